@@ -1,0 +1,91 @@
+//! The command line: a file per subcommand, each a thin layer over the library.
+
+mod anchors;
+mod check;
+mod convert;
+mod dataset_arguments;
+mod detect;
+mod eval;
+mod export;
+mod progress_bar;
+mod sample;
+mod threshold_arguments;
+mod train;
+mod window;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::{Error, Result};
+
+/// Label images, train a detector, see why it predicts what it does, and measure it.
+#[derive(Parser)]
+#[command(name = "lookonce", version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    window: window::Arguments,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Count a dataset's images and labels, and list its problems
+    Check(check::Arguments),
+    /// Copy a dataset, with its images, into another format
+    Convert(convert::Arguments),
+    /// Run a model over a dataset and write COCO results
+    Detect(detect::Arguments),
+    /// Score a model or a predictions file against a dataset's labels
+    Eval(eval::Arguments),
+    /// Train a detector on a dataset's labels
+    Train(train::Arguments),
+    /// Find anchor shapes for a dataset by k-means
+    Anchors(anchors::Arguments),
+    /// Write a native or Darknet model as ONNX
+    Export(export::Arguments),
+    /// Write generated, labelled street scenes
+    Sample(sample::Arguments),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs the program with the process's arguments.
+pub fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    match arguments.command {
+        None => window::run(arguments.window),
+        Some(Command::Check(arguments)) => check::run(arguments),
+        Some(Command::Convert(arguments)) => convert::run(arguments),
+        Some(Command::Detect(arguments)) => detect::run(arguments),
+        Some(Command::Eval(arguments)) => eval::run(arguments),
+        Some(Command::Train(arguments)) => train::run(arguments),
+        Some(Command::Anchors(arguments)) => anchors::run(arguments),
+        Some(Command::Export(arguments)) => export::run(arguments),
+        Some(Command::Sample(arguments)) => sample::run(arguments),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "lookonce", &mut script);
+            print_result(String::from_utf8_lossy(&script).trim_end())
+        }
+    }
+}
+
+/// Prints a line of results. A reader that stops early, as `head` does, is not a failure.
+fn print_result(text: impl std::fmt::Display) -> Result<()> {
+    match writeln!(std::io::stdout().lock(), "{text}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::invalid(format!("stdout: {error}"))),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,1 @@
+//! The NMS and threshold flags.

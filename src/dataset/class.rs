@@ -1,0 +1,31 @@
+use serde::{Deserialize, Serialize};
+
+/// A position in a dataset's or a model's list of classes.
+pub type ClassIndex = usize;
+
+/// A kind of object.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Class {
+    pub name: String,
+    /// The number by which the dataset's files know the class, where they have one.
+    pub id: Option<i64>,
+    /// The user's choice of colour, in sRGB.
+    pub color: Option<[u8; 3]>,
+    pub landmarks: LandmarkTemplate,
+}
+
+impl Class {
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+/// The landmarks that every object of a class has, in their order. Empty for a class without any.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LandmarkTemplate {
+    pub names: Vec<String>,
+    /// The skeleton: pairs of positions in `names` that are drawn joined.
+    pub edges: Vec<(usize, usize)>,
+    /// Pairs of positions in `names` that trade places in a mirror image.
+    pub mirror_pairs: Vec<(usize, usize)>,
+}

@@ -1,0 +1,1 @@
+//! The edits that a user can make.

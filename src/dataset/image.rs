@@ -1,0 +1,45 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Object;
+use crate::geometry::PixelSize;
+
+/// A position in [`Dataset::images`](super::Dataset::images).
+pub type ImageIndex = usize;
+
+/// One image of a dataset and its labels.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ImageEntry {
+    /// Relative to the dataset's root. The file may be missing.
+    pub path: PathBuf,
+    /// The number by which the dataset's files know the image, where they have one.
+    pub id: Option<i64>,
+    /// The upright size, once a label file or the image has told it.
+    pub size: Option<PixelSize>,
+    pub split: Option<Arc<str>>,
+    pub state: LabelState,
+    pub reviewed: bool,
+    pub objects: Vec<Object>,
+}
+
+impl ImageEntry {
+    pub fn is_labelled(&self) -> bool {
+        self.state == LabelState::Labelled
+    }
+}
+
+/// What is known of an image's labels. Unlabelled is not the same as empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LabelState {
+    /// Nobody has said what is in the image.
+    #[default]
+    Unlabelled,
+    /// The objects are all there are, which may be none.
+    Labelled,
+    /// The labels have not been read yet; they cannot be edited until they are.
+    Pending,
+    /// The label file cannot be read, and so must not be overwritten.
+    Unreadable,
+}

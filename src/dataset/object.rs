@@ -1,0 +1,65 @@
+use serde::{Deserialize, Serialize};
+
+use super::ClassIndex;
+use crate::geometry::{Point, Rect};
+
+/// One labelled thing: a box, landmarks, or both, in pixels of the upright image.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Object {
+    pub class: ClassIndex,
+    pub rect: Option<Rect>,
+    /// In the order of the class's template; slots past the end count as absent.
+    pub landmarks: Vec<Landmark>,
+    pub flags: Flags,
+    /// The area that the file states, usually a mask's. The COCO protocol's size ranges use it.
+    pub area: Option<f64>,
+    /// Which record of its label file this came from, so that saving keeps what lookonce does not model.
+    /// `None` for a new object or a copy.
+    pub record: Option<u32>,
+}
+
+impl Object {
+    pub fn boxed(class: ClassIndex, rect: Rect) -> Self {
+        Self { class, rect: Some(rect), ..Self::default() }
+    }
+
+    /// The box, or failing that the extent of the landmarks.
+    pub fn bounds(&self) -> Option<Rect> {
+        self.rect.or_else(|| Rect::enclosing(self.landmarks.iter().filter(|l| l.is_placed()).map(|l| l.position)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flags {
+    pub difficult: bool,
+    pub truncated: bool,
+    pub crowd: bool,
+}
+
+/// One named point of an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Landmark {
+    pub position: Point,
+    pub visibility: Visibility,
+}
+
+impl Landmark {
+    pub fn visible(position: Point) -> Self {
+        Self { position, visibility: Visibility::Visible }
+    }
+
+    /// Whether `position` means anything.
+    pub fn is_placed(&self) -> bool {
+        self.visibility != Visibility::Absent
+    }
+}
+
+/// COCO's three states of a landmark, with its numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Visibility {
+    #[default]
+    Absent = 0,
+    /// Placed, but covered by something.
+    Hidden = 1,
+    Visible = 2,
+}

@@ -1,0 +1,1 @@
+//! Anchor shapes from k-means over labelled boxes.

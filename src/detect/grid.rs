@@ -1,0 +1,1 @@
+//! The textbook coding of objects as cells, anchors and target vectors.

@@ -1,0 +1,11 @@
+//! From an image to candidates, and from candidates to detections: grids, anchors, models and NMS.
+
+pub mod anchors;
+pub mod grid;
+pub mod model;
+pub mod nms;
+pub mod pairing;
+
+mod info;
+
+pub use info::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo};

@@ -1,0 +1,1 @@
+//! Non-maximum suppression, with a fate for every candidate.

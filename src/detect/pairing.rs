@@ -1,0 +1,1 @@
+//! Pairs a model's classes with a dataset's by name.

@@ -1,0 +1,75 @@
+//! Points, boxes, overlap, and the transforms between image, network and grid space.
+//!
+//! Coordinates are continuous: the image's top left corner is (0, 0) and its bottom right (width, height).
+
+mod rect;
+mod transform;
+
+pub use rect::Rect;
+pub use transform::Transform;
+
+use serde::{Deserialize, Serialize};
+
+/// A position, x to the right and y down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+}
+
+impl Point {
+    pub const fn new(x: f64, y: f64) -> Self {
+        Self { x, y }
+    }
+
+    pub fn distance(self, other: Self) -> f64 {
+        (self.x - other.x).hypot(self.y - other.y)
+    }
+}
+
+/// A width and height without a position, such as an anchor's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Size {
+    pub width: f64,
+    pub height: f64,
+}
+
+impl Size {
+    pub const fn new(width: f64, height: f64) -> Self {
+        Self { width, height }
+    }
+
+    pub fn area(self) -> f64 {
+        self.width * self.height
+    }
+
+    /// The IoU of the two shapes when they share a midpoint.
+    pub fn iou(self, other: Self) -> f64 {
+        Rect::from(self).iou(&Rect::from(other))
+    }
+}
+
+/// The size of an image in whole pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PixelSize {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl PixelSize {
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+}
+
+impl From<(u32, u32)> for PixelSize {
+    fn from((width, height): (u32, u32)) -> Self {
+        Self { width, height }
+    }
+}
+
+impl From<PixelSize> for Size {
+    fn from(size: PixelSize) -> Self {
+        Self::new(size.width.into(), size.height.into())
+    }
+}

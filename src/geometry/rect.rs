@@ -1,0 +1,118 @@
+use serde::{Deserialize, Serialize};
+
+use super::{PixelSize, Point, Size};
+
+/// An axis-aligned box, by its top left and bottom right corners.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rect {
+    pub x1: f64,
+    pub y1: f64,
+    pub x2: f64,
+    pub y2: f64,
+}
+
+impl Rect {
+    /// The box between two opposite corners, given in any order.
+    pub fn new(x1: f64, y1: f64, x2: f64, y2: f64) -> Self {
+        Self { x1: x1.min(x2), y1: y1.min(y2), x2: x1.max(x2), y2: y1.max(y2) }
+    }
+
+    pub fn from_xywh(x: f64, y: f64, width: f64, height: f64) -> Self {
+        Self::new(x, y, x + width, y + height)
+    }
+
+    pub fn from_center_size(center: Point, size: Size) -> Self {
+        let (dx, dy) = (size.width / 2.0, size.height / 2.0);
+        Self::new(center.x - dx, center.y - dy, center.x + dx, center.y + dy)
+    }
+
+    /// The smallest box around the points, if there are any.
+    pub fn enclosing(points: impl IntoIterator<Item = Point>) -> Option<Self> {
+        points.into_iter().map(|p| Self::new(p.x, p.y, p.x, p.y)).reduce(|a, b| a.hull(&b))
+    }
+
+    pub fn width(&self) -> f64 {
+        self.x2 - self.x1
+    }
+
+    pub fn height(&self) -> f64 {
+        self.y2 - self.y1
+    }
+
+    pub fn size(&self) -> Size {
+        Size::new(self.width(), self.height())
+    }
+
+    pub fn area(&self) -> f64 {
+        self.width() * self.height()
+    }
+
+    pub fn diagonal(&self) -> f64 {
+        self.width().hypot(self.height())
+    }
+
+    pub fn center(&self) -> Point {
+        Point::new((self.x1 + self.x2) / 2.0, (self.y1 + self.y2) / 2.0)
+    }
+
+    pub fn contains(&self, point: Point) -> bool {
+        (self.x1..=self.x2).contains(&point.x) && (self.y1..=self.y2).contains(&point.y)
+    }
+
+    pub fn translated(&self, dx: f64, dy: f64) -> Self {
+        Self { x1: self.x1 + dx, y1: self.y1 + dy, x2: self.x2 + dx, y2: self.y2 + dy }
+    }
+
+    /// The part inside `bounds`; a box wholly outside collapses onto the nearest edge.
+    pub fn clipped(&self, bounds: &Self) -> Self {
+        let x = |x: f64| x.max(bounds.x1).min(bounds.x2);
+        let y = |y: f64| y.max(bounds.y1).min(bounds.y2);
+        Self { x1: x(self.x1), y1: y(self.y1), x2: x(self.x2), y2: y(self.y2) }
+    }
+
+    /// The smallest box around both.
+    pub fn hull(&self, other: &Self) -> Self {
+        Self {
+            x1: self.x1.min(other.x1),
+            y1: self.y1.min(other.y1),
+            x2: self.x2.max(other.x2),
+            y2: self.y2.max(other.y2),
+        }
+    }
+
+    pub fn intersection_area(&self, other: &Self) -> f64 {
+        other.clipped(self).area()
+    }
+
+    /// Intersection over union; 0 if neither box has an area.
+    pub fn iou(&self, other: &Self) -> f64 {
+        let intersection = self.intersection_area(other);
+        if intersection > 0.0 { intersection / (self.area() + other.area() - intersection) } else { 0.0 }
+    }
+}
+
+impl From<Size> for Rect {
+    fn from(size: Size) -> Self {
+        Self::new(0.0, 0.0, size.width, size.height)
+    }
+}
+
+impl From<PixelSize> for Rect {
+    fn from(size: PixelSize) -> Self {
+        Size::from(size).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn iou_of_overlapping_touching_and_empty_boxes() {
+        let square = Rect::new(0.0, 0.0, 2.0, 2.0);
+        assert_eq!(square.iou(&Rect::new(3.0, 3.0, 1.0, 1.0)), 1.0 / 7.0);
+        assert_eq!(square.iou(&square.translated(2.0, 0.0)), 0.0);
+        assert_eq!(square.iou(&square.translated(5.0, 5.0)), 0.0);
+        assert_eq!(Rect::default().iou(&Rect::default()), 0.0);
+    }
+}

@@ -1,0 +1,1 @@
+//! Decoding images upright, resizing them, and keeping them in memory.

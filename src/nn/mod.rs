@@ -1,0 +1,1 @@
+//! The network engine: tensors, graphs, layers and their SIMD kernels.

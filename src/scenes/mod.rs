@@ -1,0 +1,1 @@
+//! Generated street scenes with their labels.

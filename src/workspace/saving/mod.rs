@@ -1,0 +1,1 @@
+//! Autosave: gets every edit to disk without making the window wait.
