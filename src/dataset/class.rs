@@ -12,6 +12,8 @@ pub struct Class {
     /// The user's choice of colour, in sRGB.
     pub color: Option<[u8; 3]>,
     pub landmarks: LandmarkTemplate,
+    /// Its position when the dataset was opened, by which saving follows a rename. `None` for a new class.
+    pub record: Option<u32>,
 }
 
 impl Class {
@@ -28,4 +30,11 @@ pub struct LandmarkTemplate {
     pub edges: Vec<(usize, usize)>,
     /// Pairs of positions in `names` that trade places in a mirror image.
     pub mirror_pairs: Vec<(usize, usize)>,
+}
+
+impl LandmarkTemplate {
+    /// The name of a landmark. One that the template does not reach goes by its number, from 1.
+    pub fn name(&self, slot: usize) -> String {
+        self.names.get(slot).cloned().unwrap_or_else(|| (slot + 1).to_string())
+    }
 }

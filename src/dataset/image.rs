@@ -16,6 +16,8 @@ pub struct ImageEntry {
     pub path: PathBuf,
     /// The number by which the dataset's files know the image, where they have one.
     pub id: Option<i64>,
+    /// Stands for `id` in files whose ids are not numbers.
+    pub text_id: Option<Box<str>>,
     /// The upright size, once a label file or the image has told it.
     pub size: Option<PixelSize>,
     pub split: Option<Arc<str>>,

@@ -14,7 +14,7 @@ pub use class::{Class, ClassIndex, LandmarkTemplate};
 pub use detection::{Detection, Origin};
 pub use edit::{Change, Edit};
 pub use image::{ImageEntry, ImageIndex, LabelState};
-pub use object::{Flags, Landmark, Object, Visibility};
+pub use object::{Flags, Landmark, Object, Shape, Visibility};
 
 use std::path::PathBuf;
 use std::sync::Arc;

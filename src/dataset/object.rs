@@ -11,9 +11,10 @@ pub struct Object {
     /// In the order of the class's template; slots past the end count as absent.
     pub landmarks: Vec<Landmark>,
     pub flags: Flags,
+    pub shape: Shape,
     /// The area that the file states, usually a mask's. The COCO protocol's size ranges use it.
     pub area: Option<f64>,
-    /// Which record of its label file this came from, so that saving keeps what lookonce does not model.
+    /// Where in its label file this came from, so that saving keeps what lookonce does not model.
     /// `None` for a new object or a copy.
     pub record: Option<u32>,
 }
@@ -27,6 +28,17 @@ impl Object {
     pub fn bounds(&self) -> Option<Rect> {
         self.rect.or_else(|| Rect::enclosing(self.landmarks.iter().filter(|l| l.is_placed()).map(|l| l.position)))
     }
+}
+
+/// What an object's box stands for in its label file. Outlines themselves stay in the file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shape {
+    #[default]
+    Box,
+    /// A box that comes with a polygon or mask, as in COCO and YOLO.
+    BoxWithOutline,
+    /// Only the extent of a polygon, line, circle, mask or oriented box.
+    Outline,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
