@@ -1,1 +1,29 @@
-//! Decoding images upright, resizing them, and keeping them in memory.
+//! Image files as upright 8-bit RGB: decoding, resizing, saving and caching.
+//!
+//! JPEG, PNG, WebP, BMP, TIFF and GIF are told apart by their content, whatever the file is called.
+
+mod cache;
+mod jpeg;
+mod load;
+mod other_formats;
+mod resize;
+mod save;
+
+pub use cache::Cache;
+pub use load::{Picture, load, load_at_least, load_resized, load_within, upright_size};
+pub use resize::{Resampling, fit_within, resize, resize_region};
+pub use save::save;
+
+use std::path::Path;
+
+/// Images with more pixels than this are refused before any is decoded.
+pub const MAX_PIXELS: u64 = 300_000_000;
+
+/// The endings, in lower case, of the files that count as images.
+pub const EXTENSIONS: [&str; 10] = ["jpg", "jpeg", "png", "webp", "bmp", "tif", "tiff", "gif", "jfif", "jpe"];
+
+/// Whether the name is an image's. The `._photo.jpg` companions that macOS leaves in archives are not.
+pub fn is_image_name(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| EXTENSIONS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+        && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"._"))
+}

@@ -1,0 +1,122 @@
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageFormat, RgbImage};
+
+use super::{MAX_PIXELS, Resampling, fit_within, jpeg, other_formats, resize_region};
+use crate::geometry::{PixelSize, Rect, Size};
+use crate::support::{AtPath, Error, Result};
+
+/// A decoded image.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    /// The whole upright image, possibly reduced.
+    pub pixels: RgbImage,
+    /// The upright size in the file, which labels refer to.
+    pub full_size: PixelSize,
+    /// Why `pixels` hold only a part of the image, if the file is damaged.
+    pub damage: Option<String>,
+}
+
+/// What a file says about itself before its pixels.
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub stored_size: PixelSize,
+    pub orientation: Orientation,
+}
+
+/// Pixels as the file stores them, not yet upright.
+pub(super) struct Stored {
+    pub pixels: RgbImage,
+    /// How much of `pixels` the image covers: a reduced JPEG may end within its last row and column.
+    pub extent: Size,
+    pub damage: Option<String>,
+}
+
+impl Header {
+    /// Turns a stored size into an upright one, or back.
+    fn turned(&self, size: PixelSize) -> PixelSize {
+        use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+        match self.orientation {
+            Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => PixelSize::new(size.height, size.width),
+            _ => size,
+        }
+    }
+}
+
+/// The size of the image once upright, from its header alone.
+pub fn upright_size(path: &Path) -> Result<PixelSize> {
+    let (_, header) = open(path)?;
+    Ok(header.turned(header.stored_size))
+}
+
+/// Decodes the whole image.
+pub fn load(path: &Path) -> Result<Picture> {
+    decode(path, |full_size| full_size, None)
+}
+
+/// Decodes at the quickest size that is no smaller than what `wanted` makes of the full size.
+pub fn load_at_least(path: &Path, wanted: impl FnOnce(PixelSize) -> PixelSize) -> Result<Picture> {
+    decode(path, wanted, None)
+}
+
+/// Decodes to exactly the size that `wanted` makes of the full size.
+pub fn load_resized(
+    path: &Path,
+    wanted: impl FnOnce(PixelSize) -> PixelSize,
+    resampling: Resampling,
+) -> Result<Picture> {
+    decode(path, wanted, Some(resampling))
+}
+
+/// Decodes a thumbnail or a view that fits `bounds`. A smaller image keeps its size.
+pub fn load_within(path: &Path, bounds: PixelSize) -> Result<Picture> {
+    load_resized(path, |full_size| fit_within(full_size, bounds), Resampling::Smooth)
+}
+
+fn decode(path: &Path, wanted: impl FnOnce(PixelSize) -> PixelSize, resampling: Option<Resampling>) -> Result<Picture> {
+    let (source, header) = open(path)?;
+    let full_size = header.turned(header.stored_size);
+    if u64::from(full_size.width) * u64::from(full_size.height) > MAX_PIXELS {
+        let (PixelSize { width, height }, limit) = (full_size, MAX_PIXELS / 1_000_000);
+        return Err(Error::file(path, format!("{width} × {height} pixels is over the limit of {limit} megapixels")));
+    }
+    let wanted = header.turned(wanted(full_size));
+    let Stored { mut pixels, extent, damage } = match source {
+        Source::Jpeg => jpeg::decode(&std::fs::read(path).at(path)?, header.stored_size, wanted).at(path)?,
+        Source::Other(decoder) => other_formats::decode(decoder).at(path)?,
+    };
+    if let Some(resampling) = resampling.filter(|_| extent != wanted.into()) {
+        pixels = resize_region(&pixels, &Rect::from(extent), wanted, resampling);
+    }
+    let mut upright = DynamicImage::ImageRgb8(pixels);
+    upright.apply_orientation(header.orientation);
+    Ok(Picture { pixels: upright.into_rgb8(), full_size, damage })
+}
+
+enum Source {
+    Jpeg,
+    Other(Box<dyn image::ImageDecoder>),
+}
+
+fn open(path: &Path) -> Result<(Source, Header)> {
+    let mut reader = BufReader::new(File::open(path).at(path)?);
+    let start = reader.fill_buf().at(path)?;
+    if start.is_empty() {
+        return Err(Error::file(path, "the file is empty"));
+    }
+    let (source, header) = match image::guess_format(start) {
+        Ok(ImageFormat::Jpeg) => (Source::Jpeg, jpeg::header(reader).at(path)?),
+        Ok(format) if format.reading_enabled() => {
+            let (decoder, header) = other_formats::open(reader, format).at(path)?;
+            (Source::Other(decoder), header)
+        }
+        _ => return Err(Error::file(path, "not a JPEG, PNG, WebP, BMP, TIFF or GIF image")),
+    };
+    if header.stored_size.width == 0 || header.stored_size.height == 0 {
+        return Err(Error::file(path, "the image has no pixels"));
+    }
+    Ok((source, header))
+}
