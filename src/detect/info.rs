@@ -39,6 +39,8 @@ pub struct InputSpec {
     pub channel_order: ChannelOrder,
     /// What each 8-bit value is multiplied by.
     pub scale: f32,
+    /// What is then subtracted from each channel.
+    pub mean: [f32; 3],
 }
 
 /// How an image of any shape is placed in the network's input.
@@ -56,6 +58,12 @@ pub enum ChannelOrder {
 }
 
 impl InputSpec {
+    /// The usual YOLO input: RGB from 0 to 1, centred on grey.
+    pub fn letterboxed(size: PixelSize) -> Self {
+        let (fit, channel_order) = (Fit::LetterboxCentered, ChannelOrder::Rgb);
+        Self { size, fit, padding: 114, channel_order, scale: 1.0 / 255.0, mean: [0.0; 3] }
+    }
+
     /// The whole pixels of the network input that an image of this size covers.
     pub fn placement(&self, image: PixelSize) -> Rect {
         let (input, image) = (Size::from(self.size), Size::from(image));
