@@ -1,1 +1,167 @@
-//! Generated street scenes with their labels.
+//! Generated street scenes with exact labels: the built-in sample, and the pictures of the lessons.
+//!
+//! Cars, pedestrians and motorcycles are labelled, each with four landmarks. Bicycles, riders, shop dummies and
+//! street furniture are not, and are there to be mistaken for them.
+
+mod building;
+mod car;
+mod cast;
+mod color;
+mod dice;
+mod figure;
+mod furniture;
+mod labels;
+mod light;
+mod person;
+mod street;
+mod two_wheelers;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use image::{RgbImage, RgbaImage};
+use rayon::prelude::*;
+use tiny_skia::{Pixmap, Transform};
+
+use crate::dataset::{Class, ClassIndex, Dataset, ImageEntry, LabelState, Landmark, LandmarkTemplate, Object};
+use crate::geometry::{PixelSize, Point};
+use crate::imaging;
+use crate::support::{Progress, Result};
+use dice::Dice;
+use street::Street;
+
+pub const PEDESTRIAN: ClassIndex = 0;
+pub const CAR: ClassIndex = 1;
+pub const MOTORCYCLE: ClassIndex = 2;
+
+/// The size of every scene.
+pub const SIZE: PixelSize = PixelSize::new(768, 576);
+const WIDTH: f32 = SIZE.width as f32;
+const HEIGHT: f32 = SIZE.height as f32;
+
+/// Grows whenever a seed comes to give another picture, so that a cache of scenes can tell it is stale.
+pub const EDITION: u32 = 1;
+
+/// The series that the window shows. No built-in model is trained on it.
+const SHOWCASE_SERIES: u32 = u32::MAX;
+const SHOWCASE_START: u32 = 25;
+const SHOWCASE_LENGTH: u32 = 40;
+
+/// A picture and its labels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scene {
+    pub pixels: RgbImage,
+    /// Nearest first.
+    pub objects: Vec<Object>,
+}
+
+/// One object alone on a transparent ground, which it fills to the edges.
+pub struct Cutout {
+    /// With premultiplied alpha.
+    pub pixels: RgbaImage,
+    pub landmarks: Vec<Landmark>,
+}
+
+/// The three classes and their landmark templates. All are seen from the side, so a mirror swaps no points.
+pub fn classes() -> Vec<Class> {
+    let chain = [(0, 1), (1, 2), (2, 3)];
+    let classes = [
+        ("pedestrian", ["head", "hip", "front foot", "back foot"], [(0, 1), (1, 2), (1, 3)]),
+        ("car", ["tail light", "rear wheel", "front wheel", "headlight"], chain),
+        ("motorcycle", ["seat", "rear wheel", "front wheel", "handlebar"], chain),
+    ];
+    let class = |(name, points, edges): (&str, [&str; 4], [_; 3])| {
+        let names = points.map(String::from).into();
+        Class {
+            landmarks: LandmarkTemplate { names, edges: edges.into(), mirror_pairs: Vec::new() },
+            ..Class::named(name)
+        }
+    };
+    classes.map(class).into()
+}
+
+/// The scene at `index` in a series. The same two numbers always give the same scene.
+pub fn scene(series: u32, index: u32) -> Scene {
+    let mut dice = Dice::new(fastrand::Rng::with_seed(u64::from(series) << 32 | u64::from(index)).u64(..));
+    let light = *dice.pick(&light::ALL);
+    let street = Street::new(&mut dice, light);
+    let mut things = cast::populate(&street, &mut dice);
+    let objects = labels::label(&mut things);
+    let mut pixmap = painted(&street, &mut dice);
+    for thing in things.iter().rev() {
+        let haze = ((street.far_kerb - thing.row) / 250.0).max(0.0);
+        thing.figure.paint(&mut pixmap, &light, haze);
+    }
+    Scene { pixels: without_alpha(&pixmap), objects }
+}
+
+/// A scene of the built-in sample. The first has a pedestrian before a car, both in one cell.
+pub fn showcase_scene(index: u32) -> Scene {
+    scene(SHOWCASE_SERIES, SHOWCASE_START + index)
+}
+
+/// A street at noon with nothing in it.
+pub fn empty_street(seed: u64) -> RgbImage {
+    let mut dice = Dice::new(seed);
+    without_alpha(&painted(&Street::new(&mut dice, light::NOON), &mut dice))
+}
+
+/// An object of a class at noon, facing right.
+pub fn cutout(class: ClassIndex, seed: u64, pixels_per_metre: f32) -> Cutout {
+    let mut dice = Dice::new(seed);
+    let figure = match class {
+        PEDESTRIAN => person::pedestrian(&mut dice),
+        CAR => car::car(&mut dice, &light::NOON),
+        _ => two_wheelers::motorcycle(&mut dice, &light::NOON, true),
+    };
+    let figure = figure.transformed(Transform::from_scale(pixels_per_metre, -pixels_per_metre));
+    let bounds = figure.bounds();
+    let figure = figure.transformed(Transform::from_translate(-bounds.x1 as f32, -bounds.y1 as f32));
+    let [width, height] = [bounds.width(), bounds.height()].map(|side| (side.ceil() as u32).max(1));
+    let mut pixmap = Pixmap::new(width, height).expect("the size is not zero");
+    figure.paint(&mut pixmap, &light::NOON, 0.0);
+    Cutout {
+        pixels: RgbaImage::from_raw(width, height, pixmap.take()).expect("a pixmap has four bytes for each pixel"),
+        landmarks: figure.landmarks.iter().map(|&(x, y)| Landmark::visible(Point::new(x.into(), y.into()))).collect(),
+    }
+}
+
+/// Writes the first `count` pictures of a series into `folder`. Their labels are in the result, not on disk.
+pub fn write_dataset(folder: &Path, count: u32, series: u32, progress: &Progress) -> Result<Dataset> {
+    write_scenes(folder, count, progress, |index| (format!("scene-{series}-{index:05}.png"), scene(series, index)))
+}
+
+/// As [`write_dataset`], for the built-in sample.
+pub fn showcase(folder: &Path, progress: &Progress) -> Result<Dataset> {
+    write_scenes(folder, SHOWCASE_LENGTH, progress, |index| {
+        (format!("street-{:02}.png", index + 1), showcase_scene(index))
+    })
+}
+
+fn write_scenes(
+    folder: &Path,
+    count: u32,
+    progress: &Progress,
+    named_scene: impl Fn(u32) -> (String, Scene) + Sync,
+) -> Result<Dataset> {
+    progress.begin("Drawing scenes", count.into());
+    let images = (0..count).into_par_iter().map(|index| {
+        let (name, Scene { pixels, objects }) = named_scene(index);
+        imaging::save(&pixels, &folder.join(&name))?;
+        progress.advance(1)?;
+        let state = LabelState::Labelled;
+        Ok(Arc::new(ImageEntry { path: name.into(), size: Some(SIZE), state, objects, ..ImageEntry::default() }))
+    });
+    Ok(Dataset { root: folder.to_owned(), classes: Arc::new(classes()), images: images.collect::<Result<_>>()? })
+}
+
+fn painted(street: &Street, dice: &mut Dice) -> Pixmap {
+    let mut pixmap = Pixmap::new(SIZE.width, SIZE.height).expect("the size is not zero");
+    street.paint(&mut pixmap, dice);
+    pixmap
+}
+
+fn without_alpha(pixmap: &Pixmap) -> RgbImage {
+    let rgba = RgbaImage::from_raw(SIZE.width, SIZE.height, pixmap.data().to_vec());
+    image::DynamicImage::ImageRgba8(rgba.expect("a pixmap has four bytes for each pixel")).into_rgb8()
+}

@@ -4,3 +4,4 @@ mod anchors;
 mod decoding;
 mod grid;
 mod resizing;
+mod scenes;
