@@ -18,6 +18,12 @@ pub struct ModelInfo {
     pub grids: Vec<Grid>,
     /// The file names of the images that the model learned from, if it was trained here.
     pub trained_on: BTreeSet<String>,
+    /// Whether the model's output needs no NMS.
+    #[serde(skip)]
+    pub already_suppressed: bool,
+    /// What the file did not say and was guessed, worded for the user.
+    #[serde(skip)]
+    pub assumptions: Vec<String>,
 }
 
 /// One output grid, laid over the whole network input.

@@ -44,8 +44,10 @@ impl Size {
     }
 
     /// The IoU of the two shapes when they share a midpoint.
+    #[inline]
     pub fn iou(self, other: Self) -> f64 {
-        Rect::from(self).iou(&Rect::from(other))
+        let intersection = rect::lesser(self.width, other.width) * rect::lesser(self.height, other.height);
+        rect::over_union(intersection, self.area(), other.area())
     }
 }
 

@@ -13,10 +13,12 @@ pub struct Rect {
 
 impl Rect {
     /// The box between two opposite corners, given in any order.
+    #[inline]
     pub fn new(x1: f64, y1: f64, x2: f64, y2: f64) -> Self {
         Self { x1: x1.min(x2), y1: y1.min(y2), x2: x1.max(x2), y2: y1.max(y2) }
     }
 
+    #[inline]
     pub fn from_xywh(x: f64, y: f64, width: f64, height: f64) -> Self {
         Self::new(x, y, x + width, y + height)
     }
@@ -31,18 +33,22 @@ impl Rect {
         points.into_iter().map(|p| Self::new(p.x, p.y, p.x, p.y)).reduce(|a, b| a.hull(&b))
     }
 
+    #[inline]
     pub fn width(&self) -> f64 {
         self.x2 - self.x1
     }
 
+    #[inline]
     pub fn height(&self) -> f64 {
         self.y2 - self.y1
     }
 
+    #[inline]
     pub fn size(&self) -> Size {
         Size::new(self.width(), self.height())
     }
 
+    #[inline]
     pub fn area(&self) -> f64 {
         self.width() * self.height()
     }
@@ -51,6 +57,7 @@ impl Rect {
         self.width().hypot(self.height())
     }
 
+    #[inline]
     pub fn center(&self) -> Point {
         Point::new((self.x1 + self.x2) / 2.0, (self.y1 + self.y2) / 2.0)
     }
@@ -64,6 +71,7 @@ impl Rect {
     }
 
     /// The part inside `bounds`; a box wholly outside collapses onto the nearest edge.
+    #[inline]
     pub fn clipped(&self, bounds: &Self) -> Self {
         let x = |x: f64| x.max(bounds.x1).min(bounds.x2);
         let y = |y: f64| y.max(bounds.y1).min(bounds.y2);
@@ -80,15 +88,34 @@ impl Rect {
         }
     }
 
+    #[inline]
     pub fn intersection_area(&self, other: &Self) -> f64 {
-        other.clipped(self).area()
+        let width = lesser(self.x2, other.x2) - greater(self.x1, other.x1);
+        let height = lesser(self.y2, other.y2) - greater(self.y1, other.y1);
+        greater(width, 0.0) * greater(height, 0.0)
     }
 
     /// Intersection over union; 0 if neither box has an area.
+    #[inline]
     pub fn iou(&self, other: &Self) -> f64 {
-        let intersection = self.intersection_area(other);
-        if intersection > 0.0 { intersection / (self.area() + other.area() - intersection) } else { 0.0 }
+        over_union(self.intersection_area(other), self.area(), other.area())
     }
+}
+
+// One instruction each, where `f64::min` and `max` spend several on NaN.
+#[inline]
+pub(super) fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+#[inline]
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+#[inline]
+pub(super) fn over_union(intersection: f64, area: f64, other_area: f64) -> f64 {
+    if intersection > 0.0 { intersection / (area + other_area - intersection) } else { 0.0 }
 }
 
 impl From<Size> for Rect {

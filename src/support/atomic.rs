@@ -8,6 +8,11 @@ use super::{AtPath, Result};
 ///
 /// Missing folders are made, a symbolic link is followed, and an existing file keeps its permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_atomically_with(path, |file| file.write_all(bytes).at(path))
+}
+
+/// Like [`write_atomically`], with the content that `write` gives. If that fails, nothing changes.
+pub fn write_atomically_with(path: &Path, write: impl FnOnce(&mut fs::File) -> Result<()>) -> Result<()> {
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).at(path)?;
     let folder = target.parent().unwrap_or(&target);
     fs::create_dir_all(folder).at(path)?;
@@ -19,7 +24,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     if let Ok(existing) = fs::metadata(&target) {
         file.as_file().set_permissions(existing.permissions()).at(path)?;
     }
-    file.as_file_mut().write_all(bytes).at(path)?;
+    write(file.as_file_mut())?;
     file.as_file().sync_data().at(path)?;
     file.persist(&target).map_err(|failure| failure.error).at(path)?;
     Ok(())

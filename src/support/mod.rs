@@ -4,6 +4,6 @@ mod atomic;
 mod error;
 mod progress;
 
-pub use atomic::write_atomically;
+pub use atomic::{write_atomically, write_atomically_with};
 pub use error::{AtPath, Error, Result};
 pub use progress::Progress;

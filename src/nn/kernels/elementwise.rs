@@ -1,0 +1,42 @@
+//! Plain loops that the compiler vectorises.
+
+/// `sum += addend · factor`
+pub fn add_scaled(sum: &mut [f32], addend: &[f32], factor: f32) {
+    with_simd!(_ => for (sum, addend) in sum.iter_mut().zip(addend) {
+        *sum += addend * factor;
+    });
+}
+
+/// `greatest = max(greatest, other)`
+pub fn keep_greater(greatest: &mut [f32], other: &[f32]) {
+    with_simd!(_ => for (greatest, &other) in greatest.iter_mut().zip(other) {
+        *greatest = if other > *greatest { other } else { *greatest };
+    });
+}
+
+/// Adds every row of `rows` to `sum`, which is one row long.
+pub fn add_rows(sum: &mut [f32], rows: &[f32]) {
+    with_simd!(_ => for row in rows.chunks_exact(sum.len()) {
+        for (sum, value) in sum.iter_mut().zip(row) {
+            *sum += value;
+        }
+    });
+}
+
+/// Multiplies every row of `rows` by `factors`, which is one row long.
+pub fn multiply_rows(rows: &mut [f32], factors: &[f32]) {
+    with_simd!(_ => for row in rows.chunks_exact_mut(factors.len()) {
+        for (value, factor) in row.iter_mut().zip(factors) {
+            *value *= factor;
+        }
+    });
+}
+
+/// Adds every row of `left · right`, taken value by value, to `sum`, which is one row long.
+pub fn add_product(sum: &mut [f32], left: &[f32], right: &[f32]) {
+    with_simd!(_ => for (left, right) in left.chunks_exact(sum.len()).zip(right.chunks_exact(sum.len())) {
+        for ((sum, left), right) in sum.iter_mut().zip(left).zip(right) {
+            *sum += left * right;
+        }
+    });
+}

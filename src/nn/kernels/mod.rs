@@ -1,0 +1,70 @@
+//! The inner loops, written once over portable SIMD and compiled for each instruction set.
+
+/// Runs the body, which must call only `#[inline(always)]` code, with the machine's widest vectors enabled.
+macro_rules! with_simd {
+    ($simd:pat => $body:expr) => {
+        fearless_simd::dispatch!(*$crate::nn::kernels::LEVEL, $simd => $body)
+    };
+}
+
+mod activation;
+mod elementwise;
+mod finish;
+mod product;
+mod winograd;
+
+pub use activation::{activate, multiply_by_slope};
+pub use elementwise::{add_product, add_rows, add_scaled, keep_greater, multiply_rows};
+pub use finish::{Finish, Merge};
+pub use product::{Gather, Matrix, Target, multiply, multiply_lanewise, offsets, pack};
+pub use winograd::{PLANES, TILE, transform_input, transform_output, transform_weights};
+
+use std::sync::LazyLock;
+
+use fearless_simd::Level;
+use fearless_simd::prelude::*;
+
+/// The best instruction set here, unless `LOOKONCE_SIMD` asks for `avx2` or `portable`.
+static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("LOOKONCE_SIMD").as_deref() {
+    Ok("portable") => Level::baseline(),
+    #[cfg(target_arch = "x86_64")]
+    Ok("avx2") => Level::new().as_avx2().map_or_else(Level::new, Level::Avx2),
+    _ => Level::new(),
+});
+
+static LANES: LazyLock<usize> = LazyLock::new(|| with_simd!(simd => lanes_of(simd)));
+
+fn lanes_of<S: Simd>(_: S) -> usize {
+    S::f32s::LEN
+}
+
+/// The name of the vector instructions that the kernels use on this machine.
+pub fn instruction_set() -> &'static str {
+    match *LANES {
+        16 => "AVX-512",
+        8 => "AVX2",
+        _ if cfg!(target_arch = "aarch64") => "NEON",
+        _ => "portable",
+    }
+}
+
+/// A channel count rounded up to whole vectors.
+pub fn padded(channels: usize) -> usize {
+    channels.next_multiple_of(*LANES)
+}
+
+/// # Safety
+/// A whole vector must be readable at `from`.
+#[inline(always)]
+unsafe fn load<S: Simd>(simd: S, from: *const f32) -> S::f32s {
+    // SAFETY: the caller vouches for the range.
+    S::f32s::from_slice(simd, unsafe { std::slice::from_raw_parts(from, S::f32s::LEN) })
+}
+
+/// # Safety
+/// A whole vector must be writable at `to`, and not borrowed elsewhere.
+#[inline(always)]
+unsafe fn store<S: Simd>(vector: S::f32s, to: *mut f32) {
+    // SAFETY: the caller vouches for the range.
+    vector.store_slice(unsafe { std::slice::from_raw_parts_mut(to, S::f32s::LEN) });
+}

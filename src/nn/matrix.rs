@@ -1,0 +1,52 @@
+//! Tensors as matrices with a row per pixel and a column per channel.
+
+use super::kernels::{self, Finish, Gather, Matrix, Target, offsets};
+use super::{Shape, Tensor};
+
+/// The matrix with its singular values brought near one, by Newton–Schulz iteration.
+pub fn orthogonalised(matrix: &Tensor) -> Tensor {
+    // A quintic that is steep at zero; it leaves the values between about 0.7 and 1.2.
+    const COEFFICIENTS: [f32; 3] = [3.4445, -4.775, 2.0315];
+    const ROUNDS: usize = 5;
+    let [linear, cubic, quintic] = COEFFICIENTS;
+    let is_tall = matrix.shape().pixels() >= matrix.shape().channels;
+    let norm = matrix.data().iter().map(|value| value * value).sum::<f32>().sqrt();
+    let mut x = scaled(&if is_tall { matrix.clone() } else { transposed(matrix) }, 1.0 / (norm + 1e-20));
+    for _ in 0..ROUNDS {
+        let gram = product(&x, true, &x);
+        let mut polynomial = scaled(&product(&gram, false, &gram), quintic);
+        kernels::add_scaled(polynomial.data_mut(), gram.data(), cubic);
+        polynomial.pixels_mut().enumerate().for_each(|(row, values)| values[row] += linear);
+        x = product(&x, false, &polynomial);
+    }
+    let mut result = Tensor::stale(matrix.shape());
+    result.data_mut().copy_from_slice(if is_tall { x } else { transposed(&x) }.data());
+    result
+}
+
+fn scaled(matrix: &Tensor, factor: f32) -> Tensor {
+    let mut result = Tensor::zeros(matrix.shape());
+    kernels::add_scaled(result.data_mut(), matrix.data(), factor);
+    result
+}
+
+fn transposed(matrix: &Tensor) -> Tensor {
+    let mut result = Tensor::zeros(Shape::new(1, matrix.shape().channels, matrix.shape().pixels()));
+    for (column, row) in result.pixels_mut().enumerate() {
+        row.iter_mut().zip(matrix.data()[column..].iter().step_by(matrix.pitch())).for_each(|(to, from)| *to = *from);
+    }
+    result
+}
+
+fn product(left: &Tensor, is_left_transposed: bool, right: &Tensor) -> Tensor {
+    let (pixels, channels) = (offsets(left.shape().pixels(), left.pitch()), offsets(left.shape().channels, 1));
+    let (rows, depth) = if is_left_transposed { (&channels, &pixels) } else { (&pixels, &channels) };
+    let mut result = Tensor::stale(Shape::new(1, rows.len(), right.shape().channels));
+    kernels::multiply(
+        Gather { data: left.data(), rows, depth },
+        Matrix::RowMajor { data: right.data(), columns: right.pitch() },
+        Target { data: result.data_mut(), rows: &offsets(rows.len(), right.pitch()) },
+        &Finish::default(),
+    );
+    result
+}

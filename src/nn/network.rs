@@ -1,0 +1,125 @@
+use std::borrow::Cow;
+
+use super::plan::{self, Step, Work};
+use super::{Graph, Tensor, ValueId};
+
+/// As many images as share a pass over large weights with profit.
+const BATCH: usize = 8;
+
+/// A graph packed and fused for inference. Threads can share one.
+pub struct Network {
+    steps: Vec<Step>,
+    outputs: Vec<ValueId>,
+    /// For each value, the step after which it can be dropped.
+    last_reader: Vec<usize>,
+}
+
+/// One image's live values.
+type Values = Vec<Option<Tensor>>;
+
+impl Network {
+    pub fn new(graph: &Graph) -> Self {
+        let steps = plan::steps(graph);
+        let mut last_reader = vec![0; graph.nodes().len() + 1];
+        for (index, step) in steps.iter().enumerate() {
+            step.inputs.iter().for_each(|&input| last_reader[input] = index);
+        }
+        graph.outputs.iter().for_each(|&output| last_reader[output] = usize::MAX);
+        Self { steps, outputs: graph.outputs.clone(), last_reader }
+    }
+
+    /// The graph's outputs for one image, as soon as all cores can give them.
+    pub fn run(&self, input: Tensor) -> Vec<Tensor> {
+        // Inside the pool, sharing out a layer does not put the calling thread to sleep.
+        rayon::scope(|_| self.execute(vec![input], true).remove(0))
+    }
+
+    /// The outputs for images of one size, on this thread alone. Many images are fastest with a batch per core.
+    pub fn run_batch(&self, inputs: Vec<Tensor>) -> Vec<Vec<Tensor>> {
+        assert!(inputs.windows(2).all(|pair| pair[0].shape() == pair[1].shape()), "a batch mixes sizes");
+        if inputs.is_empty() { Vec::new() } else { self.execute(inputs, false) }
+    }
+
+    /// How many images [`Self::run_batch`] should be given.
+    pub fn best_batch(&self) -> usize {
+        if self.steps.iter().any(is_shared) { BATCH } else { 1 }
+    }
+
+    fn execute(&self, inputs: Vec<Tensor>, is_parallel: bool) -> Vec<Vec<Tensor>> {
+        let mut images: Vec<Values> = inputs.into_iter().map(|input| self.starting_values(input)).collect();
+        let mut start = 0;
+        // Each image goes as far as it can alone, while its values are in cache.
+        for run in self.steps.chunk_by(|step, next| is_shared(step) == is_shared(next)) {
+            let together = if is_shared(&run[0]) { images.len() } else { 1 };
+            for group in images.chunks_mut(together) {
+                (start..start + run.len()).for_each(|index| self.run_step(index, group, is_parallel));
+            }
+            start += run.len();
+        }
+        images.into_iter().map(|values| self.take_outputs(values)).collect()
+    }
+
+    fn starting_values(&self, input: Tensor) -> Values {
+        let takes_any_pitch = self.steps.iter().all(|step| match &step.work {
+            Work::Chain(chain) if chain.main.is_dense() => !step.inputs[1..].contains(&Graph::INPUT),
+            _ => !step.inputs.contains(&Graph::INPUT),
+        });
+        let mut values = vec![None; self.last_reader.len()];
+        values[Graph::INPUT] =
+            Some(if takes_any_pitch { input } else { Tensor::vectorised(Cow::Owned(input)).into_owned() });
+        values
+    }
+
+    fn take_outputs(&self, mut values: Values) -> Vec<Tensor> {
+        let output = |(position, output): (usize, &ValueId)| match self.outputs[position + 1..].contains(output) {
+            true => values[*output].clone(),
+            false => values[*output].take(),
+        };
+        self.outputs.iter().enumerate().filter_map(output).collect()
+    }
+
+    fn run_step(&self, index: usize, images: &mut [Values], is_parallel: bool) {
+        let step = &self.steps[index];
+        // The last reader of a value may overwrite it.
+        let claim = |values: &mut Values, input: ValueId| {
+            let is_only_use = step.inputs.iter().filter(|&&other| other == input).count() == 1;
+            values[input].take_if(|_| self.last_reader[input] == index && is_only_use)
+        };
+        let outputs: Vec<Tensor> = match &step.work {
+            Work::Chain(chain) => {
+                let start_output = |values: &mut Values| match step.inputs.get(1) {
+                    Some(&shortcut) => claim(values, shortcut).unwrap_or_else(|| live(values, shortcut).clone()),
+                    None => Tensor::stale(chain.output_shape(live(values, step.inputs[0]).shape())),
+                };
+                let mut outputs: Vec<Tensor> = images.iter_mut().map(start_output).collect();
+                let inputs: Vec<&Tensor> = images.iter().map(|values| live(values, step.inputs[0])).collect();
+                chain.run(&inputs, &mut outputs, is_parallel);
+                outputs
+            }
+            Work::Layer(layer) => {
+                let run = |values: &mut Values| {
+                    let first = claim(values, step.inputs[0]);
+                    let others: Vec<&Tensor> = step.inputs[1..].iter().map(|&input| live(values, input)).collect();
+                    layer
+                        .forward(first.map_or_else(|| Cow::Borrowed(live(values, step.inputs[0])), Cow::Owned), &others)
+                };
+                images.iter_mut().map(run).collect()
+            }
+        };
+        for (values, output) in images.iter_mut().zip(outputs) {
+            values[step.output] = Some(output);
+            step.inputs
+                .iter()
+                .filter(|&&input| self.last_reader[input] == index)
+                .for_each(|&input| values[input] = None);
+        }
+    }
+}
+
+fn is_shared(step: &Step) -> bool {
+    matches!(&step.work, Work::Chain(chain) if chain.gains_from_batches())
+}
+
+fn live(values: &[Option<Tensor>], value: ValueId) -> &Tensor {
+    values[value].as_ref().expect("a value lives until its last reader")
+}

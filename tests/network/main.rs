@@ -1,0 +1,5 @@
+//! The engine, the model loaders and the trainer.
+
+mod gradients;
+mod kernels;
+mod reference;
