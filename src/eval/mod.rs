@@ -1,1 +1,61 @@
 //! Scoring detections against labels.
+//!
+//! [`ImageScore`] matches one image. A [`Scoreboard`] holds those of a dataset and a [`Curve`] per class, and can be
+//! updated an image at a time. [`coco`] gives COCO's summary, and [`errors`] what each kind of mistake costs.
+//! Detections must already be suppressed, and in the labels' classes.
+//!
+//! ```
+//! use lookonce::dataset::{Detection, Object};
+//! use lookonce::eval::{Case, Rules, Scoreboard};
+//! use lookonce::geometry::Rect;
+//!
+//! let (left, right) = (Rect::new(0.0, 0.0, 10.0, 10.0), Rect::new(20.0, 0.0, 30.0, 10.0));
+//! let objects = [Object::boxed(0, left), Object::boxed(0, right)];
+//! let detections = [Detection { score: 0.9, rect: left, ..Detection::default() }];
+//! let scores = Scoreboard::of(&[Case { objects: &objects, detections: &detections }], 1, &Rules::default());
+//! assert_eq!(scores.mean_average_precision(), Some(0.5));
+//! ```
+
+pub mod coco;
+pub mod errors;
+pub mod suspects;
+
+mod confusion;
+mod counts;
+mod curve;
+mod matching;
+mod overlap;
+mod rules;
+mod scoreboard;
+
+pub use confusion::{ConfusionMatrix, Presence};
+pub use counts::Counts;
+pub use curve::{Curve, CurvePoint, Interpolation, Ranked};
+pub use matching::{ImageScore, ScoredDetection, ScoredLabel, Verdict};
+pub use rules::{Protocol, Rules};
+pub use scoreboard::Scoreboard;
+
+use crate::dataset::{Dataset, Detection, ImageIndex, Object};
+
+/// The default score from which a detection is drawn, written and counted in the confusion matrix. AP ignores it.
+pub const DEFAULT_CONFIDENCE: f64 = 0.25;
+
+/// One image's labels and detections. Of equal scores, that in the earlier case ranks first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Case<'a> {
+    pub objects: &'a [Object],
+    pub detections: &'a [Detection],
+}
+
+/// The dataset's images in the order that breaks ties in score: by id where they have ids, as pycocotools does.
+pub fn tie_order(dataset: &Dataset) -> Vec<ImageIndex> {
+    let mut order: Vec<_> = (0..dataset.images.len()).collect();
+    order.sort_by_key(|image| dataset.images[*image].id);
+    order
+}
+
+/// The mean of the values, if there are any.
+pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.into_iter().fold((0.0, 0_u32), |(sum, count), value| (sum + value, count + 1));
+    (count > 0).then(|| sum / f64::from(count))
+}

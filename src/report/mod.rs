@@ -1,1 +1,26 @@
-//! Pictures and pages made without a display.
+//! What follows from putting NMS and scoring together: figures, explanations, sweeps, and pages made without a display.
+
+pub mod diagnosis;
+pub mod sweep;
+
+mod evaluation;
+mod page;
+mod settings;
+mod tables;
+
+pub use evaluation::{ClassFigures, Detail, Evaluation, Figures};
+pub use page::crop_frame;
+pub use settings::Settings;
+
+/// A fraction to three places, or "n/a" if it is undefined.
+pub fn fraction_text(value: Option<f64>) -> String {
+    value.map_or_else(|| "n/a".to_owned(), |value| format!("{value:.3}"))
+}
+
+/// The first few names and how many more there are: "cat, dog and 12 more".
+pub fn some_names<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 8;
+    let more = names.len().saturating_sub(SHOWN);
+    let shown = names.take(SHOWN).collect::<Vec<_>>().join(", ");
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
+}

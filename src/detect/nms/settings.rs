@@ -1,0 +1,122 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::dataset::ClassIndex;
+use crate::geometry::Rect;
+
+/// Darknet's default for the power of the distance term in DIoU-NMS.
+const DIOU_EXPONENT: f64 = 0.6;
+
+/// How a kept box treats the lower-scored ones that overlap it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// Drop a box whose IoU with a kept one is over the threshold
+    #[default]
+    Greedy,
+    /// Multiply its score by 1 − IoU instead of dropping it
+    SoftLinear,
+    /// Multiply its score by exp(−IoU² / sigma), whatever the IoU
+    SoftGaussian,
+    /// Like greedy, but boxes whose centres lie apart count as overlapping less
+    Diou,
+    /// Keep every box, as for predictions that are already suppressed
+    Off,
+}
+
+impl Method {
+    pub const ALL: [Self; 5] = [Self::Greedy, Self::SoftLinear, Self::SoftGaussian, Self::Diou, Self::Off];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Greedy => "Greedy",
+            Self::SoftLinear => "Soft, linear",
+            Self::SoftGaussian => "Soft, Gaussian",
+            Self::Diou => "DIoU",
+            Self::Off => "Off",
+        }
+    }
+
+    /// What [`NmsSettings::tolerance`] is with this method.
+    pub fn tolerance_name(self) -> &'static str {
+        if self == Self::SoftGaussian { "NMS sigma" } else { "NMS IoU" }
+    }
+
+    pub fn is_soft(self) -> bool {
+        matches!(self, Self::SoftLinear | Self::SoftGaussian)
+    }
+
+    /// The IoU, less a term for the distance between the centres if the method is DIoU.
+    pub fn overlap(self, a: &Rect, b: &Rect) -> f64 {
+        let iou = a.iou(b);
+        if self != Self::Diou || iou == 0.0 {
+            return iou;
+        }
+        iou - (a.center().distance(b.center()) / a.hull(b).diagonal()).powf(2.0 * DIOU_EXPONENT)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NmsSettings {
+    pub method: Method,
+    /// A box is suppressed when its overlap with a kept one is strictly greater than this.
+    pub iou: f64,
+    /// Takes the place of `iou` for candidates of these classes.
+    pub class_iou: BTreeMap<ClassIndex, f64>,
+    /// The width of Gaussian Soft-NMS's decay.
+    pub sigma: f64,
+    /// Whether boxes of different classes suppress each other.
+    pub agnostic: bool,
+    /// Per image. Not applied when the method is [`Method::Off`].
+    pub max_detections: usize,
+}
+
+impl Default for NmsSettings {
+    fn default() -> Self {
+        Self {
+            method: Method::Greedy,
+            iou: 0.45,
+            class_iou: BTreeMap::new(),
+            sigma: 0.5,
+            agnostic: false,
+            max_detections: 300,
+        }
+    }
+}
+
+impl NmsSettings {
+    /// Soft-NMS drops a box once it has lowered its score to this.
+    pub const SOFT_FLOOR: f64 = 0.001;
+
+    pub fn threshold(&self, class: ClassIndex) -> f64 {
+        self.class_iou.get(&class).copied().unwrap_or(self.iou)
+    }
+
+    /// The method's one number: sigma for Gaussian Soft-NMS, and otherwise the threshold. More keeps more boxes.
+    pub fn tolerance(&self) -> f64 {
+        if self.method == Method::SoftGaussian { self.sigma } else { self.iou }
+    }
+
+    /// These settings with one [`tolerance`](Self::tolerance) for all classes.
+    pub fn with_tolerance(&self, tolerance: f64) -> Self {
+        let (iou, sigma) =
+            if self.method == Method::SoftGaussian { (self.iou, tolerance) } else { (tolerance, self.sigma) };
+        Self { iou, sigma, class_iou: BTreeMap::new(), ..*self }
+    }
+
+    pub(super) fn limit(&self) -> usize {
+        if self.method == Method::Off { usize::MAX } else { self.max_detections }
+    }
+
+    /// What the score of a box is multiplied by when it overlaps a kept one this much.
+    pub(super) fn decay(&self, overlap: f64, threshold: f64) -> f64 {
+        match self.method {
+            Method::Greedy | Method::Diou if overlap > threshold => 0.0,
+            Method::SoftLinear if overlap > threshold => 1.0 - overlap,
+            Method::SoftGaussian => (-overlap * overlap / self.sigma).exp(),
+            _ => 1.0,
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! COCO's summary: AP and AR over ten thresholds and four sizes of object.
+//!
+//! Each pair of a size and a threshold is a *lane*, one bit of a `u64`, so a detection is ranked once for all forty.
+
+use std::array;
+
+use rayon::prelude::*;
+
+use super::matching::{coco_choice, find_near, within_cap};
+use super::overlap::{Target, stated_area};
+use super::{Case, Protocol, Rules, mean};
+use crate::dataset::ranking;
+
+/// As numpy spaces them, the ninth included.
+const THRESHOLDS: [f64; 10] = [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.8999999999999999, 0.95];
+const AT_50: Option<usize> = Some(0);
+const AT_75: Option<usize> = Some(5);
+
+/// Ranges of area, both ends included.
+const SIZES: [(f64, f64); 4] = [(0.0, 1e10), (0.0, 1024.0), (1024.0, 9216.0), (9216.0, 1e10)];
+const ALL: usize = 0;
+const SMALL: usize = 1;
+const MEDIUM: usize = 2;
+const LARGE: usize = 3;
+
+const LANES: usize = SIZES.len() * THRESHOLDS.len();
+const IMAGES_PER_TASK: usize = 512;
+
+/// The figures that pycocotools prints. One that no label bears on is `None`, where pycocotools has −1.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    /// Twelve for boxes and ten for landmarks, by name, starting with "AP".
+    pub figures: Vec<(String, Option<f64>)>,
+    /// `None` for a class without labels.
+    pub classes: Vec<Option<ClassSummary>>,
+    /// How many detections the cap per image and class left unscored.
+    pub over_cap: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ClassSummary {
+    pub ap: f64,
+    pub ap50: f64,
+    pub ap75: f64,
+    pub ar: f64,
+}
+
+impl Summary {
+    /// Scores landmarks if the rules' protocol is that for keypoints, and otherwise boxes.
+    pub fn of(cases: &[Case], classes: usize, rules: &Rules) -> Self {
+        let keypoints = rules.protocol == Protocol::CocoKeypoints;
+        let rules = &Rules { protocol: if keypoints { rules.protocol } else { Protocol::Coco }, ..rules.clone() };
+        let match_images = |cases: &[Case]| {
+            let mut tallies = vec![Tally::default(); classes];
+            cases.iter().for_each(|case| match_image(case, rules, &mut tallies));
+            tallies
+        };
+        let parts: Vec<_> = cases.par_chunks(IMAGES_PER_TASK).map(match_images).collect();
+        let score_class = |class: usize| ClassScores::new(parts.iter().map(|part| &part[class]));
+        let scores: Vec<_> = (0..classes).into_par_iter().with_max_len(1).map(score_class).collect();
+
+        let over = |figure: &dyn Fn(&ClassScores) -> Option<f64>| mean(scores.iter().filter_map(figure));
+        let ap = |size, threshold| over(&|class| class.average(&class.precision, size, threshold));
+        let ar = |size, threshold| over(&|class| class.average(&class.recall, size, threshold));
+        let ar_at_cap = format!("AR{}", rules.detections_per_class().unwrap_or_default());
+        let mut figures = vec![("AP", ap(ALL, None)), ("AP50", ap(ALL, AT_50)), ("AP75", ap(ALL, AT_75))];
+        figures.extend((!keypoints).then(|| ("AP_small", ap(SMALL, None))));
+        figures.extend([("AP_medium", ap(MEDIUM, None)), ("AP_large", ap(LARGE, None))]);
+        if keypoints {
+            figures.extend([("AR", ar(ALL, None)), ("AR50", ar(ALL, AT_50)), ("AR75", ar(ALL, AT_75))]);
+        } else {
+            figures.extend([("AR1", over(&|class| class.recall_of_best[0])), ("AR10", over(&|c| c.recall_of_best[1]))]);
+            figures.extend([(ar_at_cap.as_str(), ar(ALL, None)), ("AR_small", ar(SMALL, None))]);
+        }
+        figures.extend([("AR_medium", ar(MEDIUM, None)), ("AR_large", ar(LARGE, None))]);
+        let detections: usize = cases.iter().map(|case| case.detections.len()).sum();
+        Self {
+            figures: figures.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+            classes: scores.iter().map(ClassScores::summary).collect(),
+            over_cap: detections - parts.iter().flatten().map(|tally| tally.entries.len()).sum::<usize>(),
+        }
+    }
+
+    /// The headline figure, averaged over all ten thresholds.
+    pub fn average_precision(&self) -> Option<f64> {
+        self.figures.first()?.1
+    }
+}
+
+/// One detection's results.
+#[derive(Clone, Copy)]
+struct Entry {
+    rank_key: u64,
+    /// The lanes in which it is a true positive.
+    hits: u64,
+    /// Those in which it is a false one. Bit `LANES + size` stands for all ten of that size, which is the usual case.
+    misses: u64,
+}
+
+/// What some images add to one class.
+#[derive(Clone, Default)]
+struct Tally {
+    entries: Vec<Entry>,
+    labels: [usize; SIZES.len()],
+    /// Hits by each image's best detection, and by its best ten, summed over the thresholds.
+    hits_of_best: [usize; 2],
+}
+
+fn fits(size: usize, area: f64) -> bool {
+    (SIZES[size].0 <= area) & (area <= SIZES[size].1)
+}
+
+fn match_image(case: &Case, rules: &Rules, tallies: &mut [Tally]) {
+    let targets = Target::all(case.objects, rules.protocol);
+    let is_ignored = |label: usize, size| targets[label].ignored || !fits(size, targets[label].area);
+    for (label, target) in targets.iter().enumerate() {
+        (0..SIZES.len()).for_each(|size| tallies[target.class].labels[size] += usize::from(!is_ignored(label, size)));
+    }
+    let (mut taken, mut near) = (vec![0_u64; targets.len()], Vec::new());
+    for (position, rank) in within_cap(case.detections, rules) {
+        let detection = &case.detections[position];
+        let (tally, area) = (&mut tallies[detection.class], stated_area(&detection.rect));
+        let mut entry = Entry { rank_key: ranking::key(detection.score), hits: 0, misses: 0 };
+        find_near(&mut near, &targets, detection, rules, THRESHOLDS[0]);
+        if near.is_empty() {
+            entry.misses = (0..SIZES.len()).map(|size| u64::from(fits(size, area)) << (LANES + size)).sum();
+        } else {
+            for lane in 0..LANES {
+                let (size, threshold, bit) = (lane / THRESHOLDS.len(), THRESHOLDS[lane % THRESHOLDS.len()], 1 << lane);
+                let free = near.iter().filter(|(label, overlap)| *overlap >= threshold && taken[*label] & bit == 0);
+                match coco_choice(free.copied(), |label| is_ignored(label, size)) {
+                    Some(label) => {
+                        taken[label] |= if targets[label].crowd { 0 } else { bit };
+                        entry.hits |= if is_ignored(label, size) { 0 } else { bit };
+                    }
+                    None => entry.misses |= if fits(size, area) { bit } else { 0 },
+                }
+            }
+            let hits = (entry.hits & ((1 << THRESHOLDS.len()) - 1)).count_ones() as usize;
+            tally.hits_of_best[0] += if rank < 1 { hits } else { 0 };
+            tally.hits_of_best[1] += if rank < 10 { hits } else { 0 };
+        }
+        tally.entries.push(entry);
+    }
+}
+
+/// One class's AP and final recall in each lane.
+struct ClassScores {
+    labels: [usize; SIZES.len()],
+    precision: [f64; LANES],
+    recall: [f64; LANES],
+    recall_of_best: [Option<f64>; 2],
+}
+
+impl ClassScores {
+    fn new<'a>(tallies: impl Iterator<Item = &'a Tally> + Clone) -> Self {
+        let labels: [usize; SIZES.len()] = array::from_fn(|size| tallies.clone().map(|t| t.labels[size]).sum());
+        let mut entries = tallies.clone().map(|tally| tally.entries.as_slice()).collect::<Vec<_>>().concat();
+        entries.sort_by_key(|entry| entry.rank_key);
+        let mut misses = [0; LANES + SIZES.len()];
+        let mut precisions: [Vec<f64>; LANES] = array::from_fn(|_| Vec::new());
+        for entry in entries {
+            set_bits(entry.misses).for_each(|lane| misses[lane] += 1);
+            for lane in set_bits(entry.hits) {
+                let hits = precisions[lane].len() + 1;
+                let detections = hits + misses[lane] + misses[LANES + lane / THRESHOLDS.len()];
+                precisions[lane].push(hits as f64 / detections as f64);
+            }
+        }
+        let labels_in = |lane: usize| labels[lane / THRESHOLDS.len()].max(1);
+        let interpolation = Protocol::Coco.interpolation();
+        Self {
+            labels,
+            recall: array::from_fn(|lane| precisions[lane].len() as f64 / labels_in(lane) as f64),
+            precision: array::from_fn(|lane| {
+                interpolation.average_precision(std::mem::take(&mut precisions[lane]), labels_in(lane))
+            }),
+            recall_of_best: array::from_fn(|limit| {
+                let hits: usize = tallies.clone().map(|tally| tally.hits_of_best[limit]).sum();
+                (labels[ALL] > 0).then(|| hits as f64 / (labels[ALL] * THRESHOLDS.len()) as f64)
+            }),
+        }
+    }
+
+    /// The value for one size at one threshold, or averaged over all ten.
+    fn average(&self, lanes: &[f64; LANES], size: usize, threshold: Option<usize>) -> Option<f64> {
+        let values = &lanes[size * THRESHOLDS.len()..][..THRESHOLDS.len()];
+        let value = threshold.map_or_else(|| mean(values.iter().copied()), |threshold| Some(values[threshold]));
+        value.filter(|_| self.labels[size] > 0)
+    }
+
+    fn summary(&self) -> Option<ClassSummary> {
+        let ap = |threshold| self.average(&self.precision, ALL, threshold);
+        Some(ClassSummary {
+            ap: ap(None)?,
+            ap50: ap(AT_50)?,
+            ap75: ap(AT_75)?,
+            ar: self.average(&self.recall, ALL, None)?,
+        })
+    }
+}
+
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}

@@ -1,0 +1,141 @@
+//! The precision/recall curve and the area under it.
+
+use super::Counts;
+
+/// How the area under the precision envelope is measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interpolation {
+    /// Exactly.
+    AllPoints,
+    /// As the mean of its height at this many evenly spaced recalls, 0 and 1 included.
+    Sampled(u32),
+}
+
+impl Interpolation {
+    /// The AP of a ranking, from the precision at each of its true positives.
+    pub(super) fn average_precision(self, precisions: Vec<f64>, labels: usize) -> f64 {
+        let envelope = envelope(precisions);
+        match self {
+            Self::AllPoints => envelope.iter().fold(0.0, |sum, precision| sum + precision) / labels as f64,
+            Self::Sampled(points) => {
+                // The reference tools multiply by the step, and 70 × 0.01 is a little more than 0.7.
+                let step = 1.0 / f64::from(points - 1);
+                mean_height(&envelope, labels, (0..points).map(|point| f64::from(point) * step))
+            }
+        }
+    }
+}
+
+/// Raises each precision to the highest at any greater recall.
+pub(super) fn envelope(mut precisions: Vec<f64>) -> Vec<f64> {
+    let mut highest = 0.0;
+    for precision in precisions.iter_mut().rev() {
+        highest = precision.max(highest);
+        *precision = highest;
+    }
+    precisions
+}
+
+/// The envelope's mean height at rising `recalls`. It is 0 past the last recall reached.
+pub(super) fn mean_height(envelope: &[f64], labels: usize, recalls: impl Iterator<Item = f64>) -> f64 {
+    let heights = recalls.map(|recall| {
+        let near = ((recall * labels as f64) as usize).max(1);
+        let hits = (near..).find(|hits| *hits as f64 / labels as f64 >= recall).unwrap_or(near);
+        envelope.get(hits - 1).copied().unwrap_or(0.0)
+    });
+    super::mean(heights).unwrap_or(0.0)
+}
+
+/// One detection in a class's ranking.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ranked {
+    pub score: f64,
+    pub image: u32,
+    /// Its position among the image's detections.
+    pub detection: u32,
+    pub hit: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CurvePoint {
+    pub recall: f64,
+    pub precision: f64,
+    /// The confidence threshold that leads to this point.
+    pub score: f64,
+}
+
+/// One class's detections, best first, and all that follows from their order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Curve {
+    ranked: Vec<Ranked>,
+    /// The positions in `ranked` of the true positives. There are few, and they fix the whole curve.
+    hits: Vec<u32>,
+    labels: usize,
+    average_precision: Option<f64>,
+}
+
+impl Curve {
+    /// `ranked` must be sorted by falling score, and hold at most `labels` hits.
+    pub fn new(ranked: Vec<Ranked>, labels: usize, interpolation: Interpolation) -> Self {
+        let hits = ranked.iter().zip(0..).filter(|(entry, _)| entry.hit).map(|(_, rank)| rank).collect();
+        let mut curve = Self { ranked, hits, labels, average_precision: None };
+        curve.average_precision = (labels > 0).then(|| interpolation.average_precision(curve.precisions(), labels));
+        curve
+    }
+
+    pub fn ranked(&self) -> &[Ranked] {
+        &self.ranked
+    }
+
+    pub fn labels(&self) -> usize {
+        self.labels
+    }
+
+    /// Undefined for a class without labels.
+    pub fn average_precision(&self) -> Option<f64> {
+        self.average_precision
+    }
+
+    pub fn counts(&self, confidence: f64) -> Counts {
+        let shown = self.ranked.partition_point(|entry| entry.score >= confidence);
+        let hits = self.hits.partition_point(|rank| (*rank as usize) < shown);
+        Counts::new(hits, shown - hits, self.labels)
+    }
+
+    /// The point reached once the detection at `rank` has been counted.
+    pub fn point(&self, rank: usize) -> CurvePoint {
+        let hits = self.hits.partition_point(|hit| *hit as usize <= rank) as f64;
+        let recall = hits / self.labels.max(1) as f64;
+        CurvePoint { recall, precision: hits / (rank + 1) as f64, score: self.ranked[rank].score }
+    }
+
+    /// The corners of the raw, saw-toothed curve: each true positive, and the end of each run of false ones.
+    pub fn corners(&self) -> Vec<CurvePoint> {
+        let around_hits = self.hits.iter().flat_map(|hit| [hit.saturating_sub(1) as usize, *hit as usize]);
+        let mut ranks: Vec<_> = around_hits.chain(self.ranked.len().checked_sub(1)).collect();
+        ranks.dedup();
+        ranks.into_iter().map(|rank| self.point(rank)).collect()
+    }
+
+    /// The right-hand end of each step of the monotone curve. A step starts at the recall where the last ended.
+    pub fn steps(&self) -> Vec<CurvePoint> {
+        let heights = envelope(self.precisions());
+        let ends = (0..heights.len()).filter(|hit| heights.get(hit + 1) != Some(&heights[*hit]));
+        ends.map(|hit| self.point(self.hits[hit] as usize)).collect()
+    }
+
+    /// The monotone curve as `[recall, precision]` corners, from recall 0 until it drops to precision 0.
+    pub fn outline(&self) -> Vec<[f64; 2]> {
+        let (mut corners, mut recall) = (Vec::new(), 0.0);
+        for step in self.steps() {
+            corners.extend([[recall, step.precision], [step.recall, step.precision]]);
+            recall = step.recall;
+        }
+        corners.push([recall, 0.0]);
+        corners
+    }
+
+    fn precisions(&self) -> Vec<f64> {
+        self.hits.iter().zip(1_u32..).map(|(rank, hits)| f64::from(hits) / f64::from(rank + 1)).collect()
+    }
+}

@@ -1,0 +1,215 @@
+//! TIDE's six kinds of error (Bolya et al., ECCV 2020), and the mAP that fixing each alone would gain.
+//!
+//! The figures are those of the `tidecv` package. So its own AP is used: 101 recalls, the best 100 detections of an
+//! image, and a class with detections but no labels counted as 0.
+
+use rayon::prelude::*;
+
+use super::curve::{envelope, mean_height};
+use super::matching::closest;
+use super::overlap::Target;
+use super::{Case, Protocol, mean};
+use crate::dataset::{ClassIndex, Detection, ranking};
+
+/// A detection that overlaps no label by more than this is on the background.
+const BACKGROUND_IOU: f64 = 0.1;
+const DETECTIONS_PER_IMAGE: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ErrorKind {
+    Class,
+    Location,
+    Both,
+    Duplicate,
+    Background,
+    Missed,
+}
+
+impl ErrorKind {
+    pub const ALL: [Self; 6] =
+        [Self::Class, Self::Location, Self::Both, Self::Duplicate, Self::Background, Self::Missed];
+
+    /// TIDE's abbreviation.
+    pub fn code(self) -> &'static str {
+        ["Cls", "Loc", "Both", "Dupe", "Bkg", "Miss"][self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        ["Wrong class", "Poor box", "Class and box", "Duplicate", "Background", "Missed"][self as usize]
+    }
+
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Class => "The box is right but the class is wrong",
+            Self::Location => "The class is right but the box overlaps too little",
+            Self::Both => "The class is wrong and the box overlaps too little",
+            Self::Duplicate => "A better detection had already found the object",
+            Self::Background => "Nothing is labelled there",
+            Self::Missed => "No detection came near the object",
+        }
+    }
+}
+
+/// One error. `detection` and `label` are positions within the case.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mistake {
+    pub kind: ErrorKind,
+    pub case: u32,
+    pub detection: Option<u32>,
+    pub label: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ErrorBreakdown {
+    /// By case, and within one by falling score, with the misses last.
+    pub mistakes: Vec<Mistake>,
+    /// In the order of [`ErrorKind::ALL`], as is `costs`.
+    pub counts: [usize; 6],
+    /// The mAP, as a fraction, that each kind costs.
+    pub costs: [f64; 6],
+}
+
+impl ErrorBreakdown {
+    /// A match needs an IoU of `threshold`. Detections of class `classes` or later are left out.
+    pub fn of(cases: &[Case], classes: usize, threshold: f64) -> Self {
+        let judge = |(index, case): (usize, &Case)| ImageErrors::new(index as u32, case, classes, threshold);
+        let images: Vec<_> = cases.par_iter().enumerate().map(judge).collect();
+        let mut breakdown = Self::default();
+        let mut tallies = vec![Tally::default(); classes];
+        for (image, case) in images.into_iter().zip(cases) {
+            image.counted_classes.iter().for_each(|class| tallies[*class].labels += 1);
+            image.entries.into_iter().for_each(|(class, entry)| tallies[class].entries.push(entry));
+            for mistake in &image.mistakes {
+                breakdown.counts[mistake.kind as usize] += 1;
+                if let (ErrorKind::Missed, Some(label)) = (mistake.kind, mistake.label) {
+                    tallies[case.objects[label as usize].class].missed += 1;
+                }
+            }
+            breakdown.mistakes.extend(image.mistakes);
+        }
+        let scores: Vec<_> = tallies.into_par_iter().with_max_len(1).map(Tally::before_and_after).collect();
+        let before = mean(scores.iter().filter_map(|(before, _)| *before)).unwrap_or(0.0);
+        for (kind, cost) in breakdown.costs.iter_mut().enumerate() {
+            *cost = mean(scores.iter().filter_map(|(_, after)| after[kind])).map_or(0.0, |map| (map - before).max(0.0));
+        }
+        breakdown
+    }
+}
+
+/// A detection's place in a class's ranking: a hit, a false positive or absent, as things are and once it is fixed.
+#[derive(Clone, Copy)]
+struct Entry {
+    rank_key: u64,
+    kind: Option<ErrorKind>,
+    hit: Option<bool>,
+    hit_once_fixed: Option<bool>,
+}
+
+#[derive(Default)]
+struct ImageErrors {
+    mistakes: Vec<Mistake>,
+    entries: Vec<(ClassIndex, Entry)>,
+    /// The class of each label that is not ignored.
+    counted_classes: Vec<ClassIndex>,
+}
+
+impl ImageErrors {
+    fn new(index: u32, case: &Case, classes: usize, threshold: f64) -> Self {
+        let targets = Target::all(case.objects, Protocol::Coco);
+        let counted = || targets.iter().enumerate().filter(|(_, target)| !target.ignored);
+        let ranked = ranking::by_score(case.detections).into_iter().map(|(_, at)| (at, &case.detections[at as usize]));
+        let ranked: Vec<_> =
+            ranked.filter(|(_, detection)| detection.class < classes).take(DETECTIONS_PER_IMAGE).collect();
+
+        let mut found = vec![false; targets.len()];
+        let find = |(_, detection): &(u32, &Detection)| {
+            let free = counted().filter(|(label, target)| target.class == detection.class && !found[*label]);
+            let best = closest(free.map(|(label, target)| (label, target.iou(&detection.rect))));
+            best.filter(|(_, iou)| *iou >= threshold).map(|(label, _)| found[label] = true).is_some()
+        };
+        let hits: Vec<bool> = ranked.iter().map(find).collect();
+
+        let mut errors =
+            Self { counted_classes: counted().map(|(_, target)| target.class).collect(), ..Self::default() };
+        // From here on, `found` also marks the labels that a fixed detection would find.
+        for ((position, detection), hit) in ranked.into_iter().zip(hits) {
+            let rank_key = ranking::key(detection.score);
+            if hit {
+                errors
+                    .entries
+                    .push((detection.class, Entry { rank_key, kind: None, hit: Some(true), hit_once_fixed: None }));
+                continue;
+            }
+            let (kind, label) = classify(detection, &targets, threshold);
+            errors.mistakes.push(Mistake {
+                kind,
+                case: index,
+                detection: Some(position),
+                label: label.map(|l| l as u32),
+            });
+            let excuses =
+                |t: &Target| t.ignored && t.class == detection.class && t.coverage(&detection.rect) > threshold;
+            let hit = (!targets.iter().any(excuses)).then_some(false);
+            let entry = Entry { rank_key, kind: Some(kind), hit, hit_once_fixed: None };
+            errors.entries.push((detection.class, entry));
+            if let (ErrorKind::Class | ErrorKind::Location, Some(label)) = (kind, label)
+                && !std::mem::replace(&mut found[label], true)
+            {
+                errors.entries.push((targets[label].class, Entry { hit: None, hit_once_fixed: Some(true), ..entry }));
+            }
+        }
+        let miss =
+            |(label, _)| Mistake { kind: ErrorKind::Missed, case: index, detection: None, label: Some(label as u32) };
+        errors.mistakes.extend(counted().filter(|(label, _)| !found[*label]).map(miss));
+        errors
+    }
+}
+
+/// The kind of error that a false positive is, and the label that it is about.
+fn classify(detection: &Detection, targets: &[Target], threshold: f64) -> (ErrorKind, Option<usize>) {
+    let nearest = |same_class: bool| {
+        let labels =
+            targets.iter().enumerate().filter(|(_, t)| !t.ignored && (t.class == detection.class) == same_class);
+        closest(labels.map(|(label, target)| (label, target.iou(&detection.rect))))
+    };
+    match (nearest(true), nearest(false)) {
+        (Some((label, iou)), _) if (BACKGROUND_IOU..=threshold).contains(&iou) => (ErrorKind::Location, Some(label)),
+        (_, Some((label, iou))) if iou >= threshold => (ErrorKind::Class, Some(label)),
+        (Some((label, iou)), _) if iou >= threshold => (ErrorKind::Duplicate, Some(label)),
+        (_, Some((label, iou))) if iou > BACKGROUND_IOU => (ErrorKind::Both, Some(label)),
+        _ => (ErrorKind::Background, None),
+    }
+}
+
+#[derive(Clone, Default)]
+struct Tally {
+    entries: Vec<Entry>,
+    labels: usize,
+    missed: usize,
+}
+
+impl Tally {
+    /// The class's AP as it is, and with each kind of error fixed.
+    fn before_and_after(mut self) -> (Option<f64>, [Option<f64>; 6]) {
+        self.entries.sort_by_key(|entry| entry.rank_key);
+        let before = self.average_precision(None);
+        // After a fix, tidecv ranks errors ahead of true positives of the same score.
+        self.entries.sort_by_key(|entry| (entry.rank_key, entry.kind.is_none()));
+        (before, ErrorKind::ALL.map(|kind| self.average_precision(Some(kind))))
+    }
+
+    fn average_precision(&self, fixed: Option<ErrorKind>) -> Option<f64> {
+        let labels = self.labels - if fixed == Some(ErrorKind::Missed) { self.missed } else { 0 };
+        let outcome =
+            |entry: &Entry| if fixed.is_some() && entry.kind == fixed { entry.hit_once_fixed } else { entry.hit };
+        let (mut precisions, mut detections) = (Vec::new(), 0);
+        for hit in self.entries.iter().filter_map(outcome) {
+            detections += 1;
+            if hit {
+                precisions.push((precisions.len() + 1) as f64 / f64::from(detections));
+            }
+        }
+        let recalls = (0..=100).map(|percent| f64::from(percent) / 100.0);
+        (labels > 0 || detections > 0).then(|| mean_height(&envelope(precisions), labels.max(1), recalls))
+    }
+}

@@ -1,0 +1,95 @@
+use serde::{Deserialize, Serialize};
+
+use super::Interpolation;
+
+/// A published way of matching detections to labels and of measuring AP.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Protocol {
+    /// Pascal VOC from 2010: the exact area under the precision envelope
+    #[default]
+    Voc,
+    /// Pascal VOC 2007: the envelope at 11 recalls
+    Voc07,
+    /// COCO boxes: 101 recalls, averaged over IoU 0.50 to 0.95
+    Coco,
+    /// COCO landmarks: the same, with object keypoint similarity (OKS) for IoU
+    CocoKeypoints,
+}
+
+impl Protocol {
+    pub const ALL: [Self; 4] = [Self::Voc, Self::Voc07, Self::Coco, Self::CocoKeypoints];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Voc => "VOC all-point",
+            Self::Voc07 => "VOC 11-point",
+            Self::Coco => "COCO",
+            Self::CocoKeypoints => "COCO keypoints",
+        }
+    }
+
+    pub fn is_coco(self) -> bool {
+        matches!(self, Self::Coco | Self::CocoKeypoints)
+    }
+
+    /// What the protocol calls the likeness of a detection and a label.
+    pub fn overlap_name(self) -> &'static str {
+        if self == Self::CocoKeypoints { "OKS" } else { "IoU" }
+    }
+
+    pub fn interpolation(self) -> Interpolation {
+        match self {
+            Self::Voc => Interpolation::AllPoints,
+            Self::Voc07 => Interpolation::Sampled(11),
+            Self::Coco | Self::CocoKeypoints => Interpolation::Sampled(101),
+        }
+    }
+}
+
+/// Everything that decides whether a detection is right.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rules {
+    pub protocol: Protocol,
+    /// The least IoU, or OKS, of a match. COCO's summary has its own ten thresholds.
+    pub iou: f64,
+    /// Replaces COCO's cap on detections per image and class: 100 for boxes, 20 for landmarks.
+    pub cap: Option<usize>,
+    /// OKS's tolerance for each landmark. If it is empty, COCO's are used for 17 landmarks, and otherwise 1 / count.
+    pub sigmas: Vec<f64>,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Protocol::default().into()
+    }
+}
+
+impl From<Protocol> for Rules {
+    fn from(protocol: Protocol) -> Self {
+        Self { protocol, iou: 0.5, cap: None, sigmas: Vec::new() }
+    }
+}
+
+impl Rules {
+    /// How many detections of one class in one image are scored, if there is a limit.
+    pub fn detections_per_class(&self) -> Option<usize> {
+        match self.protocol {
+            Protocol::Voc | Protocol::Voc07 => None,
+            Protocol::Coco => self.cap.or(Some(100)),
+            Protocol::CocoKeypoints => self.cap.or(Some(20)),
+        }
+    }
+
+    /// What to print beside a figure measured at the one threshold: "VOC all-point, IoU 0.50".
+    pub fn describe(&self) -> String {
+        format!("{}, {} {:.2}", self.protocol.name(), self.protocol.overlap_name(), self.iou)
+    }
+
+    /// What to print beside a figure averaged over COCO's ten thresholds.
+    pub fn describe_summary(&self) -> String {
+        let protocol = if self.protocol.is_coco() { self.protocol } else { Protocol::Coco };
+        format!("{}, {} 0.50–0.95", protocol.name(), protocol.overlap_name())
+    }
+}

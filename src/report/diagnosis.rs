@@ -1,0 +1,214 @@
+//! Why each label was found or missed, and each candidate kept or dropped.
+
+use rayon::prelude::*;
+
+use super::Settings;
+use crate::dataset::{Detection, ranking};
+use crate::detect::nms::{self, Outcome, Rival, Status};
+use crate::detect::pairing::Pairing;
+use crate::eval::{Case, ImageScore, Verdict};
+
+/// A box that overlaps a label by less than this is not an attempt at it.
+const ATTEMPT_OVERLAP: f64 = 0.1;
+
+/// What happened to a label.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Diagnosis {
+    Found(Attempt),
+    /// A crowd or a difficult object, which counts neither way.
+    Ignored,
+    /// A candidate good enough to find it lost to another box in NMS.
+    Suppressed(Attempt, Rival),
+    /// One was good enough, but came after the most detections allowed.
+    OverLimit(Attempt),
+    /// The detection that fits it was matched to another label.
+    Claimed(Attempt),
+    WrongClass(Attempt),
+    LowScore(Attempt),
+    PoorOverlap(Attempt),
+    NoCandidate,
+}
+
+/// The candidate that best explains a diagnosis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Attempt {
+    pub candidate: usize,
+    /// With the label, as the protocol measures it.
+    pub overlap: f64,
+}
+
+impl Diagnosis {
+    pub fn attempt(&self) -> Option<Attempt> {
+        use Diagnosis::*;
+        match *self {
+            Found(attempt) | Suppressed(attempt, _) | OverLimit(attempt) | Claimed(attempt) => Some(attempt),
+            WrongClass(attempt) | LowScore(attempt) | PoorOverlap(attempt) => Some(attempt),
+            Ignored | NoCandidate => None,
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Found(_) => "Found",
+            Self::Ignored => "Not scored",
+            Self::Suppressed(..) => "Suppressed",
+            Self::OverLimit(_) => "Over the limit",
+            Self::Claimed(_) => "Box taken",
+            Self::WrongClass(_) => "Wrong class",
+            Self::LowScore(_) => "Score too low",
+            Self::PoorOverlap(_) => "Poor overlap",
+            Self::NoCandidate => "No candidate",
+        }
+    }
+}
+
+/// One image's candidates, taken through NMS and matching with nothing thrown away.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// In the joint classes, with their scores from before NMS.
+    pub candidates: Vec<Detection>,
+    pub outcome: Outcome,
+    /// Its detections are the candidates in `outcome.kept`.
+    pub score: ImageScore,
+    /// One for each label.
+    pub diagnoses: Vec<Diagnosis>,
+}
+
+impl Trace {
+    /// The case's detections are a model's candidates, in its own classes.
+    pub fn new(raw: Case, pairing: &Pairing, settings: &Settings) -> Self {
+        let mut candidates = raw.detections.to_vec();
+        pairing.apply(&mut candidates);
+        let outcome = nms::suppress(&candidates, &settings.nms);
+        let rescored = |at: &usize| Detection { score: outcome.fates[*at].score, ..candidates[*at].clone() };
+        let detections: Vec<_> = outcome.kept.iter().map(rescored).collect();
+        let score = ImageScore::new(Case { detections: &detections, ..raw }, &settings.rules);
+        let mut trace = Self { candidates, outcome, score, diagnoses: Vec::new() };
+        trace.diagnoses = (0..raw.objects.len()).map(|label| trace.diagnose(raw, label, settings)).collect();
+        trace
+    }
+
+    /// What matching made of a candidate, if NMS kept it.
+    pub fn verdict(&self, candidate: usize) -> Option<Verdict> {
+        Some(self.score.detections[self.rank(candidate)?].verdict)
+    }
+
+    /// How many boxes NMS kept before this one, if it kept it.
+    pub fn rank(&self, candidate: usize) -> Option<usize> {
+        let (fates, fate) = (&self.outcome.fates, self.outcome.fates[candidate]);
+        let place = |at: &usize| (ranking::key(fates[*at].score), *at);
+        (fate.status == Status::Kept).then(|| self.outcome.kept.partition_point(|at| place(at) < place(&candidate)))
+    }
+
+    fn diagnose(&self, raw: Case, label: usize, settings: &Settings) -> Diagnosis {
+        let (object, scored, rules) = (&raw.objects[label], self.score.labels[label], &settings.rules);
+        let attempt = |candidate: usize| Attempt { candidate, overlap: rules.overlap(object, &self.candidates[candidate]) };
+        let finder = scored.found_by.map(|by| attempt(self.outcome.kept[by as usize]));
+        if scored.ignored {
+            return Diagnosis::Ignored;
+        } else if let Some(finder) = finder.filter(|_| self.score.is_found(label, settings.confidence)) {
+            return Diagnosis::Found(finder);
+        }
+        let candidate = |attempt: &Attempt| &self.candidates[attempt.candidate];
+        let worth_trying = |at: &usize| {
+            self.candidates[*at].class == object.class || self.candidates[*at].score >= settings.confidence
+        };
+        let near = (0..self.candidates.len()).filter(worth_trying).map(attempt);
+        let mut near: Vec<_> = near.filter(|attempt| attempt.overlap >= ATTEMPT_OVERLAP.min(rules.iou)).collect();
+        near.sort_by_key(|attempt| ranking::key(candidate(attempt).score));
+
+        let fate = |attempt: &Attempt| self.outcome.fates[attempt.candidate];
+        let own = || near.iter().copied().filter(|attempt| candidate(attempt).class == object.class);
+        let fits = |attempt: &Attempt| attempt.overlap >= rules.iou;
+        let good = || own().filter(|attempt| fits(attempt) && candidate(attempt).score >= settings.confidence);
+        let is_shown = |attempt: &Attempt| fate(attempt).status == Status::Kept && fate(attempt).score >= settings.confidence;
+        let is_spare = |attempt: &Attempt| is_shown(attempt) && !matches!(self.verdict(attempt.candidate), Some(Verdict::Found(_)));
+        let is_cut = |attempt: &Attempt| {
+            fate(attempt).status == Status::OverLimit || self.verdict(attempt.candidate) == Some(Verdict::OverCap)
+        };
+        let beaten = |attempt: Attempt| Some(Diagnosis::Suppressed(attempt, fate(&attempt).rival?));
+        let of_other_class = |attempt: &Attempt| candidate(attempt).class != object.class && fits(attempt) && is_spare(attempt);
+        None.or_else(|| good().find(is_cut).map(Diagnosis::OverLimit))
+            .or_else(|| good().filter(|attempt| !is_shown(attempt)).find_map(beaten))
+            .or_else(|| good().next().map(Diagnosis::Claimed))
+            .or_else(|| near.iter().copied().find(of_other_class).map(Diagnosis::WrongClass))
+            .or_else(|| finder.map(Diagnosis::LowScore))
+            .or_else(|| own().find(is_spare).map(Diagnosis::PoorOverlap))
+            .or_else(|| own().find(fits).map(Diagnosis::LowScore))
+            .or_else(|| own().max_by(|a, b| a.overlap.total_cmp(&b.overlap)).map(Diagnosis::PoorOverlap))
+            .unwrap_or(Diagnosis::NoCandidate)
+    }
+}
+
+/// Those candidates that can reach the confidence threshold, with their positions. The others cannot affect them.
+fn confident(candidates: &[Detection], confidence: f64) -> (Vec<usize>, Vec<Detection>) {
+    candidates.iter().enumerate().filter(|(_, c)| c.score >= confidence).map(|(at, c)| (at, c.clone())).unzip()
+}
+
+/// The least NMS [tolerance](nms::NmsSettings::tolerance), in hundredths, at which a suppressed label is found.
+///
+/// It is tried and not derived, because raising the threshold also frees boxes that suppress others in turn.
+pub fn recovering_tolerance(raw: Case, label: usize, pairing: &Pairing, settings: &Settings) -> Option<f64> {
+    let (_, candidates) = confident(raw.detections, settings.confidence);
+    let in_force = settings.nms.class_iou.get(&raw.objects[label].class).copied().unwrap_or(settings.nms.tolerance());
+    let higher = (1..=100).map(|hundredths| f64::from(hundredths) / 100.0).filter(|tolerance| *tolerance > in_force);
+    higher.into_iter().find(|tolerance| {
+        let trial = Settings { nms: settings.nms.with_tolerance(*tolerance), ..settings.clone() };
+        trial.score(Case { detections: &candidates, ..raw }, pairing).1.is_found(label, settings.confidence)
+    })
+}
+
+/// A label and the candidate that NMS should have kept for it, or should have dropped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NmsMistake {
+    pub case: usize,
+    pub label: usize,
+    pub candidate: usize,
+    /// The candidate's overlap with the box that suppressed it, or that found the label first.
+    pub overlap: f64,
+}
+
+/// NMS's mistakes over a dataset, those nearest to the threshold first.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NmsAudit {
+    /// True objects that it removed.
+    pub lost: Vec<NmsMistake>,
+    /// Second boxes that it let through.
+    pub duplicates: Vec<NmsMistake>,
+}
+
+impl NmsAudit {
+    /// The cases' detections are a model's candidates, in its own classes.
+    pub fn of(raw: &[Case], pairing: &Pairing, settings: &Settings) -> Self {
+        let images: Vec<_> = raw.par_iter().enumerate().map(|(case, raw)| Self::of_image(case, *raw, pairing, settings)).collect();
+        let mut audit = Self::default();
+        for image in images {
+            audit.lost.extend(image.lost);
+            audit.duplicates.extend(image.duplicates);
+        }
+        audit.lost.sort_by(|a, b| a.overlap.total_cmp(&b.overlap));
+        audit.duplicates.sort_by(|a, b| b.overlap.total_cmp(&a.overlap));
+        audit
+    }
+
+    fn of_image(case: usize, raw: Case, pairing: &Pairing, settings: &Settings) -> Self {
+        let (positions, candidates) = confident(raw.detections, settings.confidence);
+        let trace = Trace::new(Case { detections: &candidates, ..raw }, pairing, settings);
+        let mut audit = Self::default();
+        for (label, diagnosis) in trace.diagnoses.iter().enumerate() {
+            if let Diagnosis::Suppressed(attempt, rival) = diagnosis {
+                audit.lost.push(NmsMistake { case, label, candidate: positions[attempt.candidate], overlap: rival.overlap });
+            }
+        }
+        for (scored, kept) in trace.score.detections.iter().zip(&trace.outcome.kept) {
+            if let Verdict::Duplicate(label) = scored.verdict
+                && let Diagnosis::Found(first) = trace.diagnoses[label as usize]
+                && scored.score >= settings.confidence
+            {
+                let overlap = settings.nms.method.overlap(&candidates[*kept].rect, &candidates[first.candidate].rect);
+                audit.duplicates.push(NmsMistake { case, label: label as usize, candidate: positions[*kept], overlap });
+            }
+        }
+        audit
+    }
+}

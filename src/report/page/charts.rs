@@ -1,0 +1,94 @@
+//! Plots as inline SVG. Both axes of each run from 0 to 1.
+
+use crate::eval::{Counts, Curve, Scoreboard};
+use crate::report::sweep::{self, STEPS, Sweep};
+
+const BLUE: &str = "#3b82f6";
+const ORANGE: &str = "#e69f00";
+const GREEN: &str = "#009e73";
+const MARGIN: f64 = 32.0;
+
+struct Chart {
+    width: f64,
+    height: f64,
+    marks: String,
+}
+
+impl Chart {
+    fn new(width: f64, height: f64, x_name: &str, y_name: &str) -> Self {
+        let mut chart = Self { width, height, marks: String::new() };
+        for tick in [0.0, 0.5, 1.0] {
+            let (x, y) = chart.position([tick, tick]);
+            chart.marks += &format!("<path class=grid d=\"M{x} 0V{height}M0 {y}H{width}\"/>");
+            chart.text(x, height + 12.0, &tick.to_string());
+            chart.text(-10.0, y + 3.0, &tick.to_string());
+        }
+        chart.text(width / 2.0, height + 26.0, x_name);
+        chart.marks += &format!("<text transform=\"rotate(-90)\" x=\"{}\" y=\"-23\">{y_name}</text>", -height / 2.0);
+        chart
+    }
+
+    fn position(&self, [x, y]: [f64; 2]) -> (f64, f64) {
+        (x * self.width, (1.0 - y) * self.height)
+    }
+
+    fn text(&mut self, x: f64, y: f64, text: &str) {
+        self.marks += &format!("<text x=\"{x}\" y=\"{y}\">{text}</text>");
+    }
+
+    fn line(&mut self, points: impl IntoIterator<Item = [f64; 2]>, attributes: &str) {
+        // Half-pixel steps keep a curve of a hundred thousand detections small.
+        let rounded = |point| <[f64; 2]>::from(self.position(point)).map(|value| (value * 2.0).round() / 2.0);
+        let mut points: Vec<_> = points.into_iter().map(rounded).collect();
+        points.dedup();
+        let points: String = points.iter().map(|[x, y]| format!("{x},{y} ")).collect();
+        self.marks += &format!("<polyline points=\"{points}\" {attributes}/>");
+    }
+
+    fn dot(&mut self, point: [f64; 2]) {
+        let (x, y) = self.position(point);
+        self.marks += &format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"3.5\" fill=\"{ORANGE}\"/>");
+    }
+
+    fn finish(self) -> String {
+        let (width, height) = (self.width + MARGIN + 8.0, self.height + MARGIN + 8.0);
+        format!("<svg viewBox=\"{} -8 {width} {height}\">{}</svg>", -MARGIN, self.marks)
+    }
+}
+
+pub(super) fn precision_recall(curve: &Curve, confidence: f64) -> String {
+    let mut chart = Chart::new(140.0, 120.0, "recall", "precision");
+    let area = [[0.0, 0.0]].into_iter().chain(curve.outline());
+    chart.line(area, &format!("fill=\"{BLUE}\" fill-opacity=\".25\" stroke=\"{BLUE}\" stroke-width=\"1.5\""));
+    chart.line(curve.corners().iter().map(|point| [point.recall, point.precision]), "stroke=\"#888\" stroke-width=\".6\"");
+    let counts = curve.counts(confidence);
+    if let Some(point) = counts.recall().zip(counts.precision()) {
+        chart.dot(point.into());
+    }
+    chart.finish()
+}
+
+pub(super) fn against_confidence(board: &Scoreboard, classes: usize) -> String {
+    let mut chart = Chart::new(420.0, 180.0, "confidence", "");
+    let counts: Vec<_> = (0..=100).map(|percent| f64::from(percent) / 100.0).map(|at| (at, board.counts(0..classes, at))).collect();
+    let mut legend = String::new();
+    let mut draw = |name: &str, color: &str, dashes: &str, value: fn(&Counts) -> Option<f64>| {
+        let stroke = format!("stroke=\"{color}\" stroke-width=\"1.5\" stroke-dasharray=\"{dashes}\"");
+        chart.line(counts.iter().filter_map(|(at, counts)| Some([*at, value(counts)?])), &stroke);
+        legend += &format!("<svg width=28 height=8 style=display:inline><path d=\"M0 4H28\" {stroke}/></svg> {name} &nbsp; ");
+    };
+    draw("precision", BLUE, "6 3", Counts::precision);
+    draw("recall", ORANGE, "2 2", Counts::recall);
+    draw("F1", GREEN, "none", Counts::f1);
+    format!("<figure>{}<figcaption>{legend}</figcaption></figure>", chart.finish())
+}
+
+pub(super) fn against_nms(sweep: &Sweep, tolerance_name: &str) -> String {
+    let mut chart = Chart::new(420.0, 180.0, tolerance_name, "mAP");
+    let points = (0..STEPS).filter_map(|step| Some([sweep::threshold(step), sweep.average_precision(None, step)?]));
+    chart.line(points, &format!("stroke=\"{BLUE}\" stroke-width=\"1.5\""));
+    if let Some(best) = sweep.best_ap(None) {
+        chart.dot([best.nms, best.ap]);
+    }
+    chart.finish()
+}
