@@ -8,8 +8,7 @@ use rayon::prelude::*;
 
 use super::matching::{coco_choice, find_near, within_cap};
 use super::overlap::{Target, stated_area};
-use super::{Case, Protocol, Rules, mean};
-use crate::dataset::ranking;
+use super::{Case, Protocol, Rules, mean, ranking};
 
 /// As numpy spaces them, the ninth included.
 const THRESHOLDS: [f64; 10] = [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.8999999999999999, 0.95];

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use super::curve::{envelope, mean_height};
 use super::matching::closest;
 use super::overlap::Target;
-use super::{Case, Protocol, mean};
-use crate::dataset::{ClassIndex, Detection, ranking};
+use super::{Case, Protocol, mean, ranking};
+use crate::dataset::{ClassIndex, Detection};
 
 /// A detection that overlaps no label by more than this is on the background.
 const BACKGROUND_IOU: f64 = 0.1;

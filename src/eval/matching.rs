@@ -1,8 +1,8 @@
 //! Matching one image's detections to its labels.
 
 use super::overlap::Target;
-use super::{Case, Counts, Rules};
-use crate::dataset::{ClassIndex, Detection, ranking};
+use super::{Case, Counts, Rules, ranking};
+use crate::dataset::{ClassIndex, Detection};
 
 /// What a detection turned out to be. The numbers are positions among the image's objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,6 +18,7 @@
 
 pub mod coco;
 pub mod errors;
+pub mod ranking;
 pub mod suspects;
 
 mod confusion;

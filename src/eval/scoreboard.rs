@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Case, Counts, Curve, ImageScore, Ranked, Rules, Verdict};
-use crate::dataset::{ClassIndex, ImageIndex, ranking};
+use super::{Case, Counts, Curve, ImageScore, Ranked, Rules, Verdict, ranking};
+use crate::dataset::{ClassIndex, ImageIndex};
 
 /// The matches of many images and the curve of each class. Cloning is cheap.
 #[derive(Clone, Debug, Default)]

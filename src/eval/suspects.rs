@@ -3,8 +3,7 @@
 use rayon::prelude::*;
 
 use super::matching::closest;
-use super::{Case, ImageScore, Scoreboard, Verdict};
-use crate::dataset::ranking;
+use super::{Case, ImageScore, Scoreboard, Verdict, ranking};
 
 /// Disagreements weaker than this are not worth anyone's time.
 const LEAST_SUSPICION: f64 = 0.2;

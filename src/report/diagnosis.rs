@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::Settings;
-use crate::dataset::{Detection, ranking};
+use crate::dataset::Detection;
 use crate::detect::nms::{self, Outcome, Rival, Status};
 use crate::detect::pairing::Pairing;
-use crate::eval::{Case, ImageScore, Verdict};
+use crate::eval::{Case, ImageScore, Verdict, ranking};
 
 /// A box that overlaps a label by less than this is not an attempt at it.
 const ATTEMPT_OVERLAP: f64 = 0.1;
@@ -102,7 +102,8 @@ impl Trace {
 
     fn diagnose(&self, raw: Case, label: usize, settings: &Settings) -> Diagnosis {
         let (object, scored, rules) = (&raw.objects[label], self.score.labels[label], &settings.rules);
-        let attempt = |candidate: usize| Attempt { candidate, overlap: rules.overlap(object, &self.candidates[candidate]) };
+        let attempt =
+            |candidate: usize| Attempt { candidate, overlap: rules.overlap(object, &self.candidates[candidate]) };
         let finder = scored.found_by.map(|by| attempt(self.outcome.kept[by as usize]));
         if scored.ignored {
             return Diagnosis::Ignored;
@@ -121,13 +122,17 @@ impl Trace {
         let own = || near.iter().copied().filter(|attempt| candidate(attempt).class == object.class);
         let fits = |attempt: &Attempt| attempt.overlap >= rules.iou;
         let good = || own().filter(|attempt| fits(attempt) && candidate(attempt).score >= settings.confidence);
-        let is_shown = |attempt: &Attempt| fate(attempt).status == Status::Kept && fate(attempt).score >= settings.confidence;
-        let is_spare = |attempt: &Attempt| is_shown(attempt) && !matches!(self.verdict(attempt.candidate), Some(Verdict::Found(_)));
+        let is_shown =
+            |attempt: &Attempt| fate(attempt).status == Status::Kept && fate(attempt).score >= settings.confidence;
+        let is_spare = |attempt: &Attempt| {
+            is_shown(attempt) && !matches!(self.verdict(attempt.candidate), Some(Verdict::Found(_)))
+        };
         let is_cut = |attempt: &Attempt| {
             fate(attempt).status == Status::OverLimit || self.verdict(attempt.candidate) == Some(Verdict::OverCap)
         };
         let beaten = |attempt: Attempt| Some(Diagnosis::Suppressed(attempt, fate(&attempt).rival?));
-        let of_other_class = |attempt: &Attempt| candidate(attempt).class != object.class && fits(attempt) && is_spare(attempt);
+        let of_other_class =
+            |attempt: &Attempt| candidate(attempt).class != object.class && fits(attempt) && is_spare(attempt);
         None.or_else(|| good().find(is_cut).map(Diagnosis::OverLimit))
             .or_else(|| good().filter(|attempt| !is_shown(attempt)).find_map(beaten))
             .or_else(|| good().next().map(Diagnosis::Claimed))
@@ -180,7 +185,8 @@ pub struct NmsAudit {
 impl NmsAudit {
     /// The cases' detections are a model's candidates, in its own classes.
     pub fn of(raw: &[Case], pairing: &Pairing, settings: &Settings) -> Self {
-        let images: Vec<_> = raw.par_iter().enumerate().map(|(case, raw)| Self::of_image(case, *raw, pairing, settings)).collect();
+        let images: Vec<_> =
+            raw.par_iter().enumerate().map(|(case, raw)| Self::of_image(case, *raw, pairing, settings)).collect();
         let mut audit = Self::default();
         for image in images {
             audit.lost.extend(image.lost);
@@ -197,7 +203,12 @@ impl NmsAudit {
         let mut audit = Self::default();
         for (label, diagnosis) in trace.diagnoses.iter().enumerate() {
             if let Diagnosis::Suppressed(attempt, rival) = diagnosis {
-                audit.lost.push(NmsMistake { case, label, candidate: positions[attempt.candidate], overlap: rival.overlap });
+                audit.lost.push(NmsMistake {
+                    case,
+                    label,
+                    candidate: positions[attempt.candidate],
+                    overlap: rival.overlap,
+                });
             }
         }
         for (scored, kept) in trace.score.detections.iter().zip(&trace.outcome.kept) {

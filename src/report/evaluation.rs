@@ -62,7 +62,10 @@ pub struct ClassFigures {
 
 impl<'a> Evaluation<'a> {
     pub fn cases(&self) -> Vec<Case<'a>> {
-        let case = |image: &ImageIndex| Case { objects: &self.dataset.images[*image].objects, detections: &self.detections[*image] };
+        let case = |image: &ImageIndex| Case {
+            objects: &self.dataset.images[*image].objects,
+            detections: &self.detections[*image],
+        };
         self.images.iter().map(case).collect()
     }
 
@@ -104,9 +107,11 @@ impl<'a> Evaluation<'a> {
 
     /// Enough for the counts and the matrix, from the few detections that pass the confidence threshold.
     fn confident_board(&self, cases: &[Case]) -> Scoreboard {
-        let confident = |case: &Case| case.detections.iter().filter(|d| d.score >= self.settings.confidence).cloned().collect();
+        let confident =
+            |case: &Case| case.detections.iter().filter(|d| d.score >= self.settings.confidence).cloned().collect();
         let detections: Vec<Vec<_>> = cases.par_iter().map(confident).collect();
-        let cases: Vec<_> = cases.iter().zip(&detections).map(|(case, detections)| Case { detections, ..*case }).collect();
+        let cases: Vec<_> =
+            cases.iter().zip(&detections).map(|(case, detections)| Case { detections, ..*case }).collect();
         Scoreboard::of(&cases, self.pairing.names().len(), &self.settings.rules)
     }
 
@@ -128,10 +133,14 @@ impl<'a> Evaluation<'a> {
             notes.push(format!("Not among the dataset's classes, so not scored: {names}."));
         }
         if let Some(cap) = self.settings.rules.detections_per_class().filter(|_| over_cap > 0) {
-            notes.push(format!("Detections past the protocol's cap of {cap} per image and class, not scored: {over_cap}."));
+            notes.push(format!(
+                "Detections past the protocol's cap of {cap} per image and class, not scored: {over_cap}."
+            ));
         }
         if has_heavy_ties(board) {
-            notes.push("Many hits share their score with a false positive, so AP depends on the order of the files.".into());
+            notes.push(
+                "Many hits share their score with a false positive, so AP depends on the order of the files.".into(),
+            );
         }
         notes
     }

@@ -82,9 +82,14 @@ impl Sweep {
     }
 
     pub fn best_f1(&self, class: Option<ClassIndex>) -> Option<BestF1> {
-        let cells = self.steps_by_rising_preference().flat_map(|nms| (0..STEPS).map(move |confidence| (nms, confidence)));
+        let cells =
+            self.steps_by_rising_preference().flat_map(|nms| (0..STEPS).map(move |confidence| (nms, confidence)));
         let at = |(nms, confidence)| {
-            Some(BestF1 { nms: threshold(nms), confidence: threshold(confidence), f1: self.f1(class, nms, confidence)? })
+            Some(BestF1 {
+                nms: threshold(nms),
+                confidence: threshold(confidence),
+                f1: self.f1(class, nms, confidence)?,
+            })
         };
         cells.filter_map(at).max_by(|a, b| a.f1.total_cmp(&b.f1)).filter(|best| best.f1 > 0.0)
     }

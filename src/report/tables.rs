@@ -22,7 +22,9 @@ impl Table {
         let mut writer = csv::Writer::from_writer(Vec::new());
         for row in &self.0 {
             // A spreadsheet would run a name that starts like a formula. No figure here is negative.
-            let inert = |cell: &String| if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell.clone() };
+            let inert = |cell: &String| {
+                if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell.clone() }
+            };
             writer.write_record(row.iter().map(inert)).expect("rows are equally long, and memory cannot fail");
         }
         writer.into_inner().expect("memory cannot fail")
@@ -45,7 +47,12 @@ impl Evaluation<'_> {
     /// What `lookonce eval` prints.
     pub fn to_text(&self, figures: &Figures) -> String {
         let mut parts = vec![self.class_table(figures, fraction_text).to_text()];
-        parts.extend([summary_table(figures), error_table(figures), self.sweep_table(figures)].iter().flatten().map(Table::to_text));
+        parts.extend(
+            [summary_table(figures), error_table(figures), self.sweep_table(figures)]
+                .iter()
+                .flatten()
+                .map(Table::to_text),
+        );
         parts.push(format!(
             "mAP {} ({}) on {} images; counts at confidence {}",
             fraction_text(figures.mean_average_precision),
@@ -67,7 +74,10 @@ impl Evaluation<'_> {
             extend(&mut entry, counts_json(own.counts));
             entry["images"] = json!(own.presence);
             if let Some(sweep) = &figures.sweep {
-                extend(&mut entry, json!({ "best_ap": sweep.best_ap(Some(class)), "best_f1": sweep.best_f1(Some(class)) }));
+                extend(
+                    &mut entry,
+                    json!({ "best_ap": sweep.best_ap(Some(class)), "best_f1": sweep.best_f1(Some(class)) }),
+                );
             }
             let name = &self.pairing.names()[class];
             classes.insert(if classes.contains_key(name) { format!("{name} ({class})") } else { name.clone() }, entry);
@@ -94,10 +104,12 @@ impl Evaluation<'_> {
             "notes": figures.notes,
         });
         if let Some(summary) = &figures.summary {
-            all["summary"] = summary.figures.iter().map(|(name, value)| (name.as_str(), value.unwrap_or(-1.0))).collect();
+            all["summary"] =
+                summary.figures.iter().map(|(name, value)| (name.as_str(), value.unwrap_or(-1.0))).collect();
         }
         if let Some(errors) = &figures.errors {
-            let entry = |kind: ErrorKind| json!({ "count": errors.counts[kind as usize], "cost": errors.costs[kind as usize] });
+            let entry =
+                |kind: ErrorKind| json!({ "count": errors.counts[kind as usize], "cost": errors.costs[kind as usize] });
             all["errors"] = ErrorKind::ALL.into_iter().map(|kind| (kind.code(), entry(kind))).collect();
         }
         if let Some(sweep) = &figures.sweep {
@@ -119,14 +131,16 @@ impl Evaluation<'_> {
             let fractions = [counts.precision(), counts.recall(), counts.f1(), ap].map(fraction);
             [name.to_owned()].into_iter().chain(whole.map(|count| count.to_string())).chain(fractions).collect()
         };
-        let in_use = self.pairing.names().iter().zip(&figures.classes).filter(|(_, class)| class.counts != Counts::default());
+        let in_use =
+            self.pairing.names().iter().zip(&figures.classes).filter(|(_, class)| class.counts != Counts::default());
         let rows = in_use.map(|(name, class)| row(name, class.average_precision, class.counts));
         let all = row("all classes", figures.mean_average_precision, figures.totals);
         Table::headed(&["class", "labels", "TP", "FP", "FN", "precision", "recall", "F1", "AP"], rows.chain([all]))
     }
 
     pub(super) fn presence_table(&self, figures: &Figures) -> Table {
-        let in_use = self.pairing.names().iter().zip(&figures.classes).filter(|(_, class)| class.counts != Counts::default());
+        let in_use =
+            self.pairing.names().iter().zip(&figures.classes).filter(|(_, class)| class.counts != Counts::default());
         let rows = in_use.map(|(name, class)| {
             let images = class.presence;
             let counts = [images.true_positives, images.false_positives, images.false_negatives, images.true_negatives];
@@ -137,7 +151,8 @@ impl Evaluation<'_> {
 
     pub(super) fn matrix_table(&self, figures: &Figures) -> Table {
         let axis: Vec<_> = figures.matrix.classes_in_use().into_iter().map(Some).chain([None]).collect();
-        let heading: Vec<_> = ["labelled \\ predicted"].into_iter().chain(axis.iter().map(|c| self.class_name(*c))).collect();
+        let heading: Vec<_> =
+            ["labelled \\ predicted"].into_iter().chain(axis.iter().map(|c| self.class_name(*c))).collect();
         let row = |labelled: &Option<ClassIndex>| {
             let counts = axis.iter().map(|predicted| figures.matrix.count(*labelled, *predicted).to_string());
             [self.class_name(*labelled).to_owned()].into_iter().chain(counts).collect()
@@ -160,7 +175,8 @@ impl Evaluation<'_> {
 }
 
 pub(super) fn summary_table(figures: &Figures) -> Option<Table> {
-    let (names, values) = figures.summary.as_ref()?.figures.iter().map(|(name, value)| (name.clone(), fraction_text(*value))).unzip();
+    let (names, values) =
+        figures.summary.as_ref()?.figures.iter().map(|(name, value)| (name.clone(), fraction_text(*value))).unzip();
     Some(Table(vec![names, values]))
 }
 

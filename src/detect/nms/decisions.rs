@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::{Fate, Method, NmsSettings, Rival, Status};
-use crate::dataset::{ClassIndex, Detection, ranking};
+use crate::dataset::{ClassIndex, Detection};
 use crate::geometry::Rect;
 
 /// The end of a chain of kept boxes.
@@ -19,10 +19,10 @@ pub(super) struct Decisions<'a, F> {
     candidates: &'a [Detection],
     class_of: F,
     settings: &'a NmsSettings,
-    /// Those not yet looked at, as (rank key, position), best first.
-    fresh: std::iter::Peekable<std::vec::IntoIter<(u64, u32)>>,
-    /// Those that Soft-NMS has lowered, likewise, with their state in `lowered`.
-    requeued: BinaryHeap<Reverse<(u64, u32)>>,
+    /// Those not yet looked at, as (score, position), best first.
+    fresh: std::iter::Peekable<std::vec::IntoIter<(f64, u32)>>,
+    /// Those that Soft-NMS has lowered, with their state in `lowered`. The bits of a positive score order as it does.
+    requeued: BinaryHeap<(u64, Reverse<u32>)>,
     lowered: Vec<Contender>,
     kept: Vec<KeptBox>,
     /// For each class, the first and last of its boxes in `kept`.
@@ -44,11 +44,13 @@ struct Contender {
 
 impl<'a, F: Fn(ClassIndex) -> ClassIndex> Decisions<'a, F> {
     pub(super) fn new(candidates: &'a [Detection], class_of: F, settings: &'a NmsSettings) -> Self {
+        let mut fresh: Vec<_> = candidates.iter().map(|candidate| candidate.score).zip(0..).collect();
+        fresh.sort_by(|a, b| b.0.total_cmp(&a.0));
         Self {
             candidates,
             class_of,
             settings,
-            fresh: ranking::by_score(candidates).into_iter().peekable(),
+            fresh: fresh.into_iter().peekable(),
             requeued: BinaryHeap::new(),
             lowered: Vec::new(),
             kept: Vec::with_capacity(candidates.len().min(settings.max_detections)),
@@ -57,12 +59,12 @@ impl<'a, F: Fn(ClassIndex) -> ClassIndex> Decisions<'a, F> {
     }
 
     fn best_remaining(&mut self) -> Option<(usize, Contender)> {
-        let requeued = self.requeued.peek().map(|entry| entry.0);
-        if let Some((_, position)) = self.fresh.next_if(|fresh| requeued.is_none_or(|requeued| *fresh < requeued)) {
-            let score = self.candidates[position as usize].score;
+        let requeued = self.requeued.peek().map(|(bits, position)| (f64::from_bits(*bits), *position));
+        let goes_first = |fresh: &(f64, u32)| requeued.is_none_or(|requeued| (fresh.0, Reverse(fresh.1)) > requeued);
+        if let Some((score, position)) = self.fresh.next_if(goes_first) {
             return Some((position as usize, Contender { score, ..Contender::default() }));
         }
-        let Reverse((_, position)) = self.requeued.pop()?;
+        let (_, Reverse(position)) = self.requeued.pop()?;
         Some((position as usize, self.lowered[position as usize]))
     }
 
@@ -135,7 +137,7 @@ impl<F: Fn(ClassIndex) -> ClassIndex> Iterator for Decisions<'_, F> {
             } else if contender.score < score_in_line {
                 self.lowered.resize(self.candidates.len(), Contender::default());
                 self.lowered[position] = contender;
-                self.requeued.push(Reverse((ranking::key(contender.score), position as u32)));
+                self.requeued.push((contender.score.to_bits(), Reverse(position as u32)));
                 continue;
             } else {
                 self.keep(position, chain);

@@ -83,10 +83,10 @@ pub fn survivors(candidates: &[Detection], settings: &NmsSettings) -> Vec<Detect
 }
 
 /// Like [`survivors`], in the classes that `class_of` gives, and each with its position among the candidates.
-pub fn survivors_as(
-    candidates: &[Detection],
+pub fn survivors_as<'a>(
+    candidates: &'a [Detection],
     class_of: impl Fn(ClassIndex) -> ClassIndex + Copy,
-    settings: &NmsSettings,
+    settings: &'a NmsSettings,
 ) -> impl Iterator<Item = (usize, Detection)> {
     let kept = Decisions::new(candidates, class_of, settings).filter(|(_, fate)| fate.status == Status::Kept);
     kept.take(settings.limit()).map(move |(position, fate)| {

@@ -60,7 +60,10 @@ pub(super) fn precision_recall(curve: &Curve, confidence: f64) -> String {
     let mut chart = Chart::new(140.0, 120.0, "recall", "precision");
     let area = [[0.0, 0.0]].into_iter().chain(curve.outline());
     chart.line(area, &format!("fill=\"{BLUE}\" fill-opacity=\".25\" stroke=\"{BLUE}\" stroke-width=\"1.5\""));
-    chart.line(curve.corners().iter().map(|point| [point.recall, point.precision]), "stroke=\"#888\" stroke-width=\".6\"");
+    chart.line(
+        curve.corners().iter().map(|point| [point.recall, point.precision]),
+        "stroke=\"#888\" stroke-width=\".6\"",
+    );
     let counts = curve.counts(confidence);
     if let Some(point) = counts.recall().zip(counts.precision()) {
         chart.dot(point.into());
@@ -70,12 +73,14 @@ pub(super) fn precision_recall(curve: &Curve, confidence: f64) -> String {
 
 pub(super) fn against_confidence(board: &Scoreboard, classes: usize) -> String {
     let mut chart = Chart::new(420.0, 180.0, "confidence", "");
-    let counts: Vec<_> = (0..=100).map(|percent| f64::from(percent) / 100.0).map(|at| (at, board.counts(0..classes, at))).collect();
+    let counts: Vec<_> =
+        (0..=100).map(|percent| f64::from(percent) / 100.0).map(|at| (at, board.counts(0..classes, at))).collect();
     let mut legend = String::new();
     let mut draw = |name: &str, color: &str, dashes: &str, value: fn(&Counts) -> Option<f64>| {
         let stroke = format!("stroke=\"{color}\" stroke-width=\"1.5\" stroke-dasharray=\"{dashes}\"");
         chart.line(counts.iter().filter_map(|(at, counts)| Some([*at, value(counts)?])), &stroke);
-        legend += &format!("<svg width=28 height=8 style=display:inline><path d=\"M0 4H28\" {stroke}/></svg> {name} &nbsp; ");
+        legend +=
+            &format!("<svg width=28 height=8 style=display:inline><path d=\"M0 4H28\" {stroke}/></svg> {name} &nbsp; ");
     };
     draw("precision", BLUE, "6 3", Counts::precision);
     draw("recall", ORANGE, "2 2", Counts::recall);

@@ -26,7 +26,8 @@ pub fn crop_frame(rects: impl IntoIterator<Item = Rect>) -> Rect {
 impl Evaluation<'_> {
     /// A gallery for each kind of error: the most confident false positives, and the largest misses.
     pub(super) fn worst_errors(&self, errors: &ErrorBreakdown, progress: &Progress) -> Result<Vec<String>> {
-        progress.begin("Cutting out the worst errors", errors.counts.iter().map(|count| PER_KIND.min(*count) as u64).sum());
+        progress
+            .begin("Cutting out the worst errors", errors.counts.iter().map(|count| PER_KIND.min(*count) as u64).sum());
         let gallery = |kind: ErrorKind| {
             let of_kind = errors.mistakes.iter().filter(|mistake| mistake.kind == kind);
             let mut worst: Vec<_> = of_kind.map(|mistake| (self.gravity(mistake), mistake)).collect();
@@ -60,7 +61,10 @@ impl Evaluation<'_> {
         ];
         let frame = crop_frame(boxes.iter().flatten().map(|(rect, _)| *rect));
         let tile_from_image = Transform::between(&frame, &Size::new(SIDE, SIDE).into());
-        let outlines = boxes.iter().flatten().map(|(rect, stroke)| format!("<rect {} {stroke}/>", placed(&tile_from_image.rect(rect))));
+        let outlines = boxes
+            .iter()
+            .flatten()
+            .map(|(rect, stroke)| format!("<rect {} {stroke}/>", placed(&tile_from_image.rect(rect))));
         let names = self.pairing.names();
         let caption = [
             object.map(|object| format!("labelled <b>{}</b><br>", escape(&names[object.class]))),
@@ -88,7 +92,10 @@ impl Evaluation<'_> {
         let mut jpeg = Vec::new();
         JpegEncoder::new_with_quality(&mut jpeg, 80).encode_image(&crop).ok()?;
         let data = BASE64_STANDARD.encode(jpeg);
-        Some(format!("<image {} preserveAspectRatio=\"none\" href=\"data:image/jpeg;base64,{data}\"/>", placed(&target)))
+        Some(format!(
+            "<image {} preserveAspectRatio=\"none\" href=\"data:image/jpeg;base64,{data}\"/>",
+            placed(&target)
+        ))
     }
 }
 

@@ -46,14 +46,23 @@ impl Evaluation<'_> {
         section("Summary", &rules.describe_summary(), tables::summary_table(figures).as_ref().map(table));
         let classes = table(&self.class_table(figures, fraction_text));
         section("Classes", &format!("AP: {}. Counts: {counted}", figures.measure), Some(classes));
-        let caption = format!("{}. The shaded area is AP, the thin line the raw curve, the dot confidence {confidence}.", rules.describe());
+        let caption = format!(
+            "{}. The shaded area is AP, the thin line the raw curve, the dot confidence {confidence}.",
+            rules.describe()
+        );
         section("Precision and recall", &caption, Some(self.curves(figures)));
-        section("Against confidence", &counted, Some(charts::against_confidence(&figures.board, figures.classes.len())));
-        let sweep = figures.sweep.as_ref().zip(self.sweep_table(figures)).map(|(sweep, best)| {
-            charts::against_nms(sweep, self.settings.nms.method.tolerance_name()) + &table(&best)
-        });
+        section(
+            "Against confidence",
+            &counted,
+            Some(charts::against_confidence(&figures.board, figures.classes.len())),
+        );
+        let sweep =
+            figures.sweep.as_ref().zip(self.sweep_table(figures)).map(|(sweep, best)| {
+                charts::against_nms(sweep, self.settings.nms.method.tolerance_name()) + &table(&best)
+            });
         section("Against the NMS threshold", &rules.describe(), sweep);
-        let caption = format!("Rows are labels and columns predictions, at confidence {confidence} and IoU {}.", rules.iou);
+        let caption =
+            format!("Rows are labels and columns predictions, at confidence {confidence} and IoU {}.", rules.iou);
         let fits = figures.matrix.classes_in_use().len() <= MOST_MATRIX_CLASSES;
         section("Confusion matrix", &caption, fits.then(|| matrix(&self.matrix_table(figures))));
         let caption = format!("Is the class anywhere in the image? Counts of images at confidence {confidence}.");
@@ -80,13 +89,15 @@ impl Evaluation<'_> {
             ("Recall", fraction_text(figures.totals.recall()), at_confidence),
             ("Images", self.images.len().to_string(), format!("with {} labels", figures.totals.labels())),
         ];
-        let cards = cards.map(|(name, value, detail)| format!("<div>{name}<b>{value}</b><small>{detail}</small></div>"));
+        let cards =
+            cards.map(|(name, value, detail)| format!("<div>{name}<b>{value}</b><small>{detail}</small></div>"));
         let notes: String = figures.notes.iter().map(|note| format!("<li>{}", escape(note))).collect();
         format!("<div class=cards>{}</div><ul class=caption>{notes}</ul>\n", cards.concat())
     }
 
     fn curves(&self, figures: &Figures) -> String {
-        let with_labels = figures.board.curves().iter().zip(self.pairing.names()).filter(|(curve, _)| curve.labels() > 0);
+        let with_labels =
+            figures.board.curves().iter().zip(self.pairing.names()).filter(|(curve, _)| curve.labels() > 0);
         let charts = with_labels.map(|(curve, name)| {
             let (chart, ap) = (charts::precision_recall(curve, self.settings.confidence), curve.average_precision());
             format!("<figure>{chart}<figcaption><b>{}</b> AP {}</figcaption></figure>", escape(name), fraction_text(ap))
@@ -115,5 +126,8 @@ fn matrix(table: &Table) -> String {
         };
         format!("<tr><th>{}{}", escape(&cells[0]), counts.map(cell).collect::<String>())
     };
-    format!("<div class=wide><table class=matrix><tr>{heading}{}</table></div>", table.0[1..].iter().map(row).collect::<String>())
+    format!(
+        "<div class=wide><table class=matrix><tr>{heading}{}</table></div>",
+        table.0[1..].iter().map(row).collect::<String>()
+    )
 }

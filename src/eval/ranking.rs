@@ -1,6 +1,6 @@
 //! The one order in which detections are ranked: by falling score, the earlier first among equals.
 
-use super::Detection;
+use crate::dataset::Detection;
 
 /// An integer that rises as the score falls. Integers sort about twice as fast as floats.
 pub fn key(score: f64) -> u64 {
