@@ -1,11 +1,14 @@
 //! What the rest of the program needs to know about a model, whatever file it came from.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
+use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::Class;
 use crate::geometry::{PixelSize, Rect, Size, Transform};
+use crate::nn::{Shape, Tensor};
 
 /// A model's classes, input and grids.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,7 +19,7 @@ pub struct ModelInfo {
     pub input: InputSpec,
     /// Empty if the model's output does not reveal them.
     pub grids: Vec<Grid>,
-    /// The file names of the images that the model learned from, if it was trained here.
+    /// The [`image_key`] of each image that the model learned from, if it was trained here.
     pub trained_on: BTreeSet<String>,
     /// Whether the model's output needs no NMS.
     #[serde(skip)]
@@ -24,6 +27,29 @@ pub struct ModelInfo {
     /// What the file did not say and was guessed, worded for the user.
     #[serde(skip)]
     pub assumptions: Vec<String>,
+}
+
+impl ModelInfo {
+    /// A model that has no grids and no history yet.
+    pub fn new(name: impl Into<String>, classes: Vec<Class>, input: InputSpec) -> Self {
+        let (grids, trained_on, assumptions) = Default::default();
+        Self { name: name.into(), classes, input, grids, trained_on, already_suppressed: false, assumptions }
+    }
+
+    /// How many landmarks each box carries: as many as the longest template has.
+    pub fn landmarks(&self) -> usize {
+        self.classes.iter().map(|class| class.landmarks.names.len()).max().unwrap_or(0)
+    }
+
+    /// Whether the model learned from this image file. Reads the file's length.
+    pub fn was_trained_on(&self, image: &Path) -> bool {
+        !self.trained_on.is_empty() && image_key(image).is_some_and(|key| self.trained_on.contains(&key))
+    }
+}
+
+/// An image file's name and length, which survive moving a dataset and tell `train/1.jpg` from `val/1.jpg`.
+pub fn image_key(image: &Path) -> Option<String> {
+    Some(format!("{}:{}", image.file_name()?.display(), image.metadata().ok()?.len()))
 }
 
 /// One output grid, laid over the whole network input.
@@ -70,6 +96,27 @@ impl InputSpec {
         Self { size, fit, padding: 114, channel_order, scale: 1.0 / 255.0, mean: [0.0; 3] }
     }
 
+    /// The network's input for an image that already has the size of its [`Self::placement`].
+    pub fn tensor(&self, placed: &RgbImage, placement: &Rect) -> Tensor {
+        let (width, height) = (self.size.width as usize, self.size.height as usize);
+        let means = self.mean.repeat(width);
+        Tensor::interleaved(Shape::new(height, width, 3), |values| {
+            let (mut line, mut rows) = (vec![0; width * 3], placed.chunks_exact(placed.width() as usize * 3));
+            for (y, row) in values.chunks_exact_mut(width * 3).enumerate() {
+                line.fill(self.padding);
+                if let Some(pixels) = (y >= placement.y1 as usize).then(|| rows.next()).flatten() {
+                    line[placement.x1 as usize * 3..][..pixels.len()].copy_from_slice(pixels);
+                }
+                if self.channel_order == ChannelOrder::Bgr {
+                    line.chunks_exact_mut(3).for_each(|pixel| pixel.swap(0, 2));
+                }
+                for ((value, &level), mean) in row.iter_mut().zip(&line).zip(&means) {
+                    *value = f32::from(level) * self.scale - mean;
+                }
+            }
+        })
+    }
+
     /// The whole pixels of the network input that an image of this size covers.
     pub fn placement(&self, image: PixelSize) -> Rect {
         let (input, image) = (Size::from(self.size), Size::from(image));
@@ -87,6 +134,12 @@ impl InputSpec {
                 Size::new(width, height).into()
             }
         }
+    }
+
+    /// The size that an image is resized to.
+    pub fn placed_size(&self, image: PixelSize) -> PixelSize {
+        let placement = self.placement(image);
+        PixelSize::new(placement.width() as u32, placement.height() as u32)
     }
 
     pub fn network_from_image(&self, image: PixelSize) -> Transform {

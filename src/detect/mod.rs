@@ -8,4 +8,4 @@ pub mod pairing;
 
 mod info;
 
-pub use info::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo};
+pub use info::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo, image_key};

@@ -13,7 +13,7 @@ pub struct Step {
 
 pub enum Work {
     Chain(Box<Chain>),
-    Layer(Layer),
+    Layer(Box<Layer>),
 }
 
 pub fn steps(graph: &Graph) -> Vec<Step> {
@@ -38,7 +38,7 @@ pub fn steps(graph: &Graph) -> Vec<Step> {
 fn alone(node: &Node, output: ValueId) -> Step {
     let work = match &node.layer {
         Layer::Conv(conv) => Work::Chain(Box::new(PreparedConv::new(conv, Purpose::Inference).into())),
-        layer => Work::Layer(layer.clone()),
+        layer => Work::Layer(Box::new(layer.clone())),
     };
     Step { work, inputs: node.inputs.clone(), output }
 }

@@ -1,1 +1,131 @@
 //! Loading and running models.
+//!
+//! A [`ModelSource`] names a model, and a [`Detector`] runs it. Native and Darknet files both become a [`Model`].
+
+mod coding;
+mod darknet;
+mod detector;
+mod native;
+mod overrides;
+mod slot;
+mod source;
+mod starter;
+
+pub use coding::{ClassCoding, Coding, SizeCoding, SlotLayout};
+pub use detector::Detector;
+pub(crate) use native::float_tensor;
+pub use overrides::{OutputLayout, Overrides};
+pub use slot::{CANDIDATE_FLOOR, MOST_CANDIDATES, Slot};
+pub use source::ModelSource;
+
+use std::fs;
+use std::path::Path;
+
+use super::ModelInfo;
+use crate::dataset::Class;
+use crate::nn::Graph;
+use crate::support::AtPath;
+use crate::{Error, Result};
+
+/// The largest model file.
+const MOST_BYTES: u64 = 2 << 30;
+/// The longest side of a network's input.
+pub const MOST_INPUT_SIDE: u32 = 4096;
+
+/// A grid-and-anchor detector in our own engine.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub info: ModelInfo,
+    /// It has an output for each of `info.grids`.
+    pub graph: Graph,
+    /// How to read each output.
+    pub codings: Vec<Coding>,
+}
+
+impl Model {
+    /// Sets the grids' sizes from the input's, after checking that the parts fit each other.
+    pub fn fit_grids(&mut self) -> Result<()> {
+        let size = self.info.input.size;
+        check_input_size(size.width, size.height)?;
+        let shapes = self.graph.shapes(size.height as usize, size.width as usize)?;
+        let (layout, count) = (SlotLayout::of(&self.info), self.graph.outputs.len());
+        if !(1..=255).contains(&count) || count != self.info.grids.len() || count != self.codings.len() {
+            return Err(Error::invalid("the network needs an output for each of 1 to 255 grids"));
+        }
+        for (grid, &output) in self.info.grids.iter_mut().zip(&self.graph.outputs) {
+            let (shape, anchors) = (shapes.get(output).copied().unwrap_or_default(), grid.anchors.len());
+            if layout.classes == 0 || !(1..=255).contains(&anchors) || shape.channels != anchors * layout.entries() {
+                return Err(Error::invalid(format!(
+                    "an output has {} channels, but {anchors} anchors and {} classes need {}",
+                    shape.channels,
+                    layout.classes,
+                    anchors * layout.entries()
+                )));
+            }
+            (grid.columns, grid.rows) = (shape.width, shape.height);
+        }
+        Ok(())
+    }
+}
+
+fn check_input_size(width: u32, height: u32) -> Result<()> {
+    match [width, height].iter().all(|side| (1..=MOST_INPUT_SIDE).contains(side)) {
+        true => Ok(()),
+        false => {
+            Err(Error::invalid(format!("an input of {width}×{height} is not within 1 to {MOST_INPUT_SIDE} a side")))
+        }
+    }
+}
+
+/// Reads a model file, unless it is absurdly large.
+pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
+    if fs::metadata(path).at(path)?.len() > MOST_BYTES {
+        return Err(Error::file(path, format!("a model file may have {} GiB at most", MOST_BYTES >> 30)));
+    }
+    fs::read(path).at(path)
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let text = String::from_utf8(read_file(path)?).map_err(|_| Error::file(path, "this is not UTF-8 text"))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// The classes in the `.names` file of the model's own name, or else in the only one beside it that has `count`.
+/// Failing both they are numbered, and `assumptions` says so.
+fn classes_beside(model: &Path, count: usize, assumptions: &mut Vec<String>) -> Result<Vec<Class>> {
+    let read = |path: &Path| -> Result<Vec<Class>> {
+        Ok(read_text(path)?
+            .split(['\n', '\r'])
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+            .map(Class::named)
+            .collect())
+    };
+    let own = model.with_extension("names");
+    if own.is_file() {
+        let classes = read(&own)?;
+        return match classes.len() {
+            len if len == count => Ok(classes),
+            len => Err(Error::file(own, format!("it lists {len} names, but the model has {count} classes"))),
+        };
+    }
+    let folder = std::path::absolute(model).at(model)?.with_file_name("");
+    let beside = fs::read_dir(&folder).at(&folder)?.flatten().map(|entry| entry.path());
+    let lists = beside.filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("names")));
+    let mut fitting: Vec<_> = lists.filter_map(|path| read(&path).ok()).filter(|list| list.len() == count).collect();
+    fitting.dedup();
+    if fitting.len() == 1 {
+        return Ok(fitting.remove(0));
+    }
+    let name = own.file_name().unwrap_or_default().display();
+    assumptions.push(format!("The classes are numbered, as the model has no names. List them in {name}, one a line."));
+    Ok((0..count).map(|class| Class::named(class.to_string())).collect())
+}
+
+fn file_stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn little_endian_floats(bytes: &[u8]) -> Vec<f32> {
+    bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()
+}

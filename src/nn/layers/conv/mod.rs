@@ -81,6 +81,11 @@ impl Conv {
         Some(conv)
     }
 
+    /// The extent of [`Self::planar_weights`].
+    pub fn planar_shape(&self) -> [usize; 4] {
+        [self.outputs, self.inputs / self.groups, self.window.size[0], self.window.size[1]]
+    }
+
     /// The weights in the order that [`Self::from_planar`] takes.
     pub fn planar_weights(&self) -> Vec<f32> {
         let Shape { height: taps, width: inputs, channels: outputs } = self.weights_shape();

@@ -1,0 +1,168 @@
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use image::RgbImage;
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use super::source::Loaded;
+use super::{CANDIDATE_FLOOR, Model, ModelSource, Overrides, Slot, coding, slot};
+use crate::dataset::Detection;
+use crate::detect::ModelInfo;
+use crate::geometry::PixelSize;
+use crate::imaging::{self, Resampling};
+use crate::nn::{Network, Tensor};
+use crate::support::{Progress, hexadecimal};
+use crate::{Error, Result};
+
+/// A model that is ready to run. Threads can share one.
+///
+/// ```
+/// use lookonce::detect::model::{Detector, ModelSource};
+/// use lookonce::detect::nms::{self, NmsSettings};
+///
+/// let detector = Detector::load(&ModelSource::Builtin, &Default::default())?;
+/// let candidates = detector.detect(&lookonce::scenes::scene(5, 0).pixels)?;
+/// let detections = nms::survivors(&candidates, &NmsSettings::default());
+/// assert!(detections.iter().any(|detection| detection.score > 0.5));
+/// # Ok::<(), lookonce::Error>(())
+/// ```
+pub struct Detector {
+    engine: Engine,
+    fingerprint: OnceLock<String>,
+}
+
+enum Engine {
+    Own(Model, Network),
+}
+
+impl Detector {
+    pub fn load(source: &ModelSource, progress: &Progress) -> Result<Self> {
+        Self::load_with(source, &Overrides::default(), progress)
+    }
+
+    pub fn load_with(source: &ModelSource, overrides: &Overrides, progress: &Progress) -> Result<Self> {
+        match source.load(progress)? {
+            Loaded::Own(mut model) => {
+                model.info.input = overrides.input(model.info.input);
+                overrides.rename_classes(&mut model.info)?;
+                Self::new(*model)
+            }
+            Loaded::Onnx(path) => Err(Error::file(path, "ONNX is not supported yet")),
+        }
+    }
+
+    pub fn new(mut model: Model) -> Result<Self> {
+        model.fit_grids()?;
+        let network = Network::new(&model.graph);
+        Ok(Self { engine: Engine::Own(model, network), fingerprint: OnceLock::new() })
+    }
+
+    pub fn info(&self) -> &ModelInfo {
+        match &self.engine {
+            Engine::Own(model, _) => &model.info,
+        }
+    }
+
+    /// The graph and weights of a native or Darknet model.
+    pub fn model(&self) -> Option<&Model> {
+        match &self.engine {
+            Engine::Own(model, _) => Some(model),
+        }
+    }
+
+    /// A hash of everything that decides the candidates, fit to be a file name. The first call reads every weight.
+    pub fn fingerprint(&self) -> &str {
+        self.fingerprint.get_or_init(|| {
+            let hash = match &self.engine {
+                Engine::Own(model, _) => Sha256::digest(model.to_bytes()),
+            };
+            hexadecimal(&hash[..16])
+        })
+    }
+
+    /// The image's candidates: before NMS, unclipped, with the model's own class indices.
+    pub fn detect(&self, image: &RgbImage) -> Result<Vec<Detection>> {
+        let outputs = self.network().run(self.input(image)?);
+        self.candidates(outputs, image.dimensions().into())
+    }
+
+    /// What every cell and anchor predicts, in pixels of the image: by grid, row, column and anchor.
+    pub fn inspect(&self, image: &RgbImage) -> Result<Vec<Slot>> {
+        self.slots(self.network().run(self.input(image)?), image.dimensions().into(), f32::MIN)
+    }
+
+    /// The image as the network takes it.
+    pub fn input(&self, image: &RgbImage) -> Result<Tensor> {
+        if image.is_empty() {
+            return Err(Error::invalid("the image has no pixels"));
+        }
+        let (spec, size) = (&self.info().input, PixelSize::from(image.dimensions()));
+        Ok(spec.tensor(&imaging::resize(image, spec.placed_size(size), Resampling::Bilinear), &spec.placement(size)))
+    }
+
+    /// Runs every file on all cores, advancing `progress` by one for each. Fails only when cancelled.
+    ///
+    /// `on_result` gets each file's position in `paths` and its upright size and candidates, on the worker's thread
+    /// and in no fixed order.
+    pub fn detect_files(
+        &self,
+        paths: &[PathBuf],
+        progress: &Progress,
+        on_result: impl Fn(usize, Result<(PixelSize, Vec<Detection>)>) + Sync,
+    ) -> Result<()> {
+        let (spec, workers, best) = (&self.info().input, rayon::current_num_threads(), self.network().best_batch());
+        let next = Mutex::new(0);
+        let last_round = paths.len() - paths.len() % (workers * best);
+        let take_batch = || {
+            let mut next = next.lock();
+            let len = if *next < last_round { best } else { (paths.len() - last_round).div_ceil(workers) };
+            let batch = *next..paths.len().min(*next + len);
+            *next = batch.end;
+            (!batch.is_empty()).then_some(batch)
+        };
+        (0..workers).into_par_iter().try_for_each(|_| {
+            while let Some(batch) = take_batch() {
+                progress.check()?;
+                let (mut loaded, mut inputs) = (Vec::new(), Vec::new());
+                for index in batch.clone() {
+                    match imaging::load_resized(&paths[index], |size| spec.placed_size(size), Resampling::Bilinear) {
+                        Ok(picture) => {
+                            inputs.push(spec.tensor(&picture.pixels, &spec.placement(picture.full_size)));
+                            loaded.push((index, picture.full_size));
+                        }
+                        Err(error) => on_result(index, Err(error)),
+                    }
+                }
+                let outputs = match paths.len() {
+                    1 => inputs.into_iter().map(|input| self.network().run(input)).collect(),
+                    _ => self.network().run_batch(inputs),
+                };
+                for ((index, size), outputs) in loaded.into_iter().zip(outputs) {
+                    on_result(index, self.candidates(outputs, size).map(|candidates| (size, candidates)));
+                }
+                progress.advance(batch.len() as u64)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn network(&self) -> &Network {
+        match &self.engine {
+            Engine::Own(_, network) => network,
+        }
+    }
+
+    fn candidates(&self, outputs: Vec<Tensor>, image: PixelSize) -> Result<Vec<Detection>> {
+        Ok(slot::candidates(&self.slots(outputs, image, CANDIDATE_FLOOR)?, &self.info().classes))
+    }
+
+    fn slots(&self, outputs: Vec<Tensor>, image: PixelSize, floor: f32) -> Result<Vec<Slot>> {
+        let slots = match &self.engine {
+            Engine::Own(model, _) => coding::slots(&model.info, &model.codings, &outputs, floor),
+        };
+        let image_from_network = self.info().input.network_from_image(image).inverse();
+        Ok(slots.into_iter().map(|slot| slot.transformed(&image_from_network)).collect())
+    }
+}

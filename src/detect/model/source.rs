@@ -1,0 +1,107 @@
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use super::{Model, darknet, read_file, starter};
+use crate::support::{AtPath, HubFile, Progress};
+use crate::{Error, Result};
+
+const BUILTIN: &[u8] = include_bytes!("../../../assets/builtin.safetensors");
+
+/// Where a model comes from. It parses from, and prints as, the command line's MODEL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ModelSource {
+    /// The embedded model, which knows only the generated street scenes.
+    Builtin,
+    /// Yolo-Fastest 1.1, for everyday photos; downloaded once.
+    Starter,
+    /// A `.safetensors` of ours, a Darknet `.cfg` or an `.onnx`.
+    File(PathBuf),
+    Hub(HubFile),
+}
+
+/// A model as its file gives it.
+pub(super) enum Loaded {
+    Own(Box<Model>),
+    Onnx(PathBuf),
+}
+
+impl FromStr for ModelSource {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(match (text, text.strip_prefix("hf:")) {
+            ("builtin", _) => Self::Builtin,
+            ("starter", _) => Self::Starter,
+            (_, Some(file)) => Self::Hub(file.parse()?),
+            (path, None) => Self::File(path.into()),
+        })
+    }
+}
+
+impl fmt::Display for ModelSource {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Builtin => formatter.write_str("builtin"),
+            Self::Starter => formatter.write_str("starter"),
+            Self::File(path) => path.display().fmt(formatter),
+            Self::Hub(file) => write!(formatter, "hf:{file}"),
+        }
+    }
+}
+
+impl ModelSource {
+    /// The endings of the files that can be opened as models.
+    pub const EXTENSIONS: [&str; 4] = ["safetensors", "cfg", "weights", "onnx"];
+
+    pub(super) fn load(&self, progress: &Progress) -> Result<Loaded> {
+        let own = |model: Model| Loaded::Own(Box::new(model));
+        match self {
+            Self::Builtin => Model::from_bytes(BUILTIN).map(own),
+            Self::Starter => starter::load(progress).map(own),
+            Self::File(path) => load_file(path),
+            Self::Hub(file) => {
+                let path = file.fetch(progress)?;
+                if extension(&path) == "cfg" {
+                    file.with_extension("weights").fetch(progress)?;
+                }
+                if extension(&path) != "safetensors" {
+                    // Names are optional; without them the model says that its classes are numbered.
+                    let _ = file.with_extension("names").fetch(progress);
+                }
+                load_file(&path)
+            }
+        }
+    }
+}
+
+impl Model {
+    /// Reads a native or Darknet model.
+    pub fn load(source: &ModelSource, progress: &Progress) -> Result<Self> {
+        match source.load(progress)? {
+            Loaded::Own(model) => Ok(*model),
+            Loaded::Onnx(path) => Err(Error::file(path, "this is already an ONNX model")),
+        }
+    }
+}
+
+fn load_file(path: &Path) -> Result<Loaded> {
+    let model = match extension(path).as_str() {
+        "onnx" => return Ok(Loaded::Onnx(path.to_owned())),
+        "safetensors" => Model::from_bytes(&read_file(path)?).at(path)?,
+        "cfg" => darknet::load(path)?,
+        "weights" => darknet::load(&path.with_extension("cfg"))?,
+        "pt" | "pth" => return Err(Error::file(path, "PyTorch files cannot be run; export the model as ONNX")),
+        _ => {
+            return Err(Error::file(
+                path,
+                "a model is builtin, starter, hf:owner/repo/file, or a .safetensors, .cfg or .onnx file",
+            ));
+        }
+    };
+    Ok(Loaded::Own(Box::new(model)))
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
