@@ -1,10 +1,40 @@
-//! `lookonce window`
+//! `lookonce [DATASET]`: the window.
+
+use std::path::PathBuf;
 
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// A folder, a data.yaml or an annotation file to open; without one, sample scenes are shown
+    dataset: Option<PathBuf>,
+    /// `builtin`, a .safetensors, a Darknet .cfg, an .onnx, or hf:owner/repo/file
+    #[arg(long)]
+    model: Option<String>,
+    /// Detections to show in place of a model's
+    #[arg(long, value_name = "PATH", conflicts_with = "model", requires = "dataset")]
+    predictions: Option<PathBuf>,
+    /// Start in this lesson of the Learn tab
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=10))]
+    lesson: Option<u8>,
+}
 
+#[cfg(feature = "gui")]
+pub fn run(arguments: Arguments) -> Result<()> {
+    let folders = directories::ProjectDirs::from("", "", "lookonce")
+        .ok_or_else(|| Error::invalid("there is no home folder to keep settings in"))?;
+    crate::ui::run(crate::ui::Launch {
+        dataset: arguments.dataset,
+        model: arguments.model,
+        predictions: arguments.predictions,
+        lesson: arguments.lesson.map(usize::from),
+        settings_folder: folders.config_dir().to_owned(),
+        cache_folder: folders.cache_dir().to_owned(),
+        system_dialogs: true,
+    })
+}
+
+#[cfg(not(feature = "gui"))]
 pub fn run(_: Arguments) -> Result<()> {
-    Err(Error::invalid("not written yet"))
+    Err(Error::invalid("this build has no window (the `gui` feature is off); see `lookonce --help` for its commands"))
 }

@@ -1,1 +1,31 @@
 //! The window.
+//!
+//! Each [`Part`](part::Part) reads the workspace and queues [`Command`](command::Command)s; [`App`] lays the parts
+//! out and carries the commands out.
+
+pub mod actions;
+pub mod canvas;
+pub mod command;
+pub mod overlays;
+pub mod part;
+pub mod theme;
+pub mod thumbnails;
+pub mod widgets;
+
+pub mod browser;
+pub mod data;
+pub mod evaluate;
+pub mod inspect;
+pub mod label;
+pub mod learn;
+pub mod train;
+
+mod app;
+mod chrome;
+mod input;
+mod launch;
+mod settings;
+
+pub use app::App;
+pub use launch::{Launch, run};
+pub use lucide_icons::Icon;

@@ -1,0 +1,77 @@
+use std::sync::Arc;
+
+use crate::dataset::{ClassIndex, Dataset, ImageEntry, ImageIndex, LabelState};
+
+/// Which images to list. The default lets all through.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filter {
+    /// Part of the image's path, in any case.
+    pub name: String,
+    pub class: Option<ClassIndex>,
+    pub split: Option<Arc<str>>,
+    pub status: Option<Status>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Unlabelled,
+    Labelled,
+    /// Labelled, with nothing in it.
+    Empty,
+    Reviewed,
+    NotReviewed,
+    HasProblems,
+}
+
+impl Status {
+    pub const ALL: [Self; 6] =
+        [Self::Unlabelled, Self::Labelled, Self::Empty, Self::Reviewed, Self::NotReviewed, Self::HasProblems];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unlabelled => "Unlabelled",
+            Self::Labelled => "Labelled",
+            Self::Empty => "Empty",
+            Self::Reviewed => "Reviewed",
+            Self::NotReviewed => "Not reviewed",
+            Self::HasProblems => "Has problems",
+        }
+    }
+}
+
+impl Filter {
+    /// Those of `images` that pass, in the order given.
+    pub fn apply(
+        &self,
+        dataset: &Dataset,
+        images: impl IntoIterator<Item = ImageIndex>,
+        has_problems: impl Fn(ImageIndex) -> bool,
+    ) -> Vec<ImageIndex> {
+        let name = self.name.trim().to_lowercase();
+        let has_status = |image: ImageIndex, entry: &ImageEntry, status| match status {
+            Status::Unlabelled => entry.state == LabelState::Unlabelled,
+            Status::Labelled => entry.is_labelled(),
+            Status::Empty => entry.is_labelled() && entry.objects.is_empty(),
+            Status::Reviewed => entry.reviewed,
+            Status::NotReviewed => !entry.reviewed,
+            Status::HasProblems => has_problems(image),
+        };
+        let passes = |&image: &ImageIndex| {
+            let entry = &dataset.images[image];
+            self.status.is_none_or(|status| has_status(image, entry, status))
+                && (self.split.is_none() || entry.split == self.split)
+                && self.class.is_none_or(|class| entry.objects.iter().any(|object| object.class == class))
+                && (name.is_empty() || entry.path.to_string_lossy().to_lowercase().contains(&name))
+        };
+        images.into_iter().filter(passes).collect()
+    }
+}
+
+/// The classes whose names contain `typed` in any case: exact matches first, then those that start with it.
+pub fn find_classes(dataset: &Dataset, typed: &str) -> Vec<ClassIndex> {
+    let typed = typed.trim().to_lowercase();
+    let rank = |(index, name): (ClassIndex, String)| Some((name != typed, name.find(&typed)? > 0, index));
+    let mut found: Vec<_> = dataset.classes.iter().map(|class| class.name.to_lowercase()).enumerate().filter_map(rank).collect();
+    found.sort_unstable();
+    found.into_iter().map(|(.., index)| index).collect()
+}

@@ -1,0 +1,56 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::dataset::{Dataset, ImageEntry};
+
+/// The counts that tell how far labelling has come.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    pub labelled: usize,
+    pub empty: usize,
+    pub reviewed: usize,
+    pub objects: usize,
+    /// By class index. Read it with [`objects_of`](Self::objects_of).
+    objects_by_class: Vec<usize>,
+    pub images_by_split: BTreeMap<Arc<str>, usize>,
+    counted: Vec<Arc<ImageEntry>>,
+}
+
+impl Summary {
+    /// Brings the counts up to date, looking inside only those images that have changed since the last call.
+    pub fn update(&mut self, dataset: &Dataset) {
+        if self.counted.len() != dataset.images.len() {
+            *self = Self { counted: dataset.images.clone(), ..Self::default() };
+            dataset.images.iter().for_each(|entry| self.count(entry, 1));
+        }
+        for (image, entry) in dataset.images.iter().enumerate() {
+            if !Arc::ptr_eq(entry, &self.counted[image]) {
+                let before = std::mem::replace(&mut self.counted[image], entry.clone());
+                self.count(&before, -1);
+                self.count(entry, 1);
+            }
+        }
+        self.images_by_split.retain(|_, images| *images > 0);
+    }
+
+    pub fn objects_of(&self, class: usize) -> usize {
+        self.objects_by_class.get(class).copied().unwrap_or(0)
+    }
+
+    fn count(&mut self, entry: &ImageEntry, sign: isize) {
+        let add = |total: &mut usize, amount: usize| *total = total.wrapping_add_signed(sign * amount as isize);
+        add(&mut self.labelled, entry.is_labelled().into());
+        add(&mut self.empty, (entry.is_labelled() && entry.objects.is_empty()).into());
+        add(&mut self.reviewed, entry.reviewed.into());
+        add(&mut self.objects, entry.objects.len());
+        for object in &entry.objects {
+            if object.class >= self.objects_by_class.len() {
+                self.objects_by_class.resize(object.class + 1, 0);
+            }
+            add(&mut self.objects_by_class[object.class], 1);
+        }
+        if let Some(split) = &entry.split {
+            add(self.images_by_split.entry(split.clone()).or_default(), 1);
+        }
+    }
+}

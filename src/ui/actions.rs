@@ -1,0 +1,150 @@
+//! The one table that feeds keys, menus, the command palette and the key sheet.
+
+use std::rc::Rc;
+
+use egui::{Key, KeyboardShortcut, Modifiers};
+
+use super::Icon;
+use super::part::{AppContext, Tab};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Menu {
+    File,
+    Edit,
+    View,
+    Go,
+    Model,
+    Help,
+}
+
+impl Menu {
+    pub const ALL: [Self; 6] = [Self::File, Self::Edit, Self::View, Self::Go, Self::Model, Self::Help];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::File => "File",
+            Self::Edit => "Edit",
+            Self::View => "View",
+            Self::Go => "Go",
+            Self::Model => "Model",
+            Self::Help => "Help",
+        }
+    }
+}
+
+type Run<P> = Rc<dyn Fn(&mut P, &AppContext)>;
+
+/// Something the user can do to a part `P`. Rows are built afresh when needed, so they can reflect the part's state.
+pub struct Action<P> {
+    pub label: String,
+    pub icon: Option<Icon>,
+    pub keys: Vec<KeyboardShortcut>,
+    pub menu: Option<Menu>,
+    pub submenu: Option<&'static str>,
+    /// Whether a line comes before it in its menu.
+    pub starts_group: bool,
+    pub enabled: bool,
+    pub checked: Option<bool>,
+    /// The only tab in which it is offered. Rows of different tabs may share a key.
+    pub tab: Option<Tab>,
+    pub(super) run: Run<P>,
+}
+
+impl<P: 'static> Action<P> {
+    /// A row that is offered in every tab, in the palette only. Labels are in sentence case, with an ellipsis when a
+    /// dialog follows.
+    pub fn new(label: impl Into<String>, run: impl Fn(&mut P, &AppContext) + 'static) -> Self {
+        Self {
+            label: label.into(),
+            icon: None,
+            keys: Vec::new(),
+            menu: None,
+            submenu: None,
+            starts_group: false,
+            enabled: true,
+            checked: None,
+            tab: None,
+            run: Rc::new(run),
+        }
+    }
+
+    pub fn icon(self, icon: Icon) -> Self {
+        Self { icon: Some(icon), ..self }
+    }
+
+    pub fn key(self, key: Key) -> Self {
+        self.shortcut(Modifiers::NONE, key)
+    }
+
+    /// The key with Ctrl, or Command on a Mac.
+    pub fn ctrl(self, key: Key) -> Self {
+        self.shortcut(Modifiers::COMMAND, key)
+    }
+
+    pub fn shortcut(mut self, modifiers: Modifiers, key: Key) -> Self {
+        self.keys.push(KeyboardShortcut::new(modifiers, key));
+        self
+    }
+
+    pub fn menu(self, menu: Menu) -> Self {
+        Self { menu: Some(menu), ..self }
+    }
+
+    pub fn submenu(self, menu: Menu, submenu: &'static str) -> Self {
+        Self { submenu: Some(submenu), ..self.menu(menu) }
+    }
+
+    pub fn starts_group(self) -> Self {
+        Self { starts_group: true, ..self }
+    }
+
+    pub fn enabled(self, enabled: bool) -> Self {
+        Self { enabled, ..self }
+    }
+
+    pub fn checked(self, checked: bool) -> Self {
+        Self { checked: Some(checked), ..self }
+    }
+
+    pub fn only_in(self, tab: Tab) -> Self {
+        Self { tab: Some(tab), ..self }
+    }
+
+    pub fn is_offered_in(&self, tab: Tab) -> bool {
+        self.tab.is_none_or(|only| only == tab)
+    }
+
+    /// The same row for whatever owns the part.
+    pub fn lift<Owner: 'static>(self, part: fn(&mut Owner) -> &mut P) -> Action<Owner> {
+        let Self { label, icon, keys, menu, submenu, starts_group, enabled, checked, tab, run } = self;
+        let run: Run<Owner> = Rc::new(move |owner, app| run(part(owner), app));
+        Action { label, icon, keys, menu, submenu, starts_group, enabled, checked, tab, run }
+    }
+
+    /// Whether a key press is one of its shortcuts.
+    pub(super) fn answers(&self, pressed: KeyboardShortcut) -> bool {
+        self.keys.iter().filter(|shortcut| shortcut.logical_key == pressed.logical_key).any(|shortcut| {
+            // Many keyboards need Shift for a digit or a sign.
+            let name = shortcut.logical_key.symbol_or_name();
+            if name.len() == 1 && !name.starts_with(char::is_alphabetic) {
+                pressed.modifiers.matches_logically(shortcut.modifiers)
+            } else {
+                pressed.modifiers.matches_exact(shortcut.modifiers)
+            }
+        })
+    }
+}
+
+/// A shortcut as the user reads it: "Ctrl+Shift+Z".
+pub fn shortcut_text(shortcut: &KeyboardShortcut) -> String {
+    let modifiers = egui::ModifierNames::NAMES.format(&shortcut.modifiers, cfg!(target_os = "macos"));
+    let key = match shortcut.logical_key {
+        Key::ArrowLeft => "←",
+        Key::ArrowRight => "→",
+        Key::ArrowUp => "↑",
+        Key::ArrowDown => "↓",
+        Key::Escape => "Esc",
+        key => key.symbol_or_name(),
+    };
+    if modifiers.is_empty() { key.to_owned() } else { format!("{modifiers}+{key}") }
+}

@@ -1,0 +1,313 @@
+//! Lays the parts out, and carries out what they ask for.
+
+use std::time::{Duration, Instant};
+
+use egui::{Context, RawInput, Ui};
+
+use super::actions::Action;
+use super::browser::Browser;
+use super::canvas::Canvas;
+use super::chrome::{self, Chrome};
+use super::command::Command;
+use super::evaluate::EvaluateTab;
+use super::input::{self, Trickle};
+use super::inspect::InspectTab;
+use super::label::LabelTab;
+use super::learn::LearnTab;
+use super::part::{AppContext, Part, Requests, Surround, Tab, TabUi};
+use super::settings::SettingsFile;
+use super::thumbnails::Thumbnails;
+use super::train::TrainTab;
+use super::{Launch, theme};
+use crate::workspace::{Jobs, Workspace};
+
+/// The whole window.
+pub struct App {
+    pub parts: Parts,
+    pub workspace: Workspace,
+    pub tab: Tab,
+    thumbnails: Thumbnails,
+    requests: Requests,
+    settings: SettingsFile,
+    trickle: Trickle,
+    system_dialogs: bool,
+}
+
+pub struct Parts {
+    chrome: Chrome,
+    pub browser: Browser,
+    pub canvas: Canvas,
+    pub label: LabelTab,
+    pub inspect: InspectTab,
+    pub evaluate: EvaluateTab,
+    pub train: TrainTab,
+    pub learn: LearnTab,
+}
+
+impl Parts {
+    /// Each part with the name of its entry in the settings file.
+    fn all(&mut self) -> [(&'static str, &mut dyn Part); 8] {
+        [
+            ("window", &mut self.chrome),
+            ("images", &mut self.browser),
+            ("canvas", &mut self.canvas),
+            ("label", &mut self.label),
+            ("inspect", &mut self.inspect),
+            ("evaluate", &mut self.evaluate),
+            ("train", &mut self.train),
+            ("learn", &mut self.learn),
+        ]
+    }
+
+    /// The action table, in the order of the menus.
+    fn actions(&mut self, app: &AppContext) -> Vec<Action<Self>> {
+        fn rows<P: Part + 'static>(parts: &mut Parts, app: &AppContext, part: fn(&mut Parts) -> &mut P) -> Vec<Action<Parts>> {
+            let mut rows: Vec<_> = part(parts).actions(app).into_iter().map(|action| action.lift(part)).collect();
+            for menu in super::actions::Menu::ALL {
+                rows.iter_mut().filter(|row| row.menu == Some(menu)).take(1).for_each(|row| row.starts_group = true);
+            }
+            rows
+        }
+        let tables = [
+            rows(self, app, |parts| &mut parts.chrome),
+            rows(self, app, |parts| &mut parts.browser),
+            rows(self, app, |parts| &mut parts.canvas),
+            rows(self, app, |parts| &mut parts.label),
+            rows(self, app, |parts| &mut parts.inspect),
+            rows(self, app, |parts| &mut parts.evaluate),
+            rows(self, app, |parts| &mut parts.train),
+            rows(self, app, |parts| &mut parts.learn),
+        ];
+        tables.into_iter().flatten().collect()
+    }
+
+    fn tab(&mut self, tab: Tab) -> (&mut dyn TabUi, &mut Canvas) {
+        let content: &mut dyn TabUi = match tab {
+            Tab::Label => &mut self.label,
+            Tab::Inspect => &mut self.inspect,
+            Tab::Evaluate => &mut self.evaluate,
+            Tab::Train => &mut self.train,
+            Tab::Learn => &mut self.learn,
+        };
+        (content, &mut self.canvas)
+    }
+}
+
+impl App {
+    pub fn new(ctx: &Context, launch: Launch) -> Self {
+        theme::install(ctx);
+        ctx.options_mut(|options| {
+            options.zoom_with_keyboard = false;
+            options.quit_shortcuts.clear();
+        });
+        let waker = ctx.clone();
+        let jobs = Jobs::new(move |delay| waker.request_repaint_after(delay));
+        let parts = Parts {
+            chrome: Chrome::default(),
+            browser: Browser::default(),
+            canvas: Canvas::new(ctx.clone(), jobs.clone()),
+            label: LabelTab::default(),
+            inspect: InspectTab::default(),
+            evaluate: EvaluateTab::default(),
+            train: TrainTab::default(),
+            learn: LearnTab::default(),
+        };
+        let tab = match &launch {
+            Launch { lesson: Some(_), .. } => Tab::Learn,
+            Launch { dataset: Some(_), model: None, predictions: None, .. } => Tab::Label,
+            _ => Tab::Inspect,
+        };
+        let mut app = Self {
+            parts,
+            tab,
+            thumbnails: Thumbnails::new(ctx.clone(), jobs.clone()),
+            workspace: Workspace::new(jobs, launch.cache_folder.clone()),
+            requests: Requests::default(),
+            settings: SettingsFile::read(&launch.settings_folder),
+            trickle: Trickle::default(),
+            system_dialogs: launch.system_dialogs,
+        };
+        app.start(ctx, launch);
+        app
+    }
+
+    fn start(&mut self, ctx: &Context, launch: Launch) {
+        let stored = self.parts.all().map(|(name, _)| self.settings.get(name));
+        self.with_parts(|parts, app| {
+            for ((_, part), settings) in parts.all().into_iter().zip(stored) {
+                settings.into_iter().for_each(|settings| part.restore(settings, app));
+            }
+            parts.chrome.update(ctx, app);
+            if let Some(model) = &launch.model {
+                parts.inspect.load_model(model, app);
+            }
+            if let Some(predictions) = &launch.predictions {
+                parts.inspect.load_predictions(predictions, app);
+            }
+            if let Some(lesson) = launch.lesson {
+                parts.learn.open_lesson(lesson);
+            }
+        });
+    }
+
+    /// Lends the parts their context, and then carries out what they asked for. Returns whether they asked anything.
+    fn with_parts(&mut self, act: impl FnOnce(&mut Parts, &AppContext)) -> bool {
+        let app = AppContext {
+            workspace: &self.workspace,
+            thumbnails: &self.thumbnails,
+            tab: self.tab,
+            requests: &self.requests,
+            system_dialogs: self.system_dialogs,
+        };
+        act(&mut self.parts, &app);
+        let commands = self.requests.commands.take();
+        let asked = !commands.is_empty();
+        commands.into_iter().for_each(|command| self.execute(command));
+        asked
+    }
+
+    pub fn execute(&mut self, command: Command) {
+        match command {
+            Command::Edit(edit) => self.workspace.apply(edit),
+            Command::RepeatedEdit(edit) => self.workspace.apply_repeated(edit),
+            Command::GoTo(image) => self.workspace.go_to(image),
+            Command::Reveal(image, rect) => {
+                self.workspace.go_to(image);
+                self.parts.canvas.reveal(&self.workspace.dataset().image_path(image), rect);
+            }
+            Command::SelectObject(image, _object) => {
+                self.workspace.go_to(image);
+                self.tab = Tab::Label;
+            }
+            Command::ListOnly(title, images) => {
+                images.iter().take(1).for_each(|&first| self.workspace.go_to(first));
+                self.parts.browser.list_only(title, images);
+            }
+            Command::OpenTab(tab) => self.tab = tab,
+            Command::Open(_path) => {}
+            Command::Run(label) => {
+                self.with_parts(|parts, app| {
+                    let action = parts.actions(app).into_iter().find(|action| action.label == label && action.enabled);
+                    action.into_iter().for_each(|action| (action.run)(parts, app));
+                });
+            }
+            Command::Change(change) => change(&mut self.workspace),
+        }
+        self.parts.browser.refresh(&self.workspace);
+    }
+
+    /// The action table as it stands.
+    pub fn actions(&mut self) -> Vec<Action<Parts>> {
+        let mut actions = Vec::new();
+        self.with_parts(|parts, app| actions = parts.actions(app));
+        actions
+    }
+
+    /// Whether all background work has ended.
+    pub fn is_idle(&self) -> bool {
+        self.workspace.jobs.is_idle() && self.thumbnails.is_idle() && self.parts.canvas.is_idle()
+    }
+
+    /// Calls `step`, which draws a frame and tells whether the app [is idle](Self::is_idle), until it stays so.
+    ///
+    /// # Panics
+    /// After a minute. This is for tests: `App::settle(|| { harness.step(); harness.state().is_idle() })`.
+    pub fn settle(mut step: impl FnMut() -> bool) {
+        let (start, mut idle_frames) = (Instant::now(), 0);
+        while idle_frames < 3 {
+            idle_frames = if step() { idle_frames + 1 } else { 0 };
+            assert!(start.elapsed() < Duration::from_secs(60), "background work did not end");
+            if idle_frames == 0 {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+        }
+    }
+
+    /// Runs the actions of the keys pressed. This comes before drawing, so that the same frame shows the outcome.
+    fn answer_keys(&mut self, ctx: &Context) {
+        let mut claimed = true;
+        while std::mem::take(&mut claimed) {
+            self.with_parts(|parts, app| {
+                let actions = std::cell::LazyCell::new(|| parts.actions(app));
+                let run = input::claim_key(ctx, |pressed| {
+                    let answers = |action: &&Action<_>| action.enabled && action.is_offered_in(app.tab) && action.answers(pressed);
+                    // A tab's own row wins over one that is offered everywhere.
+                    actions.iter().filter(answers).min_by_key(|action| action.tab.is_none()).map(|action| action.run.clone())
+                });
+                if let Some(run) = run {
+                    run(parts, app);
+                    claimed = true;
+                }
+            });
+        }
+    }
+
+    fn keep_settings(&mut self) {
+        for (name, part) in self.parts.all() {
+            self.settings.set(name, part.settings());
+        }
+    }
+}
+
+fn window_ui(ui: &mut Ui, parts: &mut Parts, app: &AppContext) {
+    let surround = parts.tab(app.tab).0.surround();
+    let actions = parts.actions(app);
+    let mut chosen = None;
+    let last_hint = app.requests.hint.take();
+    if surround != Surround::Nothing {
+        chosen = chrome::top_bar_ui(ui, app, &actions, "");
+        chrome::status_line_ui(ui, &app.workspace.jobs, &last_hint, |ui| {
+            parts.all().into_iter().for_each(|(_, part)| part.status_ui(ui, app));
+        });
+    }
+    if surround == Surround::ImageList {
+        parts.browser.ui(ui, app);
+    }
+    parts.canvas.upcoming = parts.browser.upcoming(app.workspace);
+    parts.canvas.is_waiting = false;
+    let (content, canvas) = parts.tab(app.tab);
+    ui.push_id(app.tab, |ui| content.ui(ui, app, canvas));
+    if let Some(row) = parts.chrome.dialogs_ui(ui, &actions, app.tab).or(chosen) {
+        (actions[row].run)(parts, app);
+        ui.request_repaint();
+    }
+    if *app.requests.hint.borrow() != last_hint {
+        ui.request_repaint();
+    }
+}
+
+impl eframe::App for App {
+    fn raw_input_hook(&mut self, ctx: &Context, input: &mut RawInput) {
+        self.trickle.admit(ctx, input);
+    }
+
+    fn logic(&mut self, _ctx: &Context, _frame: &mut eframe::Frame) {
+        self.workspace.poll();
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
+        self.thumbnails.begin_frame();
+        self.parts.browser.refresh(&self.workspace);
+        self.answer_keys(ui);
+        self.with_parts(|parts, app| parts.all().into_iter().for_each(|(_, part)| part.update(ui, app)));
+        self.workspace.poll();
+        if self.with_parts(|parts, app| window_ui(ui, parts, app)) {
+            ui.request_repaint();
+        }
+        chrome::toasts_ui(ui, &self.workspace.messages);
+        self.thumbnails.end_frame(self.parts.canvas.is_waiting);
+        if !ui.input(|input| input.pointer.any_down()) {
+            self.keep_settings();
+            self.settings.write_behind(&self.workspace);
+        }
+    }
+
+    fn clear_color(&self, visuals: &egui::Visuals) -> [f32; 4] {
+        visuals.panel_fill.to_normalized_gamma_f32()
+    }
+
+    fn on_exit(&mut self, _gl: Option<&eframe::glow::Context>) {
+        self.keep_settings();
+        self.settings.finish(&self.workspace);
+    }
+}

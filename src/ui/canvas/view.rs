@@ -1,0 +1,115 @@
+//! What an overlay draws on: an image's place on the screen.
+
+use std::cell::RefCell;
+
+use egui::{Color32, Painter, Pos2, Response, Shape, Stroke, StrokeKind, pos2};
+
+use super::tags::{self, Tag};
+use crate::geometry::{PixelSize, Point, Rect, Transform};
+use crate::ui::theme;
+
+/// An image on screen. Overlays are functions that paint on it, each over those called before.
+pub struct CanvasView {
+    /// Clipped to the canvas.
+    pub painter: Painter,
+    /// The pointer's doings on the canvas.
+    pub response: Response,
+    pub screen_from_image: Transform,
+    /// The upright size of the image.
+    pub size: PixelSize,
+    tags: RefCell<Vec<Tag>>,
+}
+
+/// How a box is outlined. Style, not only colour, tells kinds of box apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Line {
+    Solid,
+    Dashed,
+    Dotted,
+}
+
+impl CanvasView {
+    /// Runs `overlays` over an image of `size` that covers `place`, and then lays out their tags on top.
+    pub fn over<R>(
+        painter: Painter,
+        response: Response,
+        place: egui::Rect,
+        size: PixelSize,
+        overlays: impl FnOnce(&Self) -> R,
+    ) -> R {
+        let screen_from_image = Transform::between(&size.into(), &from_egui(place));
+        let view = Self { painter, response, screen_from_image, size, tags: RefCell::default() };
+        let result = overlays(&view);
+        tags::paint(&view.painter, view.tags.take(), view.response.hover_pos());
+        result
+    }
+
+    pub fn to_screen(&self, point: Point) -> Pos2 {
+        let point = self.screen_from_image.point(point);
+        pos2(point.x as f32, point.y as f32)
+    }
+
+    pub fn rect_to_screen(&self, rect: &Rect) -> egui::Rect {
+        to_egui(&self.screen_from_image.rect(rect))
+    }
+
+    pub fn to_image(&self, position: Pos2) -> Point {
+        self.screen_from_image.inverse().point(Point::new(position.x.into(), position.y.into()))
+    }
+
+    /// Screen points per image pixel.
+    pub fn scale(&self) -> f64 {
+        self.screen_from_image.scale_x
+    }
+
+    /// Where the pointer is, in image pixels, while it is over the canvas or dragging. It may be outside the image.
+    pub fn pointer(&self) -> Option<Point> {
+        self.response.interact_pointer_pos().or(self.response.hover_pos()).map(|position| self.to_image(position))
+    }
+
+    /// Outlines a box, with a dark edge that keeps it visible on any photo.
+    pub fn outline(&self, rect: &Rect, stroke: impl Into<Stroke>, line: Line) {
+        let (stroke, on_screen) = (stroke.into(), self.rect_to_screen(rect));
+        let visible = self.painter.clip_rect().expand(8.0);
+        if !visible.intersects(on_screen) {
+            return;
+        }
+        // Dashes are counted along the whole outline, which is enormous when zoomed in.
+        let rect = on_screen.intersect(visible);
+        let halo = Stroke::new(stroke.width + 1.5, theme::HALO.gamma_multiply_u8(stroke.color.a()));
+        self.painter.rect_stroke(rect, 0, halo, StrokeKind::Middle);
+        let corners = [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom(), rect.left_top()];
+        match line {
+            Line::Solid => drop(self.painter.rect_stroke(rect, 0, stroke, StrokeKind::Middle)),
+            Line::Dashed => self.painter.extend(Shape::dashed_line(&corners, stroke, 7.0, 4.0)),
+            Line::Dotted => self.painter.extend(Shape::dashed_line(&corners, stroke, 2.0, 3.0)),
+        }
+    }
+
+    pub fn fill(&self, rect: &Rect, color: Color32) {
+        self.painter.rect_filled(self.rect_to_screen(rect), 0, color);
+    }
+
+    /// Names a box with a tag filled in its colour. Tags keep clear of each other, and one that finds no room shows
+    /// only while its box is under the pointer. Earlier tags get room first.
+    pub fn tag(&self, rect: &Rect, text: impl Into<String>, color: Color32) {
+        self.push_tag(rect, text.into(), color, theme::text_on(color));
+    }
+
+    /// A [`tag`](Self::tag) with coloured text on a dark ground, for what is not a label.
+    pub fn dark_tag(&self, rect: &Rect, text: impl Into<String>, color: Color32) {
+        self.push_tag(rect, text.into(), theme::DARK.canvas.gamma_multiply(0.88), color);
+    }
+
+    fn push_tag(&self, rect: &Rect, text: String, fill: Color32, text_color: Color32) {
+        self.tags.borrow_mut().push(Tag { owner: self.rect_to_screen(rect), text, fill, text_color });
+    }
+}
+
+pub(super) fn to_egui(rect: &Rect) -> egui::Rect {
+    egui::Rect::from_min_max(pos2(rect.x1 as f32, rect.y1 as f32), pos2(rect.x2 as f32, rect.y2 as f32))
+}
+
+pub(super) fn from_egui(rect: egui::Rect) -> Rect {
+    Rect::new(rect.min.x.into(), rect.min.y.into(), rect.max.x.into(), rect.max.y.into())
+}

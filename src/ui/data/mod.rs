@@ -1,0 +1,1 @@
+//! Saving and exporting, as the user sees them.

@@ -1,0 +1,63 @@
+//! Opening the window.
+
+use std::path::{Path, PathBuf};
+
+use super::App;
+use crate::{Error, Result};
+
+/// What the window starts with.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// Without one, the sample scenes are opened.
+    pub dataset: Option<PathBuf>,
+    pub model: Option<String>,
+    pub predictions: Option<PathBuf>,
+    pub lesson: Option<usize>,
+    pub settings_folder: PathBuf,
+    pub cache_folder: PathBuf,
+    /// Whether to try the system's file dialogs before our own.
+    pub system_dialogs: bool,
+}
+
+impl Launch {
+    /// A launch that keeps to `folder` and shows no system dialog, as tests need.
+    pub fn contained_in(folder: &Path) -> Self {
+        Self {
+            dataset: None,
+            model: None,
+            predictions: None,
+            lesson: None,
+            settings_folder: folder.join("settings"),
+            cache_folder: folder.join("cache"),
+            system_dialogs: false,
+        }
+    }
+}
+
+/// Shows the window until the user closes it.
+pub fn run(launch: Launch) -> Result<()> {
+    let viewport = egui::ViewportBuilder::default()
+        .with_app_id("lookonce")
+        .with_icon(super::chrome::window_icon())
+        .with_inner_size([1440.0, 900.0])
+        .with_min_inner_size([960.0, 600.0]);
+    let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
+    eframe::run_native("lookonce", options, Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, launch)))))
+        .map_err(explain)
+}
+
+fn explain(error: eframe::Error) -> Error {
+    let advice = match error {
+        eframe::Error::Winit(_) | eframe::Error::WinitEventLoop(_) => {
+            "there is no display to open a window on.\n\
+             Run lookonce in a desktop session, or over `ssh -X`. On Debian or Ubuntu it needs the packages \
+             libx11-xcb1, libxcursor1, libxi6 and libxkbcommon-x11-0."
+        }
+        _ => {
+            "the window needs OpenGL 2.0, which is not available.\n\
+             Install your graphics driver, or Mesa, which needs no GPU: on Debian or Ubuntu the packages \
+             libgl1, libglx-mesa0 and libgl1-mesa-dri."
+        }
+    };
+    Error::invalid(format!("{advice}\nThe commands in `lookonce --help` work without a window.\nCause: {error}"))
+}

@@ -1,0 +1,5 @@
+//! Overlays that more than one tab paints on the canvas.
+
+mod labels;
+
+pub use labels::{class_name, label, labels, landmarks};

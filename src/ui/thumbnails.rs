@@ -1,0 +1,136 @@
+//! Small textures of images and of parts of them, made in the background for lists and galleries.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use egui::{Color32, ColorImage, Context, TextureHandle, TextureOptions, Ui, pos2};
+use lru::LruCache;
+
+use super::{Icon, theme};
+use crate::Result;
+use crate::geometry::{PixelSize, Rect, Size, Transform};
+use crate::imaging::{self, Picture, Resampling};
+use crate::workspace::{Jobs, OnDemand};
+
+const BUDGET_BYTES: usize = 32 << 20;
+/// Sizes are rounded up to a multiple of this, so that resizing a panel does not remake its thumbnails.
+const SIZE_STEP: u32 = 32;
+
+/// A bounded cache. What is painted during a frame and not yet there is made next; what has scrolled away is not.
+pub struct Thumbnails {
+    worker: OnDemand<Request, Thumbnail>,
+    made: RefCell<LruCache<Request, Option<Thumbnail>>>,
+    missing: RefCell<Vec<Request>>,
+    bytes: usize,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Request {
+    path: PathBuf,
+    /// Corners, in whole pixels.
+    crop: Option<[i64; 4]>,
+    side: u32,
+}
+
+struct Thumbnail {
+    texture: TextureHandle,
+    /// The part of the image that the texture shows.
+    region: Rect,
+    damaged: bool,
+}
+
+impl Thumbnails {
+    pub(super) fn new(ctx: Context, jobs: Jobs) -> Self {
+        let mut last = None;
+        let make = move |request: &Request| make(&ctx, request, &mut last);
+        let wake = move |_: &Request| jobs.wake_after(std::time::Duration::from_millis(100));
+        let made = RefCell::new(LruCache::unbounded());
+        Self { worker: OnDemand::new("Making a thumbnail", make, wake), made, missing: RefCell::default(), bytes: 0 }
+    }
+
+    /// Paints the image at `path`, or its part `crop`, as large as fits `place`.
+    ///
+    /// Once the picture is there, returns `screen_from_image`, for drawing boxes over it.
+    pub fn paint(&self, ui: &Ui, place: egui::Rect, path: &Path, crop: Option<&Rect>) -> Option<Transform> {
+        if !ui.is_rect_visible(place) {
+            return None;
+        }
+        let (colors, painter) = (theme::colors(ui), ui.painter());
+        let side = ((place.size().max_elem() * ui.pixels_per_point()) as u32).max(1).next_multiple_of(SIZE_STEP);
+        let crop = crop.map(|crop| [crop.x1.floor(), crop.y1.floor(), crop.x2.ceil(), crop.y2.ceil()].map(|at| at as i64));
+        let request = Request { path: path.to_owned(), crop, side };
+        let mark = |icon: Icon| {
+            let font = egui::FontId::proportional(15.0);
+            painter.text(place.center(), egui::Align2::CENTER_CENTER, icon.unicode(), font, colors.warning);
+        };
+        painter.rect_filled(place, 2, colors.canvas);
+        match self.made.borrow_mut().get(&request) {
+            None => self.missing.borrow_mut().push(request),
+            Some(None) => mark(Icon::ImageOff),
+            Some(Some(thumbnail)) => {
+                let size = thumbnail.texture.size_vec2();
+                let shown = egui::Rect::from_center_size(place.center(), size * (place.size() / size).min_elem());
+                let whole = egui::Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
+                painter.image(thumbnail.texture.id(), shown, whole, Color32::WHITE);
+                if thumbnail.damaged {
+                    mark(Icon::TriangleAlert);
+                }
+                return Some(Transform::between(&thumbnail.region, &super::canvas::from_egui(shown)));
+            }
+        }
+        None
+    }
+
+    pub(super) fn begin_frame(&mut self) {
+        let made = self.made.get_mut();
+        let bytes = |thumbnail: &Option<Thumbnail>| 256 + thumbnail.as_ref().map_or(0, |made| made.texture.byte_size());
+        for (request, thumbnail) in self.worker.collect() {
+            let thumbnail = thumbnail.ok();
+            self.bytes += bytes(&thumbnail);
+            self.bytes -= made.put(request, thumbnail).as_ref().map_or(0, bytes);
+        }
+        while self.bytes > BUDGET_BYTES
+            && let Some((_, oldest)) = made.pop_lru()
+        {
+            self.bytes -= bytes(&oldest);
+        }
+    }
+
+    /// Asks for what this frame lacked, unless the cores are needed for something that the user is waiting for.
+    pub(super) fn end_frame(&mut self, hold_back: bool) {
+        self.worker.want(self.missing.take().into_iter().filter(|_| !hold_back));
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.worker.is_idle()
+    }
+}
+
+/// `last` is the picture that the previous thumbnail came from: neighbouring crops mostly share one.
+fn make(ctx: &Context, request: &Request, last: &mut Option<(PathBuf, Picture)>) -> Result<Thumbnail> {
+    let region = |full: PixelSize| match request.crop.map(|corners| corners.map(|at| at as f64)) {
+        Some([x1, y1, x2, y2]) => Rect::new(x1, y1, x2, y2).clipped(&full.into()),
+        None => full.into(),
+    };
+    let scale = |full: PixelSize| f64::from(request.side) / region(full).width().max(region(full).height()).max(1.0);
+    let scaled = |size: Size, scale: f64| PixelSize::new((size.width * scale).ceil().max(1.0) as u32, (size.height * scale).ceil().max(1.0) as u32);
+    let needed = |full: PixelSize| scaled(full.into(), scale(full).min(1.0));
+    let picture = match last.take() {
+        Some((path, picture)) if path == request.path && picture.pixels.width() >= needed(picture.full_size).width => picture,
+        _ => imaging::load_at_least(&request.path, needed)?,
+    };
+    let (full, decoded) = (picture.full_size, PixelSize::from(picture.pixels.dimensions()));
+    let source = Transform::between(&full.into(), &decoded.into()).rect(&region(full));
+    let pixels = imaging::resize_region(&picture.pixels, &source, scaled(region(full).size(), scale(full)), Resampling::Smooth);
+    let damaged = picture.damage.is_some();
+    if request.crop.is_some() && picture.pixels.len() <= BUDGET_BYTES * 2 {
+        *last = Some((request.path.clone(), picture));
+    }
+    Ok(Thumbnail { texture: upload(ctx, &pixels, TextureOptions::LINEAR), region: region(full), damaged })
+}
+
+/// Makes a texture of an image that is within the GPU's limit. Any thread may call it.
+pub fn upload(ctx: &Context, pixels: &image::RgbImage, options: TextureOptions) -> TextureHandle {
+    let size = [pixels.width() as usize, pixels.height() as usize];
+    ctx.load_texture("picture", ColorImage::from_rgb(size, pixels), options)
+}

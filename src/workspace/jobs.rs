@@ -1,0 +1,172 @@
+//! Background work: typed, cancellable, and unable to bring the window down.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::support::Progress;
+use crate::{Error, Result};
+
+/// How long progress and streamed results may wait to be shown, so that a busy job does not cost a frame per step.
+const BATCH_DELAY: Duration = Duration::from_millis(200);
+
+/// Starts jobs and knows which are running. Clones share one state.
+#[derive(Clone)]
+pub struct Jobs {
+    wake: Arc<dyn Fn(Duration) + Send + Sync>,
+    running: Arc<Mutex<Vec<Arc<RunningJob>>>>,
+}
+
+/// A job as the status line shows it.
+pub struct RunningJob {
+    pub name: String,
+    pub progress: Progress,
+    listed: bool,
+}
+
+/// The claim on a job's result. Dropping it cancels the job.
+pub struct Job<T> {
+    progress: Progress,
+    result: Receiver<Result<T>>,
+}
+
+/// The sending end of a channel that has the window poll soon after each message.
+pub struct Outbox<M> {
+    sender: Sender<M>,
+    jobs: Jobs,
+}
+
+impl Jobs {
+    /// `wake` asks for the workspace to be polled within the given time. It is called from any thread.
+    pub fn new(wake: impl Fn(Duration) + Send + Sync + 'static) -> Self {
+        Self { wake: Arc::new(wake), running: Arc::default() }
+    }
+
+    /// Runs `work` on a thread of its own, shown in the status line with its progress and a cancel button.
+    pub fn spawn<T: Send + 'static>(
+        &self,
+        name: impl Into<String>,
+        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
+    ) -> Job<T> {
+        let wake = self.wake.clone();
+        let progress = Progress::observed(move |_| wake(BATCH_DELAY));
+        self.wake_after(BATCH_DELAY);
+        self.start(RunningJob { name: name.into(), progress, listed: true }, work)
+    }
+
+    /// Like [`spawn`](Self::spawn), for work that the user need not know of. The name appears only if it panics.
+    pub fn spawn_unlisted<T: Send + 'static>(
+        &self,
+        name: impl Into<String>,
+        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
+    ) -> Job<T> {
+        self.start(RunningJob { name: name.into(), progress: Progress::default(), listed: false }, work)
+    }
+
+    fn start<T: Send + 'static>(
+        &self,
+        job: RunningJob,
+        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
+    ) -> Job<T> {
+        let (sender, result) = mpsc::channel();
+        let (jobs, job) = (self.clone(), Arc::new(job));
+        let progress = job.progress.clone();
+        self.running.lock().push(job.clone());
+        thread::spawn(move || {
+            let wanted = sender.send(guarded(&job.name, || work(&job.progress))).is_ok();
+            jobs.running.lock().retain(|other| !Arc::ptr_eq(other, &job));
+            if wanted || job.listed {
+                jobs.wake();
+            }
+        });
+        Job { progress, result }
+    }
+
+    /// A channel for results that arrive while a job is still running.
+    pub fn channel<M>(&self) -> (Outbox<M>, Receiver<M>) {
+        let (sender, receiver) = mpsc::channel();
+        (Outbox { sender, jobs: self.clone() }, receiver)
+    }
+
+    /// Has the workspace polled, and the window drawn, as soon as possible.
+    pub fn wake(&self) {
+        self.wake_after(Duration::ZERO);
+    }
+
+    pub fn wake_after(&self, delay: Duration) {
+        (self.wake)(delay);
+    }
+
+    /// The jobs that the status line shows.
+    pub fn listed(&self) -> Vec<Arc<RunningJob>> {
+        self.running.lock().iter().filter(|job| job.listed && !job.progress.is_cancelled()).cloned().collect()
+    }
+
+    /// Whether no job at all is running.
+    pub fn is_idle(&self) -> bool {
+        self.running.lock().is_empty()
+    }
+}
+
+/// Runs `work`, turning a panic into an error that names it.
+pub(super) fn guarded<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::invalid(format!("{name} stopped on an internal error: {}", cause.unwrap_or("unknown cause"))))
+    })
+}
+
+impl<T> Job<T> {
+    /// The result, once, when the job has ended.
+    pub fn poll(&self) -> Option<Result<T>> {
+        self.result.try_recv().ok()
+    }
+
+    /// Empties `slot` and yields its job's result, if that has ended.
+    pub fn take_finished(slot: &mut Option<Self>) -> Option<Result<T>> {
+        let result = slot.as_ref()?.poll()?;
+        *slot = None;
+        Some(result)
+    }
+
+    /// Blocks until the job ends. Not for the UI thread, unless the program is quitting.
+    pub fn wait(self) -> Result<T> {
+        self.result.recv().unwrap_or(Err(Error::Cancelled))
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+}
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
+}
+
+impl<M> Outbox<M> {
+    /// Sends a message that can wait a moment for others to join it. It is dropped if nobody listens any more.
+    pub fn send(&self, message: M) {
+        if self.sender.send(message).is_ok() {
+            self.jobs.wake_after(BATCH_DELAY);
+        }
+    }
+
+    /// Sends a message that the user is waiting for.
+    pub fn send_now(&self, message: M) {
+        if self.sender.send(message).is_ok() {
+            self.jobs.wake();
+        }
+    }
+}
+
+impl<M> Clone for Outbox<M> {
+    fn clone(&self) -> Self {
+        Self { sender: self.sender.clone(), jobs: self.jobs.clone() }
+    }
+}
