@@ -61,7 +61,11 @@ impl Parts {
 
     /// The action table, in the order of the menus.
     fn actions(&mut self, app: &AppContext) -> Vec<Action<Self>> {
-        fn rows<P: Part + 'static>(parts: &mut Parts, app: &AppContext, part: fn(&mut Parts) -> &mut P) -> Vec<Action<Parts>> {
+        fn rows<P: Part + 'static>(
+            parts: &mut Parts,
+            app: &AppContext,
+            part: fn(&mut Parts) -> &mut P,
+        ) -> Vec<Action<Parts>> {
             let mut rows: Vec<_> = part(parts).actions(app).into_iter().map(|action| action.lift(part)).collect();
             for menu in super::actions::Menu::ALL {
                 rows.iter_mut().filter(|row| row.menu == Some(menu)).take(1).for_each(|row| row.starts_group = true);
@@ -230,9 +234,15 @@ impl App {
             self.with_parts(|parts, app| {
                 let actions = std::cell::LazyCell::new(|| parts.actions(app));
                 let run = input::claim_key(ctx, |pressed| {
-                    let answers = |action: &&Action<_>| action.enabled && action.is_offered_in(app.tab) && action.answers(pressed);
+                    let answers = |action: &&Action<_>| {
+                        action.enabled && action.is_offered_in(app.tab) && action.answers(pressed)
+                    };
                     // A tab's own row wins over one that is offered everywhere.
-                    actions.iter().filter(answers).min_by_key(|action| action.tab.is_none()).map(|action| action.run.clone())
+                    actions
+                        .iter()
+                        .filter(answers)
+                        .min_by_key(|action| action.tab.is_none())
+                        .map(|action| action.run.clone())
                 });
                 if let Some(run) = run {
                     run(parts, app);

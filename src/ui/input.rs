@@ -58,8 +58,10 @@ pub fn claim_key<T>(ctx: &Context, claim: impl Fn(KeyboardShortcut) -> Option<T>
             && matches!(pressed.logical_key, Space | Enter | ArrowLeft | ArrowRight | ArrowUp | ArrowDown))
     };
     let presses: Vec<_> = ctx.input(|input| input.events.iter().map(shortcut_of).collect());
-    let (position, claimed) =
-        presses.into_iter().enumerate().find_map(|(position, pressed)| Some((position, claim(pressed.filter(is_free)?)?)))?;
+    let (position, claimed) = presses
+        .into_iter()
+        .enumerate()
+        .find_map(|(position, pressed)| Some((position, claim(pressed.filter(is_free)?)?)))?;
     ctx.input_mut(|input| {
         input.events.remove(position);
         // The key's letter must not land in a field that its action opens.

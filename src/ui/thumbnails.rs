@@ -57,7 +57,8 @@ impl Thumbnails {
         }
         let (colors, painter) = (theme::colors(ui), ui.painter());
         let side = ((place.size().max_elem() * ui.pixels_per_point()) as u32).max(1).next_multiple_of(SIZE_STEP);
-        let crop = crop.map(|crop| [crop.x1.floor(), crop.y1.floor(), crop.x2.ceil(), crop.y2.ceil()].map(|at| at as i64));
+        let crop =
+            crop.map(|crop| [crop.x1.floor(), crop.y1.floor(), crop.x2.ceil(), crop.y2.ceil()].map(|at| at as i64));
         let request = Request { path: path.to_owned(), crop, side };
         let mark = |icon: Icon| {
             let font = egui::FontId::proportional(15.0);
@@ -68,7 +69,7 @@ impl Thumbnails {
             None => self.missing.borrow_mut().push(request),
             Some(None) => mark(Icon::ImageOff),
             Some(Some(thumbnail)) => {
-                let size = thumbnail.texture.size_vec2();
+                let size = thumbnail.texture.resolution_vec2();
                 let shown = egui::Rect::from_center_size(place.center(), size * (place.size() / size).min_elem());
                 let whole = egui::Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
                 painter.image(thumbnail.texture.id(), shown, whole, Color32::WHITE);
@@ -113,15 +114,20 @@ fn make(ctx: &Context, request: &Request, last: &mut Option<(PathBuf, Picture)>)
         None => full.into(),
     };
     let scale = |full: PixelSize| f64::from(request.side) / region(full).width().max(region(full).height()).max(1.0);
-    let scaled = |size: Size, scale: f64| PixelSize::new((size.width * scale).ceil().max(1.0) as u32, (size.height * scale).ceil().max(1.0) as u32);
+    let scaled = |size: Size, scale: f64| {
+        PixelSize::new((size.width * scale).ceil().max(1.0) as u32, (size.height * scale).ceil().max(1.0) as u32)
+    };
     let needed = |full: PixelSize| scaled(full.into(), scale(full).min(1.0));
     let picture = match last.take() {
-        Some((path, picture)) if path == request.path && picture.pixels.width() >= needed(picture.full_size).width => picture,
+        Some((path, picture)) if path == request.path && picture.pixels.width() >= needed(picture.full_size).width => {
+            picture
+        }
         _ => imaging::load_at_least(&request.path, needed)?,
     };
     let (full, decoded) = (picture.full_size, PixelSize::from(picture.pixels.dimensions()));
     let source = Transform::between(&full.into(), &decoded.into()).rect(&region(full));
-    let pixels = imaging::resize_region(&picture.pixels, &source, scaled(region(full).size(), scale(full)), Resampling::Smooth);
+    let pixels =
+        imaging::resize_region(&picture.pixels, &source, scaled(region(full).size(), scale(full)), Resampling::Smooth);
     let damaged = picture.damage.is_some();
     if request.crop.is_some() && picture.pixels.len() <= BUDGET_BYTES * 2 {
         *last = Some((request.path.clone(), picture));

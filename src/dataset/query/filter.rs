@@ -71,7 +71,8 @@ impl Filter {
 pub fn find_classes(dataset: &Dataset, typed: &str) -> Vec<ClassIndex> {
     let typed = typed.trim().to_lowercase();
     let rank = |(index, name): (ClassIndex, String)| Some((name != typed, name.find(&typed)? > 0, index));
-    let mut found: Vec<_> = dataset.classes.iter().map(|class| class.name.to_lowercase()).enumerate().filter_map(rank).collect();
+    let mut found: Vec<_> =
+        dataset.classes.iter().map(|class| class.name.to_lowercase()).enumerate().filter_map(rank).collect();
     found.sort_unstable();
     found.into_iter().map(|(.., index)| index).collect()
 }

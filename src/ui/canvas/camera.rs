@@ -87,7 +87,8 @@ impl Camera {
 
     /// A wheel or a pinch zooms at the pointer. Two fingers pan, as does dragging with any button that is free.
     pub fn follow(&mut self, stage: &Stage, response: &Response, primary_drag: PrimaryDrag) {
-        let drags = response.dragged() && (primary_drag == PrimaryDrag::Pans || !response.dragged_by(PointerButton::Primary));
+        let drags =
+            response.dragged() && (primary_drag == PrimaryDrag::Pans || !response.dragged_by(PointerButton::Primary));
         let (mut factor, mut shift) = (1.0, if drags { response.drag_delta() } else { Vec2::ZERO });
         if drags {
             response.ctx.set_cursor_icon(egui::CursorIcon::Grabbing);

@@ -11,7 +11,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use egui::emath::GuiRounding;
-use egui::{Color32, Context, Key, Painter, Popup, PopupCloseBehavior, Role, Sense, Ui, UiBuilder, Vec2, WidgetInfo, pos2};
+use egui::{
+    Color32, Context, Key, Painter, Popup, PopupCloseBehavior, Role, Sense, Ui, UiBuilder, Vec2, WidgetInfo, pos2,
+};
 
 use super::actions::{Action, Menu};
 use super::part::{AppContext, Part};
@@ -78,7 +80,8 @@ impl Canvas {
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Canvas"));
         let painter = ui.painter_at(area);
         let image = app.workspace.current()?;
-        let paths: Vec<_> = [image].iter().chain(&self.upcoming).map(|&image| app.dataset().image_path(image)).collect();
+        let paths: Vec<_> =
+            [image].iter().chain(&self.upcoming).map(|&image| app.dataset().image_path(image)).collect();
         self.turn_to(&paths[0]);
         self.pictures.collect(&paths);
 
@@ -123,12 +126,18 @@ impl Canvas {
     }
 
     /// Returns the detail that the view needs, if the overview does not do.
-    fn paint_picture(&self, painter: &Painter, stage: &Stage, place: egui::Rect, overview: &Sheet) -> Option<pictures::Part> {
+    fn paint_picture(
+        &self,
+        painter: &Painter,
+        stage: &Stage,
+        place: egui::Rect,
+        overview: &Sheet,
+    ) -> Option<pictures::Part> {
         let whole = egui::Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
         paint_around(painter, place);
         painter.image(overview.texture.id(), place, whole, Color32::WHITE);
         let magnification = place.width() * stage.pixels_per_point / stage.image.width as f32;
-        let is_reduced = overview.texture.size()[0] < stage.image.width as usize;
+        let is_reduced = overview.texture.resolution()[0] < stage.image.width as usize;
         let crisp = magnification >= CRISP_FROM;
         if !crisp && (!is_reduced || self.camera == Camera::Fit) {
             return None;
@@ -138,9 +147,14 @@ impl Canvas {
             painter.image(sheet.texture.id(), to_egui(&screen_from_image.rect(&region)), whole, Color32::WHITE);
         }
         let seen = screen_from_image.inverse().rect(&from_egui(painter.clip_rect()));
-        let region = Rect::new(seen.x1.floor(), seen.y1.floor(), seen.x2.ceil(), seen.y2.ceil()).clipped(&stage.image.into());
+        let region =
+            Rect::new(seen.x1.floor(), seen.y1.floor(), seen.x2.ceil(), seen.y2.ceil()).clipped(&stage.image.into());
         let pixels = |side: f64| (side * f64::from(magnification.min(1.0))).round().max(1.0) as u32;
-        Some(pictures::Part::Detail { region, size: PixelSize::new(pixels(region.width()), pixels(region.height())), crisp })
+        Some(pictures::Part::Detail {
+            region,
+            size: PixelSize::new(pixels(region.width()), pixels(region.height())),
+            crisp,
+        })
     }
 
     fn request(&self, ctx: &Context, mut paths: Vec<PathBuf>, bounds: PixelSize, detail: Option<pictures::Part>) {
@@ -150,7 +164,8 @@ impl Canvas {
             ctx.request_repaint_after(PREFETCH_DELAY - shown_for);
         }
         let request = |path: &PathBuf, part| Request { path: path.clone(), adjustment: self.adjustment, part };
-        let mut requests: Vec<_> = paths.iter().map(|path| request(path, pictures::Part::Overview { bounds })).collect();
+        let mut requests: Vec<_> =
+            paths.iter().map(|path| request(path, pictures::Part::Overview { bounds })).collect();
         if let Some(detail) = detail {
             requests.insert(0, request(&paths[0], detail));
         }
@@ -213,11 +228,19 @@ impl Canvas {
 
 impl Part for Canvas {
     fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
-        let actual_size = |canvas: &mut Self, _: &AppContext| canvas.zoom(canvas.magnification().map_or(1.0, f32::recip));
+        let actual_size =
+            |canvas: &mut Self, _: &AppContext| canvas.zoom(canvas.magnification().map_or(1.0, f32::recip));
         [
-            Action::new("Fit the image", |canvas: &mut Self, _| canvas.camera = Camera::Fit).icon(Icon::Maximize).ctrl(Key::F),
-            Action::new("Zoom in", |canvas: &mut Self, _| canvas.zoom(KEY_ZOOM_STEP)).icon(Icon::ZoomIn).key(Key::Plus).key(Key::Equals),
-            Action::new("Zoom out", |canvas: &mut Self, _| canvas.zoom(KEY_ZOOM_STEP.recip())).icon(Icon::ZoomOut).key(Key::Minus),
+            Action::new("Fit the image", |canvas: &mut Self, _| canvas.camera = Camera::Fit)
+                .icon(Icon::Maximize)
+                .ctrl(Key::F),
+            Action::new("Zoom in", |canvas: &mut Self, _| canvas.zoom(KEY_ZOOM_STEP))
+                .icon(Icon::ZoomIn)
+                .key(Key::Plus)
+                .key(Key::Equals),
+            Action::new("Zoom out", |canvas: &mut Self, _| canvas.zoom(KEY_ZOOM_STEP.recip()))
+                .icon(Icon::ZoomOut)
+                .key(Key::Minus),
             Action::new("Actual size", actual_size).key(Key::Num0),
         ]
         .map(|action| action.menu(Menu::View).enabled(self.stage.is_some() && app.tab != super::part::Tab::Learn))
@@ -231,7 +254,12 @@ fn paint_around(painter: &Painter, place: egui::Rect) {
     let hole = place.shrink(0.5).round_to_pixels(painter.pixels_per_point()).shrink(1.0).intersect(canvas);
     let beside = canvas.with_min_y(hole.top()).with_max_y(hole.bottom());
     let mut mesh = egui::Mesh::default();
-    for strip in [canvas.with_max_y(hole.top()), canvas.with_min_y(hole.bottom()), beside.with_max_x(hole.left()), beside.with_min_x(hole.right())] {
+    for strip in [
+        canvas.with_max_y(hole.top()),
+        canvas.with_min_y(hole.bottom()),
+        beside.with_max_x(hole.left()),
+        beside.with_min_x(hole.right()),
+    ] {
         mesh.add_colored_rect(strip, theme::colors(painter.ctx()).canvas);
     }
     painter.add(mesh);

@@ -106,10 +106,10 @@ impl CanvasView {
     }
 }
 
-pub(super) fn to_egui(rect: &Rect) -> egui::Rect {
+pub fn to_egui(rect: &Rect) -> egui::Rect {
     egui::Rect::from_min_max(pos2(rect.x1 as f32, rect.y1 as f32), pos2(rect.x2 as f32, rect.y2 as f32))
 }
 
-pub(super) fn from_egui(rect: egui::Rect) -> Rect {
+pub fn from_egui(rect: egui::Rect) -> Rect {
     Rect::new(rect.min.x.into(), rect.min.y.into(), rect.max.x.into(), rect.max.y.into())
 }

@@ -13,7 +13,8 @@ impl Part for LabelTab {}
 
 impl TabUi for LabelTab {
     fn ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
-        widgets::side_panel("label", 320.0).show(ui, |ui| widgets::section(ui, "Label", |ui| ui.take_available_space()));
+        widgets::side_panel("label", 320.0)
+            .show(ui, |ui| widgets::section(ui, "Label", |ui| ui.take_available_space()));
         canvas.show(ui, app, PrimaryDrag::Pans, |view, image| {
             overlays::labels(view, &app.dataset().classes, &app.dataset().images[image].objects, true);
         });

@@ -13,7 +13,8 @@ impl Part for LearnTab {}
 
 impl TabUi for LearnTab {
     fn ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
-        widgets::side_panel("learn", 320.0).show(ui, |ui| widgets::section(ui, "Learn", |ui| ui.take_available_space()));
+        widgets::side_panel("learn", 320.0)
+            .show(ui, |ui| widgets::section(ui, "Learn", |ui| ui.take_available_space()));
         canvas.show(ui, app, PrimaryDrag::Pans, |view, image| {
             overlays::labels(view, &app.dataset().classes, &app.dataset().images[image].objects, true);
         });

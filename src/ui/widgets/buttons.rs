@@ -21,7 +21,13 @@ pub fn icon_toggle(ui: &mut Ui, icon: Icon, name: &str, on: bool) -> Response {
     response.widget_info(|| WidgetInfo::selected(Role::Button, ui.is_enabled(), on, name));
     paint_highlight(ui, &response, on);
     let color = if on { colors.accent } else { ui.style().interact(&response).text_color() };
-    ui.painter().text(rect.center(), egui::Align2::CENTER_CENTER, icon.unicode(), egui::FontId::proportional(15.0), color);
+    ui.painter().text(
+        rect.center(),
+        egui::Align2::CENTER_CENTER,
+        icon.unicode(),
+        egui::FontId::proportional(15.0),
+        color,
+    );
     response.on_hover_text(name)
 }
 
@@ -83,7 +89,8 @@ pub fn list_row(ui: &mut Ui, name: &str, height: f32, selected: bool, content: i
     response.widget_info(|| WidgetInfo::selected(Role::Button, ui.is_enabled(), selected, name));
     if ui.is_rect_visible(rect) {
         paint_highlight(ui, &response, selected);
-        let inside = UiBuilder::new().max_rect(rect.shrink2(vec2(6.0, 0.0))).layout(Layout::left_to_right(Align::Center));
+        let inside =
+            UiBuilder::new().max_rect(rect.shrink2(vec2(6.0, 0.0))).layout(Layout::left_to_right(Align::Center));
         let mut ui = ui.new_child(inside);
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
         content(&mut ui);

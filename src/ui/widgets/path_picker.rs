@@ -25,9 +25,12 @@ pub enum Pick {
 /// Call [`open`](Self::open) once and [`poll`](Self::poll) every frame.
 #[derive(Default)]
 pub struct PathPicker {
-    system: Option<(Job<(Option<PathBuf>, Duration)>, Browser)>,
+    system: Option<(Job<Answer>, Browser)>,
     own: Option<Browser>,
 }
+
+/// What the system dialog gave, and how long it took.
+type Answer = (Option<PathBuf>, Duration);
 
 struct Browser {
     title: &'static str,
@@ -128,16 +131,23 @@ impl Browser {
             Err(error) => return drop(hint(ui, error.to_string())),
         };
         ui.spacing_mut().item_spacing.y = 0.0;
-        ScrollArea::vertical().auto_shrink(false).show_rows(ui, theme::ROW_HEIGHT, listing.children.len(), |ui, rows| {
-            for (name, is_folder) in &listing.children[rows] {
-                let path = listing.folder.join(name);
-                let text = icon_text(if *is_folder { Icon::Folder } else { Icon::File }, name);
-                if list_row(ui, name, theme::ROW_HEIGHT, path == Path::new(&self.typed), |ui| drop(ui.label(text))).clicked() {
-                    self.typed = path.display().to_string();
-                    ui.request_repaint();
+        ScrollArea::vertical().auto_shrink(false).show_rows(
+            ui,
+            theme::ROW_HEIGHT,
+            listing.children.len(),
+            |ui, rows| {
+                for (name, is_folder) in &listing.children[rows] {
+                    let path = listing.folder.join(name);
+                    let text = icon_text(if *is_folder { Icon::Folder } else { Icon::File }, name);
+                    if list_row(ui, name, theme::ROW_HEIGHT, path == Path::new(&self.typed), |ui| drop(ui.label(text)))
+                        .clicked()
+                    {
+                        self.typed = path.display().to_string();
+                        ui.request_repaint();
+                    }
                 }
-            }
-        });
+            },
+        );
     }
 }
 
@@ -145,7 +155,9 @@ impl Browser {
 fn list(path: &Path, pick: Pick) -> Result<Listing> {
     let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path);
     let is_wanted = |path: &Path| match (pick, path.extension()) {
-        (Pick::File(extensions), Some(extension)) => extensions.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted)),
+        (Pick::File(extensions), Some(extension)) => {
+            extensions.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted))
+        }
         _ => false,
     };
     let mut children: Vec<_> = std::fs::read_dir(folder)

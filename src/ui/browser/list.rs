@@ -1,0 +1,90 @@
+//! The rows of the image list. Only those on screen are built.
+
+use egui::{Label, RichText, ScrollArea, Sense, Ui, vec2};
+
+use super::Browser;
+use crate::dataset::{ImageEntry, ImageIndex, LabelState};
+use crate::ui::command::Command;
+use crate::ui::part::AppContext;
+use crate::ui::{Icon, theme, widgets};
+
+const ROW_HEIGHT: f32 = 46.0;
+
+impl Browser {
+    pub(super) fn list_ui(&mut self, ui: &mut Ui, app: &AppContext) {
+        let current = app.workspace.current();
+        let row = current.and_then(|image| self.row_of(image).ok());
+        self.progress_ui(ui, app, row);
+        if self.listed.is_empty() && current.is_some() {
+            return widgets::empty_state(ui, Icon::SearchX, "No image matches", "Remove a filter to see more.", |_| ());
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let mut area = ScrollArea::vertical().id_salt("images").auto_shrink(false);
+        if std::mem::replace(&mut self.followed, current) != current {
+            let top = row.unwrap_or(0) as f32 * ROW_HEIGHT;
+            let lowest = (top + 3.0 * ROW_HEIGHT - ui.available_height()).max(0.0);
+            area = area.vertical_scroll_offset(self.scrolled.min((top - ROW_HEIGHT).max(0.0)).max(lowest));
+        }
+        let shown = area.show_rows(ui, ROW_HEIGHT, self.listed.len(), |ui, rows| {
+            for &image in &self.listed[rows] {
+                if row_ui(ui, app, image).clicked() {
+                    self.followed = Some(image);
+                    app.send(Command::GoTo(image));
+                }
+            }
+        });
+        self.scrolled = shown.state.clamped_offset().y;
+    }
+
+    fn progress_ui(&self, ui: &mut Ui, app: &AppContext, row: Option<usize>) {
+        let (labelled, all) = (app.workspace.summary().labelled, app.dataset().images.len());
+        let position = match row {
+            Some(row) => format!("{} of {}", widgets::count(row + 1), widgets::count(self.listed.len())),
+            None => widgets::counted(self.listed.len(), "image"),
+        };
+        egui::Frame::new().inner_margin(egui::Margin::symmetric(4, 0)).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            egui::Sides::new().height(16.0).shrink_right().truncate().show(
+                ui,
+                |ui| ui.small(position),
+                |ui| ui.label(RichText::new(format!("{} labelled", widgets::count(labelled))).small().weak()),
+            );
+            widgets::meter(ui, ui.available_width(), labelled as f32 / all.max(1) as f32, theme::colors(ui).good);
+        });
+    }
+}
+
+fn row_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex) -> egui::Response {
+    let (entry, colors) = (&app.dataset().images[image], theme::colors(ui));
+    let name = entry.path.file_name().unwrap_or_default().to_string_lossy();
+    let is_current = app.workspace.current() == Some(image);
+    let row = widgets::list_row(ui, &name, ROW_HEIGHT, is_current, |ui| {
+        let (place, _) = ui.allocate_exact_size(vec2(50.0, 38.0), Sense::hover());
+        app.thumbnails.paint(ui, place, &app.dataset().image_path(image), None);
+        ui.vertical(|ui| {
+            ui.add_space(7.0);
+            ui.spacing_mut().item_spacing = vec2(4.0, 2.0);
+            ui.spacing_mut().interact_size.y = 14.0;
+            let color = if is_current { colors.text_strong } else { colors.text };
+            ui.add(Label::new(RichText::new(&*name).size(12.0).color(color)).show_tooltip_when_elided(false));
+            ui.horizontal(|ui| {
+                if entry.reviewed {
+                    ui.label(RichText::new(Icon::CircleCheck.unicode()).small().color(colors.good));
+                }
+                ui.add(Label::new(RichText::new(status(entry)).small().weak()).show_tooltip_when_elided(false));
+            });
+        });
+    });
+    row.on_hover_text(entry.path.to_string_lossy())
+}
+
+fn status(entry: &ImageEntry) -> String {
+    let labels = match entry.state {
+        LabelState::Unlabelled => "Unlabelled".to_owned(),
+        LabelState::Pending => "Reading…".to_owned(),
+        LabelState::Unreadable => "Unreadable labels".to_owned(),
+        LabelState::Labelled if entry.objects.is_empty() => "Empty".to_owned(),
+        LabelState::Labelled => widgets::counted(entry.objects.len(), "object"),
+    };
+    entry.split.iter().fold(labels, |labels, split| format!("{labels} · {split}"))
+}

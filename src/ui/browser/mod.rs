@@ -1,0 +1,116 @@
+//! The list of images on the left, and moving through it.
+
+mod filters;
+mod list;
+
+use egui::{Key, Panel, Ui};
+
+use super::Icon;
+use super::actions::{Action, Menu};
+use super::command::Command;
+use super::part::{AppContext, Part, Tab};
+use super::widgets;
+use crate::dataset::query::Filter;
+use crate::dataset::{ImageIndex, LabelState};
+use crate::workspace::Workspace;
+
+#[derive(Default)]
+pub struct Browser {
+    pub filter: Filter,
+    /// Images that another tab has picked out, and why.
+    picked: Option<(String, Vec<ImageIndex>)>,
+    listed: Vec<ImageIndex>,
+    /// The filter and workspace revision that `listed` was made for.
+    listed_for: Option<(Filter, u64)>,
+    generation: u64,
+    /// The image that the list last scrolled to.
+    followed: Option<ImageIndex>,
+    scrolled: f32,
+}
+
+impl Browser {
+    pub(super) fn list_only(&mut self, title: String, images: Vec<ImageIndex>) {
+        self.filter = Filter::default();
+        self.picked = Some((title, images));
+        self.listed_for = None;
+    }
+
+    pub(super) fn refresh(&mut self, workspace: &Workspace) {
+        if self.generation != workspace.generation() {
+            *self = Self { generation: workspace.generation(), ..Self::default() };
+        }
+        let (dataset, wanted) = (workspace.dataset(), Some((self.filter.clone(), workspace.revision())));
+        if self.listed_for != wanted {
+            let has_problems = |_| false;
+            self.listed = match &self.picked {
+                Some((_, images)) => self.filter.apply(dataset, images.iter().copied(), has_problems),
+                None => self.filter.apply(dataset, 0..dataset.images.len(), has_problems),
+            };
+            self.listed_for = wanted;
+        }
+    }
+
+    /// The row of an image, or else the row that it would come before.
+    fn row_of(&self, image: ImageIndex) -> Result<usize, usize> {
+        match self.picked {
+            Some(_) => self.listed.iter().position(|&listed| listed == image).ok_or(0),
+            None => self.listed.binary_search(&image),
+        }
+    }
+
+    /// The listed images before and after the current one.
+    fn around(&self, workspace: &Workspace) -> (&[ImageIndex], &[ImageIndex]) {
+        match self.row_of(workspace.current().unwrap_or(0)) {
+            Ok(row) => (&self.listed[..row], &self.listed[row + 1..]),
+            Err(row) => self.listed.split_at(row),
+        }
+    }
+
+    /// The images worth decoding ahead, likeliest first.
+    pub(super) fn upcoming(&self, workspace: &Workspace) -> Vec<ImageIndex> {
+        let (before, after) = self.around(workspace);
+        [after.first(), before.last(), after.get(1)].into_iter().flatten().copied().collect()
+    }
+
+    fn go_to_next_unlabelled(&self, app: &AppContext) {
+        let (before, after) = self.around(app.workspace);
+        match after.iter().chain(before).find(|&&image| app.dataset().images[image].state == LabelState::Unlabelled) {
+            Some(&image) => app.send(Command::GoTo(image)),
+            None => app.workspace.messages.info("No other listed image is unlabelled."),
+        }
+    }
+
+    pub(super) fn ui(&mut self, ui: &mut Ui, app: &AppContext) {
+        let frame = widgets::panel_frame().inner_margin(6);
+        Panel::left("images").frame(frame).default_size(216.0).size_range(170.0..=480.0).show(ui, |ui| {
+            self.filters_ui(ui, app);
+            self.refresh(app.workspace);
+            self.list_ui(ui, app);
+        });
+    }
+}
+
+impl Part for Browser {
+    fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
+        let (before, after) = self.around(app.workspace);
+        let go = |label: &str, image: Option<&ImageIndex>| {
+            let image = image.copied();
+            let go = move |_: &mut Self, app: &AppContext| {
+                image.into_iter().for_each(|image| app.send(Command::GoTo(image)))
+            };
+            Action::new(label, go).enabled(image.is_some() && app.tab != Tab::Learn)
+        };
+        [
+            go("Next image", after.first()).icon(Icon::ChevronRight).key(Key::D).key(Key::PageDown),
+            go("Previous image", before.last()).icon(Icon::ChevronLeft).key(Key::A).key(Key::PageUp),
+            go("First image", before.first()).key(Key::Home),
+            go("Last image", after.last()).key(Key::End),
+            Action::new("Next unlabelled image", |browser: &mut Self, app| browser.go_to_next_unlabelled(app))
+                .icon(Icon::SkipForward)
+                .key(Key::N)
+                .enabled(!self.listed.is_empty() && app.tab != Tab::Learn),
+        ]
+        .map(|action| action.menu(Menu::Go))
+        .into()
+    }
+}
