@@ -86,7 +86,7 @@ fn decode(path: &Path, wanted: impl FnOnce(PixelSize) -> PixelSize, resampling: 
     let wanted = header.turned(wanted(full_size));
     let Stored { mut pixels, extent, damage } = match source {
         Source::Jpeg => jpeg::decode(&std::fs::read(path).at(path)?, header.stored_size, wanted).at(path)?,
-        Source::Other(decoder) => other_formats::decode(decoder).at(path)?,
+        Source::Other(decoder) => other_formats::decode(decoder).map_err(other_formats::describe).at(path)?,
     };
     if let Some(resampling) = resampling.filter(|_| extent != wanted.into()) {
         pixels = resize_region(&pixels, &Rect::from(extent), wanted, resampling);
@@ -110,7 +110,7 @@ fn open(path: &Path) -> Result<(Source, Header)> {
     let (source, header) = match image::guess_format(start) {
         Ok(ImageFormat::Jpeg) => (Source::Jpeg, jpeg::header(reader).at(path)?),
         Ok(format) if format.reading_enabled() => {
-            let (decoder, header) = other_formats::open(reader, format).at(path)?;
+            let (decoder, header) = other_formats::open(reader, format).map_err(other_formats::describe).at(path)?;
             (Source::Other(decoder), header)
         }
         _ => return Err(Error::file(path, "not a JPEG, PNG, WebP, BMP, TIFF or GIF image")),

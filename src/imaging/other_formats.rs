@@ -1,10 +1,10 @@
 //! Every format but JPEG, and the conversion of its samples to 8-bit RGB.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, ErrorKind};
 
 use image::metadata::Orientation;
-use image::{ImageDecoder, ImageFormat, ImageReader, ImageResult, Limits, RgbImage};
+use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits, RgbImage};
 
 use super::MAX_PIXELS;
 use super::load::{Header, Stored};
@@ -45,13 +45,21 @@ pub(super) fn decode(decoder: Box<dyn ImageDecoder>) -> ImageResult<Stored> {
     Ok(Stored { pixels, extent: size.into(), damage })
 }
 
+pub(super) fn describe(error: ImageError) -> String {
+    match error {
+        ImageError::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => "the file ends early".to_owned(),
+        ImageError::Unsupported(error) => format!("this kind of image cannot be read; save it as PNG ({error})"),
+        error => error.to_string(),
+    }
+}
+
 /// The samples, and the fault that cut them short. Fails only if none were read.
 fn read<T: bytemuck::Pod>(decoder: Box<dyn ImageDecoder>) -> ImageResult<(Vec<T>, Option<String>)> {
     let mut samples = vec![T::zeroed(); decoder.total_bytes() as usize / size_of::<T>()];
     let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut samples);
     match decoder.read_image_boxed(bytes) {
         Err(error) if bytes.iter().all(|&byte| byte == 0) => Err(error),
-        outcome => Ok((samples, outcome.err().map(|error| error.to_string()))),
+        outcome => Ok((samples, outcome.err().map(describe))),
     }
 }
 

@@ -94,6 +94,18 @@ fn grey_becomes_rgb() {
 }
 
 #[test]
+fn cmyk_and_progressive_files_keep_their_colours() {
+    for name in ["cmyk.jpg", "cmyk.tif", "progressive.jpg"] {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/pictures/fixtures").join(name);
+        for side in [64, 16] {
+            let pixels = imaging::load_within(&path, PixelSize::new(side, side)).unwrap().pixels;
+            let found = [pixels[(2, 2)].0, pixels[(side - 2, 2)].0].concat();
+            assert!(found.iter().zip([200, 40, 40, 30, 90, 220]).all(|(a, b)| a.abs_diff(b) < 4), "{name}: {found:?}");
+        }
+    }
+}
+
+#[test]
 fn sixteen_bits_are_stretched_over_the_range_in_use() {
     let sensor = ImageBuffer::from_fn(3, 1, |x, _| Luma([[1000_u16, 1200, 2000][x as usize]]));
     for format in [ImageFormat::Png, ImageFormat::Tiff] {
