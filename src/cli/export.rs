@@ -1,10 +1,24 @@
 //! `lookonce export`
 
-use crate::{Error, Result};
+use std::path::PathBuf;
+
+use super::progress_bar::with_progress_bar;
+use crate::Result;
+use crate::detect::model::{Model, ModelSource};
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// builtin, starter, a .safetensors of lookonce's, a Darknet .cfg, or hf:owner/repo/file
+    model: ModelSource,
+    /// Where to write the ONNX model
+    #[arg(long, value_name = "FILE.onnx")]
+    out: PathBuf,
+}
 
-pub fn run(_: Arguments) -> Result<()> {
-    Err(Error::invalid("not written yet"))
+pub fn run(arguments: Arguments) -> Result<()> {
+    super::require_extension(&arguments.out, "onnx")?;
+    let model = with_progress_bar(|progress| Model::load(&arguments.model, progress))?;
+    model.info.assumptions.iter().for_each(|assumption| eprintln!("warning: {assumption}"));
+    model.export_onnx(&arguments.out)?;
+    super::print_result(arguments.out.display())
 }

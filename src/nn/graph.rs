@@ -47,6 +47,12 @@ impl Graph {
         Ok(self.nodes.len())
     }
 
+    /// Takes back the last layer.
+    pub fn pop(&mut self) {
+        self.nodes.pop();
+        self.channels.truncate(self.nodes.len() + 1);
+    }
+
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }

@@ -31,10 +31,10 @@ fn scaled(matrix: &Tensor, factor: f32) -> Tensor {
 }
 
 fn transposed(matrix: &Tensor) -> Tensor {
-    let mut result = Tensor::zeros(Shape::new(1, matrix.shape().channels, matrix.shape().pixels()));
-    for (column, row) in result.pixels_mut().enumerate() {
-        row.iter_mut().zip(matrix.data()[column..].iter().step_by(matrix.pitch())).for_each(|(to, from)| *to = *from);
-    }
+    let (rows, columns) = (matrix.shape().pixels(), matrix.shape().channels);
+    let mut result = Tensor::zeros(Shape::new(1, columns, rows));
+    let pitch = result.pitch();
+    kernels::transpose(matrix.data(), matrix.pitch(), result.data_mut(), pitch, [rows, columns]);
     result
 }
 

@@ -29,7 +29,7 @@ mod window;
 pub use differentiable::{Differentiable, Gradients, Tape};
 pub use graph::{Graph, Node, ValueId};
 pub use kernels::instruction_set;
-pub use layers::{Activation, Conv, Layer, Parameters};
+pub use layers::{Activation, Conv, Foreign, Layer, Parameters};
 pub use matrix::orthogonalised;
 pub use network::Network;
 pub use tensor::{Shape, Tensor};

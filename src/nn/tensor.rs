@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::buffer::Buffer;
-use super::kernels::{self, padded};
+use super::kernels::{self, padded, transpose};
 
 /// The extent of a [`Tensor`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,6 +65,21 @@ impl Tensor {
         let mut data = Buffer::stale(shape.pixels() * shape.channels);
         fill(&mut data);
         Self { shape, pitch: shape.channels, data }
+    }
+
+    /// A tensor from values ordered by channel, y and x, as ONNX has them.
+    pub fn from_planes(shape: Shape, planes: &[f32]) -> Self {
+        let mut tensor = Self::zeros(shape);
+        transpose(planes, shape.pixels(), &mut tensor.data, tensor.pitch, [shape.channels, shape.pixels()]);
+        tensor
+    }
+
+    /// The values in the order that [`Self::from_planes`] takes.
+    pub fn to_planes(&self) -> Vec<f32> {
+        let (pixels, channels) = (self.shape.pixels(), self.shape.channels);
+        let mut planes = vec![0.0; pixels * channels];
+        transpose(&self.data, self.pitch, &mut planes, pixels, [pixels, channels]);
+        planes
     }
 
     pub fn shape(&self) -> Shape {

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use super::onnx::OnnxModel;
 use super::source::Loaded;
 use super::{CANDIDATE_FLOOR, Model, ModelSource, Overrides, Slot, coding, slot};
 use crate::dataset::Detection;
@@ -35,6 +36,7 @@ pub struct Detector {
 
 enum Engine {
     Own(Model, Network),
+    Onnx(OnnxModel),
 }
 
 impl Detector {
@@ -49,7 +51,9 @@ impl Detector {
                 overrides.rename_classes(&mut model.info)?;
                 Self::new(*model)
             }
-            Loaded::Onnx(path) => Err(Error::file(path, "ONNX is not supported yet")),
+            Loaded::Onnx(path) => {
+                Ok(Self { engine: Engine::Onnx(OnnxModel::load(&path, overrides)?), fingerprint: OnceLock::new() })
+            }
         }
     }
 
@@ -62,6 +66,7 @@ impl Detector {
     pub fn info(&self) -> &ModelInfo {
         match &self.engine {
             Engine::Own(model, _) => &model.info,
+            Engine::Onnx(model) => &model.info,
         }
     }
 
@@ -69,6 +74,7 @@ impl Detector {
     pub fn model(&self) -> Option<&Model> {
         match &self.engine {
             Engine::Own(model, _) => Some(model),
+            Engine::Onnx(_) => None,
         }
     }
 
@@ -77,6 +83,7 @@ impl Detector {
         self.fingerprint.get_or_init(|| {
             let hash = match &self.engine {
                 Engine::Own(model, _) => Sha256::digest(model.to_bytes()),
+                Engine::Onnx(model) => Sha256::digest(model.identity()),
             };
             hexadecimal(&hash[..16])
         })
@@ -151,6 +158,7 @@ impl Detector {
     fn network(&self) -> &Network {
         match &self.engine {
             Engine::Own(_, network) => network,
+            Engine::Onnx(model) => &model.body,
         }
     }
 
@@ -161,6 +169,7 @@ impl Detector {
     fn slots(&self, outputs: Vec<Tensor>, image: PixelSize, floor: f32) -> Result<Vec<Slot>> {
         let slots = match &self.engine {
             Engine::Own(model, _) => coding::slots(&model.info, &model.codings, &outputs, floor),
+            Engine::Onnx(model) => model.slots(&outputs, floor)?,
         };
         let image_from_network = self.info().input.network_from_image(image).inverse();
         Ok(slots.into_iter().map(|slot| slot.transformed(&image_from_network)).collect())

@@ -6,6 +6,7 @@ mod coding;
 mod darknet;
 mod detector;
 mod native;
+mod onnx;
 mod overrides;
 mod slot;
 mod source;

@@ -6,17 +6,33 @@ use crate::geometry::PixelSize;
 use crate::{Error, Result};
 
 /// The user's corrections to what was read from a model file or assumed about it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default)]
+#[command(next_help_heading = "Model overrides")]
 pub struct Overrides {
-    /// For ONNX models only.
+    /// How an ONNX model lays out its boxes
+    #[arg(long = "output-layout")]
     pub layout: Option<OutputLayout>,
+    /// How an image is placed in the network's input
+    #[arg(long)]
     pub fit: Option<Fit>,
+    /// The order of the input's channels
+    #[arg(long)]
     pub channel_order: Option<ChannelOrder>,
+    /// What each 8-bit value is multiplied by
+    #[arg(long = "input-scale")]
     pub scale: Option<f32>,
+    /// The network's input, as N or WxH
+    #[arg(long = "input-size", value_parser = parse_size)]
     pub size: Option<PixelSize>,
-    /// One name for each of the model's classes.
+    /// A name for each of the model's classes, in order
+    #[arg(long = "class-names", value_name = "NAME", num_args = 1..)]
     pub classes: Option<Vec<String>>,
+}
+
+fn parse_size(text: &str) -> Result<PixelSize, std::num::ParseIntError> {
+    let (width, height) = text.split_once(['x', 'X', '×', ',']).unwrap_or((text, text));
+    Ok(PixelSize::new(width.trim().parse()?, height.trim().parse()?))
 }
 
 /// How an ONNX model lays out its boxes.
@@ -33,6 +49,26 @@ pub enum OutputLayout {
 }
 
 impl Overrides {
+    /// The command-line flags that give these overrides.
+    pub fn to_arguments(&self) -> Vec<String> {
+        fn name(choice: Option<impl clap::ValueEnum>) -> Option<Vec<String>> {
+            Some(vec![choice?.to_possible_value()?.get_name().to_owned()])
+        }
+        let flags = [
+            ("--output-layout", name(self.layout)),
+            ("--fit", name(self.fit)),
+            ("--channel-order", name(self.channel_order)),
+            ("--input-scale", self.scale.map(|scale| vec![scale.to_string()])),
+            ("--input-size", self.size.map(|size| vec![format!("{}x{}", size.width, size.height)])),
+            ("--class-names", self.classes.clone()),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(flag, values)| Some([vec![flag.to_owned()], values?].concat()))
+            .flatten()
+            .collect()
+    }
+
     pub(super) fn input(&self, own: InputSpec) -> InputSpec {
         InputSpec {
             size: self.size.unwrap_or(own.size),
@@ -51,5 +87,16 @@ impl Overrides {
         }
         info.classes.iter_mut().zip(names).for_each(|(Class { name, .. }, new)| name.clone_from(new));
         Ok(())
+    }
+}
+
+impl std::fmt::Display for OutputLayout {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Yolov5 => "YOLOv5",
+            Self::Yolov8 => "YOLOv8",
+            Self::EndToEnd => "end-to-end",
+            Self::Yolox => "YOLOX",
+        })
     }
 }

@@ -11,12 +11,14 @@ mod activation;
 mod elementwise;
 mod finish;
 mod product;
+mod transpose;
 mod winograd;
 
 pub use activation::{activate, multiply_by_slope};
 pub use elementwise::{add_product, add_rows, add_scaled, keep_greater, multiply_rows};
 pub use finish::{Finish, Merge};
 pub use product::{Gather, Matrix, Target, multiply, multiply_lanewise, offsets, pack};
+pub use transpose::transpose;
 pub use winograd::{PLANES, TILE, transform_input, transform_output, transform_weights};
 
 use std::sync::LazyLock;

@@ -4,12 +4,14 @@ mod activation;
 mod average;
 mod channels;
 mod conv;
+mod foreign;
 mod max_pool;
 mod multiply;
 mod upsample;
 
 pub use activation::Activation;
 pub use conv::{Chain, Conv, Parameters, PreparedConv, Purpose};
+pub use foreign::Foreign;
 
 use std::borrow::Cow;
 
@@ -40,6 +42,8 @@ pub enum Layer {
     },
     /// Darknet's way of trading pixels for channels, with this stride.
     Reorg(usize),
+    #[serde(skip)]
+    Foreign(Foreign),
 }
 
 impl From<Conv> for Layer {
@@ -63,6 +67,7 @@ impl Layer {
             Self::Concat => "concatenation",
             Self::Slice { .. } => "channel slice",
             Self::Reorg(_) => "reorg",
+            Self::Foreign(_) => "foreign step",
         }
     }
 
@@ -76,6 +81,7 @@ impl Layer {
             (Self::GlobalAverage, &[channels]) => Some(channels),
             (Self::Upsample(factor), &[channels]) if is_factor(factor) => Some(channels),
             (Self::Add | Self::Multiply, &[channels, other]) if channels == other => Some(channels),
+            (Self::Foreign(foreign), [_, ..]) => Some(foreign.output.channels),
             (Self::Concat, [_, ..]) => Some(inputs.iter().sum()),
             (Self::Slice { start, channels }, &[all]) if start.saturating_add(*channels) <= all => Some(*channels),
             (Self::Reorg(stride), &[channels]) if is_factor(stride) && channels.is_multiple_of(stride * stride) => {
@@ -95,6 +101,7 @@ impl Layer {
             Self::Upsample(factor) => Shape::new(height * factor, width * factor, channels),
             Self::Reorg(stride) if height % stride + width % stride > 0 => return None,
             Self::Reorg(stride) => Shape::new(height / stride, width / stride, channels),
+            Self::Foreign(foreign) => foreign.output,
             Self::Multiply if inputs[1].pixels() == 1 => inputs[0],
             _ if is_same_size => Shape::new(height, width, channels),
             _ => return None,
@@ -119,6 +126,7 @@ impl Layer {
             Self::Concat => channels::concat(&[&[&*input], others].concat()),
             Self::Slice { start, channels } => channels::slice(&input, *start, *channels),
             Self::Reorg(stride) => channels::reorg(*stride, &input),
+            Self::Foreign(foreign) => (foreign.compute)(&[&[&*input], others].concat()),
         }
     }
 
@@ -136,6 +144,7 @@ impl Layer {
             Self::Concat => channels::concat_backward(inputs, &gradient),
             Self::Slice { start, .. } => vec![channels::slice_backward(input.shape(), *start, &gradient)],
             Self::Reorg(stride) => vec![channels::reorg_backward(*stride, input.shape(), &gradient)],
+            Self::Foreign(_) => Vec::new(),
         }
     }
 }

@@ -43,13 +43,16 @@ impl Conv {
         let (inputs, outputs) = (self.inputs / self.groups, self.outputs / self.groups);
         let taps = self.window.taps();
         let mut weights = Tensor::zeros(Shape::new(taps, outputs, self.inputs));
-        for tap in 0..taps {
-            let (pitch, source) = (self.parameters.weights.pitch(), self.parameters.weights.row(taps - 1 - tap));
-            for output in 0..outputs {
-                for (group, row) in weights.pixel_mut(tap, output).chunks_exact_mut(inputs).enumerate() {
-                    let column = source[group * outputs + output..].iter().step_by(pitch);
-                    row.iter_mut().zip(column).for_each(|(to, from)| *to = *from);
-                }
+        let (source, pitch) = (&self.parameters.weights, weights.pitch());
+        for (tap, target) in weights.data_mut().chunks_exact_mut(outputs * pitch).enumerate() {
+            let mirrored = source.row(taps - 1 - tap);
+            if self.is_depthwise() {
+                target.copy_from_slice(mirrored);
+                continue;
+            }
+            for group in 0..self.groups {
+                let (from, to) = (&mirrored[group * outputs..], &mut target[group * inputs..]);
+                kernels::transpose(from, source.pitch(), to, pitch, [inputs, outputs]);
             }
         }
         let padding = |own: [usize; 2]| [0, 1].map(|axis| (self.window.extent(axis) - 1).saturating_sub(own[axis]));

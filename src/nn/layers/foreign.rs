@@ -1,0 +1,19 @@
+use std::fmt;
+use std::sync::Arc;
+
+use crate::nn::{Shape, Tensor};
+
+type Function = dyn Fn(&[&Tensor]) -> Tensor + Send + Sync;
+
+/// A step that code outside the engine computes, for one size of input. It cannot be trained or saved.
+#[derive(Clone)]
+pub struct Foreign {
+    pub output: Shape,
+    pub compute: Arc<Function>,
+}
+
+impl fmt::Debug for Foreign {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Foreign({})", self.output)
+    }
+}
