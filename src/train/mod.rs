@@ -1,1 +1,39 @@
-//! Training a detector on a dataset.
+//! Training a grid-and-anchor detector on a dataset's labels.
+//!
+//! ```
+//! use lookonce::train::{Backbone, Budget, Settings, train};
+//!
+//! let (folder, progress) = (tempfile::tempdir().unwrap(), Default::default());
+//! let dataset = lookonce::scenes::write_dataset(folder.path(), 4, 1, &progress)?;
+//! let settings = Settings { budget: Budget::Steps(3), backbone: Backbone::None, ..Settings::default() };
+//! let best = train(&dataset, &settings, &progress, |_event| {})?;
+//! best.model().save(&folder.path().join("streets.safetensors"))?;
+//! # Ok::<(), lookonce::Error>(())
+//! ```
+
+mod assign;
+mod augment;
+mod backbone;
+mod checkpoint;
+mod examples;
+mod head;
+mod loss;
+mod optimiser;
+mod plan;
+mod run;
+mod settings;
+
+pub use backbone::Backbone;
+pub use checkpoint::{Checkpoint, Score};
+pub use examples::{Example, Examples};
+pub use loss::Loss;
+pub use plan::Plan;
+pub use run::{Event, train};
+pub use settings::{Assignment, Budget, Settings};
+
+fn knob(name: &str, default: f64) -> f64 {
+    static ALL: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    ALL.get(name).copied().unwrap_or(default)
+}

@@ -1,0 +1,80 @@
+//! A usable model from some point of a run, and how well it does.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::Example;
+use crate::Result;
+use crate::detect::model::{Detector, Model};
+use crate::detect::nms::{self, NmsSettings};
+use crate::eval::coco::Summary;
+use crate::eval::{self, Case, Protocol};
+use crate::support::Progress;
+
+/// A model in training is scored on its better candidates only, which is far quicker while it is still unsure.
+const LEAST_SCORE: f64 = 0.01;
+/// A later checkpoint has seen more, so an earlier one is kept only if it is better by more than chance would explain.
+const CLEAR_LEAD: f64 = 0.5;
+
+/// The model at one point of a run.
+#[derive(Clone)]
+pub struct Checkpoint {
+    pub detector: Arc<Detector>,
+    pub step: u32,
+    pub seconds: f64,
+    /// `None` if no box is held out.
+    pub score: Option<Score>,
+}
+
+/// Mean average precision on the held-out images, by the COCO protocol.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Score {
+    /// At an IoU of 0.5.
+    pub ap50: f64,
+    /// Averaged over IoUs from 0.5 to 0.95.
+    pub ap: f64,
+    pub images: usize,
+}
+
+impl Checkpoint {
+    pub(super) fn new(model: Model, step: u32, seconds: f64, held_out: &[&Example]) -> Result<Self> {
+        let detector = Arc::new(Detector::new(model)?);
+        Ok(Self { score: score(&detector, held_out)?, detector, step, seconds })
+    }
+
+    pub fn model(&self) -> &Model {
+        self.detector.model().expect("a trained detector is a native one")
+    }
+
+    /// The better of this checkpoint and a later one.
+    pub(super) fn or_later(self, later: Self) -> Self {
+        let lead = |(own, later): (Score, Score)| {
+            (own.ap50 + own.ap - later.ap50 - later.ap) / 2.0 * (own.images as f64).sqrt()
+        };
+        if self.score.zip(later.score).map(lead).is_some_and(|lead| lead > CLEAR_LEAD) { self } else { later }
+    }
+}
+
+fn score(detector: &Detector, held_out: &[&Example]) -> Result<Option<Score>> {
+    let paths: Vec<PathBuf> = held_out.iter().map(|example| example.path.clone()).collect();
+    let found = Mutex::new(vec![Vec::new(); paths.len()]);
+    detector.detect_files(&paths, &Progress::default(), |index, result| {
+        if let Ok((size, mut candidates)) = result {
+            candidates.retain(|candidate| candidate.score > LEAST_SCORE);
+            let mut kept = nms::survivors(&candidates, &NmsSettings::default());
+            kept.iter_mut().for_each(|detection| detection.rect = detection.rect.clipped(&size.into()));
+            found.lock()[index] = kept;
+        }
+    })?;
+    let found = found.into_inner();
+    let cases: Vec<Case<'_>> = held_out
+        .iter()
+        .zip(&found)
+        .map(|(example, detections)| Case { objects: &example.objects, detections })
+        .collect();
+    let summary = Summary::of(&cases, detector.info().classes.len(), &Protocol::Coco.into());
+    let ap50 = eval::mean(summary.classes.iter().flatten().map(|class| class.ap50));
+    Ok(ap50.zip(summary.average_precision()).map(|(ap50, ap)| Score { ap50, ap, images: held_out.len() }))
+}

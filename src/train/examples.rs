@@ -1,0 +1,156 @@
+//! The images to learn from and those held out.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use crate::dataset::{Class, Dataset, ImageEntry, Landmark, LandmarkTemplate, Object};
+use crate::geometry::{PixelSize, Rect, Size};
+use crate::imaging;
+use crate::support::Progress;
+use crate::{Error, Result};
+
+/// One image in this many is held out where the dataset has no split for that.
+const HELD_OUT_ONE_IN: u32 = 10;
+/// The least side of the box around landmarks that have none, as a share of the image's longer side.
+const LEAST_LANDMARK_BOX: f64 = 0.05;
+
+/// A labelled image whose file can be read.
+#[derive(Clone, Debug)]
+pub struct Example {
+    pub path: PathBuf,
+    pub size: PixelSize,
+    /// Each has a box with an area inside the image, and a class that is a position in [`Examples::classes`].
+    pub objects: Vec<Object>,
+}
+
+impl Example {
+    /// The objects to find, with their boxes. Crowds are neither taught nor punished.
+    pub fn targets(&self) -> impl Iterator<Item = (&Object, Rect)> {
+        self.objects.iter().filter(|object| !object.flags.crowd).filter_map(|object| Some((object, object.rect?)))
+    }
+}
+
+/// What a dataset offers to training.
+#[derive(Clone, Debug)]
+pub struct Examples {
+    /// The dataset's classes that have a box to learn from.
+    pub classes: Vec<Class>,
+    pub training: Vec<Example>,
+    pub held_out: Vec<Example>,
+    pub unlabelled: usize,
+    /// Why each labelled image that is left out cannot be read.
+    pub unreadable: Vec<Error>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Training,
+    Validation,
+    Test,
+}
+
+impl Examples {
+    /// Holds out the validation split, or failing that the test split, or failing that a tenth of the images chosen by
+    /// their names, so that adding images moves none across. A test split is never trained on, unless it is all there is.
+    pub fn of(dataset: &Dataset, progress: &Progress) -> Result<Self> {
+        let labelled: Vec<&ImageEntry> = dataset.labelled().map(|(_, image)| &**image).collect();
+        let read = |image: &&ImageEntry| progress.check().map(|()| Ok((role(image), example(dataset, image)?)));
+        let (mut examples, mut unreadable) = (Vec::new(), Vec::new());
+        for outcome in labelled.par_iter().map(read).collect::<Result<Vec<_>>>()? {
+            match outcome {
+                Ok(example) => examples.push(example),
+                Err(error) => unreadable.push(error),
+            }
+        }
+        let (training, held_out) = split(examples, dataset.classes.len());
+        let unlabelled = dataset.images.len() - labelled.len();
+        let mut examples = Self { classes: Vec::new(), training, held_out, unlabelled, unreadable };
+        examples.keep_taught_classes(&dataset.classes);
+        match (examples.classes.is_empty(), examples.unreadable.first()) {
+            (false, _) => Ok(examples),
+            (true, Some(error)) => {
+                Err(Error::invalid(format!("no image with a box can be read; the first is {error}")))
+            }
+            (true, None) => Err(Error::invalid("there is nothing to learn from: draw at least one box first")),
+        }
+    }
+
+    /// How many boxes of each class the training images have.
+    pub fn class_counts(&self) -> Vec<usize> {
+        count_classes(&self.training, self.classes.len())
+    }
+
+    fn keep_taught_classes(&mut self, classes: &[Class]) {
+        let mut has_landmarks = vec![false; classes.len()];
+        for (object, _) in self.training.iter().flat_map(Example::targets) {
+            has_landmarks[object.class] |= object.landmarks.iter().any(Landmark::is_placed);
+        }
+        let mut positions = vec![None; classes.len()];
+        for (index, count) in count_classes(&self.training, classes.len()).into_iter().enumerate() {
+            if count > 0 {
+                let Class { name, color, landmarks, .. } = &classes[index];
+                let landmarks = if has_landmarks[index] { landmarks.clone() } else { LandmarkTemplate::default() };
+                positions[index] = Some(self.classes.len());
+                self.classes.push(Class { color: *color, landmarks, ..Class::named(name) });
+            }
+        }
+        for example in self.training.iter_mut().chain(&mut self.held_out) {
+            example
+                .objects
+                .retain_mut(|object| positions[object.class].inspect(|&class| object.class = class).is_some());
+        }
+    }
+}
+
+fn count_classes(examples: &[Example], classes: usize) -> Vec<usize> {
+    let mut counts = vec![0; classes];
+    examples.iter().flat_map(Example::targets).for_each(|(object, _)| counts[object.class] += 1);
+    counts
+}
+
+fn role(image: &ImageEntry) -> Role {
+    let split = image.split.as_deref().unwrap_or_default().to_lowercase();
+    match split {
+        _ if split.starts_with("val") => Role::Validation,
+        _ if split.starts_with("test") => Role::Test,
+        _ => Role::Training,
+    }
+}
+
+fn example(dataset: &Dataset, image: &ImageEntry) -> Result<Example> {
+    let path = dataset.root.join(&image.path);
+    let size = imaging::upright_size(&path)?;
+    let least = LEAST_LANDMARK_BOX * f64::from(size.width.max(size.height));
+    let boxed = |object: &Object| {
+        let bounds = object.bounds()?;
+        let grown = Size::new(bounds.width().max(least), bounds.height().max(least));
+        let rect = object.rect.unwrap_or(Rect::from_center_size(bounds.center(), grown)).clipped(&size.into());
+        (rect.width() >= 1.0 && rect.height() >= 1.0).then(|| Object { rect: Some(rect), ..object.clone() })
+    };
+    Ok(Example { path, size, objects: image.objects.iter().filter_map(boxed).collect() })
+}
+
+fn split(examples: Vec<(Role, Example)>, classes: usize) -> (Vec<Example>, Vec<Example>) {
+    let has =
+        |wanted: Role| examples.iter().any(|(role, example)| *role == wanted && example.targets().next().is_some());
+    let own = [Role::Validation, Role::Test].into_iter().find(|&role| has(Role::Training) && has(role));
+    let (mut training, mut held_out) = (Vec::new(), Vec::new());
+    let skips_test = has(Role::Training) || has(Role::Validation);
+    for (role, example) in examples {
+        let name = example.path.file_name().unwrap_or_default().as_encoded_bytes();
+        match own {
+            Some(own) if role == own => held_out.push(example),
+            _ if role == Role::Test && skips_test => {}
+            None if crc32fast::hash(name).is_multiple_of(HELD_OUT_ONE_IN) => held_out.push(example),
+            _ => training.push(example),
+        }
+    }
+    if own.is_none() {
+        // A class cannot be learned from boxes that are all held out.
+        let counts = count_classes(&training, classes);
+        training
+            .extend(held_out.extract_if(.., |example| example.targets().any(|(object, _)| counts[object.class] == 0)));
+    }
+    (training, held_out)
+}

@@ -1,0 +1,167 @@
+//! Chooses the input size, grids and anchors from the labels.
+
+use super::{Example, Examples, Settings, knob};
+use crate::detect::model::MOST_INPUT_SIDE;
+use crate::detect::{Grid, anchors};
+use crate::geometry::Size;
+use crate::{Error, Result};
+
+/// The backbones' coarsest stride, of which every input is a multiple.
+pub const INPUT_STEP: u32 = 32;
+const STRIDES: [u32; 6] = [8, 16, 32, 64, 128, 256];
+const ANCHORS_PER_GRID: usize = 3;
+const MOST_ANCHORS: usize = 64;
+/// The share of objects, each class counting alike, that may be smaller than the size planned for.
+const SMALL_SHARE: f64 = 0.15;
+/// The share of objects that must suit a grid for it to be worth its time.
+const LEAST_GRID_SHARE: f64 = 0.08;
+
+/// The geometry of the model to train.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    /// The side of the square input.
+    pub input_size: u32,
+    /// The finest first.
+    pub grids: Vec<Grid>,
+}
+
+/// A box's shape as a share of its image's longer side, and how much it counts.
+struct Weighted {
+    shape: Size,
+    weight: f64,
+}
+
+impl Plan {
+    pub fn new(examples: &Examples, settings: &Settings) -> Result<Self> {
+        let boxes = weighted_boxes(examples);
+        let input_size = match settings.input_size {
+            Some(size) if size.is_multiple_of(INPUT_STEP) && (INPUT_STEP..=MOST_INPUT_SIDE).contains(&size) => size,
+            Some(size) => {
+                let message =
+                    format!("the input size is a multiple of {INPUT_STEP} up to {MOST_INPUT_SIDE}, not {size}");
+                return Err(Error::invalid(message));
+            }
+            None => input_for_grids(suitable_input(examples, &boxes, settings), &settings.grids)?,
+        };
+        let mut strides = match &settings.grids[..] {
+            [] => suitable_strides(&boxes, input_size),
+            sides => sides.iter().map(|&side| stride_of(side, input_size)).collect::<Result<_>>()?,
+        };
+        strides.sort_unstable();
+        strides.dedup();
+        let anchors = match &settings.anchors[..] {
+            [] => clustered_anchors(&boxes, input_size, &strides, settings.seed),
+            given => {
+                if settings.grids.is_empty() {
+                    strides.truncate(given.len());
+                }
+                shared_out(given, strides.len())?
+            }
+        };
+        let grid = |(stride, anchors): (u32, Vec<Size>)| Grid::square((input_size / stride) as usize, anchors);
+        Ok(Self { input_size, grids: strides.into_iter().zip(anchors).map(grid).collect() })
+    }
+
+    /// The side of a cell of each grid, in pixels.
+    pub fn strides(&self) -> impl Iterator<Item = usize> {
+        self.grids.iter().map(|grid| self.input_size as usize / grid.columns)
+    }
+
+    /// What an example's pixels are multiplied by on the way into the network.
+    pub fn scale_of(&self, example: &Example) -> f64 {
+        f64::from(self.input_size) / longer_side(example)
+    }
+}
+
+fn longer_side(example: &Example) -> f64 {
+    example.size.width.max(example.size.height).into()
+}
+
+/// From the smallest to the largest. Every class weighs the same, however many boxes it has, and all weigh 1.
+fn weighted_boxes(examples: &Examples) -> Vec<Weighted> {
+    let (counts, mut boxes) = (examples.class_counts(), Vec::new());
+    for example in &examples.training {
+        boxes.extend(example.targets().map(|(object, rect)| Weighted {
+            shape: Size::new(rect.width() / longer_side(example), rect.height() / longer_side(example)),
+            weight: 1.0 / (counts[object.class] * counts.len()) as f64,
+        }));
+    }
+    boxes.sort_by(|a, b| a.shape.area().total_cmp(&b.shape.area()));
+    boxes
+}
+
+/// Large enough for the small objects to be seen, but no larger than the photos or than the budget can afford.
+fn suitable_input(examples: &Examples, boxes: &[Weighted], settings: &Settings) -> u32 {
+    let mut passed = 0.0;
+    let small = boxes.iter().find(|weighted| {
+        passed += weighted.weight;
+        passed >= SMALL_SHARE
+    });
+    let patience = (settings.budget.nominal_seconds() / 60.0).powf(0.1).clamp(0.8, 1.4);
+    let wanted = knob("SMALL", 28.0) / small.map_or(1.0, |small| small.shape.area().sqrt());
+    let mut sides: Vec<f64> = examples.training.iter().map(longer_side).collect();
+    sides.sort_by(f64::total_cmp);
+    let size = (wanted.clamp(knob("LEAST_INPUT", 256.0), 768.0) * patience).min(sides[sides.len() / 2].max(256.0));
+    (size / f64::from(INPUT_STEP)).round() as u32 * INPUT_STEP
+}
+
+/// The size nearest to `wanted` at which every one of the grids is possible.
+fn input_for_grids(wanted: u32, sides: &[u32]) -> Result<u32> {
+    let sizes = (INPUT_STEP..=MOST_INPUT_SIDE).step_by(INPUT_STEP as usize);
+    let possible = sizes.filter(|&size| sides.iter().all(|&side| stride_of(side, size).is_ok()));
+    possible.min_by_key(|size| size.abs_diff(wanted)).ok_or_else(|| {
+        Error::invalid(format!("no input suits grids of {sides:?}: each must be twice or half another, and 1 to 512"))
+    })
+}
+
+fn stride_of(side: u32, input_size: u32) -> Result<u32> {
+    STRIDES.into_iter().find(|stride| stride.checked_mul(side) == Some(input_size)).ok_or_else(|| {
+        let possible =
+            STRIDES.iter().filter(|&&stride| input_size.is_multiple_of(stride)).map(|stride| input_size / stride);
+        let possible: Vec<u32> = possible.collect();
+        Error::invalid(format!("an input of {input_size} allows grids of {possible:?}, not {side}"))
+    })
+}
+
+/// The position of the stride that suits a shape: a few cells across.
+fn band(shape: Size, input_size: u32, strides: &[u32]) -> usize {
+    let side = shape.area().sqrt() * f64::from(input_size);
+    let limit = |stride: u32| if stride == 8 { knob("BAND8", 32.0) } else { f64::from(stride) * knob("BAND", 6.0) };
+    strides.iter().position(|&stride| side < limit(stride)).unwrap_or(strides.len() - 1)
+}
+
+fn suitable_strides(boxes: &[Weighted], input_size: u32) -> Vec<u32> {
+    let (strides, mut shares) = (&STRIDES[..3], [0.0; 3]);
+    boxes.iter().for_each(|weighted| shares[band(weighted.shape, input_size, strides)] += weighted.weight);
+    strides.iter().zip(shares).filter(|(_, share)| *share >= LEAST_GRID_SHARE).map(|(stride, _)| *stride).collect()
+}
+
+/// K-means within each grid's own sizes, so that a rare size is not outvoted by a common one.
+fn clustered_anchors(boxes: &[Weighted], input_size: u32, strides: &[u32], seed: u64) -> Vec<Vec<Size>> {
+    let (mut bands, side) = (vec![Vec::new(); strides.len()], f64::from(input_size));
+    for Weighted { shape, .. } in boxes {
+        bands[band(*shape, input_size, strides)].push(Size::new(shape.width * side, shape.height * side));
+    }
+    let cluster = |(shapes, &stride): (Vec<Size>, &u32)| match &shapes[..] {
+        [] => vec![Size::new(4.0 * f64::from(stride), 4.0 * f64::from(stride))],
+        shapes => anchors::find(shapes, knob("ANCHORS", ANCHORS_PER_GRID as f64) as usize, seed).shapes,
+    };
+    bands.into_iter().zip(strides).map(cluster).collect()
+}
+
+fn shared_out(anchors: &[Size], grids: usize) -> Result<Vec<Vec<Size>>> {
+    let is_sound = |anchor: &Size| [anchor.width, anchor.height].iter().all(|side| (1.0..=1e4).contains(side));
+    if !anchors.iter().all(is_sound) {
+        return Err(Error::invalid("an anchor's sides are in pixels of the input, from 1 to 10000"));
+    }
+    if !(grids..=MOST_ANCHORS).contains(&anchors.len()) {
+        return Err(Error::invalid(format!(
+            "{grids} grids need {grids} to {MOST_ANCHORS} anchors, not {}",
+            anchors.len()
+        )));
+    }
+    let mut sorted = anchors.to_vec();
+    sorted.sort_by(|a, b| a.area().total_cmp(&b.area()));
+    let edge = |grid: usize| (grid * sorted.len()).div_ceil(grids);
+    Ok((0..grids).map(|grid| sorted[edge(grid)..edge(grid + 1)].to_vec()).collect())
+}

@@ -1,0 +1,233 @@
+//! The training loop.
+
+use std::time::Instant;
+
+use fastrand::Rng;
+use rayon::prelude::*;
+
+use super::augment::{View, Views};
+use super::optimiser::{Optimiser, schedule};
+use super::{Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, head, knob, loss};
+use crate::dataset::Dataset;
+use crate::detect::model::{Coding, Model, SlotLayout};
+use crate::detect::{InputSpec, ModelInfo, image_key};
+use crate::geometry::PixelSize;
+use crate::nn::{Differentiable, Gradients, Graph, Tensor, ValueId};
+use crate::support::Progress;
+use crate::{Error, Result};
+
+const STANDARDISING_VIEWS: usize = 8;
+/// How often the loss may stop being a number before the run gives up.
+const MOST_SETBACKS: i32 = 6;
+/// Left at the end of a timed run for saving the model.
+const SAVING_SECONDS: f64 = 0.25;
+const PROGRESS_UNITS: u64 = 1000;
+
+/// What a run reports as it goes.
+pub enum Event<'a> {
+    /// The geometry has been chosen, and the first step is about to be taken.
+    Started { examples: &'a Examples, plan: &'a Plan },
+    /// One update is done. The loss is for each slot that had an object.
+    Step { step: u32, seconds: f64, loss: Loss },
+    /// There is a new model to try.
+    Checkpoint(&'a Checkpoint),
+}
+
+/// Trains a detector on all cores and returns the best checkpoint.
+///
+/// Cancelling `progress` stops the run and keeps the best so far; before the first step it fails the call.
+pub fn train(
+    dataset: &Dataset,
+    settings: &Settings,
+    progress: &Progress,
+    mut observe: impl FnMut(Event<'_>) + Send,
+) -> Result<Checkpoint> {
+    settings.backbone.fetch(progress)?;
+    let started = Instant::now();
+    // A pool of its own, so that the program's other work does not queue behind the run.
+    rayon::ThreadPoolBuilder::new().build().map_err(Error::invalid)?.install(|| {
+        progress.begin("Preparing to train", 0);
+        let examples = Examples::of(dataset, progress)?;
+        let plan = Plan::new(&examples, settings)?;
+        let run = Run::new(&examples, &plan, settings, progress)?;
+        observe(Event::Started { examples: &examples, plan: &plan });
+        run.finish(&held_out_sample(&examples, settings.budget), started, progress, &mut observe)
+    })
+}
+
+/// Evenly spread, and few enough that scoring takes a small share of the budget.
+fn held_out_sample(examples: &Examples, budget: Budget) -> Vec<&Example> {
+    let most = budget.nominal_seconds().clamp(30.0, 300.0) as usize;
+    examples.held_out.iter().step_by(examples.held_out.len().div_ceil(most).max(1)).collect()
+}
+
+struct Run<'a> {
+    settings: &'a Settings,
+    views: Views<'a>,
+    model: Model,
+    /// A running mean of the weights, which detects better than the latest ones while the rate is high.
+    average: Graph,
+    optimiser: Optimiser,
+    /// The last value whose layer came with weights worth protecting.
+    last_pretrained: ValueId,
+    /// The last value whose layer never learns: the first layers' edges and colours suit any photo, and cost the most.
+    last_fixed: ValueId,
+    steps: u32,
+    setbacks: i32,
+}
+
+impl<'a> Run<'a> {
+    fn new(examples: &'a Examples, plan: &'a Plan, settings: &'a Settings, progress: &Progress) -> Result<Self> {
+        let mut random = Rng::with_seed(settings.seed);
+        let body = settings.backbone.load(&mut random, progress)?;
+        let (mut graph, side) = (body.graph, plan.input_size as usize);
+        let last_pretrained = if body.is_pretrained { graph.nodes().len() } else { Graph::INPUT };
+        let fine =
+            graph.shapes(side, side)?.iter().rposition(|shape| shape.width * knob("FIXED", 4.0) as usize >= side);
+        let input =
+            InputSpec { mean: body.mean, ..InputSpec::letterboxed(PixelSize::new(plan.input_size, plan.input_size)) };
+        let mut info =
+            ModelInfo { grids: plan.grids.clone(), ..ModelInfo::new("trained", examples.classes.clone(), input) };
+        info.trained_on = examples.training.par_iter().filter_map(|example| image_key(&example.path)).collect();
+        head::attach(&mut graph, plan, SlotLayout::of(&info), &mut random)?;
+        let mut model = Model { codings: vec![Coding::NATIVE; info.grids.len()], info, graph };
+        model.fit_grids()?;
+        let mut last_known = last_pretrained;
+        if let Some(earlier) = settings.start_from.as_ref().and_then(|detector| detector.model()) {
+            last_known = last_known.max(head::inherit(&mut model, earlier));
+            model.info.trained_on.extend(earlier.info.trained_on.iter().cloned());
+        }
+        let mut views = Views::new(examples, plan, input, settings.mirror, random.fork());
+        let drawn: Vec<View> = (0..STANDARDISING_VIEWS).map(|_| views.draw(1.0)).collect();
+        let inputs: Vec<Tensor> = drawn.par_iter().filter_map(|view| Some(views.render(view).ok()?.input)).collect();
+        head::standardise(&mut model.graph, last_known, &inputs);
+        let (average, optimiser) = (model.graph.clone(), Optimiser::new(&model.graph));
+        let last_fixed = fine.unwrap_or_default().min(last_pretrained);
+        Ok(Self { settings, views, model, average, optimiser, last_pretrained, last_fixed, steps: 0, setbacks: 0 })
+    }
+
+    fn finish(
+        mut self,
+        held_out: &[&Example],
+        started: Instant,
+        progress: &Progress,
+        observe: &mut impl FnMut(Event<'_>),
+    ) -> Result<Checkpoint> {
+        progress.check()?;
+        progress.begin("Training", PROGRESS_UNITS);
+        let now = || started.elapsed().as_secs_f64();
+        let checkpoints = (self.settings.budget.nominal_seconds().sqrt() * 1.5).clamp(4.0, 40.0).floor();
+        let (first, mut scoring_seconds, mut fraction, mut taken) = (now(), 0.0, 0.0, 0.0);
+        let mut best: Option<Checkpoint> = None;
+        loop {
+            if let Some(loss) = self.step(fraction)? {
+                observe(Event::Step { step: self.steps, seconds: now(), loss });
+            }
+            fraction = match self.settings.budget {
+                Budget::Steps(steps) => f64::from(self.steps) / f64::from(steps),
+                Budget::Seconds(all) => {
+                    (now() - first) / (all - first - SAVING_SECONDS - 1.5 * scoring_seconds).max(1e-9)
+                }
+            };
+            let units = (fraction.min(1.0) * PROGRESS_UNITS as f64) as u64;
+            let is_stopped = progress.advance(units.saturating_sub(progress.counts().0)).is_err();
+            let is_last = is_stopped || fraction >= 1.0 || self.setbacks > MOST_SETBACKS;
+            if is_last || fraction * checkpoints >= taken + 1.0 {
+                let (seconds, model) = (now(), Model { graph: self.average.clone(), ..self.model.clone() });
+                let latest = Checkpoint::new(model, self.steps, seconds, held_out)?;
+                (scoring_seconds, taken) = (now() - seconds, (fraction * checkpoints).floor());
+                observe(Event::Checkpoint(&latest));
+                let kept = best.into_iter().fold(latest, |latest, earlier| earlier.or_later(latest));
+                if is_last {
+                    return Ok(kept);
+                }
+                best = Some(kept);
+            }
+        }
+    }
+
+    /// One update. `None` if its loss was not a number, in which case the run has gone back to calmer weights.
+    fn step(&mut self, fraction: f64) -> Result<Option<Loss>> {
+        // A random head would wreck the pretrained features, so at first it learns alone.
+        let thaw = ((fraction - knob("FROZEN", 0.03)) / 0.05).clamp(0.0, 1.0) as f32;
+        let (loss, gradients) =
+            self.gradients(fraction, if thaw > 0.0 { self.last_fixed } else { self.last_pretrained })?;
+        let rate = schedule(fraction) * knob("LR", 1.0) as f32 * 0.5_f32.powi(self.setbacks);
+        let body = thaw * knob("BODY", 0.4) as f32;
+        let rate_of = |value: ValueId| if value <= self.last_pretrained { rate * body } else { rate };
+        if !loss.total().is_finite() || !self.optimiser.step(&mut self.model.graph, &gradients, rate_of) {
+            if self.steps == 0 {
+                return Err(Error::invalid(
+                    "the loss is not a number from the start: the backbone's weights may be damaged",
+                ));
+            }
+            self.setbacks += 1;
+            self.model.graph = self.average.clone();
+            self.optimiser = Optimiser::new(&self.average);
+            return Ok(None);
+        }
+        self.steps += 1;
+        self.update_average();
+        Ok(Some(loss))
+    }
+
+    fn gradients(&mut self, fraction: f64, frozen: ValueId) -> Result<(Loss, Gradients)> {
+        let strength = ((1.0 - fraction) / knob("CALM", 0.25) + 0.3).min(1.0);
+        let batch = (0..knob("BATCH", 12.0) as usize).map(|_| self.views.draw(strength)).collect();
+        let Model { graph, info, .. } = &self.model;
+        let network = Differentiable::new(graph, frozen);
+        let learn = |share: Vec<View>| {
+            let (mut sum, mut positives, mut gradients, mut failure) =
+                (Loss::default(), 0, Gradients::new(graph), None);
+            for view in &share {
+                // One damaged photo must not end the run.
+                let Ok(sample) = self.views.render(view).inspect_err(|error| failure = Some(error.clone())) else {
+                    continue;
+                };
+                let tape = network.forward(sample.input.clone());
+                let judgement = loss::judge(info, self.settings.assignment, &sample, &tape.outputs());
+                network.backward(tape, judgement.gradients, &mut gradients);
+                (sum, positives) = (sum + judgement.loss, positives + judgement.positives);
+            }
+            (sum, positives, gradients, failure)
+        };
+        let (mut sum, mut positives, mut gradients, mut failure) = (Loss::default(), 0, Gradients::new(graph), None);
+        for share in even_shares(batch).into_par_iter().map(learn).collect::<Vec<_>>() {
+            (sum, positives, failure) = (sum + share.0, positives + share.1, failure.or(share.3));
+            gradients.add(share.2);
+        }
+        match failure {
+            Some(error) if gradients.0.iter().all(Option::is_none) => Err(error),
+            _ => Ok((sum / positives.max(1) as f64, gradients)),
+        }
+    }
+
+    /// The average reaches back over about a twentieth of the run so far. It takes only weights that are numbers.
+    fn update_average(&mut self) {
+        let share = 1.0 / (1.0 + self.steps as f32 * knob("EMA", 0.05) as f32);
+        let pairs: Vec<_> = self.average.convs_mut().zip(self.model.graph.convs()).collect();
+        pairs.into_par_iter().for_each(|((_, average), (_, latest))| {
+            let (average, latest) = (&mut average.parameters, &latest.parameters);
+            for (average, latest) in [(&mut average.weights, &latest.weights), (&mut average.bias, &latest.bias)] {
+                for (average, latest) in average.data_mut().iter_mut().zip(latest.data()) {
+                    *average += if latest.is_finite() { share * (latest - *average) } else { 0.0 };
+                }
+            }
+        });
+    }
+}
+
+/// A share for each core, alike in pixels. Fixed shares, unlike work stealing, add up in the same order every time.
+fn even_shares(mut batch: Vec<View>) -> Vec<Vec<View>> {
+    let pixels = |view: &View| view.size.width * view.size.height;
+    let mut shares: Vec<Vec<View>> = (0..rayon::current_num_threads().min(batch.len())).map(|_| Vec::new()).collect();
+    batch.sort_by_key(pixels);
+    while let Some(view) = batch.pop() {
+        shares
+            .iter_mut()
+            .min_by_key(|share| share.iter().map(pixels).sum::<u32>())
+            .expect("there is a core")
+            .push(view);
+    }
+    shares
+}

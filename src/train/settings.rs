@@ -1,0 +1,60 @@
+use std::sync::Arc;
+
+use super::Backbone;
+use crate::detect::model::Detector;
+use crate::geometry::Size;
+
+/// How to train. What is left empty is chosen from the labels and the budget.
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub budget: Budget,
+    pub backbone: Backbone,
+    /// The side of the square input, a multiple of 32.
+    pub input_size: Option<u32>,
+    /// The cells along one side of each grid.
+    pub grids: Vec<u32>,
+    /// In pixels of the input. They are shared out among the grids by area, the smallest to the finest.
+    pub anchors: Vec<Size>,
+    pub assignment: Assignment,
+    /// Whether to show mirror images too. Off by default, since text and logos are not the same mirrored.
+    pub mirror: bool,
+    pub seed: u64,
+    /// An earlier result, whose weights are taken over wherever the new network has the same layers.
+    pub start_from: Option<Arc<Detector>>,
+}
+
+/// When training ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Budget {
+    /// By the clock, from the call to its return, a download aside.
+    Seconds(f64),
+    /// After so many updates. With the same seed, labels and machine, the result is the same.
+    Steps(u32),
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self::Seconds(60.0)
+    }
+}
+
+impl Budget {
+    /// Roughly how long the budget is on a small machine, for the choices that depend on it.
+    pub(super) fn nominal_seconds(self) -> f64 {
+        const STEPS_PER_SECOND: f64 = 25.0;
+        match self {
+            Self::Seconds(seconds) => seconds,
+            Self::Steps(steps) => f64::from(steps) / STEPS_PER_SECOND,
+        }
+    }
+}
+
+/// Which cells and anchors learn an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+pub enum Assignment {
+    /// Its own cell and the two nearest, with every anchor of about its size
+    #[default]
+    Generous,
+    /// Only the cell that holds its midpoint and the anchor most like it
+    Textbook,
+}
