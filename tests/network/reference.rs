@@ -114,6 +114,7 @@ pub fn run(graph: &Graph, input: &Tensor) -> Vec<Plain> {
             }
             Layer::Slice { start, .. } => first.at(y, x, start + channel),
             Layer::Reorg(_) => reorganised[(channel * shape.height + y) * shape.width + x],
+            Layer::Foreign(_) => unreachable!(),
         }));
     }
     graph.outputs.iter().map(|&output| values[output].clone()).collect()
