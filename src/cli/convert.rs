@@ -1,10 +1,43 @@
 //! `lookonce convert`
 
-use crate::{Error, Result};
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::dataset_arguments::DatasetArguments;
+use super::print_result;
+use super::progress_bar::with_progress_bar;
+use crate::Result;
+use crate::formats::{ExportPlan, Format};
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    #[command(flatten)]
+    dataset: DatasetArguments,
+    /// The format of the copy
+    #[arg(long, value_name = "FORMAT", value_parser = writable_format())]
+    to: Format,
+    /// A new or empty folder
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Only say what the copy would lack
+    #[arg(long)]
+    dry_run: bool,
+}
 
-pub fn run(_: Arguments) -> Result<()> {
-    Err(Error::invalid("not written yet"))
+fn writable_format() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::WRITABLE.iter().filter_map(Format::to_possible_value))
+        .try_map(|name| Format::from_str(&name, true))
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let plan = ExportPlan::new(&arguments.dataset.open()?.dataset, arguments.to)?;
+    plan.losses().for_each(|(what, count)| eprintln!("warning: {what}: {count}"));
+    if !arguments.dry_run {
+        with_progress_bar(|progress| plan.write(&arguments.out, progress))?;
+    }
+    let verb = if arguments.dry_run { "Would write" } else { "Wrote" };
+    let (images, objects, title) = (plan.image_count(), plan.object_count(), arguments.to.title());
+    print_result(format!("{verb} {images} images with {objects} objects to {} as {title}", arguments.out.display()))
 }

@@ -33,6 +33,15 @@ pub struct LandmarkTemplate {
 }
 
 impl LandmarkTemplate {
+    /// A template in which each `left…` landmark mirrors the `right…` one of the same name.
+    pub fn with_sides(names: Vec<String>, edges: Vec<(usize, usize)>) -> Self {
+        let mirrored = |(slot, name): (usize, &String)| {
+            let other = name.contains("left").then(|| name.replace("left", "right"))?;
+            Some((slot, names.iter().position(|name| *name == other)?))
+        };
+        Self { mirror_pairs: names.iter().enumerate().filter_map(mirrored).collect(), names, edges }
+    }
+
     /// The name of a landmark. One that the template does not reach goes by its number, from 1.
     pub fn name(&self, slot: usize) -> String {
         self.names.get(slot).cloned().unwrap_or_else(|| (slot + 1).to_string())

@@ -75,3 +75,14 @@ pub enum Visibility {
     Hidden = 1,
     Visible = 2,
 }
+
+impl Visibility {
+    /// The state that a file means by a number. A confidence between 0 and 1 counts as visible.
+    pub fn from_number(number: f64) -> Self {
+        match number {
+            ..=0.0 => Self::Absent,
+            1.0 => Self::Hidden,
+            _ => Self::Visible,
+        }
+    }
+}

@@ -1,1 +1,122 @@
-//! What is wrong with a dataset, and how to fix it.
+//! What is wrong with a dataset, and the edits that put it right.
+
+mod files;
+mod labels;
+
+pub use files::file_problems;
+pub use labels::label_problems;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Change, Dataset, Edit, ImageEntry, ImageIndex};
+use crate::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProblemKind {
+    UnreadableLabels,
+    /// A record of a label file that was skipped, or read with doubt.
+    OddRecord,
+    MissingImage,
+    UnreadableImage,
+    /// The labels state another size than the upright image has.
+    WrongSize,
+    /// The same picture is in two splits.
+    Leak,
+    ZeroSize,
+    OutOfImage,
+    Duplicate,
+    LandmarkOrder,
+}
+
+impl ProblemKind {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::UnreadableLabels => "Unreadable label files",
+            Self::OddRecord => "Odd records",
+            Self::MissingImage => "Labels without images",
+            Self::UnreadableImage => "Unreadable images",
+            Self::WrongSize => "Wrong image sizes",
+            Self::Leak => "Same image in two splits",
+            Self::ZeroSize => "Boxes of no size",
+            Self::OutOfImage => "Outside the image",
+            Self::Duplicate => "Duplicate boxes",
+            Self::LandmarkOrder => "Landmark order",
+        }
+    }
+
+    /// What the fix does, for a kind that has one.
+    pub fn fix_name(self) -> Option<&'static str> {
+        match self {
+            Self::ZeroSize | Self::Duplicate => Some("Delete"),
+            Self::OutOfImage => Some("Cut to the image"),
+            Self::Leak => Some("Move to its twin's split"),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    /// Relative to the dataset's root, if it is one of the dataset's.
+    pub file: PathBuf,
+    pub line: Option<usize>,
+    pub image: Option<ImageIndex>,
+    /// A position among the image's objects.
+    pub object: Option<usize>,
+    /// For a leak, the image that this one is a copy of.
+    pub twin: Option<ImageIndex>,
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        Error::File { path: self.file.clone(), line: self.line, message: self.message.clone() }.fmt(formatter)
+    }
+}
+
+impl Problem {
+    pub fn new(kind: ProblemKind, file: impl Into<PathBuf>, message: impl Into<String>) -> Self {
+        Self { kind, file: file.into(), line: None, image: None, object: None, twin: None, message: message.into() }
+    }
+
+    pub fn from_error(kind: ProblemKind, file: impl Into<PathBuf>, error: Error) -> Self {
+        match error {
+            Error::File { line, message, .. } => Self { line, ..Self::new(kind, file, message) },
+            other => Self::new(kind, file, other.to_string()),
+        }
+    }
+
+    fn of_image(kind: ProblemKind, dataset: &Dataset, image: ImageIndex, message: String) -> Self {
+        Self { image: Some(image), ..Self::new(kind, &dataset.images[image].path, message) }
+    }
+
+    /// The edit that puts this right, if there is one and the problem is still there.
+    pub fn fix(&self, dataset: &Dataset) -> Option<Edit> {
+        fix_all(dataset, std::slice::from_ref(self))
+    }
+}
+
+/// One edit that puts right all of these that have a fix and are still there.
+pub fn fix_all(dataset: &Dataset, problems: &[Problem]) -> Option<Edit> {
+    let mut by_image: BTreeMap<ImageIndex, Vec<&Problem>> = BTreeMap::new();
+    for problem in problems.iter().filter(|problem| problem.kind.fix_name().is_some()) {
+        by_image.entry(problem.image.unwrap_or(usize::MAX)).or_default().push(problem);
+    }
+    let fix_image = |(image, problems): (ImageIndex, Vec<&Problem>)| {
+        let old = dataset.images.get(image)?;
+        let mut entry = ImageEntry::clone(old);
+        labels::fix(&mut entry, &problems);
+        if let Some(twin) = problems.iter().find_map(|problem| dataset.images.get(problem.twin?)) {
+            entry.split = twin.split.clone();
+        }
+        (entry != **old).then(|| Change::Image(image, Arc::new(entry)))
+    };
+    let changes: Vec<_> = by_image.into_iter().filter_map(fix_image).collect();
+    let description = if problems.len() == 1 { "Fix problem" } else { "Fix problems" };
+    (!changes.is_empty()).then(|| Edit { description: description.to_owned(), changes })
+}

@@ -1,1 +1,175 @@
 //! Autosave: gets every edit to disk without making the window wait.
+
+mod worker;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::dataset::{Dataset, Edit};
+use crate::formats::{EditRules, Refusal, Store, Version};
+use crate::{Error, Result};
+
+/// How the dataset on disk stands to the last one given to [`Saver::save`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum SaveState {
+    /// Every edit would outlive a crash.
+    #[default]
+    Saved,
+    Saving,
+    /// The edits are kept, and saving them is tried again every few seconds.
+    Failed(Error),
+    /// Another program has changed these files. Both versions are kept until [`Saver::settle`].
+    Conflict(Vec<PathBuf>),
+    /// Another window is editing the dataset, so this one may only look.
+    Locked,
+}
+
+/// Saves one dataset on a thread of its own. Dropping it finishes the saving.
+pub struct Saver {
+    rules: EditRules,
+    shared: Arc<Shared>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+#[derive(Default)]
+struct Shared {
+    desk: Mutex<Desk>,
+    changed: Condvar,
+}
+
+/// What the window and the saving thread leave for each other.
+#[derive(Default)]
+struct Desk {
+    orders: Orders,
+    state: SaveState,
+    is_working: bool,
+    is_closed: bool,
+    changed_elsewhere: Vec<PathBuf>,
+    restored: Option<Result<usize>>,
+}
+
+#[derive(Default)]
+struct Orders {
+    /// Only the newest matters.
+    dataset: Option<Dataset>,
+    settle: Option<Version>,
+    /// Write even the large files now.
+    complete: bool,
+    look: bool,
+    restore: bool,
+    close: bool,
+}
+
+impl Orders {
+    fn is_empty(&self) -> bool {
+        self.dataset.is_none() && self.settle.is_none() && !(self.complete || self.look || self.restore || self.close)
+    }
+}
+
+impl Saver {
+    /// Claims the dataset and starts saving it. `wake` is called whenever the state changes.
+    pub fn start(mut store: Store, wake: impl Fn() + Send + Sync + 'static) -> Self {
+        let (rules, shared) = (store.rules().clone(), Arc::new(Shared::default()));
+        let thread = if store.lock() {
+            shared.desk.lock().is_working = true;
+            let shared = shared.clone();
+            Some(std::thread::spawn(move || worker::run(store, &shared, &wake)))
+        } else {
+            *shared.desk.lock() = Desk { state: SaveState::Locked, is_closed: true, ..Desk::default() };
+            None
+        };
+        Self { rules, shared, thread: Mutex::new(thread) }
+    }
+
+    /// Whether an edit could be saved. To be asked before it is made.
+    pub fn check(&self, dataset: &Dataset, edit: &Edit) -> Result<(), Refusal> {
+        let desk = self.shared.desk.lock();
+        let obstacle = match desk.state {
+            SaveState::Locked => "This dataset is being edited in another window.",
+            SaveState::Conflict(_) => "First choose which version of the changed files to keep.",
+            _ if desk.is_closed || desk.orders.close => "The dataset is being opened again.",
+            _ => return self.rules.check(dataset, edit),
+        };
+        Err(Refusal::new(obstacle))
+    }
+
+    pub fn save(&self, dataset: &Dataset) {
+        let snapshot = dataset.clone();
+        self.order(|desk| {
+            desk.orders.dataset = Some(snapshot);
+            if desk.state == SaveState::Saved {
+                desk.state = SaveState::Saving;
+            }
+        });
+    }
+
+    pub fn state(&self) -> SaveState {
+        self.shared.desk.lock().state.clone()
+    }
+
+    /// Has every file brought up to date now, and a failed save tried again.
+    pub fn save_now(&self) {
+        self.order(|desk| desk.orders.complete = true);
+    }
+
+    /// As [`save_now`](Self::save_now), and waits for the outcome.
+    pub fn flush(&self) -> SaveState {
+        self.save_now();
+        let mut desk = self.shared.desk.lock();
+        self.shared
+            .changed
+            .wait_while(&mut desk, |desk| !desk.is_closed && (desk.is_working || !desk.orders.is_empty()));
+        desk.state.clone()
+    }
+
+    /// Ends a conflict. After [`Version::Theirs`] the dataset must be opened again.
+    pub fn settle(&self, version: Version) {
+        self.order(|desk| (desk.orders.settle, desk.state) = (Some(version), SaveState::Saving));
+    }
+
+    /// Starts looking for label files that another program has changed.
+    pub fn look_for_changes(&self) {
+        self.order(|desk| desk.orders.look = true);
+    }
+
+    /// What the last look found.
+    pub fn changed_elsewhere(&self) -> Vec<PathBuf> {
+        self.shared.desk.lock().changed_elsewhere.clone()
+    }
+
+    /// Starts putting back every label file as it was before its first edit. The dataset must then be opened again.
+    pub fn restore_originals(&self) {
+        self.order(|desk| desk.orders.restore = true);
+    }
+
+    /// How many files were put back, once that is done.
+    pub fn take_restored(&self) -> Option<Result<usize>> {
+        self.shared.desk.lock().restored.take()
+    }
+
+    /// Finishes saving and lets go of the dataset, so that it can be opened again.
+    pub fn close(&self) {
+        self.order(|desk| desk.orders.close = true);
+        if let Some(thread) = self.thread.lock().take() {
+            // A panic there has been turned into a failed state already.
+            let _ = thread.join();
+        }
+    }
+
+    fn order(&self, change: impl FnOnce(&mut Desk)) {
+        let mut desk = self.shared.desk.lock();
+        if !desk.is_closed {
+            change(&mut desk);
+            self.shared.changed.notify_all();
+        }
+    }
+}
+
+impl Drop for Saver {
+    fn drop(&mut self) {
+        self.close();
+    }
+}

@@ -1,0 +1,89 @@
+//! Problems that show in the labels alone.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::{Problem, ProblemKind};
+use crate::dataset::{Dataset, ImageEntry, Object, Shape};
+use crate::geometry::Rect;
+
+/// How far past the edge a box may reach, in pixels. Files that count from 1 or round fractions reach this far.
+const EDGE_TOLERANCE: f64 = 1.01;
+/// Boxes that agree to this fraction of a pixel are the same.
+const DUPLICATE_STEP: f64 = 0.01;
+
+/// The problems of every object, in the dataset's order. Reads no file.
+pub fn label_problems(dataset: &Dataset) -> Vec<Problem> {
+    let of_image = |(image, entry): (usize, &std::sync::Arc<ImageEntry>)| {
+        let describe = move |(object, kind)| {
+            let message = describe(dataset, entry, &entry.objects[object], kind);
+            Problem { object: Some(object), ..Problem::of_image(kind, dataset, image, message) }
+        };
+        let odd_counts =
+            (0..entry.objects.len()).filter(|&object| has_odd_landmark_count(dataset, &entry.objects[object]));
+        let found =
+            faulty_boxes(entry).into_iter().chain(odd_counts.map(|object| (object, ProblemKind::LandmarkOrder)));
+        found.map(describe).collect::<Vec<_>>()
+    };
+    dataset.images.par_iter().enumerate().flat_map_iter(of_image).collect()
+}
+
+fn faulty_boxes(image: &ImageEntry) -> Vec<(usize, ProblemKind)> {
+    let mut seen = FxHashSet::with_capacity_and_hasher(image.objects.len(), Default::default());
+    let reach = image.size.map(|size| {
+        let frame = Rect::from(size);
+        Rect::new(-EDGE_TOLERANCE, -EDGE_TOLERANCE, frame.x2 + EDGE_TOLERANCE, frame.y2 + EDGE_TOLERANCE)
+    });
+    let fault = |(index, object): (usize, &Object)| {
+        // A line has no area, and two polygons can share an extent.
+        let rect = object.rect.filter(|_| object.shape != Shape::Outline)?;
+        let key = (
+            object.class,
+            [rect.x1, rect.y1, rect.x2, rect.y2].map(|side| (side / DUPLICATE_STEP).round() as i64),
+            object.landmarks.iter().filter(|landmark| landmark.is_placed()).count(),
+        );
+        let kind = match () {
+            () if rect.width() <= 0.0 || rect.height() <= 0.0 => ProblemKind::ZeroSize,
+            () if !seen.insert(key) => ProblemKind::Duplicate,
+            () if reach.is_some_and(|reach| rect.clipped(&reach) != rect) => ProblemKind::OutOfImage,
+            () => return None,
+        };
+        Some((index, kind))
+    };
+    image.objects.iter().enumerate().filter_map(fault).collect()
+}
+
+/// Whether an object has landmarks beyond its class's template, so that their order cannot be the template's.
+fn has_odd_landmark_count(dataset: &Dataset, object: &Object) -> bool {
+    let expected = dataset.classes[object.class].landmarks.names.len();
+    expected > 0 && object.landmarks.iter().skip(expected).any(|landmark| landmark.is_placed())
+}
+
+fn describe(dataset: &Dataset, image: &ImageEntry, object: &Object, kind: ProblemKind) -> String {
+    let (class, rect) = (&dataset.classes[object.class], object.bounds().unwrap_or_default());
+    let size = image.size.unwrap_or_default();
+    let what = match kind {
+        ProblemKind::ZeroSize => "has zero size".to_owned(),
+        ProblemKind::Duplicate => "is a duplicate".to_owned(),
+        ProblemKind::OutOfImage => format!("reaches outside the {}×{} image", size.width, size.height),
+        _ => format!("has {} landmarks, where its class has {}", object.landmarks.len(), class.landmarks.names.len()),
+    };
+    let name = image.path.file_name().unwrap_or_default().display();
+    format!("{} at ({:.0}, {:.0})–({:.0}, {:.0}) in {name} {what}", class.name, rect.x1, rect.y1, rect.x2, rect.y2)
+}
+
+/// Fixes those of an image's problems that it still has.
+pub fn fix(image: &mut ImageEntry, problems: &[&Problem]) {
+    let wanted: FxHashSet<_> = problems.iter().filter_map(|problem| Some((problem.object?, problem.kind))).collect();
+    let mut doomed = vec![false; image.objects.len()];
+    for (index, kind) in faulty_boxes(image).into_iter().filter(|fault| wanted.contains(fault)) {
+        let object = &mut image.objects[index];
+        let inside = object.rect.zip(image.size).map(|(rect, size)| rect.clipped(&size.into()));
+        match inside.filter(|inside| kind == ProblemKind::OutOfImage && inside.area() > 0.0) {
+            Some(inside) => object.rect = Some(inside),
+            None => doomed[index] = true,
+        }
+    }
+    let mut doomed = doomed.into_iter();
+    image.objects.retain(|_| doomed.next() == Some(false));
+}

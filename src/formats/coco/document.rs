@@ -1,0 +1,344 @@
+//! Parsing one COCO file.
+
+use std::fmt;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use crate::dataset::{Flags, Landmark, LandmarkTemplate, Object, Shape, Visibility};
+use crate::formats::syntax::json::{self, Id, Number, Switch, Text};
+use crate::formats::syntax::{Flaw, Parse, coordinate, corner_and_size};
+use crate::geometry::{Point, Rect};
+
+/// Where a file's parts are in its text.
+#[derive(Clone, Default)]
+pub struct Outline {
+    pub whole: Range<usize>,
+    pub images: Option<Range<usize>>,
+    pub annotations: Option<Range<usize>>,
+    pub categories: Option<Range<usize>>,
+    pub last_annotation_id: i64,
+}
+
+#[derive(Default)]
+pub struct Document<'a> {
+    pub outline: Outline,
+    pub images: Vec<(usize, Image<'a>)>,
+    pub categories: Vec<(usize, Category<'a>)>,
+    /// By image id. An object's class is a position in `used_categories`.
+    pub objects: Groups<Object>,
+    pub used_categories: Groups<()>,
+    pub flaws: Vec<Flaw>,
+}
+
+/// Items gathered by id, in order of first appearance.
+pub struct Groups<T> {
+    pub list: Vec<(Id, Vec<T>)>,
+    places: FxHashMap<Id, usize>,
+    last: usize,
+}
+
+impl<T> Default for Groups<T> {
+    fn default() -> Self {
+        Self { list: Vec::new(), places: FxHashMap::default(), last: 0 }
+    }
+}
+
+impl<T> Groups<T> {
+    /// The position in `list` of the id's group.
+    #[inline]
+    pub fn place(&mut self, id: Id) -> usize {
+        if self.list.get(self.last).is_none_or(|(last, _)| *last != id) {
+            // Items mostly come group by group, so the one just left is probably complete.
+            if let Some((_, items)) = self.list.get_mut(self.last).filter(|_| self.last + 1 == self.places.len()) {
+                items.shrink_to_fit();
+            }
+            self.last = *self.places.entry(id).or_insert_with_key(|id| {
+                self.list.push((id.clone(), Vec::new()));
+                self.list.len() - 1
+            });
+        }
+        self.last
+    }
+
+    #[inline]
+    pub fn push(&mut self, id: Id, item: T) {
+        let place = self.place(id);
+        self.list[place].1.push(item);
+    }
+
+    pub fn take(&mut self, id: &Id) -> Vec<T> {
+        self.places.get(id).map(|&place| std::mem::take(&mut self.list[place].1)).unwrap_or_default()
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Image<'a> {
+    pub id: Id,
+    #[serde(borrow, alias = "filename")]
+    file_name: Option<Text<'a>>,
+    coco_url: Option<Text<'a>>,
+    pub width: Option<Number>,
+    pub height: Option<Number>,
+}
+
+impl Image<'_> {
+    pub fn name(&self) -> std::borrow::Cow<'_, str> {
+        let from_url = || self.coco_url.as_ref()?.0.rsplit('/').next();
+        let stated = self.file_name.as_ref().map(|name| &*name.0).or_else(from_url);
+        stated.map_or_else(|| self.id.to_string().trim_matches('"').to_owned().into(), Into::into)
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Category<'a> {
+    pub id: Id,
+    #[serde(borrow)]
+    pub name: Option<Text<'a>>,
+    #[serde(default)]
+    keypoints: serde_json::Value,
+    #[serde(default)]
+    skeleton: serde_json::Value,
+}
+
+impl Category<'_> {
+    pub fn template(&self) -> LandmarkTemplate {
+        let names = Vec::<Text>::deserialize(&self.keypoints).unwrap_or_default();
+        let edges = Vec::<(usize, usize)>::deserialize(&self.skeleton).unwrap_or_default();
+        // COCO counts a skeleton's points from 1, but some tools count from 0.
+        let first = usize::from(edges.iter().all(|&(a, b)| a.min(b) > 0));
+        let edges =
+            edges.into_iter().map(|(a, b)| (a - first, b - first)).filter(|&(a, b)| a.max(b) < names.len()).collect();
+        LandmarkTemplate::with_sides(names.into_iter().map(|name| name.0.into_owned()).collect(), edges)
+    }
+}
+
+#[derive(Deserialize)]
+struct Stated {
+    id: Option<Id>,
+    image_id: Id,
+    category_id: Id,
+    bbox: Option<BoxNumbers>,
+    area: Option<Number>,
+    #[serde(default)]
+    iscrowd: Switch,
+    #[serde(default)]
+    difficult: Switch,
+    #[serde(default)]
+    truncated: Switch,
+    /// The box is only there because COCO's tools need one.
+    #[serde(default)]
+    points_only: Switch,
+    keypoints: Option<Vec<Number>>,
+    #[serde(default)]
+    segmentation: HasContent,
+}
+
+/// An annotation. It is made into an object while it is parsed, so that this too happens on every core.
+#[derive(Deserialize)]
+#[serde(try_from = "Stated")]
+struct Annotation {
+    id: Option<i64>,
+    image: Id,
+    category: Id,
+    object: Object,
+}
+
+impl TryFrom<Stated> for Annotation {
+    type Error = String;
+
+    #[inline]
+    fn try_from(stated: Stated) -> Result<Self, String> {
+        let object = Object {
+            rect: stated.bbox.filter(|_| !stated.points_only.0).map(BoxNumbers::rect).transpose()?.flatten(),
+            landmarks: stated.keypoints.as_deref().map(landmarks).transpose()?.unwrap_or_default(),
+            flags: Flags { difficult: stated.difficult.0, truncated: stated.truncated.0, crowd: stated.iscrowd.0 },
+            shape: if stated.segmentation.0 { Shape::BoxWithOutline } else { Shape::Box },
+            area: stated.area.map(|area| area.0),
+            ..Object::default()
+        };
+        Ok(Self {
+            id: stated.id.and_then(|id| id.number()),
+            image: stated.image_id,
+            category: stated.category_id,
+            object,
+        })
+    }
+}
+
+fn landmarks(numbers: &[Number]) -> Result<Vec<Landmark>, String> {
+    let (triples, []) = numbers.as_chunks::<3>() else {
+        return Err("keypoints must come in threes: x, y, visibility".into());
+    };
+    let landmark = |[x, y, visibility]: &[Number; 3]| {
+        Ok(Landmark {
+            position: Point::new(coordinate(x.0)?, coordinate(y.0)?),
+            visibility: Visibility::from_number(visibility.0),
+        })
+    };
+    triples.iter().map(landmark).collect()
+}
+
+/// `[x, y, width, height]`, or `[]` for no box.
+#[derive(Clone, Copy)]
+pub struct BoxNumbers(Option<[f64; 4]>);
+
+impl BoxNumbers {
+    #[inline]
+    pub fn rect(self) -> Result<Option<Rect>, String> {
+        self.0.map(corner_and_size).transpose()
+    }
+}
+
+impl<'de> Deserialize<'de> for BoxNumbers {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self(None))
+    }
+}
+
+impl<'de> Visitor<'de> for BoxNumbers {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a bbox of four numbers")
+    }
+
+    #[inline]
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
+        let (mut numbers, mut count) = ([0.0; 4], 0);
+        while let Some(Number(number)) = items.next_element()? {
+            numbers[count % 4] = number;
+            count += 1;
+        }
+        match count {
+            0 | 4 => Ok(Self((count == 4).then_some(numbers))),
+            _ => Err(serde::de::Error::invalid_length(count, &self)),
+        }
+    }
+}
+
+/// Whether a list or an object has anything in it.
+#[derive(Default)]
+struct HasContent(bool);
+
+impl<'de> Deserialize<'de> for HasContent {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(false))
+    }
+}
+
+impl<'de> Visitor<'de> for HasContent {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("polygons or a mask")
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
+        Ok(Self(!text.is_empty()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
+        while items.next_element::<IgnoredAny>()?.is_some() {
+            self.0 = true;
+        }
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<Self, A::Error> {
+        while members.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {
+            self.0 = true;
+        }
+        Ok(self)
+    }
+}
+
+/// The extent of the polygons of the annotation at `start`.
+fn polygon_extent(text: &str, start: usize) -> Option<Rect> {
+    #[derive(Deserialize)]
+    struct Polygons {
+        segmentation: Vec<Vec<f64>>,
+    }
+    let (Polygons { segmentation }, _) = json::value_at(text, start).ok()?;
+    let points = segmentation.iter().flat_map(|polygon| polygon.as_chunks::<2>().0);
+    Rect::enclosing(points.filter_map(|&[x, y]| Some(Point::new(coordinate(x).ok()?, coordinate(y).ok()?))))
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(text: &'a str) -> Parse<Self> {
+        let mut document = Self::default();
+        let start = json::document_start(text);
+        if json::byte_at(text, start) == Some(b'[') {
+            return Err(Flaw::new(start, "is a list, as predictions are; COCO labels are an object with \"images\""));
+        }
+        let end = json::members(text, start, |key, start| {
+            let Self { outline, images, categories, flaws, .. } = &mut document;
+            let list = match &*key {
+                "images" => outline.images.insert(collect(text, start, images, flaws)?).clone(),
+                "categories" => outline.categories.insert(collect(text, start, categories, flaws)?).clone(),
+                "annotations" => document.read_annotations(text, start)?,
+                _ => return json::value_end(text, start),
+            };
+            Ok(list.end)
+        })?;
+        json::expect_end(text, end)?;
+        document.outline.whole = start..end;
+        match document.outline.images {
+            Some(_) => Ok(document),
+            None => Err(Flaw::new(start, "has no \"images\", so it is not a COCO file")),
+        }
+    }
+
+    fn read_annotations(&mut self, text: &str, start: usize) -> Parse<Range<usize>> {
+        let mut ids = Vec::new();
+        let list = json::items(text, start, |start, annotation: Parse<Annotation>| {
+            let Annotation { id, image, category, mut object } = match annotation {
+                Ok(annotation) => annotation,
+                Err(flaw) => {
+                    return self.flaws.push(Flaw { message: format!("annotation skipped: {}", flaw.message), ..flaw });
+                }
+            };
+            ids.extend(id.map(|id| (id, start as u32)));
+            if object.rect.is_none() && object.shape != Shape::Box {
+                object.rect = polygon_extent(text, start);
+            }
+            if object.bounds().is_none() {
+                return self.flaws.push(Flaw::new(start, "annotation skipped: it has no bbox"));
+            }
+            (object.class, object.record) = (self.used_categories.place(category), Some(start as u32));
+            self.objects.push(image, object);
+        })?;
+        ids.sort_unstable();
+        self.outline.last_annotation_id = ids.last().map_or(0, |(id, _)| *id).max(0);
+        if let Some(pair) = ids.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            let message = format!("annotation id {} is used twice, so pycocotools will give other scores", pair[1].0);
+            self.flaws.push(Flaw::new(pair[1].1 as usize, message));
+        }
+        if let Some((_, start)) = ids.iter().find(|(id, _)| *id == 0) {
+            self.flaws.push(Flaw::new(
+                *start as usize,
+                "pycocotools never matches annotation id 0, so it will give other scores",
+            ));
+        }
+        Ok(self.outline.annotations.insert(list).clone())
+    }
+}
+
+fn collect<'a, T: Deserialize<'a> + Send>(
+    text: &'a str,
+    start: usize,
+    items: &mut Vec<(usize, T)>,
+    flaws: &mut Vec<Flaw>,
+) -> Parse<Range<usize>> {
+    json::items(text, start, |start, item| match item {
+        Ok(item) => items.push((start, item)),
+        Err(flaw) => flaws.push(flaw),
+    })
+}

@@ -1,0 +1,121 @@
+//! Finding the images that a label file names. Files rarely say which folder their names start from.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::names::{folder_of, is_part_folder, split_in, split_of_document, stated_path, stem, tidied};
+use super::pairing::unlabelled;
+use crate::formats::contents::{Contents, Source};
+
+/// How many of a file's names are tried in each folder.
+const PROBES: usize = 12;
+
+/// Turns the names in one label file into paths relative to the root.
+pub struct Locator<'a> {
+    root: &'a Path,
+    /// The folders that held some of the probes, best first. Never empty.
+    starts: Vec<Start>,
+}
+
+#[derive(Clone)]
+struct Start {
+    folder: PathBuf,
+    /// Whether the folders in the stated names are those of another machine.
+    name_only: bool,
+}
+
+impl Start {
+    fn resolve(&self, stated: &Path) -> PathBuf {
+        tidied(&self.folder.join(if self.name_only { stated.file_name().map_or(stated, Path::new) } else { stated }))
+    }
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(root: &'a Path, document: &Path, names: &[impl AsRef<str>]) -> Self {
+        let probes: Vec<_> =
+            names.iter().step_by(names.len().div_ceil(PROBES).max(1)).map(|name| stated_path(name.as_ref())).collect();
+        let own = Start { folder: folder_of(document).to_owned(), name_only: false };
+        let mut missing: Vec<_> = probes.iter().collect();
+        let mut starts = Vec::new();
+        let folders = std::cell::LazyCell::new(|| likely_folders(root, document));
+        let others = [false, true]
+            .into_iter()
+            .flat_map(|name_only| folders.iter().map(move |folder| Start { folder: folder.clone(), name_only }));
+        for start in std::iter::once(own.clone()).chain(others) {
+            let before = missing.len();
+            missing.retain(|probe| !root.join(start.resolve(probe)).is_file());
+            if missing.len() < before {
+                starts.push(start);
+            }
+            if missing.is_empty() {
+                break;
+            }
+        }
+        Self { root, starts: if starts.is_empty() { vec![own] } else { starts } }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        let stated = stated_path(name);
+        let mut paths = self.starts.iter().map(|start| start.resolve(&stated));
+        let found = (self.starts.len() > 1).then(|| paths.find(|path| self.root.join(path).is_file()));
+        found.flatten().unwrap_or_else(|| self.starts[0].resolve(&stated))
+    }
+
+    /// The folder that the file's names start from.
+    pub fn folder(&self) -> &Path {
+        &self.starts[0].folder
+    }
+}
+
+/// Folders near a label file, those that share its split or its name first.
+fn likely_folders(root: &Path, document: &Path) -> Vec<PathBuf> {
+    let subfolders = |folder: &Path| {
+        let entries = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+        let entries = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
+        let mut found: Vec<_> = entries.map(|entry| folder.join(entry.file_name())).collect();
+        found.sort();
+        found
+    };
+    let own = folder_of(document);
+    let is_part = |folder: &PathBuf| folder.file_name().is_some_and(is_part_folder);
+    let mut folders = Vec::new();
+    for start in [own, folder_of(own), Path::new("")] {
+        folders.push(start.to_owned());
+        let (parts, others): (Vec<_>, Vec<_>) = subfolders(start).into_iter().partition(is_part);
+        folders.extend(parts.iter().cloned().chain(parts.iter().flat_map(|part| subfolders(part))).chain(others));
+    }
+    if root.file_name().is_some_and(is_part_folder) {
+        folders.extend(subfolders(Path::new("..")).into_iter().filter(is_part));
+    }
+    folders.extend(["../images", "../JPEGImages", ".."].map(PathBuf::from));
+    let (split, name) = (split_of_document(document), stem(document));
+    folders.sort_by_cached_key(|folder| match (split_in(&folder.to_string_lossy()), &split) {
+        (Some(theirs), Some(ours)) if theirs != &**ours => 3,
+        _ if folder.file_name().is_some_and(|last| name.ends_with(&format!("_{}", last.display()))) => 0,
+        (Some(_), Some(_)) => 1,
+        _ => 2,
+    });
+    let mut seen = FxHashSet::default();
+    folders.retain(|folder| seen.insert(folder.clone()));
+    folders
+}
+
+/// Adds, as unlabelled, the images that no file lists though they lie under a folder that a file's names start from.
+/// Returns the position in `homes` of each one's file and folder.
+pub fn add_unlisted(source: &Source, contents: &mut Contents, homes: &[(&Path, &Path)]) -> Vec<usize> {
+    if source.survey.images.is_empty() {
+        return Vec::new();
+    }
+    let listed: FxHashSet<_> = contents.images.iter().map(|image| image.path.as_os_str()).collect();
+    let unlisted = source.survey.images.iter().filter(|image| !listed.contains(image.as_os_str()));
+    let by_folder: FxHashMap<_, _> =
+        homes.iter().enumerate().rev().map(|(index, (_, folder))| (*folder, index)).collect();
+    let home_of = |image: &Path| image.ancestors().find_map(|folder| by_folder.get(folder).copied());
+    let found: Vec<_> = unlisted.filter_map(|image| Some((image, home_of(image)?))).collect();
+    for &(image, home) in &found {
+        contents.push(unlabelled(image), homes[home].0.into());
+    }
+    found.into_iter().map(|(_, home)| home).collect()
+}

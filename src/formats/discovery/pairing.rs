@@ -1,0 +1,117 @@
+//! Pairing images with label files of the same name.
+
+use std::cell::LazyCell;
+use std::ffi::{OsStr, OsString};
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::identify;
+use super::names::{file_name, folder_of, is_kind_folder, split_of_folder, stem};
+use crate::dataset::{ImageEntry, ImageIndex};
+use crate::formats::Format;
+use crate::formats::contents::{Contents, Source};
+
+/// Lists the surveyed images, each with the one of `labels` that is named after it or with a free place for one.
+/// Without any images, each label file stands for one.
+pub fn pair(source: &Source, format: Format, labels: Vec<&PathBuf>) -> Contents {
+    let images = &source.survey.images;
+    let extension = format.codec().extensions()[0];
+    let (paired, unpaired) = match_names(source, &labels);
+    let mut contents = Contents { has_labels: paired.iter().any(Option::is_some), ..Contents::default() };
+    if images.is_empty() {
+        let folders: FxHashSet<_> = recognised_folders(source, format, &unpaired);
+        for label in unpaired.into_iter().filter(|label| folders.contains(folder_of(label))) {
+            contents.push(unlabelled(&label.with_extension("jpg")), label.into());
+            contents.has_labels = true;
+        }
+        return contents;
+    }
+    let pairs = images.iter().zip(&paired).filter_map(|(image, label)| Some((folder_of(image), folder_of((*label)?))));
+    let label_folders: FxHashMap<_, _> = pairs.map(|(images, labels)| (images.as_os_str(), labels)).collect();
+    let mut taken: FxHashSet<OsString> = FxHashSet::default();
+    if paired.contains(&None) {
+        taken.extend(labels.iter().map(|label| label.as_os_str().to_owned()));
+    }
+    for (image, label) in images.iter().zip(paired) {
+        let label = label.map(Into::into).unwrap_or_else(|| {
+            let folder = label_folders.get(folder_of(image).as_os_str()).copied().unwrap_or(folder_of(image));
+            let place = folder.join(image.file_name().unwrap_or_default());
+            let usual = place.with_extension(extension);
+            if taken.insert(usual.clone().into()) { usual } else { place.with_added_extension(extension) }.into()
+        });
+        contents.push(unlabelled(image), label);
+    }
+    contents.orphans = unpaired.into_iter().map(Path::to_owned).collect();
+    contents
+}
+
+/// An image in the split that its folder names.
+pub fn unlabelled(path: &Path) -> ImageEntry {
+    ImageEntry { path: path.to_owned(), split: split_of_folder(path).map(Into::into), ..ImageEntry::default() }
+}
+
+/// The folders in which one of the first few files is in the format.
+pub fn recognised_folders<'a>(source: &Source, format: Format, labels: &[&'a Path]) -> FxHashSet<&'a Path> {
+    let by_folder = labels.chunk_by(|a, b| folder_of(a) == folder_of(b));
+    let is_in_format = |label: &&Path| identify(source.root(), label) == Some(format);
+    by_folder.filter(|files| files.iter().take(64).any(is_in_format)).map(|files| folder_of(files[0])).collect()
+}
+
+/// The label file of each image, and the files that are left over.
+fn match_names<'a>(source: &Source, labels: &[&'a PathBuf]) -> (Vec<Option<&'a Path>>, Vec<&'a Path>) {
+    let images = &source.survey.images;
+    let beside = LazyCell::new(|| index_by(images, place));
+    let mirrored = LazyCell::new(|| index_by(images, place_among_kinds));
+    let anywhere = LazyCell::new(|| index_by(images, |image| stem(image).to_lowercase()));
+    let mut paired = vec![None; images.len()];
+    let mut left: Vec<&Path> = labels.iter().map(|label| label.as_path()).collect();
+    for round in 0..3 {
+        left.retain(|&label| {
+            // `a.png.json` is for `a.png` alone, where `a.json` may be for any image called `a`.
+            let named = Path::new(label.file_stem().unwrap_or_default());
+            let is_exact = crate::imaging::is_image_name(named);
+            let find = |key: &Path| match round {
+                0 => beside.get(&place(key)),
+                1 => mirrored.get(&place_among_kinds(key)),
+                _ => anywhere.get(&stem(key).to_lowercase()).filter(|found| found.len() == 1),
+            };
+            let exact = is_exact.then(|| find(&label.with_extension(""))).flatten();
+            let fits = |&image: &ImageIndex| {
+                let splits = (round == 2).then(|| split_of_folder(label).zip(split_of_folder(&images[image])));
+                paired[image].is_none()
+                    && splits.flatten().is_none_or(|(a, b)| a == b)
+                    && (exact.is_none() || images[image].file_name() == Some(named.as_os_str()))
+            };
+            let found: Vec<_> = exact.or_else(|| find(label)).into_iter().flatten().copied().filter(fits).collect();
+            let image = match found[..] {
+                [] => return true,
+                [image] => image,
+                [first, ..] => {
+                    let text = source.files.read(label).ok().flatten().unwrap_or_default();
+                    found.into_iter().find(|&image| text.contains(&*file_name(&images[image]))).unwrap_or(first)
+                }
+            };
+            paired[image] = Some(label);
+            false
+        });
+    }
+    (paired, left)
+}
+
+fn index_by<K: Hash + Eq>(images: &[PathBuf], key: impl Fn(&Path) -> K) -> FxHashMap<K, Vec<ImageIndex>> {
+    let mut index: FxHashMap<K, Vec<_>> = FxHashMap::with_capacity_and_hasher(images.len(), Default::default());
+    images.iter().enumerate().for_each(|(image, path)| index.entry(key(path)).or_default().push(image));
+    index
+}
+
+fn place(path: &Path) -> OsString {
+    path.with_extension("").into()
+}
+
+/// The same for `images/a/1.jpg` and `annotations/a/1.xml`.
+fn place_among_kinds(path: &Path) -> OsString {
+    let folders = folder_of(path).iter().filter(|folder: &&OsStr| !is_kind_folder(folder));
+    folders.chain(path.file_stem()).collect::<PathBuf>().into()
+}

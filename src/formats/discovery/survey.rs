@@ -1,0 +1,155 @@
+//! One walk over a folder, and the formats that its files are in.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use walkdir::WalkDir;
+
+use super::names::{folder_of, has_extension, is_part_folder};
+use crate::formats::Format;
+use crate::imaging::is_image_name;
+use crate::support::AtPath;
+use crate::{Error, Result};
+
+const LABEL_EXTENSIONS: &[&str] = &["json", "xml", "txt", "yaml", "yml", "csv", "tsv", "names", "data", "labels"];
+const MOST_FILES: usize = 10_000_000;
+const DEEPEST_FOLDER: usize = 32;
+/// How much of a file is read to tell its format.
+const HEAD_BYTES: u64 = 32 << 10;
+/// Of many files of one kind in one folder, this many are looked at.
+const SAMPLES_PER_FOLDER: usize = 24;
+const MOST_SAMPLES_PER_KIND: usize = 400;
+
+/// The files under a root, relative to it and in natural order.
+#[derive(Default)]
+pub struct Survey {
+    pub root: PathBuf,
+    pub images: Vec<PathBuf>,
+    /// Whatever could be a label file.
+    pub texts: Vec<PathBuf>,
+    /// The one file that the user named, in which case nothing was walked.
+    pub named: Option<PathBuf>,
+}
+
+impl Survey {
+    pub fn of_file(root: &Path, file: PathBuf) -> Self {
+        Self { root: root.to_owned(), images: Vec::new(), texts: vec![file.clone()], named: Some(file) }
+    }
+
+    pub fn of_folder(root: &Path) -> Result<Self> {
+        Self::walk(root, |_| true)
+    }
+
+    /// Surveys a folder above `part`, entering only the folders that look like other parts of its dataset.
+    pub fn around(root: &Path, part: &Path) -> Result<Self> {
+        Self::walk(root, |name| is_part_folder(name) || part.starts_with(root.join(name)))
+    }
+
+    fn walk(root: &Path, enters: impl Fn(&OsStr) -> bool) -> Result<Self> {
+        std::fs::read_dir(root).at(root)?;
+        let mut survey = Self { root: root.to_owned(), ..Self::default() };
+        let walk = WalkDir::new(root).follow_links(true).min_depth(1).max_depth(DEEPEST_FOLDER).into_iter();
+        let walk = walk.filter_entry(|entry| {
+            let name = entry.file_name();
+            let is_litter = name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX";
+            !is_litter && (entry.depth() > 1 || !entry.file_type().is_dir() || enters(name))
+        });
+        for (count, entry) in walk.flatten().filter(|entry| entry.file_type().is_file()).enumerate() {
+            if count == MOST_FILES {
+                return Err(Error::file(root, format!("holds more than {MOST_FILES} files; open a folder inside it")));
+            }
+            let name = Path::new(entry.file_name());
+            let list = match name {
+                _ if is_image_name(name) => &mut survey.images,
+                _ if has_extension(name, LABEL_EXTENSIONS) => &mut survey.texts,
+                _ => continue,
+            };
+            list.extend(entry.path().strip_prefix(root).ok().map(Path::to_owned));
+        }
+        rayon::join(|| sort_naturally(&mut survey.images), || sort_naturally(&mut survey.texts));
+        Ok(survey)
+    }
+
+    /// Takes in a file that a save had not yet made when it was interrupted.
+    pub fn include(&mut self, file: &Path) {
+        if self.named.is_none() && !file.starts_with(crate::formats::notes::FOLDER) {
+            self.texts.push(file.to_owned());
+        }
+    }
+
+    pub fn with_extension<'a>(&'a self, extensions: &'a [&str]) -> impl Iterator<Item = &'a PathBuf> {
+        self.texts.iter().filter(|file| has_extension(file, extensions))
+    }
+
+    /// The formats that a sample of the files are in, in order of preference.
+    pub fn formats(&self) -> BTreeSet<Format> {
+        let stems = self.image_stems();
+        let mut per_folder: FxHashMap<_, usize> = FxHashMap::default();
+        let mut per_kind: FxHashMap<_, usize> = FxHashMap::default();
+        let mut samples = Vec::new();
+        for file in &self.texts {
+            let kind = (file.extension(), file.file_stem().is_some_and(|stem| stems.contains(stem)));
+            let in_folder = per_folder.entry((folder_of(file).as_os_str(), kind)).or_default();
+            *in_folder += 1;
+            // Later files are sampled ever more thinly, in case the first ones are all empty.
+            if *in_folder <= SAMPLES_PER_FOLDER || in_folder.is_power_of_two() {
+                let of_kind = per_kind.entry(kind).or_default();
+                *of_kind += 1;
+                samples.extend((*of_kind <= MOST_SAMPLES_PER_KIND || *in_folder == 1).then_some(file));
+            }
+        }
+        samples.par_iter().filter_map(|file| identify(&self.root, file)).collect()
+    }
+
+    /// Every file in a format whose files each describe many images.
+    pub fn documents(&self, format: Format) -> Vec<PathBuf> {
+        if let Some(file) = &self.named {
+            return vec![file.clone()];
+        }
+        let candidates: Vec<_> = self.with_extension(format.codec().extensions()).collect();
+        candidates.into_par_iter().filter(|file| identify(&self.root, file) == Some(format)).cloned().collect()
+    }
+
+    fn image_stems(&self) -> FxHashSet<&OsStr> {
+        self.images.iter().filter_map(|image| image.file_stem()).collect()
+    }
+}
+
+/// The format of one file, judged by its name and how it begins.
+pub fn identify(root: &Path, file: &Path) -> Option<Format> {
+    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
+    // A file that cannot be read is judged by its name, and whoever reads it then reports the cause.
+    let _ = File::open(root.join(file)).and_then(|opened| opened.take(HEAD_BYTES).read_to_end(&mut head));
+    let head = String::from_utf8_lossy(&head);
+    let head = head.trim_start_matches('\u{feff}').trim_start();
+    let formats = Format::value_variants().iter().filter(|format| has_extension(file, format.codec().extensions()));
+    let recognised = formats.clone().find(|format| format.codec().recognises(file, head));
+    recognised.or_else(|| formats.into_iter().find(|format| format.codec().suspects(file))).copied()
+}
+
+/// Sorts as a file manager does: `2.jpg` before `10.jpg`, whatever the case.
+fn sort_naturally(paths: &mut [PathBuf]) {
+    // A key per path is many times quicker than a comparison that parses numbers.
+    paths.sort_by_cached_key(|path| {
+        let bytes = path.as_os_str().as_encoded_bytes();
+        let mut key = Vec::with_capacity(2 * bytes.len() + 8);
+        for run in bytes.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+            if run[0].is_ascii_digit() {
+                let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
+                key.extend([b'0', digits.len() as u8]);
+                key.extend(digits);
+            } else {
+                key.extend(run.iter().map(u8::to_ascii_lowercase));
+            }
+        }
+        key.push(0);
+        key.extend(bytes);
+        key
+    });
+}

@@ -1,0 +1,134 @@
+//! Writing a dataset in another format: as a complete copy, or in place beside its images.
+
+mod naming;
+mod plan;
+
+pub use plan::ExportPlan;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::discovery::names::{folder_of, split_of_folder};
+use super::notes::Notes;
+use super::{Format, NewFile, Placement};
+use crate::dataset::{Dataset, ImageEntry};
+use crate::support::{AtPath, Progress, write_atomically};
+use crate::{Error, Result};
+
+/// Copies the labelled images and their labels into `out`, which must be empty or not exist.
+///
+/// [`ExportPlan`] tells beforehand what the copy will lack.
+pub fn export(dataset: &Dataset, format: Format, out: &Path, progress: &Progress) -> Result<()> {
+    ExportPlan::new(dataset, format)?.write(out, progress)
+}
+
+impl ExportPlan {
+    /// Makes the copy. After a failure, `out` is as it was.
+    pub fn write(&self, out: &Path, progress: &Progress) -> Result<()> {
+        let existed = out.exists();
+        if existed && fs::read_dir(out).at(out)?.next().is_some() {
+            return Err(Error::file(out, "is not empty; choose a new folder"));
+        }
+        if self.dataset.images.is_empty() {
+            return Err(Error::invalid("there are no labelled images to export"));
+        }
+        fs::create_dir_all(out).at(out)?;
+        self.fill(out, progress).inspect_err(|_| {
+            // The first failure is the one to report.
+            for entry in fs::read_dir(out).into_iter().flatten().flatten() {
+                let _ = fs::remove_dir_all(entry.path()).or_else(|_| fs::remove_file(entry.path()));
+            }
+            let _ = (!existed).then(|| fs::remove_dir(out));
+        })
+    }
+
+    fn fill(&self, out: &Path, progress: &Progress) -> Result<()> {
+        let copy = naming::placed(&self.dataset, self.format, out);
+        let mut files = self.format.codec().create(&copy, Placement::Exported)?;
+        files.push((Notes::path(), notes_for(&copy, Notes::default()).into_text()));
+        let paths = copy.images.iter().map(|image| &image.path).chain(files.iter().map(|(file, _)| file));
+        let folders: FxHashSet<_> = paths.map(|path| folder_of(path)).collect();
+        folders.into_iter().try_for_each(|folder| fs::create_dir_all(out.join(folder)).at(out.join(folder)))?;
+        progress.begin("Exporting", (copy.images.len() + files.len()) as u64);
+        (0..copy.images.len()).into_par_iter().try_for_each(|image| {
+            let (from, to) = (self.dataset.image_path(image), copy.image_path(image));
+            if from.is_file() {
+                fs::copy(&from, &to)
+                    .map_err(|error| Error::file(&to, format!("cannot be copied from {}: {error}", from.display())))?;
+            }
+            progress.advance(1)
+        })?;
+        files.par_iter().try_for_each(|(file, text)| {
+            fs::write(out.join(file), text).at(out.join(file)).and_then(|()| progress.advance(1))
+        })
+    }
+}
+
+/// Notes for new label files. Any split that a file might give is overridden where the dataset differs.
+fn notes_for(dataset: &Dataset, mut notes: Notes) -> Notes {
+    let doubtful = |image: &std::sync::Arc<ImageEntry>| match (&image.split, split_of_folder(&image.path)) {
+        (None, None) => None,
+        _ => Some("?".into()),
+    };
+    notes.update(dataset, &[], &Vec::from_iter(dataset.images.iter().map(doubtful)));
+    notes
+}
+
+fn files_in_place(dataset: &Dataset, format: Format) -> Result<Vec<NewFile>> {
+    let is_stray = |image: &&std::sync::Arc<ImageEntry>| {
+        image.path.starts_with("..") || image.path.is_absolute() || !dataset.root.join(&image.path).is_file()
+    };
+    if format == Format::FlickrLogos32 {
+        return Err(Error::invalid("FlickrLogos-32 needs its images in folders of its own; export a copy instead"));
+    }
+    if let Some(image) = format.has_sidecars().then(|| dataset.images.iter().find(is_stray)).flatten() {
+        return Err(Error::file(&image.path, format!("is not in the dataset's folder, as {} needs", format.title())));
+    }
+    let files = format.codec().create(&ExportPlan::in_place(dataset, format)?.dataset, Placement::InPlace)?;
+    let mut taken = FxHashSet::default();
+    match files.iter().find(|(file, _)| !taken.insert(file) || dataset.root.join(file).exists()) {
+        Some((file, _)) => Err(Error::file(dataset.root.join(file), "is in the way, and is never overwritten")),
+        None => Ok(files),
+    }
+}
+
+/// Each format that a dataset could go on in, with what that would lose, or why it cannot.
+pub fn formats_in_place(dataset: &Dataset) -> Vec<(Format, Result<ExportPlan>)> {
+    let formats = Format::WRITABLE.into_iter().filter(|&format| format != Format::FlickrLogos32);
+    formats
+        .map(|format| (format, files_in_place(dataset, format).and_then(|_| ExportPlan::in_place(dataset, format))))
+        .collect()
+}
+
+/// Writes label files for images that are already under the dataset's root. No label file is overwritten.
+pub fn write_in_place(dataset: &Dataset, format: Format, progress: &Progress) -> Result<()> {
+    write_beside(dataset, None, format, progress)
+}
+
+/// Makes an open dataset go on in another format. The old label files stay, but are no longer read.
+pub fn switch_format(dataset: &Dataset, old: Format, new: Format, progress: &Progress) -> Result<()> {
+    write_beside(dataset, Some(old), new, progress)
+}
+
+fn write_beside(dataset: &Dataset, old: Option<Format>, format: Format, progress: &Progress) -> Result<()> {
+    let files = files_in_place(dataset, format)?;
+    let (mut notes, _) = Notes::load(&dataset.root)?;
+    let notes_path = dataset.root.join(Notes::path());
+    if old.is_some() {
+        // Until the last new file is there, a crash must leave the old format in charge.
+        notes.format = old;
+        write_atomically(&notes_path, notes.clone().into_text().as_bytes())?;
+    }
+    (notes.format, notes.superseded) = (Some(format), old);
+    progress.begin("Writing labels", files.len() as u64);
+    let paths: Vec<PathBuf> = files.iter().map(|(file, _)| dataset.root.join(file)).collect();
+    let write = |(path, (_, text)): (&PathBuf, &NewFile)| {
+        write_atomically(path, text.as_bytes()).and_then(|()| progress.advance(1))
+    };
+    let written = paths.par_iter().zip(&files).try_for_each(write);
+    let done = written.and_then(|()| write_atomically(&notes_path, notes_for(dataset, notes).into_text().as_bytes()));
+    done.inspect_err(|_| paths.iter().for_each(|path| drop(fs::remove_file(path))))
+}

@@ -1,0 +1,70 @@
+//! Names for an export's files, which stay inside its folder and apart from each other on any system.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::dataset::{Class, Dataset, ImageEntry};
+use crate::formats::Format;
+use crate::formats::discovery::names::stem;
+use crate::formats::flickr32::NO_LOGO;
+use crate::imaging::is_image_name;
+
+/// Leaves room within the usual limit of 255 bytes for a number and the longest extension.
+const LONGEST_NAME: usize = 200;
+
+/// Gives out names that differ even where case is ignored.
+pub struct Namer(FxHashMap<String, usize>);
+
+impl Namer {
+    pub fn without(reserved: &[&str]) -> Self {
+        Self(reserved.iter().map(|name| ((*name).to_owned(), 1)).collect())
+    }
+
+    pub fn unique(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_owned();
+        while let Some(uses) = self.0.get_mut(&name.to_lowercase()) {
+            *uses += 1;
+            name = format!("{wanted}-{uses}");
+        }
+        self.0.insert(name.to_lowercase(), 1);
+        name
+    }
+}
+
+/// One part of a path, whatever `name` holds.
+pub fn safe(name: &str) -> String {
+    let name = name[..name.floor_char_boundary(LONGEST_NAME)]
+        .replace(|c: char| c.is_control() || "/\\:*?\"<>|".contains(c), "_");
+    let name = name.trim_matches(|c: char| c == '.' || c.is_whitespace());
+    if name.is_empty() { "_" } else { name }.to_owned()
+}
+
+/// As [`safe`], for a name that also goes into lists which are split at spaces or commas.
+pub fn word(name: &str) -> String {
+    safe(name).replace(|c: char| c.is_whitespace() || ",;#".contains(c), "_")
+}
+
+/// FlickrLogos-32's class names, which are folders.
+pub fn folder_classes(classes: &[Class]) -> Vec<Class> {
+    let mut namer = Namer::without(&[NO_LOGO]);
+    classes.iter().map(|class| Class { name: namer.unique(&word(&class.name)), ..class.clone() }).collect()
+}
+
+/// The dataset with its images where the format wants them under `out`.
+pub fn placed(dataset: &Dataset, format: Format, out: &Path) -> Dataset {
+    let mut namer = Namer::without(&["classes"]);
+    let place = |image: &Arc<ImageEntry>| {
+        let extension = image.path.extension().filter(|_| is_image_name(&image.path)).unwrap_or("jpg".as_ref());
+        let name = if format == Format::FlickrLogos32 { word(&stem(&image.path)) } else { safe(&stem(&image.path)) };
+        let path =
+            format.codec().image_folder(image, dataset).join(namer.unique(&name)).with_added_extension(extension);
+        Arc::new(ImageEntry { path, ..ImageEntry::clone(image) })
+    };
+    Dataset {
+        root: out.to_owned(),
+        classes: dataset.classes.clone(),
+        images: dataset.images.iter().map(place).collect(),
+    }
+}

@@ -1,0 +1,203 @@
+//! Fitting a dataset to a format, and counting what does not fit.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::naming::{folder_classes, word};
+use crate::dataset::{Class, Dataset, Flags, ImageEntry, ImageIndex, LabelState, Landmark, Object, Shape};
+use crate::formats::Format;
+use crate::formats::coco::image_ids;
+use crate::formats::rules::Feature;
+use crate::formats::sidecar::size_of;
+use crate::geometry::Rect;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Loss {
+    Unlabelled,
+    Unreadable,
+    NoSize,
+    NoImageFile,
+    NoSplit,
+    Outline,
+    Feature(Feature),
+    OutsideLandmark,
+    OutsideBox,
+    Rounded,
+    OtherClass,
+    ClassName,
+}
+
+impl Loss {
+    fn description(self, format: Format) -> &'static str {
+        match self {
+            Self::Unlabelled => "Unlabelled images left out",
+            Self::Unreadable => "Images left out because their labels cannot be read",
+            Self::NoSize => "Images left out because their size is not known",
+            Self::NoImageFile => "Missing image files whose labels are written alone",
+            Self::NoSplit => "Images put in train because they have no split",
+            Self::Outline => "Polygons, masks and oriented boxes reduced to their enclosing box",
+            Self::Feature(Feature::Landmarks) => "Objects that lose their landmarks",
+            Self::Feature(Feature::NoBox) if format == Format::Yolo => "Objects given a box around their landmarks",
+            Self::Feature(Feature::NoBox) => "Objects left out because they have no box",
+            Self::Feature(Feature::Difficult) => "Difficult flags dropped",
+            Self::Feature(Feature::Truncated) => "Truncated flags dropped",
+            Self::Feature(Feature::Crowd) => "Crowd regions that become ordinary boxes",
+            Self::OutsideLandmark => "Landmarks outside their image written as absent",
+            Self::OutsideBox => "Boxes cut to their image, which trainers would otherwise skip",
+            Self::Rounded => "Boxes rounded to whole pixels",
+            Self::OtherClass => "Boxes left out because a photo can have only one class",
+            Self::ClassName => "Class names changed to suit the format",
+        }
+    }
+}
+
+/// A dataset as a format will hold it.
+pub struct ExportPlan {
+    pub(super) dataset: Dataset,
+    pub(super) format: Format,
+    losses: BTreeMap<Loss, usize>,
+}
+
+impl ExportPlan {
+    pub fn new(dataset: &Dataset, format: Format) -> Result<Self> {
+        let mut plan = Self::in_place(dataset, format)?;
+        let has_splits = plan.dataset.images.iter().any(|image| image.split.is_some());
+        let (root, mut losses) = (&dataset.root, Vec::new());
+        losses.par_extend(
+            plan.dataset.images.par_iter().filter(|image| !root.join(&image.path).is_file()).map(|_| Loss::NoImageFile),
+        );
+        for image in plan.dataset.images.iter_mut().filter(|_| has_splits).map(Arc::make_mut) {
+            losses.extend(image.split.is_none().then_some(Loss::NoSplit));
+            image.split = Some(word(image.split.as_deref().unwrap_or("train")).into());
+        }
+        plan.count(losses);
+        Ok(plan)
+    }
+
+    pub(super) fn in_place(dataset: &Dataset, format: Format) -> Result<Self> {
+        if !format.is_writable() {
+            return Err(Error::invalid(format!("{} can be read but not written", format.title())));
+        }
+        let plain = |class: &Class| Class { name: class.name.replace(char::is_control, " "), ..class.clone() };
+        let classes = if format == Format::FlickrLogos32 {
+            folder_classes(&dataset.classes)
+        } else {
+            dataset.classes.iter().map(plain).collect()
+        };
+        let renamed = classes.iter().zip(dataset.classes.iter()).filter(|(new, old)| new.name != old.name).count();
+        let ids = image_ids(dataset);
+        let fit = |image: ImageIndex| {
+            let mut losses = Vec::new();
+            (
+                fit_image(dataset, image, format, &mut losses)
+                    .map(|entry| Arc::new(ImageEntry { id: Some(ids[image]), ..entry })),
+                losses,
+            )
+        };
+        let (images, losses): (Vec<_>, Vec<_>) = (0..dataset.images.len()).into_par_iter().map(fit).unzip();
+        let dataset = Dataset {
+            root: dataset.root.clone(),
+            classes: Arc::new(classes),
+            images: images.into_iter().flatten().collect(),
+        };
+        let mut plan = Self { dataset, format, losses: BTreeMap::new() };
+        plan.count(losses.into_iter().flatten().chain(std::iter::repeat_n(Loss::ClassName, renamed)));
+        Ok(plan)
+    }
+
+    fn count(&mut self, losses: impl IntoIterator<Item = Loss>) {
+        losses.into_iter().for_each(|loss| *self.losses.entry(loss).or_default() += 1);
+    }
+
+    pub fn image_count(&self) -> usize {
+        self.dataset.images.len()
+    }
+
+    pub fn object_count(&self) -> usize {
+        self.dataset.images.iter().map(|image| image.objects.len()).sum()
+    }
+
+    /// Each way in which the result differs from the dataset, and how often.
+    pub fn losses(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.losses.iter().map(|(loss, count)| (loss.description(self.format), *count))
+    }
+
+    /// As [`losses`](Self::losses), without the images that have no labels to lose.
+    pub fn lost_labels(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.losses().skip(usize::from(self.losses.contains_key(&Loss::Unlabelled)))
+    }
+}
+
+fn fit_image(dataset: &Dataset, image: ImageIndex, format: Format, losses: &mut Vec<Loss>) -> Option<ImageEntry> {
+    let entry = &dataset.images[image];
+    if !entry.is_labelled() {
+        losses.push(if entry.state == LabelState::Unreadable { Loss::Unreadable } else { Loss::Unlabelled });
+        return None;
+    }
+    let mut entry = ImageEntry { size: size_of(dataset, image), text_id: None, ..ImageEntry::clone(entry) };
+    if format == Format::Yolo && entry.size.is_none() && !entry.objects.is_empty() {
+        losses.push(Loss::NoSize);
+        return None;
+    }
+    entry.objects.retain_mut(|object| fit_object(object, format, losses));
+    match (format, entry.size) {
+        (Format::Yolo, Some(size)) => {
+            entry.objects.iter_mut().for_each(|object| fit_to_frame(object, size.into(), losses))
+        }
+        (Format::FlickrLogos32, _) => fit_to_one_class(&mut entry.objects, losses),
+        _ => {}
+    }
+    Some(entry)
+}
+
+/// Returns whether anything of the object is left.
+fn fit_object(object: &mut Object, format: Format, losses: &mut Vec<Loss>) -> bool {
+    if object.rect.is_none() && Feature::lost(object, format).any(|feature| feature == Feature::Landmarks) {
+        losses.push(Loss::Feature(Feature::NoBox));
+        return false;
+    }
+    losses.extend((std::mem::take(&mut object.shape) != Shape::Box).then_some(Loss::Outline));
+    for feature in Feature::lost(object, format).collect::<Vec<_>>() {
+        losses.push(Loss::Feature(feature));
+        let Flags { difficult, truncated, crowd } = &mut object.flags;
+        match feature {
+            Feature::Landmarks => object.landmarks.clear(),
+            Feature::NoBox => object.rect = object.bounds(),
+            Feature::Difficult => *difficult = false,
+            Feature::Truncated => *truncated = false,
+            Feature::Crowd => *crowd = false,
+        }
+    }
+    true
+}
+
+/// Ultralytics skips an image that has any number outside 0 to 1.
+fn fit_to_frame(object: &mut Object, frame: Rect, losses: &mut Vec<Loss>) {
+    for landmark in
+        object.landmarks.iter_mut().filter(|landmark| landmark.is_placed() && !frame.contains(landmark.position))
+    {
+        losses.push(Loss::OutsideLandmark);
+        *landmark = Landmark::default();
+    }
+    let is_rejected = |rect: &Rect| {
+        !frame.contains(rect.center()) || rect.width() > frame.width() + 0.5 || rect.height() > frame.height() + 0.5
+    };
+    if let Some(rect) = object.rect.as_mut().filter(|rect| is_rejected(rect)) {
+        losses.push(Loss::OutsideBox);
+        *rect = rect.clipped(&frame);
+    }
+}
+
+fn fit_to_one_class(objects: &mut Vec<Object>, losses: &mut Vec<Loss>) {
+    let mut counts = BTreeMap::new();
+    objects.iter().for_each(|object| *counts.entry(object.class).or_insert(0usize) += 1);
+    let Some((class, count)) = counts.into_iter().rev().max_by_key(|(_, count)| *count) else { return };
+    losses.extend(std::iter::repeat_n(Loss::OtherClass, objects.len() - count));
+    objects.retain(|object| object.class == class);
+    let is_fractional =
+        |rect: &Rect| [rect.x1, rect.y1, rect.x2, rect.y2].iter().any(|side| (side - side.round()).abs() > 0.01);
+    losses.extend(objects.iter().filter_map(|object| object.rect).filter(is_fractional).map(|_| Loss::Rounded));
+}

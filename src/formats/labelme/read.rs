@@ -1,0 +1,171 @@
+//! Reading shapes, and grouping them into objects.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Deserialize;
+
+use super::LabelMe;
+use crate::dataset::{Flags, Landmark, Object, Shape, Visibility};
+use crate::formats::contents::class_name;
+use crate::formats::sidecar::{Found, Labels, SidecarReader};
+use crate::formats::syntax::json::{self, Id, Number, Switch, Text};
+use crate::formats::syntax::{Flaw, Parse, coordinate, stated_size};
+use crate::geometry::{Point, Rect, Size};
+
+#[derive(Deserialize)]
+pub struct Stated<'a> {
+    #[serde(borrow)]
+    label: Option<Text<'a>>,
+    pub points: Vec<[Number; 2]>,
+    pub group_id: Option<Id>,
+    shape_type: Option<Text<'a>>,
+    pub object_label: Option<Text<'a>>,
+    /// On a point, X-AnyLabeling's way to say that it is hidden.
+    #[serde(default)]
+    difficult: Switch,
+    #[serde(default)]
+    pub flags: serde_json::Value,
+}
+
+impl Stated<'_> {
+    pub fn label(&self) -> &str {
+        class_name(self.label.as_ref().map_or("", |label| &label.0))
+    }
+
+    fn is(&self, kind: &str) -> bool {
+        self.shape_type.as_ref().is_some_and(|stated| stated.0.eq_ignore_ascii_case(kind))
+    }
+
+    fn point(&self, index: usize) -> Point {
+        Point::new(self.points[index][0].0, self.points[index][1].0)
+    }
+
+    pub fn landmark(&self) -> Landmark {
+        Landmark {
+            position: self.point(0),
+            visibility: if self.difficult.0 { Visibility::Hidden } else { Visibility::Visible },
+        }
+    }
+
+    fn extent(&self) -> Option<Rect> {
+        if self.is("circle") && self.points.len() == 2 {
+            let diameter = 2.0 * self.point(0).distance(self.point(1));
+            return Some(Rect::from_center_size(self.point(0), Size::new(diameter, diameter)));
+        }
+        Rect::enclosing((0..self.points.len()).map(|index| self.point(index)))
+    }
+
+    fn flags(&self) -> Flags {
+        let flag = |name: &str| self.flags[name] == true;
+        let difficult = flag("difficult") || self.difficult.0 && !self.is("point");
+        Flags { difficult, truncated: flag("truncated"), crowd: flag("crowd") }
+    }
+}
+
+/// The shapes that make one object.
+#[derive(Default)]
+pub struct Group<'a> {
+    pub body: Option<(usize, Stated<'a>)>,
+    pub points: Vec<(usize, Stated<'a>)>,
+}
+
+impl<'a> Group<'a> {
+    pub fn shapes(&self) -> impl Iterator<Item = &(usize, Stated<'a>)> {
+        self.body.iter().chain(&self.points)
+    }
+
+    pub fn first(&self) -> &(usize, Stated<'a>) {
+        self.body.as_ref().unwrap_or_else(|| &self.points[0])
+    }
+
+    fn found(&self) -> Found {
+        let (start, first) = self.first();
+        let shape = if self.body.is_none() || first.is("rectangle") { Shape::Box } else { Shape::Outline };
+        let rect = self.body.as_ref().and_then(|(_, body)| body.extent());
+        let landmarks = self.points.iter().map(|(_, point)| point.landmark()).collect();
+        let object = Object { rect, landmarks, shape, flags: first.flags(), ..Object::default() };
+        let class = first.object_label.as_ref().map(|label| &*label.0);
+        let mut found = Found::new(class.unwrap_or(first.label()), *start, object);
+        if self.body.is_some() || class.is_some() {
+            found.landmark_names = self.points.iter().map(|(_, point)| point.label().to_owned()).collect();
+        }
+        found
+    }
+}
+
+pub struct Document<'a> {
+    pub shapes: std::ops::Range<usize>,
+    pub groups: Vec<Group<'a>>,
+    labels: Labels,
+}
+
+pub fn read(text: &str) -> Parse<Document<'_>> {
+    let (mut labels, mut stated, mut shapes) = (Labels::default(), Vec::new(), None);
+    let (mut width, mut height) = (None, None);
+    let start = json::document_start(text);
+    let end = json::members(text, start, |key, start| {
+        let number = || json::value_at::<Number>(text, start).ok().map(|(number, _)| number.0);
+        match &*key {
+            "shapes" => {
+                let list = json::items(text, start, |start, shape: Parse<Stated>| {
+                    match shape.and_then(|shape| checked(start, shape)) {
+                        Ok(shape) => stated.push((start, shape)),
+                        Err(flaw) => labels.skipped.push(flaw),
+                    }
+                })?;
+                return Ok(shapes.insert(list).end);
+            }
+            "imageWidth" => width = number(),
+            "imageHeight" => height = number(),
+            "imagePath" => labels.image_name = json::value_at(text, start).ok().map(|(name, _)| name),
+            _ => {}
+        }
+        json::value_end(text, start)
+    })?;
+    json::expect_end(text, end)?;
+    labels.size = stated_size(width, height);
+    let shapes = shapes.ok_or_else(|| Flaw::new(start, "has no \"shapes\", so it is not a LabelMe file"))?;
+    Ok(Document { shapes, groups: group(stated, &mut labels.doubts), labels })
+}
+
+fn checked(start: usize, shape: Stated) -> Parse<Stated> {
+    let in_range = shape.points.iter().flatten().try_for_each(|number| coordinate(number.0).map(drop));
+    in_range.map_err(|message| Flaw::new(start, message))?;
+    if shape.points.is_empty() { Err(Flaw::new(start, "a shape has no points")) } else { Ok(shape) }
+}
+
+fn group<'a>(shapes: Vec<(usize, Stated<'a>)>, doubts: &mut Vec<Flaw>) -> Vec<Group<'a>> {
+    let (points, bodies): (Vec<_>, Vec<_>) = shapes.into_iter().partition(|(_, shape)| shape.is("point"));
+    let (mut groups, mut by_id, mut named) = (Vec::new(), FxHashMap::default(), FxHashSet::default());
+    for (start, body) in bodies {
+        if let Some(id) = body.group_id.clone().filter(|_| body.is("rectangle")) {
+            by_id.entry(id).or_insert(groups.len());
+        }
+        groups.push(Group { body: Some((start, body)), points: Vec::new() });
+    }
+    for (start, point) in points {
+        let mut owner = point.group_id.as_ref().and_then(|id| by_id.get(id).copied());
+        if owner.is_some() && !named.insert((owner, point.label().to_owned())) {
+            doubts.push(Flaw::new(start, format!("a group has two landmarks called {:?}", point.label())));
+            owner = None;
+        }
+        let owner = owner.unwrap_or_else(|| {
+            if let Some(id) = point.group_id.clone().filter(|_| point.object_label.is_some()) {
+                by_id.entry(id).or_insert(groups.len());
+            }
+            groups.push(Group::default());
+            groups.len() - 1
+        });
+        groups[owner].points.push((start, point));
+    }
+    groups.sort_by_key(|group| group.first().0);
+    groups
+}
+
+impl SidecarReader for LabelMe {
+    fn parse(&self, text: &str, _: &Path) -> Parse<Labels> {
+        let Document { groups, labels, .. } = read(text)?;
+        Ok(Labels { objects: groups.iter().map(Group::found).collect(), ..labels })
+    }
+}

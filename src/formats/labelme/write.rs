@@ -1,0 +1,206 @@
+//! Changing, removing and adding shapes.
+
+use rustc_hash::FxHashMap;
+
+use super::LabelMe;
+use super::read::{Group, Stated, read};
+use crate::dataset::{Class, Flags, Landmark, Object, Visibility};
+use crate::formats::discovery::names::{folder_of, relative_to, with_slashes};
+use crate::formats::revision::{Changes, Kept, placed};
+use crate::formats::sidecar::{SidecarWriter, Subject};
+use crate::formats::syntax::json::{self, Id, quoted};
+use crate::formats::syntax::json_edit::{ObjectText, edit_list, list, object};
+use crate::formats::syntax::{Flaw, Parse, Patch, pixels};
+use crate::geometry::{Point, Rect};
+
+/// On the points of an object without a box, the key that holds its class.
+const CLASS_KEY: &str = "object_label";
+
+impl SidecarWriter for LabelMe {
+    fn blank(&self, subject: &Subject) -> String {
+        let size = subject.size();
+        let file = serde_json::json!({
+            "version": "5.5.0",
+            "flags": {},
+            "shapes": [],
+            "imagePath": with_slashes(&relative_to(subject.path(), folder_of(subject.label_file))),
+            "imageData": null,
+            "imageHeight": size.map(|size| size.height),
+            "imageWidth": size.map(|size| size.width),
+        });
+        format!("{file:#}\n")
+    }
+
+    fn patch(&self, text: &str, changes: &Changes, _: &Subject) -> Parse<Patch> {
+        let document = read(text)?;
+        let groups: FxHashMap<_, _> = document.groups.iter().map(|group| (group.first().0, group)).collect();
+        let ids =
+            document.groups.iter().flat_map(Group::shapes).filter_map(|(_, shape)| shape.group_id.as_ref()?.number());
+        let last_id = ids.max().unwrap_or(0);
+        let mut editor = Editor { text, last_id, patch: Patch::default(), removed: Vec::new(), added: Vec::new() };
+        changes.removed.iter().filter_map(|start| groups.get(start)).for_each(|group| editor.remove(group));
+        for kept in &changes.kept {
+            editor.change(groups.get(&kept.start).ok_or_else(|| Flaw::new(kept.start, "a shape has gone"))?, kept)?;
+        }
+        changes.added.iter().for_each(|object| editor.add(object, &changes.classes[object.class]));
+        edit_list(&mut editor.patch, text, document.shapes, editor.removed, &editor.added)?;
+        Ok(editor.patch)
+    }
+}
+
+struct Editor<'a> {
+    text: &'a str,
+    last_id: i64,
+    patch: Patch,
+    removed: Vec<usize>,
+    added: Vec<String>,
+}
+
+impl Editor<'_> {
+    fn remove(&mut self, group: &Group) {
+        self.removed.extend(group.shapes().map(|(start, _)| start));
+    }
+
+    fn new_id(&mut self) -> String {
+        self.last_id = self.last_id.wrapping_add(1);
+        self.last_id.to_string()
+    }
+
+    fn add(&mut self, added: &Object, class: &Class) {
+        let slots: Vec<_> = placed(added).collect();
+        if let ([(0, landmark)], None) = (&slots[..], added.rect) {
+            return self.added.push(point_text(&class.name, landmark, "null", None, added.flags));
+        }
+        let id = if slots.is_empty() { "null".to_owned() } else { self.new_id() };
+        if let Some(rect) = added.rect {
+            let mut members = shape_members(&class.name, corners_text(rect, 2), &id, "rectangle", added.flags);
+            members.extend(added.flags.difficult.then(|| ("difficult", "true".to_owned())));
+            self.added.push(object(&members));
+        }
+        let (owner, flags) =
+            if added.rect.is_some() { (None, Flags::default()) } else { (Some(&*class.name), added.flags) };
+        let points =
+            slots.iter().map(|(slot, landmark)| point_text(&class.landmarks.name(*slot), landmark, &id, owner, flags));
+        self.added.extend(points);
+    }
+
+    fn change(&mut self, group: &Group, kept: &Kept) -> Parse<()> {
+        let Kept { before, after, class, .. } = *kept;
+        let has_same_slots = placed(before).map(|(slot, _)| slot).eq(placed(after).map(|(slot, _)| slot));
+        if before.rect.is_some() != after.rect.is_some() || before.rect.is_none() && !has_same_slots {
+            self.remove(group);
+            self.add(after, class);
+            return Ok(());
+        }
+        let (start, first) = group.first();
+        let first_text = ObjectText::at(self.text, *start)?;
+        if kept.is_renamed() && first.object_label.is_none() {
+            first_text.set(&mut self.patch, "label", quoted(&class.name));
+        }
+        if let Some(rect) = after.rect.filter(|_| kept.is_moved()) {
+            first_text.set(&mut self.patch, "points", corners_text(rect, first.points.len()));
+        }
+        if before.flags != after.flags {
+            first_text.set(&mut self.patch, "flags", flags_text(after.flags, &first.flags));
+            if group.body.is_some() && before.flags.difficult != after.flags.difficult {
+                first_text.set(&mut self.patch, "difficult", after.flags.difficult.to_string());
+            }
+        }
+        if group.body.is_none() && first.object_label.is_none() {
+            change_point(&mut self.patch, &first_text, first, &after.landmarks[0]);
+            return Ok(());
+        }
+        if has_same_slots { self.change_points(group, kept) } else { self.replace_points(group, kept, &first_text) }
+    }
+
+    fn change_points(&mut self, group: &Group, kept: &Kept) -> Parse<()> {
+        for (slot, landmark) in placed(kept.after) {
+            let Some((start, point)) = point_in(group, kept, slot) else { continue };
+            let point_text = ObjectText::at(self.text, *start)?;
+            change_point(&mut self.patch, &point_text, point, landmark);
+            if kept.class.landmarks.name(slot) != point.label() {
+                point_text.set(&mut self.patch, "label", quoted(&kept.class.landmarks.name(slot)));
+            }
+            if kept.is_renamed() && point.object_label.is_some() {
+                point_text.set(&mut self.patch, CLASS_KEY, quoted(&kept.class.name));
+            }
+        }
+        Ok(())
+    }
+
+    /// Lists a box's points anew, so that they stay in the template's order. Those that were there keep their text.
+    fn replace_points(&mut self, group: &Group, kept: &Kept, body: &ObjectText) -> Parse<()> {
+        self.removed.extend(group.points.iter().map(|(start, _)| start));
+        let shared_id = group.points.first().and_then(|(_, point)| point.group_id.as_ref()).map(Id::to_string);
+        let id = shared_id.unwrap_or_else(|| {
+            let id = self.new_id();
+            body.set(&mut self.patch, "group_id", &id);
+            id
+        });
+        for (slot, landmark) in placed(kept.after) {
+            let name = kept.class.landmarks.name(slot);
+            self.added.push(match group.points.iter().find(|(_, point)| point.label() == name) {
+                Some((start, point)) => {
+                    let (text, mut patch) = (&self.text[*start..json::value_end(self.text, *start)?], Patch::default());
+                    change_point(&mut patch, &ObjectText::at(text, 0)?, point, landmark);
+                    patch.apply(text)
+                }
+                None => point_text(&name, landmark, &id, None, Flags::default()),
+            });
+        }
+        Ok(())
+    }
+}
+
+fn point_in<'g, 'a>(group: &'g Group<'a>, kept: &Kept, slot: usize) -> Option<&'g (usize, Stated<'a>)> {
+    let name = kept.old_class.landmarks.name(slot);
+    group.points.iter().find(|(_, point)| point.label() == name)
+}
+
+fn change_point(patch: &mut Patch, text: &ObjectText, point: &Stated, landmark: &Landmark) {
+    if point.landmark().position != landmark.position {
+        text.set(patch, "points", points_text(&[landmark.position]));
+    }
+    if point.landmark().visibility != landmark.visibility {
+        text.set(patch, "difficult", (landmark.visibility == Visibility::Hidden).to_string());
+    }
+}
+
+fn point_text(label: &str, landmark: &Landmark, id: &str, class: Option<&str>, flags: Flags) -> String {
+    let mut members = shape_members(label, points_text(&[landmark.position]), id, "point", flags);
+    members.extend((landmark.visibility == Visibility::Hidden).then(|| ("difficult", "true".to_owned())));
+    members.extend(class.map(|class| (CLASS_KEY, quoted(class))));
+    object(&members)
+}
+
+fn shape_members(label: &str, points: String, id: &str, kind: &str, flags: Flags) -> Vec<(&'static str, String)> {
+    vec![
+        ("label", quoted(label)),
+        ("points", points),
+        ("group_id", id.to_owned()),
+        ("description", quoted("")),
+        ("shape_type", quoted(kind)),
+        ("flags", flags_text(flags, &serde_json::Value::Null)),
+    ]
+}
+
+/// The flags that a shape had, with ours set among them.
+fn flags_text(flags: Flags, others: &serde_json::Value) -> String {
+    let mut all = others.as_object().cloned().unwrap_or_default();
+    for (name, is_set) in [("difficult", flags.difficult), ("truncated", flags.truncated), ("crowd", flags.crowd)] {
+        if is_set || all.contains_key(name) {
+            all.insert(name.to_owned(), is_set.into());
+        }
+    }
+    serde_json::Value::from(all).to_string()
+}
+
+/// LabelMe gives a rectangle two corners, X-AnyLabeling four.
+fn corners_text(Rect { x1, y1, x2, y2 }: Rect, count: usize) -> String {
+    let corners = [(x1, y1), (x2, y1), (x2, y2), (x1, y2)].map(|(x, y)| Point::new(x, y));
+    if count == 4 { points_text(&corners) } else { points_text(&[corners[0], corners[2]]) }
+}
+
+fn points_text(points: &[Point]) -> String {
+    list(points.iter().map(|point| list([pixels(point.x), pixels(point.y)])))
+}

@@ -1,0 +1,166 @@
+//! `.lookonce/notes.json`: what lookonce knows of a dataset that its label files have no place for.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::Format;
+use super::contents::ClassTable;
+use super::discovery::names::with_slashes;
+use super::storage::Files;
+use super::syntax::json;
+use crate::dataset::{Class, Dataset, ImageEntry, LandmarkTemplate};
+use crate::{Error, Result};
+
+/// The folder, in a dataset's root, of everything that is lookonce's own.
+pub const FOLDER: &str = ".lookonce";
+const VERSION: u32 = 1;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    version: u32,
+    /// The format that was last saved in, which is taken before any other that the folder holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
+    /// The format that the user left for `format`. Its files are out of date.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded: Option<Format>,
+    classes: Vec<ClassNote>,
+    images: BTreeMap<String, ImageNote>,
+    #[serde(flatten)]
+    unknown: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct ClassNote {
+    name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    color: Option<[u8; 3]>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    landmarks: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    edges: Vec<(usize, usize)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    mirror_pairs: Vec<(usize, usize)>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct ImageNote {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    reviewed: bool,
+    /// Overrides the split that the files give; empty for none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    split: Option<Arc<str>>,
+}
+
+impl ClassNote {
+    fn of(class: &Class) -> Self {
+        let LandmarkTemplate { names, edges, mirror_pairs } = class.landmarks.clone();
+        Self { name: class.name.clone(), color: class.color, landmarks: names, edges, mirror_pairs }
+    }
+
+    fn template(&self) -> LandmarkTemplate {
+        let within = |pairs: &[(usize, usize)]| {
+            pairs.iter().copied().filter(|&(a, b)| a.max(b) < self.landmarks.len()).collect()
+        };
+        LandmarkTemplate {
+            names: self.landmarks.clone(),
+            edges: within(&self.edges),
+            mirror_pairs: within(&self.mirror_pairs),
+        }
+    }
+}
+
+impl Notes {
+    pub fn path() -> PathBuf {
+        Path::new(FOLDER).join("notes.json")
+    }
+
+    /// The notes of the dataset at `root`, which are empty if it has none, and the way to its other files.
+    pub fn load(root: &Path) -> Result<(Self, Files)> {
+        let files = Files::new(root)?;
+        let Some(text) = files.read(&Self::path())? else { return Ok((Self::default(), files)) };
+        let path = root.join(Self::path());
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let start = json::document_start(&text);
+        if json::value_at::<Versioned>(&text, start).is_ok_and(|(notes, _)| notes.version > VERSION) {
+            return Err(Error::file(path, "was written by a newer lookonce"));
+        }
+        Ok((json::value_at(&text, start).map_err(|flaw| flaw.in_file(&path, &text))?.0, files))
+    }
+
+    pub fn assigns_splits(&self) -> bool {
+        self.images.values().any(|note| note.split.is_some())
+    }
+
+    /// Gives a format that has no list of classes the noted one.
+    pub fn declare_classes(&self, table: &mut ClassTable) {
+        if self.classes.is_empty() {
+            return;
+        }
+        for note in &self.classes {
+            let class = table.index_of(&note.name);
+            if !note.landmarks.is_empty() {
+                table.list[class].landmarks = note.template();
+            }
+        }
+        table.keep_order();
+    }
+
+    /// Adds what was noted to what the label files said.
+    pub fn apply(&self, classes: &mut [Class], images: &mut [ImageEntry]) {
+        let by_name: FxHashMap<_, _> = self.classes.iter().map(|note| (&note.name, note)).collect();
+        for class in classes {
+            let Some(note) = by_name.get(&class.name) else { continue };
+            class.color = note.color.or(class.color);
+            let stated = &class.landmarks;
+            let is_numbered = stated.names.iter().enumerate().all(|(slot, name)| *name == (slot + 1).to_string());
+            if stated.names == note.landmarks || is_numbered && note.landmarks.len() >= stated.names.len() {
+                class.landmarks = note.template();
+            }
+        }
+        if self.images.is_empty() {
+            return;
+        }
+        for image in images {
+            let Some(note) = self.images.get(&with_slashes(&image.path)) else { continue };
+            image.reviewed = note.reviewed;
+            if let Some(split) = &note.split {
+                image.split = Some(split.clone()).filter(|split| !split.is_empty());
+            }
+        }
+    }
+
+    /// Takes note of the dataset, given the classes it was opened with and the split that its files give each image.
+    ///
+    /// Several datasets can share a root, so notes on other classes and images stay.
+    pub fn update(&mut self, dataset: &Dataset, opened: &[Class], splits_in_files: &[Option<Arc<str>>]) {
+        let ours: FxHashSet<_> = opened.iter().chain(dataset.classes.iter()).map(|class| &class.name).collect();
+        self.classes.retain(|note| !ours.contains(&note.name));
+        self.classes.splice(0..0, dataset.classes.iter().map(ClassNote::of));
+        let had_images = !self.images.is_empty();
+        for (image, in_files) in dataset.images.iter().zip(splits_in_files) {
+            let split = (image.split != *in_files).then(|| image.split.clone().unwrap_or_default());
+            let note = ImageNote { reviewed: image.reviewed, split };
+            if note != ImageNote::default() {
+                self.images.insert(with_slashes(&image.path), note);
+            } else if had_images {
+                self.images.remove(&with_slashes(&image.path));
+            }
+        }
+    }
+
+    pub fn into_text(mut self) -> String {
+        self.version = VERSION;
+        serde_json::to_string_pretty(&self).expect("every key is a string") + "\n"
+    }
+}

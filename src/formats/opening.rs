@@ -1,0 +1,275 @@
+//! Opening a dataset in two phases: listing its images, which is quick, and reading their labels.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::contents::{Contents, Source};
+use super::discovery::names::{folder_of, has_extension, is_kind_folder, is_part_folder, usual_split_name};
+use super::discovery::{Survey, identify};
+use super::notes::Notes;
+use super::revision::Origin;
+use super::rules::EditRules;
+use super::storage::{Files, Store};
+use super::{BoxLayout, Format, sidecar};
+use crate::dataset::problems::Problem;
+use crate::dataset::{Dataset, ImageEntry, ImageIndex, LabelState};
+use crate::imaging::is_image_name;
+use crate::support::{AtPath, Progress};
+use crate::{Error, Result};
+
+/// How far above one of its folders a dataset's root is looked for.
+const MOST_LEVELS_UP: usize = 3;
+
+/// The user's say in how a dataset is read.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct OpenOptions {
+    /// Detected if not given.
+    pub format: Option<Format>,
+    /// The split that [`open`] narrows the dataset to.
+    pub split: Option<String>,
+    pub box_layout: BoxLayout,
+}
+
+/// A dataset with all its labels.
+pub struct Opened {
+    pub dataset: Dataset,
+    pub format: Format,
+    /// Other formats that the folder holds.
+    pub alternatives: Vec<Format>,
+    /// Choices made while reading, which the user should hear of.
+    pub remarks: Vec<String>,
+    /// What was wrong in the label files.
+    pub problems: Vec<Problem>,
+    /// Saves edits, unless the dataset was narrowed to a part.
+    pub store: Store,
+}
+
+/// A dataset whose images are known, though perhaps not yet their labels.
+pub struct Listing {
+    root: PathBuf,
+    format: Format,
+    alternatives: Vec<Format>,
+    contents: Contents,
+    files: Files,
+    notes: Notes,
+    /// The folder that was asked for, if it is only a part of the dataset.
+    part: Option<PathBuf>,
+}
+
+/// Reads the dataset at a folder, or the one that a file or an inner folder belongs to.
+///
+/// It is narrowed to `options.split`, and to the inner folder.
+pub fn open(path: &Path, options: &OpenOptions, progress: &Progress) -> Result<Opened> {
+    let split = options.split.as_deref().map(usual_split_name);
+    let mut listing = find(path, options, split)?;
+    let further_splits = std::mem::take(&mut listing.contents.further_splits);
+    let mut kept: Vec<_> = (0..listing.contents.images.len()).map(|image| listing.is_in_part(image)).collect();
+    if !kept.contains(&true) {
+        kept.fill(true);
+    }
+    let mut opened = listing.read(progress)?;
+    if let Some(split) = split {
+        let own =
+            opened.dataset.images.iter().enumerate().filter_map(|(index, image)| Some((image.split.as_ref()?, index)));
+        let members = own.chain(further_splits.iter().map(|(name, image)| (name, *image)));
+        let mut in_split = vec![false; kept.len()];
+        members
+            .clone()
+            .filter(|(name, _)| name.eq_ignore_ascii_case(split))
+            .for_each(|(_, image)| in_split[image] = true);
+        if !in_split.contains(&true) {
+            let known = Vec::from_iter(members.map(|(name, _)| &**name).collect::<BTreeSet<_>>()).join(", ");
+            let known = if known.is_empty() { "none" } else { &known };
+            return Err(Error::file(path, format!("has no split {split:?}; its splits are: {known}")));
+        }
+        kept.iter_mut().zip(in_split).for_each(|(kept, in_split)| *kept &= in_split);
+    }
+    if kept.contains(&false) {
+        opened.narrow(&kept);
+    }
+    Ok(opened)
+}
+
+/// Lists the whole dataset that [`open`] would find.
+pub fn list(path: &Path, options: &OpenOptions) -> Result<Listing> {
+    find(path, options, None)
+}
+
+impl Opened {
+    fn narrow(&mut self, kept: &[bool]) {
+        let old_indices: Vec<_> = (0..kept.len()).filter(|&image| kept[image]).collect();
+        self.dataset.images = old_indices.iter().map(|&image| self.dataset.images[image].clone()).collect();
+        self.problems.retain(|problem| problem.image.is_none_or(|image| kept[image]));
+        for problem in &mut self.problems {
+            problem.image = problem.image.and_then(|image| old_indices.binary_search(&image).ok());
+        }
+        self.store.narrow(&old_indices);
+    }
+}
+
+impl Listing {
+    /// The images, in their final order, with their labels pending.
+    pub fn dataset(&self) -> Dataset {
+        let pending = |image: &ImageEntry| {
+            let (path, split) = (image.path.clone(), image.split.clone());
+            Arc::new(ImageEntry { path, split, state: LabelState::Pending, ..ImageEntry::default() })
+        };
+        let images = self.contents.images.iter().map(pending).collect();
+        Dataset { root: self.root.clone(), classes: Arc::new(self.contents.classes.list.clone()), images }
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Reads the labels.
+    pub fn read(self, progress: &Progress) -> Result<Opened> {
+        let Self { root, format, alternatives, mut contents, files, notes, .. } = self;
+        if let Some(reader) = contents.reader.take() {
+            if !format.lists_classes() {
+                notes.declare_classes(&mut contents.classes);
+            }
+            sidecar::read_all(&*reader, format, &files, &mut contents, progress)?;
+        }
+        let Contents { classes, mut images, label_files, mut problems, remarks, limits, writer, .. } = contents;
+        let mut classes = classes.finish(&mut images);
+        let splits_in_files = images.iter().map(|image| image.split.clone()).collect();
+        notes.apply(&mut classes, &mut images);
+        problems.extend(files.problems());
+        let dataset = Dataset { root, classes: Arc::new(classes), images: images.into_iter().map(Arc::new).collect() };
+        let rules = EditRules::new(format, limits, &dataset);
+        let origin = Origin { format, dataset: dataset.clone(), label_files, splits_in_files, notes };
+        Ok(Opened { dataset, format, alternatives, remarks, problems, store: Store::new(origin, writer, rules, files) })
+    }
+
+    fn is_in_part(&self, image: ImageIndex) -> bool {
+        let Contents { images, label_files, .. } = &self.contents;
+        self.part
+            .as_ref()
+            .is_none_or(|part| images[image].path.starts_with(part) || label_files[image].starts_with(part))
+    }
+}
+
+fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
+    if fs::metadata(path).at(path)?.is_dir() {
+        return find_in_folder(&fs::canonicalize(path).at(path)?, options, only_split);
+    }
+    let absolute = std::path::absolute(path).at(path)?;
+    let folder = fs::canonicalize(folder_of(&absolute)).at(path)?;
+    let name = Path::new(absolute.file_name().unwrap_or_default());
+    if is_image_name(name) {
+        return find_in_folder(&folder, options, only_split);
+    }
+    let by_extension = [Format::Coco, Format::Csv, Format::Voc, Format::Yolo];
+    let by_extension = by_extension.into_iter().find(|format| has_extension(name, format.codec().extensions()));
+    let identified = options.format.or_else(|| identify(&folder, name));
+    let format =
+        identified.or(by_extension).ok_or_else(|| Error::file(path, "is neither an image nor a label file"))?;
+    let has_image = || crate::imaging::EXTENSIONS.iter().any(|extension| absolute.with_extension(extension).exists());
+    if !format.codec().stands_alone(name) || (format != Format::Coco || identified.is_none()) && has_image() {
+        let listing = find_in_folder(&folder, &OpenOptions { format: identified, ..options.clone() }, only_split)?;
+        let is_known = identified.is_some() || listing.contents.has_labels;
+        return if is_known { Ok(listing) } else { Err(Error::file(path, "is in none of the known label formats")) };
+    }
+    let is_in_own_folder = folder.file_name().is_some_and(|name| is_kind_folder(name) && name != "data");
+    let root = folder.parent().filter(|_| is_in_own_folder && format != Format::Yolo).unwrap_or(&folder);
+    let (notes, _) = Notes::load(root)?;
+    if notes.superseded == Some(format) && options.format.is_none() {
+        let mut listing = find_in_folder(root, options, only_split)?;
+        listing
+            .contents
+            .remarks
+            .push(format!("labelling went on in {} (--format {format} reads the old labels)", listing.format.title()));
+        return Ok(listing);
+    }
+    let file = folder.strip_prefix(root).unwrap_or(Path::new("")).join(name);
+    choose_format(Survey::of_file(root, file), &OpenOptions { format: Some(format), ..options.clone() }, only_split)
+}
+
+fn find_in_folder(folder: &Path, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
+    let survey = Survey::of_folder(folder)?;
+    let has_images = !survey.images.is_empty();
+    let here = choose_format(survey, options, only_split);
+    let format_here = here.as_ref().ok().filter(|here| here.contents.has_labels).map(|here| here.format);
+    let is_settled = here.as_ref().is_ok_and(|here| here.notes.format.is_some());
+    if !is_settled && (!has_images || format_here.is_none()) {
+        let options = OpenOptions { format: options.format.or(format_here), ..options.clone() };
+        if let Some(whole) = find_above(folder, has_images, &options, only_split) {
+            return Ok(whole);
+        }
+    }
+    let here = here?;
+    if here.contents.images.is_empty() && !is_settled {
+        return Err(Error::file(folder, "holds no images and no labels"));
+    }
+    Ok(here)
+}
+
+/// The dataset that `part` holds only the images or only the labels of.
+fn find_above(part: &Path, has_images: bool, options: &OpenOptions, only_split: Option<&str>) -> Option<Listing> {
+    let is_part = |folder: &Path| folder.file_name().is_some_and(is_part_folder);
+    let roots = part.ancestors().skip(1).take(MOST_LEVELS_UP);
+    let below = part.ancestors();
+    // A folder with any name may sit inside a part, as a class does in `classes/jpg/`.
+    let roots = roots
+        .zip(below)
+        .enumerate()
+        .take_while(|(level, (root, below))| is_part(below) || *level == 0 && is_part(root));
+    let mut found = None;
+    for (_, (root, _)) in roots {
+        let Ok(mut whole) = Survey::around(root, part).and_then(|survey| choose_format(survey, options, only_split))
+        else {
+            continue;
+        };
+        whole.part = part.strip_prefix(root).ok().map(Path::to_owned);
+        let Contents { images, label_files, has_labels, .. } = &whole.contents;
+        let mut inside = (0..images.len()).filter(|&image| whole.is_in_part(image));
+        let is_complete = |image: ImageIndex| match has_images {
+            true => {
+                images[image].is_labelled()
+                    || whole.contents.reader.is_some() && root.join(&label_files[image]).exists()
+            }
+            false => root.join(&images[image].path).exists(),
+        };
+        if *has_labels && inside.any(is_complete) || whole.notes.format.is_some() && !images.is_empty() {
+            whole.contents.remarks.push(format!("{} is part of the dataset at {}", part.display(), root.display()));
+            found = Some(whole);
+            if !is_part(root) {
+                break;
+            }
+        }
+    }
+    found
+}
+
+/// Lists the survey in the format that was asked for, or else the first one that labels any of its images.
+fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
+    let (notes, files) = Notes::load(&survey.root)?;
+    files.unwritten().for_each(|file| survey.include(file));
+    let found = if survey.named.is_some() { BTreeSet::new() } else { survey.formats() };
+    let chosen = options.format.or(notes.format.filter(|format| {
+        found.contains(format) || found.is_empty() && format.has_sidecars() || notes.superseded.is_some()
+    }));
+    let only_split = only_split.filter(|_| !notes.assigns_splits());
+    let source = Source { survey: &survey, files: &files, notes: &notes, box_layout: options.box_layout, only_split };
+    let mut candidates =
+        chosen.map_or_else(|| Vec::from_iter(found.iter().copied()), |format| vec![format]).into_iter();
+    let mut format = candidates.next().unwrap_or(Format::LabelMe);
+    let mut contents = format.codec().list(&source)?;
+    for other in candidates {
+        if contents.has_labels {
+            break;
+        }
+        if let Some(better) = other.codec().list(&source).ok().filter(|better| better.has_labels) {
+            (format, contents) = (other, better);
+        }
+    }
+    let alternatives: Vec<_> = found.into_iter().filter(|&other| other != format).collect();
+    if !alternatives.is_empty() && options.format.is_none() {
+        let others: Vec<_> = alternatives.iter().map(|other| format!("{} (--format {other})", other.title())).collect();
+        contents.remarks.push(format!("read as {}; the folder also holds {}", format.title(), others.join(" and ")));
+    }
+    Ok(Listing { root: survey.root, format, alternatives, contents, files, notes, part: None })
+}

@@ -1,0 +1,223 @@
+//! COCO results: one JSON list of detections.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Deserialize;
+
+use super::{ClassNames, ImageNames, Predictions, read_text};
+use crate::dataset::problems::{Problem, ProblemKind};
+use crate::dataset::{Class, ClassIndex, Dataset, Detection, ImageIndex, Landmark, Visibility};
+use crate::formats::coco::{BoxNumbers, Groups, category_ids, image_ids};
+use crate::formats::contents::placeholder_name;
+use crate::formats::discovery::names::{stem, with_slashes};
+use crate::formats::syntax::json::{self, Id, Number, quoted};
+use crate::formats::syntax::{Flaw, Parse, coordinate, pixels};
+use crate::geometry::{Point, Rect};
+use crate::support::write_atomically;
+use crate::{Error, Result};
+
+#[derive(Deserialize)]
+struct Stated {
+    image_id: Id,
+    category_id: Id,
+    bbox: Option<BoxNumbers>,
+    score: Number,
+    keypoints: Option<Vec<Number>>,
+    file_name: Option<Box<str>>,
+    category_name: Option<Box<str>>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Stated")]
+struct Parsed {
+    image: Id,
+    file_name: Option<Box<str>>,
+    category: Id,
+    detection: Detection,
+}
+
+impl TryFrom<Stated> for Parsed {
+    type Error = String;
+
+    #[inline]
+    fn try_from(stated: Stated) -> Result<Self, String> {
+        // The third number is a confidence. The COCO protocol scores a point whatever it is.
+        let landmark = |[x, y, _]: &[Number; 3]| Ok(Landmark::visible(Point::new(coordinate(x.0)?, coordinate(y.0)?)));
+        let landmarks = stated
+            .keypoints
+            .map(|numbers| numbers.as_chunks().0.iter().map(landmark).collect::<Result<Arc<[_]>, String>>());
+        let landmarks = landmarks.transpose()?;
+        let extent = || Rect::enclosing(landmarks.as_ref()?.iter().map(|landmark| landmark.position));
+        let rect = stated
+            .bbox
+            .map(BoxNumbers::rect)
+            .transpose()?
+            .flatten()
+            .or_else(extent)
+            .ok_or("a detection has no bbox")?;
+        Ok(Self {
+            image: stated.image_id,
+            file_name: stated.file_name,
+            category: stated.category_name.map_or(stated.category_id, Id::Text),
+            detection: Detection { class: 0, score: stated.score.0, rect, landmarks, origin: None },
+        })
+    }
+}
+
+/// Whether ids are enough to tell the dataset's images apart.
+fn has_own_ids(dataset: &Dataset) -> bool {
+    let mut ids = FxHashSet::default();
+    dataset.images.iter().all(|image| image.text_id.is_some() || image.id.is_some_and(|id| ids.insert(id)))
+}
+
+/// Returns the images that the dataset lacks.
+pub fn read(path: &Path, dataset: &Dataset, predictions: &mut Predictions) -> Result<Vec<String>> {
+    let (mut by_image, mut categories) = (Groups::default(), Groups::<()>::default());
+    let prefers_ids = has_own_ids(dataset);
+    let text = read_text(path)?;
+    let mut first_flaw = None;
+    let start = json::document_start(&text);
+    if json::byte_at(&text, start) != Some(b'[') {
+        return Err(Error::file(path, "is not a COCO results file, which is a JSON list of detections"));
+    }
+    let list = json::items(&text, start, |_, parsed: Parse<Parsed>| match parsed {
+        Ok(Parsed { image, file_name, category, mut detection }) => {
+            detection.class = categories.place(category);
+            by_image.push(file_name.filter(|_| !prefers_ids).map_or(image, Id::Text), detection);
+        }
+        Err(flaw) => drop(first_flaw.get_or_insert(flaw)),
+    });
+    let outcome =
+        list.and_then(|list| json::expect_end(&text, list.end)).and(first_flaw.map_or(Ok(()), Err::<(), Flaw>));
+    outcome.map_err(|flaw| flaw.in_file(path, &text))?;
+    drop(text);
+
+    let classes = find_classes(path, &categories, predictions)?;
+    let images = find_images(&by_image, dataset).map_err(|message| Error::file(path, message))?;
+    let mut strangers = Vec::new();
+    for ((id, mut detections), image) in by_image.list.into_iter().zip(images) {
+        detections.iter_mut().for_each(|detection| detection.class = classes[detection.class]);
+        match image.map(|image| &mut predictions.detections[image]) {
+            Some(earlier) if earlier.is_empty() => *earlier = detections,
+            Some(earlier) => earlier.append(&mut detections),
+            None => strangers.push(id.to_string()),
+        }
+    }
+    Ok(strangers)
+}
+
+fn find_classes(path: &Path, categories: &Groups<()>, predictions: &mut Predictions) -> Result<Vec<ClassIndex>> {
+    let Predictions { classes, problems, .. } = predictions;
+    let has_ids = classes.iter().any(|class| class.id.is_some());
+    let counts_from_zero = !has_ids && categories.list.iter().any(|(id, _)| *id == Id::Number(0));
+    let by_id: FxHashMap<_, _> =
+        category_ids(classes).into_iter().map(|id| id - i64::from(counts_from_zero)).zip(0..).collect();
+    let mut names = ClassNames::new(classes);
+    if !has_ids && categories.list.iter().any(|(id, _)| id.number().is_some()) {
+        let message = format!(
+            "the dataset has no category ids, so its classes were numbered from {}",
+            u8::from(!counts_from_zero)
+        );
+        problems.push(Problem::new(ProblemKind::OddRecord, path, message));
+    }
+    let find = |(id, _): &(Id, _)| match id {
+        Id::Text(name) => Ok(names.index_of(name, classes)),
+        Id::Number(id) => match by_id.get(id) {
+            Some(&class) => Ok(class),
+            None if has_ids => Ok(names.index_of(&placeholder_name(id), classes)),
+            None => Err(Error::file(
+                path,
+                format!(
+                    "has category {id}, but the dataset has {} classes and no ids; score against the COCO file that the ids come from",
+                    by_id.len()
+                ),
+            )),
+        },
+    };
+    categories.list.iter().map(find).collect()
+}
+
+fn find_images(groups: &Groups<Detection>, dataset: &Dataset) -> Result<Vec<Option<ImageIndex>>, String> {
+    let numbered = |ids: &mut dyn Iterator<Item = Option<i64>>| {
+        let mut images = FxHashMap::default();
+        for (image, id) in ids.enumerate().filter_map(|(image, id)| Some((image, id?))) {
+            images.entry(id).and_modify(|known| *known = None).or_insert(Some(image));
+        }
+        images
+    };
+    let mut by_number = numbered(&mut dataset.images.iter().map(|image| image.id));
+    if by_number.is_empty() {
+        // Ultralytics takes a numeric file name for the id. Otherwise the ids are those of an export to COCO.
+        by_number = numbered(&mut dataset.images.iter().map(|image| stem(&image.path).parse().ok()));
+        if !groups.list.iter().filter_map(|(id, _)| id.number()).all(|id| by_number.contains_key(&id)) {
+            by_number = numbered(&mut image_ids(dataset).into_iter().map(Some));
+        }
+    }
+    let names = std::cell::LazyCell::new(|| ImageNames::new(dataset));
+    let find = |(id, _): &(Id, _)| match id {
+        Id::Text(name) => names.find_stated(name),
+        Id::Number(id) => match by_number.get(id) {
+            Some(None) => Err(format!("several images have id {id}; choose one split with --split")),
+            found => Ok(found.copied().flatten()),
+        },
+    };
+    groups.list.iter().map(find).collect()
+}
+
+/// Writes each image's detections, whose classes are positions in `classes`: the dataset's, then any others.
+///
+/// Where the dataset's own ids are not enough, names are written beside them.
+pub fn write_coco_results(
+    path: &Path,
+    dataset: &Dataset,
+    classes: &[Class],
+    detections: &[Vec<Detection>],
+) -> Result<()> {
+    let own_id = |index: usize| dataset.classes.get(index).and_then(|class| class.id);
+    let ids =
+        category_ids(&Vec::from_iter((0..classes.len()).map(|index| Class { id: own_id(index), ..Class::default() })));
+    let category = |(index, class): (usize, &Class)| match own_id(index) {
+        Some(id) if id == ids[index] => format!("\"category_id\": {id}"),
+        _ => format!("\"category_id\": {}, \"category_name\": {}", ids[index], quoted(&class.name)),
+    };
+    let categories: Vec<_> = classes.iter().enumerate().map(category).collect();
+    let needs_names = !has_own_ids(dataset);
+    let images =
+        dataset.images.par_iter().zip(image_ids(dataset)).zip(detections).map(|((image, spare_id), detections)| {
+            let id = image.text_id.clone().map_or(Id::Number(image.id.unwrap_or(spare_id)), Id::Text);
+            let name = if needs_names {
+                format!(", \"file_name\": {}", quoted(&with_slashes(&image.path)))
+            } else {
+                String::new()
+            };
+            let mut text = String::new();
+            for Detection { class, score, rect, landmarks, .. } in detections {
+                let bbox = [rect.x1, rect.y1, rect.width(), rect.height()].map(pixels).join(", ");
+                let _ = write!(
+                    text,
+                    ",\n{{\"image_id\": {id}{name}, {}, \"bbox\": [{bbox}], \"score\": {score:?}",
+                    categories[*class]
+                );
+                if let Some(landmarks) = landmarks {
+                    let triple = |Landmark { position, visibility }: &Landmark| {
+                        format!(
+                            "{}, {}, {}",
+                            pixels(position.x),
+                            pixels(position.y),
+                            u8::from(*visibility != Visibility::Absent)
+                        )
+                    };
+                    let _ =
+                        write!(text, ", \"keypoints\": [{}]", Vec::from_iter(landmarks.iter().map(triple)).join(", "));
+                }
+                text.push('}');
+            }
+            text
+        });
+    let entries: String = images.collect();
+    write_atomically(path, format!("[{}\n]\n", entries.trim_start_matches(',')).as_bytes())
+}

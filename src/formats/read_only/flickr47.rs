@@ -1,0 +1,81 @@
+//! FlickrLogos-47: `x1 y1 x2 y2 class dummy mask difficult truncated` in a `.gt_data.txt` beside each photo.
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use crate::Result;
+use crate::dataset::{Flags, LabelState, Object};
+use crate::formats::LabelFormat;
+use crate::formats::contents::{Contents, Source};
+use crate::formats::discovery::names::{file_name, stem};
+use crate::formats::discovery::pairing::unlabelled;
+use crate::formats::sidecar::{Found, Labels, SidecarReader};
+use crate::formats::syntax::rows::{Row, rows};
+use crate::formats::syntax::{Parse, corners, is_yes};
+use crate::formats::yolo::class_number;
+
+const CLASS_LIST: &str = "className2ClassID.txt";
+
+pub struct Flickr47;
+
+impl LabelFormat for Flickr47 {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["txt"]
+    }
+
+    fn recognises(&self, path: &Path, _: &str) -> bool {
+        file_name(path).ends_with(".gt_data.txt") || path.ends_with(CLASS_LIST)
+    }
+
+    fn list(&self, source: &Source) -> Result<Contents> {
+        let mut contents = Contents { reader: Some(Box::new(Self)), has_labels: true, ..Contents::default() };
+        let surveyed = source.survey.texts.iter().find(|file| file.ends_with(CLASS_LIST)).cloned();
+        let above = ["..", "../.."].into_iter().map(|folder| Path::new(folder).join(CLASS_LIST));
+        if let Some(list) = surveyed.into_iter().chain(above).find(|list| source.root().join(list).is_file()) {
+            let text = source.read(&list)?;
+            for row in rows(&text) {
+                let fields = row.fields();
+                let (name, number) = fields.split_at(fields.len().saturating_sub(1));
+                let class = row.numbers(number).and_then(|number| class_number(row, number[0]));
+                let class = class.map_err(|flaw| source.error(&list, &text, flaw))?;
+                contents.classes.reach(class);
+                contents.classes.list[class].name = row.joined(name).to_owned();
+            }
+        }
+        let paths: FxHashSet<_> = source.survey.images.iter().collect();
+        // `1.mask00.png` is a mask of `1.png`.
+        let is_mask =
+            |image: &Path| stem(image).contains('.') && paths.contains(&image.with_extension("").with_extension("png"));
+        for path in source.survey.images.iter().filter(|image| !is_mask(image)) {
+            let mut image = unlabelled(path);
+            if path.iter().any(|folder| folder == "no-logo") {
+                image.state = LabelState::Labelled;
+            }
+            contents.push(image, path.with_extension("gt_data.txt").into());
+        }
+        Ok(contents)
+    }
+}
+
+impl SidecarReader for Flickr47 {
+    fn parse(&self, text: &str, _: &Path) -> Parse<Labels> {
+        let mut labels = Labels::default();
+        rows(text).for_each(|row| labels.take(read_row(row)));
+        Ok(labels)
+    }
+}
+
+fn read_row(row: Row) -> Parse<Found> {
+    let fields = row.fields();
+    let [x1, y1, x2, y2, class] = row.numbers(&fields[..fields.len().min(5)])?[..] else {
+        return Err(row.flaw("expected `x1 y1 x2 y2 class …`"));
+    };
+    let flag = |column: usize| fields.get(column).is_some_and(|field| is_yes(field));
+    let object = Object {
+        flags: Flags { difficult: flag(7), truncated: flag(8), crowd: false },
+        record: Some(row.start as u32),
+        ..Object::boxed(class_number(row, class)?, corners([x1, y1, x2, y2]).map_err(|message| row.flaw(message))?)
+    };
+    Ok(Found { object, ..Found::default() })
+}

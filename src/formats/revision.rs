@@ -1,0 +1,151 @@
+//! What has changed in a dataset, in the terms that a format's writer needs.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Format;
+use super::notes::Notes;
+use super::storage::Baselines;
+use super::syntax::Draft;
+use crate::Result;
+use crate::dataset::{Class, ClassIndex, Dataset, ImageIndex, Landmark, Object};
+
+/// A dataset as it was opened. Objects' records point into the text that its files had then.
+pub struct Origin {
+    pub format: Format,
+    pub dataset: Dataset,
+    pub label_files: Vec<Arc<Path>>,
+    /// Each image's split before the notes had their say.
+    pub splits_in_files: Vec<Option<Arc<str>>>,
+    pub notes: Notes,
+}
+
+/// Turns a dataset's changes into changes of its files.
+pub trait Writer: Send {
+    /// The content of each file that may differ from what was last saved.
+    fn rewrite(&self, revision: &Revision, baselines: &mut Baselines) -> Result<Vec<Rewrite>>;
+}
+
+/// A path relative to the root, and its content; `None` if the file should not exist.
+pub type Rewrite = (PathBuf, Option<Draft>);
+
+/// Three states of one dataset.
+pub struct Revision<'a> {
+    pub label_files: &'a [Arc<Path>],
+    pub opened: &'a Dataset,
+    pub saved: &'a Dataset,
+    pub now: &'a Dataset,
+}
+
+impl<'a> Revision<'a> {
+    /// The images whose labels may read differently now than in `earlier`.
+    pub fn changed_since(&self, earlier: &Dataset) -> Vec<ImageIndex> {
+        let is_same =
+            |a: &Class, b: &Class| (&a.name, a.record, &a.landmarks.names) == (&b.name, b.record, &b.landmarks.names);
+        let classes = self.now.classes.iter().enumerate();
+        let altered: Vec<_> =
+            classes.map(|(index, class)| !earlier.classes.get(index).is_some_and(|old| is_same(old, class))).collect();
+        let any_altered = altered.iter().take(earlier.classes.len()).any(|&altered| altered);
+        let pairs = earlier.images.iter().zip(&self.now.images).enumerate();
+        let changed = pairs.filter(|(_, (old, new))| {
+            !Arc::ptr_eq(old, new) && (old.state != new.state || old.objects != new.objects)
+                || any_altered && new.objects.iter().any(|object| altered[object.class])
+        });
+        changed.map(|(image, _)| image).collect()
+    }
+
+    /// How an image's objects differ from those that its file was opened with.
+    pub fn changes(&self, image: ImageIndex) -> Changes<'a> {
+        let before = &self.opened.images[image].objects;
+        let mut unclaimed: FxHashMap<_, _> = before.iter().filter_map(|old| Some((old.record?, old))).collect();
+        let mut changes = Changes { classes: &self.now.classes, ..Changes::default() };
+        for after in &self.now.images[image].objects {
+            match after.record.and_then(|record| unclaimed.remove(&record)) {
+                Some(before) => changes.kept.push(Kept {
+                    start: start_of(before),
+                    before,
+                    after,
+                    old_class: &self.opened.classes[before.class],
+                    class: &self.now.classes[after.class],
+                }),
+                None => changes.added.push(after),
+            }
+        }
+        changes.removed = unclaimed.into_values().map(start_of).collect();
+        changes
+    }
+
+    /// Where each class that the dataset was opened with is now.
+    pub fn class_places(&self) -> Vec<Option<ClassIndex>> {
+        let mut places = vec![None; self.opened.classes.len()];
+        for (index, class) in self.now.classes.iter().enumerate().rev() {
+            if let Some(place) = class.record.and_then(|record| places.get_mut(record as usize)) {
+                *place = Some(index);
+            }
+        }
+        places
+    }
+}
+
+fn start_of(object: &Object) -> usize {
+    object.record.unwrap_or_default() as usize
+}
+
+/// The differences between one image's objects and the records in its file.
+#[derive(Default)]
+pub struct Changes<'a> {
+    pub classes: &'a [Class],
+    /// Where the records that are gone begin.
+    pub removed: Vec<usize>,
+    pub kept: Vec<Kept<'a>>,
+    pub added: Vec<&'a Object>,
+}
+
+impl<'a> Changes<'a> {
+    /// The changes that fill an empty file with an image's objects.
+    pub fn all_new(dataset: &'a Dataset, image: ImageIndex) -> Self {
+        Self { classes: &dataset.classes, added: dataset.images[image].objects.iter().collect(), ..Self::default() }
+    }
+}
+
+/// An object that still has its record, which begins at `start`.
+#[derive(Clone, Copy)]
+pub struct Kept<'a> {
+    pub start: usize,
+    pub before: &'a Object,
+    pub after: &'a Object,
+    pub old_class: &'a Class,
+    pub class: &'a Class,
+}
+
+impl Kept<'_> {
+    pub fn is_renamed(&self) -> bool {
+        self.old_class.name != self.class.name
+    }
+
+    pub fn is_moved(&self) -> bool {
+        self.before.rect != self.after.rect
+    }
+
+    pub fn has_other_landmarks(&self) -> bool {
+        !placed(self.before).eq(placed(self.after))
+    }
+
+    /// Whether a file that names each landmark must change.
+    pub fn has_other_named_landmarks(&self) -> bool {
+        let is_renamed = |(slot, _)| self.old_class.landmarks.name(slot) != self.class.landmarks.name(slot);
+        self.has_other_landmarks() || placed(self.after).any(is_renamed)
+    }
+}
+
+/// An object's placed landmarks, with their slots.
+pub fn placed(object: &Object) -> impl Iterator<Item = (usize, &Landmark)> {
+    object.landmarks.iter().enumerate().filter(|(_, landmark)| landmark.is_placed())
+}
+
+/// An object's landmarks, with absent ones added to make at least `count`.
+pub fn padded(object: &Object, count: usize) -> impl Iterator<Item = Landmark> {
+    (0..count.max(object.landmarks.len())).map(|slot| object.landmarks.get(slot).copied().unwrap_or_default())
+}

@@ -1,0 +1,121 @@
+//! Reading a dataset's files, and remembering what each held.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::journal::{self, Entry};
+use crate::dataset::problems::{Problem, ProblemKind};
+use crate::formats::syntax::LineIndex;
+use crate::support::AtPath;
+use crate::{Error, Result};
+
+const LARGEST_FILE: u64 = 2 << 30;
+
+/// The length and CRC-32 of a file's content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint(pub u64, pub u32);
+
+impl Fingerprint {
+    pub fn of<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> Self {
+        let (mut length, mut hasher) = (0, crc32fast::Hasher::new());
+        for part in parts {
+            length += part.as_ref().len() as u64;
+            hasher.update(part.as_ref());
+        }
+        Self(length, hasher.finalize())
+    }
+
+    /// `None` if there is no such file.
+    pub fn on_disk(path: &Path) -> Result<Option<Self>> {
+        Ok(read_bytes(path)?.map(|bytes| Self::of([bytes])))
+    }
+}
+
+/// `None` if there is no such file.
+pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+    let file = match File::open(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        other => other.at(path)?,
+    };
+    let length = file.metadata().at(path)?.len();
+    let mut bytes = Vec::new();
+    if length <= LARGEST_FILE {
+        bytes.reserve_exact(length as usize + 1);
+        file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).at(path)?;
+    }
+    if length.max(bytes.len() as u64) > LARGEST_FILE {
+        return Err(Error::file(path, "is larger than 2 GiB, the limit for one label file"));
+    }
+    Ok(Some(bytes))
+}
+
+pub fn decode(path: &Path, bytes: Vec<u8>) -> Result<String> {
+    String::from_utf8(bytes).map_err(|error| {
+        let line = LineIndex::new(error.as_bytes()).line_at(error.utf8_error().valid_up_to());
+        Error::line(path, line, "is not UTF-8 text; save it as UTF-8")
+    })
+}
+
+/// The files of one dataset, as they would be had the last save finished. Paths are relative to the root.
+pub struct Files {
+    root: PathBuf,
+    pub(super) journal: FxHashMap<PathBuf, Entry>,
+    pub(super) log: Mutex<Log>,
+}
+
+/// What was found in the files that were read.
+#[derive(Default)]
+pub struct Log {
+    pub seen: FxHashMap<OsString, Fingerprint>,
+    /// Files that the journal has newer content for.
+    pub behind: Vec<PathBuf>,
+    /// Files that were changed by another program after the journal was written.
+    pub diverged: Vec<PathBuf>,
+}
+
+impl Files {
+    pub fn new(root: &Path) -> Result<Self> {
+        Ok(Self { root: root.to_owned(), journal: journal::read(root)?, log: Mutex::default() })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The text of a file; `None` if there is no such file.
+    pub fn read(&self, file: &Path) -> Result<Option<String>> {
+        let path = self.root.join(file);
+        let mut bytes = read_bytes(&path)?;
+        let mut fingerprint = bytes.as_ref().map(|bytes| Fingerprint::of([bytes]));
+        if let Some(entry) = self.journal.get(file).filter(|entry| entry.after != fingerprint) {
+            match entry.replay(bytes.as_deref()) {
+                Some(newer) => {
+                    (bytes, fingerprint) = (newer, entry.after);
+                    self.log.lock().behind.push(file.to_owned());
+                }
+                None => self.log.lock().diverged.push(file.to_owned()),
+            }
+        }
+        if let Some(fingerprint) = fingerprint {
+            self.log.lock().seen.insert(file.into(), fingerprint);
+        }
+        bytes.map(|bytes| decode(&path, bytes)).transpose()
+    }
+
+    /// The files that so far exist only in the journal.
+    pub fn unwritten(&self) -> impl Iterator<Item = &Path> {
+        let created = self.journal.values().filter(|entry| entry.before.is_none() && entry.after.is_some());
+        created.map(|entry| entry.file.as_path()).filter(|file| !self.root.join(file).exists())
+    }
+
+    pub fn problems(&self) -> Vec<Problem> {
+        let message = "was changed by another program after an interrupted save, whose edits are kept in .lookonce/";
+        self.log.lock().diverged.iter().map(|file| Problem::new(ProblemKind::OddRecord, file, message)).collect()
+    }
+}

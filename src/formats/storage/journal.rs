@@ -1,0 +1,124 @@
+//! `.lookonce/journal.jsonl`: changes that are safe but may not have reached their files yet.
+//!
+//! Each line is one save. A line that a crash cut short is not JSON, and so counts for nothing.
+
+use std::fs::{self, OpenOptions};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::files::{Fingerprint, read_bytes};
+use crate::formats::notes;
+use crate::formats::syntax::Piece;
+use crate::support::{AtPath, write_atomically};
+use crate::{Error, Result};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Save<Entries> {
+    version: u32,
+    #[serde(default)]
+    files: Entries,
+}
+
+/// How to get from one content of a file to the next. No fingerprint means no file.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Entry {
+    #[serde(with = "any_path")]
+    pub file: PathBuf,
+    pub before: Option<Fingerprint>,
+    pub after: Option<Fingerprint>,
+    pub pieces: Vec<Piece>,
+}
+
+impl Entry {
+    /// The newer content, if `old` is the content that the entry was made for.
+    pub fn replay(&self, old: Option<&[u8]>) -> Option<Option<Vec<u8>>> {
+        if old.map(|old| Fingerprint::of([old])) != self.before {
+            return None;
+        }
+        let Some(after) = self.after else { return Some(None) };
+        let mut done = 0;
+        let parts = self.pieces.iter().map(|piece| match *piece {
+            // Kept parts never repeat, so an entry cannot make a file much larger than the two together.
+            Piece::Kept(start, end) => old?.get(start..end).filter(|_| std::mem::replace(&mut done, end) <= start),
+            Piece::New(ref text) => Some(text.as_bytes()),
+        });
+        let parts: Vec<_> = parts.collect::<Option<_>>()?;
+        (Fingerprint::of(&parts) == after).then(|| Some(parts.concat()))
+    }
+}
+
+pub fn path() -> PathBuf {
+    Path::new(notes::FOLDER).join("journal.jsonl")
+}
+
+/// The last entry for each file.
+pub fn read(root: &Path) -> Result<FxHashMap<PathBuf, Entry>> {
+    let path = root.join(path());
+    let mut entries = FxHashMap::default();
+    for line in read_bytes(&path)?.unwrap_or_default().split(|&byte| byte == b'\n') {
+        if serde_json::from_slice::<Save<serde::de::IgnoredAny>>(line).is_ok_and(|save| save.version > VERSION) {
+            return Err(Error::file(path, "was written by a newer lookonce"));
+        }
+        let save = serde_json::from_slice::<Save<Vec<Entry>>>(line).into_iter();
+        entries.extend(save.flat_map(|save| save.files).map(|entry| (entry.file.clone(), entry)));
+    }
+    Ok(entries)
+}
+
+pub fn append(root: &Path, entries: &[Entry]) -> Result<()> {
+    let path = root.join(path());
+    fs::create_dir_all(root.join(notes::FOLDER)).at(root)?;
+    let mut file = OpenOptions::new().create(true).append(true).open(&path).at(&path)?;
+    file.write_all(&line(entries)).and_then(|()| file.sync_data()).at(&path)
+}
+
+/// Empties the journal of all but these entries.
+pub fn reset(root: &Path, entries: &[Entry]) -> Result<()> {
+    let path = root.join(path());
+    if entries.is_empty() { remove_if_there(&path) } else { write_atomically(&path, &line(entries)) }
+}
+
+pub fn remove_if_there(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        other => other.at(path),
+    }
+}
+
+fn line(entries: &[Entry]) -> Vec<u8> {
+    // The leading line end closes a line that a full disk cut short.
+    let mut line = vec![b'\n'];
+    serde_json::to_writer(&mut line, &Save { version: VERSION, files: entries }).expect("every key is a string");
+    line
+}
+
+/// A path as a string or, if it is not Unicode, in the system's own form.
+mod any_path {
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Form {
+        Unicode(String),
+        Native(OsString),
+    }
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        path.as_os_str().to_owned().into_string().map_or_else(Form::Native, Form::Unicode).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        Ok(match Form::deserialize(deserializer)? {
+            Form::Unicode(text) => text.into(),
+            Form::Native(native) => native.into(),
+        })
+    }
+}

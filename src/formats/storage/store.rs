@@ -1,0 +1,349 @@
+//! Saves one open dataset.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::backups::{self, SetAside};
+use super::files::{Files, decode, read_bytes};
+use super::journal::{self, Entry};
+use super::lock::Lock;
+use super::tracking::{Baselines, Content};
+use crate::dataset::problems::Problem;
+use crate::dataset::{Dataset, ImageIndex};
+use crate::formats::notes::Notes;
+use crate::formats::revision::{Origin, Revision, Rewrite, Writer};
+use crate::formats::syntax::{Draft, LineIndex};
+use crate::formats::{EditRules, Format};
+use crate::{Error, Result};
+
+/// Writing a file is mostly waiting for the disk, and waits overlap.
+const WRITERS: usize = 16;
+const FILES_PER_WRITER: usize = 8;
+/// Of a change that is held back by a conflict, at most this many further files are set aside.
+const MOST_SET_ASIDE: usize = 100;
+
+/// Which of two versions of a file to go on with. The other is kept under `.lookonce/set-aside/`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Version {
+    /// The one edited here.
+    Mine,
+    /// The one that another program left. The dataset must then be opened again.
+    Theirs,
+}
+
+/// Writes a dataset's edits to its own files, in their own format.
+pub struct Store {
+    origin: Origin,
+    writer: Option<Box<dyn Writer>>,
+    rules: EditRules,
+    baselines: Baselines,
+    lock: Option<Lock>,
+    is_narrowed: bool,
+    /// The journal that was found on opening, until it has been dealt with.
+    unfinished: Option<Files>,
+    /// Its entries for files of another dataset with the same root.
+    foreign: Vec<Entry>,
+    saved: Dataset,
+    has_noted: bool,
+    has_journal: bool,
+    /// Safe in the journal, and waiting to be written.
+    pending: BTreeMap<PathBuf, Content>,
+    /// Not to be written until `conflicts` is settled.
+    held: BTreeMap<PathBuf, Content>,
+    conflicts: BTreeSet<PathBuf>,
+    holds_class_change: bool,
+}
+
+impl Store {
+    pub(in crate::formats) fn new(
+        origin: Origin,
+        writer: Option<Box<dyn Writer>>,
+        rules: EditRules,
+        mut files: Files,
+    ) -> Self {
+        Self {
+            baselines: Baselines::new(&origin.dataset.root, mem::take(&mut files.log.get_mut().seen)),
+            unfinished: Some(files).filter(|files| !files.journal.is_empty()),
+            saved: origin.dataset.clone(),
+            origin,
+            writer,
+            rules,
+            lock: None,
+            is_narrowed: false,
+            foreign: Vec::new(),
+            has_noted: false,
+            has_journal: false,
+            pending: BTreeMap::new(),
+            held: BTreeMap::new(),
+            conflicts: BTreeSet::new(),
+            holds_class_change: false,
+        }
+    }
+
+    pub(in crate::formats) fn narrow(&mut self, kept: &[ImageIndex]) {
+        self.origin.label_files = kept.iter().map(|&image| self.origin.label_files[image].clone()).collect();
+        self.is_narrowed = true;
+    }
+
+    pub fn format(&self) -> Format {
+        self.origin.format
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.origin.dataset.root
+    }
+
+    pub fn rules(&self) -> &EditRules {
+        &self.rules
+    }
+
+    /// Points problems with the objects of the dataset as it was opened to their label files and lines.
+    pub fn place(&self, dataset: &Dataset, problems: &mut [Problem]) {
+        let mut lines: FxHashMap<&Path, LineIndex> = FxHashMap::default();
+        for problem in problems {
+            let Some((image, object)) = problem.image.zip(problem.object) else { continue };
+            let file = &*self.origin.label_files[image];
+            let text = || read_bytes(&self.root().join(file)).ok().flatten().unwrap_or_default();
+            let lines = lines.entry(file).or_insert_with(|| LineIndex::new(&text()));
+            problem.line = dataset.images[image].objects[object].record.map(|start| lines.line_at(start as usize));
+            problem.file = file.to_owned();
+        }
+    }
+
+    /// Claims the dataset for editing. Fails if another window has.
+    pub fn lock(&mut self) -> bool {
+        self.lock = self.lock.take().or_else(|| Lock::take(self.root()));
+        self.lock.is_some()
+    }
+
+    /// Gets ready to save: finishes a save that was interrupted, and looks at the large files.
+    pub fn prepare(&mut self) -> Result<()> {
+        if self.is_narrowed {
+            return Err(Error::invalid("only a whole dataset can be saved, and this one is narrowed to a part"));
+        }
+        if !self.lock() {
+            return Err(Error::file(self.root(), "is being edited in another window"));
+        }
+        self.finish_interrupted_save()?;
+        self.baselines.verify_large_files();
+        Ok(())
+    }
+
+    fn finish_interrupted_save(&mut self) -> Result<()> {
+        let Some(files) = &self.unfinished else { return Ok(()) };
+        let (root, log) = (files.root(), files.log.lock());
+        // Only files that a reader asked for are written, so a journal cannot reach anything but labels.
+        let recover = |file: &PathBuf| {
+            let path = root.join(file);
+            let Some(newer) = files.journal[file].replay(read_bytes(&path)?.as_deref()) else { return Ok(()) };
+            let draft = newer.map(|bytes| decode(&path, bytes)).transpose()?.map(Draft::from);
+            Content::new(draft).write(root, file, &|| false)
+        };
+        in_parallel(&log.behind, recover).into_iter().collect::<Result<()>>()?;
+        if !log.diverged.is_empty() {
+            let text = read_bytes(&root.join(journal::path()))?.unwrap_or_default();
+            SetAside::new(root).keep(Path::new("journal.jsonl"), "mine", &text)?;
+        }
+        let is_foreign = |entry: &&Entry| self.baselines.expected(&entry.file).is_none() && entry.after.is_some();
+        self.foreign = files.journal.values().filter(is_foreign).cloned().collect();
+        journal::reset(root, &self.foreign)?;
+        drop(log);
+        self.unfinished = None;
+        Ok(())
+    }
+
+    /// Saves the dataset completely. For one whose files another program has changed, see [`conflicts`](Self::conflicts).
+    pub fn save(&mut self, dataset: &Dataset) -> Result<()> {
+        self.record(dataset)?;
+        self.write_pending(true, &|| false)?;
+        match self.conflicts.first() {
+            Some(file) => Err(Error::file(self.root().join(file), "was changed by another program")),
+            None => Ok(()),
+        }
+    }
+
+    /// Makes the dataset's edits safe, all at once, unless there are conflicts.
+    pub fn record(&mut self, now: &Dataset) -> Result<()> {
+        self.prepare()?;
+        let Origin { format, dataset: opened, label_files, splits_in_files, notes } = &self.origin;
+        let revision = Revision { label_files, opened, saved: &self.saved, now };
+        let has_other_classes = self.saved.classes != now.classes;
+        let has_other_labels = has_other_classes || !revision.changed_since(&self.saved).is_empty();
+        let mut rewrites = match &self.writer {
+            Some(writer) if has_other_labels => writer.rewrite(&revision, &mut self.baselines)?,
+            _ => Vec::new(),
+        };
+        let mut pairs = self.saved.images.iter().zip(&now.images).filter(|(old, new)| !Arc::ptr_eq(old, new));
+        let has_other_marks = pairs.any(|(old, new)| (old.reviewed, &old.split) != (new.reviewed, &new.split));
+        let takes_notes = has_other_classes || has_other_marks || has_other_labels && !self.has_noted;
+        if takes_notes {
+            let mut notes = notes.clone();
+            notes.format = Some(*format).filter(|format| format.is_writable()).or(notes.format);
+            notes.update(now, &opened.classes, splits_in_files);
+            rewrites.push((Notes::path(), Some(notes.into_text().into())));
+        }
+        self.submit(rewrites)?;
+        self.holds_class_change |= has_other_classes && !self.conflicts.is_empty();
+        self.has_noted |= takes_notes;
+        self.saved = now.clone();
+        Ok(())
+    }
+
+    fn submit(&mut self, rewrites: Vec<Rewrite>) -> Result<()> {
+        let watched = mem::take(&mut self.baselines.watched);
+        for file in rewrites.iter().map(|(file, _)| file).chain(&watched) {
+            if self.baselines.has_changed(file)? {
+                self.conflicts.insert(file.clone());
+            }
+        }
+        let contents = rewrites.into_iter().map(|(file, draft)| (file, Content::new(draft))).collect();
+        if self.conflicts.is_empty() { self.commit(contents) } else { self.hold(contents) }
+    }
+
+    fn commit(&mut self, mut contents: BTreeMap<PathBuf, Content>) -> Result<()> {
+        contents.retain(|file, content| {
+            self.pending.contains_key(file) || content.fingerprint != self.baselines.expected(file)
+        });
+        if !contents.is_empty() {
+            let entries: Vec<_> = contents.iter().map(|(file, content)| self.baselines.entry(file, content)).collect();
+            self.has_journal = true;
+            journal::append(self.root(), &entries)?;
+            self.pending.append(&mut contents);
+        }
+        Ok(())
+    }
+
+    fn hold(&mut self, mut contents: BTreeMap<PathBuf, Content>) -> Result<()> {
+        let aside = SetAside::new(self.root());
+        let kept = contents
+            .iter()
+            .enumerate()
+            .filter(|(index, (file, _))| *index < MOST_SET_ASIDE || self.conflicts.contains(*file));
+        let mut drafts = kept.filter_map(|(_, (file, content))| Some((file, content.draft.as_ref()?)));
+        let outcome =
+            drafts.try_for_each(|(file, draft)| aside.keep(file, "mine", draft.parts().collect::<String>().as_bytes()));
+        self.held.append(&mut contents);
+        outcome
+    }
+
+    /// Whether edits that are safe have yet to reach their files.
+    pub fn has_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// Whether writing them will take more than a moment.
+    pub fn has_slow_pending(&self) -> bool {
+        self.pending.len() > FILES_PER_WRITER || self.pending.values().any(Content::is_large)
+    }
+
+    /// Brings the files up to date with the journal, stopping early if `is_interrupted`.
+    pub fn write_pending(&mut self, include_large: bool, is_interrupted: &(dyn Fn() -> bool + Sync)) -> Result<()> {
+        let due = self.pending.iter().filter(|(_, content)| include_large || !content.is_large());
+        let due: Vec<_> = due.map(|(file, _)| file.clone()).collect();
+        let mut failure = Ok(());
+        for batch in due.chunks(WRITERS * FILES_PER_WRITER) {
+            let mut files = Vec::new();
+            for file in batch {
+                if self.baselines.has_changed(file)? {
+                    self.conflicts.insert(file.clone());
+                    let content = self.pending.remove_entry(file);
+                    self.hold(content.into_iter().collect())?;
+                } else {
+                    files.push(file);
+                }
+            }
+            let (root, pending) = (&self.origin.dataset.root, &self.pending);
+            let outcomes = in_parallel(&files, |file| pending[*file].write(root, file, is_interrupted));
+            for (file, outcome) in files.into_iter().zip(outcomes) {
+                match outcome {
+                    Ok(()) => self.baselines.set(file, self.pending.remove(file).unwrap_or_default()),
+                    Err(Error::Cancelled) => {}
+                    Err(error) => failure = Err(error),
+                }
+            }
+            if is_interrupted() {
+                break;
+            }
+        }
+        if self.has_journal && self.pending.is_empty() {
+            journal::reset(self.root(), &self.foreign)?;
+            self.has_journal = false;
+        }
+        failure
+    }
+
+    /// The files that were edited both here and by another program. Nothing more is written until that is settled.
+    pub fn conflicts(&self) -> &BTreeSet<PathBuf> {
+        &self.conflicts
+    }
+
+    pub fn settle(&mut self, version: Version) -> Result<()> {
+        let aside = SetAside::new(self.root());
+        let mut contents = self.held.clone();
+        for file in &self.conflicts {
+            if version == Version::Theirs {
+                contents.remove(file);
+                continue;
+            }
+            if let Some(theirs) = read_bytes(&self.origin.dataset.root.join(file))? {
+                aside.keep(file, "theirs", &theirs)?;
+            }
+            if !contents.contains_key(file) {
+                contents.extend(self.baselines.last_written(file).map(|content| (file.clone(), content)));
+            }
+            self.baselines.accept_disk(file)?;
+        }
+        // Labels that go with other classes than the files have would get a wrong meaning.
+        let is_separable = !self.holds_class_change && self.conflicts.iter().all(|file| self.held.contains_key(file));
+        if version == Version::Mine || is_separable {
+            self.commit(contents)?;
+        }
+        (self.held, self.conflicts, self.holds_class_change) = Default::default();
+        Ok(())
+    }
+
+    /// The files that another program has changed since they were read.
+    pub fn changed_elsewhere(&mut self, is_interrupted: &dyn Fn() -> bool) -> Vec<PathBuf> {
+        self.baselines.changed_files(is_interrupted)
+    }
+
+    /// Puts each edited label file back as it was before its first edit, and sets its present content aside.
+    /// Returns how many there were. The dataset must then be opened again.
+    pub fn restore_originals(&mut self) -> Result<usize> {
+        self.prepare()?;
+        self.write_pending(true, &|| false)?;
+        let root = self.root().to_owned();
+        let mut originals = backups::list_originals(&root);
+        // As with the journal, only this dataset's own files can be reached.
+        originals.retain(|(file, _)| {
+            self.baselines.expected(file).is_some() || self.origin.label_files.iter().any(|own| **own == **file)
+        });
+        let aside = SetAside::new(&root);
+        let read = |(file, copy): &(PathBuf, Option<PathBuf>)| {
+            if let Some(present) = read_bytes(&root.join(file))? {
+                aside.keep(file, "mine", &present)?;
+            }
+            let text = copy.as_ref().map(|copy| decode(copy, read_bytes(copy)?.unwrap_or_default())).transpose()?;
+            Ok((file.clone(), Content::new(text.map(Draft::from))))
+        };
+        let contents: BTreeMap<_, _> = in_parallel(&originals, read).into_iter().collect::<Result<_>>()?;
+        contents.keys().try_for_each(|file| self.baselines.accept_disk(file))?;
+        self.commit(contents)?;
+        self.write_pending(true, &|| false)?;
+        Ok(originals.len())
+    }
+}
+
+/// Runs jobs that wait for the disk on threads of their own, where no detector can keep them queueing.
+fn in_parallel<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> Result<R> + Sync + Send) -> Vec<Result<R>> {
+    let pool = (items.len() > FILES_PER_WRITER).then(|| rayon::ThreadPoolBuilder::new().num_threads(WRITERS).build());
+    match pool {
+        Some(Ok(pool)) => pool.install(|| items.par_iter().map(job).collect()),
+        _ => items.iter().map(job).collect(),
+    }
+}

@@ -1,0 +1,290 @@
+//! Walking JSON by byte offset. serde_json reads the values; long lists are read on every core.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use rayon::prelude::*;
+use serde::de::{self, IgnoredAny, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::{Flaw, Parse, content_start};
+
+/// How much of a long list one thread reads at a time.
+const STRETCH_BYTES: usize = 256 << 10;
+const STRETCHES_PER_THREAD: usize = 8;
+
+pub fn skip_space(text: &str, at: usize) -> usize {
+    at + text.as_bytes()[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count()
+}
+
+pub fn byte_at(text: &str, at: usize) -> Option<u8> {
+    text.as_bytes().get(at).copied()
+}
+
+/// Where the document's one value begins.
+pub fn document_start(text: &str) -> usize {
+    skip_space(text, content_start(text))
+}
+
+/// Fails unless the document stops at `end`.
+pub fn expect_end(text: &str, end: usize) -> Parse<()> {
+    let rest = skip_space(text, end);
+    if rest == text.len() { Ok(()) } else { Err(Flaw::new(rest, "more text follows the end of the JSON")) }
+}
+
+/// The value that begins at `start`, and its end.
+pub fn value_at<'a, T: Deserialize<'a>>(text: &'a str, start: usize) -> Parse<(T, usize)> {
+    let rest = &text[start..];
+    let mut stream = serde_json::Deserializer::from_str(rest).into_iter();
+    match stream.next() {
+        Some(Ok(value)) => Ok((value, start + stream.byte_offset())),
+        Some(Err(error)) => {
+            let line_start: usize = rest.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let message = error.to_string();
+            Err(Flaw::new(start + line_start, message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause)))
+        }
+        None => Err(Flaw::new(start, "the file ends before its JSON does")),
+    }
+}
+
+pub fn value_end(text: &str, start: usize) -> Parse<usize> {
+    Ok(value_at::<IgnoredAny>(text, start)?.1)
+}
+
+fn expect(text: &str, at: usize, symbol: u8) -> Parse<usize> {
+    match byte_at(text, at) {
+        Some(found) if found == symbol => Ok(skip_space(text, at + 1)),
+        Some(_) => Err(Flaw::new(at, format!("expected `{}`", symbol as char))),
+        None => Err(Flaw::new(at, "the file ends before its JSON does")),
+    }
+}
+
+/// The start of the next element after one that ends at `end`, or the position of the closing bracket.
+fn step_over_comma(text: &str, end: usize, closer: u8) -> Parse<usize> {
+    let at = skip_space(text, end);
+    if byte_at(text, at) == Some(closer) {
+        return Ok(at);
+    }
+    let next = expect(text, at, b',')?;
+    if byte_at(text, next) == Some(closer) { Err(Flaw::new(at, "trailing comma")) } else { Ok(next) }
+}
+
+/// Calls `visit` with each key of the object at `start` and the start of its value; it returns the value's end.
+/// Returns the object's end.
+pub fn members<'a>(
+    text: &'a str,
+    start: usize,
+    mut visit: impl FnMut(Cow<'a, str>, usize) -> Parse<usize>,
+) -> Parse<usize> {
+    let mut at = expect(text, start, b'{')?;
+    while byte_at(text, at) != Some(b'}') {
+        expect(text, at, b'"')?;
+        let (Text(key), key_end) = value_at(text, at)?;
+        let end = visit(key, expect(text, skip_space(text, key_end), b':')?)?;
+        at = step_over_comma(text, end, b'}')?;
+    }
+    Ok(at + 1)
+}
+
+/// Calls `visit` with the start of each item of the list at `start`, in order, and the item or why it is not a `T`.
+/// Returns the list's extent. Only broken syntax is an error.
+pub fn items<'a, T: Deserialize<'a> + Send>(
+    text: &'a str,
+    start: usize,
+    mut visit: impl FnMut(usize, Parse<T>),
+) -> Parse<Range<usize>> {
+    let mut at = expect(text, start, b'[')?;
+    // The first stretch is read alone, so that a short list costs no threads.
+    let mut width = 1;
+    while byte_at(text, at) != Some(b']') {
+        // A guess may fall inside a string or another list. It counts only if the stretch before it stops right there.
+        let mut bounds = vec![at];
+        for _ in 0..width {
+            bounds.push(guess_item_start(text, bounds[bounds.len() - 1] + STRETCH_BYTES));
+        }
+        let mut guessed: Vec<Option<Parse<Stretch<T>>>> = Vec::new();
+        if width > 1 {
+            guessed = bounds.par_windows(2).map(|pair| Some(read_stretch(text, pair[0], pair[1], true))).collect();
+        }
+        for (index, pair) in bounds.windows(2).enumerate() {
+            let ready = guessed.get_mut(index).and_then(Option::take).and_then(Result::ok).filter(|_| pair[0] == at);
+            let stretch = ready.map_or_else(|| read_stretch(text, at, pair[1], false), Ok)?;
+            stretch.items.into_iter().for_each(|(start, item)| visit(start, item));
+            at = stretch.next;
+        }
+        width = rayon::current_num_threads() * STRETCHES_PER_THREAD;
+    }
+    Ok(start..at + 1)
+}
+
+struct Stretch<T> {
+    items: Vec<(usize, Parse<T>)>,
+    next: usize,
+}
+
+fn read_stretch<'a, T: Deserialize<'a>>(text: &'a str, mut at: usize, limit: usize, guess: bool) -> Parse<Stretch<T>> {
+    let mut items = Vec::new();
+    while (at < limit || at == text.len()) && byte_at(text, at) != Some(b']') {
+        let (item, end) = match value_at(text, at) {
+            Ok((item, end)) => (Ok(item), end),
+            Err(flaw) if guess && items.is_empty() => return Err(flaw),
+            Err(flaw) => (Err(flaw), value_end(text, at)?),
+        };
+        items.push((at, item));
+        at = step_over_comma(text, end, b']')?;
+    }
+    Ok(Stretch { items, next: at })
+}
+
+/// The first `{` from `from` on that follows `},`.
+fn guess_item_start(text: &str, from: usize) -> usize {
+    let bytes = text.as_bytes();
+    let from = from.min(bytes.len());
+    let follows_item = |&at: &usize| {
+        bytes[..at].trim_ascii_end().strip_suffix(b",").is_some_and(|before| before.trim_ascii_end().ends_with(b"}"))
+    };
+    memchr::memchr_iter(b'{', &bytes[from..]).map(|at| from + at).find(follows_item).unwrap_or(bytes.len())
+}
+
+/// Whether `head` has `key` as a key, with a value that begins with `opening`.
+pub fn has_key(head: &str, key: &str, opening: &str) -> bool {
+    let quoted = format!("\"{key}\"");
+    let values = head.split(&quoted).skip(1).filter_map(|after| after.trim_start().strip_prefix(':'));
+    values.into_iter().any(|value| value.trim_start().starts_with(opening))
+}
+
+pub fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// A value that tools write as a number, a string or a boolean, as they please.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Scalar<'a> {
+    Whole(i64),
+    Real(f64),
+    Text(Cow<'a, str>),
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Scalar<'a> {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ScalarVisitor)
+    }
+}
+
+struct ScalarVisitor;
+
+impl<'de> Visitor<'de> for ScalarVisitor {
+    type Value = Scalar<'de>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a number or a string")
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Self::Value, E> {
+        Ok(Scalar::Whole(value.into()))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Self::Value, E> {
+        Ok(Scalar::Whole(value))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Self::Value, E> {
+        Ok(i64::try_from(value).map_or_else(|_| Scalar::Text(value.to_string().into()), Scalar::Whole))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Self::Value, E> {
+        Ok(Scalar::Real(value))
+    }
+
+    fn visit_borrowed_str<E>(self, value: &'de str) -> Result<Self::Value, E> {
+        Ok(Scalar::Text(value.into()))
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Self::Value, E> {
+        Ok(Scalar::Text(value.to_owned().into()))
+    }
+}
+
+/// A number, even if it is in quotes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Number(pub f64);
+
+impl<'de> Deserialize<'de> for Number {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Scalar::deserialize(deserializer)? {
+            Scalar::Whole(value) => Ok(Self(value as f64)),
+            Scalar::Real(value) => Ok(Self(value)),
+            Scalar::Text(text) => super::number(&text).map(Self).map_err(de::Error::custom),
+        }
+    }
+}
+
+/// A string, even if it lacks quotes because it looks like a number.
+#[derive(Clone, Debug, Default)]
+pub struct Text<'a>(pub Cow<'a, str>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(match Scalar::deserialize(deserializer)? {
+            Scalar::Whole(value) => value.to_string().into(),
+            Scalar::Real(value) => value.to_string().into(),
+            Scalar::Text(text) => text,
+        }))
+    }
+}
+
+/// A yes or no, however it is spelled. `null` is no.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Switch(pub bool);
+
+impl<'de> Deserialize<'de> for Switch {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(match Option::deserialize(deserializer)? {
+            None => false,
+            Some(Scalar::Whole(value)) => value != 0,
+            Some(Scalar::Real(value)) => value != 0.0,
+            Some(Scalar::Text(text)) => super::is_yes(&text),
+        }))
+    }
+}
+
+/// What a file calls an image, a class or a group. `1`, `1.0` and `"1"` are the same.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Id {
+    Number(i64),
+    Text(Box<str>),
+}
+
+impl Id {
+    pub fn number(&self) -> Option<i64> {
+        if let Self::Number(number) = self { Some(*number) } else { None }
+    }
+}
+
+impl<'de> Deserialize<'de> for Id {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(match Scalar::deserialize(deserializer)? {
+            Scalar::Whole(value) => Self::Number(value),
+            Scalar::Real(value) if value.fract() == 0.0 => Self::Number(value as i64),
+            Scalar::Real(value) => Self::Text(value.to_string().into()),
+            Scalar::Text(text) => match text.parse::<i64>() {
+                Ok(number) if number.to_string() == text => Self::Number(number),
+                _ => Self::Text(text.into()),
+            },
+        })
+    }
+}
+
+/// Shows the id as JSON.
+impl fmt::Display for Id {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(formatter),
+            Self::Text(text) => formatter.write_str(&quoted(text)),
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! The files that describe a YOLO dataset: `data.yaml`, Darknet's `.data`, or only a list of names.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::de::{Error as _, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::YAML;
+use super::rows::{MOST_CLASSES, MOST_LANDMARKS, Pose};
+use crate::dataset::{Class, LandmarkTemplate};
+use crate::formats::Format;
+use crate::formats::contents::{Source, class_name, placeholder_name};
+use crate::formats::discovery::identify;
+use crate::formats::discovery::names::{file_name, folder_of, has_extension, is_part_folder, usual_split_name};
+use crate::formats::syntax::{content_start, rows};
+use crate::{Error, Result};
+
+const NAME_LISTS: [&str; 4] = ["classes.txt", "_darknet.labels", "labels.txt", "class_names.txt"];
+
+#[derive(Default)]
+pub struct Config {
+    pub classes: Vec<Class>,
+    pub pose: Option<Pose>,
+    /// The file that lists the splits, which their paths start from.
+    pub file: Option<PathBuf>,
+    /// Its `path`.
+    pub base: Option<String>,
+    /// Each split's name with one of its folders or lists.
+    pub splits: Vec<(String, String)>,
+    /// The files that hold the class names, or their number.
+    pub name_files: Vec<PathBuf>,
+    /// Why the names cannot be written, if they cannot.
+    pub fixed_names: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Yaml {
+    names: Option<Names>,
+    nc: Option<usize>,
+    path: Option<String>,
+    train: Value,
+    #[serde(alias = "valid", alias = "validation")]
+    val: Value,
+    test: Value,
+    kpt_shape: Option<[usize; 2]>,
+    kpt_names: Value,
+    flip_idx: Option<Vec<usize>>,
+    has_visible: Option<bool>,
+    classes: Value,
+}
+
+/// A list of names, or a map to them from their numbers.
+struct Names(Vec<String>);
+
+impl<'de> Deserialize<'de> for Names {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Names {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("class names, as a list or by their numbers")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut names: A) -> Result<Self, A::Error> {
+        while let Some(name) = names.next_element::<Option<String>>()? {
+            self.0.push(name.unwrap_or_default());
+        }
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self, A::Error> {
+        let mut names = BTreeMap::new();
+        while let Some((key, name)) = entries.next_entry::<String, Option<String>>()? {
+            let number = key.parse().ok().filter(|&number: &usize| number < MOST_CLASSES);
+            names.insert(
+                number.ok_or_else(|| A::Error::custom(format!("{key:?} is not a class number")))?,
+                name.unwrap_or_default(),
+            );
+        }
+        let count = names.last_key_value().map_or(0, |(last, _)| last + 1);
+        Ok(Self((0..count).map(|number| names.remove(&number).unwrap_or_else(|| placeholder_name(number))).collect()))
+    }
+}
+
+fn parse_yaml(path: &Path, text: &str) -> Result<Yaml> {
+    serde_saphyr::from_str(&text[content_start(text)..]).map_err(|error| {
+        let message = error.without_snippet().to_string();
+        Error::File { path: path.to_owned(), line: error.location().map(|place| place.line() as usize), message }
+    })
+}
+
+/// The names in a `data.yaml`.
+pub fn yaml_names(path: &Path, text: &str) -> Result<Vec<String>> {
+    Ok(parse_yaml(path, text)?.names.map(|names| names.0).unwrap_or_default())
+}
+
+/// The names in a file with one on each line.
+pub fn listed_names(text: &str) -> Vec<&str> {
+    rows::lines(text).map(|row| row.text).collect()
+}
+
+impl Config {
+    pub fn find(source: &Source) -> Result<Self> {
+        let files = candidates(source);
+        let is_yolo =
+            |file: &&PathBuf| source.survey.named.is_some() || identify(source.root(), file) == Some(Format::Yolo);
+        let of_kind = |extensions| files.iter().filter(move |file| has_extension(file, extensions)).filter(is_yolo);
+        let lists =
+            files.iter().filter(|file| has_extension(file, &["names"]) || NAME_LISTS.contains(&&*file_name(file)));
+        let mut config = Self::default();
+        if let Some(yaml) = of_kind(YAML).next() {
+            config.read_yaml(source, yaml)?;
+        } else if let Some(data) = of_kind(&["data"]).next() {
+            config.read_data(source, data)?;
+        }
+        for other in of_kind(YAML).skip(1).take(16) {
+            let names = source.read(other).and_then(|text| yaml_names(other, &text));
+            if names.is_ok_and(|names| config.has_names(&names)) {
+                config.name_files.push(other.clone());
+            }
+        }
+        for list in lists {
+            let is_first = config.classes.is_empty();
+            let text = if is_first { source.read(list)? } else { source.read(list).unwrap_or_default() };
+            let names = listed_names(&text);
+            if is_first {
+                config.classes = names.iter().copied().map(Class::named).collect();
+            }
+            if config.has_names(&names) {
+                config.name_files.push(list.clone());
+            } else if config.file.is_none() && file_name(list) == "classes.txt" {
+                let is_prefix = names.iter().zip(&config.classes).all(|(name, class)| *name == class.name);
+                if !is_prefix {
+                    return Err(Error::file(
+                        source.root().join(list),
+                        "numbers the classes differently from another list of this dataset; open one folder at a time",
+                    ));
+                }
+                config.classes.extend(names.iter().skip(config.classes.len()).copied().map(Class::named));
+                config.name_files.push(list.clone());
+            }
+        }
+        Ok(config)
+    }
+
+    fn has_names(&self, names: &[impl AsRef<str>]) -> bool {
+        self.classes.iter().map(|class| &*class.name).eq(names.iter().map(|name| class_name(name.as_ref())))
+    }
+
+    fn read_yaml(&mut self, source: &Source, file: &Path) -> Result<()> {
+        let path = source.root().join(file);
+        let yaml = parse_yaml(&path, &source.read(file)?)?;
+        if let (Some(has_visibility), Some(classes)) = (yaml.has_visible, yaml.classes.as_object()) {
+            self.read_anylabeling_classes(classes, has_visibility);
+            self.fixed_names = Some(format!("they are in {}, which only X-AnyLabeling writes", file.display()));
+            return Ok(());
+        }
+        let numbered = || (0..yaml.nc.unwrap_or(0).min(MOST_CLASSES)).map(placeholder_name).collect();
+        let names: Vec<String> = yaml.names.map_or_else(numbered, |names| names.0);
+        self.classes = names.iter().map(|name| Class::named(class_name(name))).collect();
+        if let Some([landmarks, numbers]) = yaml.kpt_shape {
+            if !(1..=MOST_LANDMARKS).contains(&landmarks) || !(2..=3).contains(&numbers) {
+                return Err(Error::file(path, format!("kpt_shape must be [1 to {MOST_LANDMARKS}, 2 or 3]")));
+            }
+            self.pose = Some(Pose { landmarks, has_visibility: numbers == 3 });
+            let flips =
+                yaml.flip_idx.filter(|flips| flips.len() == landmarks).unwrap_or_default().into_iter().enumerate();
+            let mirror_pairs: Vec<_> = flips.filter(|&(a, b)| a < b && b < landmarks).collect();
+            for (index, class) in self.classes.iter_mut().enumerate() {
+                let stated = [&yaml.kpt_names[index.to_string()], &yaml.kpt_names[&class.name]];
+                let names = stated.into_iter().find_map(|names| Vec::deserialize(names).ok());
+                class.landmarks.names =
+                    names.unwrap_or_else(|| (0..landmarks).map(|slot| class.landmarks.name(slot)).collect());
+                class
+                    .landmarks
+                    .mirror_pairs
+                    .extend(mirror_pairs.iter().filter(|(_, b)| *b < class.landmarks.names.len()));
+            }
+        }
+        for (split, stated) in [("train", yaml.train), ("val", yaml.val), ("test", yaml.test)] {
+            let places =
+                stated.as_array().map_or(std::slice::from_ref(&stated), Vec::as_slice).iter().filter_map(Value::as_str);
+            self.splits
+                .extend(places.filter(|place| !place.is_empty()).map(|place| (split.to_owned(), place.to_owned())));
+        }
+        (self.file, self.base) = (Some(file.to_owned()), yaml.path);
+        self.name_files.push(file.to_owned());
+        Ok(())
+    }
+
+    fn read_anylabeling_classes(&mut self, classes: &serde_json::Map<String, Value>, has_visibility: bool) {
+        for (name, landmarks) in classes {
+            let landmarks = LandmarkTemplate::with_sides(Vec::deserialize(landmarks).unwrap_or_default(), Vec::new());
+            self.classes.push(Class { landmarks, ..Class::named(name) });
+        }
+        let landmarks = self.classes.iter().map(|class| class.landmarks.names.len()).max();
+        self.pose = landmarks.filter(|&count| count > 0).map(|landmarks| Pose { landmarks, has_visibility });
+    }
+
+    fn read_data(&mut self, source: &Source, file: &Path) -> Result<()> {
+        for (key, value) in rows::rows(&source.read(file)?).filter_map(|row| row.text.split_once('=')) {
+            let split = usual_split_name(key.trim());
+            if matches!(split, "train" | "val" | "test") {
+                self.splits.push((split.to_owned(), value.trim().to_owned()));
+            }
+        }
+        self.file = Some(file.to_owned());
+        self.name_files.push(file.to_owned());
+        Ok(())
+    }
+}
+
+/// The files that may describe the dataset, likeliest first. One split's folder finds them above itself.
+fn candidates(source: &Source) -> Vec<PathBuf> {
+    let is_candidate =
+        |file: &&PathBuf| !has_extension(file, &["txt", "json", "xml"]) || NAME_LISTS.contains(&&*file_name(file));
+    let mut files: Vec<_> = source.survey.texts.iter().filter(is_candidate).cloned().collect();
+    files.sort_by_key(|file| (folder_of(file).components().count(), !file_name(file).starts_with("data")));
+    let mut above = PathBuf::new();
+    for _ in source.root().ancestors().take(2).take_while(|folder| folder.file_name().is_some_and(is_part_folder)) {
+        above.push("..");
+        if files.is_empty() {
+            let usual = ["data.yaml", "dataset.yaml", "obj.names", "classes.txt"].map(|name| above.join(name));
+            files.extend(usual.into_iter().filter(|file| source.root().join(file).is_file()));
+        }
+    }
+    files
+}

@@ -1,0 +1,260 @@
+//! The rows of a YOLO label file: boxes, boxes with landmarks, and polygons, in fractions of the image.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::dataset::{ClassIndex, Landmark, Object, Shape, Visibility};
+use crate::formats::discovery::names::{folder_of, has_extension};
+use crate::formats::revision::{Changes, Kept, padded};
+use crate::formats::sidecar::{Found, Labels, SidecarReader, SidecarWriter, Subject};
+use crate::formats::syntax::rows::{self, Row};
+use crate::formats::syntax::{Flaw, Parse, Patch, decimal};
+use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
+use crate::imaging::upright_size;
+
+pub const MOST_CLASSES: usize = 100_000;
+pub const MOST_LANDMARKS: usize = 1000;
+/// A box may reach past its image, but a number beyond this is in pixels.
+const LARGEST_FRACTION: f64 = 2.0;
+/// Enough to bring back a hundredth of a pixel in any image.
+const DECIMALS: i32 = 8;
+/// The size that labels are shown at when their image cannot tell its own.
+const STAND_IN_SIZE: PixelSize = PixelSize::new(1000, 1000);
+
+#[derive(Clone, Copy)]
+pub struct Pose {
+    pub landmarks: usize,
+    pub has_visibility: bool,
+}
+
+impl Pose {
+    fn numbers_per_landmark(self) -> usize {
+        2 + usize::from(self.has_visibility)
+    }
+
+    /// Without a `kpt_shape`, rows still give themselves away by a 0, 1 or 2 in every third place.
+    fn guess(numbers: &[f64]) -> Option<Self> {
+        let (triples, []) = numbers.as_chunks::<3>() else { return None };
+        let states = triples.iter().map(|triple| triple[2]);
+        let fits = states.clone().all(|state| [0.0, 1.0, 2.0].contains(&state));
+        let is_no_polygon = triples.len() % 2 == 1 || states.clone().any(|state| state == 2.0) || triples.len() > 3;
+        (fits && is_no_polygon).then_some(Self { landmarks: triples.len(), has_visibility: true })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Rows {
+    pub pose: Option<Pose>,
+    pub named_classes: usize,
+}
+
+pub fn looks_like_row(row: Row) -> bool {
+    row.numbers(&row.fields()).is_ok_and(|numbers| {
+        numbers.len() >= 5 && numbers[0].fract() == 0.0 && numbers[1..5].iter().all(|n| n.abs() <= LARGEST_FRACTION)
+    })
+}
+
+pub fn class_number(row: Row, number: f64) -> Parse<ClassIndex> {
+    let is_class = number.fract() == 0.0 && (0.0..MOST_CLASSES as f64).contains(&number);
+    if is_class { Ok(number as usize) } else { Err(row.flaw(format!("{number} is not a class number"))) }
+}
+
+/// The box of `centre x, centre y, width, height`.
+pub fn fractions_to_rect(row: Row, numbers: &[f64], size: Size) -> Parse<Rect> {
+    check_fractions(row, &numbers[..4])?;
+    let center = Point::new(numbers[0] * size.width, numbers[1] * size.height);
+    Ok(Rect::from_center_size(center, Size::new(numbers[2] * size.width, numbers[3] * size.height)))
+}
+
+fn check_fractions(row: Row, numbers: &[f64]) -> Parse<()> {
+    match numbers.iter().find(|number| number.abs() > LARGEST_FRACTION) {
+        Some(number) => Err(row.flaw(format!("{number} is not a fraction of the image, as YOLO's coordinates are"))),
+        None => Ok(()),
+    }
+}
+
+impl Rows {
+    /// The layout of the landmarks among a row's numbers after its class, if it has any.
+    fn pose_of(&self, numbers: &[f64]) -> Option<Pose> {
+        let fits = |pose: &Pose| numbers.len() == 4 + pose.landmarks * pose.numbers_per_landmark();
+        self.pose.or_else(|| Pose::guess(numbers.get(4..)?)).filter(fits)
+    }
+
+    fn read_row(&self, row: Row, size: Size) -> Parse<Object> {
+        let numbers = row.numbers(&row.fields())?;
+        let Some((&class, numbers)) = numbers.split_first().filter(|(_, rest)| rest.len() >= 4) else {
+            return Err(row.flaw("expected `class x y width height`"));
+        };
+        let mut object =
+            Object { class: class_number(row, class)?, record: Some(row.start as u32), ..Object::default() };
+        let point = |xy: &[f64]| Point::new(xy[0] * size.width, xy[1] * size.height);
+        if let Some(pose) = self.pose_of(numbers) {
+            let landmark = |stated: &[f64]| {
+                let is_absent = stated[0] < 0.0 || stated[1] < 0.0 || stated[..2] == [0.0, 0.0];
+                let visibility =
+                    Visibility::from_number(stated.get(2).copied().unwrap_or(if is_absent { 0.0 } else { 2.0 }));
+                check_fractions(row, if visibility == Visibility::Absent { &[] } else { &stated[..2] })?;
+                Ok(Landmark { position: point(stated), visibility })
+            };
+            object.landmarks = numbers[4..].chunks(pose.numbers_per_landmark()).map(landmark).collect::<Parse<_>>()?;
+        } else if let Some(pose) = self.pose.filter(|_| numbers.len() > 5) {
+            let expected = 5 + pose.landmarks * pose.numbers_per_landmark();
+            return Err(row.flaw(format!(
+                "has {} numbers, where {} landmarks need {expected}",
+                numbers.len() + 1,
+                pose.landmarks
+            )));
+        } else if numbers.len() > 5 {
+            check_fractions(row, numbers)?;
+            // A last number without a partner is a score.
+            let rect = Rect::enclosing(numbers.chunks_exact(2).map(point));
+            return Ok(Object { rect, shape: Shape::BoxWithOutline, ..object });
+        }
+        Ok(Object { rect: Some(fractions_to_rect(row, numbers, size)?), ..object })
+    }
+}
+
+impl SidecarReader for Rows {
+    fn parse(&self, text: &str, image: &Path) -> Parse<Labels> {
+        let mut labels = Labels::default();
+        let Some(first) = rows::rows(text).next() else { return Ok(labels) };
+        labels.size = upright_size(image).ok();
+        if labels.size.is_none() && !image.as_os_str().is_empty() {
+            labels.is_unusable = true;
+            labels.doubts.push(first.flaw("cannot be put in pixels, because its image cannot be read"));
+        }
+        for row in rows::rows(text) {
+            let object = self.read_row(row, labels.size.unwrap_or(STAND_IN_SIZE).into());
+            if let Some(object) = object.as_ref().ok().filter(|object| (1..=object.class).contains(&self.named_classes))
+            {
+                labels
+                    .doubts
+                    .push(row.flaw(format!("class {} has no name; there are {}", object.class, self.named_classes)));
+            }
+            labels.take(object.map(|object| Found { object, ..Found::default() }));
+        }
+        let mut objects = labels.objects.iter().map(|found| &found.object);
+        let first_shape = objects.next().map(|object| object.shape);
+        if let Some(other) = objects.find(|object| Some(object.shape) != first_shape) {
+            let message = "mixes boxes and polygons, which trainers misread or skip";
+            labels.doubts.push(Flaw::new(other.record.unwrap_or_default() as usize, message));
+        }
+        if let Some(row) =
+            rows::rows(text).find(|row| row.text.contains([',', ';'])).filter(|_| labels.skipped.is_empty())
+        {
+            labels.doubts.push(row.flaw("has commas or semicolons, which lookonce reads but trainers do not"));
+        }
+        Ok(labels)
+    }
+
+    fn find_orphans(&self, root: &Path, label_files: &[Arc<Path>]) -> Vec<PathBuf> {
+        let known: FxHashSet<_> = label_files.iter().map(|file| file.as_os_str()).collect();
+        let folders: FxHashSet<_> = label_files.iter().map(|file| folder_of(file).as_os_str()).collect();
+        let mut orphans = Vec::new();
+        for folder in folders.into_iter().map(Path::new) {
+            let files = std::fs::read_dir(root.join(folder))
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| folder.join(entry.file_name()));
+            orphans.extend(files.filter(|file| {
+                !known.contains(file.as_os_str()) && has_extension(file, &["txt"]) && !file.ends_with("classes.txt")
+            }));
+        }
+        orphans.sort();
+        orphans
+    }
+}
+
+impl SidecarWriter for Rows {
+    fn blank(&self, _: &Subject) -> String {
+        String::new()
+    }
+
+    fn patch(&self, text: &str, changes: &Changes, subject: &Subject) -> Parse<Patch> {
+        let size = std::cell::LazyCell::new(|| subject.size());
+        let size =
+            || size.map(Size::from).ok_or_else(|| Flaw::new(0, "cannot be written, because its image cannot be read"));
+        let mut patch = Patch::default();
+        changes.removed.iter().for_each(|&start| Row::at(text, start).remove(&mut patch, text));
+        for kept in &changes.kept {
+            let row = Row::at(text, kept.start);
+            let fields = row.fields();
+            if kept.before.class != kept.after.class {
+                patch.replace(row.span_of(fields[0]), kept.after.class.to_string());
+            }
+            if kept.is_moved() || kept.has_other_landmarks() {
+                self.change_numbers(&mut patch, row, &fields[1..], kept, size()?)?;
+            }
+        }
+        let row = |object: &&Object| {
+            let size = size()?;
+            let numbers = box_numbers(object, size)
+                .into_iter()
+                .chain(self.pose.into_iter().flat_map(|pose| landmark_numbers(object, pose, size)));
+            Ok(numbers.fold(object.class.to_string(), |row, number| row + " " + &decimal(number, DECIMALS)))
+        };
+        rows::append(&mut patch, text, changes.added.iter().map(row).collect::<Parse<Vec<_>>>()?);
+        Ok(patch)
+    }
+}
+
+impl Rows {
+    /// Rewrites those of a row's numbers after its class that the edit has changed.
+    fn change_numbers(&self, patch: &mut Patch, row: Row, fields: &[&str], kept: &Kept, size: Size) -> Parse<()> {
+        let stated = row.numbers(fields)?;
+        let pose = self.pose_of(&stated).or(self.pose);
+        let numbers_of = |object: &Object| -> Vec<f64> {
+            if kept.before.shape == Shape::Box {
+                return box_numbers(object, size)
+                    .into_iter()
+                    .chain(pose.into_iter().flat_map(|pose| landmark_numbers(object, pose, size)))
+                    .collect();
+            }
+            let new_from_old = stretch(kept.before.bounds().unwrap_or_default(), object.bounds().unwrap_or_default());
+            let points = stated
+                .chunks_exact(2)
+                .map(|xy| new_from_old.point(Point::new(xy[0] * size.width, xy[1] * size.height)));
+            points.flat_map(|point| [point.x / size.width, point.y / size.height]).collect()
+        };
+        let (old, new) = (numbers_of(kept.before), numbers_of(kept.after));
+        for (index, number) in new.iter().enumerate() {
+            let text = decimal(*number, DECIMALS);
+            match fields.get(index) {
+                Some(field) if old.get(index) != Some(number) || index >= 4 && stated.len() < new.len() => {
+                    patch.replace(row.span_of(field), text)
+                }
+                Some(_) => {}
+                None => patch.insert(row.span().end, format!(" {text}")),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Takes a polygon along with its box. Along a side of no length it can only be shifted.
+fn stretch(old: Rect, new: Rect) -> Transform {
+    let scale = |old: f64, new: f64| if old > 0.0 { new / old } else { 1.0 };
+    let (scale_x, scale_y) = (scale(old.width(), new.width()), scale(old.height(), new.height()));
+    Transform { scale_x, scale_y, offset: Point::new(new.x1 - old.x1 * scale_x, new.y1 - old.y1 * scale_y) }
+}
+
+fn box_numbers(object: &Object, size: Size) -> [f64; 4] {
+    let rect = object.bounds().unwrap_or_default();
+    [
+        rect.center().x / size.width,
+        rect.center().y / size.height,
+        rect.width() / size.width,
+        rect.height() / size.height,
+    ]
+}
+
+fn landmark_numbers(object: &Object, pose: Pose, size: Size) -> impl Iterator<Item = f64> {
+    padded(object, pose.landmarks).take(pose.landmarks).flat_map(move |landmark| {
+        let numbers =
+            [landmark.position.x / size.width, landmark.position.y / size.height, f64::from(landmark.visibility as u8)];
+        (if landmark.is_placed() { numbers } else { [0.0; 3] }).into_iter().take(pose.numbers_per_landmark())
+    })
+}

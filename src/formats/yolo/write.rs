@@ -1,0 +1,166 @@
+//! Saving a YOLO dataset, where a change of classes reaches every file, and making a new one.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::layout::{label_file, mirrored_folder};
+use super::names;
+use super::rows::{Pose, Rows, class_number, looks_like_row};
+use crate::Result;
+use crate::dataset::{Class, ClassIndex, Dataset};
+use crate::formats::discovery::Survey;
+use crate::formats::discovery::names::folder_of;
+use crate::formats::revision::{Revision, Rewrite, Writer, placed};
+use crate::formats::sidecar::{Sidecars, create_all};
+use crate::formats::storage::Baselines;
+use crate::formats::syntax::json::quoted;
+use crate::formats::syntax::json_edit::list;
+use crate::formats::syntax::{Draft, Patch, rows};
+use crate::formats::{NewFile, Placement};
+
+pub struct YoloWriter {
+    pub rows: Rows,
+    /// Each with the text that it was opened with.
+    pub name_files: Vec<(PathBuf, Option<Arc<String>>)>,
+}
+
+impl Writer for YoloWriter {
+    fn rewrite(&self, revision: &Revision, baselines: &mut Baselines) -> Result<Vec<Rewrite>> {
+        let mut rewrites = Sidecars(self.rows).rewrite(revision, baselines)?;
+        let mut names = names_of(&revision.now.classes);
+        self.name_files.iter().for_each(|(file, text)| baselines.remember(file, text.clone()));
+        if names == names_of(&revision.saved.classes) {
+            // Rows would get another meaning if another program had changed the names.
+            self.name_files.iter().for_each(|(file, _)| baselines.watch(file));
+            return Ok(rewrites);
+        }
+        let is_renumbered = |classes: &[Class]| {
+            (0..revision.opened.classes.len())
+                .any(|index| classes.get(index).is_none_or(|class| class.record != Some(index as u32)))
+        };
+        if is_renumbered(&revision.now.classes) || is_renumbered(&revision.saved.classes) {
+            rewrites.extend(renumber_strays(revision, baselines, &mut names)?);
+        }
+        for (file, text) in self.name_files.iter().cloned() {
+            let draft = if names == names_of(&revision.opened.classes) {
+                text.map(Draft::unchanged)
+            } else {
+                let text = text.unwrap_or_default();
+                Some(Draft::new(text.clone(), names::patch(&revision.now.root.join(&file), &text, &names)?))
+            };
+            rewrites.push((file, draft));
+        }
+        Ok(rewrites)
+    }
+}
+
+fn names_of(classes: &[Class]) -> Vec<&str> {
+    classes.iter().map(|class| &*class.name).collect()
+}
+
+/// Keeps the meaning of label files that have no image in the dataset, such as those of a split it does not list.
+/// A deleted class that they use keeps a place at the end of `names`.
+fn renumber_strays<'a>(
+    revision: &Revision<'a>,
+    baselines: &mut Baselines,
+    names: &mut Vec<&'a str>,
+) -> Result<Vec<Rewrite>> {
+    let mut places = places_after_merging(revision);
+    let own: FxHashSet<&Path> = revision.label_files.iter().map(|file| &**file).collect();
+    let folders: FxHashSet<_> = own.iter().map(|file| folder_of(file)).collect();
+    let is_among_labels =
+        |file: &Path| folders.contains(folder_of(file)) || file.iter().take(2).any(|part| part == "labels");
+    let survey = Survey::of_folder(&revision.now.root)?;
+    let mut rewrites = Vec::new();
+    for file in survey.with_extension(&["txt"]).filter(|file| !own.contains(file.as_path()) && is_among_labels(file)) {
+        let Some(text) = baselines.of_unread(file).ok().flatten() else { continue };
+        let (mut patch, mut has_rows) = (Patch::default(), false);
+        for row in rows::rows(&text).filter(|row| looks_like_row(*row)) {
+            has_rows = true;
+            let fields = row.fields();
+            let class = row.numbers(&fields[..1]).and_then(|numbers| class_number(row, numbers[0]));
+            let Some(class) = class.ok().filter(|&class| class < places.len()) else { continue };
+            let place = *places[class].get_or_insert_with(|| {
+                names.push(&revision.opened.classes[class].name);
+                names.len() - 1
+            });
+            if place != class {
+                patch.replace(row.span_of(fields[0]), place.to_string());
+            }
+        }
+        rewrites.extend(has_rows.then(|| (file.clone(), Some(Draft::new(Arc::clone(&text), patch)))));
+    }
+    Ok(rewrites)
+}
+
+/// Where each class went. One that is gone follows its objects, if they all went to one other class.
+fn places_after_merging(revision: &Revision) -> Vec<Option<ClassIndex>> {
+    let places = revision.class_places();
+    let mut heirs = vec![BTreeSet::new(); places.len()];
+    for kept in (0..revision.now.images.len()).flat_map(|image| revision.changes(image).kept) {
+        heirs[kept.before.class].insert(kept.after.class);
+    }
+    places
+        .into_iter()
+        .zip(heirs)
+        .map(|(place, heirs)| place.or(heirs.first().copied().filter(|_| heirs.len() == 1)))
+        .collect()
+}
+
+pub fn create(dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {
+    let objects = dataset.images.iter().flat_map(|image| &image.objects);
+    let used = objects.filter_map(|object| {
+        Some((placed(object).last()?.0 + 1).max(dataset.classes[object.class].landmarks.names.len()))
+    });
+    let pose = used.max().map(|landmarks| Pose { landmarks, has_visibility: true });
+    let place =
+        |image: &Path| label_file(mirrored_folder(folder_of(image)).as_deref().unwrap_or(folder_of(image)), image);
+    let mut files = create_all(&Rows { pose, named_classes: dataset.classes.len() }, dataset, place)?;
+    if placement == Placement::InPlace && pose.is_none() {
+        files.push(("classes.txt".into(), dataset.classes.iter().map(|class| format!("{}\n", class.name)).collect()));
+        return Ok(files);
+    }
+    // An image in a listed split counts as labelled, so only a finished copy lists any.
+    let mut lines = if placement == Placement::Exported { split_lines(dataset) } else { Vec::new() };
+    lines.extend(pose.map(|pose| pose_lines(&dataset.classes, pose.landmarks)).unwrap_or_default());
+    lines.push(if dataset.classes.is_empty() { "names: []" } else { "names:" }.to_owned());
+    lines.extend(
+        dataset.classes.iter().enumerate().map(|(index, class)| format!("  {index}: {}", names::scalar(&class.name))),
+    );
+    files.push(("data.yaml".into(), lines.join("\n") + "\n"));
+    Ok(files)
+}
+
+/// Ultralytics needs both a train and a val split, so another stands in for one that is missing.
+fn split_lines(dataset: &Dataset) -> Vec<String> {
+    let splits: BTreeSet<_> = dataset.images.iter().filter_map(|image| image.split.as_deref()).collect();
+    let folder = |wanted: &[&str]| {
+        let split = wanted.iter().find(|split| splits.contains(**split)).or(splits.first());
+        split.map_or("images".to_owned(), |split| format!("images/{split}"))
+    };
+    let mut lines =
+        vec![format!("train: {}", folder(&["train"])), format!("val: {}", folder(&["val", "test", "train"]))];
+    lines.extend(splits.contains("test").then(|| "test: images/test".to_owned()));
+    lines
+}
+
+fn pose_lines(classes: &[Class], landmarks: usize) -> Vec<String> {
+    let mut lines = vec![format!("kpt_shape: [{landmarks}, 3]")];
+    let templates: Vec<_> =
+        classes.iter().map(|class| &class.landmarks).filter(|template| !template.names.is_empty()).collect();
+    // There is one mirroring for all classes.
+    if let Some(first) =
+        templates.first().filter(|first| templates.iter().all(|other| other.mirror_pairs == first.mirror_pairs))
+    {
+        let mut flips: Vec<_> = (0..landmarks).collect();
+        first.mirror_pairs.iter().filter(|(a, b)| *a.max(b) < landmarks).for_each(|&(a, b)| flips.swap(a, b));
+        lines.push(format!("flip_idx: {flips:?}"));
+    }
+    lines.push("kpt_names:".to_owned());
+    let names = |class: &Class| list((0..landmarks).map(|slot| quoted(&class.landmarks.name(slot))));
+    lines.extend(classes.iter().enumerate().map(|(index, class)| format!("  {index}: {}", names(class))));
+    lines
+}
