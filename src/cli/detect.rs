@@ -1,10 +1,103 @@
 //! `lookonce detect`
 
-use crate::{Error, Result};
+use std::path::PathBuf;
+
+use parking_lot::Mutex;
+
+use super::dataset_arguments::DatasetArguments;
+use super::progress_bar::with_progress_bar;
+use super::threshold_arguments::ThresholdArguments;
+use crate::dataset::{Class, Detection};
+use crate::detect::model::{Detector, ModelSource, Overrides};
+use crate::eval::Rules;
+use crate::report::some_names;
+use crate::{Error, Result, formats};
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    #[command(flatten)]
+    dataset: DatasetArguments,
+    /// builtin, starter, a .safetensors, a Darknet .cfg, an .onnx, or hf:owner/repo/file
+    #[arg(long)]
+    model: ModelSource,
+    /// Where to write the detections, as COCO results
+    #[arg(long, value_name = "FILE.json")]
+    out: PathBuf,
+    #[command(flatten)]
+    thresholds: ThresholdArguments,
+    #[command(flatten)]
+    overrides: Overrides,
+}
 
-pub fn run(_: Arguments) -> Result<()> {
-    Err(Error::invalid("not written yet"))
+pub fn run(arguments: Arguments) -> Result<()> {
+    let dataset = arguments.dataset.open()?.dataset;
+    let detector = load(&arguments.model, &arguments.overrides)?;
+    let pairing = arguments.thresholds.pairing(&detector.info().classes, &dataset.classes)?;
+    let settings = arguments.thresholds.settings(&pairing, detector.info().already_suppressed, Rules::default())?;
+
+    let paths: Vec<_> = (0..dataset.images.len()).map(|image| dataset.image_path(image)).collect();
+    let collector = Collector::new(paths.len());
+    with_progress_bar(|progress| {
+        progress.begin("Detecting", paths.len() as u64);
+        detector.detect_files(&paths, progress, |image, candidates| {
+            let confident = |detection: &Detection| detection.score >= settings.confidence;
+            let kept = candidates.map(|(_, mut candidates)| {
+                // A box never affects a better one, so NMS need not see those that will not be written.
+                candidates.retain(confident);
+                settings.survivors(&candidates, &pairing).1.into_iter().filter(confident).collect()
+            });
+            collector.put(image, kept);
+        })
+    })?;
+    let (detections, _) = collector.finish()?;
+
+    let extras = pairing.only_in_model();
+    if !extras.is_empty() && !dataset.classes.is_empty() {
+        let names = some_names(extras.iter().map(String::as_str));
+        eprintln!("warning: these classes are not the dataset's, and are written under ids of their own: {names}");
+    }
+    let classes: Vec<_> = dataset.classes.iter().cloned().chain(extras.iter().map(Class::named)).collect();
+    formats::write_coco_results(&arguments.out, &dataset, &classes, &detections)?;
+    let count: usize = detections.iter().map(Vec::len).sum();
+    super::print_result(format!("{count} detections in {} images written to {}", paths.len(), arguments.out.display()))
+}
+
+/// Loads the model, and says what had to be assumed about it.
+pub(super) fn load(model: &ModelSource, overrides: &Overrides) -> Result<Detector> {
+    let detector = with_progress_bar(|progress| Detector::load_with(model, overrides, progress))?;
+    detector.info().assumptions.iter().for_each(|assumption| eprintln!("note: {assumption}"));
+    Ok(detector)
+}
+
+/// Gathers each image's detections from the threads that find them.
+pub(super) struct Collector(Mutex<Vec<Option<Result<Vec<Detection>>>>>);
+
+impl Collector {
+    pub fn new(images: usize) -> Self {
+        Self(Mutex::new(vec![None; images]))
+    }
+
+    pub fn put(&self, image: usize, detections: Result<Vec<Detection>>) {
+        self.0.lock()[image] = Some(detections);
+    }
+
+    /// Each image's detections, and which images could not be read. Those are warned of, unless all were.
+    pub fn finish(self) -> Result<(Vec<Vec<Detection>>, Vec<usize>)> {
+        const MOST_WARNINGS: usize = 10;
+        let results = self.0.into_inner();
+        let failures: Vec<(usize, &Error)> = results
+            .iter()
+            .enumerate()
+            .filter_map(|(image, result)| Some((image, result.as_ref()?.as_ref().err()?)))
+            .collect();
+        if let Some((_, error)) = failures.first().filter(|_| failures.len() == results.iter().flatten().count()) {
+            return Err(Error::invalid(format!("the model could not be run on any image: {error}")));
+        }
+        failures.iter().take(MOST_WARNINGS).for_each(|(_, error)| eprintln!("warning: left out: {error}"));
+        if failures.len() > MOST_WARNINGS {
+            eprintln!("warning: {} more images were left out", failures.len() - MOST_WARNINGS);
+        }
+        let failed = failures.iter().map(|(image, _)| *image).collect();
+        Ok((results.into_iter().map(|result| result.and_then(Result::ok).unwrap_or_default()).collect(), failed))
+    }
 }

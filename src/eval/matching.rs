@@ -20,6 +20,14 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// The label that the detection is on, if any.
+    pub fn label(self) -> Option<usize> {
+        match self {
+            Self::Found(label) | Self::Duplicate(label) => Some(label as usize),
+            Self::Wrong | Self::Ignored | Self::OverCap => None,
+        }
+    }
+
     /// Whether it is a true positive, if it counts at all.
     pub fn is_hit(self) -> Option<bool> {
         match self {

@@ -155,7 +155,7 @@ fn confident(candidates: &[Detection], confidence: f64) -> (Vec<usize>, Vec<Dete
 /// It is tried and not derived, because raising the threshold also frees boxes that suppress others in turn.
 pub fn recovering_tolerance(raw: Case, label: usize, pairing: &Pairing, settings: &Settings) -> Option<f64> {
     let (_, candidates) = confident(raw.detections, settings.confidence);
-    let in_force = settings.nms.class_iou.get(&raw.objects[label].class).copied().unwrap_or(settings.nms.tolerance());
+    let in_force = settings.nms.tolerance_of(Some(raw.objects[label].class));
     let higher = (1..=100).map(|hundredths| f64::from(hundredths) / 100.0).filter(|tolerance| *tolerance > in_force);
     higher.into_iter().find(|tolerance| {
         let trial = Settings { nms: settings.nms.with_tolerance(*tolerance), ..settings.clone() };

@@ -12,6 +12,15 @@ pub use evaluation::{ClassFigures, Detail, Evaluation, Figures};
 pub use page::crop_frame;
 pub use settings::Settings;
 
+use std::path::{Path, PathBuf};
+
+/// A path in the folder that nothing has yet: the name, numbered if need be, and the ending.
+pub fn unused_path(folder: &Path, name: &str, ending: &str) -> PathBuf {
+    let numbered = (2_u64..).map(|number| format!("{name}-{number}{ending}"));
+    let mut paths = [format!("{name}{ending}")].into_iter().chain(numbered).map(|name| folder.join(name));
+    paths.find(|path| !path.exists()).expect("there are more numbers than files")
+}
+
 /// A fraction to three places, or "n/a" if it is undefined.
 pub fn fraction_text(value: Option<f64>) -> String {
     value.map_or_else(|| "n/a".to_owned(), |value| format!("{value:.3}"))

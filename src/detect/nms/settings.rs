@@ -99,6 +99,22 @@ impl NmsSettings {
         if self.method == Method::SoftGaussian { self.sigma } else { self.iou }
     }
 
+    /// The tolerance for one class, or the general one.
+    pub fn tolerance_of(&self, class: Option<ClassIndex>) -> f64 {
+        class.filter(|_| self.method != Method::SoftGaussian).map_or(self.tolerance(), |class| self.threshold(class))
+    }
+
+    /// Sets the tolerance for one class, or for all. Sigma is always for all. NMS is turned on if it was off.
+    pub fn set_tolerance(&mut self, class: Option<ClassIndex>, tolerance: f64) {
+        if self.method == Method::Off {
+            self.method = Method::default();
+        }
+        match class.filter(|_| self.method != Method::SoftGaussian) {
+            Some(class) => drop(self.class_iou.insert(class, tolerance)),
+            None => *self = self.with_tolerance(tolerance),
+        }
+    }
+
     /// These settings with one [`tolerance`](Self::tolerance) for all classes.
     pub fn with_tolerance(&self, tolerance: f64) -> Self {
         let (iou, sigma) =

@@ -1,0 +1,180 @@
+//! Candidates on disk, so that a model sees an image once, not once per launch.
+//!
+//! A file is named by a hash of the model, its preprocessing, and the image's path, length and time of change.
+//! It is a run of `f64`s: the number of candidates, then for each its [`HEAD`] and three for every landmark.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::SystemTime;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use crate::dataset::{Detection, Landmark, Origin, Visibility};
+use crate::detect::model::Detector;
+use crate::geometry::{Point, Rect};
+use crate::support::Progress;
+use crate::{Error, Result};
+
+const DEFAULT_BOUND: u64 = 1 << 30;
+/// Class, score, the four corners, grid (−1 if unknown), anchor, column, row, and the number of landmarks.
+const HEAD: usize = 11;
+
+/// A detector that looks in the cache first. A cache that cannot be read or written only costs time.
+pub struct CachedDetector {
+    detector: Arc<Detector>,
+    folder: Option<PathBuf>,
+    bound: u64,
+    written: AtomicU64,
+}
+
+impl CachedDetector {
+    /// Without a folder nothing is cached.
+    pub fn new(detector: Arc<Detector>, cache_folder: Option<&Path>) -> Self {
+        let folder = cache_folder.map(|folder| folder.join("candidates"));
+        Self { detector, folder, bound: DEFAULT_BOUND, written: AtomicU64::new(0) }
+    }
+
+    /// Sets how many bytes the cache may hold, for all models together.
+    pub fn with_bound(self, bound: u64) -> Self {
+        Self { bound, ..self }
+    }
+
+    pub fn detector(&self) -> &Arc<Detector> {
+        &self.detector
+    }
+
+    pub fn detect_file(&self, image: &Path) -> Result<Vec<Detection>> {
+        let result = Mutex::new(Err(Error::Cancelled));
+        self.run(&[image.to_owned()], &Progress::default(), |_, candidates| *result.lock() = candidates)?;
+        result.into_inner()
+    }
+
+    /// Calls `on_result`, from any thread, with the position of each path and its candidates.
+    pub fn detect_files(
+        &self,
+        images: &[PathBuf],
+        progress: &Progress,
+        on_result: impl Fn(usize, Result<Vec<Detection>>) + Sync,
+    ) -> Result<()> {
+        let outcome = self.run(images, progress, on_result);
+        if self.written.load(Relaxed) > 0 {
+            self.trim();
+        }
+        outcome
+    }
+
+    fn run(
+        &self,
+        images: &[PathBuf],
+        progress: &Progress,
+        on_result: impl Fn(usize, Result<Vec<Detection>>) + Sync,
+    ) -> Result<()> {
+        progress.begin("Reading cached candidates", images.len() as u64);
+        let look_up = |(position, image): (usize, &PathBuf)| {
+            let entry = self.entry(image);
+            let cached = entry.as_deref().and_then(|entry| self.read(entry));
+            let missing = cached.map(|candidates| on_result(position, Ok(candidates))).is_none();
+            progress.advance(1).map(|()| missing.then_some((position, entry))).transpose()
+        };
+        let missing: Vec<_> = images.par_iter().enumerate().filter_map(look_up).collect::<Result<_>>()?;
+        let paths: Vec<_> = missing.iter().map(|(position, _)| images[*position].clone()).collect();
+        progress.begin("Detecting", paths.len() as u64);
+        self.detector.detect_files(&paths, progress, |index, found| {
+            let ((position, entry), candidates) = (&missing[index], found.map(|(_, candidates)| candidates));
+            if let Ok(candidates) = &candidates {
+                self.write(entry.as_deref(), candidates);
+            }
+            on_result(*position, candidates);
+        })
+    }
+
+    fn entry(&self, image: &Path) -> Option<PathBuf> {
+        let (folder, file) = (self.folder.as_ref()?, fs::metadata(image).ok()?);
+        let changed = file.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?;
+        let key = Sha256::new()
+            .chain_update(env!("CARGO_PKG_VERSION"))
+            .chain_update(self.detector.fingerprint())
+            .chain_update(file.len().to_le_bytes())
+            .chain_update(changed.as_nanos().to_le_bytes())
+            .chain_update(std::path::absolute(image).ok()?.as_os_str().as_encoded_bytes());
+        Some(folder.join(BASE64_URL_SAFE_NO_PAD.encode(key.finalize())))
+    }
+
+    fn read(&self, entry: &Path) -> Option<Vec<Detection>> {
+        let bytes = fs::read(entry).ok()?;
+        let numbers: Vec<_> = bytes.as_chunks().0.iter().map(|number| f64::from_le_bytes(*number)).collect();
+        let candidates = decode(&numbers)?;
+        // The time of change stands for the time of last use.
+        fs::File::options().append(true).open(entry).and_then(|file| file.set_modified(SystemTime::now())).ok();
+        candidates.iter().all(|candidate| candidate.class < self.detector.info().classes.len()).then_some(candidates)
+    }
+
+    fn write(&self, entry: Option<&Path>, candidates: &[Detection]) -> Option<()> {
+        let (entry, folder) = (entry?, self.folder.as_ref()?);
+        let bytes: Vec<u8> = encode(candidates).into_iter().flat_map(f64::to_le_bytes).collect();
+        // A dataset too large for the cache keeps its start there, which a second pass would otherwise push out.
+        if self.written.fetch_add(bytes.len() as u64, Relaxed) + bytes.len() as u64 > self.bound {
+            return None;
+        }
+        // A file cut short is seen to be so when it is read, which makes an atomic write needless.
+        fs::create_dir_all(folder).and_then(|()| fs::write(entry, bytes)).ok()
+    }
+
+    /// Removes the least recently used files until the rest fit the bound.
+    fn trim(&self) -> Option<()> {
+        let describe = |entry: fs::DirEntry| {
+            let file = entry.metadata().ok()?;
+            Some((file.modified().ok()?, file.len(), entry.path()))
+        };
+        let mut files: Vec<_> = fs::read_dir(self.folder.as_ref()?).ok()?.flatten().filter_map(describe).collect();
+        files.sort_unstable();
+        let mut total = 0;
+        for (_, length, path) in files.into_iter().rev() {
+            total += length;
+            if total > self.bound {
+                fs::remove_file(path).ok();
+            }
+        }
+        Some(())
+    }
+}
+
+fn encode(candidates: &[Detection]) -> Vec<f64> {
+    let mut numbers = vec![candidates.len() as f64];
+    for Detection { class, score, rect, landmarks, origin } in candidates {
+        let landmarks = landmarks.as_deref().unwrap_or_default();
+        numbers.extend([*class as f64, *score, rect.x1, rect.y1, rect.x2, rect.y2]);
+        numbers.extend(origin.map_or([-1.0; 4], |o| [o.grid.into(), o.anchor.into(), o.column.into(), o.row.into()]));
+        numbers.push(landmarks.len() as f64);
+        numbers.extend(landmarks.iter().flat_map(|l| [l.position.x, l.position.y, f64::from(l.visibility as u8)]));
+    }
+    numbers
+}
+
+fn decode(numbers: &[f64]) -> Option<Vec<Detection>> {
+    let (count, mut rest) = numbers.split_first()?;
+    let mut candidates = Vec::with_capacity(rest.len() / HEAD);
+    while let Some((head, tail)) = rest.split_first_chunk::<HEAD>() {
+        let [class, score, x1, y1, x2, y2, grid, anchor, column, row, landmarks] = *head;
+        let points;
+        (points, rest) = tail.split_at_checked((3.0 * landmarks) as usize)?;
+        let landmark = |[x, y, visibility]: &[f64; 3]| Landmark {
+            position: Point::new(*x, *y),
+            visibility: [Visibility::Absent, Visibility::Hidden, Visibility::Visible][(*visibility as usize).min(2)],
+        };
+        let origin = Origin { grid: grid as u8, anchor: anchor as u8, column: column as u16, row: row as u16 };
+        candidates.push(Detection {
+            class: class as usize,
+            score,
+            rect: Rect { x1, y1, x2, y2 },
+            landmarks: (!points.is_empty()).then(|| points.as_chunks().0.iter().map(landmark).collect()),
+            origin: (grid >= 0.0).then_some(origin),
+        });
+    }
+    (rest.is_empty() && candidates.len() as f64 == *count).then_some(candidates)
+}

@@ -1,0 +1,107 @@
+//! Values that are worked out in the background from whatever is current.
+
+use std::num::NonZero;
+use std::sync::{Arc, LazyLock};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::Result;
+use crate::support::Progress;
+use crate::workspace::{Job, Jobs};
+
+/// Which threads a job's parallel loops run on. A loop over a whole dataset keeps its pool busy until it ends, so
+/// quick work must not share one with it.
+#[derive(Clone, Copy)]
+pub enum Lane {
+    /// Scores that follow a slider or an edit.
+    Interactive,
+    /// Running a model on the image on screen.
+    OnScreen,
+    /// Sweeps and other studies of the results.
+    Study,
+    /// Running a model over the dataset. It leaves a core for drawing.
+    Dataset,
+}
+
+impl Lane {
+    pub fn run<T: Send>(self, work: impl FnOnce() -> T + Send) -> T {
+        fn pool(spare: usize) -> ThreadPool {
+            let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+            ThreadPoolBuilder::new().num_threads((cores - spare).max(1)).build().expect("threads can be started")
+        }
+        static POOLS: [LazyLock<ThreadPool>; 4] = [
+            LazyLock::new(|| pool(0)),
+            LazyLock::new(|| pool(0)),
+            LazyLock::new(|| pool(0)),
+            LazyLock::new(|| pool(1)),
+        ];
+        POOLS[self as usize].install(work)
+    }
+}
+
+/// A value that follows a key. One job runs at a time, and the last value stays on show until the next is ready.
+pub struct Derived<K, V> {
+    made: Option<(K, Result<Arc<V>>)>,
+    making: Option<(K, Job<V>)>,
+}
+
+impl<K, V> Default for Derived<K, V> {
+    fn default() -> Self {
+        Self { made: None, making: None }
+    }
+}
+
+impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
+    /// Collects a finished job and, unless one is running or the value is that of `key`, starts what `prepare` gives.
+    pub fn follow<W>(&mut self, jobs: &Jobs, lane: Lane, key: K, prepare: impl FnOnce() -> W) -> &mut Self
+    where
+        W: FnOnce(&Progress) -> Result<V> + Send + 'static,
+    {
+        self.collect();
+        self.start(jobs, lane, key, prepare);
+        self
+    }
+
+    /// The second half of [`follow`](Self::follow), for an owner that must see every value arrive.
+    pub fn start<W>(&mut self, jobs: &Jobs, lane: Lane, key: K, prepare: impl FnOnce() -> W)
+    where
+        W: FnOnce(&Progress) -> Result<V> + Send + 'static,
+    {
+        if self.making.is_none() && self.key() != Some(&key) {
+            let work = prepare();
+            self.making = Some((key, jobs.spawn_unlisted("The analysis", move |progress| lane.run(|| work(progress)))));
+        }
+    }
+
+    /// Takes the value of a finished job, and tells whether there was one.
+    pub fn collect(&mut self) -> bool {
+        let Some(value) = self.making.as_ref().and_then(|(_, job)| job.poll()) else { return false };
+        self.made = self.making.take().map(|(key, _)| (key, value.map(Arc::new)));
+        true
+    }
+
+    /// Cancels a running job unless it is for `key`. For work that is too long to wait out.
+    pub fn abandon_unless(&mut self, key: &K) -> &mut Self {
+        self.making.take_if(|(making, _)| making != key);
+        self
+    }
+
+    /// The last value, which may be that of an earlier key.
+    pub fn latest(&self) -> Option<&Arc<V>> {
+        self.made.as_ref()?.1.as_ref().ok()
+    }
+
+    /// The key of the last value.
+    pub fn key(&self) -> Option<&K> {
+        self.made.as_ref().map(|(key, _)| key)
+    }
+
+    pub fn error(&self) -> Option<&crate::Error> {
+        self.made.as_ref()?.1.as_ref().err()
+    }
+
+    /// That of the running job.
+    pub fn progress(&self) -> Option<&Progress> {
+        self.making.as_ref().map(|(_, job)| job.progress())
+    }
+}
