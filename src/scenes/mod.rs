@@ -87,7 +87,7 @@ pub fn scene(series: u32, index: u32) -> Scene {
     let street = Street::new(&mut dice, light);
     let mut things = cast::populate(&street, &mut dice);
     let objects = labels::label(&mut things);
-    let mut pixmap = painted(&street, &mut dice);
+    let mut pixmap = painted(&street, &mut dice, 1);
     for thing in things.iter().rev() {
         let haze = ((street.far_kerb - thing.row) / 250.0).max(0.0);
         thing.figure.paint(&mut pixmap, &light, haze);
@@ -100,10 +100,10 @@ pub fn showcase_scene(index: u32) -> Scene {
     scene(SHOWCASE_SERIES, SHOWCASE_START + index)
 }
 
-/// A street at noon with nothing in it.
+/// A street at noon with nothing in it, twice as wide and high as a scene so that it bears a closer look.
 pub fn empty_street(seed: u64) -> RgbImage {
     let mut dice = Dice::new(seed);
-    without_alpha(&painted(&Street::new(&mut dice, light::NOON), &mut dice))
+    without_alpha(&painted(&Street::new(&mut dice, light::NOON), &mut dice, 2))
 }
 
 /// An object of a class at noon, facing right.
@@ -155,13 +155,13 @@ fn write_scenes(
     Ok(Dataset { root: folder.to_owned(), classes: Arc::new(classes()), images: images.collect::<Result<_>>()? })
 }
 
-fn painted(street: &Street, dice: &mut Dice) -> Pixmap {
-    let mut pixmap = Pixmap::new(SIZE.width, SIZE.height).expect("the size is not zero");
+fn painted(street: &Street, dice: &mut Dice, zoom: u32) -> Pixmap {
+    let mut pixmap = Pixmap::new(SIZE.width * zoom, SIZE.height * zoom).expect("the size is not zero");
     street.paint(&mut pixmap, dice);
     pixmap
 }
 
 fn without_alpha(pixmap: &Pixmap) -> RgbImage {
-    let rgba = RgbaImage::from_raw(SIZE.width, SIZE.height, pixmap.data().to_vec());
+    let rgba = RgbaImage::from_raw(pixmap.width(), pixmap.height(), pixmap.data().to_vec());
     image::DynamicImage::ImageRgba8(rgba.expect("a pixmap has four bytes for each pixel")).into_rgb8()
 }

@@ -70,18 +70,24 @@ impl Street {
         figure.transformed(Transform::from_row(if faces_right { scale } else { -scale }, 0.0, 0.0, -scale, x, row))
     }
 
+    /// Fills the pixmap, which may be larger than a scene.
     pub fn paint(&self, pixmap: &mut Pixmap, dice: &mut Dice) {
         let palette = *dice.pick(&PALETTES);
         let surfaces = (dice.color(&[0x687086, 0x5d6678, 0x757a8a]), dice.color(&[0xdcd3c8, 0xd0d3d8, 0xe2cdb8]));
-        self.sky(dice).paint(pixmap, &self.light, 0.0);
+        self.paint_part(pixmap, self.sky(dice), 0.0);
         for (tallest, haze) in [(230.0, 0.72), (150.0, 0.5)] {
-            self.skyline(dice, tallest).paint(pixmap, &self.light, haze);
+            self.paint_part(pixmap, self.skyline(dice, tallest), haze);
         }
         if let Some(half_gap) = self.side_street {
             self.paint_side_street(pixmap, dice, half_gap, palette, surfaces);
         }
-        self.road(surfaces).paint(pixmap, &self.light, 0.0);
-        self.houses(dice, palette).paint(pixmap, &self.light, 0.1);
+        self.paint_part(pixmap, self.road(surfaces), 0.0);
+        self.paint_part(pixmap, self.houses(dice, palette), 0.1);
+    }
+
+    fn paint_part(&self, pixmap: &mut Pixmap, part: Figure, haze: f32) {
+        let zoom = pixmap.width() as f32 / WIDTH;
+        part.transformed(Transform::from_scale(zoom, zoom)).paint(pixmap, &self.light, haze);
     }
 
     fn sky(&self, dice: &mut Dice) -> Figure {
@@ -148,7 +154,7 @@ impl Street {
         for times in [1.05, 1.35, 1.75, 2.3, 3.1, 4.3] {
             self.patch(&mut ground, MARKING, (-0.07, 0.07), (self.distant_row(times * 1.12), self.distant_row(times)));
         }
-        ground.paint(pixmap, &self.light, 0.15);
+        self.paint_part(pixmap, ground, 0.15);
 
         for (far, near) in [(6.0, 4.0), (4.0, 2.7), (2.7, 1.9), (1.9, 1.4), (1.4, 1.0)] {
             let mut walls = Figure::default();
@@ -173,7 +179,7 @@ impl Street {
                     }
                 }
             }
-            walls.paint(pixmap, &self.light, 0.62 - 0.52 / near);
+            self.paint_part(pixmap, walls, 0.62 - 0.52 / near);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Decoding, resizing, anchors, the grid rule and the sample scenes.
 
 mod anchors;
+mod command_line;
 mod decoding;
 mod grid;
 mod resizing;
