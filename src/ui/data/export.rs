@@ -1,0 +1,141 @@
+//! The dialog that copies the dataset into another format.
+
+use std::path::{Path, PathBuf};
+
+use egui::{ComboBox, Context, TextEdit, Ui};
+
+use super::{DIALOG_WIDTH, losses_ui};
+use crate::Result;
+use crate::formats::{ExportPlan, Format};
+use crate::ui::Icon;
+use crate::ui::part::AppContext;
+use crate::ui::widgets::{PathPicker, Pick, counted, dialog, dialog_buttons, hint, icon_button, notice, property};
+use crate::workspace::{Job, Level};
+
+#[derive(Default)]
+pub struct Export {
+    is_open: bool,
+    /// Made when the dialog is first drawn.
+    form: Option<Form>,
+    picker: PathPicker,
+    /// Each yields what to tell the user.
+    running: Vec<Job<String>>,
+}
+
+struct Form {
+    format: Format,
+    folder: String,
+    /// Whether the folder is the user's choice rather than our suggestion.
+    is_folder_chosen: bool,
+    planning: Option<Job<ExportPlan>>,
+    plan: Option<Result<ExportPlan>>,
+}
+
+impl Export {
+    pub fn open(&mut self) {
+        (self.is_open, self.form) = (true, None);
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.running.is_empty()
+    }
+
+    pub fn ui(&mut self, ctx: &Context, app: &AppContext, own_format: Format) {
+        let messages = &app.workspace.messages;
+        self.running.retain(|job| {
+            job.poll().map(|outcome| messages.or_report(outcome).map(|done| messages.info(done))).is_none()
+        });
+        if !self.is_open {
+            self.form = None;
+            return;
+        }
+        let first_choice = if own_format == Format::Coco { Format::Yolo } else { Format::Coco };
+        let form = self.form.get_or_insert_with(|| Form::new(first_choice, app));
+        form.plan = Job::take_finished(&mut form.planning).or(form.plan.take());
+        self.is_open = dialog(ctx, "Export a copy", DIALOG_WIDTH, |ui| {
+            form.ui(ui, app, &mut self.picker);
+            let is_ready =
+                matches!(&form.plan, Some(Ok(plan)) if plan.image_count() > 0) && !form.folder.trim().is_empty();
+            if dialog_buttons(ui, "Export", is_ready)
+                && let Some(Ok(plan)) = form.plan.take()
+            {
+                let out = PathBuf::from(form.folder.trim());
+                let done = format!("Exported {} to {}", counted(plan.image_count(), "image"), out.display());
+                self.running.push(
+                    app.workspace.jobs.spawn("Exporting", move |progress| plan.write(&out, progress).map(|()| done)),
+                );
+            }
+        });
+        if let Some(parent) = self.picker.poll(ctx, app) {
+            let is_empty = std::fs::read_dir(&parent).map_or(true, |mut entries| entries.next().is_none());
+            let folder = if is_empty { parent } else { free_folder(&parent, &app.dataset().root, form.format) };
+            (form.folder, form.is_folder_chosen) = (folder.display().to_string(), true);
+        }
+    }
+}
+
+impl Form {
+    fn new(format: Format, app: &AppContext) -> Self {
+        let mut form = Self { format, folder: String::new(), is_folder_chosen: false, planning: None, plan: None };
+        form.follow_format(app);
+        form
+    }
+
+    fn follow_format(&mut self, app: &AppContext) {
+        let (dataset, format) = (app.dataset().clone(), self.format);
+        if !self.is_folder_chosen {
+            let beside = dataset.root.parent().unwrap_or(&dataset.root);
+            self.folder = free_folder(beside, &dataset.root, format).display().to_string();
+        }
+        self.plan = None;
+        self.planning =
+            Some(app.workspace.jobs.spawn_unlisted("Planning the export", move |_| ExportPlan::new(&dataset, format)));
+    }
+
+    fn ui(&mut self, ui: &mut Ui, app: &AppContext, picker: &mut PathPicker) {
+        let before = self.format;
+        property(ui, "Format", |ui| {
+            ComboBox::from_id_salt("export format").width(160.0).selected_text(self.format.title()).show_ui(ui, |ui| {
+                for format in Format::WRITABLE {
+                    ui.selectable_value(&mut self.format, format, format.title());
+                }
+            })
+        });
+        if self.format != before {
+            self.follow_format(app);
+        }
+        property(ui, "New folder", |ui| {
+            self.is_folder_chosen |=
+                ui.add(TextEdit::singleline(&mut self.folder).desired_width(ui.available_width() - 32.0)).changed();
+            if icon_button(ui, Icon::FolderOpen, "Choose a folder").clicked() {
+                picker.open(app, "Export to", Pick::Folder);
+            }
+        });
+        ui.add_space(6.0);
+        match &self.plan {
+            None => drop(hint(ui, "Counting…")),
+            Some(Err(error)) => notice(ui, Level::Error, error.to_string()),
+            Some(Ok(plan)) => {
+                let amount =
+                    format!("{} with {}", counted(plan.image_count(), "image"), counted(plan.object_count(), "object"));
+                notice(
+                    ui,
+                    Level::Info,
+                    if plan.losses().next().is_none() { amount + ". Nothing is lost." } else { amount },
+                );
+                losses_ui(ui, plan.losses());
+            }
+        }
+    }
+}
+
+/// A folder in `parent` that does not exist, named after the dataset and the format.
+fn free_folder(parent: &Path, root: &Path, format: Format) -> PathBuf {
+    let name = format!("{}-{format}", root.file_name().unwrap_or("dataset".as_ref()).display());
+    let numbered = (2..1000).map(|number| parent.join(format!("{name}-{number}")));
+    std::iter::once(parent.join(&name)).chain(numbered).find(|folder| !folder.exists()).unwrap_or_default()
+}

@@ -1,0 +1,160 @@
+//! The dialog that reads the folder in another of its formats, or goes on labelling in a new one.
+
+use egui::{Context, RadioButton, Ui};
+
+use super::{DIALOG_WIDTH, DataContext, DataRequest, button_row, losses_ui};
+use crate::Result;
+use crate::dataset::{Dataset, Edit};
+use crate::formats::{ExportPlan, Format, OpenOptions, Refusal, formats_in_place, switch_format};
+use crate::ui::part::AppContext;
+use crate::ui::theme;
+use crate::ui::widgets::{dialog, hint, meter, notice, primary_button, section};
+use crate::workspace::saving::SaveState;
+use crate::workspace::{Job, Level};
+
+type Offers = Vec<(Format, Result<ExportPlan>)>;
+
+#[derive(Default)]
+pub struct FormatChoice {
+    /// The edit that the present format cannot hold. The new one starts with it made.
+    wanted: Option<(Refusal, Edit)>,
+    planning: Option<Job<Offers>>,
+    offers: Option<Offers>,
+    chosen: Option<Format>,
+    writing: Option<Job<()>>,
+}
+
+impl FormatChoice {
+    pub fn for_edit(refusal: Refusal, edit: Edit) -> Self {
+        Self { wanted: Some((refusal, edit)), ..Self::default() }
+    }
+
+    fn dataset(&self, app: &AppContext) -> Dataset {
+        let mut dataset = app.dataset().clone();
+        if let Some((_, edit)) = &self.wanted {
+            edit.clone().apply(&mut dataset);
+        }
+        dataset
+    }
+
+    /// Returns whether the dialog stays open.
+    pub fn ui(
+        &mut self,
+        ctx: &Context,
+        app: &AppContext,
+        data: DataContext,
+        request: &mut Option<DataRequest>,
+    ) -> bool {
+        let reopen_as = |format| {
+            Some(DataRequest::Reopen(app.dataset().root.clone(), OpenOptions { format, ..data.options.clone() }))
+        };
+        if let Some(outcome) = Job::take_finished(&mut self.writing) {
+            if app.workspace.messages.or_report(outcome).is_some() {
+                *request = reopen_as(None);
+            }
+            return false;
+        }
+        self.poll_offers(app, data.format);
+        let title = if self.wanted.is_some() { "Go on in another format?" } else { "Label format" };
+        let is_open = dialog(ctx, title, DIALOG_WIDTH, |ui| {
+            if let Some(job) = &self.writing {
+                hint(ui, "Writing the labels…");
+                meter(
+                    ui,
+                    ui.available_width(),
+                    job.progress().fraction().unwrap_or(0.0) as f32,
+                    theme::colors(ui).accent,
+                );
+                return;
+            }
+            match &self.wanted {
+                Some((refusal, _)) => notice(ui, Level::Warning, &refusal.reason),
+                None => drop(ui.label(format!("The labels are in {}.", data.format.title()))),
+            }
+            if self.wanted.is_none()
+                && let Some(other) = alternatives_ui(ui, data.alternatives)
+            {
+                *request = reopen_as(Some(other));
+                ui.close();
+            }
+            section(ui, "Go on in", |ui| self.offers_ui(ui));
+            button_row(ui, |ui| self.buttons_ui(ui, app, data));
+        });
+        is_open || self.writing.is_some()
+    }
+
+    fn poll_offers(&mut self, app: &AppContext, own: Format) {
+        if self.offers.is_none() && self.planning.is_none() {
+            let dataset = self.dataset(app);
+            self.planning =
+                Some(app.workspace.jobs.spawn_unlisted("Comparing formats", move |_| Ok(formats_in_place(&dataset))));
+        }
+        if let Some(outcome) = Job::take_finished(&mut self.planning) {
+            let mut offers = app.workspace.messages.or_report(outcome).unwrap_or_default();
+            offers.retain(|(format, _)| *format != own);
+            let usable = offers.iter().filter_map(|(format, plan)| Some((*format, plan.as_ref().ok()?)));
+            self.chosen = usable.min_by_key(|(_, plan)| plan.lost_labels().count()).map(|(format, _)| format);
+            self.offers = Some(offers);
+        }
+    }
+
+    fn offers_ui(&mut self, ui: &mut Ui) {
+        let Some(offers) = &self.offers else { return drop(hint(ui, "Comparing…")) };
+        for (format, plan) in offers {
+            ui.horizontal(|ui| {
+                if ui
+                    .add_enabled(plan.is_ok(), RadioButton::new(self.chosen == Some(*format), format.title()))
+                    .clicked()
+                {
+                    self.chosen = Some(*format);
+                }
+                match plan {
+                    Ok(plan) if plan.lost_labels().next().is_none() => hint(ui, "holds everything"),
+                    Ok(_) => hint(ui, "loses something"),
+                    Err(error) => hint(ui, "cannot be written here").on_hover_text(error.to_string()),
+                }
+            });
+        }
+        ui.add_space(4.0);
+        if let Some((_, Ok(plan))) = offers.iter().find(|(format, _)| self.chosen == Some(*format)) {
+            losses_ui(ui, plan.lost_labels());
+        }
+        hint(
+            ui,
+            "New label files are written in the dataset's folder. The images and the old label files stay as they are.",
+        );
+    }
+
+    fn buttons_ui(&mut self, ui: &mut Ui, app: &AppContext, data: DataContext) {
+        let chosen = self.chosen.filter(|_| data.saver.state() == SaveState::Saved);
+        let deed = self.chosen.map_or("Go on".to_owned(), |format| format!("Go on in {}", format.title()));
+        if ui.add_enabled_ui(chosen.is_some(), |ui| primary_button(ui, deed)).inner.clicked()
+            && let Some(new) = chosen
+        {
+            let (dataset, old) = (self.dataset(app), data.format);
+            self.writing = Some(
+                app.workspace.jobs.spawn("Writing labels", move |progress| switch_format(&dataset, old, new, progress)),
+            );
+        }
+        if ui.button("Cancel").clicked() {
+            ui.close();
+        }
+    }
+}
+
+/// The format that the user wants to read instead, if one is clicked.
+fn alternatives_ui(ui: &mut Ui, alternatives: &[Format]) -> Option<Format> {
+    if alternatives.is_empty() {
+        return None;
+    }
+    section(ui, "Also in this folder", |ui| {
+        let buttons = |ui: &mut Ui| {
+            alternatives
+                .iter()
+                .copied()
+                .filter(|format| ui.button(format!("Open the {} labels", format.title())).clicked())
+                .last()
+        };
+        ui.horizontal_wrapped(buttons).inner
+    })
+}

@@ -1,0 +1,188 @@
+//! The dialogs for a failed save, a second window, and files that another program has changed.
+
+use std::path::PathBuf;
+
+use egui::{Context, Ui};
+
+use super::export::Export;
+use super::{DIALOG_WIDTH, DataContext, DataRequest, button_row};
+use crate::formats::Version;
+use crate::ui::part::AppContext;
+use crate::ui::widgets::{count, dialog, hint, notice, primary_button};
+use crate::workspace::Level;
+use crate::workspace::saving::SaveState;
+
+const MOST_FILES_NAMED: usize = 5;
+
+#[derive(Default)]
+pub struct Trouble {
+    generation: u64,
+    /// Whether the user has closed the dialog about the present failure or lock.
+    is_dismissed: bool,
+    /// The changed files that the user chose not to load.
+    ignored: Vec<PathBuf>,
+    /// What the user wants to do although edits are not saved.
+    leaving: Option<DataRequest>,
+    /// Opens the dataset again as soon as the saver has settled a conflict.
+    is_taking_theirs: bool,
+    had_focus: Option<bool>,
+}
+
+impl Trouble {
+    pub fn show_again(&mut self) {
+        self.is_dismissed = false;
+    }
+
+    pub fn ask_before(&mut self, request: DataRequest) {
+        self.leaving = Some(request);
+    }
+
+    pub fn ui(
+        &mut self,
+        ctx: &Context,
+        app: &AppContext,
+        data: DataContext,
+        export: &mut Export,
+    ) -> Option<DataRequest> {
+        if self.generation != app.workspace.generation() {
+            *self = Self { generation: app.workspace.generation(), leaving: self.leaving.take(), ..Self::default() };
+        }
+        // Coming back to the window is when another program is likeliest to have been at work.
+        let has_focus = ctx.input(|input| input.focused);
+        if self.had_focus.replace(has_focus) == Some(false) && has_focus {
+            data.saver.look_for_changes();
+        }
+        match data.saver.state() {
+            SaveState::Saving => None,
+            SaveState::Saved if std::mem::take(&mut self.is_taking_theirs) => Some(data.reopen()),
+            SaveState::Saved => {
+                self.is_dismissed = false;
+                self.leaving.take().or_else(|| self.changed_elsewhere_ui(ctx, data))
+            }
+            SaveState::Conflict(files) => {
+                self.conflict_ui(ctx, data, &files);
+                None
+            }
+            SaveState::Failed(error) => self.failure_ui(ctx, data, &error.to_string(), export),
+            SaveState::Locked => self.leaving.take().or_else(|| self.lock_ui(ctx, data)),
+        }
+    }
+
+    fn failure_ui(
+        &mut self,
+        ctx: &Context,
+        data: DataContext,
+        cause: &str,
+        export: &mut Export,
+    ) -> Option<DataRequest> {
+        if self.is_dismissed && self.leaving.is_none() {
+            return None;
+        }
+        let mut request = None;
+        let is_open = dialog(ctx, "Your edits are not saved", DIALOG_WIDTH, |ui| {
+            notice(ui, Level::Error, cause);
+            hint(
+                ui,
+                "They are kept in this window, and saving is tried again every few seconds. You can also export them to another place.",
+            );
+            button_row(ui, |ui| {
+                if primary_button(ui, "Try again").clicked() {
+                    data.saver.save_now();
+                }
+                if ui.button("Export a copy…").clicked() {
+                    export.open();
+                }
+                if ui.button("Keep working").clicked() {
+                    ui.close();
+                }
+                let Some(leaving) = &self.leaving else { return };
+                let deed = if *leaving == DataRequest::Quit { "Quit anyway" } else { "Leave anyway" };
+                if ui.add_enabled(!export.is_running(), egui::Button::new(deed)).clicked() {
+                    request = self.leaving.take();
+                }
+            });
+        });
+        if !is_open {
+            (self.is_dismissed, self.leaving) = (true, None);
+        }
+        request
+    }
+
+    /// Stays open until the user chooses, since nothing can be saved before that.
+    fn conflict_ui(&mut self, ctx: &Context, data: DataContext, files: &[PathBuf]) {
+        dialog(ctx, "Changed here and in another program", DIALOG_WIDTH, |ui| {
+            files_ui(ui, files);
+            hint(ui, "Choose the version to go on with. The other is kept in .lookonce/set-aside.");
+            button_row(ui, |ui| {
+                if primary_button(ui, "Keep mine").clicked() {
+                    data.saver.settle(Version::Mine);
+                }
+                if ui.button("Load theirs").clicked() {
+                    data.saver.settle(Version::Theirs);
+                    self.is_taking_theirs = self.leaving.is_none();
+                }
+            });
+        });
+    }
+
+    fn changed_elsewhere_ui(&mut self, ctx: &Context, data: DataContext) -> Option<DataRequest> {
+        let files = data.saver.changed_elsewhere();
+        if files.is_empty() || files == self.ignored {
+            return None;
+        }
+        let (is_open, request) =
+            offer_to_reopen(ctx, data, "Changed by another program", ["Load the changes", "Not now"], |ui| {
+                files_ui(ui, &files);
+                hint(ui, "Your own edits are saved.");
+            });
+        if !is_open {
+            self.ignored = files;
+        }
+        request
+    }
+
+    fn lock_ui(&mut self, ctx: &Context, data: DataContext) -> Option<DataRequest> {
+        if self.is_dismissed {
+            return None;
+        }
+        let (is_open, request) = offer_to_reopen(
+            ctx,
+            data,
+            "Open in another window",
+            ["Try again", "Only look"],
+            |ui| {
+                ui.label("Only one window edits a dataset at a time. Close the other one and try again, or look at the dataset here without editing it.");
+            },
+        );
+        self.is_dismissed = !is_open;
+        request
+    }
+}
+
+/// Returns whether the dialog stays open, and the request if the user accepts.
+fn offer_to_reopen(
+    ctx: &Context,
+    data: DataContext,
+    title: &str,
+    [accept, decline]: [&str; 2],
+    content: impl FnOnce(&mut Ui),
+) -> (bool, Option<DataRequest>) {
+    let mut request = None;
+    let is_open = dialog(ctx, title, DIALOG_WIDTH, |ui| {
+        content(ui);
+        button_row(ui, |ui| {
+            request = primary_button(ui, accept).clicked().then(|| data.reopen());
+            if ui.button(decline).clicked() || request.is_some() {
+                ui.close();
+            }
+        });
+    });
+    (is_open, request)
+}
+
+fn files_ui(ui: &mut Ui, files: &[PathBuf]) {
+    files.iter().take(MOST_FILES_NAMED).for_each(|file| notice(ui, Level::Warning, file.display().to_string()));
+    if files.len() > MOST_FILES_NAMED {
+        ui.label(format!("and {} more", count(files.len() - MOST_FILES_NAMED)));
+    }
+}
