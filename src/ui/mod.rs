@@ -8,6 +8,7 @@ pub mod canvas;
 pub mod command;
 pub mod overlays;
 pub mod part;
+pub mod plots;
 pub mod theme;
 pub mod thumbnails;
 pub mod widgets;

@@ -1,22 +1,165 @@
-//! The Evaluate tab.
+//! The Evaluate tab: the whole dataset's scores, where every figure leads to its boxes.
 
-use egui::Ui;
+mod classes;
+mod curves;
+mod errors;
+mod gallery;
+mod sidebar;
 
-use super::canvas::{Canvas, PrimaryDrag};
-use super::part::{AppContext, Part, TabUi};
-use super::{overlays, widgets};
+use std::path::PathBuf;
+
+use egui::{Align, Context, Layout, Panel, Ui, vec2};
+
+use super::actions::{Action, Menu};
+use super::canvas::Canvas;
+use super::command::Command;
+use super::inspect::{Desk, model, scores, tuning};
+use super::part::{AppContext, Part, Surround, TabUi};
+use super::plots::matrix::Matrix;
+use super::widgets::{PathPicker, Pick};
+use super::{Icon, widgets};
+use crate::workspace::Job;
+use crate::workspace::analysis::{Lane, Query, Results};
+
+const SAVE_REPORT: &str = "Save a report…";
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Page {
+    #[default]
+    Curves,
+    Classes,
+    Confusion,
+    Thresholds,
+    Errors,
+    Labels,
+}
+
+const PAGES: [(Page, &str); 6] = [
+    (Page::Curves, "Curves"),
+    (Page::Classes, "Classes"),
+    (Page::Confusion, "Confusion"),
+    (Page::Thresholds, "Thresholds"),
+    (Page::Errors, "Errors"),
+    (Page::Labels, "Suspect labels"),
+];
 
 #[derive(Default)]
-pub struct EvaluateTab {}
+pub struct EvaluateTab {
+    page: Page,
+    rates: bool,
+    all_classes: bool,
+    order: classes::Order,
+    report_picker: PathPicker,
+    report: Option<Job<PathBuf>>,
+}
 
-impl Part for EvaluateTab {}
+impl Part for EvaluateTab {
+    fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
+        let can_report = app.workspace.analysis.main.results().is_some_and(|results| results.coverage.scored > 0);
+        let pick = |tab: &mut Self, app: &AppContext| tab.report_picker.open(app, "Save the report in", Pick::Folder);
+        vec![Action::new(SAVE_REPORT, pick).icon(Icon::FileChartLine).menu(Menu::Model).enabled(can_report)]
+    }
+
+    fn update(&mut self, ctx: &Context, app: &AppContext) {
+        let main = &app.workspace.analysis.main;
+        if let Some(folder) = self.report_picker.poll(ctx, app)
+            && let Some((source, results)) = main.source().zip(main.results())
+        {
+            let (name, results) = (source.name.clone(), results.clone());
+            let write = move |progress: &_| Lane::Study.run(|| results.write_report(&name, &folder, progress));
+            self.report = Some(app.workspace.jobs.spawn("Writing the report", write));
+        }
+        if let Some(page) =
+            Job::take_finished(&mut self.report).and_then(|written| app.workspace.messages.or_report(written))
+        {
+            app.workspace.messages.info(format!("Saved {}", page.display()));
+        }
+    }
+}
 
 impl TabUi for EvaluateTab {
-    fn ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
-        widgets::side_panel("evaluate", 320.0)
-            .show(ui, |ui| widgets::section(ui, "Evaluate", |ui| ui.take_available_space()));
-        canvas.show(ui, app, PrimaryDrag::Pans, |view, image| {
-            overlays::labels(view, &app.dataset().classes, &app.dataset().images[image].objects, true);
+    fn surround(&self) -> Surround {
+        Surround::Bars
+    }
+
+    fn ui(&mut self, ui: &mut Ui, app: &AppContext, _canvas: &mut Canvas) {
+        Desk::with(app, |desk| {
+            if desk.analysis.main.source().is_none() {
+                return drop(widgets::central_panel().show(ui, |ui| model::empty_ui(ui, desk)));
+            }
+            let sidebar =
+                Panel::left("evaluate").frame(widgets::panel_frame()).default_size(290.0).size_range(270.0..=480.0);
+            sidebar.show(ui, |ui| sidebar::ui(ui, desk));
+            let Some(results) = desk.results() else {
+                return drop(widgets::central_panel().show(ui, |ui| scores::missing_ui(ui, desk)));
+            };
+            widgets::toolbar(ui, "pages", |ui| self.toolbar_ui(ui, desk));
+            if let Some(query) = desk.attention.query.clone() {
+                widgets::side_panel("gallery", 400.0).show(ui, |ui| gallery::ui(ui, desk, results, &query, true));
+            }
+            app.hint("Click any figure to see its boxes · right-click a plot to save it as a picture");
+            widgets::central_panel().show(ui, |ui| match self.page {
+                Page::Curves => curves::ui(ui, desk, results),
+                Page::Classes => classes::table_ui(ui, desk, results, &mut self.order),
+                Page::Confusion => self.confusion_ui(ui, desk, results),
+                Page::Thresholds => thresholds_ui(ui, desk),
+                Page::Errors => errors::ui(ui, desk, results),
+                Page::Labels => gallery::ui(ui, desk, results, &Query::Suspects, false),
+            });
         });
     }
+}
+
+impl EvaluateTab {
+    fn toolbar_ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        if widgets::segmented(ui, &mut self.page, &PAGES) {
+            desk.attention.query = None;
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            for (icon, text, action) in
+                [(Icon::FileChartLine, "Report…", SAVE_REPORT), (Icon::GitCompareArrows, "Compare…", model::COMPARE)]
+            {
+                if ui.button(widgets::icon_text(icon, text)).on_hover_text(action).clicked() {
+                    desk.app.send(Command::Run(action));
+                }
+            }
+        });
+    }
+
+    fn confusion_ui(&mut self, ui: &mut Ui, desk: &mut Desk, results: &Results) {
+        ui.horizontal(|ui| {
+            widgets::segmented(ui, &mut self.rates, &[(false, "Counts"), (true, "Rates")]);
+            widgets::segmented(ui, &mut self.all_classes, &[(false, "What fits"), (true, "Every class")]);
+            let pairing = format!(
+                "Paired one to one at IoU {:.2}, confidence {:.2}",
+                results.settings.rules.iou, results.settings.confidence
+            );
+            ui.add(egui::Label::new(egui::RichText::new(pairing).size(12.0).weak()).truncate());
+        });
+        let (rates, all_classes, focus) = (self.rates, self.all_classes, desk.attention.class);
+        let matrix = Matrix { rates, all_classes, focus, ..Matrix::new(&results.matrix, results.pairing.names()) };
+        ui.add_space(4.0);
+        scores::matrix_ui(ui, desk, &matrix, ui.available_size() - vec2(6.0, 0.0));
+    }
+}
+
+fn thresholds_ui(ui: &mut Ui, desk: &mut Desk) {
+    tuning::with_sweep(ui, desk, |ui, desk, results, sweep| {
+        ui.horizontal_wrapped(|ui| {
+            tuning::every_class_ui(ui, desk, results, sweep);
+            for query in [Query::LostToNms, Query::Duplicates] {
+                ui.add_space(8.0);
+                ui.link(query.title(&[])).clicked().then(|| desk.open_gallery(query));
+            }
+        });
+        widgets::hint(ui, results.settings.rules.describe());
+        curves::side_by_side(ui, 66.0, |ui, index, size| match index {
+            0 => widgets::section(ui, "AP against the NMS threshold", |ui| {
+                tuning::average_precision_ui(ui, desk, sweep, size)
+            }),
+            _ => widgets::section(ui, "F1 over both thresholds: brighter is better", |ui| {
+                tuning::f1_ui(ui, desk, sweep, size)
+            }),
+        });
+    });
 }

@@ -1,30 +1,273 @@
-//! The Inspect tab.
+//! The Inspect tab: one image with its grid, anchors, labels and predictions, and why each box lived or died.
 
-use egui::Ui;
+pub(super) mod model;
+pub(super) mod scores;
+pub(super) mod thresholds;
+pub(super) mod tuning;
 
+mod boxes;
+mod cells;
+mod desk;
+mod lattice;
+mod overlays;
+mod picking;
+mod stack;
+mod suppression;
+
+pub(super) use desk::{Desk, score_text};
+pub use model::{OPEN_MODEL, STARTER_MODEL};
+
+use std::path::Path;
+
+use egui::{Context, Key, Panel, Ui};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::actions::{Action, Menu};
 use super::canvas::{Canvas, PrimaryDrag};
-use super::part::{AppContext, Part, TabUi};
-use super::{overlays, widgets};
+use super::part::{AppContext, Part, Tab, TabUi};
+use super::plots::picture::{self, Photographer};
+use super::{Icon, widgets};
+use crate::dataset::{ImageIndex, Origin};
+use crate::formats::BoxLayout;
+use crate::workspace::analysis::Subject;
+use lattice::{Lattice, Lattices};
+use model::ModelPanel;
+use suppression::SuppressionView;
 
 #[derive(Default)]
-pub struct InspectTab {}
+pub struct InspectTab {
+    layers: Layers,
+    view: View,
+    model: ModelPanel,
+    lattices: Lattices,
+    suppression: SuppressionView,
+    photographer: Photographer,
+    /// The cell under the pointer, and the one that was last clicked.
+    hovered_cell: Option<Origin>,
+    clicked_cell: Option<Origin>,
+    /// The image and subject of the last frame.
+    shown: Option<(ImageIndex, Option<Subject>)>,
+    canvas_rect: Option<egui::Rect>,
+}
 
-impl Part for InspectTab {}
+/// Which overlays are on.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(default)]
+struct Layers {
+    labels: bool,
+    predictions: bool,
+    grid: bool,
+    anchors: bool,
+    landmarks: bool,
+    objectness: bool,
+}
 
-impl TabUi for InspectTab {
-    fn ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
-        widgets::side_panel("inspect", 320.0)
-            .show(ui, |ui| widgets::section(ui, "Inspect", |ui| ui.take_available_space()));
-        canvas.show(ui, app, PrimaryDrag::Pans, |view, image| {
-            overlays::labels(view, &app.dataset().classes, &app.dataset().images[image].objects, true);
-        });
+impl Default for Layers {
+    fn default() -> Self {
+        Self { labels: true, predictions: true, grid: true, anchors: true, landmarks: true, objectness: false }
     }
+}
+
+type Switch = fn(&mut Layers) -> &mut bool;
+
+const SWITCHES: [(&str, Icon, Key, Switch); 5] = [
+    ("Labels", Icon::Square, Key::L, |layers| &mut layers.labels),
+    ("Predictions", Icon::SquareDashed, Key::P, |layers| &mut layers.predictions),
+    ("Grid", Icon::Grid3x3, Key::G, |layers| &mut layers.grid),
+    ("Anchors", Icon::Anchor, Key::B, |layers| &mut layers.anchors),
+    ("Landmarks", Icon::Waypoints, Key::K, |layers| &mut layers.landmarks),
+];
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum View {
+    #[default]
+    Scores,
+    Boxes,
+    Suppression,
+    Tuning,
 }
 
 impl InspectTab {
     /// Loads what `--model` or a dropped file names.
-    pub fn load_model(&mut self, _model: &str, _app: &AppContext) {}
+    pub fn load_model(&mut self, model: &str, app: &AppContext) {
+        if let Some(model) = app.workspace.messages.or_report(model.parse()) {
+            app.change(|workspace| workspace.analysis.load_model(model));
+        }
+    }
 
     /// Loads what `--predictions` names.
-    pub fn load_predictions(&mut self, _path: &std::path::Path, _app: &AppContext) {}
+    pub fn load_predictions(&mut self, path: &Path, app: &AppContext) {
+        let (path, layout) = (path.to_owned(), BoxLayout::default());
+        app.change(move |workspace| workspace.analysis.load_predictions(path, layout));
+    }
+
+    /// A new image starts afresh, and a newly chosen box brings up its explanation and its grid.
+    fn follow_subject(&mut self, desk: &Desk, lattice: Option<&Lattice>) {
+        let shown = desk.app.workspace.current().map(|image| (image, desk.subject()));
+        let before = std::mem::replace(&mut self.shown, shown);
+        if before == shown {
+            return;
+        }
+        self.suppression.stop();
+        if before.map(|(image, _)| image) != shown.map(|(image, _)| image) {
+            self.clicked_cell = None;
+        }
+        if desk.subject().is_some() && self.view != View::Suppression {
+            self.view = View::Boxes;
+        }
+        if let Some(cell) = lattice.and_then(|lattice| subject_cell(desk, lattice)) {
+            self.lattices.head = Some(cell.grid.into());
+        }
+    }
+
+    fn side_ui(&mut self, ui: &mut Ui, desk: &mut Desk, lattice: Option<&Lattice>) {
+        if desk.analysis.main.source().is_none() {
+            if desk.subject().is_some() {
+                boxes::ui(ui, desk, lattice);
+            }
+            return model::empty_ui(ui, desk);
+        }
+        model::header_ui(ui, desk);
+        thresholds::ui(ui, desk);
+        let views = [
+            (View::Scores, "Scores"),
+            (View::Boxes, "Boxes"),
+            (View::Suppression, "NMS"),
+            (View::Tuning, "Best thresholds"),
+        ];
+        widgets::segmented(ui, &mut self.view, &views);
+        match self.view {
+            View::Scores => scores::ui(ui, desk),
+            View::Boxes => boxes::ui(ui, desk, lattice),
+            View::Suppression => self.suppression.ui(ui, desk),
+            View::Tuning => tuning::ui(ui, desk),
+        }
+    }
+
+    fn toolbar_ui(&mut self, ui: &mut Ui, desk: &Desk, canvas: &mut Canvas) {
+        let model_classes = desk.analysis.main.source().into_iter().flat_map(|source| &source.classes);
+        let has_landmarks =
+            desk.app.dataset().classes.iter().chain(model_classes).any(|class| !class.landmarks.names.is_empty());
+        ui.spacing_mut().item_spacing.x = 3.0;
+        let is_narrow = ui.available_width() < 640.0;
+        for (name, icon, _, switch) in SWITCHES.into_iter().filter(|(name, ..)| has_landmarks || *name != "Landmarks") {
+            let on = switch(&mut self.layers);
+            if is_narrow {
+                *on ^= widgets::icon_toggle(ui, icon, name, *on).clicked();
+            } else {
+                widgets::chip(ui, on, icon, name);
+            }
+        }
+        canvas.controls_ui(ui);
+    }
+
+    /// The cell that the strip describes.
+    fn cell_in_view(&self, desk: &Desk, lattice: &Lattice) -> Origin {
+        let owners = lattice.owners.iter().copied();
+        let choices = [self.hovered_cell, subject_cell(desk, lattice), self.clicked_cell].into_iter().chain(owners);
+        let in_grid = |cell: &Origin| {
+            let grid = &lattice.grids[lattice.head];
+            usize::from(cell.grid) == lattice.head
+                && usize::from(cell.column) < grid.columns
+                && usize::from(cell.row) < grid.rows
+        };
+        choices.flatten().find(in_grid).unwrap_or_else(|| lattice.cell_at(lattice.extent().center()))
+    }
+
+    fn strip_ui(&mut self, ui: &mut Ui, desk: &Desk, lattice: Option<&Lattice>) {
+        let cell = lattice.map(|lattice| (lattice, self.cell_in_view(desk, lattice)));
+        cells::header_ui(ui, desk, &mut self.lattices, cell, &mut self.layers.objectness);
+        if let Some(((lattice, cell), entry)) = cell.zip(desk.app.workspace.current_entry()) {
+            let slots = self.lattices.slots(desk);
+            cells::table_ui(ui, desk, lattice, cell, &entry.objects, slots.as_ref().map(|slots| slots.as_slice()));
+        }
+    }
+}
+
+/// The cell and anchor that own the selected label, or that the selected candidate came from.
+fn subject_cell(desk: &Desk, lattice: &Lattice) -> Option<Origin> {
+    match desk.subject()? {
+        Subject::Label(label) => lattice.owners[label],
+        subject => desk
+            .scene()
+            .and_then(|scene| scene.candidate(scene.find(subject)?).origin)
+            .filter(|cell| lattice.holds(cell)),
+    }
+}
+
+impl Part for InspectTab {
+    fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
+        let mut layers = self.layers;
+        let objectness: (_, _, _, Switch) = ("Objectness", Icon::Flame, Key::H, |layers| &mut layers.objectness);
+        let switches = SWITCHES.into_iter().chain([objectness]).map(|(name, _, key, switch)| {
+            let action = Action::new(format!("Show {}", name.to_lowercase()), move |tab: &mut Self, _| {
+                *switch(&mut tab.layers) ^= true
+            });
+            action.key(key).checked(*switch(&mut layers)).submenu(Menu::View, "Overlays").only_in(Tab::Inspect)
+        });
+        let deselect = Action::new("Stop explaining the box", |_, app| {
+            app.change(|workspace| workspace.analysis.attention.subject = None)
+        });
+        let photograph = Action::new("Save the canvas as a picture…", |tab: &mut Self, _| {
+            tab.photographer.save_soon(tab.canvas_rect, "canvas")
+        });
+        let own = [
+            deselect.key(Key::Escape).enabled(app.workspace.analysis.attention.subject.is_some()).only_in(Tab::Inspect),
+            photograph.icon(Icon::ImageDown).menu(Menu::File).enabled(self.canvas_rect.is_some()).only_in(Tab::Inspect),
+        ];
+        let model = self.model.actions(app).into_iter().map(|action| action.lift(|tab: &mut Self| &mut tab.model));
+        model.chain(switches).chain(own).collect()
+    }
+
+    fn update(&mut self, ctx: &Context, app: &AppContext) {
+        self.photographer.update(ctx, app);
+        self.model.update(ctx, app);
+    }
+
+    fn settings(&self) -> Value {
+        serde_json::json!({ "layers": self.layers })
+    }
+
+    fn restore(&mut self, mut settings: Value, _app: &AppContext) {
+        self.layers = settings
+            .get_mut("layers")
+            .and_then(|layers| serde_json::from_value(layers.take()).ok())
+            .unwrap_or_default();
+    }
+}
+
+impl TabUi for InspectTab {
+    fn ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
+        Desk::with(app, |desk| {
+            let entry = app.workspace.current_entry();
+            let size = entry.and_then(|entry| entry.size.or(canvas.image_size()));
+            let lattice = entry.zip(size).and_then(|(entry, size)| self.lattices.over(desk, size, &entry.objects));
+            self.follow_subject(desk, lattice.as_ref());
+            widgets::side_panel("inspect", 360.0).min_size(340.0).show(ui, |ui| {
+                self.side_ui(ui, desk, lattice.as_ref());
+                ui.take_available_space();
+            });
+            widgets::toolbar(ui, "overlays", |ui| self.toolbar_ui(ui, desk, canvas));
+            if entry.is_some() && (self.layers.grid || self.layers.anchors || self.layers.objectness) {
+                let strip =
+                    Panel::bottom("cell").frame(widgets::panel_frame().inner_margin(egui::Margin::symmetric(10, 6)));
+                strip
+                    .resizable(false)
+                    .exact_size(cells::height(&self.lattices, desk))
+                    .show(ui, |ui| self.strip_ui(ui, desk, lattice.as_ref()));
+            }
+            let hovered_before = self.hovered_cell.take();
+            self.canvas_rect = canvas.show(ui, app, PrimaryDrag::Pans, |view, image| {
+                self.paint(view, desk, image);
+                let rect = view.painter.clip_rect().intersect(view.rect_to_screen(&view.size.into()).expand(14.0));
+                picture::offer_rect(&view.response, rect.shrink(6.0), "canvas");
+                rect
+            });
+            if self.hovered_cell != hovered_before || size != entry.and_then(|entry| entry.size.or(canvas.image_size()))
+            {
+                ui.request_repaint();
+            }
+        });
+    }
 }

@@ -1,0 +1,117 @@
+//! The first page: the headline figures, the two curves, and COCO's summary.
+
+use std::sync::Arc;
+
+use egui::{Align, Layout, Ui, Vec2, vec2};
+use egui_plot::LineStyle;
+
+use crate::eval::coco::Summary;
+use crate::report::fraction_text;
+use crate::ui::inspect::{Desk, scores};
+use crate::ui::plots::{self, BASELINE_STYLE};
+use crate::ui::{theme, widgets};
+use crate::workspace::Level;
+use crate::workspace::analysis::Results;
+
+pub fn ui(ui: &mut Ui, desk: &mut Desk, results: &Arc<Results>) {
+    let (class, baseline) = (desk.attention.class, desk.baseline());
+    ui.horizontal(|ui| {
+        ui.allocate_ui(vec2((ui.available_width() - 170.0).min(460.0), 36.0), |ui| {
+            scores::figures_ui(ui, desk, results)
+        });
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| scores::coverage_ui(ui, results));
+    });
+    if let Some((name, other)) = baseline {
+        let (ap, counts) = scores::class_figures(other, class);
+        let [ap, precision, recall] = [ap, counts.precision(), counts.recall()].map(fraction_text);
+        let text = format!(
+            "{name}: AP {ap}, precision {precision}, recall {recall} on {}",
+            widgets::counted(other.coverage.scored, "image")
+        );
+        ui.colored_label(theme::colors(ui).warning, text);
+    }
+    ui.add_space(6.0);
+    let summary = egui::Panel::bottom("summary")
+        .frame(egui::Frame::new().inner_margin(egui::Margin { top: 8, ..Default::default() }));
+    summary.resizable(false).show(ui, |ui| summary_ui(ui, desk, results));
+    side_by_side(ui, 38.0, |ui, index, size| match index {
+        0 => widgets::section(ui, "Precision against recall", |ui| curve_ui(ui, desk, results, size)),
+        _ => widgets::section(ui, "Against the confidence threshold", |ui| confidence_ui(ui, desk, results, size)),
+    });
+}
+
+/// Two plots beside each other, or one over the other where that leaves them larger. Each has `extra` height besides.
+pub fn side_by_side(ui: &mut Ui, extra: f32, mut plot: impl FnMut(&mut Ui, usize, Vec2)) {
+    const GAP: f32 = 24.0;
+    let room = ui.available_size();
+    if room.x / 2.0 > room.y / 2.0 + 60.0 {
+        let width = (room.x - GAP) / 2.0;
+        ui.spacing_mut().item_spacing.x = GAP;
+        ui.columns(2, |columns| {
+            for (index, ui) in columns.iter_mut().enumerate() {
+                ui.spacing_mut().item_spacing.x = 6.0;
+                plot(ui, index, vec2(width, (room.y - extra).min(width * 1.1)));
+            }
+        });
+    } else {
+        (0..2).for_each(|index| plot(ui, index, vec2(room.x, room.y / 2.0 - extra - 4.0)));
+    }
+}
+
+fn curve_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, size: Vec2) {
+    let colors = theme::colors(ui);
+    scores::curve_ui(ui, desk, results, size - vec2(0.0, 28.0));
+    let is_single = plots::precision_recall::chosen(results.board.curves(), desk.attention.class).count() == 1;
+    let mut entries = vec![(
+        if is_single { "monotone; the area is AP" } else { "mean of the classes; the area is mAP" },
+        colors.accent,
+        LineStyle::Solid,
+    )];
+    entries.extend(is_single.then_some(("raw", colors.text_weak, LineStyle::Solid)));
+    entries.extend(desk.baseline().map(|(name, _)| (name, colors.warning, BASELINE_STYLE)));
+    plots::legend(ui, &entries);
+}
+
+fn confidence_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, size: Vec2) {
+    let classes = desk.attention.class.map_or(0..results.pairing.dataset_classes(), |class| class..class + 1);
+    let baseline = desk.baseline().map(|(_, other)| |confidence| other.board.counts(classes.clone(), confidence));
+    let own = |confidence| results.board.counts(classes.clone(), confidence);
+    if let Some(confidence) =
+        plots::confidence::ui(ui, size, &own, baseline.as_ref().map(|counts| counts as _), desk.settings.confidence)
+    {
+        desk.settings.confidence = confidence;
+    }
+}
+
+fn summary_ui(ui: &mut Ui, desk: &Desk, results: &Arc<Results>) {
+    let summary = desk.analysis.summary(desk.jobs, results).value;
+    let other = desk.baseline().and_then(|(_, other)| desk.analysis.summary(desk.jobs, other).value);
+    widgets::section(ui, &format!("All classes by {}", results.settings.rules.describe_summary()), |ui| {
+        let Some(Summary { figures, over_cap, .. }) = summary.as_deref() else {
+            return drop(widgets::stat(ui, "working", "…"));
+        };
+        let per_row = if ui.available_width() >= 12.0 * 66.0 { figures.len() } else { figures.len().div_ceil(2) };
+        egui::Grid::new("figures").min_col_width(((ui.available_width() / per_row as f32) - 8.0).min(100.0)).show(
+            ui,
+            |ui| {
+                for (index, (name, value)) in figures.iter().enumerate() {
+                    ui.vertical(|ui| {
+                        ui.spacing_mut().item_spacing.y = 0.0;
+                        widgets::stat(ui, &name.replace('_', " "), fraction_text(*value));
+                        if let Some((_, value)) = other.as_ref().and_then(|other| other.figures.get(index)) {
+                            ui.colored_label(theme::colors(ui).warning, fraction_text(*value));
+                        }
+                    });
+                    (index + 1).is_multiple_of(per_row).then(|| ui.end_row());
+                }
+            },
+        );
+        if *over_cap > 0 {
+            widgets::notice(
+                ui,
+                Level::Info,
+                format!("The cap per image and class leaves {} unscored.", widgets::counted(*over_cap, "detection")),
+            );
+        }
+    });
+}

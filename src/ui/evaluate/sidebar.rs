@@ -1,0 +1,121 @@
+//! What is scored and how, and the classes with their AP.
+
+use egui::{ComboBox, DragValue, ScrollArea, Ui};
+
+use crate::eval::Protocol;
+use crate::report::fraction_text;
+use crate::ui::inspect::{Desk, model, scores, thresholds};
+use crate::ui::plots::precision_recall::chosen;
+use crate::ui::{Icon, theme, widgets};
+use crate::workspace::Level;
+use crate::workspace::analysis::Results;
+
+pub fn ui(ui: &mut Ui, desk: &mut Desk) {
+    model::header_ui(ui, desk);
+    if let Some(second) = desk.analysis.second.source() {
+        ui.horizontal(|ui| {
+            widgets::icon_button(ui, Icon::X, "Stop comparing")
+                .clicked()
+                .then(|| desk.change(|analysis| analysis.second.clear()));
+            ui.add(
+                egui::Label::new(
+                    egui::RichText::new(format!("against {}", second.name)).color(theme::colors(ui).warning),
+                )
+                .truncate(),
+            );
+        });
+    }
+    thresholds::ui(ui, desk);
+    protocol_ui(ui, desk);
+    scope_ui(ui, desk);
+    ui.separator();
+    if let Some(results) = desk.results() {
+        classes_ui(ui, desk, results);
+    }
+    ui.take_available_space();
+}
+
+fn protocol_ui(ui: &mut Ui, desk: &mut Desk) {
+    let rules = &mut desk.settings.rules;
+    widgets::property(ui, "Protocol", |ui| {
+        ComboBox::from_id_salt("protocol").width(ui.available_width()).selected_text(rules.protocol.name()).show_ui(
+            ui,
+            |ui| {
+                Protocol::ALL
+                    .into_iter()
+                    .for_each(|protocol| drop(ui.selectable_value(&mut rules.protocol, protocol, protocol.name())));
+            },
+        )
+    });
+    if let Some(mut cap) = rules.detections_per_class() {
+        widgets::property(ui, "Score at most", |ui| {
+            if ui.add(DragValue::new(&mut cap).range(1..=30_000)).changed() {
+                rules.cap = Some(cap);
+            }
+            ui.weak("a class").on_hover_text("The protocol's cap on detections per image and class");
+        });
+    }
+    if rules.protocol == Protocol::CocoKeypoints {
+        widgets::property(ui, "OKS sigma", |ui| {
+            let mut is_usual = rules.sigmas.is_empty();
+            if ui
+                .checkbox(&mut is_usual, "Usual")
+                .on_hover_text("COCO's for 17 landmarks, and otherwise 1 / their number")
+                .changed()
+            {
+                rules.sigmas = if is_usual { Vec::new() } else { vec![0.05] };
+            }
+            rules.sigmas.first_mut().map(|sigma| ui.add(DragValue::new(sigma).range(0.001..=1.0).speed(0.001)));
+        });
+    }
+}
+
+fn scope_ui(ui: &mut Ui, desk: &Desk) {
+    let (mut scope, results) = (desk.analysis.scope.clone(), desk.analysis.main.results());
+    if let Some(results) = results.filter(|results| results.splits.len() > 1) {
+        widgets::property(ui, "Split", |ui| {
+            ComboBox::from_id_salt("split")
+                .width(ui.available_width())
+                .selected_text(scope.split.as_deref().unwrap_or("All"))
+                .show_ui(ui, |ui| {
+                    for split in [None].into_iter().chain(results.splits.iter().cloned().map(Some)) {
+                        ui.selectable_value(&mut scope.split, split.clone(), split.as_deref().unwrap_or("All"));
+                    }
+                })
+        });
+    }
+    if let Some(coverage) = results.map(|results| results.coverage) {
+        if coverage.trained_left_out > 0 || scope.with_trained {
+            ui.checkbox(&mut scope.with_trained, "Also the images it was trained on");
+        }
+        if let Some(note) = coverage.training_note().filter(|_| coverage.trained_scored > 0) {
+            widgets::notice(ui, Level::Warning, note);
+        }
+    }
+    if scope != desk.analysis.scope {
+        desk.change(|analysis| analysis.scope = scope);
+    }
+}
+
+fn classes_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
+    let classes: Vec<_> =
+        [None].into_iter().chain(chosen(results.board.curves(), None).map(|(class, _)| Some(class))).collect();
+    ui.spacing_mut().item_spacing.y = 0.0;
+    ScrollArea::vertical().auto_shrink(false).show_rows(ui, theme::ROW_HEIGHT, classes.len(), |ui, rows| {
+        for &class in &classes[rows] {
+            let name = class.map_or("All classes", |class| &results.pairing.names()[class]);
+            let (ap, _) = scores::class_figures(results, class);
+            let row = widgets::list_row(ui, name, theme::ROW_HEIGHT, desk.attention.class == class, |ui| {
+                widgets::swatch(ui, class.map_or(theme::colors(ui).text_weak, |class| desk.class_color(class)));
+                ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                    ui.add_sized([38.0, theme::ROW_HEIGHT], egui::Label::new(fraction_text(ap)).extend());
+                    widgets::meter(ui, 60.0, ap.unwrap_or(0.0) as f32, theme::colors(ui).accent);
+                    ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.label(name));
+                });
+            });
+            if row.on_hover_text(format!("AP by {}", results.settings.rules.describe())).clicked() {
+                desk.attention.class = class;
+            }
+        }
+    });
+}

@@ -1,0 +1,287 @@
+//! Why each box of the image on screen lived or died.
+
+use egui::{RichText, ScrollArea, Ui};
+
+use super::Desk;
+use super::desk::{Scene, score_text};
+use super::lattice::Lattice;
+use super::overlays::{suppression, verdict_style};
+use crate::detect::nms::{Rival, Status};
+use crate::eval::Verdict;
+use crate::report::diagnosis::{Attempt, Diagnosis};
+use crate::ui::command::Command;
+use crate::ui::{Icon, overlays, theme, widgets};
+use crate::workspace::analysis::Subject;
+
+pub fn ui(ui: &mut Ui, desk: &mut Desk, lattice: Option<&Lattice>) {
+    let scene = desk.scene();
+    match (desk.subject(), &scene) {
+        (Some(Subject::Label(label)), _) => widgets::card(ui, |ui| label_ui(ui, desk, scene.as_ref(), lattice, label)),
+        (Some(subject), Some(scene)) => {
+            if let Some(candidate) = scene.find(subject) {
+                widgets::card(ui, |ui| candidate_ui(ui, desk, scene, lattice, candidate));
+            }
+        }
+        _ => drop(widgets::hint(
+            ui,
+            "Click a box, on the image or below, to see why it was found, missed, kept or dropped.",
+        )),
+    }
+    if let Some(scene) = &scene {
+        list_ui(ui, desk, scene);
+    }
+}
+
+/// The missed labels, then the predictions, then the labels that were found.
+fn list_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene) {
+    let (colors, diagnoses) = (theme::colors(ui), &scene.trace.diagnoses);
+    let is_missed = |label: &usize| !matches!(diagnoses[*label], Diagnosis::Found(_) | Diagnosis::Ignored);
+    let (missed, found): (Vec<_>, Vec<_>) = (0..diagnoses.len()).partition(is_missed);
+    let shown = scene.shown(desk.settings.confidence);
+    ui.spacing_mut().item_spacing.y = 0.0;
+    ScrollArea::vertical().auto_shrink(false).show_rows(
+        ui,
+        theme::ROW_HEIGHT,
+        diagnoses.len() + shown.len(),
+        |ui, rows| {
+            for row in rows {
+                let label = missed.get(row).or_else(|| found.get(row.checked_sub(missed.len() + shown.len())?));
+                let (subject, icon, color, name, remark) = match label {
+                    Some(&label) => {
+                        let (icon, color) = if is_missed(&label) {
+                            (Icon::CircleDashed, colors.warning)
+                        } else {
+                            (Icon::Tag, colors.text_weak)
+                        };
+                        (
+                            Subject::Label(label),
+                            icon,
+                            color,
+                            scene.name(scene.entry.objects[label].class).to_owned(),
+                            diagnoses[label].name(),
+                        )
+                    }
+                    None => {
+                        let candidate = shown[row - missed.len()];
+                        let is_hit = scene.is_hit(candidate);
+                        let color =
+                            is_hit.map_or(colors.text_weak, |is_hit| if is_hit { colors.good } else { colors.bad });
+                        let icon = is_hit.map_or(Icon::SquareDashed, |is_hit| verdict_style(is_hit).0);
+                        (
+                            Subject::of(scene.candidate(candidate)),
+                            icon,
+                            color,
+                            scene.caption(candidate),
+                            verdict_name(scene, candidate),
+                        )
+                    }
+                };
+                let response = widgets::list_row(
+                    ui,
+                    &format!("{name}: {remark}"),
+                    theme::ROW_HEIGHT,
+                    desk.subject() == Some(subject),
+                    |ui| {
+                        ui.colored_label(color, icon.unicode().to_string());
+                        ui.label(&name);
+                        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.weak(remark));
+                    },
+                );
+                if response.clicked() {
+                    desk.select(Some(subject).filter(|subject| desk.subject() != Some(*subject)));
+                }
+            }
+        },
+    );
+}
+
+fn verdict_name(scene: &Scene, candidate: usize) -> &'static str {
+    match (scene.trace.outcome.fates[candidate].status, scene.is_hit(candidate), scene.trace.verdict(candidate)) {
+        (Status::Suppressed, ..) => "Suppressed",
+        (Status::OverLimit, ..) => "Over the limit",
+        (_, None, _) => "Not scored",
+        (_, Some(true), _) => "True positive",
+        (_, _, Some(Verdict::Duplicate(_))) => "Duplicate",
+        _ => "False positive",
+    }
+}
+
+fn title_ui(ui: &mut Ui, desk: &mut Desk, title: String, remark: Option<&str>) {
+    ui.horizontal(|ui| {
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            if widgets::icon_button(ui, Icon::X, "Deselect").clicked() {
+                desk.select(None);
+            }
+            let title = remark.map_or(title.clone(), |remark| format!("{title}: {}", remark.to_lowercase()));
+            let label = egui::Label::new(RichText::new(title).font(theme::bold(13.0)).strong()).truncate();
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(label));
+        });
+    });
+}
+
+fn label_ui(ui: &mut Ui, desk: &mut Desk, scene: Option<&Scene>, lattice: Option<&Lattice>, label: usize) {
+    let Some((image, entry)) = desk.app.workspace.current().zip(desk.app.workspace.current_entry()) else { return };
+    let (object, diagnosis) = (&entry.objects[label], scene.map(|scene| scene.trace.diagnoses[label]));
+    let name = overlays::class_name(&desk.app.dataset().classes, object.class);
+    title_ui(ui, desk, format!("Label {name}"), diagnosis.map(|diagnosis| diagnosis.name()));
+    if let Some((scene, diagnosis)) = scene.zip(diagnosis) {
+        ui.label(explanation(desk, scene, diagnosis));
+        remedy_ui(ui, desk, scene, label, diagnosis);
+    }
+    ui.horizontal_wrapped(|ui| {
+        if let Some((scene, Diagnosis::Suppressed(_, rival))) = scene.zip(diagnosis) {
+            link_ui(ui, desk, "The suppressor", Subject::of(scene.candidate(rival.candidate)));
+        }
+        if let Some((scene, attempt)) = scene.zip(diagnosis.and_then(|diagnosis| diagnosis.attempt())) {
+            link_ui(ui, desk, "The candidate", Subject::of(scene.candidate(attempt.candidate)));
+        }
+        if ui.link("Edit the label").clicked() {
+            desk.app.send(Command::SelectObject(image, label));
+        }
+    });
+    if let Some((lattice, bounds)) = lattice.zip(object.bounds()) {
+        anchors_ui(ui, lattice, label, &bounds);
+    }
+}
+
+fn explanation(desk: &Desk, scene: &Scene, diagnosis: Diagnosis) -> String {
+    let (settings, measure) = (&desk.settings, desk.settings.rules.protocol.overlap_name());
+    let fit = |Attempt { candidate, overlap }| {
+        let candidate = scene.candidate(candidate);
+        format!("{} {} fits it with {measure} {overlap:.2}", scene.name(candidate.class), score_text(candidate.score))
+    };
+    match diagnosis {
+        Diagnosis::Found(attempt) => format!("The prediction {}.", fit(attempt)),
+        Diagnosis::Ignored => {
+            "A crowd, a difficult object, or one that this protocol cannot measure: it counts neither way.".into()
+        }
+        Diagnosis::Suppressed(attempt, rival) => {
+            format!("The candidate {}, but {}.", fit(attempt), defeat(desk, scene, attempt.candidate, rival))
+        }
+        Diagnosis::OverLimit(attempt) => {
+            format!("The candidate {}, but the image already had as many detections as are allowed.", fit(attempt))
+        }
+        Diagnosis::Claimed(attempt) => {
+            format!("The prediction {}, but it fits another label better, and can find only one.", fit(attempt))
+        }
+        Diagnosis::WrongClass(attempt) => format!("The prediction {}, but is of another class.", fit(attempt)),
+        Diagnosis::LowScore(attempt) => {
+            format!("The candidate {}, but scores under the confidence of {:.2}.", fit(attempt), settings.confidence)
+        }
+        Diagnosis::PoorOverlap(attempt) => {
+            format!("The candidate {} only; a match needs {:.2}.", fit(attempt), settings.rules.iou)
+        }
+        Diagnosis::NoCandidate => "No box of this class comes near it, at any score.".into(),
+    }
+}
+
+/// How a candidate lost to its rival, to follow "but".
+fn defeat(desk: &Desk, scene: &Scene, candidate: usize, rival: Rival) -> String {
+    let (nms, winner) = (&desk.settings.nms, scene.caption(rival.candidate));
+    if nms.method.is_soft() {
+        let score = score_text(scene.trace.outcome.fates[candidate].score);
+        format!("its overlap of {:.2} with {winner} lowered its score to {score}", rival.overlap)
+    } else {
+        let threshold = nms.threshold(scene.candidate(candidate).class);
+        format!(
+            "{winner} suppressed it: they overlap by {:.2}, over the NMS threshold of {threshold:.2}",
+            rival.overlap
+        )
+    }
+}
+
+/// Offers the setting that would find a missed label, having tried it.
+fn remedy_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene, label: usize, diagnosis: Diagnosis) {
+    let class = scene.entry.objects[label].class;
+    match diagnosis {
+        Diagnosis::Suppressed(..) => match scene.recovering_tolerance(label, &desk.settings) {
+            Some(tolerance) => {
+                let text = format!("Bring it back: {} {tolerance:.2}", desk.settings.nms.method.tolerance_name());
+                if widgets::primary_button(ui, text).clicked() {
+                    let has_its_own = desk.settings.nms.class_iou.contains_key(&class);
+                    desk.settings.nms.set_tolerance(has_its_own.then_some(class), tolerance);
+                }
+            }
+            None => drop(widgets::hint(ui, "No NMS threshold alone brings it back.")),
+        },
+        Diagnosis::LowScore(attempt)
+            if scene.trace.verdict(attempt.candidate) == Some(Verdict::Found(label as u32)) =>
+        {
+            let score = scene.trace.outcome.fates[attempt.candidate].score;
+            let precision = if score < 0.01 { 1000.0 } else { 100.0 };
+            let confidence = (score * precision).floor() / precision;
+            if widgets::primary_button(ui, format!("Bring it back: confidence {confidence}")).clicked() {
+                desk.settings.confidence = confidence;
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The label's cell, and its IoU with every anchor, of which the highest owns it.
+fn anchors_ui(ui: &mut Ui, lattice: &Lattice, label: usize, bounds: &crate::geometry::Rect) {
+    let Some(owner) = lattice.owners[label] else { return };
+    ui.separator();
+    widgets::hint(ui, format!("It belongs to the {}.", lattice.describe(owner, true)));
+    if lattice.owners.iter().filter(|other| **other == Some(owner)).count() > 1 {
+        widgets::hint(ui, "So does another object, and one place holds only one.");
+    }
+    for (index, grid) in lattice.grids.iter().enumerate().filter(|(_, grid)| !grid.anchors.is_empty()) {
+        ui.horizontal_wrapped(|ui| {
+            ui.label(RichText::new(format!("IoU with the {}×{} anchors", grid.columns, grid.rows)).size(12.0).weak());
+            for (anchor, iou) in lattice.anchor_ious(index, bounds).enumerate() {
+                let text = RichText::new(format!("{iou:.2}")).size(12.0);
+                let owns = (index, anchor) == (owner.grid.into(), owner.anchor.into());
+                ui.label(if owns { text.font(theme::bold(12.0)).strong().underline() } else { text });
+            }
+        });
+    }
+}
+
+fn candidate_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene, lattice: Option<&Lattice>, candidate: usize) {
+    title_ui(ui, desk, scene.caption(candidate), Some(verdict_name(scene, candidate)));
+    let (fate, detection) = (scene.trace.outcome.fates[candidate], scene.candidate(candidate));
+    let overlap = |label: usize| desk.settings.rules.overlap(&scene.entry.objects[label], detection);
+    let nearest = (0..scene.entry.objects.len())
+        .filter(|label| overlap(*label) > 0.0)
+        .max_by(|a, b| overlap(*a).total_cmp(&overlap(*b)));
+    let label = scene.trace.verdict(candidate).and_then(Verdict::label).or(nearest);
+    let measure = desk.settings.rules.protocol.overlap_name();
+    let fit = label.map(|label| {
+        format!("a label of {} with {measure} {:.2}", scene.name(scene.entry.objects[label].class), overlap(label))
+    });
+    let mut sentences = Vec::new();
+    sentences.extend(fate.rival.map(|rival| {
+        format!("It scored {}, but {}.", score_text(detection.score), defeat(desk, scene, candidate, rival))
+    }));
+    sentences.push(match (scene.trace.verdict(candidate), fit) {
+        _ if !scene.entry.is_labelled() => "The image has no labels to judge it by.".to_owned(),
+        _ if detection.class >= scene.source.pairing().dataset_classes() => "The dataset has no such class.".to_owned(),
+        (Some(Verdict::Ignored), _) => "It lies on a crowd or a difficult object, and counts neither way.".to_owned(),
+        (Some(Verdict::Found(_)), Some(fit)) => format!("It finds {fit}."),
+        (Some(Verdict::Duplicate(_)), Some(fit)) => format!("It fits {fit}, which a better box had already found."),
+        (_, Some(fit)) => format!("It comes nearest to {fit}."),
+        (_, None) => "Nothing is labelled there.".to_owned(),
+    });
+    let victims = suppression::victims(scene, desk.settings.confidence, |rival| rival == candidate).count();
+    sentences.extend((victims > 0).then(|| format!("It suppressed {}.", widgets::counted(victims, "box"))));
+    ui.label(sentences.join(" "));
+    ui.horizontal_wrapped(|ui| {
+        if let Some(rival) = fate.rival {
+            link_ui(ui, desk, "The suppressor", Subject::of(scene.candidate(rival.candidate)));
+        }
+        if let Some(label) = label {
+            link_ui(ui, desk, "The label", Subject::Label(label));
+        }
+    });
+    if let Some((lattice, origin)) = lattice.zip(detection.origin).filter(|(lattice, origin)| lattice.holds(origin)) {
+        widgets::hint(ui, format!("It comes from the {}.", lattice.describe(origin, true)));
+    }
+}
+
+fn link_ui(ui: &mut Ui, desk: &mut Desk, text: &str, subject: Subject) {
+    if ui.link(text).clicked() {
+        desk.select(Some(subject));
+    }
+    ui.add_space(6.0);
+}

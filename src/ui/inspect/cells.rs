@@ -1,0 +1,191 @@
+//! The strip under the image: one cell's anchors, each with its target vector beside the predicted one.
+
+use egui::{Align2, Color32, FontId, Rect, Sense, Ui, pos2, vec2};
+
+use super::Desk;
+use super::lattice::{Lattice, Lattices};
+use crate::dataset::{Object, Origin};
+use crate::detect::grid::{TargetVector, VectorShape};
+use crate::detect::model::Slot;
+use crate::ui::{Icon, overlays, theme, widgets};
+
+const ROW: f32 = 17.0;
+const MOST_ROWS: usize = 5;
+const HEADINGS: [&str; 5] = ["p_c", "b_x", "b_y", "b_h", "b_w"];
+
+/// The height that the strip needs for these grids.
+pub fn height(lattices: &Lattices, desk: &Desk) -> f32 {
+    let grids = desk.analysis.detector().map(|detector| &detector.info().grids);
+    let anchors =
+        grids.map_or(Some(lattices.own_anchors), |grids| grids.iter().map(|grid| grid.slots_per_cell()).max());
+    46.0 + anchors.map_or(0.0, |anchors| ROW * (anchors.min(MOST_ROWS) + 1) as f32)
+}
+
+/// The choice of grid, and the name of the cell.
+pub fn header_ui(ui: &mut Ui, desk: &Desk, lattices: &mut Lattices, cell: Option<(&Lattice, Origin)>, heat: &mut bool) {
+    ui.horizontal(|ui| {
+        match desk.analysis.detector().map(|detector| &detector.info().grids) {
+            None => {
+                ui.weak("Grid");
+                ui.add(egui::DragValue::new(&mut lattices.own_side).range(1..=52).speed(0.1))
+                    .accessible_name("Grid size");
+                ui.weak("Anchors");
+                ui.add(egui::DragValue::new(&mut lattices.own_anchors).range(1..=9).speed(0.05))
+                    .accessible_name("Number of anchors");
+            }
+            Some(grids) if grids.is_empty() => {
+                return drop(widgets::hint(ui, "This model's output does not tell which cell a box came from."));
+            }
+            Some(grids) => {
+                let names: Vec<_> = grids.iter().map(|grid| format!("{}×{}", grid.columns, grid.rows)).collect();
+                let mut head = cell.map_or(0, |(lattice, _)| lattice.head);
+                if widgets::segmented(ui, &mut head, &names.iter().map(String::as_str).enumerate().collect::<Vec<_>>())
+                {
+                    lattices.head = Some(head);
+                }
+                widgets::chip(ui, heat, Icon::Flame, "Objectness").on_hover_text("Shades each cell by its highest p_c");
+            }
+        }
+        if let Some((lattice, cell)) = cell {
+            let is_anchor_free = desk.analysis.detector().is_some() && lattice.grid_of(cell).anchors.is_empty();
+            let note = if is_anchor_free { " · this model has no anchors" } else { "" };
+            let text = egui::RichText::new(format!("{}{note}", lattice.describe(cell, false))).weak();
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                ui.add(egui::Label::new(text).truncate())
+            });
+        }
+    });
+}
+
+/// One slot's vector, with its likeliest class named.
+struct Vector {
+    values: TargetVector,
+    shape: VectorShape,
+    class: String,
+}
+
+pub fn table_ui(ui: &mut Ui, desk: &Desk, lattice: &Lattice, cell: Origin, objects: &[Object], slots: Option<&[Slot]>) {
+    let colors = theme::colors(ui);
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let has_model = desk.analysis.detector().is_some();
+    let headings = |ui: &Ui, place: Rect, title: &str| {
+        paint_row(ui, place, HEADINGS.map(str::to_owned), "class", colors.text_weak);
+        ui.painter().text(place.left_center(), Align2::LEFT_CENTER, title, theme::bold(theme::SMALL_SIZE), colors.text);
+    };
+    let (_, [first, target, predicted]) = row(ui);
+    ui.painter().text(first.left_center(), Align2::LEFT_CENTER, "anchor", small(), colors.text_weak);
+    headings(ui, target, "Target");
+    has_model.then(|| headings(ui, predicted, "Predicted"));
+    egui::ScrollArea::vertical().min_scrolled_height(ROW).show(ui, |ui| {
+        for slot in lattice.slots_of(cell) {
+            let holder = lattice.owners.iter().position(|owner| *owner == Some(slot)).map(|holder| &objects[holder]);
+            let place = |slot: Origin| (slot.grid, slot.row, slot.column, slot.anchor);
+            let found = slots.and_then(|slots| {
+                slots.get(slots.binary_search_by_key(&Some(place(slot)), |s| s.origin.map(place)).ok()?)
+            });
+            let vectors = [
+                Some(target_vector(desk, lattice, slot, holder)),
+                found.map(|found| predicted_vector(desk, lattice, slot, found)),
+            ];
+            let (response, [first, places @ ..]) = row(ui);
+            if holder.is_some() {
+                ui.painter().rect_filled(response.rect.expand2(vec2(4.0, 0.0)), 3, colors.selected);
+            }
+            let anchor = lattice.grid_of(slot).anchors.get(usize::from(slot.anchor));
+            let name = anchor.map_or("none".to_owned(), |size| {
+                format!("{}   {:.0}×{:.0}", u16::from(slot.anchor) + 1, size.width, size.height)
+            });
+            ui.painter().text(first.left_center(), Align2::LEFT_CENTER, name, small(), colors.text);
+            for (vector, place) in
+                vectors.iter().zip(places).filter_map(|(vector, place)| Some((vector.as_ref()?, place)))
+            {
+                let color = if vector.values[0] >= Some(desk.settings.confidence.max(0.01)) {
+                    colors.text_strong
+                } else {
+                    colors.text_weak
+                };
+                paint_row(
+                    ui,
+                    place,
+                    std::array::from_fn(|entry| entry_text(vector.values[entry])),
+                    &vector.class,
+                    color,
+                );
+            }
+            response.on_hover_ui(|ui| {
+                ["Target", "Predicted"]
+                    .into_iter()
+                    .zip(vectors.iter().flatten())
+                    .for_each(|(title, vector)| whole_vector_ui(ui, title, vector))
+            });
+        }
+    });
+}
+
+fn target_vector(desk: &Desk, lattice: &Lattice, slot: Origin, holder: Option<&Object>) -> Vector {
+    let classes = &desk.app.dataset().classes;
+    let landmarks = classes.iter().map(|class| class.landmarks.names.len()).max().unwrap_or(0);
+    let shape = VectorShape { classes: classes.len(), landmarks };
+    match holder {
+        Some(object) => Vector {
+            values: shape.encode(object, &lattice.cell_rect(slot)),
+            shape,
+            class: overlays::class_name(classes, object.class).to_owned(),
+        },
+        None => Vector { values: shape.background(), shape, class: entry_text(None) },
+    }
+}
+
+fn predicted_vector(desk: &Desk, lattice: &Lattice, slot: Origin, found: &Slot) -> Vector {
+    let shape = VectorShape { classes: found.class_probabilities.len(), landmarks: found.landmarks.len() };
+    let object = Object { landmarks: found.landmarks.clone(), ..Object::boxed(0, found.rect) };
+    let mut values = shape.encode(&object, &lattice.cell_rect(slot));
+    values[0] = Some(found.objectness.into());
+    values[HEADINGS.len()..]
+        .iter_mut()
+        .zip(&found.class_probabilities)
+        .for_each(|(value, p)| *value = Some(f64::from(*p)));
+    let classes = desk.analysis.main.source().map_or(&[][..], |source| &source.classes);
+    let likeliest = found.class_probabilities.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
+    let class =
+        likeliest.map(|(class, p)| format!("{p:.2} {}", overlays::class_name(classes, class))).unwrap_or_default();
+    Vector { values, shape, class }
+}
+
+/// An entry that does not count is a question mark, as in the textbook.
+fn entry_text(value: Option<f64>) -> String {
+    value.map_or("?".to_owned(), |value| format!("{value:.2}"))
+}
+
+fn small() -> FontId {
+    FontId::proportional(theme::SMALL_SIZE)
+}
+
+/// A row, and the places in it of the anchor, the target and the prediction.
+fn row(ui: &mut Ui) -> (egui::Response, [Rect; 3]) {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width().min(860.0), ROW), Sense::hover());
+    let (first, rest) = rect.split_left_right_at_x(rect.left() + 84.0);
+    let (target, predicted) = rest.split_left_right_at_fraction(0.47);
+    (response, [first, target, predicted])
+}
+
+fn paint_row(ui: &Ui, place: Rect, numbers: [String; 5], class: &str, color: Color32) {
+    let (painter, step) = (ui.painter_at(place), ((place.width() - 135.0) / 5.0).clamp(28.0, 44.0));
+    let at = |column: f32| pos2(place.left() + 50.0 + step * column, place.center().y);
+    for (column, number) in numbers.into_iter().enumerate() {
+        painter.text(at(column as f32 + 1.0), Align2::RIGHT_CENTER, number, small(), color);
+    }
+    painter.text(at(5.3), Align2::LEFT_CENTER, class, small(), color);
+}
+
+fn whole_vector_ui(ui: &mut Ui, title: &str, vector: &Vector) {
+    let entries = vector.shape.names().into_iter().zip(&vector.values);
+    // Eighty classes at 0.00 would bury the rest.
+    let is_telling = |(name, value): &(String, &Option<f64>)| {
+        vector.shape.classes <= 8 || !name.starts_with("c_") || **value >= Some(0.005)
+    };
+    let entries: Vec<_> =
+        entries.filter(is_telling).map(|(name, value)| format!("{name}\u{a0}{}", entry_text(*value))).collect();
+    ui.strong(format!("{title}: {} entries", vector.shape.entries()));
+    widgets::hint(ui, entries.join(",  "));
+}

@@ -1,0 +1,170 @@
+//! The grids laid over the image: the model's, or without one the user's own.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Desk;
+use crate::dataset::{Object, Origin};
+use crate::detect::grid::Layout;
+use crate::detect::model::{Detector, Slot};
+use crate::detect::{Grid, anchors};
+use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
+use crate::imaging::{self, Resampling};
+use crate::workspace::analysis::{Derived, Lane};
+
+/// The input that the user's own grid is taken to lie over.
+const OWN_INPUT: Size = Size::new(416.0, 416.0);
+
+/// What is remembered between frames.
+pub struct Lattices {
+    pub own_side: usize,
+    pub own_anchors: usize,
+    /// The grid on show. `None` is the one that owns most of the image's objects.
+    pub head: Option<usize>,
+    anchors: Derived<(u64, usize), Vec<Size>>,
+    slots: Derived<(SameDetector, PathBuf), Vec<Slot>>,
+}
+
+struct SameDetector(Arc<Detector>);
+
+impl PartialEq for SameDetector {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Default for Lattices {
+    fn default() -> Self {
+        Self { own_side: 7, own_anchors: 3, head: None, anchors: Derived::default(), slots: Derived::default() }
+    }
+}
+
+impl Lattices {
+    /// The grids over an image of this size. `None` for a model that does not reveal any.
+    pub fn over(&mut self, desk: &Desk, size: PixelSize, objects: &[Object]) -> Option<Lattice> {
+        let (grids, input, network_from_image) = match desk.analysis.detector().map(|detector| detector.info()) {
+            Some(info) => (info.grids.clone(), info.input.size.into(), info.input.network_from_image(size)),
+            None => (vec![Grid::square(self.own_side, self.own_anchors(desk))], OWN_INPUT, stretched(size)),
+        };
+        let mut lattice = Lattice { grids, input, network_from_image, head: 0, owners: Vec::new() };
+        let owner = |object: &Object| {
+            lattice.layout().owner(&network_from_image.rect(&object.bounds().filter(|_| !object.flags.crowd)?))
+        };
+        lattice.owners = objects.iter().map(owner).collect();
+        let owned =
+            |grid: &usize| lattice.owners.iter().flatten().filter(|owner| usize::from(owner.grid) == *grid).count();
+        let busiest =
+            (0..lattice.grids.len()).max_by_key(|grid| (owned(grid), usize::MAX - lattice.grids[*grid].columns))?;
+        lattice.head = self.head.filter(|head| *head < lattice.grids.len()).unwrap_or(busiest);
+        Some(lattice)
+    }
+
+    fn own_anchors(&mut self, desk: &Desk) -> Vec<Size> {
+        let count = self.own_anchors;
+        let found = self.anchors.follow(desk.jobs, Lane::Study, (desk.app.workspace.revision(), count), || {
+            let dataset = desk.app.dataset().clone();
+            move |_| Ok(anchors::find(&anchors::shapes_of(&dataset, stretched), count, 0).shapes)
+        });
+        found.latest().map(|anchors| anchors.to_vec()).unwrap_or_default()
+    }
+
+    /// What every cell and anchor predicts for the image on screen, once the model has been asked.
+    pub fn slots(&mut self, desk: &Desk) -> Option<Arc<Vec<Slot>>> {
+        let (detector, image) = (desk.analysis.detector()?, desk.app.workspace.current()?);
+        // The boxes come first.
+        desk.analysis.main.source()?.candidates(image)?;
+        let path = desk.app.dataset().image_path(image);
+        let key = || (SameDetector(detector.clone()), path.clone());
+        let slots = self.slots.follow(desk.jobs, Lane::OnScreen, key(), || {
+            let (SameDetector(detector), path) = key();
+            move |_| inspect(&detector, &path)
+        });
+        slots.latest().filter(|_| slots.key() == Some(&key())).cloned()
+    }
+}
+
+/// Decodes the image just as detection does, so that the vectors are those of the boxes on show.
+fn inspect(detector: &Detector, path: &std::path::Path) -> crate::Result<Vec<Slot>> {
+    let input = &detector.info().input;
+    let picture = imaging::load_resized(path, |size| input.placed_size(size), Resampling::Bilinear)?;
+    let image_from_picture =
+        Transform::between(&PixelSize::from(picture.pixels.dimensions()).into(), &picture.full_size.into());
+    let mut slots = detector.inspect(&picture.pixels)?;
+    for slot in &mut slots {
+        slot.rect = image_from_picture.rect(&slot.rect);
+        slot.landmarks.iter_mut().for_each(|landmark| landmark.position = image_from_picture.point(landmark.position));
+    }
+    Ok(slots)
+}
+
+fn stretched(size: PixelSize) -> Transform {
+    Transform::between(&size.into(), &OWN_INPUT.into())
+}
+
+/// The grids over one image. Its methods take and give pixels of that image.
+pub struct Lattice {
+    pub grids: Vec<Grid>,
+    /// The grid on show.
+    pub head: usize,
+    /// The cell and anchor of each of the image's objects.
+    pub owners: Vec<Option<Origin>>,
+    input: Size,
+    network_from_image: Transform,
+}
+
+impl Lattice {
+    fn layout(&self) -> Layout<'_> {
+        Layout { input: self.input, grids: &self.grids }
+    }
+
+    pub fn grid_of(&self, slot: Origin) -> &Grid {
+        &self.grids[usize::from(slot.grid)]
+    }
+
+    /// The whole of the network's input, which passes the edges of a letterboxed image.
+    pub fn extent(&self) -> Rect {
+        self.network_from_image.inverse().rect(&self.input.into())
+    }
+
+    /// The first slot of the cell, in the grid on show, that holds a point.
+    pub fn cell_at(&self, point: Point) -> Origin {
+        let (column, row) = self.grids[self.head].cell_at(self.input, self.network_from_image.point(point));
+        Origin { grid: self.head as u8, anchor: 0, column: column as u16, row: row as u16 }
+    }
+
+    pub fn cell_rect(&self, slot: Origin) -> Rect {
+        self.network_from_image.inverse().rect(&self.layout().cell_rect(slot))
+    }
+
+    /// The slot's anchor, centred on its cell. `None` in an anchor-free grid.
+    pub fn anchor_rect(&self, slot: Origin) -> Option<Rect> {
+        let anchor = *self.grid_of(slot).anchors.get(usize::from(slot.anchor))?;
+        Some(Rect::from_center_size(self.cell_rect(slot).center(), self.network_from_image.inverse().size(anchor)))
+    }
+
+    /// Every slot of the same cell.
+    pub fn slots_of(&self, cell: Origin) -> impl Iterator<Item = Origin> + use<> {
+        (0..self.grid_of(cell).slots_per_cell()).map(move |anchor| Origin { anchor: anchor as u8, ..cell })
+    }
+
+    /// The IoU of a box's shape with each anchor of a grid.
+    pub fn anchor_ious(&self, grid: usize, rect: &Rect) -> impl Iterator<Item = f64> {
+        self.grids[grid].anchor_ious(self.network_from_image.size(rect.size()))
+    }
+
+    /// "13×13 grid, column 4, row 7, anchor 2", counting from 1.
+    pub fn describe(&self, slot: Origin, with_anchor: bool) -> String {
+        let grid = self.grid_of(slot);
+        let anchor = if with_anchor && !grid.anchors.is_empty() {
+            format!(", anchor {}", u16::from(slot.anchor) + 1)
+        } else {
+            String::new()
+        };
+        format!("{}×{} grid, column {}, row {}{anchor}", grid.columns, grid.rows, slot.column + 1, slot.row + 1)
+    }
+
+    /// Whether a candidate's origin lies in these grids. That of an earlier model's may not.
+    pub fn holds(&self, slot: &Origin) -> bool {
+        usize::from(slot.grid) < self.grids.len()
+    }
+}

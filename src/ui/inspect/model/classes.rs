@@ -1,0 +1,55 @@
+//! Pairing the model's classes with the dataset's by hand.
+
+use egui::{ComboBox, ScrollArea, Ui};
+
+use crate::ui::part::AppContext;
+use crate::ui::widgets;
+use crate::workspace::Level;
+use crate::workspace::analysis::Source;
+
+pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, filter: &mut String) {
+    let (pairing, dataset_classes) = (source.pairing(), &app.dataset().classes);
+    widgets::section(ui, "Its classes, and the dataset's", |ui| {
+        match source.unpaired_note() {
+            Some(note) => widgets::notice(ui, Level::Warning, note),
+            None => drop(widgets::hint(
+                ui,
+                "Classes pair by name. Several may share one partner; one without any is drawn but not scored.",
+            )),
+        }
+        widgets::search_field(ui, filter, "Find a class");
+        let wanted = filter.trim().to_lowercase();
+        let classes: Vec<_> = source
+            .classes
+            .iter()
+            .enumerate()
+            .filter(|(_, class)| class.name.to_lowercase().contains(&wanted))
+            .collect();
+        let list =
+            ScrollArea::vertical().id_salt("classes").max_height(330.0).min_scrolled_height(330.0).auto_shrink(false);
+        list.show_rows(ui, ui.spacing().interact_size.y, classes.len(), |ui, rows| {
+            for (index, class) in &classes[rows] {
+                let before = pairing.dataset_class(*index).filter(|partner| *partner < dataset_classes.len());
+                let (mut partner, name) =
+                    (before, |partner: Option<usize>| partner.map_or("no partner", |at| &dataset_classes[at].name));
+                widgets::property(ui, &class.name, |ui| {
+                    ComboBox::from_id_salt(index).width(200.0).truncate().selected_text(name(partner)).show_ui(
+                        ui,
+                        |ui| {
+                            for choice in [None].into_iter().chain((0..dataset_classes.len()).map(Some)) {
+                                ui.selectable_value(&mut partner, choice, name(choice));
+                            }
+                        },
+                    )
+                });
+                if partner != before {
+                    let mut map = source.class_map().clone();
+                    map.insert(class.name.clone(), partner.map(|partner| dataset_classes[partner].name.clone()));
+                    app.change(|workspace| {
+                        workspace.analysis.main.source_mut().map(|source| source.set_class_map(map)).unwrap_or_default()
+                    });
+                }
+            }
+        });
+    });
+}

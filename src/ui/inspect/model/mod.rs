@@ -1,0 +1,257 @@
+//! Choosing a model or a predictions file, and seeing what was assumed about it.
+
+mod classes;
+mod overrides;
+
+use std::path::PathBuf;
+
+use egui::{Align, Context, Key, Layout, RichText, ScrollArea, TextEdit, Ui};
+
+use super::Desk;
+use crate::detect::model::{ModelSource, Overrides};
+use crate::formats::BoxLayout;
+use crate::ui::actions::{Action, Menu};
+use crate::ui::command::Command;
+use crate::ui::part::{AppContext, Tab};
+use crate::ui::widgets::{self, PathPicker, Pick};
+use crate::ui::{Icon, theme};
+use crate::workspace::Level;
+use crate::workspace::analysis::{Analysis, Request, Slot, Source};
+use overrides::Draft;
+
+/// Labels of rows in the action table, for [`Command::Run`].
+pub const OPEN_MODEL: &str = "Open a model or predictions…";
+pub const STARTER_MODEL: &str = "Get the starter model";
+pub const COMPARE: &str = "Compare with another model…";
+pub const SETTINGS: &str = "Model settings and classes…";
+const COPY_COMMAND: &str = "Copy the settings as a command";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialog {
+    /// Choosing the main source, or the second one.
+    Open {
+        second: bool,
+    },
+    Settings,
+}
+
+#[derive(Default)]
+pub struct ModelPanel {
+    dialog: Option<Dialog>,
+    /// Whether what the picker finds is the second source, and whether it is predictions.
+    picking: (bool, bool),
+    picker: PathPicker,
+    typed: String,
+    box_layout: BoxLayout,
+    draft: Option<Draft>,
+    class_filter: String,
+    to_copy: Option<String>,
+}
+
+fn slot(analysis: &mut Analysis, second: bool) -> &mut Slot {
+    if second { &mut analysis.second } else { &mut analysis.main }
+}
+
+fn load(app: &AppContext, second: bool, request: Request) {
+    app.change(move |workspace| slot(&mut workspace.analysis, second).load(request));
+}
+
+fn load_starter(app: &AppContext, second: bool) {
+    load(app, second, Request::Model(ModelSource::Starter, Overrides::default()));
+}
+
+impl ModelPanel {
+    pub fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
+        let analysis = &app.workspace.analysis;
+        let (source, has_second) = (analysis.main.source(), analysis.second.source().is_some());
+        let open = |dialog| move |panel: &mut Self, _: &AppContext| (panel.dialog, panel.draft) = (Some(dialog), None);
+        let copy = |panel: &mut Self, app: &AppContext| {
+            panel.to_copy = app.workspace.analysis.command_line(&app.dataset().root)
+        };
+        let unload = |_: &mut Self, app: &AppContext| app.change(|workspace| workspace.analysis.unload());
+        [
+            Action::new(OPEN_MODEL, open(Dialog::Open { second: false })).icon(Icon::Box).ctrl(Key::M),
+            Action::new(STARTER_MODEL, |_, app| load_starter(app, false)).icon(Icon::Download),
+            Action::new(SETTINGS, open(Dialog::Settings)).icon(Icon::Settings2).enabled(source.is_some()),
+            Action::new("Unload the model", unload).enabled(source.is_some()),
+            Action::new(COMPARE, open(Dialog::Open { second: true }))
+                .icon(Icon::GitCompareArrows)
+                .enabled(source.is_some())
+                .starts_group(),
+            Action::new("Stop comparing", |_, app| app.change(|workspace| workspace.analysis.second.clear()))
+                .enabled(has_second),
+            Action::new(COPY_COMMAND, copy)
+                .icon(Icon::Terminal)
+                .enabled(source.is_some_and(|source| source.request.is_some())),
+        ]
+        .map(|action| action.menu(Menu::Model))
+        .into()
+    }
+
+    pub fn update(&mut self, ctx: &Context, app: &AppContext) {
+        if let Some(command) = self.to_copy.take() {
+            app.workspace.messages.info(format!("Copied: {command}"));
+            ctx.copy_text(command);
+        }
+        if let Some(path) = self.picker.poll(ctx, app) {
+            load(app, self.picking.0, self.request(path, self.picking.1));
+        }
+        let is_open = match (self.dialog, app.workspace.analysis.main.source()) {
+            (Some(Dialog::Open { second }), _) => {
+                let title = if second { "Compare with" } else { "Open a model or predictions" };
+                widgets::dialog(ctx, title, 460.0, |ui| self.open_ui(ui, app, second))
+            }
+            (Some(Dialog::Settings), Some(source)) => {
+                widgets::dialog(ctx, &source.name, 760.0, |ui| self.settings_ui(ui, app, source))
+            }
+            _ => false,
+        };
+        self.dialog = self.dialog.filter(|_| is_open);
+    }
+
+    fn request(&self, path: PathBuf, is_predictions: bool) -> Request {
+        if is_predictions {
+            Request::Predictions(path, self.box_layout)
+        } else {
+            Request::Model(ModelSource::File(path), Overrides::default())
+        }
+    }
+
+    fn open_ui(&mut self, ui: &mut Ui, app: &AppContext, second: bool) {
+        let mut browse = |ui: &mut Ui, text, title, pick, is_predictions| {
+            if ui.button(text).clicked() {
+                self.picking = (second, is_predictions);
+                self.picker.open(app, title, pick);
+                ui.close();
+            }
+        };
+        widgets::section(ui, "Predictions made elsewhere", |ui| {
+            widgets::hint(ui, "Raw or already suppressed: COCO results, or a text file for each image.");
+            ui.horizontal(|ui| {
+                browse(ui, "COCO results…", "Open COCO results", Pick::File(&["json"]), true);
+                browse(ui, "Folder of text files…", "Open a folder of predictions", Pick::Folder, true);
+                let mut is_xywh = self.box_layout == BoxLayout::Xywh;
+                ui.checkbox(&mut is_xywh, "Rows are x, y, w, h")
+                    .on_hover_text("For text files in pixels, which otherwise hold corners");
+                self.box_layout = if is_xywh { BoxLayout::Xywh } else { BoxLayout::default() };
+            });
+        });
+        widgets::section(ui, "Your own model", |ui| {
+            widgets::hint(ui, "ONNX (YOLOv5, v8, 11, end-to-end, YOLOX), Darknet, or one trained here.");
+            ui.horizontal(|ui| {
+                browse(ui, "Model file…", "Open a model", Pick::File(&ModelSource::EXTENSIONS), false);
+                let field = ui.add(
+                    TextEdit::singleline(&mut self.typed)
+                        .hint_text("or a path, or hf:owner/repo/file")
+                        .desired_width(270.0),
+                );
+                let entered =
+                    field.accessible_name("Model path").lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+                if (ui.button("Load").clicked() || entered)
+                    && let Some(model) = app.workspace.messages.or_report(self.typed.trim().parse())
+                {
+                    load(app, second, Request::Model(model, Overrides::default()));
+                    ui.close();
+                }
+            });
+        });
+        widgets::section(ui, "A model for everyday photos", |ui| {
+            widgets::hint(
+                ui,
+                "Yolo-Fastest 1.1 knows people, animals, vehicles and household things. It is downloaded once, 1.4 MB.",
+            );
+            if ui.button(STARTER_MODEL).clicked() {
+                load_starter(app, second);
+                ui.close();
+            }
+        });
+    }
+
+    fn settings_ui(&mut self, ui: &mut Ui, app: &AppContext, source: &Source) {
+        ui.columns_const(|[left, right]| {
+            left.set_max_width(left.available_width() - 14.0);
+            ScrollArea::vertical().id_salt("model").max_height(440.0).show(left, |ui| {
+                match source.detector() {
+                    Some(detector) => overrides::ui(ui, app, source, detector.info(), &mut self.draft),
+                    None => drop(widgets::hint(ui, "Predictions from a file are taken as final. If they are raw, drag the NMS slider.")),
+                }
+                if let Some(allowance) = source.allowance() {
+                    let text = format!("To fit in memory, the plots use each image's best {allowance} candidates and all that the default NMS keeps.");
+                    widgets::notice(ui, Level::Info, text);
+                }
+            });
+            classes::ui(right, app, source, &mut self.class_filter);
+        });
+        ui.horizontal(|ui| {
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.button("Close").clicked().then(|| ui.close()));
+        });
+    }
+}
+
+fn run(desk: &Desk, label: &'static str) {
+    desk.app.send(Command::Run(label));
+}
+
+/// The model's name, and whatever stands between it and complete scores.
+pub fn header_ui(ui: &mut Ui, desk: &Desk) {
+    let Some(source) = desk.analysis.main.source() else { return };
+    ui.horizontal(|ui| {
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            let buttons = [(Icon::Settings2, SETTINGS), (Icon::FolderOpen, OPEN_MODEL)];
+            for (icon, label) in
+                buttons.into_iter().chain(source.request.as_ref().map(|_| (Icon::Terminal, COPY_COMMAND)))
+            {
+                widgets::icon_button(ui, icon, label).clicked().then(|| run(desk, label));
+            }
+            let icon = if source.detector().is_some() { Icon::Box } else { Icon::FileText };
+            let name = RichText::new(widgets::icon_text(icon, &source.name)).font(theme::bold(13.0)).strong();
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(name).truncate()));
+        });
+    });
+    let unpaired = source.pairing().only_in_dataset().len();
+    if let Some(note) = source.unpaired_note() {
+        let text = format!(
+            "{} of the dataset's classes {} no partner: pair…",
+            unpaired,
+            if unpaired == 1 { "has" } else { "have" }
+        );
+        let link = ui.link(
+            RichText::new(widgets::icon_text(Icon::TriangleAlert, text)).size(12.0).color(theme::colors(ui).warning),
+        );
+        link.on_hover_text(note).clicked().then(|| run(desk, SETTINGS));
+    }
+    if desk.results().is_some() {
+        resume_ui(ui, desk);
+    }
+}
+
+/// Offers to go on where the model has not seen every labelled image.
+pub fn resume_ui(ui: &mut Ui, desk: &Desk) {
+    let waiting = desk.analysis.main.results().map_or(0, |results| results.coverage.waiting);
+    let is_stopped = desk.analysis.main.source().is_some_and(Source::is_stopped);
+    if waiting > 0
+        && is_stopped
+        && ui.link(format!("Run it on the other {}", widgets::counted(waiting, "image"))).clicked()
+    {
+        desk.change(|analysis| analysis.main.source_mut().into_iter().for_each(Source::resume));
+    }
+}
+
+pub fn empty_ui(ui: &mut Ui, desk: &Desk) {
+    if desk.analysis.main.is_loading() {
+        return widgets::empty_state(
+            ui,
+            Icon::Hourglass,
+            "Loading",
+            "The predictions will appear in a moment.",
+            |_| {},
+        );
+    }
+    let advice = "Open one to see its predictions, why each lived or died, and its scores. The starter model knows everyday things.";
+    widgets::empty_state(ui, Icon::Box, "No model yet", advice, |ui| {
+        widgets::primary_button(ui, STARTER_MODEL).clicked().then(|| run(desk, STARTER_MODEL));
+        ui.button(OPEN_MODEL).clicked().then(|| run(desk, OPEN_MODEL));
+        ui.button("Train one on these labels").clicked().then(|| desk.app.send(Command::OpenTab(Tab::Train)));
+    });
+}

@@ -1,0 +1,79 @@
+//! The grid, its anchors and its objectness.
+
+use egui::{Color32, Mesh};
+
+use crate::dataset::{Object, Origin};
+use crate::detect::model::Slot;
+use crate::geometry::Rect;
+use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::inspect::lattice::Lattice;
+use crate::ui::theme;
+
+const ANCHOR: Color32 = Color32::from_rgb(255, 236, 160);
+const HEAT: Color32 = Color32::from_rgb(255, 176, 32);
+
+/// The lines of the grid on show, light with a dark side so that they show on any photo.
+pub fn lines(view: &CanvasView, lattice: &Lattice) {
+    let (grid, extent) = (&lattice.grids[lattice.head], view.rect_to_screen(&lattice.extent()));
+    let image = view.rect_to_screen(&view.size.into());
+    let painter = view.painter.with_clip_rect(image);
+    let strength = (extent.width() / grid.columns as f32 / 40.0).clamp(0.4, 1.0);
+    for (shift, color) in [(1.0, Color32::from_black_alpha(36)), (0.0, Color32::from_white_alpha(70))] {
+        let stroke = (1.0, color.gamma_multiply(strength));
+        for column in 1..grid.columns {
+            painter.vline(
+                extent.lerp_inside([column as f32 / grid.columns as f32, 0.0]).x + shift,
+                image.y_range(),
+                stroke,
+            );
+        }
+        for row in 1..grid.rows {
+            painter.hline(image.x_range(), extent.lerp_inside([0.0, row as f32 / grid.rows as f32]).y + shift, stroke);
+        }
+    }
+}
+
+/// Dims the image, and lights each cell of the grid on show by the highest objectness among its anchors.
+pub fn objectness(view: &CanvasView, lattice: &Lattice, slots: &[Slot]) {
+    let image = Rect::from(view.size);
+    let mut mesh = Mesh::default();
+    mesh.add_colored_rect(view.rect_to_screen(&image), Color32::from_black_alpha(110));
+    let cell_of = |slot: &Slot| slot.origin.map(|origin| Origin { anchor: 0, ..origin });
+    for anchors in slots.chunk_by(|a, b| cell_of(a) == cell_of(b)) {
+        let highest = anchors.iter().map(|slot| slot.objectness).fold(0.0, f32::max);
+        if let Some(cell) = cell_of(&anchors[0]).filter(|cell| usize::from(cell.grid) == lattice.head && highest > 0.01)
+        {
+            let place = view.rect_to_screen(&lattice.cell_rect(cell).clipped(&image));
+            mesh.add_colored_rect(place, HEAT.gamma_multiply(0.85 * highest.min(1.0).sqrt()));
+        }
+    }
+    view.painter.add(mesh);
+}
+
+/// Each object of the grid on show: its midpoint, the cell that holds it and, if asked for, the anchor that owns it.
+pub fn owners(view: &CanvasView, lattice: &Lattice, objects: &[Object], with_anchors: bool) {
+    for (object, owner) in objects.iter().zip(&lattice.owners) {
+        if let (Some(owner), Some(bounds)) =
+            (owner.filter(|owner| usize::from(owner.grid) == lattice.head), object.bounds())
+        {
+            view.fill(&lattice.cell_rect(owner).clipped(&view.size.into()), ANCHOR.gamma_multiply(0.2));
+            if let Some(anchor) = lattice.anchor_rect(owner).filter(|_| with_anchors) {
+                view.outline(&anchor, (1.0, ANCHOR.gamma_multiply(0.7)), Line::Dotted);
+            }
+            view.painter.circle(view.to_screen(bounds.center()), 2.5, ANCHOR, (1.0, theme::HALO));
+        }
+    }
+}
+
+/// One cell, and if asked for all its anchors.
+pub fn cell(view: &CanvasView, lattice: &Lattice, cell: Origin, with_anchors: bool) {
+    view.outline(&lattice.cell_rect(cell), (1.2, ANCHOR), Line::Solid);
+    lattice.slots_of(cell).filter(|_| with_anchors).for_each(|slot| anchor(view, lattice, slot));
+}
+
+pub fn anchor(view: &CanvasView, lattice: &Lattice, slot: Origin) {
+    if let Some(anchor) = lattice.anchor_rect(slot) {
+        view.outline(&anchor, (1.2, ANCHOR), Line::Dotted);
+        view.dark_tag(&anchor, format!("anchor {}", u16::from(slot.anchor) + 1), ANCHOR);
+    }
+}

@@ -1,0 +1,52 @@
+//! Which box a click means.
+
+use super::Desk;
+use super::desk::Scene;
+use super::overlays::suppression::contenders;
+use crate::dataset::Object;
+use crate::geometry::{Point, Rect};
+use crate::report::diagnosis::Diagnosis;
+use crate::workspace::analysis::Subject;
+
+/// The boxes on show that can be clicked.
+pub struct Pickable<'a> {
+    pub objects: &'a [Object],
+    pub scene: Option<&'a Scene<'a>>,
+    pub with_suppressed: bool,
+}
+
+impl Pickable<'_> {
+    /// The boxes within `reach` of the point: mistakes before the rest, and small before large.
+    /// Clicking again moves on to the next, which reaches every box in a crowd.
+    pub fn next_at(&self, desk: &Desk, point: Point, reach: f64) -> Option<Subject> {
+        let mut boxes: Vec<(bool, Rect, Subject)> = Vec::new();
+        for (label, object) in self.objects.iter().enumerate() {
+            let is_fine = self
+                .scene
+                .is_none_or(|scene| matches!(scene.trace.diagnoses[label], Diagnosis::Found(_) | Diagnosis::Ignored));
+            boxes.extend(object.bounds().map(|bounds| (is_fine, bounds, Subject::Label(label))));
+        }
+        if let Some(scene) = self.scene {
+            let shown = scene.shown(desk.settings.confidence);
+            let suppressed =
+                contenders(scene, desk.settings.confidence).filter(|at| self.with_suppressed && !shown.contains(at));
+            let entry = |at: usize| {
+                (scene.is_hit(at) != Some(false), scene.candidate(at).rect, Subject::of(scene.candidate(at)))
+            };
+            boxes.extend(shown.iter().copied().chain(suppressed).map(entry));
+        }
+        boxes.retain(|(_, rect, _)| {
+            rect.translated(-reach, -reach).hull(&rect.translated(reach, reach)).contains(point)
+        });
+        // A mistake goes before a correct box of about its size, but not before every small thing inside it.
+        let size = |(is_fine, rect, subject): &(bool, Rect, Subject)| {
+            rect.area()
+                * if *is_fine { 4.0 } else { 1.0 }
+                * if matches!(subject, Subject::Label(_)) { 1.0 } else { 2.0 }
+        };
+        boxes.sort_by(|a, b| size(a).total_cmp(&size(b)));
+        let next =
+            boxes.iter().position(|(.., subject)| Some(*subject) == desk.subject()).map_or(0, |selected| selected + 1);
+        boxes.get(next).map(|(.., subject)| *subject)
+    }
+}

@@ -1,0 +1,142 @@
+//! The live figures and plots of the whole dataset.
+
+use egui::{ComboBox, CursorIcon, Sense, Ui, Vec2, vec2};
+
+use super::Desk;
+use crate::eval::{Counts, mean};
+use crate::report::fraction_text;
+use crate::ui::plots::matrix::Matrix;
+use crate::ui::plots::precision_recall::{self, Gesture, PrecisionRecall};
+use crate::ui::{Icon, widgets};
+use crate::workspace::analysis::{Outcome, Query, Results};
+
+/// The Inspect tab's first view: everything at a glance.
+pub(super) fn ui(ui: &mut Ui, desk: &mut Desk) {
+    let Some(results) = desk.results() else { return missing_ui(ui, desk) };
+    figures_ui(ui, desk, results);
+    ui.horizontal(|ui| {
+        class_choice_ui(ui, desk, results);
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| coverage_ui(ui, results));
+    });
+    let (width, height) = (ui.available_width(), ui.available_height() - ui.spacing().item_spacing.y);
+    let curve_height = (height * 0.46).min(width * 0.9).floor();
+    curve_ui(ui, desk, results, vec2(width, curve_height));
+    let matrix = Matrix { focus: desk.attention.class, ..Matrix::new(&results.matrix, results.pairing.names()) };
+    matrix_ui(ui, desk, &matrix, vec2(width, (height - curve_height).max(110.0)));
+}
+
+/// Says why there are no scores.
+pub fn missing_ui(ui: &mut Ui, desk: &Desk) {
+    let coverage = desk.analysis.main.results().map(|results| results.coverage);
+    let is_detecting = desk.analysis.main.source().is_some_and(|source| source.is_detecting());
+    match coverage.map(|coverage| coverage.waiting + coverage.scored) {
+        Some(0) => {
+            let advice = "Scores compare predictions with labels. Label a few images and the plots appear here.";
+            widgets::empty_state(ui, Icon::ChartLine, "Nothing to score yet", advice, |_| {});
+        }
+        Some(_) if !is_detecting => {
+            let advice = "The model has not been run on any of the labelled images.";
+            widgets::empty_state(ui, Icon::ChartLine, "No scores yet", advice, |ui| super::model::resume_ui(ui, desk));
+        }
+        _ => widgets::empty_state(ui, Icon::Hourglass, "Running the model", "The plots fill in as it works.", |_| {}),
+    }
+}
+
+/// AP and the counts of the class in view, or of all.
+pub fn class_figures(results: &Results, class: Option<usize>) -> (Option<f64>, Counts) {
+    let curves = precision_recall::chosen(results.board.curves(), class);
+    let counts =
+        class.map_or(results.totals, |class| results.board.curves()[class].counts(results.settings.confidence));
+    (mean(curves.filter_map(|(_, curve)| curve.average_precision())), counts)
+}
+
+/// A row of headline figures. The counts are links to their boxes.
+pub fn figures_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
+    let class = desk.attention.class;
+    let (ap, counts) = class_figures(results, class);
+    let short = |count: usize| if count < 10_000 { count.to_string() } else { format!("{}k", (count + 500) / 1000) };
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = ((ui.available_width() - 270.0) / 5.0).clamp(8.0, 32.0);
+        widgets::stat(ui, if class.is_some() { "AP" } else { "mAP" }, fraction_text(ap))
+            .on_hover_text(results.settings.rules.describe());
+        widgets::stat(ui, "precision", fraction_text(counts.precision()))
+            .on_hover_text("The share of detections that are right");
+        widgets::stat(ui, "recall", fraction_text(counts.recall())).on_hover_text("The share of labels that are found");
+        for (name, meaning, count, outcome) in [
+            ("TP", "true positives", counts.true_positives, Outcome::TruePositive),
+            ("FP", "false positives", counts.false_positives, Outcome::FalsePositive),
+            ("FN", "missed objects", counts.false_negatives, Outcome::FalseNegative),
+        ] {
+            let place = widgets::stat(ui, name, short(count)).rect;
+            let link = ui.interact(place, ui.scope_id().with(name), Sense::click());
+            let help = format!("Show the {} {meaning}", widgets::count(count));
+            link.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Link, true, &help));
+            if link.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(help).clicked() {
+                desk.open_gallery(Query::Outcome(class, outcome));
+            }
+        }
+    });
+}
+
+/// What the figures are of: the protocol and the images.
+pub fn coverage_ui(ui: &mut Ui, results: &Results) {
+    let coverage = results.coverage;
+    let images = match coverage.waiting {
+        0 => widgets::counted(coverage.scored, "image"),
+        waiting => {
+            format!("{} of {}", widgets::count(coverage.scored), widgets::counted(coverage.scored + waiting, "image"))
+        }
+    };
+    let left_out = coverage.unlabelled + coverage.trained_left_out;
+    let detail = match (coverage.trained_scored, left_out) {
+        (0, 0) => images,
+        (0, _) => format!("{images}, {} left out", widgets::count(left_out)),
+        _ => format!("{images}, trained on"),
+    };
+    let text = egui::RichText::new(format!("{}\n{detail}", results.settings.rules.describe())).size(10.5);
+    let text = if coverage.trained_scored > 0 { text.color(ui.visuals().warn_fg_color) } else { text.weak() };
+    let unlabelled = (coverage.unlabelled > 0)
+        .then(|| format!("Images left out because they are unlabelled: {}.", coverage.unlabelled));
+    let notes: Vec<_> = unlabelled.into_iter().chain(coverage.training_note()).collect();
+    let label = ui.add(egui::Label::new(text).extend());
+    if !notes.is_empty() {
+        label.on_hover_text(notes.join("\n"));
+    }
+}
+
+pub(super) fn class_choice_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
+    let names = results.pairing.names();
+    let name = |class: Option<usize>| class.map_or("All classes", |class| &names[class]);
+    let choice = ComboBox::from_id_salt("class").width(130.0).truncate().selected_text(name(desk.attention.class));
+    let shown = choice.show_ui(ui, |ui| {
+        let classes = precision_recall::chosen(results.board.curves(), None).map(|(class, _)| Some(class));
+        for class in [None].into_iter().chain(classes) {
+            ui.selectable_value(&mut desk.attention.class, class, name(class));
+        }
+    });
+    shown.response.accessible_name("Class in the plots");
+}
+
+pub fn curve_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, size: Vec2) {
+    let class = desk.attention.class;
+    let curves =
+        precision_recall::chosen(results.board.curves(), class).map(|(class, curve)| (curve, desk.class_color(class)));
+    let baseline =
+        desk.baseline().into_iter().flat_map(|(_, other)| precision_recall::chosen(other.board.curves(), class));
+    let plot = PrecisionRecall {
+        curves: curves.collect(),
+        baseline: baseline.map(|(_, curve)| curve).collect(),
+        confidence: desk.settings.confidence,
+    };
+    match plot.ui(ui, size) {
+        Some(Gesture::Confidence(confidence)) => desk.settings.confidence = confidence,
+        Some(Gesture::Point(score)) => desk.open_gallery(Query::FromScore(class, score)),
+        None => {}
+    }
+}
+
+pub fn matrix_ui(ui: &mut Ui, desk: &mut Desk, matrix: &Matrix, size: Vec2) {
+    if let Some((labelled, predicted)) = matrix.ui(ui, size) {
+        desk.open_gallery(Query::Confusion { labelled, predicted });
+    }
+}

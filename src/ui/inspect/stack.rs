@@ -1,0 +1,124 @@
+//! The order of the Inspect tab's overlays, and what the pointer does among them.
+
+use egui::Color32;
+
+use super::overlays::{grid, predictions, suppression};
+use super::picking::Pickable;
+use super::suppression::{Stage, pinned_scene};
+use super::{Desk, InspectTab, View, subject_cell};
+use crate::dataset::ImageIndex;
+use crate::geometry::Rect;
+use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::overlays;
+
+/// How near, in screen points, a click must be to a box.
+const REACH: f64 = 4.0;
+
+impl InspectTab {
+    pub(super) fn paint(&mut self, view: &CanvasView, desk: &mut Desk, image: ImageIndex) {
+        let objects = &desk.app.dataset().images[image].objects;
+        let (layers, lattice) = (self.layers, self.lattices.over(desk, view.size, objects));
+        let pointer = view.pointer().filter(|pointer| Rect::from(view.size).contains(*pointer));
+        let scene = desk.scene().filter(|_| layers.predictions);
+        let in_nms = self.view == View::Suppression;
+        let (step, stage) = if in_nms { (self.suppression.step, self.suppression.stage) } else { (None, Stage::After) };
+        self.hovered_cell = lattice.as_ref().zip(pointer).map(|(lattice, pointer)| lattice.cell_at(pointer));
+
+        desk.app.hint(
+            "Click a box to see why it lived or died; click again for the one beneath · drag to pan · scroll to zoom",
+        );
+        if view.response.clicked() {
+            let pickable = Pickable {
+                objects: if layers.labels { objects } else { &[] },
+                scene: scene.as_ref(),
+                with_suppressed: stage != Stage::After,
+            };
+            desk.select(view.pointer().and_then(|pointer| pickable.next_at(desk, pointer, REACH / view.scale())));
+            self.clicked_cell = self.hovered_cell;
+            if desk.subject().is_some() {
+                self.view = View::Boxes;
+            }
+        }
+
+        let subject = desk.subject();
+        if let Some(lattice) = &lattice {
+            if let Some(slots) = layers.objectness.then(|| self.lattices.slots(desk)).flatten() {
+                grid::objectness(view, lattice, &slots);
+            }
+            layers.grid.then(|| grid::lines(view, lattice));
+            if (layers.grid || layers.anchors) && layers.labels && !in_nms && subject.is_none() {
+                grid::owners(view, lattice, objects, layers.anchors);
+            }
+        }
+        match (subject, scene.as_ref().zip(step)) {
+            (_, Some((scene, step))) => suppression::step(view, desk, scene, step),
+            (Some(subject), _) => {
+                self.paint_faintly(view, desk, image);
+                predictions::subject(view, desk, objects, desk.scene().as_ref(), subject);
+            }
+            (None, None) => self.paint_boxes(view, desk, image, stage),
+        }
+        if let Some(lattice) = lattice.as_ref().filter(|_| (layers.grid || layers.anchors) && !in_nms) {
+            match subject {
+                // The anchors of every cell that the pointer crosses would hide the explanation.
+                Some(_) => self
+                    .hovered_cell
+                    .into_iter()
+                    .chain(subject_cell(desk, lattice))
+                    .for_each(|cell| grid::cell(view, lattice, cell, false)),
+                None => self
+                    .hovered_cell
+                    .or(self.clicked_cell.map(|_| self.cell_in_view(desk, lattice)))
+                    .into_iter()
+                    .for_each(|cell| grid::cell(view, lattice, cell, layers.anchors)),
+            }
+            if let Some(anchor) = subject_cell(desk, lattice).filter(|_| layers.anchors) {
+                grid::anchor(view, lattice, anchor);
+            }
+        }
+    }
+
+    fn paint_boxes(&self, view: &CanvasView, desk: &Desk, image: ImageIndex, stage: Stage) {
+        let (dataset, layers) = (desk.app.dataset(), self.layers);
+        let (objects, scene) = (&dataset.images[image].objects, desk.scene().filter(|_| layers.predictions));
+        if let Some(scene) = scene.as_ref().filter(|_| stage == Stage::Before) {
+            return suppression::before(view, desk, scene);
+        }
+        if let Some((now, pinned)) = scene.as_ref().zip(pinned_scene(desk)) {
+            suppression::differences(view, desk, now, &pinned);
+        }
+        if layers.labels {
+            predictions::labels(view, desk, objects, scene.as_ref());
+            for object in objects.iter().filter(|object| layers.landmarks && !object.landmarks.is_empty()) {
+                overlays::landmarks(
+                    view,
+                    &dataset.classes[object.class].landmarks,
+                    &object.landmarks,
+                    desk.class_color(object.class),
+                );
+            }
+        }
+        if let Some(scene) = &scene {
+            predictions::predictions(view, desk, scene, layers.landmarks);
+            if stage == Stage::Ghosts {
+                suppression::ghosts(view, desk, scene, |_| true);
+            }
+        }
+    }
+
+    /// The other boxes while one is explained: there to be clicked, but out of the way.
+    fn paint_faintly(&self, view: &CanvasView, desk: &Desk, image: ImageIndex) {
+        view.fill(&view.size.into(), Color32::from_black_alpha(70));
+        let labels = desk.app.dataset().images[image]
+            .objects
+            .iter()
+            .filter(|_| self.layers.labels)
+            .filter_map(|object| object.bounds());
+        labels.for_each(|rect| view.outline(&rect, (1.0, Color32::from_white_alpha(60)), Line::Solid));
+        if let Some(scene) = desk.scene().filter(|_| self.layers.predictions) {
+            for candidate in scene.shown(desk.settings.confidence).iter().take(predictions::MOST_BOXES) {
+                view.outline(&scene.candidate(*candidate).rect, (1.0, Color32::from_white_alpha(60)), Line::Dashed);
+            }
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! The NMS view: its settings, a stepper, a comparison with pinned settings, and its mistakes over the dataset.
+
+use egui::{Button, ComboBox, DragValue, Ui};
+
+use super::Desk;
+use super::desk::Scene;
+use super::overlays::suppression::{contenders, only_in, victims};
+use crate::detect::nms::{Method, NmsSettings};
+use crate::report::{Settings, fraction_text};
+use crate::ui::{Icon, theme, widgets};
+use crate::workspace::analysis::{Query, Subject};
+
+const SECONDS_PER_STEP: f64 = 0.9;
+
+/// Which candidates the canvas shows.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Stage {
+    Before,
+    #[default]
+    Ghosts,
+    After,
+}
+
+#[derive(Default)]
+pub struct SuppressionView {
+    pub stage: Stage,
+    /// How far the stepper has come, while it is in use.
+    pub step: Option<usize>,
+    /// While it plays, the time of its next step.
+    next_step_at: Option<f64>,
+    lists_duplicates: bool,
+}
+
+impl SuppressionView {
+    pub fn stop(&mut self) {
+        (self.step, self.next_step_at) = (None, None);
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        settings_ui(ui, &mut desk.settings.nms);
+        widgets::property(ui, "Show", |ui| {
+            if widgets::segmented(
+                ui,
+                &mut self.stage,
+                &[(Stage::Before, "Before"), (Stage::Ghosts, "Ghosts"), (Stage::After, "After")],
+            ) {
+                self.stop();
+            }
+        });
+        if let Some(scene) = desk.scene() {
+            self.stepper_ui(ui, desk, &scene);
+        }
+        comparison_ui(ui, desk);
+        ui.separator();
+        self.mistakes_ui(ui, desk);
+    }
+
+    fn stepper_ui(&mut self, ui: &mut Ui, desk: &Desk, scene: &Scene) {
+        let (last, now) = (2 * scene.shown(desk.settings.confidence).len() + 1, ui.input(|input| input.time));
+        let mut step = self.step.map(|step| step.min(last));
+        widgets::property(ui, "Step through", |ui| {
+            if widgets::icon_button(ui, Icon::StepBack, "Previous step").clicked() {
+                (step, self.next_step_at) = (Some(step.unwrap_or(last).saturating_sub(1)), None);
+            }
+            let (icon, name) =
+                if self.next_step_at.is_some() { (Icon::Pause, "Pause") } else { (Icon::Play, "Play NMS") };
+            if widgets::icon_button(ui, icon, name).clicked() {
+                self.next_step_at = self.next_step_at.is_none().then_some(now + SECONDS_PER_STEP);
+                step = Some(step.filter(|step| *step < last).unwrap_or(0));
+            }
+            if widgets::icon_button(ui, Icon::StepForward, "Next step").clicked() {
+                (step, self.next_step_at) = (Some(step.map_or(0, |step| last.min(step + 1))), None);
+            }
+            if let Some(at) = step {
+                if widgets::icon_button(ui, Icon::Square, "Stop stepping").clicked() {
+                    step = None;
+                }
+                ui.weak(format!("{at} of {last}"));
+            }
+        });
+        if self.next_step_at.is_some_and(|at| at <= now) {
+            (step, self.next_step_at) = (step.map(|step| last.min(step + 1)), Some(now + SECONDS_PER_STEP));
+        }
+        self.next_step_at = self.next_step_at.filter(|_| step.is_some_and(|step| step < last));
+        self.next_step_at.inspect(|at| ui.request_repaint_after_secs((at - now) as f32));
+        self.step = step;
+        if let Some(step) = step {
+            widgets::card(ui, |ui| {
+                ui.set_min_height(32.0);
+                ui.label(narration(desk, scene, step));
+            });
+        }
+    }
+
+    fn mistakes_ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        let Some(results) = desk.results() else {
+            return drop(widgets::hint(ui, "With labels, NMS's mistakes across the dataset are listed here."));
+        };
+        let [lost, duplicates] =
+            [Query::LostToNms, Query::Duplicates].map(|query| desk.analysis.gallery(desk.jobs, results, &query).value);
+        let total = |gallery: &Option<std::sync::Arc<crate::workspace::analysis::Gallery>>| {
+            gallery.as_ref().map_or("…".into(), |all| widgets::count(all.total))
+        };
+        let names = [format!("Removed objects {}", total(&lost)), format!("Duplicates {}", total(&duplicates))];
+        widgets::segmented(ui, &mut self.lists_duplicates, &[(false, &names[0]), (true, &names[1])]);
+        let Some(gallery) = (if self.lists_duplicates { duplicates } else { lost }) else { return };
+        if gallery.total == 0 {
+            widgets::hint(
+                ui,
+                if self.lists_duplicates {
+                    "No object has two boxes at these thresholds."
+                } else {
+                    "NMS removes no true object at these thresholds."
+                },
+            );
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
+        egui::ScrollArea::vertical().auto_shrink(false).show_rows(
+            ui,
+            theme::ROW_HEIGHT,
+            gallery.exhibits.len(),
+            |ui, rows| {
+                for exhibit in &gallery.exhibits[rows] {
+                    let Some(((label, class, _), detection)) = exhibit.label.zip(exhibit.detection.as_ref()) else {
+                        continue;
+                    };
+                    let subject = if self.lists_duplicates { Subject::of(detection) } else { Subject::Label(label) };
+                    let file =
+                        results.dataset.images[exhibit.image].path.file_name().unwrap_or_default().to_string_lossy();
+                    let name = format!("{} in {file}", results.pairing.names()[class]);
+                    let row = widgets::list_row(
+                        ui,
+                        &name,
+                        theme::ROW_HEIGHT,
+                        desk.attention.subject == Some((exhibit.image, subject)),
+                        |ui| {
+                            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                                ui.weak(&exhibit.remark);
+                                ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.label(&name));
+                            });
+                        },
+                    );
+                    if row.clicked() {
+                        desk.explain(exhibit.image, Some(subject));
+                    }
+                }
+            },
+        );
+    }
+}
+
+fn settings_ui(ui: &mut Ui, nms: &mut NmsSettings) {
+    widgets::property(ui, "Method", |ui| {
+        ComboBox::from_id_salt("method").selected_text(nms.method.name()).show_ui(ui, |ui| {
+            for method in Method::ALL {
+                let help = clap::ValueEnum::to_possible_value(&method)
+                    .and_then(|value| value.get_help().map(ToString::to_string));
+                ui.selectable_value(&mut nms.method, method, method.name()).on_hover_text(help.unwrap_or_default());
+            }
+        });
+        ui.add_enabled(nms.method != Method::Off, egui::Checkbox::new(&mut nms.agnostic, "Agnostic"))
+            .on_hover_text("Boxes of different classes suppress each other too");
+    });
+    widgets::property(ui, "Keep at most", |ui| {
+        ui.add_enabled(nms.method != Method::Off, DragValue::new(&mut nms.max_detections).range(1..=30_000));
+        ui.weak("per image");
+    });
+}
+
+fn narration(desk: &Desk, scene: &Scene, step: usize) -> String {
+    let (confidence, nms) = (desk.settings.confidence, &desk.settings.nms);
+    let (shown, all) = (scene.shown(confidence), widgets::counted(contenders(scene, confidence).count(), "candidate"));
+    let Some(&kept) = step.checked_sub(1).and_then(|step| shown.get(step / 2)) else {
+        return if step == 0 {
+            format!("Start with the {all} that score at least {confidence:.2}.")
+        } else {
+            format!("Done: {} of {all} are kept.", shown.len())
+        };
+    };
+    let (victims, threshold) =
+        (victims(scene, confidence, |rival| rival == kept).count(), nms.threshold(scene.candidate(kept).class));
+    match (step % 2, victims) {
+        (1, _) => format!("Keep {}, the highest score that is left.", scene.caption(kept)),
+        (_, 0) => "No box that is left overlaps it too much.".to_owned(),
+        _ if nms.method.is_soft() => {
+            format!("Lower the scores of {} for overlapping it.", widgets::counted(victims, "box"))
+        }
+        _ => format!("Drop {} for overlapping it by more than {threshold:.2}.", widgets::counted(victims, "box")),
+    }
+}
+
+/// The image on screen under the pinned settings, if there are any.
+pub fn pinned_scene<'a>(desk: &Desk<'a>) -> Option<Scene<'a>> {
+    desk.scene_with(&Settings { nms: desk.analysis.pinned()?.clone(), ..desk.settings.clone() })
+}
+
+fn comparison_ui(ui: &mut Ui, desk: &mut Desk) {
+    let pinned = desk.analysis.pinned();
+    widgets::property(ui, "Compare", |ui| {
+        let button = ui.add(Button::new(widgets::icon_text(
+            Icon::Pin,
+            if pinned.is_some() { "Unpin" } else { "Pin these settings" },
+        )));
+        if button.on_hover_text("Change the NMS settings afterwards, and the boxes that differ are marked").clicked() {
+            let nms = pinned.is_none().then(|| desk.settings.nms.clone());
+            desk.change(|analysis| analysis.pin(nms));
+        }
+        if let Some(pinned) = pinned.filter(|_| ui.button("Swap").clicked()) {
+            let nms = std::mem::replace(&mut desk.settings.nms, pinned.clone());
+            desk.change(|analysis| analysis.pin(Some(nms)));
+        }
+    });
+    let (Some(pinned), Some(now), Some(then)) = (pinned, desk.scene(), pinned_scene(desk)) else { return };
+    let sides = [
+        ("Pinned", pinned, desk.analysis.pinned_results(), only_in(&then, &now, desk.settings.confidence)),
+        ("Now", &desk.settings.nms, desk.results(), only_in(&now, &then, desk.settings.confidence)),
+    ];
+    for (name, nms, results, only) in sides {
+        let map = fraction_text(results.and_then(|results| results.board.mean_average_precision()));
+        let agnostic = if nms.agnostic { ", agnostic" } else { "" };
+        widgets::hint(
+            ui,
+            format!(
+                "{name}: {} {:.2}{agnostic} · mAP {map} · {} of its own",
+                nms.method.name(),
+                nms.tolerance(),
+                widgets::counted(only.len(), "box")
+            ),
+        );
+    }
+}

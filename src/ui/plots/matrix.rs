@@ -1,0 +1,245 @@
+//! The confusion matrix, readable at any size and with any number of classes.
+
+use std::cmp::Reverse;
+use std::f32::consts::FRAC_PI_4;
+
+use egui::epaint::TextShape;
+use egui::{Align2, CursorIcon, FontId, Rect, Sense, Ui, UiBuilder, Vec2, pos2, vec2};
+use egui_plot::Heatmap;
+
+use super::{fitted, read_out};
+use crate::dataset::ClassIndex;
+use crate::eval::ConfusionMatrix;
+use crate::ui::theme;
+
+/// The least height and width of a cell that leave its name and count readable.
+const LEAST_CELL: Vec2 = vec2(22.0, 14.0);
+const LARGEST_CELL: Vec2 = vec2(96.0, 64.0);
+const LONGEST_NAME: f32 = 76.0;
+const TITLE_ROOM: f32 = 15.0;
+
+/// A row or a column: one class, several folded together, or the background, which is `[None]`.
+pub type Group = Vec<Option<ClassIndex>>;
+
+pub struct Matrix<'a> {
+    pub matrix: &'a ConfusionMatrix,
+    pub names: &'a [String],
+    /// Shows each count as a share of its row.
+    pub rates: bool,
+    /// Scrolls through every class. Otherwise those that do not fit, the rarest, are folded into one row and column.
+    pub all_classes: bool,
+    /// A class that is never folded, with those it is confused with first in line.
+    pub focus: Option<ClassIndex>,
+}
+
+impl<'a> Matrix<'a> {
+    pub fn new(matrix: &'a ConfusionMatrix, names: &'a [String]) -> Self {
+        Self { matrix, names, rates: false, all_classes: false, focus: None }
+    }
+
+    /// Returns the row and the column of the cell that the user clicked.
+    pub fn ui(&self, ui: &mut Ui, size: Vec2) -> Option<(Group, Group)> {
+        let (outer, _) = ui.allocate_exact_size(size, Sense::hover());
+        let in_use = self.matrix.classes_in_use();
+        let margins = |slanted: bool| {
+            vec2(TITLE_ROOM + LONGEST_NAME, TITLE_ROOM + if slanted { LONGEST_NAME * 0.72 } else { 18.0 })
+        };
+        let slanted = (size.x - margins(false).x) / ((in_use.len() + 1) as f32) < 56.0;
+        let room = (size - margins(slanted)).max(LEAST_CELL * 3.0);
+        let fitting = (room / LEAST_CELL).floor();
+        let groups = self.groups(in_use, if self.all_classes { usize::MAX } else { fitting.min_elem() as usize });
+        let visible = fitting.min(Vec2::splat(groups.len() as f32));
+        let cell = (room / visible).min(LARGEST_CELL).floor();
+        let area = Rect::from_min_size(outer.min + vec2(margins(slanted).x, 0.0), cell * visible);
+        let first = scroll(ui, area, cell, Vec2::splat(groups.len() as f32) - visible);
+        let columns = &groups[first.x as usize..][..visible.x as usize];
+        let rows = &groups[first.y as usize..][..visible.y as usize];
+
+        let cells = self.cells(rows, columns);
+        let shown = self.heat_ui(ui, area, &cells, columns.len());
+        let response = shown.accessible_name("Confusion matrix plot");
+        super::picture::offer_rect(&response, outer, "confusion-matrix");
+        let hovered = response
+            .hover_pos()
+            .map(|pointer| ((pointer - area.min) / cell).floor().clamp(Vec2::ZERO, visible - Vec2::splat(1.0)));
+        let hovered = hovered.map(|at| (at.y as usize, at.x as usize));
+        self.paint_counts(ui, area, cell, &cells, columns.len());
+        self.paint_names(ui, outer, area, [rows, columns], hovered, slanted);
+
+        let (row, column) = hovered?;
+        let Cell { count, share, .. } = cells[row * columns.len() + column];
+        let place = Rect::from_min_size(area.min + cell * vec2(column as f32, row as f32), cell);
+        ui.painter().rect_stroke(place, 0, (1.5, theme::colors(ui).text_strong), egui::StrokeKind::Inside);
+        let text = match (&rows[row][..], &columns[column][..]) {
+            ([None], [None]) => "True negatives cannot be counted for boxes".to_owned(),
+            (row, column) => format!(
+                "Labelled {}\nPredicted {}\n{count}, or {:.0}% of the row",
+                self.name(row),
+                self.name(column),
+                share * 100.0
+            ),
+        };
+        read_out(&response, text);
+        (count > 0).then(|| ui.set_cursor_icon(CursorIcon::PointingHand))?;
+        response.clicked().then(|| (rows[row].clone(), columns[column].clone()))
+    }
+
+    /// At most `most` rows, in the classes' order and ending with the background.
+    fn groups(&self, mut classes: Vec<ClassIndex>, most: usize) -> Vec<Group> {
+        let mut folded = Vec::new();
+        if classes.len() >= most {
+            let count = |labelled, predicted| self.matrix.count(Some(labelled), Some(predicted));
+            let weight = |class: ClassIndex| {
+                let with_focus = self.focus.map_or(0, |focus| count(class, focus) + count(focus, class));
+                let involved: u32 =
+                    (0..self.matrix.classes()).map(|other| count(class, other) + count(other, class)).sum();
+                Reverse((self.focus == Some(class), with_focus, involved + self.matrix.count(Some(class), None)))
+            };
+            classes.sort_by_cached_key(|class| weight(*class));
+            folded = classes.split_off(most - 2).into_iter().map(Some).collect();
+            classes.sort_unstable();
+        }
+        let singles = classes.into_iter().map(|class| vec![Some(class)]);
+        singles.chain(Some(folded).filter(|folded| !folded.is_empty())).chain([vec![None]]).collect()
+    }
+
+    fn cells(&self, rows: &[Group], columns: &[Group]) -> Vec<Cell> {
+        let sum = |row: &Group, column: &Group| -> u32 {
+            row.iter().flat_map(|l| column.iter().map(|p| self.matrix.count(*l, *p))).sum()
+        };
+        let everything: Group = (0..self.matrix.classes()).map(Some).chain([None]).collect();
+        let of_row = |row: &Group| {
+            let total = f64::from(sum(row, &everything).max(1));
+            let cell = |column: &Group| {
+                let count = sum(row, column);
+                let right: u32 =
+                    if row == column { row.iter().map(|class| self.matrix.count(*class, *class)).sum() } else { 0 };
+                Cell { count, share: f64::from(count) / total, is_right: 2 * right > count }
+            };
+            columns.iter().map(cell).collect::<Vec<_>>()
+        };
+        rows.iter().flat_map(of_row).collect()
+    }
+
+    /// The diagonal is blue and mistakes are orange. A cell's strength follows the figure that is shown in it.
+    fn heat_ui(&self, ui: &mut Ui, area: Rect, cells: &[Cell], columns: usize) -> egui::Response {
+        let colors = theme::colors(ui);
+        let largest = f64::from(cells.iter().map(|cell| cell.count).max().unwrap_or(0).max(1));
+        let strength = |cell: &Cell| if self.rates { cell.share } else { f64::from(cell.count) / largest }.sqrt();
+        let values = cells.iter().map(|cell| if cell.is_right { strength(cell) } else { -strength(cell) }).collect();
+        let empty = colors.panel.lerp_to_gamma(colors.control, 0.5);
+        let color = move |value: f64| match value {
+            0.0 => empty,
+            _ => empty.lerp_to_gamma(
+                if value > 0.0 { colors.accent } else { colors.warning },
+                0.12 + 0.5 * value.abs() as f32,
+            ),
+        };
+        let ui = &mut ui.new_child(UiBuilder::new().max_rect(area));
+        let plot = super::fixed(ui, "Confusion matrix", area.size())
+            .min_size(Vec2::ZERO)
+            .show_axes(false)
+            .show_grid(false)
+            .invert_y(true);
+        let shown = plot.show(ui, |plot| {
+            plot.set_plot_bounds_x(0.0..=columns as f64);
+            plot.set_plot_bounds_y(0.0..=(cells.len() / columns) as f64);
+            plot.heatmap(Heatmap::new(values, columns).custom_mapping(Box::new(color)).show_labels(false));
+        });
+        shown.response
+    }
+
+    fn paint_counts(&self, ui: &Ui, area: Rect, cell: Vec2, cells: &[Cell], columns: usize) {
+        let (colors, painter) = (theme::colors(ui), ui.painter());
+        for column in 1..columns {
+            painter.vline(area.left() + cell.x * column as f32, area.y_range(), (1.0, colors.panel));
+        }
+        for row in 1..cells.len() / columns {
+            painter.hline(area.x_range(), area.top() + cell.y * row as f32, (1.0, colors.panel));
+        }
+        let font = FontId::proportional(if cell.x >= 40.0 && cell.y >= 20.0 { 12.0 } else { 9.5 });
+        for (index, Cell { count, share, .. }) in cells.iter().enumerate().filter(|(_, cell)| cell.count > 0) {
+            let text = match *count {
+                _ if self.rates && *share < 0.005 => "<1".to_owned(),
+                _ if self.rates => format!("{:.0}{}", share * 100.0, if cell.x >= 40.0 { "%" } else { "" }),
+                1000.. if cell.x < 48.0 => format!("{}k", (count + 500) / 1000),
+                _ => count.to_string(),
+            };
+            let center = area.min + cell * vec2((index % columns) as f32 + 0.5, (index / columns) as f32 + 0.5);
+            painter.text(center, Align2::CENTER_CENTER, text, font.clone(), colors.text_strong);
+        }
+    }
+
+    fn paint_names(
+        &self,
+        ui: &Ui,
+        outer: Rect,
+        area: Rect,
+        [rows, columns]: [&[Group]; 2],
+        hovered: Option<(usize, usize)>,
+        slanted: bool,
+    ) {
+        let (colors, painter) = (theme::colors(ui), ui.painter());
+        let cell = area.size() / vec2(columns.len() as f32, rows.len() as f32);
+        let color = |is_hovered: bool| if is_hovered { colors.accent } else { colors.text };
+        for (index, row) in rows.iter().enumerate() {
+            let name = fitted(ui, self.name(row), LONGEST_NAME - 5.0, color(hovered.is_some_and(|at| at.0 == index)));
+            let end = pos2(area.left() - 5.0, area.top() + cell.y * (index as f32 + 0.5));
+            painter.galley(end - vec2(name.size().x, name.size().y / 2.0), name, colors.text);
+        }
+        for (index, column) in columns.iter().enumerate() {
+            let width = if slanted { LONGEST_NAME - 10.0 } else { cell.x + 6.0 };
+            let name = fitted(ui, self.name(column), width, color(hovered.is_some_and(|at| at.1 == index)));
+            let top = pos2(area.left() + cell.x * (index as f32 + 0.5), area.bottom() + 3.0);
+            let (start, angle) = match slanted {
+                true => (top - Vec2::angled(-FRAC_PI_4) * name.size().x - vec2(4.0, 2.0), -FRAC_PI_4),
+                false => (top - vec2(name.size().x / 2.0, 0.0), 0.0),
+            };
+            painter.add(TextShape::new(start, name, colors.text).with_angle(angle));
+        }
+        let (across, down) =
+            (fitted(ui, "predicted", 100.0, colors.text_weak), fitted(ui, "labelled", 100.0, colors.text_weak));
+        let below = area.bottom() + if slanted { LONGEST_NAME * 0.72 } else { 18.0 };
+        painter.galley(pos2(area.center().x - across.size().x / 2.0, below), across, colors.text);
+        let start = pos2(outer.left() - 2.0, area.center().y + down.size().x / 2.0);
+        painter.add(TextShape::new(start, down, colors.text).with_angle(-2.0 * FRAC_PI_4));
+    }
+
+    fn name(&self, group: &[Option<ClassIndex>]) -> String {
+        match group {
+            [Some(class)] => self.names[*class].clone(),
+            [None] => "background".to_owned(),
+            _ => format!("{} others", group.len()),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Cell {
+    count: u32,
+    /// Of its whole row.
+    share: f64,
+    is_right: bool,
+}
+
+/// The first visible column and row. The wheel or a drag moves by whole cells, so the names stay beside them.
+fn scroll(ui: &Ui, area: Rect, cell: Vec2, hidden: Vec2) -> Vec2 {
+    let id = ui.scope_id().with("matrix scroll");
+    let mut first: Vec2 = ui.data(|data| data.get_temp(id)).unwrap_or_default();
+    if ui.rect_contains_pointer(area) {
+        let drag =
+            |input: &egui::InputState| if input.pointer.primary_down() { input.pointer.delta() } else { Vec2::ZERO };
+        first -= ui.input(|input| input.smooth_scroll_delta() + drag(input)) / cell;
+    }
+    first = first.clamp(Vec2::ZERO, hidden);
+    ui.data_mut(|data| data.insert_temp(id, first));
+    let whole = area.size() + hidden * cell;
+    let (start, end) = (
+        area.min + first.round() * cell / whole * area.size(),
+        area.max - (hidden - first.round()) * cell / whole * area.size(),
+    );
+    let stroke = (3.0, theme::colors(ui).text_weak);
+    (hidden.x > 0.0).then(|| ui.painter().hline(start.x..=end.x, area.top() - 3.0, stroke));
+    (hidden.y > 0.0).then(|| ui.painter().vline(area.right() + 3.0, start.y..=end.y, stroke));
+    first.round()
+}

@@ -1,0 +1,110 @@
+//! Saving or copying any part of the window as a picture.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::Receiver;
+
+use egui::{ColorImage, Context, Id, Rect, Response, Vec2, pos2};
+
+use crate::report::unused_path;
+use crate::ui::Icon;
+use crate::ui::part::AppContext;
+use crate::ui::widgets::{PathPicker, Pick, icon_text};
+use crate::workspace::Job;
+use crate::{Result, imaging};
+
+#[derive(Clone, Copy)]
+struct Wish {
+    rect: Rect,
+    /// The file's name, without its ending.
+    name: &'static str,
+    to_clipboard: bool,
+}
+
+fn wish_id() -> Id {
+    Id::unique("picture wish")
+}
+
+fn wish(ctx: &Context, wish: Wish) {
+    ctx.data_mut(|data| data.insert_temp(wish_id(), Some(wish)));
+    ctx.request_repaint();
+}
+
+/// Gives a widget a right-click menu that saves or copies `rect`.
+pub fn offer_rect(response: &Response, rect: Rect, name: &'static str) {
+    response.context_menu(|ui| {
+        for (icon, text, to_clipboard) in
+            [(Icon::ImageDown, "Save as a picture…", false), (Icon::Copy, "Copy as a picture", true)]
+        {
+            if ui.button(icon_text(icon, text)).clicked() {
+                wish(ui, Wish { rect: rect.expand(6.0), name, to_clipboard });
+            }
+        }
+    });
+}
+
+/// [`offer_rect`] for a plot of `size`, whose axes lie to the left of and below its `frame`.
+pub fn offer(response: &Response, frame: &Rect, size: Vec2, name: &'static str) {
+    offer_rect(response, Rect::from_min_size(pos2(frame.right() - size.x, frame.top()), size), name);
+}
+
+/// Grants the wishes. One part of the window owns it and updates it every frame.
+#[derive(Default)]
+pub struct Photographer {
+    /// A wish made by a menu or a key, which waits a frame for the menu to close.
+    queued: Option<Wish>,
+    exposing: Option<(Wish, Receiver<ColorImage>)>,
+    taken: Option<(&'static str, ColorImage)>,
+    picker: PathPicker,
+    saving: Option<Job<PathBuf>>,
+}
+
+impl Photographer {
+    /// Saves `rect` of the window as `name`.png, in a folder that the user chooses.
+    pub fn save_soon(&mut self, rect: Option<Rect>, name: &'static str) {
+        self.queued = rect.map(|rect| Wish { rect, name, to_clipboard: false });
+    }
+
+    pub fn update(&mut self, ctx: &Context, app: &AppContext) {
+        // This is the frame after the click, so the menu is no longer in the way.
+        if let Some(wish) = ctx.data_mut(|data| data.get_temp_mut_or_default::<Option<Wish>>(wish_id()).take()) {
+            let (outbox, picture) = app.workspace.jobs.channel();
+            let (rect, scale) = (wish.rect.intersect(ctx.content_rect().shrink(1.0)), ctx.pixels_per_point());
+            ctx.request_screenshot(move |window| outbox.send_now(window.region(&rect, Some(scale))));
+            self.exposing = Some((wish, picture));
+        }
+        self.queued.take().into_iter().for_each(|queued| wish(ctx, queued));
+        if let Some((wish, picture)) =
+            self.exposing.as_ref().and_then(|(wish, picture)| Some((*wish, picture.try_recv().ok()?)))
+        {
+            self.exposing = None;
+            if wish.to_clipboard {
+                ctx.copy_image(picture);
+                app.workspace.messages.info("Copied the picture");
+            } else {
+                self.taken = Some((wish.name, picture));
+                self.picker.open(app, "Save the picture in", Pick::Folder);
+            }
+        }
+        if let Some(folder) = self.picker.poll(ctx, app)
+            && let Some((name, picture)) = self.taken.take()
+        {
+            self.saving =
+                Some(app.workspace.jobs.spawn_unlisted("Saving the picture", move |_| write(&picture, &folder, name)));
+        }
+        if let Some(path) =
+            Job::take_finished(&mut self.saving).and_then(|saved| app.workspace.messages.or_report(saved))
+        {
+            app.workspace.messages.info(format!("Saved {}", path.display()));
+        }
+    }
+}
+
+fn write(picture: &ColorImage, folder: &Path, name: &str) -> Result<PathBuf> {
+    let pixel = |x: u32, y: u32| {
+        let [red, green, blue, _] = picture[(x as usize, y as usize)].to_array();
+        image::Rgb([red, green, blue])
+    };
+    let path = unused_path(folder, name, ".png");
+    imaging::save(&image::RgbImage::from_fn(picture.width() as u32, picture.height() as u32, pixel), &path)?;
+    Ok(path)
+}
