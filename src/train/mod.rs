@@ -11,6 +11,8 @@
 //! # Ok::<(), lookonce::Error>(())
 //! ```
 
+pub mod classifier;
+
 mod assign;
 mod augment;
 mod backbone;

@@ -1,0 +1,171 @@
+use std::sync::Arc;
+
+use egui::Ui;
+use egui_plot::{MarkerShape, PlotBounds, Points, VLine};
+
+use crate::eval::{ConfusionMatrix, Counts, DEFAULT_CONFIDENCE, Scoreboard};
+use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
+use crate::ui::learn::materials::{LEAST_SCORE, Materials};
+use crate::ui::learn::{notation, photo, stage};
+use crate::ui::part::AppContext;
+use crate::ui::plots::matrix::Matrix;
+use crate::ui::theme;
+
+pub const OUTLINE: Outline = Outline {
+    short_title: "Precision",
+    title: "Precision and recall",
+    paragraphs: &[
+        "A detection that fits a label of its class is a *true positive*. Any other, a second one on the same \
+         object too, is a *false positive*. A label left without one is a *false negative*.",
+        "*Precision* is the share of detections that are right, and *recall* the share of objects that are found. \
+         The score threshold buys one with the other. The confusion matrix shows what was taken for what.",
+    ],
+    task: "Find the threshold with the highest F_1, the balance of the two.",
+    question: Question {
+        text: "You raise the threshold. Which of these can never go up?",
+        choices: &["Precision", "Recall", "False negatives"],
+        answer: 1,
+        reason: "Right: detections only disappear, so no new object is found.",
+    },
+    start: Start::AnyPictures(|materials| {
+        materials.has_predictions().then(|| Box::new(Confusion::new(materials.clone())) as _)
+    }),
+};
+
+struct Confusion {
+    materials: Arc<Materials>,
+    scores: Scoreboard,
+    threshold: f64,
+    iou: f64,
+    picture: usize,
+    has_moved: bool,
+}
+
+impl Confusion {
+    fn new(materials: Arc<Materials>) -> Self {
+        let (iou, threshold) = (0.5, DEFAULT_CONFIDENCE);
+        let scores = materials.scored(usize::MAX, iou);
+        // The picture on which the threshold has the most to decide.
+        let doubtful = |picture: &usize| {
+            materials.pictures[*picture].detections.iter().filter(|detection| detection.score < 0.6).count()
+        };
+        let picture = (0..materials.pictures.len()).rev().max_by_key(doubtful).unwrap_or(0);
+        Self { materials, scores, threshold, iou, picture, has_moved: false }
+    }
+
+    fn counts(&self, threshold: f64) -> Counts {
+        self.scores.counts(0..self.materials.classes.len(), threshold)
+    }
+
+    fn verdicts_ui(&self, view: &CanvasView) {
+        let (Some(score), picture) = (self.scores.image(self.picture), &self.materials.pictures[self.picture]) else {
+            return;
+        };
+        photo::dim(view, 60);
+        let judged =
+            picture.detections.iter().zip(&score.detections).filter(|(detection, _)| detection.score >= self.threshold);
+        let mut boxes: Vec<_> = judged
+            .filter_map(|(detection, scored)| {
+                let (name, color, line) = if scored.verdict.is_hit()? {
+                    ("TP", theme::DARK.good, Line::Solid)
+                } else {
+                    ("FP", theme::DARK.bad, Line::Dashed)
+                };
+                Some((detection.rect, format!("{name} {:.2}", detection.score), color, line))
+            })
+            .collect();
+        let missed = (0..score.labels.len())
+            .filter(|&label| !score.labels[label].ignored && !score.is_found(label, self.threshold));
+        boxes.extend(missed.filter_map(|label| {
+            Some((picture.objects[label].rect?, "FN".to_owned(), theme::DARK.warning, Line::Dotted))
+        }));
+        boxes.iter().for_each(|(rect, _, color, line)| view.outline(rect, (2.0, *color), *line));
+        boxes.into_iter().rev().for_each(|(rect, name, color, _)| view.tag(&rect, name, color));
+    }
+
+    /// Every detection as a mark at its score, and the threshold as a line to drag.
+    fn scores_ui(&mut self, ui: &mut Ui, area: egui::Rect) {
+        let (colors, threshold) = (theme::colors(ui), self.threshold);
+        let ranked: Vec<_> = self.scores.curves().iter().flat_map(|curve| curve.ranked()).collect();
+        let plot = stage::plot(ui, "scores", area, ["", ""]).show_grid([true, false]);
+        let rows = |_| [0.0, 1.0].map(|value| egui_plot::GridMark { value, step_size: 10.0 }).into();
+        let plot = plot
+            .y_grid_spacer(rows)
+            .y_axis_formatter(|mark, _| if mark.value > 0.5 { "right" } else { "wrong" }.to_owned());
+        let dragged_to = plot.show(ui, |plot| {
+            plot.set_plot_bounds(PlotBounds::from_min_max([0.0, -0.55], [1.02, 1.55]));
+            for (is_hit, color, marker) in
+                [(true, colors.good, MarkerShape::Circle), (false, colors.bad, MarkerShape::Diamond)]
+            {
+                for is_shown in [true, false] {
+                    let marks = ranked
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, entry)| entry.hit == is_hit && (entry.score >= threshold) == is_shown);
+                    // Steps of the golden ratio scatter equal scores evenly over the height of a row.
+                    let marks = marks.map(|(index, entry)| {
+                        [entry.score, f64::from(is_hit) + (index as f64 * 0.618).fract() * 0.66 - 0.33]
+                    });
+                    let color = if is_shown { color } else { colors.text_weak };
+                    plot.points(
+                        Points::new("", marks.collect::<Vec<_>>())
+                            .shape(marker)
+                            .filled(is_shown)
+                            .color(color)
+                            .radius(3.2),
+                    );
+                }
+            }
+            plot.vline(VLine::new("", threshold).stroke((2.5, colors.accent)));
+            plot.pointer_coordinate().filter(|_| plot.response().is_pointer_button_down_on())
+        });
+        if let Some(point) = dragged_to.inner {
+            (self.threshold, self.has_moved) = (((point.x * 100.0).round() / 100.0).clamp(LEAST_SCORE, 1.0), true);
+            ui.request_repaint();
+        }
+    }
+}
+
+impl Lesson for Confusion {
+    fn controls_ui(&mut self, ui: &mut Ui, _app: &AppContext) {
+        self.has_moved |= stage::threshold_ui(ui, "Threshold", &mut self.threshold, LEAST_SCORE..=1.0);
+        if stage::threshold_ui(ui, "Match IoU", &mut self.iou, 0.1..=0.95) {
+            self.scores = self.materials.scored(usize::MAX, self.iou);
+        }
+        stage::picture_slider_ui(ui, &mut self.picture, self.materials.pictures.len());
+    }
+
+    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
+        app.hint("Drag the line among the scores to move the threshold");
+        let (top, bottom) = stage::above(area, 0.75);
+        let (left, right) = stage::beside(top, 0.58);
+        let (photo, pictures) = (&self.materials.pictures[self.picture].photo, self.materials.pictures.len());
+        let left = stage::captioned(ui, left, &format!("Picture {} of {pictures}", self.picture + 1));
+        photo.show(ui, "picture", left, &photo.whole(), |view| self.verdicts_ui(view));
+        let right = stage::captioned(ui, right, &format!("The confusion matrix of all {pictures}"));
+        let matrix = ConfusionMatrix::new(&self.scores, self.threshold);
+        let names: Vec<_> = self.materials.classes.iter().map(|class| class.name.clone()).collect();
+        stage::within(ui, right, "matrix", |ui| Matrix::new(&matrix, &names).ui(ui, right.size()));
+        let bottom = stage::captioned(ui, bottom, "Every detection by its score: those right of the line count");
+        stage::within(ui, bottom, "scores", |ui| self.scores_ui(ui, bottom));
+    }
+
+    fn formula(&self) -> Vec<String> {
+        let counts = self.counts(self.threshold);
+        let Counts { true_positives: hits, false_positives, false_negatives } = counts;
+        let [precision, recall] = [counts.precision(), counts.recall()].map(notation::share);
+        let f1 = counts.f1().unwrap_or(0.0);
+        vec![
+            format!("precision = TP / (TP + FP) = {hits} / ({hits} + {false_positives}) = *{precision}*"),
+            format!("recall = TP / (TP + FN) = {hits} / ({hits} + {false_negatives}) = *{recall}*"),
+            format!("F_1 = 2 × precision × recall / (precision + recall) = *{f1:.3}*"),
+        ]
+    }
+
+    fn is_task_done(&self) -> bool {
+        let f1 = |threshold: f64| self.counts(threshold).f1().unwrap_or(0.0);
+        let best = (5..=100).map(|hundredths| f1(f64::from(hundredths) / 100.0)).fold(0.0, f64::max);
+        self.has_moved && f1(self.threshold) >= best - 0.001
+    }
+}

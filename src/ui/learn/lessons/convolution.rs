@@ -1,0 +1,329 @@
+use std::sync::Arc;
+use std::time::Instant;
+
+use egui::{
+    Align2, Color32, Rect, Role, Sense, StrokeKind, TextureHandle, TextureOptions, Ui, Vec2, WidgetInfo, pos2, vec2,
+};
+use image::RgbImage;
+
+use crate::geometry::{self, PixelSize, Size};
+use crate::imaging::{self, Resampling};
+use crate::nn::Shape;
+use crate::scenes;
+use crate::train::classifier::{self, BACKGROUND, Classifier, Probabilities, STRIDE, WINDOW};
+use crate::ui::learn::later::Later;
+use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
+use crate::ui::learn::materials::Materials;
+use crate::ui::learn::{notation, photo, stage};
+use crate::ui::part::AppContext;
+use crate::ui::{theme, widgets};
+
+pub const OUTLINE: Outline = Outline {
+    short_title: "Convolution",
+    title: "Windows as one convolution",
+    paragraphs: &[
+        "A dense layer that reads 5×5×16 numbers *is* a convolution with 5×5 filters, and the next ones are 1×1 \
+         convolutions. The weights stay the same.",
+        "But a convolution takes any size. Give it 16×16 and out come 2×2 answers: the four windows of 14×14, two \
+         pixels apart, from *one pass* that shares their common work.",
+    ],
+    task: "Make the output 8×8×4, and point at its last cell.",
+    question: Question {
+        text: "Which layer sets the stride of 2 between the windows?",
+        choices: &["The 5×5 filters", "The pooling", "The dense layers"],
+        answer: 1,
+        reason: "Right: pooling halves the map, so one step after it is two before.",
+    },
+    start: Start::Classifier(|materials, classifier| Box::new(Convolution::new(materials.clone(), classifier.clone()))),
+};
+
+/// The whole picture is raced at this size, where a window is about as large as a near pedestrian.
+const RACE_SIZE: PixelSize = PixelSize::new(128, 96);
+/// For the input and each layer: how many places across one window covers, and how far apart windows are.
+const FOOTPRINTS: [(usize, usize); 6] = [(14, 2), (10, 2), (5, 1), (1, 1), (1, 1), (1, 1)];
+
+struct Convolution {
+    materials: Arc<Materials>,
+    classifier: Arc<Classifier>,
+    side: u32,
+    /// The column and row of the output that is looked at.
+    cell: (u32, u32),
+    pass: Option<Pass>,
+    race: Later<Race>,
+    timing: Option<Arc<Race>>,
+}
+
+/// Every window of the input, both ways.
+struct Pass {
+    side: u32,
+    input: TextureHandle,
+    dense: Vec<Probabilities>,
+    convolved: Vec<Probabilities>,
+}
+
+/// A whole picture, both ways, on one core.
+struct Race {
+    windows: usize,
+    crop_by_crop_seconds: f64,
+    one_pass_seconds: f64,
+}
+
+/// The 14×14 windows of an image, row by row.
+fn windows_of(image: &RgbImage) -> Vec<RgbImage> {
+    let starts = |side: u32| (0..=side - WINDOW).step_by(STRIDE as usize);
+    let corners = starts(image.height()).flat_map(|y| starts(image.width()).map(move |x| (x, y)));
+    corners.map(|(x, y)| image::imageops::crop_imm(image, x, y, WINDOW, WINDOW).to_image()).collect()
+}
+
+impl Race {
+    fn run(classifier: &Classifier, picture: &RgbImage) -> Self {
+        let image = imaging::resize(picture, RACE_SIZE, Resampling::Smooth);
+        let windows = windows_of(&image);
+        let best_of_three = |work: &dyn Fn()| {
+            let timed = |_| {
+                let start = Instant::now();
+                work();
+                start.elapsed().as_secs_f64()
+            };
+            (0..3).map(timed).fold(f64::MAX, f64::min)
+        };
+        Self {
+            windows: windows.len(),
+            crop_by_crop_seconds: best_of_three(&|| windows.iter().for_each(|window| drop(classifier.slide(window)))),
+            one_pass_seconds: best_of_three(&|| drop(classifier.slide(&image))),
+        }
+    }
+}
+
+impl Convolution {
+    fn new(materials: Arc<Materials>, classifier: Arc<Classifier>) -> Self {
+        Self { materials, classifier, side: 16, cell: (0, 0), pass: None, race: Later::default(), timing: None }
+    }
+
+    fn outputs_across(&self) -> u32 {
+        (self.side - WINDOW) / STRIDE + 1
+    }
+
+    /// The input is cut around the first picture's largest motorcycle, which fills one window.
+    fn run(&self, ctx: &egui::Context) -> Pass {
+        let picture = &self.materials.pictures[0];
+        let motorcycles =
+            picture.objects.iter().filter(|object| object.class == scenes::MOTORCYCLE).filter_map(|object| object.rect);
+        let subject = motorcycles.max_by(|a, b| a.area().total_cmp(&b.area())).unwrap_or(picture.photo.whole());
+        let growth = f64::from(self.side) / f64::from(WINDOW);
+        let region = geometry::Rect::from_center_size(
+            subject.center(),
+            Size::new(subject.width() * growth, subject.height() * growth),
+        );
+        let input = imaging::resize_region(
+            &picture.photo.pixels,
+            &region,
+            PixelSize::new(self.side, self.side),
+            Resampling::Smooth,
+        );
+        Pass {
+            side: self.side,
+            dense: windows_of(&input).iter().map(|window| self.classifier.classify_densely(window)).collect(),
+            convolved: self.classifier.slide(&input),
+            input: photo::texture_of(ctx, &input, TextureOptions::NEAREST),
+        }
+    }
+
+    /// One way through the network, from left to right. Returns where its input and output are.
+    fn layers_ui(&self, ui: &Ui, area: Rect, is_dense: bool) -> [Rect; 2] {
+        let colors = theme::colors(ui);
+        let side = if is_dense { WINDOW } else { self.side };
+        let shapes = self.classifier.shapes(PixelSize::new(side, side));
+        let names = if is_dense {
+            ["", "5×5 filters", "pooling", "dense", "dense", "dense"]
+        } else {
+            ["", "5×5 filters", "pooling", "5×5 filters", "1×1 filters", "1×1 filters"]
+        };
+        let (pitch, middle) = (area.width() / shapes.len() as f32, area.center().y - 19.0);
+        let largest = (pitch - 18.0).min(area.height() - 44.0).max(8.0);
+        let mut places: Vec<Rect> = Vec::new();
+        for (layer, shape) in shapes.iter().enumerate() {
+            let is_flat = is_dense && shape.pixels() == 1;
+            let size = match layer {
+                _ if is_flat => vec2(12.0, if shape.channels > 4 { largest } else { 44.0 }),
+                0..=2 => Vec2::splat(largest * shape.width as f32 / self.side as f32),
+                3 | 4 => Vec2::splat(largest * 0.45),
+                _ => Vec2::splat(largest * 0.85),
+            };
+            let place = Rect::from_center_size(pos2(area.left() + (layer as f32 + 0.5) * pitch, middle), size);
+            if let Some(before) = places.last() {
+                ui.painter().arrow(
+                    pos2(before.right() + 10.0, middle),
+                    vec2(place.left() - before.right() - 16.0, 0.0).min(vec2(30.0, 0.0)).max(vec2(4.0, 0.0)),
+                    (1.5, colors.text_weak),
+                );
+            }
+            if layer > 0 {
+                self.block_ui(ui, place, *shape, if is_dense { None } else { Some(FOOTPRINTS[layer]) });
+            }
+            let text = if is_flat { shape.channels.to_string() } else { shape.to_string() };
+            let foot = pos2(place.center().x, middle + largest / 2.0 + 5.0);
+            notation::paint(ui, foot, Align2::CENTER_TOP, &format!("*{text}*"), 14.0, colors.text_strong);
+            notation::paint(
+                ui,
+                foot + vec2(0.0, 18.0),
+                Align2::CENTER_TOP,
+                if layer == 0 { "input" } else { names[layer] },
+                12.0,
+                colors.text_weak,
+            );
+            places.push(place);
+        }
+        [places[0], places[places.len() - 1]]
+    }
+
+    /// A layer's maps as a stack, with the part lit that the chosen window accounts for.
+    fn block_ui(&self, ui: &Ui, place: Rect, shape: Shape, footprint: Option<(usize, usize)>) {
+        let (colors, painter) = (theme::colors(ui), ui.painter());
+        for depth in (0..3).rev() {
+            let sheet = place.translate(vec2(3.0, -3.0) * depth as f32);
+            painter.rect(sheet, 1, colors.control, (1.0, colors.text_weak), StrokeKind::Inside);
+        }
+        let lit = footprint.map_or(place, |footprint| self.footprint(place, shape.width, footprint));
+        painter.rect_filled(lit.shrink(1.0), 0, colors.accent.gamma_multiply(0.6));
+        for line in (1..shape.width).map(|line| line as f32 * place.width() / shape.width as f32) {
+            let stroke = (0.6, colors.text_weak.gamma_multiply(0.6));
+            painter.vline(place.left() + line, place.y_range(), stroke);
+            painter.hline(place.x_range(), place.top() + line, stroke);
+        }
+    }
+
+    fn footprint(&self, place: Rect, across: usize, (covered, apart): (usize, usize)) -> Rect {
+        let unit = place.width() / across as f32;
+        Rect::from_min_size(
+            place.min + vec2(self.cell.0 as f32, self.cell.1 as f32) * apart as f32 * unit,
+            Vec2::splat(covered as f32 * unit),
+        )
+    }
+
+    /// Tints each output with its likeliest class, and lets the pointer choose one.
+    fn outputs_ui(&mut self, ui: &Ui, place: Rect, convolved: &[Probabilities]) {
+        let (across, classes) = (self.outputs_across(), scenes::classes());
+        let unit = place.width() / across as f32;
+        for (index, probabilities) in (0..).zip(convolved) {
+            let (cell, class) = ((index % across, index / across), classifier::likeliest(probabilities));
+            let rect = Rect::from_min_size(place.min + vec2(cell.0 as f32, cell.1 as f32) * unit, Vec2::splat(unit));
+            let color =
+                if class == BACKGROUND { theme::colors(ui).hovered } else { theme::class_color(&classes, class) };
+            ui.painter().rect_filled(
+                rect.shrink(1.0),
+                1,
+                theme::colors(ui).control.lerp_to_gamma(color, probabilities[class]),
+            );
+            let response = ui.interact(rect, ui.scope_id().with(cell), Sense::click());
+            response.widget_info(|| {
+                WidgetInfo::labeled(Role::Button, true, format!("output row {}, column {}", cell.1 + 1, cell.0 + 1))
+            });
+            if (response.hovered() || response.has_focus()) && std::mem::replace(&mut self.cell, cell) != cell {
+                ui.request_repaint();
+            }
+        }
+        ui.painter().rect_stroke(
+            self.footprint(place, across as usize, (1, 1)),
+            1,
+            (3.0, theme::colors(ui).text_strong),
+            StrokeKind::Middle,
+        );
+    }
+}
+
+impl Lesson for Convolution {
+    fn controls_ui(&mut self, ui: &mut Ui, _app: &AppContext) {
+        let before = self.side;
+        widgets::slider(ui, "Input size", &mut self.side, WINDOW..=2 * WINDOW);
+        // Only even sizes add a window; a step of one goes on to the next of them.
+        if !self.side.is_multiple_of(STRIDE) {
+            self.side = if self.side == before + 1 && !ui.input(|input| input.pointer.any_down()) {
+                self.side + 1
+            } else {
+                self.side - 1
+            };
+        }
+        let last = self.outputs_across() - 1;
+        self.cell = (self.cell.0.min(last), self.cell.1.min(last));
+        if ui.add_enabled(self.timing.is_some(), egui::Button::new("Time both ways again")).clicked() {
+            self.race = Later::default();
+        }
+    }
+
+    fn stage_ui(&mut self, ui: &mut Ui, area: Rect, app: &AppContext) {
+        app.hint("Point at an output to light its window · Space goes to the next");
+        let (materials, classifier) = (self.materials.clone(), self.classifier.clone());
+        let race = move |_: &_| Ok(Race::run(&classifier, &materials.pictures[0].photo.pixels));
+        self.timing = self.race.get(|| app.workspace.jobs.spawn_unlisted("Timing", race)).and_then(Result::ok);
+        let pass = self.pass.take().filter(|pass| pass.side == self.side).unwrap_or_else(|| self.run(ui));
+
+        let (networks, answers) = stage::above(area, 0.77);
+        let (top, bottom) = stage::above(networks, 0.5);
+        let [crop, _] = self.layers_ui(ui, stage::captioned(ui, top, "One window, through dense layers"), true);
+        let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
+        ui.painter().image(
+            pass.input.id(),
+            crop,
+            self.footprint(whole, self.side as usize, FOOTPRINTS[0]),
+            Color32::WHITE,
+        );
+
+        let [input, output] = self.layers_ui(
+            ui,
+            stage::captioned(ui, bottom, "Every window at once, through the same weights as convolutions"),
+            false,
+        );
+        let window = self.footprint(input, self.side as usize, FOOTPRINTS[0]);
+        ui.painter().image(pass.input.id(), input, whole, Color32::from_gray(110));
+        photo::paint_texture(&ui.painter_at(window), &pass.input, input);
+        ui.painter().rect_stroke(window, 0, (2.5, theme::colors(ui).accent), StrokeKind::Middle);
+        notation::describe(ui, window, format!("window at {}, {}", self.cell.0 * STRIDE, self.cell.1 * STRIDE));
+        self.outputs_ui(ui, output, &pass.convolved);
+
+        let (index, (left, right)) =
+            ((self.cell.1 * self.outputs_across() + self.cell.0) as usize, stage::beside(answers, 0.5));
+        notation::probabilities_ui(
+            ui,
+            stage::captioned(ui, left, "The dense layers say").shrink2(vec2(8.0, 0.0)),
+            "dense",
+            &pass.dense[index],
+        );
+        notation::probabilities_ui(
+            ui,
+            stage::captioned(ui, right, "That cell of the convolution says").shrink2(vec2(8.0, 0.0)),
+            "convolution",
+            &pass.convolved[index],
+        );
+        self.pass = Some(pass);
+    }
+
+    fn formula(&self) -> Vec<String> {
+        let Some(pass) = &self.pass else { return Vec::new() };
+        let pairs = pass.dense.iter().flatten().zip(pass.convolved.iter().flatten());
+        let difference = pairs.map(|(dense, convolved)| (dense - convolved).abs()).fold(0.0, f32::max);
+        let (side, across) = (self.side, self.outputs_across());
+        let mut lines = vec![format!(
+            "({side} − 14) / 2 + 1 = {across}, so the output is *{across}×{across}×4*      largest difference = *{difference:.7}*"
+        )];
+        if let Some(race) = &self.timing {
+            let millions = |size, times: usize| (self.classifier.multiplications(size) * times) as f64 / 1e6;
+            let (apart, together) = (millions(PixelSize::new(WINDOW, WINDOW), race.windows), millions(RACE_SIZE, 1));
+            let (PixelSize { width, height }, windows) = (RACE_SIZE, widgets::count(race.windows));
+            lines.push(format!("a {width}×{height} picture has {windows} windows: {apart:.0} million multiplications one by one, {together:.0} million at once"));
+            let [slow, quick] = [race.crop_by_crop_seconds, race.one_pass_seconds].map(|seconds| seconds * 1e3);
+            lines.push(format!("measured here: {slow:.1} ms / {quick:.1} ms = *{:.1} times* as fast", slow / quick));
+        }
+        lines
+    }
+
+    fn is_task_done(&self) -> bool {
+        self.cell == (7, 7)
+    }
+
+    fn step(&mut self) {
+        let across = self.outputs_across();
+        let next = (self.cell.1 * across + self.cell.0 + 1) % (across * across);
+        self.cell = (next % across, next / across);
+    }
+}

@@ -1,0 +1,332 @@
+mod insight;
+mod pupil;
+
+use std::sync::Arc;
+
+use egui::{Align2, Color32, Ui, vec2};
+use egui_plot::PlotBounds;
+
+use crate::Error;
+use crate::detect::model::{Detector, Slot};
+use crate::eval::DEFAULT_CONFIDENCE;
+use crate::geometry::{Point, Rect};
+use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
+use crate::ui::learn::materials::{LEAST_SCORE, Materials};
+use crate::ui::learn::{notation, photo, stage};
+use crate::ui::part::AppContext;
+use crate::ui::{Icon, overlays, theme, widgets};
+use crate::workspace::Job;
+use insight::{Insight, MOSAIC};
+use pupil::Pupil;
+
+pub const OUTLINE: Outline = Outline {
+    short_title: "Detector",
+    title: "The whole detector",
+    paragraphs: &[
+        "The network looks *once*. Layer by layer its maps get coarser, and turn from edges and colours into \
+         objects. The last ones are the grid's vectors; each is a candidate, and NMS picks among them.",
+        "Nobody writes the filters. They start random, and every step of training nudges them to lower the *loss*.",
+    ],
+    task: "Open the output, and point at a cell whose p_c is over 0.5.",
+    question: Question {
+        text: "How many times does the network run to find ten objects?",
+        choices: &["Once", "Ten times", "Once a cell"],
+        answer: 0,
+        reason: "Right: all cells answer in the same pass.",
+    },
+    start: Start::AnyPictures(|materials| {
+        Some(Box::new(WholeDetector::new(materials.clone(), materials.detector.clone()?)))
+    }),
+};
+
+/// An untrained network proposes thousands of boxes.
+const MOST_BOXES_DRAWN: usize = 600;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Image,
+    Features,
+    Output,
+    Candidates,
+    Result,
+}
+
+const STEPS: [(Step, &str); 5] = [
+    (Step::Image, "Image"),
+    (Step::Features, "Feature maps"),
+    (Step::Output, "Output"),
+    (Step::Candidates, "Candidates"),
+    (Step::Result, "After NMS"),
+];
+
+struct WholeDetector {
+    materials: Arc<Materials>,
+    trained: Arc<Detector>,
+    pupil: Option<Pupil>,
+    picture: usize,
+    step: Step,
+    /// Counted from 1.
+    layer: usize,
+    grid: usize,
+    pointed: Option<Point>,
+    /// The last to be finished, and its picture.
+    insight: Option<(Arc<Insight>, usize)>,
+    /// What was last asked for.
+    asked: Option<(Arc<Detector>, usize)>,
+    job: Option<Job<(Insight, usize)>>,
+}
+
+impl WholeDetector {
+    fn new(materials: Arc<Materials>, trained: Arc<Detector>) -> Self {
+        let step = Step::Features;
+        Self {
+            materials,
+            trained,
+            pupil: None,
+            picture: 0,
+            step,
+            layer: 2,
+            grid: 0,
+            pointed: None,
+            insight: None,
+            asked: None,
+            job: None,
+        }
+    }
+
+    fn keep_up(&mut self, ctx: &egui::Context, app: &AppContext) -> crate::Result<()> {
+        self.pupil.as_mut().map_or(Ok(()), Pupil::poll)?;
+        if let Some((insight, picture)) = Job::take_finished(&mut self.job).transpose()? {
+            self.insight = Some((Arc::new(insight), picture));
+            ctx.request_repaint();
+        }
+        let (detector, picture) =
+            (self.pupil.as_ref().and_then(Pupil::detector).unwrap_or(&self.trained).clone(), self.picture);
+        let is_asked = self.asked.as_ref().is_some_and(|asked| Arc::ptr_eq(&asked.0, &detector) && asked.1 == picture);
+        if self.job.is_none() && !is_asked {
+            self.asked = Some((detector.clone(), picture));
+            let (ctx, photo) = (ctx.clone(), self.materials.pictures[picture].photo.clone());
+            let look = move |_: &_| Ok((Insight::of(&ctx, &detector, &photo)?, picture));
+            self.job = Some(app.workspace.jobs.spawn_unlisted("Running the detector", look));
+        }
+        Ok(())
+    }
+
+    fn pointed_cell<'a>(&self, insight: &'a Insight) -> Option<&'a (Rect, Slot)> {
+        let (cells, pointed) = (&insight.grids.get(self.grid)?.cells, self.pointed?);
+        cells.iter().find(|(cell, _)| cell.contains(pointed))
+    }
+
+    fn summary(&self, insight: &Insight, step: Step) -> String {
+        match step {
+            Step::Image => insight.input.to_string(),
+            Step::Features => {
+                insight.layers.get(self.layer - 1).map_or("not shown".to_owned(), |layer| layer.shape.to_string())
+            }
+            Step::Output => insight.grids.get(self.grid).map_or("not shown".to_owned(), |grid| grid.shape.to_string()),
+            Step::Candidates => widgets::counted(insight.candidates.len(), "box"),
+            Step::Result => widgets::counted(insight.kept.len(), "box"),
+        }
+    }
+
+    fn step_ui(&self, view: &CanvasView, insight: &Insight, step: Step, is_large: bool) {
+        let color = |class| theme::class_color(&insight.classes, class);
+        match step {
+            Step::Image => {}
+            Step::Features => {
+                let (frame, across) = (view.response.rect, if is_large { MOSAIC } else { 1 });
+                photo::dim(view, 255);
+                let maps = insight.layers.get(self.layer - 1).into_iter().flat_map(|layer| &layer.maps);
+                for (index, map) in maps.enumerate().take(across * across) {
+                    let size = frame.size() / across as f32;
+                    let place = egui::Rect::from_min_size(
+                        frame.min + size * vec2((index % across) as f32, (index / across) as f32),
+                        size,
+                    );
+                    photo::paint_texture(&view.painter, map, place.shrink(1.5));
+                }
+            }
+            Step::Output => {
+                photo::dim(view, 150);
+                for (cell, slot) in insight.grids.get(self.grid).into_iter().flat_map(|grid| &grid.cells) {
+                    let fill = Color32::from_white_alpha(14)
+                        .lerp_to_gamma(theme::DARK.warning, slot.objectness.clamp(0.0, 1.0));
+                    view.painter.rect_filled(
+                        view.rect_to_screen(cell).shrink(if is_large { 0.8 } else { 0.0 }),
+                        0,
+                        fill,
+                    );
+                }
+                if let Some((cell, slot)) = self.pointed_cell(insight).filter(|_| is_large) {
+                    view.outline(cell, (2.0, Color32::WHITE), Line::Solid);
+                    view.outline(&slot.rect, (2.0, Color32::WHITE), Line::Dashed);
+                }
+            }
+            Step::Candidates => {
+                photo::dim(view, 110);
+                for candidate in insight.candidates.iter().take(MOST_BOXES_DRAWN) {
+                    let stroke = (1.0, color(candidate.class).gamma_multiply(0.4 + 0.6 * candidate.score as f32));
+                    view.painter.rect_stroke(view.rect_to_screen(&candidate.rect), 0, stroke, egui::StrokeKind::Middle);
+                }
+            }
+            Step::Result => {
+                for detection in &insight.kept {
+                    view.outline(
+                        &detection.rect,
+                        (if is_large { 2.0 } else { 1.0 }, color(detection.class)),
+                        Line::Solid,
+                    );
+                    if is_large {
+                        let name = overlays::class_name(&insight.classes, detection.class);
+                        view.tag(&detection.rect, format!("{name} {:.2}", detection.score), color(detection.class));
+                    }
+                }
+            }
+        }
+    }
+
+    fn training_ui(&mut self, ui: &mut Ui, app: &AppContext) {
+        ui.horizontal(|ui| match &self.pupil {
+            Some(pupil) if pupil.is_learning() => {
+                if ui.button(widgets::icon_text(Icon::Square, "Stop training")).clicked() {
+                    pupil.stop();
+                }
+            }
+            _ => {
+                if widgets::primary_button(ui, widgets::icon_text(Icon::Brain, "Train one from scratch")).clicked() {
+                    (self.pupil, self.step) = (Some(Pupil::start(&app.workspace.jobs)), Step::Result);
+                }
+                if self.pupil.is_some() && ui.button("Use the built-in one").clicked() {
+                    self.pupil = None;
+                }
+            }
+        });
+    }
+}
+
+fn loss_ui(ui: &mut Ui, area: egui::Rect, pupil: &Pupil) {
+    const SMOOTHING: usize = 4;
+    let mean = |points: &[[f64; 2]]| {
+        [0, 1].map(|axis| points.iter().map(|point| point[axis]).sum::<f64>() / points.len() as f64)
+    };
+    let points: Vec<_> = pupil.losses.chunks(SMOOTHING).map(mean).collect();
+    let (highest, color) = (points.iter().map(|point| point[1]).fold(1.0, f64::max), theme::colors(ui).accent);
+    stage::plot(ui, "loss", area, ["seconds", "loss"]).show(ui, |plot| {
+        plot.set_plot_bounds(PlotBounds::from_min_max([0.0, 0.0], [pupil::SECONDS, highest * 1.05]));
+        plot.line(egui_plot::Line::new("", points).stroke((2.0, color)).allow_band(false));
+    });
+}
+
+impl Lesson for WholeDetector {
+    fn controls_ui(&mut self, ui: &mut Ui, app: &AppContext) {
+        if let Some((insight, _)) = &self.insight {
+            let layers = insight.layers.len().max(1);
+            self.layer = self.layer.min(layers);
+            if widgets::slider(ui, "Layer", &mut self.layer, 1..=layers).changed() {
+                self.step = Step::Features;
+            }
+            self.grid = self.grid.min(insight.grids.len().saturating_sub(1));
+            let names: Vec<_> =
+                insight.grids.iter().map(|grid| format!("{}×{}", grid.shape.height, grid.shape.width)).collect();
+            let choices: Vec<_> = names.iter().map(String::as_str).enumerate().collect();
+            if choices.len() > 1 && widgets::property(ui, "Grid", |ui| widgets::segmented(ui, &mut self.grid, &choices))
+            {
+                self.step = Step::Output;
+            }
+        }
+        stage::picture_slider_ui(ui, &mut self.picture, self.materials.pictures.len());
+        if self.materials.is_sample {
+            self.training_ui(ui, app);
+        }
+    }
+
+    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
+        app.hint("Click a step, or press Space for the next");
+        match self.keep_up(ui, app) {
+            Ok(()) | Err(Error::Cancelled) => {}
+            Err(error) => app.workspace.messages.error(error.to_string()),
+        }
+        let Some((insight, picture)) = self.insight.clone() else { return };
+        let (colors, photo) = (theme::colors(ui), self.materials.pictures[picture].photo.clone());
+        let (strip, mut large) = stage::beside(area, 0.27);
+        let height = strip.height() / STEPS.len() as f32;
+        for (index, (step, name)) in STEPS.into_iter().enumerate() {
+            let row = egui::Rect::from_min_size(
+                strip.min + vec2(0.0, index as f32 * height),
+                vec2(strip.width(), height - 4.0),
+            );
+            ui.painter().rect_filled(row, 6, if step == self.step { colors.selected } else { colors.raised });
+            let (thumbnail, words) = stage::beside(row.shrink(6.0), 0.55);
+            let thumbnail = Align2::CENTER_CENTER.align_size_within_rect(
+                stage::fitted(thumbnail, vec2(photo.size.width as f32, photo.size.height as f32)).size(),
+                thumbnail,
+            );
+            photo.show(ui, &format!("{name}, small"), thumbnail, &photo.whole(), |view| {
+                self.step_ui(view, &insight, step, false)
+            });
+            let anchor = words.left_center() - vec2(6.0, 0.0);
+            notation::paint(ui, anchor, Align2::LEFT_BOTTOM, &format!("*{name}*"), 13.0, colors.text_strong);
+            notation::paint(ui, anchor, Align2::LEFT_TOP, &self.summary(&insight, step), 13.0, colors.text);
+            let response = ui.interact(row, ui.scope_id().with(index), egui::Sense::click());
+            response.widget_info(|| egui::WidgetInfo::selected(egui::Role::Button, true, step == self.step, name));
+            if response.clicked() {
+                self.step = step;
+                ui.request_repaint();
+            }
+        }
+        if let Some(pupil) = &self.pupil {
+            let loss;
+            (large, loss) = stage::above(large, 0.76);
+            stage::within(ui, loss, "loss", |ui| loss_ui(ui, loss, pupil));
+        }
+        let caption = match self.step {
+            _ if self.pupil.as_ref().is_some_and(|pupil| pupil.latest.is_none()) => {
+                "Still the built-in model: the new one is taking its first steps".to_owned()
+            }
+            Step::Image => "The picture, which is resized for the network".to_owned(),
+            Step::Features => format!(
+                "The liveliest maps of layer {} of {}: the brighter, the stronger",
+                self.layer,
+                insight.layers.len()
+            ),
+            Step::Output => "p_c in each cell: point at one to see its box".to_owned(),
+            Step::Candidates => format!("Every box that scores {LEAST_SCORE} or more"),
+            Step::Result => format!("What NMS keeps, from a score of {DEFAULT_CONFIDENCE}"),
+        };
+        photo.show(ui, "picture", stage::captioned(ui, large, &caption), &photo.whole(), |view| {
+            self.pointed = view.pointer().or(self.pointed).filter(|_| self.step == Step::Output);
+            self.step_ui(view, &insight, self.step, true);
+        });
+    }
+
+    fn formula(&self) -> Vec<String> {
+        let Some((insight, _)) = &self.insight else { return Vec::new() };
+        let [slots, candidates] = [insight.slots, insight.candidates.len()].map(widgets::count);
+        let (input, layers, kept) = (insight.input, insight.layers.len(), insight.kept.len());
+        let journey =
+            format!("{input} → {layers} convolutions → *{slots}* vectors → *{candidates}* candidates → *{kept}* kept");
+        let score = self.pointed_cell(insight).and_then(|(_, slot)| {
+            let (class, probability) = slot.class_probabilities.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
+            let (name, sure) =
+                (overlays::class_name(&insight.classes, class).replace(['*', '_'], " "), slot.objectness);
+            Some(format!("score = p_c × P({name}) = {sure:.2} × {probability:.2} = *{:.2}*", sure * probability))
+        });
+        let progress = self.pupil.as_ref().and_then(|pupil| pupil.latest.as_ref()).map(|latest| {
+            let map = notation::share(latest.score.map(|score| score.ap50));
+            format!("after {} steps in {:.0} seconds, mAP on held-out scenes = *{map}*", latest.step, latest.seconds)
+        });
+        [Some(journey), score.or(Some("score = p_c × P(class)".to_owned())), progress].into_iter().flatten().collect()
+    }
+
+    fn is_task_done(&self) -> bool {
+        self.insight
+            .as_ref()
+            .and_then(|(insight, _)| self.pointed_cell(insight))
+            .is_some_and(|(_, slot)| slot.objectness > 0.5)
+    }
+
+    fn step(&mut self) {
+        self.step = STEPS[(self.step as usize + 1) % STEPS.len()].0;
+    }
+}

@@ -1,0 +1,181 @@
+//! The pictures, labels and predictions that lessons work on: the sample's, or the open dataset's.
+
+use std::sync::Arc;
+
+use egui::Context;
+use rayon::prelude::*;
+
+use super::photo::Photo;
+use super::props::Props;
+use crate::dataset::{Class, Dataset, Detection, ImageIndex, Object};
+use crate::detect::model::{Detector, ModelSource};
+use crate::detect::nms::{self, NmsSettings};
+use crate::detect::pairing::Pairing;
+use crate::eval::{Case, Rules, Scoreboard};
+use crate::geometry::{PixelSize, Rect, Size, Transform};
+use crate::workspace::{Job, Jobs, Workspace};
+use crate::{Error, Result, imaging, scenes};
+
+/// Candidates that score less are left out, so that lists stay short enough to read.
+pub const LEAST_SCORE: f64 = 0.05;
+
+const PICTURES: usize = 16;
+const SCENES_FOR_BOXES: u32 = 40;
+const MOST_BOXES: usize = 3000;
+const LARGEST_PICTURE: PixelSize = PixelSize::new(1280, 1280);
+
+pub struct Materials {
+    pub is_sample: bool,
+    pub classes: Arc<Vec<Class>>,
+    /// There is at least one.
+    pub pictures: Vec<Specimen>,
+    pub props: Props,
+    /// Always the sample's.
+    pub street: Props,
+    /// The boxes of many more pictures, each stretched to the size of a scene.
+    pub boxes: Vec<Vec<Rect>>,
+    pub detector: Option<Arc<Detector>>,
+}
+
+/// A labelled picture and what the model makes of it, in the labels' classes.
+pub struct Specimen {
+    pub photo: Arc<Photo>,
+    pub objects: Vec<Object>,
+    pub candidates: Vec<Detection>,
+    /// What NMS keeps of the candidates, by falling score.
+    pub detections: Vec<Detection>,
+}
+
+/// Tells whether materials made from the open dataset are still true to it.
+#[derive(Default, PartialEq)]
+pub struct Stamp {
+    revision: u64,
+    current: Option<ImageIndex>,
+    /// The detector's address or, with predictions from a file, their revision.
+    predictions: u64,
+}
+
+impl Stamp {
+    pub fn of(workspace: &Workspace) -> Self {
+        let analysis = &workspace.analysis;
+        let predictions =
+            analysis.detector().map_or(analysis.revision(), |detector| Arc::as_ptr(detector).addr() as u64);
+        Self { revision: workspace.revision(), current: workspace.current(), predictions }
+    }
+}
+
+impl Materials {
+    pub fn of_sample(ctx: &Context, jobs: &Jobs) -> Job<Self> {
+        let ctx = ctx.clone();
+        jobs.spawn_unlisted("Drawing the lessons' pictures", move |progress| {
+            let (classes, detector) = (scenes::classes(), Detector::load(&ModelSource::Builtin, progress)?);
+            let scenes: Vec<_> = (0..SCENES_FOR_BOXES).into_par_iter().map(scenes::showcase_scene).collect();
+            let boxes = scenes.iter().map(|scene| stretched(&scene.objects, scenes::SIZE)).collect();
+            let pictures = scenes.into_par_iter().take(PICTURES).map(|scene| {
+                Specimen::detected(Photo::new(&ctx, scene.pixels, scenes::SIZE), scene.objects, &detector, &classes)
+            });
+            let (pictures, street) = (pictures.collect::<Result<_>>()?, Props::street(&ctx));
+            let detector = Some(Arc::new(detector));
+            Ok(Self {
+                is_sample: true,
+                classes: Arc::new(classes),
+                pictures,
+                props: street.clone(),
+                street,
+                boxes,
+                detector,
+            })
+        })
+    }
+
+    /// The image on screen and the labelled ones after it.
+    pub fn of_open_dataset(ctx: &Context, workspace: &Workspace) -> Job<Self> {
+        let (ctx, dataset, analysis) = (ctx.clone(), workspace.dataset().clone(), &workspace.analysis);
+        let (start, count) = (workspace.current().unwrap_or(0), dataset.images.len());
+        let has_boxes =
+            |image: &ImageIndex| dataset.images[*image].is_labelled() && !dataset.images[*image].objects.is_empty();
+        let images = (start..count).chain(0..start).filter(has_boxes).take(PICTURES);
+        let detector = analysis.detector().cloned();
+        let from_file =
+            |image| analysis.trace(&dataset, image, &analysis.settings).map(|trace| trace.candidates.clone());
+        let images: Vec<_> =
+            images.map(|image| (image, detector.is_none().then(|| from_file(image)).flatten())).collect();
+        let nms = analysis.settings.nms.clone();
+
+        workspace.jobs.spawn_unlisted("Reading the lessons' pictures", move |_| {
+            let specimen = |(image, candidates): (ImageIndex, Option<Vec<Detection>>)| {
+                let picture = imaging::load_within(&dataset.image_path(image), LARGEST_PICTURE).ok()?;
+                let (photo, objects) =
+                    (Photo::new(&ctx, picture.pixels, picture.full_size), dataset.images[image].objects.clone());
+                Some(match &detector {
+                    Some(detector) => Specimen::detected(photo, objects, detector, &dataset.classes),
+                    None => {
+                        Ok(Specimen::new(photo, objects, candidates.unwrap_or_default(), dataset.classes.len(), &nms))
+                    }
+                })
+            };
+            let pictures: Vec<_> = images.into_par_iter().filter_map(specimen).collect::<Result<_>>()?;
+            let props = pictures
+                .iter()
+                .find_map(|picture| Props::from_labels(picture.photo.clone(), &dataset.classes, &picture.objects));
+            let props =
+                props.ok_or_else(|| Error::invalid("The open dataset has no readable image with a labelled box."))?;
+            Ok(Self {
+                is_sample: false,
+                boxes: boxes_of(&dataset),
+                classes: dataset.classes,
+                pictures,
+                props,
+                street: Props::street(&ctx),
+                detector,
+            })
+        })
+    }
+
+    pub fn has_predictions(&self) -> bool {
+        self.pictures.iter().any(|picture| !picture.detections.is_empty())
+    }
+
+    /// The first pictures, scored by the VOC rules at an IoU.
+    pub fn scored(&self, pictures: usize, iou: f64) -> Scoreboard {
+        let pictures = self.pictures.iter().take(pictures);
+        let cases: Vec<_> = pictures.map(|Specimen { objects, detections, .. }| Case { objects, detections }).collect();
+        Scoreboard::of(&cases, self.classes.len(), &Rules { iou, ..Rules::default() })
+    }
+}
+
+impl Specimen {
+    fn new(
+        photo: Photo,
+        objects: Vec<Object>,
+        mut candidates: Vec<Detection>,
+        classes: usize,
+        nms: &NmsSettings,
+    ) -> Self {
+        candidates.retain(|candidate| candidate.score >= LEAST_SCORE && candidate.class < classes);
+        Self { photo: Arc::new(photo), objects, detections: nms::survivors(&candidates, nms), candidates }
+    }
+
+    fn detected(photo: Photo, objects: Vec<Object>, detector: &Detector, classes: &[Class]) -> Result<Self> {
+        let mut candidates = photo.candidates(detector)?;
+        Pairing::by_name(&detector.info().classes, classes).apply(&mut candidates);
+        Ok(Self::new(photo, objects, candidates, classes.len(), &NmsSettings::default()))
+    }
+}
+
+fn stretched(objects: &[Object], size: PixelSize) -> Vec<Rect> {
+    let scene_from_image = Transform::between(&size.into(), &Size::from(scenes::SIZE).into());
+    let rects = objects.iter().filter(|object| !object.flags.crowd).filter_map(Object::bounds);
+    rects.map(|rect| scene_from_image.rect(&rect)).filter(|rect| rect.area() > 0.0 && rect.area().is_finite()).collect()
+}
+
+/// The boxes of images spread evenly over the dataset, as many as a scatter plot can show.
+fn boxes_of(dataset: &Dataset) -> Vec<Vec<Rect>> {
+    let total: usize = dataset.labelled().map(|(_, image)| image.objects.len()).sum();
+    let chosen =
+        dataset.labelled().filter(|(_, image)| !image.objects.is_empty()).step_by(total.div_ceil(MOST_BOXES).max(1));
+    let size = |index: ImageIndex| {
+        dataset.images[index].size.or_else(|| imaging::upright_size(&dataset.image_path(index)).ok())
+    };
+    chosen.filter_map(|(index, image)| Some(stretched(&image.objects, size(index)?))).collect()
+}

@@ -1,0 +1,86 @@
+//! A table of boxes by falling score, worked through from the top.
+
+use egui::{Align2, Color32, FontId, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
+
+use super::stage;
+use crate::ui::theme;
+
+const ROW_HEIGHT: f32 = 24.0;
+
+/// A column's heading, and where it starts as a share of the width.
+pub type Column = (&'static str, f32);
+
+/// Shows the table, keeping `current` in view, and returns the row that was clicked.
+pub fn table_ui(
+    ui: &mut Ui,
+    area: Rect,
+    columns: &[Column],
+    rows: usize,
+    current: Option<usize>,
+    cells_of: impl Fn(usize) -> Vec<(String, Color32)>,
+) -> Option<usize> {
+    let colors = theme::colors(ui);
+    let x = |start: f32| area.left() + 6.0 + start * (area.width() - 12.0);
+    for (heading, start) in columns {
+        ui.painter().text(
+            pos2(x(*start), area.top() + 10.0),
+            Align2::LEFT_CENTER,
+            heading,
+            theme::bold(12.5),
+            colors.text_weak,
+        );
+    }
+    ui.painter().hline(area.x_range(), area.top() + ROW_HEIGHT - 2.0, (1.0, colors.border));
+    let body = area.with_min_y(area.top() + ROW_HEIGHT);
+    stage::within(
+        ui,
+        body.with_max_y(body.top() + (body.height() / ROW_HEIGHT).floor() * ROW_HEIGHT),
+        "ranking",
+        |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            let id = ui.scope_id().with("followed");
+            let mut scroll = ScrollArea::vertical().auto_shrink(false);
+            if ui.data(|data| data.get_temp(id)) != Some(current) {
+                ui.data_mut(|data| data.insert_temp(id, current));
+                let shown = (body.height() / ROW_HEIGHT) as usize;
+                scroll = scroll.vertical_scroll_offset(
+                    (current.unwrap_or(0) + 3).min(rows).saturating_sub(shown) as f32 * ROW_HEIGHT,
+                );
+            }
+            let mut clicked = None;
+            scroll.show_rows(ui, ROW_HEIGHT, rows, |ui, shown| {
+                for row in shown {
+                    let (cells, (place, response)) =
+                        (cells_of(row), ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click()));
+                    let words = || {
+                        cells
+                            .iter()
+                            .map(|(text, _)| text.as_str())
+                            .filter(|text| !text.is_empty())
+                            .collect::<Vec<_>>()
+                            .join(", ")
+                    };
+                    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, words()));
+                    if current == Some(row) || response.hovered() {
+                        ui.painter().rect_filled(
+                            place,
+                            theme::RADIUS,
+                            if current == Some(row) { colors.selected } else { colors.control },
+                        );
+                    }
+                    for ((text, color), (_, start)) in cells.iter().zip(columns) {
+                        ui.painter().text(
+                            pos2(x(*start), place.center().y),
+                            Align2::LEFT_CENTER,
+                            text,
+                            FontId::proportional(14.0),
+                            *color,
+                        );
+                    }
+                    clicked = clicked.or(response.clicked().then_some(row));
+                }
+            });
+            clicked
+        },
+    )
+}

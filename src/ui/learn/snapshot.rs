@@ -1,0 +1,80 @@
+//! Saving the stage as a PNG, for slides.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+
+use egui::{ColorImage, Context, Pos2, Rect, vec2};
+use image::{Rgb, RgbImage};
+
+use crate::ui::part::AppContext;
+use crate::ui::widgets::{PathPicker, Pick};
+use crate::workspace::Job;
+use crate::{Result, imaging};
+
+#[derive(Default)]
+pub struct Snapshot {
+    picker: PathPicker,
+    /// Asked for once and then kept, so that a series of slides costs a key each.
+    folder: Option<PathBuf>,
+    /// Frames still to be drawn before the picture is taken, so that no menu or dialog is in it.
+    countdown: Option<u8>,
+    window: Option<Receiver<Arc<ColorImage>>>,
+    writing: Option<Job<PathBuf>>,
+}
+
+impl Snapshot {
+    pub fn take(&mut self, app: &AppContext) {
+        if self.folder.is_some() { self.countdown = Some(2) } else { self.take_elsewhere(app) }
+    }
+
+    pub fn take_elsewhere(&mut self, app: &AppContext) {
+        self.picker.open(app, "Folder for the lessons' pictures", Pick::Folder);
+    }
+
+    /// `stage` is the part of the window to save, and `name` the start of the file's name.
+    pub fn update(&mut self, ctx: &Context, app: &AppContext, stage: Rect, name: String) {
+        if let Some(folder) = self.picker.poll(ctx, app) {
+            self.folder = Some(folder);
+            self.take(app);
+        }
+        if let Some(frames) = self.countdown {
+            self.countdown = frames.checked_sub(1);
+            if frames == 0 {
+                let (outbox, window) = app.workspace.jobs.channel();
+                ctx.request_screenshot(move |window| outbox.send_now(window));
+                self.window = Some(window);
+            }
+            ctx.request_repaint();
+        }
+        if let Some(window) = self.window.as_ref().and_then(|window| window.try_recv().ok())
+            && let Some(folder) = self.folder.clone()
+        {
+            let part = stage * ctx.pixels_per_point();
+            self.writing = Some(
+                app.workspace.jobs.spawn_unlisted("Saving the picture", move |_| save(&window, part, &folder, &name)),
+            );
+        }
+        match Job::take_finished(&mut self.writing) {
+            Some(Ok(path)) => app.workspace.messages.info(format!("Saved {}", path.display())),
+            Some(Err(error)) => {
+                self.folder = None;
+                app.workspace.messages.error(error.to_string());
+            }
+            None => {}
+        }
+    }
+}
+
+/// Saves under the first number that is free, so that no slide is overwritten.
+fn save(window: &ColorImage, part: Rect, folder: &Path, name: &str) -> Result<PathBuf> {
+    let whole = Rect::from_min_size(Pos2::ZERO, vec2(window.width() as f32, window.height() as f32));
+    let part = window.region(&part.intersect(whole), None);
+    let pixels = RgbImage::from_fn(part.width() as u32, part.height() as u32, |x, y| {
+        let color = part[(x as usize, y as usize)];
+        Rgb([color.r(), color.g(), color.b()])
+    });
+    let path =
+        (1..).map(|number| folder.join(format!("{name}-{number}.png"))).find(|path| !path.exists()).unwrap_or_default();
+    imaging::save(&pixels, &path).map(|()| path)
+}

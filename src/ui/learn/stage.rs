@@ -1,0 +1,85 @@
+//! Dividing the stage, and the pieces that several lessons put on it.
+
+use egui::{Align2, Button, FontId, Rect, Ui, UiBuilder, Vec2, pos2};
+use egui_plot::{AxisHints, Plot};
+
+use super::notation;
+use crate::ui::{Icon, plots, theme, widgets};
+
+const GAP: f32 = 16.0;
+const CAPTION_HEIGHT: f32 = 22.0;
+
+/// The left `share` of an area, and the rest.
+pub fn beside(area: Rect, share: f32) -> (Rect, Rect) {
+    let x = (area.left() + area.width() * share).round();
+    (area.with_max_x(x - GAP / 2.0), area.with_min_x(x + GAP / 2.0))
+}
+
+/// The top `share` of an area, and the rest.
+pub fn above(area: Rect, share: f32) -> (Rect, Rect) {
+    let y = (area.top() + area.height() * share).round();
+    (area.with_max_y(y - GAP / 4.0), area.with_min_y(y + GAP / 4.0))
+}
+
+/// The largest rectangle of a shape at the top of an area.
+pub fn fitted(area: Rect, shape: Vec2) -> Rect {
+    let size = shape * (area.size().max(Vec2::splat(1.0)) / shape).min_elem();
+    Align2::CENTER_TOP.align_size_within_rect(size, area)
+}
+
+/// Writes a title at the top of an area, and returns what is left of it.
+pub fn captioned(ui: &Ui, area: Rect, caption: &str) -> Rect {
+    let position = pos2(area.left(), area.top());
+    notation::paint(ui, position, Align2::LEFT_TOP, &format!("*{caption}*"), 13.0, theme::colors(ui).text_strong);
+    area.with_min_y((area.top() + CAPTION_HEIGHT).min(area.bottom()))
+}
+
+/// Lays widgets out in an area.
+pub fn within<R>(ui: &mut Ui, area: Rect, name: &str, content: impl FnOnce(&mut Ui) -> R) -> R {
+    content(&mut ui.new_child(UiBuilder::new().id_salt(name).max_rect(area)))
+}
+
+/// A plot that fills its area, with axes that can be read from the back row.
+pub fn plot<'a>(ui: &Ui, name: &str, area: Rect, [x_name, y_name]: [&str; 2]) -> Plot<'a> {
+    let axis = |hints: AxisHints<'a>, name: &str, thickness: f32| {
+        let hints = hints.tick_label_font(FontId::proportional(12.0)).label(name).label_spacing(1.0..=2.0);
+        vec![hints.min_thickness(if name.is_empty() { thickness - 16.0 } else { thickness })]
+    };
+    let plot = plots::with_axes(ui, name, area.size(), [x_name, y_name]);
+    plot.custom_x_axes(axis(AxisHints::new_x(), x_name, 34.0)).custom_y_axes(axis(AxisHints::new_y(), y_name, 48.0))
+}
+
+/// Buttons that move `done` between 0 and `steps`.
+pub fn stepper_ui(ui: &mut Ui, done: &mut usize, steps: usize) {
+    ui.horizontal(|ui| {
+        if ui
+            .add_enabled_ui(*done < steps, |ui| {
+                widgets::primary_button(ui, widgets::icon_text(Icon::StepForward, "Step"))
+            })
+            .inner
+            .clicked()
+        {
+            *done += 1;
+        }
+        for (name, to) in [("Back", done.saturating_sub(1)), ("To the start", 0), ("To the end", steps)] {
+            if ui.add_enabled(to != *done, Button::new(name)).clicked() {
+                *done = to;
+            }
+        }
+    });
+}
+
+/// A slider that counts pictures from 1 for a position that counts from 0.
+pub fn picture_slider_ui(ui: &mut Ui, picture: &mut usize, pictures: usize) -> bool {
+    let mut number = *picture + 1;
+    let changed = widgets::slider(ui, "Picture", &mut number, 1..=pictures).changed();
+    *picture = number - 1;
+    changed
+}
+
+/// A slider for a threshold, which moves in hundredths so that the formula shows exactly what is compared.
+pub fn threshold_ui(ui: &mut Ui, name: &str, value: &mut f64, range: std::ops::RangeInclusive<f64>) -> bool {
+    let changed = widgets::slider(ui, name, value, range).changed();
+    *value = (*value * 100.0).round() / 100.0;
+    changed
+}

@@ -1,0 +1,99 @@
+//! Gets a lesson what it needs, in the background, and says so meanwhile.
+
+use egui::Ui;
+
+use super::later::Later;
+use super::lesson::{Lesson, Outline, Start};
+use super::materials::Materials;
+use crate::train::classifier::Classifier;
+use crate::ui::part::AppContext;
+use crate::ui::{Icon, widgets};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Source {
+    #[default]
+    Sample,
+    OpenDataset,
+}
+
+#[derive(Default)]
+pub struct Supplies {
+    source: Source,
+    sample: Later<Materials>,
+    open_dataset: Later<Materials>,
+    /// What `open_dataset` was made from.
+    stamp: super::materials::Stamp,
+    classifier: Later<Classifier>,
+}
+
+impl Supplies {
+    pub fn source(&self) -> Source {
+        self.source
+    }
+
+    pub fn choose(&mut self, source: Source) {
+        (self.source, self.open_dataset) = (source, Later::default());
+    }
+
+    /// Drops what came from the open dataset if that has changed since. Returns whether lessons must start again.
+    pub fn forget_stale(&mut self, app: &AppContext) -> bool {
+        if self.source == Source::Sample {
+            return false;
+        }
+        let stamp = super::materials::Stamp::of(app.workspace);
+        let is_stale = std::mem::replace(&mut self.stamp, stamp) != self.stamp;
+        if is_stale {
+            self.open_dataset = Later::default();
+        }
+        is_stale
+    }
+
+    /// Starts a lesson if all that it needs is ready, and otherwise shows why not.
+    pub fn start_ui(&mut self, ui: &mut Ui, app: &AppContext, outline: &Outline) -> Option<Box<dyn Lesson>> {
+        match self.start(ui.ctx(), app, outline) {
+            Some(Ok(lesson)) => return Some(lesson),
+            Some(Err(error)) => {
+                widgets::empty_state(ui, Icon::ImageOff, "The lesson cannot start", &error.to_string(), |ui| {
+                    if widgets::primary_button(
+                        ui,
+                        if self.source == Source::Sample { "Try again" } else { "Use the sample" },
+                    )
+                    .clicked()
+                    {
+                        *self = Self::default();
+                        ui.request_repaint();
+                    }
+                })
+            }
+            None if matches!(outline.start, Start::Classifier(_)) => {
+                let advice = "It learns from scratch, on crops of generated scenes. This takes a few seconds, once.";
+                widgets::empty_state(ui, Icon::Brain, "Training the classifier…", advice, |_| ());
+            }
+            None => widgets::empty_state(ui, Icon::Images, "Getting the pictures ready…", "", |_| ()),
+        }
+        None
+    }
+
+    fn start(&mut self, ctx: &egui::Context, app: &AppContext, outline: &Outline) -> Option<Result<Box<dyn Lesson>>> {
+        let jobs = &app.workspace.jobs;
+        let materials = match (&outline.start, self.source) {
+            (Start::AnyPictures(_), Source::OpenDataset) => {
+                self.open_dataset.get(|| Materials::of_open_dataset(ctx, app.workspace))
+            }
+            _ => self.sample.get(|| Materials::of_sample(ctx, jobs)),
+        }?;
+        Some(match outline.start {
+            Start::AnyPictures(start) => {
+                materials.and_then(|materials| start(&materials).ok_or_else(|| Error::invalid(NEEDS)))
+            }
+            Start::Classifier(start) => {
+                let classifier = self.classifier.get(|| jobs.spawn("Training the classifier", Classifier::train))?;
+                materials.and_then(|materials| Ok(start(&materials, &classifier?)))
+            }
+        })
+    }
+}
+
+const NEEDS: &str =
+    "It needs a model's predictions for these images. Load a model in the Inspect tab, or use the sample.";
