@@ -110,6 +110,11 @@ impl<P: 'static> Action<P> {
         Self { tab: Some(tab), ..self }
     }
 
+    /// Its icon, or for a switch a tick while it is on.
+    pub(super) fn shown_icon(&self) -> Option<Icon> {
+        self.checked.map_or(self.icon, |checked| checked.then_some(Icon::Check))
+    }
+
     pub fn is_offered_in(&self, tab: Tab) -> bool {
         self.tab.is_none_or(|only| only == tab)
     }

@@ -1,9 +1,13 @@
 //! Filters and statistics over a dataset.
 
 mod color;
+mod crops;
+mod distribution;
 mod filter;
 mod summary;
 
 pub use color::class_color;
+pub use crops::{CropOrder, crops};
+pub use distribution::{BINS, Distribution};
 pub use filter::{Filter, Status, find_classes};
 pub use summary::Summary;

@@ -20,14 +20,14 @@ use super::Icon;
 use super::actions::{Action, Menu};
 use super::command::Command;
 use super::part::{AppContext, Part, Tab};
-use palette::Palette;
+use super::widgets::{Finder, Outcome};
 
 const PALETTE: &str = "Command palette…";
 
 /// The state of the surroundings, and the actions that belong to no tab.
 #[derive(Default)]
 pub struct Chrome {
-    palette: Option<Palette>,
+    palette: Option<Finder>,
     shows_keys: bool,
     look: Look,
     /// The look that the context was last given.
@@ -52,9 +52,12 @@ impl Chrome {
     /// Shows the palette or the key sheet, if open. Returns the row that the user chose.
     pub fn dialogs_ui<P: 'static>(&mut self, ctx: &Context, actions: &[Action<P>], tab: Tab) -> Option<usize> {
         self.shows_keys = self.shows_keys && key_sheet::show(ctx, actions, tab);
-        let (is_open, chosen) = self.palette.as_mut()?.show(ctx, actions, tab);
-        self.palette.take_if(|_| !is_open);
-        chosen
+        match palette::show(self.palette.as_mut()?, ctx, actions, tab) {
+            Outcome::Picked(row) if actions[row].enabled => return self.palette.take().map(|_| row),
+            Outcome::Closed => self.palette = None,
+            _ => {}
+        }
+        None
     }
 
     fn history_actions(app: &AppContext) -> [Action<Self>; 2] {
@@ -97,7 +100,7 @@ impl Part for Chrome {
             zoom("Larger interface", self.look.zoom + 0.1).ctrl(Key::Plus).ctrl(Key::Equals),
             zoom("Smaller interface", self.look.zoom - 0.1).ctrl(Key::Minus),
             zoom("Normal interface", 1.0).ctrl(Key::Num0),
-            Action::new(PALETTE, |chrome: &mut Self, _| chrome.palette = Some(Palette::default()))
+            Action::new(PALETTE, |chrome: &mut Self, _| chrome.palette = Some(Finder::default()))
                 .icon(Icon::Search)
                 .ctrl(Key::K)
                 .menu(Menu::Help),

@@ -63,7 +63,7 @@ fn tab_ui(ui: &mut Ui, app: &AppContext, tab: Tab, height: f32) {
     }
 }
 
-fn menu_ui<P>(ui: &mut Ui, rows: &[(usize, &Action<P>)], chosen: &mut Option<usize>) {
+fn menu_ui<P: 'static>(ui: &mut Ui, rows: &[(usize, &Action<P>)], chosen: &mut Option<usize>) {
     ui.set_min_width(250.0);
     ui.spacing_mut().item_spacing.y = 2.0;
     let groups = rows.chunk_by(|(_, a), (_, b)| a.submenu.is_some() && a.submenu == b.submenu);
@@ -86,8 +86,8 @@ fn menu_ui<P>(ui: &mut Ui, rows: &[(usize, &Action<P>)], chosen: &mut Option<usi
 }
 
 /// An action as a row of a menu.
-pub fn item<P>(action: &Action<P>) -> Button<'_> {
-    let icon = action.checked.map_or(action.icon, |checked| checked.then_some(Icon::Check));
+fn item<P: 'static>(action: &Action<P>) -> Button<'_> {
+    let icon = action.shown_icon();
     let keys = action.keys.first().map(shortcut_text).unwrap_or_default();
     Button::new((icon_atom(icon), action.label.as_str())).shortcut_text(keys).wrap_mode(egui::TextWrapMode::Extend)
 }

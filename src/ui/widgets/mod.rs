@@ -1,11 +1,13 @@
 //! The pieces that panels are made of, so that all tabs look alike.
 
 mod buttons;
+mod finder;
 mod layout;
 mod path_picker;
 mod text;
 
 pub use buttons::{chip, icon_button, icon_text, icon_toggle, list_row, primary_button, segmented};
+pub use finder::{Finder, Found, Outcome};
 pub use layout::{card, central_panel, dialog, dialog_buttons, panel_frame, property, section, section_with};
 pub use layout::{side_panel, slider, tile_grid, toolbar};
 pub use path_picker::{PathPicker, Pick};

@@ -1,0 +1,74 @@
+//! Edits to the class table. Each takes the objects of the whole dataset along.
+
+use std::sync::Arc;
+
+use super::{change_images, objects};
+use crate::dataset::{Change, Class, ClassIndex, Dataset, Edit, ImageIndex};
+
+/// The class that has this name, but for case and the spaces around it.
+pub fn find(classes: &[Class], name: &str) -> Option<ClassIndex> {
+    let name = name.trim();
+    let lowercase = name.to_lowercase();
+    let exact = classes.iter().position(|class| class.name == name);
+    exact.or_else(|| classes.iter().position(|class| class.name.to_lowercase() == lowercase))
+}
+
+/// Appends a class for each name that is not blank and not taken.
+pub fn add<'a>(dataset: &Dataset, names: impl IntoIterator<Item = &'a str>) -> Edit {
+    let mut classes = dataset.classes.to_vec();
+    let mut taken: std::collections::HashSet<_> = classes.iter().map(|class| class.name.to_lowercase()).collect();
+    let new = names.into_iter().map(str::trim).filter(|name| !name.is_empty() && taken.insert(name.to_lowercase()));
+    classes.extend(new.map(Class::named));
+    let description = match &classes[dataset.classes.len()..] {
+        [class] => format!("Add class {}", class.name),
+        added => format!("Add {} classes", added.len()),
+    };
+    Edit { description, changes: vec![Change::Classes(Arc::new(classes))] }
+}
+
+pub fn rename(dataset: &Dataset, class: ClassIndex, name: &str) -> Edit {
+    let description = format!("Rename {} to {}", dataset.classes[class].name, name.trim());
+    edit_class(dataset, class, description, |class| class.name = name.trim().to_owned())
+}
+
+pub fn recolor(dataset: &Dataset, class: ClassIndex, color: [u8; 3]) -> Edit {
+    edit_class(dataset, class, format!("Recolour {}", dataset.classes[class].name), |class| class.color = Some(color))
+}
+
+pub(super) fn edit_class(dataset: &Dataset, class: ClassIndex, description: String, change: impl FnOnce(&mut Class)) -> Edit {
+    let mut classes = dataset.classes.to_vec();
+    change(&mut classes[class]);
+    Edit { description, changes: vec![Change::Classes(Arc::new(classes))] }
+}
+
+/// Removes a class and gives its objects to another.
+pub fn merge(dataset: &Dataset, class: ClassIndex, into: ClassIndex) -> Edit {
+    let description = format!("Merge {} into {}", dataset.classes[class].name, dataset.classes[into].name);
+    remove(dataset, class, Some(into), description)
+}
+
+/// Removes a class and its objects.
+pub fn delete(dataset: &Dataset, class: ClassIndex) -> Edit {
+    remove(dataset, class, None, format!("Delete class {}", dataset.classes[class].name))
+}
+
+fn remove(dataset: &Dataset, class: ClassIndex, heir: Option<ClassIndex>, description: String) -> Edit {
+    let mut classes = dataset.classes.to_vec();
+    classes.remove(class);
+    let mut changes = vec![Change::Classes(Arc::new(classes))];
+    changes.extend(change_images(dataset, images_with(dataset, |other| other >= class), |_, entry| {
+        entry.objects.retain(|object| object.class != class || heir.is_some());
+        for object in &mut entry.objects {
+            if let Some(heir) = heir.filter(|_| object.class == class) {
+                objects::set_class(object, &dataset.classes, heir);
+            }
+            object.class -= usize::from(object.class > class);
+        }
+    }));
+    Edit { description, changes }
+}
+
+/// The images that have an object of a class for which `wanted` holds.
+pub fn images_with(dataset: &Dataset, wanted: impl Fn(ClassIndex) -> bool) -> impl Iterator<Item = ImageIndex> {
+    (0..dataset.images.len()).filter(move |&image| dataset.images[image].objects.iter().any(|object| wanted(object.class)))
+}

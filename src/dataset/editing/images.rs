@@ -1,0 +1,57 @@
+//! Edits to what is known of whole images.
+
+use std::sync::Arc;
+
+use super::change_images;
+use crate::dataset::{Dataset, Edit, ImageIndex, LabelState};
+
+pub const SPLITS: [&str; 3] = ["train", "val", "test"];
+
+pub fn set_reviewed(dataset: &Dataset, image: ImageIndex, reviewed: bool) -> Edit {
+    let description = if reviewed { "Mark as reviewed" } else { "Mark as not reviewed" };
+    Edit { description: description.into(), changes: change_images(dataset, [image], |_, entry| entry.reviewed = reviewed) }
+}
+
+/// Says of an image without objects whether it is known to be empty, or merely unlabelled.
+pub fn set_empty(dataset: &Dataset, image: ImageIndex, empty: bool) -> Edit {
+    let changes = change_images(dataset, [image], |_, entry| {
+        entry.state = if empty { LabelState::Labelled } else { LabelState::Unlabelled };
+        entry.reviewed &= empty;
+    });
+    Edit { description: if empty { "Mark as empty" } else { "Mark as unlabelled" }.into(), changes }
+}
+
+pub fn set_split(dataset: &Dataset, images: &[ImageIndex], split: &str) -> Edit {
+    let name = Arc::<str>::from(split);
+    let changes = change_images(dataset, images.iter().copied(), |_, entry| entry.split = Some(name.clone()));
+    Edit { description: format!("Move to {split}"), changes }
+}
+
+/// How many of `count` images go to each of [`SPLITS`], given the percentages for the last two.
+pub fn split_sizes(count: usize, val_percent: usize, test_percent: usize) -> [usize; 3] {
+    let val = ((count * val_percent + 50) / 100).min(count);
+    let test = ((count * test_percent + 50) / 100).min(count - val);
+    [count - val - test, val, test]
+}
+
+/// Deals `images` out to [`SPLITS`], always alike for the same input, and so that each class is spread in proportion.
+pub fn deal_splits(dataset: &Dataset, images: &[ImageIndex], val_percent: usize, test_percent: usize) -> Edit {
+    let mut frequency = vec![0_usize; dataset.classes.len()];
+    images.iter().flat_map(|&image| &dataset.images[image].objects).for_each(|object| frequency[object.class] += 1);
+    let mut order = images.to_vec();
+    fastrand::Rng::with_seed(0).shuffle(&mut order);
+    order.sort_by_cached_key(|&image| {
+        let entry = &dataset.images[image];
+        (entry.is_labelled(), entry.objects.iter().map(|object| (frequency[object.class], object.class)).min())
+    });
+    // Images are grouped by their rarest class, and each goes to the split that is furthest behind its share.
+    let (sizes, names) = (split_sizes(images.len(), val_percent, test_percent), SPLITS.map(Arc::<str>::from));
+    let mut dealt = [0_usize; 3];
+    let changes = change_images(dataset, order, |_, entry| {
+        let fullness = |split: &usize| (dealt[*split] as f64 + 0.5) / sizes[*split] as f64;
+        let split = (0..SPLITS.len()).min_by(|a, b| fullness(a).total_cmp(&fullness(b))).unwrap_or(0);
+        dealt[split] += 1;
+        entry.split = Some(names[split].clone());
+    });
+    Edit { description: "Assign splits".into(), changes }
+}

@@ -1,0 +1,96 @@
+//! Moving, copying, relabelling and deleting objects.
+
+use std::collections::BTreeSet;
+
+use super::change_images;
+use crate::dataset::{Class, ClassIndex, Dataset, Edit, ImageIndex, Landmark, Object, Shape};
+use crate::geometry::{Point, Rect};
+
+/// An object anywhere in a dataset: its image, and its position among that image's objects.
+pub type ObjectAddress = (ImageIndex, usize);
+
+/// Moves an object, landmarks and all.
+pub fn shift(object: &mut Object, dx: f64, dy: f64) {
+    object.rect = object.rect.map(|rect| rect.translated(dx, dy));
+    for point in object.landmarks.iter_mut().filter(|point| point.is_placed()) {
+        point.position = Point::new(point.position.x + dx, point.position.y + dy);
+    }
+}
+
+/// As much of a shift as takes `extent` no further out of `bounds` than it is.
+pub fn shift_within(extent: &Rect, bounds: &Rect, dx: f64, dy: f64) -> (f64, f64) {
+    let limit = |shift: f64, back: f64, ahead: f64| shift.max(back.min(0.0)).min(ahead.max(0.0));
+    (limit(dx, bounds.x1 - extent.x1, bounds.x2 - extent.x2), limit(dy, bounds.y1 - extent.y1, bounds.y2 - extent.y2))
+}
+
+/// The smallest box around all of the objects.
+pub fn extent<'a>(objects: impl IntoIterator<Item = &'a Object>) -> Option<Rect> {
+    objects.into_iter().filter_map(Object::bounds).reduce(|a, b| a.hull(&b))
+}
+
+/// Gives an object another box. Its landmarks stay where they are on the image.
+pub fn set_rect(object: &mut Object, rect: Rect) {
+    if object.rect.replace(rect) != Some(rect) && object.shape == Shape::Box {
+        object.area = None;
+    }
+}
+
+pub fn set_landmark(object: &mut Object, slot: usize, landmark: Landmark) {
+    if object.landmarks.len() <= slot {
+        object.landmarks.resize(slot + 1, Landmark::default());
+    }
+    object.landmarks[slot] = landmark;
+}
+
+/// A new object like `object`, cut down to `bounds`, unless nothing of it lies there.
+pub fn copy_within(object: &Object, bounds: &Rect) -> Option<Object> {
+    let inside = |point: &Landmark| if bounds.contains(point.position) { *point } else { Landmark::default() };
+    let copy = Object {
+        class: object.class,
+        rect: object.rect.map(|rect| rect.clipped(bounds)),
+        landmarks: object.landmarks.iter().map(inside).collect(),
+        flags: object.flags,
+        ..Object::default()
+    };
+    (copy.bounds().is_some() && copy.rect.is_none_or(|rect| rect.area() > 0.0)).then_some(copy)
+}
+
+/// Gives an object another class. Its landmarks follow their names if the new template has them all.
+pub fn set_class(object: &mut Object, classes: &[Class], class: ClassIndex) {
+    let (old, new) = (&classes[object.class].landmarks, &classes[class].landmarks);
+    let placed = object.landmarks.iter().enumerate().filter(|(_, point)| point.is_placed());
+    let new_slot = |slot: usize| new.names.iter().position(|name| Some(name) == old.names.get(slot));
+    let moved: Option<Vec<_>> = placed.map(|(slot, point)| Some((new_slot(slot)?, *point))).collect();
+    if let Some(moved) = moved.filter(|_| old.names != new.names) {
+        object.landmarks.clear();
+        moved.into_iter().for_each(|(slot, point)| set_landmark(object, slot, point));
+    }
+    object.class = class;
+}
+
+pub fn relabel(dataset: &Dataset, objects: &BTreeSet<ObjectAddress>, class: ClassIndex) -> Edit {
+    edit_each(dataset, objects, format!("Relabel as {}", dataset.classes[class].name), |object| {
+        set_class(object, &dataset.classes, class);
+        true
+    })
+}
+
+pub fn delete(dataset: &Dataset, objects: &BTreeSet<ObjectAddress>) -> Edit {
+    let description = if objects.len() == 1 { "Delete object".into() } else { format!("Delete {} objects", objects.len()) };
+    edit_each(dataset, objects, description, |_| false)
+}
+
+/// `keep` may change each of `objects`, and tells whether it stays.
+fn edit_each(
+    dataset: &Dataset,
+    objects: &BTreeSet<ObjectAddress>,
+    description: String,
+    keep: impl Fn(&mut Object) -> bool,
+) -> Edit {
+    let images: BTreeSet<_> = objects.iter().map(|&(image, _)| image).collect();
+    let changes = change_images(dataset, images, |image, entry| {
+        let mut positions = 0..;
+        entry.objects.retain_mut(|object| positions.next().is_none_or(|at| !objects.contains(&(image, at))) || keep(object));
+    });
+    Edit { description, changes }
+}

@@ -1,0 +1,222 @@
+//! The Label tab's rows of the action table.
+
+use egui::{Key, Modifiers};
+
+use super::assistant::AcceptAbove;
+use super::class_dialogs::AddClasses;
+use super::class_finder::ClassFinder;
+use super::editor::Tool;
+use super::gesture::Gesture;
+use super::splits::SplitDialog;
+use super::template_editor::TemplateEditor;
+use super::{LabelTab, View};
+use crate::dataset::editing::{images, objects};
+use crate::dataset::{Flags, LabelState};
+use crate::ui::Icon;
+use crate::ui::actions::Menu;
+use crate::ui::command::Command;
+use crate::ui::part::AppContext;
+
+type Action = crate::ui::actions::Action<LabelTab>;
+
+pub const TOOLS: [(Tool, Icon, &str, Key); 3] = [
+    (Tool::Select, Icon::MousePointer2, "Select tool", Key::V),
+    (Tool::Box, Icon::SquareDashed, "Box tool", Key::W),
+    (Tool::Landmarks, Icon::Waypoints, "Landmark tool", Key::P),
+];
+
+type Flag = fn(&mut Flags) -> &mut bool;
+
+pub const FLAGS: [(&str, Flag); 3] =
+    [("Difficult", |flags| &mut flags.difficult), ("Truncated", |flags| &mut flags.truncated), ("Crowd", |flags| &mut flags.crowd)];
+
+pub const DELETE: &str = "Delete";
+pub const DUPLICATE: &str = "Duplicate";
+pub const FIND_CLASS: &str = "Find a class…";
+pub const ADD_CLASSES: &str = "Add classes…";
+pub const EDIT_TEMPLATE: &str = "Edit the class's landmarks…";
+pub const SKIP_LANDMARK: &str = "Skip the next landmark";
+pub const REVIEWED: &str = "Reviewed";
+pub const EMPTY: &str = "Nothing in this image";
+pub const ASSIGN_SPLITS: &str = "Assign splits…";
+pub const ACCEPT_ALL: &str = "Accept the proposals";
+pub const REJECT_ALL: &str = "Reject the proposals";
+pub const LEAST_SURE: &str = "Image the model is least sure of";
+pub const ACCEPT_ABOVE: &str = "Accept proposals across the dataset…";
+
+pub fn all(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
+    [selection(tab, app), nudges(tab), image(tab, app), classes(tab, app), tools(tab, app), proposals(tab, app), views(tab)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
+    let (editor, on_image) = (&tab.editor, tab.view == View::Image);
+    let has_selection = on_image && !editor.selection.is_empty();
+    let has_objects = on_image && !editor.entry.objects.is_empty();
+    let row = app.listed.iter().position(|&image| image == editor.image);
+    let previous = row.map_or(editor.image.checked_sub(1), |row| app.listed[..row].last().copied());
+    let delete = |tab: &mut LabelTab, app: &AppContext| match tab.view {
+        View::Gallery => app.edit(objects::delete(app.dataset(), &tab.gallery.selection(app))),
+        _ => tab.editor.delete(app),
+    };
+    let select_all = |tab: &mut LabelTab, _: &AppContext| match tab.view {
+        View::Gallery => tab.gallery.select_all(),
+        _ => tab.editor.select(tab.editor.shown(&tab.classes).map(|(object, _)| object).collect::<Vec<_>>()),
+    };
+    let mut actions = Vec::from([
+        Action::new("Copy", |tab, app| tab.editor.copy(app)).icon(Icon::Copy).ctrl(Key::C).enabled(has_objects),
+        Action::new("Paste", |tab, app| tab.editor.paste(app)).icon(Icon::ClipboardPaste).ctrl(Key::V).enabled(on_image && editor.can_paste()),
+        Action::new(DUPLICATE, |tab, app| tab.editor.duplicate(app)).icon(Icon::CopyPlus).ctrl(Key::D).enabled(has_selection),
+        Action::new("Copy from the previous image", move |tab, app| previous.into_iter().for_each(|image| tab.editor.copy_from(app, image)))
+            .key(Key::C)
+            .enabled(on_image && previous.is_some()),
+        Action::new(DELETE, delete).icon(Icon::Trash).key(Key::Delete).key(Key::Backspace).enabled(has_selection || tab.view == View::Gallery && tab.gallery.has_selection()),
+        Action::new("Select all", select_all).ctrl(Key::A).enabled(has_objects || tab.view == View::Gallery).starts_group(),
+        Action::new("Select the next object", |tab, _| tab.editor.step_selection(&tab.classes, true)).key(Key::CloseBracket).enabled(has_objects),
+        Action::new("Select the previous object", |tab, _| tab.editor.step_selection(&tab.classes, false)).key(Key::OpenBracket).enabled(has_objects),
+        Action::new("Deselect or cancel", cancel).key(Key::Escape),
+    ].map(|action| action.menu(Menu::Edit)));
+    actions.extend(FLAGS.map(|(name, flag)| {
+        let is_set = has_selection && editor.selected().all(|object| *flag(&mut object.flags.clone()));
+        let toggle = move |tab: &mut LabelTab, app: &AppContext| {
+            let objects = tab.editor.with_selected(|object| *flag(&mut object.flags) = !is_set);
+            app.edit(tab.editor.replace(app, format!("Flag: {name}"), objects));
+        };
+        Action::new(name, toggle).checked(is_set).enabled(has_selection).submenu(Menu::Edit, "Flags")
+    }));
+    actions
+}
+
+fn cancel(tab: &mut LabelTab, _: &AppContext) {
+    if std::mem::take(&mut tab.editor.gesture) == Gesture::None {
+        tab.editor.select([]);
+        tab.gallery.deselect();
+    }
+}
+
+fn nudges(tab: &LabelTab) -> Vec<Action> {
+    let arrows = [Key::ArrowLeft, Key::ArrowRight, Key::ArrowUp, Key::ArrowDown];
+    let steps = [(-1.0, 0.0), (1.0, 0.0), (0.0, -1.0), (0.0, 1.0)];
+    let family = |name: &'static str, modifiers: Modifiers, run: fn(&mut LabelTab, &AppContext, f64, f64)| {
+        let member = move |((key, (dx, dy)), direction): ((Key, (f64, f64)), &str)| {
+            Action::new(format!("{name}: {direction}"), move |tab, app| run(tab, app, dx, dy)).shortcut(modifiers, key).family(name)
+        };
+        arrows.into_iter().zip(steps).zip(["left", "right", "up", "down"]).map(member)
+    };
+    family("Nudge a pixel", Modifiers::NONE, |tab, app, dx, dy| tab.editor.nudge(app, dx, dy))
+        .chain(family("Nudge ten pixels", Modifiers::SHIFT, |tab, app, dx, dy| tab.editor.nudge(app, dx * 10.0, dy * 10.0)))
+        .chain(family("Move the far corner", Modifiers::COMMAND, |tab, app, dx, dy| tab.editor.stretch(app, dx, dy)))
+        .map(|action| action.enabled(tab.view == View::Image && !tab.editor.selection.is_empty()))
+        .collect()
+}
+
+fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
+    let (image, entry) = (tab.editor.image, tab.editor.entry.clone());
+    let is_open = tab.view == View::Image && app.workspace.current().is_some() && entry.state != LabelState::Pending;
+    let (is_empty, is_reviewed) = (entry.is_labelled() && entry.objects.is_empty(), entry.reviewed);
+    let review = move |tab: &mut LabelTab, app: &AppContext| match tab.editor.entry.state {
+        LabelState::Unlabelled if !is_reviewed => app.workspace.messages.info("Nothing is labelled here yet. If the image is empty, press E."),
+        _ => app.edit(images::set_reviewed(app.dataset(), image, !is_reviewed)),
+    };
+    let mut actions = vec![
+        Action::new(REVIEWED, review).key(Key::Space).checked(is_reviewed).enabled(is_open).menu(Menu::Edit).starts_group(),
+        Action::new(EMPTY, move |_, app| app.edit(images::set_empty(app.dataset(), image, !is_empty)))
+            .key(Key::E)
+            .checked(is_empty)
+            .enabled(is_open && entry.objects.is_empty())
+            .menu(Menu::Edit),
+    ];
+    actions.extend(images::SPLITS.map(|split| {
+        Action::new(format!("Move this image to {split}"), move |_, app| app.edit(images::set_split(app.dataset(), &[image], split)))
+            .checked(entry.split.as_deref() == Some(split))
+            .enabled(is_open)
+            .submenu(Menu::Edit, "Split")
+    }));
+    let assign = Action::new(ASSIGN_SPLITS, |tab, _| tab.open(SplitDialog::default()));
+    actions.push(assign.icon(Icon::Split).enabled(!app.listed.is_empty()).submenu(Menu::Edit, "Split").starts_group());
+    actions
+}
+
+fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
+    let keys = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9];
+    let digits = keys.into_iter().zip(tab.classes.by_digit()).filter_map(|(key, class)| {
+        let class = class?;
+        let label = format!("Class: {}", app.dataset().classes.get(class)?.name);
+        Some(Action::new(label, move |tab, app| tab.pick_class(app, class)).key(key).family("Pick a class, or relabel"))
+    });
+    let templated = tab.editor.only_selected().map(|(_, object)| object.class).or(tab.classes.armed());
+    let edit_template = move |tab: &mut LabelTab, app: &AppContext| {
+        templated.into_iter().for_each(|class| tab.open(TemplateEditor::new(app.dataset(), class)));
+    };
+    let others = [
+        Action::new(FIND_CLASS, |tab, _| tab.finder = Some(ClassFinder::default())).icon(Icon::Tag).key(Key::Slash).starts_group(),
+        Action::new(ADD_CLASSES, |tab, _| tab.open(AddClasses::default())).icon(Icon::Plus),
+        Action::new(EDIT_TEMPLATE, edit_template).icon(Icon::Waypoints).enabled(templated.is_some()),
+    ];
+    digits.chain(others.map(|action| action.menu(Menu::Edit))).collect()
+}
+
+fn tools(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
+    let mut actions = Vec::from(TOOLS.map(|(tool, icon, name, key)| {
+        let action = Action::new(name, move |tab, _| {
+            (tab.view, tab.editor.tool, tab.editor.gesture) = (View::Image, tool, Gesture::None);
+            tab.editor.is_chosen &= tool != Tool::Box;
+        });
+        if tool == Tool::Box { action.icon(icon).key(key).key(Key::R) } else { action.icon(icon).key(key) }
+    }));
+    let first = tab.editor.first_landmark();
+    let slots = tab.classes.armed().and_then(|class| app.dataset().classes.get(class)).map_or(0, |class| class.landmarks.names.len());
+    let next = tab.editor.next_landmark(app).map(|(_, slot)| slot);
+    let skip = move |tab: &mut LabelTab, _: &AppContext| {
+        if next.is_none() && !tab.editor.selection.is_empty() {
+            tab.editor.select([]);
+        }
+        tab.editor.skipped.push(next.unwrap_or(first));
+    };
+    let can_skip = tab.editor.tool == Tool::Landmarks && (next.is_some() || first + 1 < slots);
+    actions.push(Action::new(SKIP_LANDMARK, skip).icon(Icon::SkipForward).key(Key::S).enabled(can_skip));
+    actions
+}
+
+fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
+    let (state, image) = (&app.workspace.proposals, tab.editor.image);
+    let has_proposals = tab.view == View::Image && !tab.editor.proposals(app, &tab.classes).is_empty();
+    let has_model = app.workspace.analysis.main.source().is_some();
+    let reject = |tab: &mut LabelTab, app: &AppContext| {
+        let proposals = tab.editor.proposals(app, &tab.classes);
+        tab.editor.reject(app, proposals.into_iter().map(|proposal| proposal.object).collect());
+    };
+    vec![
+        Action::new(ACCEPT_ALL, |tab, app| tab.editor.accept_all(app, &tab.classes)).icon(Icon::CheckCheck).key(Key::Enter).enabled(has_proposals).menu(Menu::Model),
+        Action::new(REJECT_ALL, reject).icon(Icon::X).key(Key::X).enabled(has_proposals).menu(Menu::Model),
+        Action::new("Bring back rejected proposals", move |_, app| app.change(move |workspace| workspace.proposals.restore_rejected(image)))
+            .enabled(has_model && !state.rejected(image).is_empty())
+            .menu(Menu::Model),
+        Action::new("Show proposals", |_, app| app.change(|workspace| workspace.proposals.hidden ^= true)).checked(!state.hidden).menu(Menu::Model),
+        Action::new(ACCEPT_ABOVE, |tab, app| tab.open(AcceptAbove::new(app))).enabled(has_model).menu(Menu::Model),
+        Action::new(LEAST_SURE, |tab, app| tab.assistant.seek_least_sure(app)).icon(Icon::Sparkles).key(Key::U).enabled(has_model).menu(Menu::Go),
+    ]
+}
+
+fn views(tab: &LabelTab) -> Vec<Action> {
+    let (image, extent) = (tab.editor.image, objects::extent(tab.editor.selected()));
+    let show = |name, view: View| {
+        Action::new(name, move |tab, _| tab.view = if tab.view == view { View::Image } else { view }).checked(tab.view == view)
+    };
+    [
+        Action::new("Zoom to the selection", move |_, app| extent.into_iter().for_each(|rect| app.send(Command::Reveal(image, rect))))
+            .icon(Icon::Focus)
+            .key(Key::F)
+            .enabled(extent.is_some()),
+        Action::new("Hide labels", |tab, _| tab.editor.hides_labels ^= true).ctrl(Key::H).checked(tab.editor.hides_labels),
+        Action::new("Names on boxes", |tab, _| tab.editor.hides_names ^= true).key(Key::T).checked(!tab.editor.hides_names),
+        Action::new("Crosshair", |tab, _| tab.editor.hides_crosshair ^= true).checked(!tab.editor.hides_crosshair),
+        show("Gallery", View::Gallery).key(Key::G).starts_group(),
+        show("Statistics", View::Statistics),
+        show("Problems", View::Problems),
+    ]
+    .map(|action| action.menu(Menu::View))
+    .into()
+}

@@ -1,0 +1,168 @@
+//! Adding, renaming, merging and deleting classes. Each dialog says what will change before it does.
+
+use egui::{Context, Key, ScrollArea, TextEdit, Ui};
+
+use super::Dialog;
+use crate::dataset::editing::classes;
+use crate::dataset::query::find_classes;
+use crate::dataset::{Change, ClassIndex, Dataset};
+use crate::ui::part::AppContext;
+use crate::ui::theme::{self, ROW_HEIGHT};
+use crate::ui::widgets::{self, counted};
+use crate::workspace::Level;
+
+const WIDTH: f32 = 380.0;
+
+#[derive(Default)]
+pub struct AddClasses {
+    pub names: String,
+}
+
+impl Dialog for AddClasses {
+    fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
+        widgets::dialog(ctx, "Add classes", WIDTH, |ui| {
+            widgets::hint(ui, "One name a line. You can paste a list.");
+            ScrollArea::vertical().max_height(260.0).min_scrolled_height(260.0).show(ui, |ui| {
+                focused(ui.add(TextEdit::multiline(&mut self.names).desired_rows(8).desired_width(f32::INFINITY))).accessible_name("Class names");
+            });
+            let edit = classes::add(app.dataset(), self.names.lines());
+            let [Change::Classes(table)] = &edit.changes[..] else { return };
+            let added = table.len() - app.dataset().classes.len();
+            let repeats = self.names.lines().filter(|line| !line.trim().is_empty()).count() - added;
+            if repeats > 0 {
+                widgets::hint(ui, format!("{} already taken will be left out.", counted(repeats, "name")));
+            }
+            if widgets::dialog_buttons(ui, &format!("Add {}", counted(added, "class")), added > 0) {
+                app.edit(edit);
+            }
+        })
+    }
+}
+
+/// Gives a dialog's field the keyboard unless another control has it.
+fn focused(field: egui::Response) -> egui::Response {
+    if field.ctx.memory(|memory| memory.focused().is_none()) && !field.lost_focus() {
+        field.request_focus();
+    }
+    field
+}
+
+/// What a change to a class touches.
+struct Reach {
+    class: ClassIndex,
+    name: String,
+    images: usize,
+    /// The images that have nothing else in them.
+    emptied: usize,
+}
+
+impl Reach {
+    fn of(dataset: &Dataset, class: ClassIndex) -> Self {
+        let images: Vec<_> = classes::images_with(dataset, |other| other == class).collect();
+        let emptied = images.iter().filter(|&&image| dataset.images[image].objects.iter().all(|object| object.class == class));
+        Self { class, name: dataset.classes[class].name.clone(), images: images.len(), emptied: emptied.count() }
+    }
+
+    fn text(&self, app: &AppContext) -> String {
+        format!("{} in {}", counted(app.workspace.summary().objects_of(self.class), "object"), counted(self.images, "image"))
+    }
+}
+
+pub struct Rename {
+    reach: Reach,
+    name: String,
+}
+
+impl Rename {
+    pub fn new(dataset: &Dataset, class: ClassIndex) -> Self {
+        Self { reach: Reach::of(dataset, class), name: dataset.classes[class].name.clone() }
+    }
+}
+
+impl Dialog for Rename {
+    fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
+        let (dataset, Reach { class, name: old, .. }) = (app.dataset(), &self.reach);
+        widgets::dialog(ctx, &format!("Rename {old}"), WIDTH, |ui| {
+            let field = focused(ui.add(TextEdit::singleline(&mut self.name).desired_width(f32::INFINITY))).accessible_name("New name");
+            let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            let is_valid = !self.name.trim().is_empty() && self.name.trim() != old;
+            if let Some(other) = classes::find(&dataset.classes, &self.name).filter(|other| other != class) {
+                let text = format!("{} exists. Merging gives it {}.", dataset.classes[other].name, self.reach.text(app));
+                widgets::notice(ui, Level::Warning, text);
+                if widgets::dialog_buttons(ui, "Merge", true) {
+                    app.edit(classes::merge(dataset, *class, other));
+                }
+            } else {
+                widgets::hint(ui, format!("This renames {}. It can be undone.", self.reach.text(app)));
+                if widgets::dialog_buttons(ui, "Rename", is_valid) || entered && is_valid {
+                    app.edit(classes::rename(dataset, *class, &self.name));
+                    ui.close();
+                }
+            }
+        })
+    }
+}
+
+/// Merging a class away, or deleting it.
+pub struct Removal {
+    reach: Reach,
+    /// For a merge: what has been typed to find the other class, and the choice.
+    heir: Option<(String, Option<ClassIndex>)>,
+}
+
+impl Removal {
+    pub fn merge(dataset: &Dataset, class: ClassIndex) -> Self {
+        Self { reach: Reach::of(dataset, class), heir: Some(Default::default()) }
+    }
+
+    pub fn delete(dataset: &Dataset, class: ClassIndex) -> Self {
+        Self { reach: Reach::of(dataset, class), heir: None }
+    }
+}
+
+impl Dialog for Removal {
+    fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
+        let (dataset, reach) = (app.dataset(), &self.reach);
+        let Reach { class, name, emptied, .. } = reach;
+        let Some((typed, heir)) = &mut self.heir else {
+            return widgets::dialog(ctx, &format!("Delete {name}"), WIDTH, |ui| {
+                ui.label(format!("This deletes the class and its {}.", reach.text(app)));
+                if *emptied > 0 {
+                    widgets::notice(ui, Level::Warning, format!("{} will then count as empty.", counted(*emptied, "image")));
+                }
+                widgets::hint(ui, "Later classes move up one place. It can be undone.");
+                if widgets::dialog_buttons(ui, "Delete class", true) {
+                    app.edit(classes::delete(dataset, *class));
+                }
+            });
+        };
+        widgets::dialog(ctx, &format!("Merge {name} into"), WIDTH, |ui| {
+            focused(widgets::search_field(ui, typed, "Find a class"));
+            let mut found = find_classes(dataset, typed);
+            found.retain(|other| other != class);
+            ui.scope(|ui| heirs_ui(ui, dataset, &found, heir));
+            let new_name = heir.map_or("the other class", |heir| &dataset.classes[heir].name);
+            widgets::hint(ui, format!("{} will become {new_name}, and {name} will go. It can be undone.", reach.text(app)));
+            if widgets::dialog_buttons(ui, "Merge", heir.is_some()) {
+                heir.iter().for_each(|&heir| app.edit(classes::merge(dataset, *class, heir)));
+            }
+        })
+    }
+}
+
+fn heirs_ui(ui: &mut Ui, dataset: &Dataset, found: &[ClassIndex], heir: &mut Option<ClassIndex>) {
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let height = 8.0 * ROW_HEIGHT;
+    ScrollArea::vertical().max_height(height).min_scrolled_height(height).show_rows(ui, ROW_HEIGHT, found.len(), |ui, rows| {
+        for &class in &found[rows] {
+            let name = &dataset.classes[class].name;
+            let content = |ui: &mut Ui| {
+                widgets::swatch(ui, theme::class_color(&dataset.classes, class));
+                ui.label(name);
+            };
+            if widgets::list_row(ui, &format!("Merge into {name}"), ROW_HEIGHT, *heir == Some(class), content).clicked() {
+                *heir = Some(class);
+            }
+        }
+    });
+}

@@ -1,0 +1,82 @@
+//! Picking a class by typing. A typo never becomes a class: a new one has to be chosen from the list.
+
+use egui::{Context, Ui};
+
+use super::{LabelTab, View};
+use crate::dataset::editing::{classes, objects};
+use crate::dataset::query::find_classes;
+use crate::dataset::{ClassIndex, Dataset, Object};
+use crate::ui::part::AppContext;
+use crate::ui::widgets::{self, Finder, Found, Outcome};
+use crate::ui::{Icon, theme};
+
+#[derive(Default)]
+pub struct ClassFinder {
+    finder: Finder,
+    /// What the user drew before there was any class.
+    first_object: Option<Object>,
+}
+
+enum Choice {
+    Existing(ClassIndex),
+    New(String),
+}
+
+impl ClassFinder {
+    pub fn for_first(object: Object) -> Self {
+        Self { finder: Finder::default(), first_object: Some(object) }
+    }
+}
+
+impl LabelTab {
+    pub(super) fn finder_ui(&mut self, ctx: &Context, app: &AppContext) {
+        let Some(ClassFinder { finder, first_object }) = &mut self.finder else { return };
+        let dataset = app.dataset();
+        let (prompt, footer) = match dataset.classes.is_empty() {
+            true => ("Name the first class", "Later boxes keep their class, so this is asked only once."),
+            false => ("Find a class", "Enter picks the class. To create one, type its name and move down to it."),
+        };
+        let row_ui = |ui: &mut Ui, row: &Found<Choice>| {
+            match row.value {
+                Choice::Existing(class) => widgets::swatch(ui, theme::class_color(&dataset.classes, class)),
+                Choice::New(_) => drop(ui.label(Icon::Plus.unicode().to_string())),
+            }
+            ui.label(&row.name);
+        };
+        match finder.show(ctx, prompt, footer, |typed| find(dataset, typed), row_ui) {
+            Outcome::Open => return,
+            Outcome::Closed => {}
+            Outcome::Picked(Choice::Existing(class)) => self.pick_class(app, class),
+            Outcome::Picked(Choice::New(name)) => {
+                let first_object = first_object.take();
+                self.create_class(app, &name, first_object);
+            }
+        }
+        self.finder = None;
+    }
+
+    /// Adds a class and, in the same step, gives it to the first object or to the selection.
+    fn create_class(&mut self, app: &AppContext, name: &str, first_object: Option<Object>) {
+        let (mut edit, class) = (classes::add(app.dataset(), [name]), app.dataset().classes.len());
+        let selection = if self.view == View::Gallery { self.gallery.selection(app) } else { self.editor.chosen_addresses() };
+        let mut extended = app.dataset().clone();
+        edit.clone().apply(&mut extended);
+        edit.changes.extend(match first_object {
+            Some(object) => self.editor.add(app, "", vec![Object { class, ..object }]).changes,
+            None => objects::relabel(&extended, &selection, class).changes,
+        });
+        self.editor.release();
+        app.edit(edit);
+        self.classes.arm(class);
+    }
+}
+
+fn find(dataset: &Dataset, typed: &str) -> Vec<Found<Choice>> {
+    let existing = |class| Found { value: Choice::Existing(class), name: dataset.classes[class].name.clone(), is_obvious: true };
+    let mut rows: Vec<_> = find_classes(dataset, typed).into_iter().map(existing).collect();
+    if !typed.is_empty() && classes::find(&dataset.classes, typed).is_none() {
+        let name = format!("Create the class “{typed}”");
+        rows.push(Found { value: Choice::New(typed.to_owned()), name, is_obvious: dataset.classes.is_empty() });
+    }
+    rows
+}

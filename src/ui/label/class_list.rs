@@ -1,0 +1,119 @@
+//! The classes in the side panel.
+
+use egui::color_picker::{Alpha, color_picker_color32};
+use egui::containers::menu::{MenuConfig, SubMenuButton};
+use egui::{Align, Layout, Popup, PopupCloseBehavior, RichText, ScrollArea, Ui};
+
+use super::class_dialogs::{Removal, Rename};
+use super::template_editor::TemplateEditor;
+use super::{LabelTab, actions};
+use crate::dataset::ClassIndex;
+use crate::dataset::editing::classes;
+use crate::ui::command::Command;
+use crate::ui::part::AppContext;
+use crate::ui::theme::ROW_HEIGHT;
+use crate::ui::{Icon, theme, widgets};
+
+impl LabelTab {
+    pub(super) fn class_list_ui(&mut self, ui: &mut Ui, app: &AppContext, height: f32) {
+        let count = app.dataset().classes.len();
+        let controls = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            if widgets::icon_button(ui, Icon::Plus, actions::ADD_CLASSES).clicked() {
+                app.send(Command::Run(actions::ADD_CLASSES));
+            }
+            if count > 0 && widgets::icon_button(ui, Icon::Search, "Find a class (/)").clicked() {
+                app.send(Command::Run(actions::FIND_CLASS));
+            }
+        };
+        widgets::section_with(ui, "Classes", controls, |ui| {
+            if count == 0 {
+                widgets::hint(ui, "Draw a box and name it, or add all your classes at once with +.");
+                return;
+            }
+            ui.spacing_mut().item_spacing.y = 0.0;
+            let height = ((height - 40.0) / ROW_HEIGHT).floor().max(2.0) * ROW_HEIGHT;
+            let mut area = ScrollArea::vertical().max_height(height).min_scrolled_height(0.0);
+            if let Some(armed) = self.classes.armed().filter(|_| std::mem::take(&mut self.classes.is_newly_armed)) {
+                area = area.vertical_scroll_offset((armed as f32 * ROW_HEIGHT - height / 2.0).max(0.0));
+            }
+            let digits = self.classes.by_digit();
+            area.show_rows(ui, ROW_HEIGHT, count, |ui, rows| {
+                for class in rows {
+                    let digit = digits.iter().position(|&other| other == Some(class));
+                    ui.push_id(class, |ui| self.class_row_ui(ui, app, class, digit));
+                }
+            });
+        });
+    }
+
+    fn class_row_ui(&mut self, ui: &mut Ui, app: &AppContext, class: ClassIndex, digit: Option<usize>) {
+        let (table, is_hidden) = (&app.dataset().classes, self.classes.is_hidden(class));
+        let name = &table[class].name;
+        let row = widgets::list_row(ui, name, ROW_HEIGHT, self.classes.armed() == Some(class), |ui| {
+            let menu_id = ui.scope_id().with("menu");
+            let is_active = ui.rect_contains_pointer(ui.max_rect()) || Popup::is_id_open(ui, menu_id);
+            match digit {
+                Some(digit) => widgets::key_cap(ui, &(digit + 1).to_string()),
+                None => ui.add_space(17.0 + ui.spacing().item_spacing.x),
+            }
+            widgets::swatch(ui, theme::class_color(table, class));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                ui.spacing_mut().item_spacing.x = 0.0;
+                if is_active {
+                    let more = widgets::icon_button(ui, Icon::Ellipsis, &format!("More for {name}"));
+                    Popup::menu(&more).id(menu_id).show(|ui| self.class_menu_ui(ui, app, class));
+                } else {
+                    ui.label(RichText::new(widgets::count(app.workspace.summary().objects_of(class))).size(12.0).weak());
+                }
+                let (icon, verb) = if is_hidden { (Icon::EyeOff, "Show") } else { (Icon::Eye, "Hide") };
+                if (is_active || is_hidden) && widgets::icon_button(ui, icon, &format!("{verb} {name}")).clicked() {
+                    self.classes.set_hidden(class, !is_hidden);
+                }
+                let text = if is_hidden { RichText::new(name).weak() } else { RichText::new(name) };
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(text).sense(egui::Sense::empty())));
+            });
+        });
+        if row.clicked() {
+            self.pick_class(app, class);
+            self.classes.is_newly_armed = false;
+        }
+        row.context_menu(|ui| self.class_menu_ui(ui, app, class));
+    }
+
+    fn class_menu_ui(&mut self, ui: &mut Ui, app: &AppContext, class: ClassIndex) {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        ui.spacing_mut().item_spacing = egui::vec2(6.0, 2.0);
+        let dataset = app.dataset();
+        if ui.button("Rename…").clicked() {
+            self.open(Rename::new(dataset, class));
+        }
+        let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+        SubMenuButton::new("Colour").config(stays_open).ui(ui, |ui| {
+            let mut color = theme::class_color(&dataset.classes, class);
+            ui.spacing_mut().slider_width = 220.0;
+            if color_picker_color32(ui, &mut color, Alpha::Opaque) {
+                app.send(Command::RepeatedEdit(classes::recolor(dataset, class, [color.r(), color.g(), color.b()])));
+            }
+        });
+        ui.menu_button("Digit", |ui| {
+            if let Some(digit) = (0..9).filter(|digit| ui.button((digit + 1).to_string()).clicked()).min() {
+                self.classes.give_digit(digit, class);
+            }
+        });
+        if ui.button("Landmarks…").clicked() {
+            self.open(TemplateEditor::new(dataset, class));
+        }
+        if ui.button("List its images").clicked() {
+            let images = classes::images_with(dataset, |other| other == class).collect();
+            app.send(Command::ListOnly(dataset.classes[class].name.clone(), images));
+        }
+        ui.separator();
+        if ui.add_enabled(dataset.classes.len() > 1, egui::Button::new("Merge into…")).clicked() {
+            self.open(Removal::merge(dataset, class));
+        }
+        if ui.button("Delete class…").clicked() {
+            self.open(Removal::delete(dataset, class));
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! The selection on the current image, and what can be done to it without the pointer.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::gesture::Gesture;
+use super::picking::ClassChoice;
+use super::target::Target;
+use crate::dataset::editing::objects::{self, ObjectAddress};
+use crate::dataset::editing::classes;
+use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, Object};
+use crate::geometry::{PixelSize, Rect};
+use crate::ui::command::Command;
+use crate::ui::part::AppContext;
+use crate::ui::widgets;
+use crate::workspace::proposals::{Proposal, is_repeat};
+
+/// How far a duplicate lands from its original, as a share of the image's width.
+const DUPLICATE_OFFSET: f64 = 0.015;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Tool {
+    Select,
+    #[default]
+    Box,
+    Landmarks,
+}
+
+#[derive(Default)]
+pub struct Editor {
+    pub tool: Tool,
+    pub hides_labels: bool,
+    pub hides_names: bool,
+    pub hides_crosshair: bool,
+    pub selection: BTreeSet<usize>,
+    /// Whether the user selected on purpose. A box that is selected only because it was just drawn has its handles,
+    /// but a digit then picks the class of the next box and a drag inside it draws.
+    pub is_chosen: bool,
+    /// The object under the pointer in the list.
+    pub pointed_at: Option<usize>,
+    pub gesture: Gesture,
+    pub last_click: Option<crate::geometry::Point>,
+    /// What the open context menu is about.
+    pub menu_target: Option<Target>,
+    /// The slots of the selected object that the user has skipped.
+    pub skipped: Vec<usize>,
+    pub image: ImageIndex,
+    pub entry: Arc<ImageEntry>,
+    /// Known once the image has been drawn.
+    pub size: Option<PixelSize>,
+    /// How many objects the image should have. Any other number means that indices have shifted.
+    expected_count: usize,
+    /// Each object with the name of its class.
+    clipboard: Vec<(String, Object)>,
+    clipboard_is_shared: bool,
+}
+
+impl Editor {
+    /// Catches up with the workspace.
+    pub fn follow(&mut self, app: &AppContext, choice: &mut ClassChoice) {
+        let (image, entry) = (app.workspace.current().unwrap_or(0), app.workspace.current_entry().cloned().unwrap_or_default());
+        if entry.path != self.entry.path || entry.objects.len() != self.expected_count {
+            self.select([]);
+            self.menu_target = None;
+        }
+        if entry.path != self.entry.path {
+            self.size = None;
+            // Logo sets keep each class's photos in a folder of its name.
+            let folder = entry.path.parent().and_then(|folder| folder.file_name()).unwrap_or_default().to_string_lossy();
+            classes::find(&app.dataset().classes, &folder).into_iter().for_each(|class| choice.arm(class));
+        }
+        if !Arc::ptr_eq(&entry, &self.entry) {
+            self.gesture = Gesture::None;
+        }
+        self.selection.retain(|&object| !choice.is_hidden(entry.objects[object].class) && !self.hides_labels);
+        (self.image, self.expected_count, self.entry) = (image, entry.objects.len(), entry);
+    }
+
+    pub fn bounds(&self) -> Option<Rect> {
+        self.size.map(Rect::from)
+    }
+
+    pub fn select(&mut self, objects: impl IntoIterator<Item = usize>) {
+        self.selection = objects.into_iter().collect();
+        self.is_chosen = !self.selection.is_empty();
+        self.skipped.clear();
+    }
+
+    /// Adds an object to the selection, or takes it out.
+    pub fn toggle(&mut self, object: usize) {
+        let chosen = if self.is_chosen { self.selection.clone() } else { BTreeSet::new() };
+        self.select(&chosen ^ &[object].into());
+    }
+
+    /// Leaves the selection as if it had just been drawn, so that the next digit is for the next box.
+    pub fn release(&mut self) {
+        self.is_chosen &= self.tool == Tool::Select;
+    }
+
+    pub fn selected(&self) -> impl Iterator<Item = &Object> {
+        self.selection.iter().filter_map(|&object| self.entry.objects.get(object))
+    }
+
+    /// The selected object, if there is just one.
+    pub fn only_selected(&self) -> Option<(usize, &Object)> {
+        let position = *self.selection.first().filter(|_| self.selection.len() == 1)?;
+        Some((position, self.entry.objects.get(position)?))
+    }
+
+    fn addresses(&self) -> BTreeSet<ObjectAddress> {
+        self.selection.iter().map(|&object| (self.image, object)).collect()
+    }
+
+    pub fn chosen_addresses(&self) -> BTreeSet<ObjectAddress> {
+        if self.is_chosen { self.addresses() } else { BTreeSet::new() }
+    }
+
+    /// The edit that gives the image these objects.
+    pub fn replace(&mut self, app: &AppContext, description: impl Into<String>, objects: Vec<Object>) -> Edit {
+        self.expected_count = objects.len();
+        self.hides_labels = false;
+        let mut edit = Edit::objects(description, app.dataset(), self.image, |old| *old = objects);
+        if let [Change::Image(_, entry)] = &mut edit.changes[..] {
+            Arc::make_mut(entry).size = entry.size.or(self.size);
+        }
+        edit
+    }
+
+    /// The image's objects after `change` has been at each selected one.
+    pub fn with_selected(&self, mut change: impl FnMut(&mut Object)) -> Vec<Object> {
+        let mut objects = self.entry.objects.clone();
+        objects.iter_mut().enumerate().filter(|(at, _)| self.selection.contains(at)).for_each(|(_, object)| change(object));
+        objects
+    }
+
+    /// The edit that adds objects, which it selects.
+    pub fn add(&mut self, app: &AppContext, description: impl Into<String>, new: Vec<Object>) -> Edit {
+        let objects = [self.entry.objects.clone(), new].concat();
+        self.select(self.entry.objects.len()..objects.len());
+        self.is_chosen = false;
+        self.replace(app, description, objects)
+    }
+
+    pub fn delete(&mut self, app: &AppContext) {
+        // A deleted label must not come back as a proposal.
+        self.reject(app, self.selected().cloned().collect());
+        app.edit(objects::delete(app.dataset(), &self.addresses()));
+        self.select([]);
+    }
+
+    /// The image's objects with the selection moved, but not out of the image.
+    pub fn shifted(&self, dx: f64, dy: f64) -> Vec<Object> {
+        let limits = objects::extent(self.selected()).zip(self.bounds());
+        let (dx, dy) = limits.map_or((dx, dy), |(extent, bounds)| objects::shift_within(&extent, &bounds, dx, dy));
+        self.with_selected(|object| objects::shift(object, dx, dy))
+    }
+
+    pub fn nudge(&mut self, app: &AppContext, dx: f64, dy: f64) {
+        app.send(Command::RepeatedEdit(self.replace(app, "Nudge", self.shifted(dx, dy))));
+    }
+
+    /// Moves the right and bottom edges of the selected boxes.
+    pub fn stretch(&mut self, app: &AppContext, dx: f64, dy: f64) {
+        let objects = self.with_selected(|object| {
+            if let Some((Rect { x1, y1, x2, y2 }, bounds)) = object.rect.zip(self.bounds()) {
+                let (x2, y2) = ((x2 + dx).min(bounds.x2.max(x2)), (y2 + dy).min(bounds.y2.max(y2)));
+                objects::set_rect(object, Rect::new(x1, y1, x2.max(x1 + 1.0), y2.max(y1 + 1.0)));
+            }
+        });
+        app.send(Command::RepeatedEdit(self.replace(app, "Resize box", objects)));
+    }
+
+    /// Selects the next or the previous object that is on show.
+    pub fn step_selection(&mut self, choice: &ClassChoice, forwards: bool) {
+        let mut shown: Vec<_> = self.shown(choice).map(|(position, _)| position).collect();
+        if !forwards {
+            shown.reverse();
+        }
+        let next = shown.iter().position(|object| self.selection.contains(object)).map_or(0, |at| (at + 1) % shown.len());
+        self.select(shown.get(next).copied());
+    }
+
+    /// The objects that are not hidden, with their positions.
+    pub fn shown(&self, choice: &ClassChoice) -> impl Iterator<Item = (usize, &Object)> {
+        self.entry.objects.iter().enumerate().filter(|(_, object)| !self.hides_labels && !choice.is_hidden(object.class))
+    }
+
+    pub fn can_paste(&self) -> bool {
+        !self.clipboard.is_empty()
+    }
+
+    /// Copies the selection or, unless the user has chosen one, everything on the image.
+    pub fn copy(&mut self, app: &AppContext) {
+        let wanted = self.entry.objects.iter().enumerate().filter(|(at, _)| self.selection.is_empty() || self.selection.contains(at));
+        self.clipboard = wanted.map(|(_, object)| (app.dataset().classes[object.class].name.clone(), object.clone())).collect();
+        self.clipboard_is_shared = false;
+        app.workspace.messages.info(format!("Copied {}", widgets::counted(self.clipboard.len(), "object")));
+    }
+
+    /// Puts copied objects on the system's clipboard as text. While that is empty, Ctrl+V does not reach the window.
+    pub fn share_clipboard(&mut self, ctx: &egui::Context) {
+        if !std::mem::replace(&mut self.clipboard_is_shared, true) && self.can_paste() {
+            let line = |(name, object): &(String, Object)| {
+                let Rect { x1, y1, x2, y2 } = object.bounds().unwrap_or_default();
+                format!("{name} {x1} {y1} {x2} {y2}\n")
+            };
+            ctx.copy_text(self.clipboard.iter().map(line).collect());
+        }
+    }
+
+    pub fn paste(&mut self, app: &AppContext) {
+        let in_class = |(name, object): &(String, Object)| {
+            Some(Object { class: classes::find(&app.dataset().classes, name)?, ..object.clone() })
+        };
+        self.add_copies(app, "Paste", self.clipboard.iter().filter_map(in_class).collect());
+    }
+
+    pub fn duplicate(&mut self, app: &AppContext) {
+        self.add_copies(app, "Duplicate", self.selected().cloned().collect());
+    }
+
+    /// Copies those objects of another image that this one does not have yet.
+    pub fn copy_from(&mut self, app: &AppContext, image: ImageIndex) {
+        let is_new = |object: &&Object| !self.entry.objects.iter().any(|old| is_repeat(object, old));
+        let originals = app.dataset().images[image].objects.iter().filter(is_new).cloned().collect();
+        self.add_copies(app, "Copy from the previous image", originals);
+    }
+
+    /// Adds copies, moved aside if they would lie exactly on other objects.
+    fn add_copies(&mut self, app: &AppContext, description: &str, mut originals: Vec<Object>) {
+        let Some(bounds) = self.bounds() else { return };
+        let offset = (bounds.width() * DUPLICATE_OFFSET).ceil();
+        let extent = objects::extent(&originals).unwrap_or_default();
+        let towards = |room_ahead: f64| if room_ahead >= offset { offset } else { -offset };
+        let (dx, dy) = (towards(bounds.x2 - extent.x2), towards(bounds.y2 - extent.y2));
+        let is_covered = |new: &Object| new.bounds().is_some() && self.entry.objects.iter().any(|old| old.bounds() == new.bounds());
+        while originals.iter().any(is_covered) && extent.diagonal() < f64::from(u32::MAX) {
+            originals.iter_mut().for_each(|object| objects::shift(object, dx, dy));
+        }
+        let copies: Vec<_> = originals.iter().filter_map(|object| objects::copy_within(object, &bounds)).collect();
+        if copies.is_empty() {
+            return app.workspace.messages.info("There is nothing to add to this image.");
+        }
+        app.edit(self.add(app, description, copies));
+        self.is_chosen = true;
+    }
+
+    /// The proposals on show.
+    pub fn proposals(&self, app: &AppContext, choice: &ClassChoice) -> Vec<Proposal> {
+        let Some(bounds) = self.bounds().filter(|_| !self.hides_labels) else { return Vec::new() };
+        let mut proposals = app.workspace.proposals.on(self.image, &self.entry, &bounds);
+        proposals.retain(|proposal| proposal.object.class < app.dataset().classes.len() && !choice.is_hidden(proposal.object.class));
+        proposals
+    }
+
+    pub fn accept_all(&mut self, app: &AppContext, choice: &ClassChoice) {
+        let objects: Vec<_> = self.proposals(app, choice).into_iter().map(|proposal| proposal.object).collect();
+        if !objects.is_empty() {
+            app.edit(self.add(app, format!("Accept {}", widgets::counted(objects.len(), "proposal")), objects));
+            self.select([]);
+        }
+    }
+
+    pub fn reject(&self, app: &AppContext, objects: Vec<Object>) {
+        let image = self.image;
+        app.change(move |workspace| workspace.proposals.reject(image, objects));
+    }
+
+    /// The selected object and the slot that the landmark tool fills next, unless it has them all.
+    pub fn next_landmark(&self, app: &AppContext) -> Option<(usize, usize)> {
+        let (position, object) = self.only_selected()?;
+        Some((position, open_slot(app, object, &self.skipped)?))
+    }
+}
+
+/// The first slot of an object that is neither placed nor `skipped`. Without a template, a box takes any number.
+pub fn open_slot(app: &AppContext, object: &Object, skipped: &[usize]) -> Option<usize> {
+    let slots = match app.dataset().classes.get(object.class)?.landmarks.names.len() {
+        0 if object.rect.is_some() => usize::MAX,
+        slots => slots,
+    };
+    (0..slots).find(|slot| !skipped.contains(slot) && object.landmarks.get(*slot).is_none_or(|point| !point.is_placed()))
+}

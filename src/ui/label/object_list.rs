@@ -1,0 +1,123 @@
+//! The current image's objects in the side panel, and the menu of the one that was right-clicked.
+
+use egui::{Align, Button, Layout, Popup, RichText, ScrollArea, Ui};
+
+use super::actions::{self, FLAGS};
+use super::target::Target;
+use super::LabelTab;
+use crate::dataset::{LabelState, Landmark, Object, Visibility};
+use crate::ui::canvas::CanvasView;
+use crate::ui::command::Command;
+use crate::ui::part::AppContext;
+use crate::ui::theme::ROW_HEIGHT;
+use crate::ui::{Icon, overlays, theme, widgets};
+use crate::workspace::Level;
+
+impl LabelTab {
+    pub(super) fn object_list_ui(&mut self, ui: &mut Ui, app: &AppContext) {
+        let entry = self.editor.entry.clone();
+        let controls = |ui: &mut Ui| {
+            if entry.is_labelled() && widgets::chip(ui, &mut entry.reviewed.clone(), Icon::CircleCheck, "Reviewed").on_hover_text("Space").clicked() {
+                app.send(Command::Run(actions::REVIEWED));
+            }
+        };
+        widgets::section_with(ui, "Objects", controls, |ui| match entry.state {
+            LabelState::Pending => drop(widgets::hint(ui, "Reading the labels…")),
+            LabelState::Unreadable => widgets::notice(ui, Level::Warning, "The label file cannot be read, so it is left as it is. Problems says why."),
+            _ if entry.objects.is_empty() => {
+                widgets::hint(ui, if entry.is_labelled() { "This image counts as background in training and scoring." } else { "Not labelled yet. Drag on the image to draw a box." });
+                if ui.checkbox(&mut entry.is_labelled(), actions::EMPTY).on_hover_text("E").clicked() {
+                    app.send(Command::Run(actions::EMPTY));
+                }
+            }
+            _ => {
+                ui.spacing_mut().item_spacing.y = 0.0;
+                let height = (ui.available_height() - 2.0 * ROW_HEIGHT).max(ROW_HEIGHT);
+                ScrollArea::vertical().max_height(height).min_scrolled_height(0.0).show_rows(ui, ROW_HEIGHT, entry.objects.len(), |ui, rows| {
+                    rows.for_each(|position| self.object_row_ui(ui, app, position, &entry.objects[position]));
+                });
+                if !self.editor.selection.is_empty() {
+                    ui.add_space(6.0);
+                    ui.horizontal(|ui| self.flags_ui(ui, app));
+                }
+            }
+        });
+    }
+
+    fn object_row_ui(&mut self, ui: &mut Ui, app: &AppContext, position: usize, object: &Object) {
+        let classes = &app.dataset().classes;
+        let name = overlays::class_name(classes, object.class);
+        let points = object.landmarks.iter().filter(|point| point.is_placed()).count();
+        let size = object.rect.map(|rect| format!("{:.0} × {:.0}", rect.width(), rect.height()));
+        let details: Vec<_> = (points > 0).then(|| widgets::counted(points, "point")).into_iter().chain(size).collect();
+        let is_selected = self.editor.selection.contains(&position);
+        let row = widgets::list_row(ui, &format!("Object {}: {name}", position + 1), ROW_HEIGHT, is_selected, |ui| {
+            widgets::swatch(ui, theme::class_color(classes, object.class));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                ui.label(RichText::new(details.join(" · ")).small().weak());
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.label(name));
+            });
+        });
+        if row.contains_pointer() {
+            self.editor.pointed_at = Some(position);
+        }
+        if row.clicked() {
+            self.classes.set_hidden(object.class, false);
+            match ui.input(|input| input.modifiers.shift || input.modifiers.command) {
+                true => self.editor.toggle(position),
+                false => self.editor.select([position]),
+            }
+        }
+        if let Some(rect) = object.bounds().filter(|_| row.double_clicked()) {
+            app.send(Command::Reveal(self.editor.image, rect));
+        }
+    }
+
+    fn flags_ui(&self, ui: &mut Ui, app: &AppContext) {
+        for (name, flag) in FLAGS {
+            let mut is_set = self.editor.selected().all(|object| *flag(&mut object.flags.clone()));
+            if ui.checkbox(&mut is_set, RichText::new(name).size(12.0)).clicked() {
+                app.send(Command::Run(name));
+            }
+        }
+    }
+
+    pub(super) fn context_menu_ui(&mut self, view: &CanvasView, app: &AppContext) {
+        let Some(target) = self.editor.menu_target.clone() else { return };
+        let menu = Popup::context_menu(&view.response).show(|ui| {
+            ui.set_min_width(170.0);
+            ui.spacing_mut().item_spacing.y = 2.0;
+            if let Target::Landmark { object, slot } = target {
+                self.landmark_menu_ui(ui, app, object, slot);
+                ui.separator();
+            }
+            let rows = [("Relabel…", "/", actions::FIND_CLASS), ("Duplicate", "Ctrl+D", actions::DUPLICATE), ("Delete", "Delete", actions::DELETE)];
+            for (text, key, action) in rows {
+                if ui.add(Button::new(text).shortcut_text(key)).clicked() {
+                    app.send(Command::Run(action));
+                }
+            }
+            ui.separator();
+            self.flags_ui(ui, app);
+        });
+        self.editor.menu_target.take_if(|_| menu.is_none());
+    }
+
+    fn landmark_menu_ui(&mut self, ui: &mut Ui, app: &AppContext, object: usize, slot: usize) {
+        let mut objects = self.editor.entry.objects.clone();
+        let Some(point) = objects.get_mut(object).and_then(|object| object.landmarks.get_mut(slot)) else { return };
+        let mut is_hidden = point.visibility == Visibility::Hidden;
+        let (toggled, removed) = (ui.checkbox(&mut is_hidden, "Point is hidden").clicked(), ui.button("Remove point").clicked());
+        point.visibility = if is_hidden { Visibility::Hidden } else { Visibility::Visible };
+        if removed {
+            *point = Landmark::default();
+            if objects[object].bounds().is_none() {
+                objects.remove(object);
+                self.editor.select([]);
+            }
+        }
+        if toggled || removed {
+            app.edit(self.editor.replace(app, if removed { "Remove landmark" } else { "Change visibility" }, objects));
+        }
+    }
+}

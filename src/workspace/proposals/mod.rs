@@ -1,0 +1,155 @@
+//! The detector's suggestions for labels. They become labels only when accepted.
+
+mod bulk;
+mod calibration;
+
+pub use bulk::Outlook;
+pub use calibration::Calibration;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::Tick;
+use super::analysis::Analysis;
+use crate::dataset::editing::objects::copy_within;
+use crate::dataset::{Class, Detection, ImageEntry, ImageIndex, LabelState, Object};
+use crate::detect::nms::NmsSettings;
+use crate::geometry::{Point, Rect};
+
+/// From this IoU on, two boxes of one class are the same object.
+pub const SAME_OBJECT: f64 = 0.5;
+/// From this IoU on, two boxes are the same object whatever their classes.
+pub const SAME_BOX: f64 = 0.7;
+
+/// An object that the user may accept.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Proposal {
+    pub object: Object,
+    pub rect: Rect,
+    pub score: f64,
+}
+
+/// The proposals among `detections`, which are sorted best first: those that reach `least_score`, cut to `bounds`,
+/// but none that repeats one of `taken` or a better proposal.
+pub fn propose<'a>(
+    detections: &[Detection],
+    least_score: f64,
+    bounds: &Rect,
+    taken: impl Iterator<Item = &'a Object> + Clone,
+) -> Vec<Proposal> {
+    let mut proposals: Vec<Proposal> = Vec::new();
+    for detection in detections.iter().filter(|detection| detection.score >= least_score) {
+        let Rect { x1, y1, x2, y2 } = detection.rect;
+        let mut object = Object::boxed(detection.class, Rect::new(x1.round(), y1.round(), x2.round(), y2.round()));
+        object.landmarks = detection.landmarks.as_deref().unwrap_or_default().to_vec();
+        object.landmarks.iter_mut().for_each(|point| point.position = to_tenths(point.position));
+        let Some(object @ Object { rect: Some(rect), .. }) = copy_within(&object, bounds) else { continue };
+        let repeats = |other: &Object| is_repeat(&object, other);
+        if !taken.clone().any(repeats) && !proposals.iter().any(|better| repeats(&better.object)) {
+            proposals.push(Proposal { object, rect, score: detection.score });
+        }
+    }
+    proposals
+}
+
+/// Whether `new` would label the thing that `old` does.
+pub fn is_repeat(new: &Object, old: &Object) -> bool {
+    let Some((a, b)) = new.bounds().zip(old.bounds()) else { return false };
+    a == b || a.iou(&b) >= if new.class == old.class { SAME_OBJECT } else { SAME_BOX }
+}
+
+/// Landmarks are kept to a tenth of a pixel, which keeps label files readable.
+pub fn to_tenths(point: Point) -> Point {
+    Point::new((point.x * 10.0).round() / 10.0, (point.y * 10.0).round() / 10.0)
+}
+
+/// What has been proposed and turned down in the open dataset.
+#[derive(Default)]
+pub struct Proposals {
+    pub hidden: bool,
+    /// The user's choice of the least score. Without one, it follows what they have kept.
+    pub fixed_score: Option<f64>,
+    /// Kept by place, so that a retrained model does not propose them again.
+    rejected: HashMap<ImageIndex, Vec<Object>>,
+    unfinished: BTreeSet<ImageIndex>,
+    calibration: Calibration,
+    visit: Option<Visit>,
+    generation: u64,
+}
+
+/// The user's stay on one image.
+struct Visit {
+    image: ImageIndex,
+    /// The image's entry on arrival.
+    found: Arc<ImageEntry>,
+    detections: Vec<Detection>,
+    source: Option<(u64, NmsSettings, Arc<Vec<Class>>)>,
+}
+
+impl Proposals {
+    pub fn least_score(&self) -> f64 {
+        self.fixed_score.unwrap_or(self.calibration.least_score())
+    }
+
+    /// The proposals for the image on screen.
+    pub fn on(&self, image: ImageIndex, entry: &ImageEntry, bounds: &Rect) -> Vec<Proposal> {
+        let is_open = !self.hidden && !entry.reviewed && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled);
+        let visit = self.visit.as_ref().filter(|visit| visit.image == image && is_open);
+        let detections = visit.map_or(&[][..], |visit| &visit.detections);
+        propose(detections, self.least_score(), bounds, entry.objects.iter().chain(self.rejected(image)))
+    }
+
+    pub fn rejected(&self, image: ImageIndex) -> &[Object] {
+        self.rejected.get(&image).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn reject(&mut self, image: ImageIndex, objects: impl IntoIterator<Item = Object>) {
+        self.rejected.entry(image).or_default().extend(objects);
+    }
+
+    pub fn restore_rejected(&mut self, image: ImageIndex) {
+        self.rejected.remove(&image);
+    }
+
+    /// The images that the user edited and then left with proposals still open. Their labels may be incomplete.
+    pub fn unfinished(&self) -> &BTreeSet<ImageIndex> {
+        &self.unfinished
+    }
+
+    /// While `retraining`, a new model does not change the proposals that the user has begun to work through.
+    pub(super) fn poll(&mut self, tick: &Tick, analysis: &Analysis, retraining: bool) {
+        if self.generation != tick.generation {
+            *self = Self { hidden: self.hidden, fixed_score: self.fixed_score, generation: tick.generation, ..Self::default() };
+        }
+        if self.visit.as_ref().is_some_and(|visit| Some(visit.image) != tick.current || visit.found.state == LabelState::Pending) {
+            self.leave(tick);
+        }
+        let Some(image) = tick.current else { return };
+        let entry = &tick.dataset.images[image];
+        let visit = self.visit.get_or_insert_with(|| Visit { image, found: entry.clone(), detections: Vec::new(), source: None });
+        let (revision, nms, classes) = (analysis.revision(), &analysis.settings.nms, &tick.dataset.classes);
+        let is_held = retraining && !Arc::ptr_eq(entry, &visit.found) && !visit.detections.is_empty();
+        let is_current = visit.source.as_ref().is_some_and(|(old_revision, old_nms, old_classes)| {
+            Arc::ptr_eq(old_classes, classes) && old_nms == nms && (*old_revision == revision || is_held)
+        });
+        if !is_current {
+            visit.detections = analysis.kept(image).unwrap_or_default();
+            visit.source = Some((revision, nms.clone(), classes.clone()));
+        }
+    }
+
+    fn leave(&mut self, tick: &Tick) {
+        let Some(Visit { image, found, detections, .. }) = &self.visit else { return };
+        let entry = &tick.dataset.images[*image];
+        let bounds = entry.size.map_or(Rect::new(0.0, 0.0, f64::MAX, f64::MAX), Rect::from);
+        if self.on(*image, entry, &bounds).is_empty() {
+            self.unfinished.remove(image);
+            if found.state == LabelState::Unlabelled && entry.is_labelled() && !self.hidden {
+                self.calibration.learn(detections, &bounds, &entry.objects);
+            }
+        } else if found.state != LabelState::Pending && entry.is_labelled() && found.objects != entry.objects {
+            self.unfinished.insert(*image);
+        }
+        self.visit = None;
+    }
+}
