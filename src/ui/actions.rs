@@ -43,7 +43,9 @@ pub struct Action<P> {
     pub submenu: Option<&'static str>,
     /// Whether a line comes before it in its menu.
     pub starts_group: bool,
-    pub enabled: bool,
+    /// The name under which the key sheet lists it together with its like.
+pub family: Option<&'static str>,
+pub enabled: bool,
     pub checked: Option<bool>,
     /// The only tab in which it is offered. Rows of different tabs may share a key.
     pub tab: Option<Tab>,
@@ -61,7 +63,7 @@ impl<P: 'static> Action<P> {
             menu: None,
             submenu: None,
             starts_group: false,
-            enabled: true,
+            family: None, enabled: true,
             checked: None,
             tab: None,
             run: Rc::new(run),
@@ -94,7 +96,9 @@ impl<P: 'static> Action<P> {
         Self { submenu: Some(submenu), ..self.menu(menu) }
     }
 
-    pub fn starts_group(self) -> Self {
+    pub fn family(self, family: &'static str) -> Self { Self { family: Some(family), ..self } }
+
+pub fn starts_group(self) -> Self {
         Self { starts_group: true, ..self }
     }
 
@@ -121,9 +125,9 @@ impl<P: 'static> Action<P> {
 
     /// The same row for whatever owns the part.
     pub fn lift<Owner: 'static>(self, part: fn(&mut Owner) -> &mut P) -> Action<Owner> {
-        let Self { label, icon, keys, menu, submenu, starts_group, enabled, checked, tab, run } = self;
+        let Self { label, icon, keys, menu, submenu, starts_group, family, enabled, checked, tab, run } = self;
         let run: Run<Owner> = Rc::new(move |owner, app| run(part(owner), app));
-        Action { label, icon, keys, menu, submenu, starts_group, enabled, checked, tab, run }
+        Action { label, icon, keys, menu, submenu, starts_group, family, enabled, checked, tab, run }
     }
 
     /// Whether a key press is one of its shortcuts.
@@ -143,13 +147,17 @@ impl<P: 'static> Action<P> {
 /// A shortcut as the user reads it: "Ctrl+Shift+Z".
 pub fn shortcut_text(shortcut: &KeyboardShortcut) -> String {
     let modifiers = egui::ModifierNames::NAMES.format(&shortcut.modifiers, cfg!(target_os = "macos"));
-    let key = match shortcut.logical_key {
+    let key = key_text(shortcut.logical_key);
+    if modifiers.is_empty() { key.to_owned() } else { format!("{modifiers}+{key}") }
+}
+
+pub fn key_text(key: Key) -> &'static str {
+    match key {
         Key::ArrowLeft => "←",
         Key::ArrowRight => "→",
         Key::ArrowUp => "↑",
         Key::ArrowDown => "↓",
         Key::Escape => "Esc",
         key => key.symbol_or_name(),
-    };
-    if modifiers.is_empty() { key.to_owned() } else { format!("{modifiers}+{key}") }
+    }
 }

@@ -10,6 +10,7 @@ use super::canvas::Canvas;
 use super::chrome::{self, Chrome};
 use super::command::Command;
 use super::evaluate::EvaluateTab;
+use super::files::Files;
 use super::input::{self, Trickle};
 use super::inspect::InspectTab;
 use super::label::LabelTab;
@@ -19,6 +20,7 @@ use super::settings::SettingsFile;
 use super::thumbnails::Thumbnails;
 use super::train::TrainTab;
 use super::{Launch, theme};
+use crate::formats::OpenOptions;
 use crate::workspace::{Jobs, Workspace};
 
 /// The whole window.
@@ -31,10 +33,15 @@ pub struct App {
     settings: SettingsFile,
     trickle: Trickle,
     system_dialogs: bool,
+/// What the command line asked for that must wait for the labels.
+launch: Option<Launch>,
+/// The generation of the last dataset that was welcomed.
+welcomed: u64,
 }
 
 pub struct Parts {
-    chrome: Chrome,
+    files: Files,
+chrome: Chrome,
     pub browser: Browser,
     pub canvas: Canvas,
     pub label: LabelTab,
@@ -46,9 +53,9 @@ pub struct Parts {
 
 impl Parts {
     /// Each part with the name of its entry in the settings file.
-    fn all(&mut self) -> [(&'static str, &mut dyn Part); 8] {
+    fn all(&mut self) -> [(&'static str, &mut dyn Part); 9] {
         [
-            ("window", &mut self.chrome),
+            ("files", &mut self.files), ("window", &mut self.chrome),
             ("images", &mut self.browser),
             ("canvas", &mut self.canvas),
             ("label", &mut self.label),
@@ -72,7 +79,7 @@ impl Parts {
             }
             rows
         }
-        let tables = [
+        let tables = [rows(self, app, |parts| &mut parts.files),
             rows(self, app, |parts| &mut parts.chrome),
             rows(self, app, |parts| &mut parts.browser),
             rows(self, app, |parts| &mut parts.canvas),
@@ -107,7 +114,7 @@ impl App {
         let waker = ctx.clone();
         let jobs = Jobs::new(move |delay| waker.request_repaint_after(delay));
         let parts = Parts {
-            chrome: Chrome::default(),
+            files: Files::default(), chrome: Chrome::default(),
             browser: Browser::default(),
             canvas: Canvas::new(ctx.clone(), jobs.clone()),
             label: LabelTab::default(),
@@ -129,7 +136,7 @@ impl App {
             requests: Requests::default(),
             settings: SettingsFile::read(&launch.settings_folder),
             trickle: Trickle::default(),
-            system_dialogs: launch.system_dialogs,
+            system_dialogs: launch.system_dialogs, launch: Some(launch.clone()), welcomed: 0,
         };
         app.start(ctx, launch);
         app
@@ -142,24 +149,36 @@ impl App {
                 settings.into_iter().for_each(|settings| part.restore(settings, app));
             }
             parts.chrome.update(ctx, app);
-            if let Some(model) = &launch.model {
-                parts.inspect.load_model(model, app);
-            }
-            if let Some(predictions) = &launch.predictions {
-                parts.inspect.load_predictions(predictions, app);
-            }
+            let dataset = launch.dataset.unwrap_or_else(|| app.workspace.samples_folder());
+parts.files.open(app, &dataset, launch.options);
             if let Some(lesson) = launch.lesson {
                 parts.learn.open_lesson(lesson);
             }
         });
     }
 
-    /// Lends the parts their context, and then carries out what they asked for. Returns whether they asked anything.
+    /// Does what is due once a dataset's labels have been read.
+fn welcome_dataset(&mut self) {
+let generation = self.workspace.generation();
+if self.workspace.is_opening() || self.launch.is_none() && self.welcomed == generation { return; }
+self.welcomed = generation;
+let (model, predictions) = self.launch.take().map_or((None, None), |launch| (launch.model, launch.predictions));
+self.with_parts(|parts, app| {
+let source = app.workspace.source();
+let is_samples = source.is_some_and(|source| source.path == app.workspace.samples_folder());
+let lacks_model = app.workspace.analysis.main.source().is_none() && !app.workspace.analysis.main.is_loading();
+if let Some(model) = model.as_deref().or((is_samples && lacks_model).then_some("builtin")) { parts.inspect.load_model(model, app); }
+if let Some(predictions) = &predictions { parts.inspect.load_predictions(predictions, app); }
+if let Some(split) = source.and_then(|source| source.options.split.as_ref()) { parts.browser.list_split(app, split); }
+});
+}
+
+/// Lends the parts their context, and then carries out what they asked for. Returns whether they asked anything.
     fn with_parts(&mut self, act: impl FnOnce(&mut Parts, &AppContext)) -> bool {
         let app = AppContext {
             workspace: &self.workspace,
             thumbnails: &self.thumbnails,
-            tab: self.tab,
+            tab: self.tab, listed: self.parts.browser.listed.clone(),
             requests: &self.requests,
             system_dialogs: self.system_dialogs,
         };
@@ -179,16 +198,19 @@ impl App {
                 self.workspace.go_to(image);
                 self.parts.canvas.reveal(&self.workspace.dataset().image_path(image), rect);
             }
-            Command::SelectObject(image, _object) => {
-                self.workspace.go_to(image);
-                self.tab = Tab::Label;
+            Command::SelectObject(image, object) => { self.workspace.go_to(image); self.tab = Tab::Label;
+self.with_parts(|parts, app| parts.label.select(app, image, object));
             }
             Command::ListOnly(title, images) => {
                 images.iter().take(1).for_each(|&first| self.workspace.go_to(first));
                 self.parts.browser.list_only(title, images);
             }
             Command::OpenTab(tab) => self.tab = tab,
-            Command::Open(_path) => {}
+            Command::Open(path) => {
+self.tab = Tab::Label;
+self.with_parts(|parts, app| parts.files.open(app, &path, OpenOptions::default()));
+}
+Command::LoadModel(model) => drop(self.with_parts(|parts, app| parts.inspect.load_model(&model, app))),
             Command::Run(label) => {
                 self.with_parts(|parts, app| {
                     let action = parts.actions(app).into_iter().find(|action| action.label == label && action.enabled);
@@ -197,8 +219,9 @@ impl App {
             }
             Command::Change(change) => change(&mut self.workspace),
         }
-        self.parts.browser.refresh(&self.workspace);
-    }
+        if let Some((refusal, edit)) = self.workspace.take_refused() { self.parts.files.dialogs.refused(refusal, edit); }
+self.parts.browser.refresh(&self.workspace);
+self.parts.label.follow(&self.workspace); }
 
     /// The action table as it stands.
     pub fn actions(&mut self) -> Vec<Action<Parts>> {
@@ -209,7 +232,7 @@ impl App {
 
     /// Whether all background work has ended.
     pub fn is_idle(&self) -> bool {
-        self.workspace.jobs.is_idle() && self.thumbnails.is_idle() && self.parts.canvas.is_idle()
+        self.workspace.jobs.is_idle() && !self.workspace.is_opening() && self.thumbnails.is_idle() && self.parts.canvas.is_idle()
     }
 
     /// Calls `step`, which draws a frame and tells whether the app [is idle](Self::is_idle), until it stays so.
@@ -265,18 +288,18 @@ fn window_ui(ui: &mut Ui, parts: &mut Parts, app: &AppContext) {
     let mut chosen = None;
     let last_hint = app.requests.hint.take();
     if surround != Surround::Nothing {
-        chosen = chrome::top_bar_ui(ui, app, &actions, "");
+        chosen = chrome::top_bar_ui(ui, app, &actions, parts.files.title());
         chrome::status_line_ui(ui, &app.workspace.jobs, &last_hint, |ui| {
             parts.all().into_iter().for_each(|(_, part)| part.status_ui(ui, app));
         });
     }
-    if surround == Surround::ImageList {
+    let lacks_dataset = app.workspace.current().is_none() && app.tab != Tab::Learn;
+if surround == Surround::ImageList && !lacks_dataset {
         parts.browser.ui(ui, app);
     }
     parts.canvas.upcoming = parts.browser.upcoming(app.workspace);
     parts.canvas.is_waiting = false;
-    let (content, canvas) = parts.tab(app.tab);
-    ui.push_id(app.tab, |ui| content.ui(ui, app, canvas));
+    if lacks_dataset { parts.files.welcome_ui(ui, app); } else { let (content, canvas) = parts.tab(app.tab); ui.push_id(app.tab, |ui| content.ui(ui, app, canvas)); }
     if let Some(row) = parts.chrome.dialogs_ui(ui, &actions, app.tab).or(chosen) {
         (actions[row].run)(parts, app);
         ui.request_repaint();
@@ -298,9 +321,11 @@ impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
         self.thumbnails.begin_frame();
         self.parts.browser.refresh(&self.workspace);
-        self.answer_keys(ui);
+self.parts.label.follow(&self.workspace);
+self.welcome_dataset();
+self.answer_keys(ui);
         self.with_parts(|parts, app| parts.all().into_iter().for_each(|(_, part)| part.update(ui, app)));
-        self.workspace.poll();
+self.workspace.follow_edits();
         if self.with_parts(|parts, app| window_ui(ui, parts, app)) {
             ui.request_repaint();
         }
@@ -317,7 +342,7 @@ impl eframe::App for App {
     }
 
     fn on_exit(&mut self, _gl: Option<&eframe::glow::Context>) {
-        self.keep_settings();
-        self.settings.finish(&self.workspace);
+        self.workspace.close();
+self.keep_settings(); self.settings.finish(&self.workspace);
     }
 }

@@ -15,13 +15,15 @@ pub enum Command {
     GoTo(ImageIndex),
     /// Goes to an image and zooms to a part of it.
     Reveal(ImageIndex, Rect),
-    /// Opens an image in the Label tab with one of its objects selected.
+    /// Opens an image in the Label tab with one of its objects selected, if it has that one.
     SelectObject(ImageIndex, usize),
     /// Narrows the image list to these images, in this order, under a title that says why.
     ListOnly(String, Vec<ImageIndex>),
     OpenTab(Tab),
     /// Opens the dataset at a path.
     Open(PathBuf),
+/// Loads the model that the command line would know by this name.
+LoadModel(String),
     /// Runs the row of the action table that has this label.
     Run(&'static str),
     /// Any other change to the workspace.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::App;
+use crate::formats::OpenOptions;
 use crate::{Error, Result};
 
 /// What the window starts with.
@@ -10,7 +11,8 @@ use crate::{Error, Result};
 pub struct Launch {
     /// Without one, the sample scenes are opened.
     pub dataset: Option<PathBuf>,
-    pub model: Option<String>,
+    pub options: OpenOptions,
+pub model: Option<String>,
     pub predictions: Option<PathBuf>,
     pub lesson: Option<usize>,
     pub settings_folder: PathBuf,
@@ -24,7 +26,7 @@ impl Launch {
     pub fn contained_in(folder: &Path) -> Self {
         Self {
             dataset: None,
-            model: None,
+            options: OpenOptions::default(), model: None,
             predictions: None,
             lesson: None,
             settings_folder: folder.join("settings"),

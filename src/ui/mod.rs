@@ -23,6 +23,7 @@ pub mod train;
 
 mod app;
 mod chrome;
+mod files;
 mod input;
 mod launch;
 mod settings;

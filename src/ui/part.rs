@@ -1,6 +1,7 @@
 //! What the app asks of each part of the window, and what it gives in return.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use egui::{Context, Ui};
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use super::actions::Action;
 use super::canvas::Canvas;
 use super::command::Command;
 use super::thumbnails::Thumbnails;
-use crate::dataset::{Dataset, Edit};
+use crate::dataset::{Dataset, Edit, ImageIndex};
 use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -98,6 +99,8 @@ pub struct AppContext<'a> {
     pub thumbnails: &'a Thumbnails,
     /// The open tab.
     pub tab: Tab,
+/// The images that pass the list's filters, in its order.
+pub listed: Arc<[ImageIndex]>,
     pub(super) requests: &'a Requests,
     pub(super) system_dialogs: bool,
 }

@@ -36,7 +36,10 @@ impl Messages {
         self.post(Level::Info, text, Some(Duration::from_secs(3)));
     }
 
-    pub fn warn(&self, text: impl Display) {
+    /// Says something that takes longer to read.
+pub fn note(&self, text: impl Display) { self.post(Level::Info, text, Some(Duration::from_secs(8))); }
+
+pub fn warn(&self, text: impl Display) {
         self.post(Level::Warning, text, Some(Duration::from_secs(10)));
     }
 

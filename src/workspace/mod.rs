@@ -1,24 +1,31 @@
 //! The open dataset with its history, autosave and background jobs.
 
 pub mod analysis;
+pub mod proposals;
 pub mod saving;
 pub mod training;
 
+mod checks;
 mod history;
 mod jobs;
 mod messages;
 mod on_demand;
+mod opening;
 
+pub use checks::Checks;
 pub use history::History;
 pub use jobs::{Job, Jobs, Outbox, RunningJob};
 pub use messages::{Level, Message, Messages};
 pub use on_demand::OnDemand;
+pub use opening::Source;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::dataset::query::Summary;
-use crate::dataset::{Change, Dataset, Edit, ImageEntry, ImageIndex, LabelState};
+use crate::dataset::{Change, Dataset, Edit, ImageEntry, ImageIndex};
+use crate::formats::Refusal;
 
 /// Everything that is open. Labels change only through [`apply`](Self::apply), undo and redo.
 pub struct Workspace {
@@ -26,6 +33,11 @@ pub struct Workspace {
     pub messages: Messages,
     pub analysis: analysis::Analysis,
     pub training: training::Training,
+ pub proposals: proposals::Proposals,
+ pub checks: Checks,
+ source: Option<Source>,
+ opening: Option<opening::Opening>,
+ refused: Option<(Refusal, Edit)>,
     dataset: Dataset,
     summary: Summary,
     generation: u64,
@@ -45,7 +57,9 @@ pub struct Tick<'a> {
     pub revision: u64,
     /// The image on screen.
     pub current: Option<ImageIndex>,
-    pub jobs: &'a Jobs,
+    /// Images whose labels may be incomplete, because proposals were left open on them.
+ pub unfinished: &'a BTreeSet<ImageIndex>,
+ pub jobs: &'a Jobs,
     pub messages: &'a Messages,
     pub cache_folder: &'a Path,
 }
@@ -57,7 +71,7 @@ impl Workspace {
             jobs,
             messages: Messages::default(),
             analysis: analysis::Analysis::default(),
-            training: training::Training::default(),
+            training: training::Training::default(), proposals: proposals::Proposals::default(), checks: Checks::default(), source: None, opening: None, refused: None,
             dataset: Dataset::default(),
             summary: Summary::default(),
             generation: 0,
@@ -82,7 +96,10 @@ impl Workspace {
         self.revision
     }
 
-    pub fn summary(&self) -> &Summary {
+    /// Unknown until the labels have been read, and for a dataset that is only in memory.
+pub fn source(&self) -> Option<&Source> { self.source.as_ref() }
+
+pub fn summary(&self) -> &Summary {
         &self.summary
     }
 
@@ -109,8 +126,16 @@ impl Workspace {
         }
     }
 
-    /// Shows a dataset in place of the open one.
-    pub fn set_dataset(&mut self, dataset: Dataset) {
+    /// Shows a dataset that is only in memory, in place of whatever is open or being opened.
+pub fn set_dataset(&mut self, dataset: Dataset) {
+self.opening = None;
+self.show(dataset);
+self.checks.set_found_on_reading(Vec::new());
+}
+
+fn show(&mut self, dataset: Dataset) {
+self.source = None;
+self.checks = Checks::default();
         self.dataset = dataset;
         self.history = History::default();
         self.current = 0;
@@ -121,11 +146,19 @@ impl Workspace {
     fn note_change(&mut self) {
         self.revision += 1;
         self.summary.update(&self.dataset);
+if let Some(source) = &self.source { source.saver.save(&self.dataset); }
     }
 
     /// Collects what background jobs have finished and starts what is due. Called once a frame.
     pub fn poll(&mut self) {
-        let tick = Tick {
+        self.poll_opening();
+self.follow_edits();
+}
+
+/// The part of [`poll`](Self::poll) that leaves the dataset as it is, and so is safe in the middle of a frame.
+pub fn follow_edits(&mut self) {
+let unfinished = BTreeSet::new();
+let tick = Tick { unfinished: &unfinished,
             dataset: &self.dataset,
             generation: self.generation,
             revision: self.revision,
@@ -134,8 +167,10 @@ impl Workspace {
             messages: &self.messages,
             cache_folder: &self.cache_folder,
         };
-        self.training.poll(&tick, &mut self.analysis);
         self.analysis.poll(&tick);
+self.proposals.poll(&tick, &self.analysis, self.training.keep_training());
+self.training.poll(&Tick { unfinished: self.proposals.unfinished(), ..tick }, &mut self.analysis);
+self.checks.poll(&tick);
     }
 
     /// Makes an edit as one undoable step, or tells the user why it cannot be made.
@@ -160,39 +195,58 @@ impl Workspace {
         if edit.changes.is_empty() {
             return None;
         }
-        if let Some(reason) = edit.changes.iter().find_map(|change| self.lock_on(change)) {
-            self.messages.warn(reason);
-            return None;
-        }
+        if let Err(refusal) = self.check(&edit) { self.refuse(refusal, edit); return None; }
+self.checks.notice(&self.dataset, &edit);
+
         let inverse = edit.apply(&mut self.dataset);
         self.note_change();
         Some(inverse)
     }
 
-    fn lock_on(&self, change: &Change) -> Option<String> {
-        let Change::Image(image, _) = change else { return None };
-        let entry = &self.dataset.images[*image];
-        match entry.state {
-            LabelState::Pending => Some("The labels are still being read. Try again in a moment.".into()),
-            LabelState::Unreadable => {
-                Some(format!("The label file of {} cannot be read, so it is left as it is.", entry.path.display()))
-            }
-            LabelState::Labelled | LabelState::Unlabelled => None,
+    fn check(&self, edit: &Edit) -> Result<(), Refusal> {
+        if self.is_opening() {
+            return Err(Refusal::new("The labels are still being read. Try again in a moment."));
+        }
+        self.source.as_ref().map_or(Ok(()), |source| source.saver.check(&self.dataset, edit))
+    }
+
+    fn refuse(&mut self, refusal: Refusal, edit: Edit) {
+        if refusal.needs_other_format {
+            self.refused = Some((refusal, edit));
+        } else {
+            self.messages.warn(refusal);
         }
     }
 
+    /// The last edit that was refused only because the dataset's format cannot hold it.
+    pub fn take_refused(&mut self) -> Option<(Refusal, Edit)> {
+        self.refused.take()
+    }
+
     pub fn undo(&mut self) {
-        if let Some(edit) = self.history.next_undo().cloned() {
+        if let Some(edit) = self.allow_step(self.history.next_undo().cloned()) {
             self.history.undo(|edit| edit.apply(&mut self.dataset));
             self.show_step("Undid", &edit);
         }
     }
 
     pub fn redo(&mut self) {
-        if let Some(edit) = self.history.next_redo().cloned() {
+        if let Some(edit) = self.allow_step(self.history.next_redo().cloned()) {
             self.history.redo(|edit| edit.apply(&mut self.dataset));
             self.show_step("Redid", &edit);
         }
+    }
+
+    /// A step through history leads to a state that the files have held, so only saving as such can stand in its way.
+    fn allow_step(&mut self, edit: Option<Edit>) -> Option<Edit> {
+        let nothing = Edit { description: String::new(), changes: Vec::new() };
+        self.check(&nothing).inspect_err(|refusal| self.messages.warn(refusal)).ok()?;
+        edit.inspect(|edit| self.checks.notice(&self.dataset, edit))
+    }
+
+    /// Finishes saving, and waits for it.
+    pub fn close(&mut self) {
+        self.source.iter().for_each(|source| source.saver.close());
     }
 
     /// Says what an undo or redo did, and goes to its image if it has just one.

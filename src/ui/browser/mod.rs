@@ -3,26 +3,32 @@
 mod filters;
 mod list;
 
-use egui::{Key, Panel, Ui};
+use std::sync::Arc;
+
+use egui::{Context, Key, Panel, Ui};
 
 use super::Icon;
 use super::actions::{Action, Menu};
 use super::command::Command;
 use super::part::{AppContext, Part, Tab};
 use super::widgets;
-use crate::dataset::query::Filter;
+use crate::dataset::query::{Filter, Status};
 use crate::dataset::{ImageIndex, LabelState};
 use crate::workspace::Workspace;
+
+/// What the list depends on: the filter, the revision of the dataset, and that of its problems.
+type Inputs = (Filter, u64, Option<(u64, Option<u64>)>);
 
 #[derive(Default)]
 pub struct Browser {
     pub filter: Filter,
     /// Images that another tab has picked out, and why.
     picked: Option<(String, Vec<ImageIndex>)>,
-    listed: Vec<ImageIndex>,
-    /// The filter and workspace revision that `listed` was made for.
-    listed_for: Option<(Filter, u64)>,
+    pub(super) listed: Arc<[ImageIndex]>,
+    listed_for: Option<Inputs>,
     generation: u64,
+/// When classes go, the others change their indices.
+class_count: usize,
     /// The image that the list last scrolled to.
     followed: Option<ImageIndex>,
     scrolled: f32,
@@ -35,17 +41,31 @@ impl Browser {
         self.listed_for = None;
     }
 
-    pub(super) fn refresh(&mut self, workspace: &Workspace) {
+    /// Lists one split, and goes to it. `valid` also finds `val`.
+pub(super) fn list_split(&mut self, app: &AppContext, name: &str) {
+let mut splits = app.workspace.summary().images_by_split.keys();
+self.filter.split = splits.rfind(|split| name.to_lowercase().starts_with(&split.to_lowercase())).cloned();
+self.refresh(app.workspace);
+match self.listed.first() {
+_ if self.filter.split.is_none() => app.workspace.messages.warn(format!("The dataset has no split “{name}”.")),
+Some(&first) if self.row_of(app.workspace.current().unwrap_or(0)).is_err() => app.send(Command::GoTo(first)),
+_ => {}
+}
+}
+
+pub(super) fn refresh(&mut self, workspace: &Workspace) {
         if self.generation != workspace.generation() {
             *self = Self { generation: workspace.generation(), ..Self::default() };
         }
-        let (dataset, wanted) = (workspace.dataset(), Some((self.filter.clone(), workspace.revision())));
+        let dataset = workspace.dataset();
+if std::mem::replace(&mut self.class_count, dataset.classes.len()) > dataset.classes.len() { self.filter.class = None; }
+let problems = workspace.checks.key().filter(|_| self.filter.status == Some(Status::HasProblems));
+let wanted = Some((self.filter.clone(), workspace.revision(), problems));
         if self.listed_for != wanted {
-            let has_problems = |_| false;
-            self.listed = match &self.picked {
+            let has_problems = |image| workspace.checks.findings().is_some_and(|findings| findings.images.contains(&image));
+            self.listed = Arc::from(match &self.picked {
                 Some((_, images)) => self.filter.apply(dataset, images.iter().copied(), has_problems),
-                None => self.filter.apply(dataset, 0..dataset.images.len(), has_problems),
-            };
+                None => self.filter.apply(dataset, 0..dataset.images.len(), has_problems), });
             self.listed_for = wanted;
         }
     }
@@ -110,7 +130,9 @@ impl Part for Browser {
                 .key(Key::N)
                 .enabled(!self.listed.is_empty() && app.tab != Tab::Learn),
         ]
-        .map(|action| action.menu(Menu::Go))
-        .into()
-    }
+        .map(|action| action.menu(Menu::Go)).into() }
+
+fn update(&mut self, _ctx: &Context, app: &AppContext) {
+if self.filter.status == Some(Status::HasProblems) && !app.workspace.checks.includes_files() { app.change(|workspace| workspace.checks.include_files()); }
+}
 }

@@ -2,7 +2,7 @@
 
 use egui::{Context, ScrollArea, Sides};
 
-use crate::ui::actions::{Action, Menu, shortcut_text};
+use crate::ui::actions::{Action, Menu, key_text, shortcut_text};
 use crate::ui::part::Tab;
 use crate::ui::widgets;
 
@@ -24,7 +24,7 @@ pub fn show<P: 'static>(ctx: &Context, actions: &[Action<P>], tab: Tab) -> bool 
             ui.columns(COLUMNS, |columns| {
                 for (title, rows) in &groups {
                     if let Some(ui) = columns.iter_mut().min_by(|a, b| a.cursor().top().total_cmp(&b.cursor().top())) {
-                        widgets::section(ui, title, |ui| rows.iter().for_each(|action| row_ui(ui, action)));
+                        widgets::section(ui, title, |ui| rows_ui(ui, rows));
                     }
                 }
             });
@@ -32,11 +32,18 @@ pub fn show<P: 'static>(ctx: &Context, actions: &[Action<P>], tab: Tab) -> bool 
     })
 }
 
-fn row_ui<P>(ui: &mut egui::Ui, action: &Action<P>) {
-    ui.spacing_mut().item_spacing = egui::vec2(3.0, 2.0);
-    Sides::new().height(19.0).shrink_left().truncate().show(
-        ui,
-        |ui| ui.label(&action.label),
-        |ui| action.keys.iter().take(2).rev().for_each(|shortcut| widgets::key_cap(ui, &shortcut_text(shortcut))),
-    );
+/// A family of actions, such as the four nudges, takes one line.
+fn rows_ui<P>(ui: &mut egui::Ui, rows: &[&Action<P>]) {
+    ui.spacing_mut().item_spacing = egui::vec2(3.0, 1.0);
+    for family in rows.chunk_by(|a, b| a.family.is_some() && a.family == b.family) {
+        let keys: Vec<_> = match family {
+            [first, .., last] => vec![format!("{} … {}", shortcut_text(&first.keys[0]), key_text(last.keys[0].logical_key))],
+            _ => family[0].keys.iter().take(2).map(shortcut_text).collect(),
+        };
+        Sides::new().height(19.0).shrink_left().truncate().show(
+            ui,
+            |ui| ui.label(family[0].family.unwrap_or(&family[0].label)),
+            |ui| keys.iter().rev().for_each(|key| widgets::key_cap(ui, key)),
+        );
+    }
 }

@@ -8,11 +8,12 @@ use super::picking::ClassChoice;
 use super::target::Target;
 use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::editing::classes;
-use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, Object};
+use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use crate::geometry::{PixelSize, Rect};
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
 use crate::ui::widgets;
+use crate::workspace::Workspace;
 use crate::workspace::proposals::{Proposal, is_repeat};
 
 /// How far a duplicate lands from its original, as a share of the image's width.
@@ -57,23 +58,23 @@ pub struct Editor {
 
 impl Editor {
     /// Catches up with the workspace.
-    pub fn follow(&mut self, app: &AppContext, choice: &mut ClassChoice) {
-        let (image, entry) = (app.workspace.current().unwrap_or(0), app.workspace.current_entry().cloned().unwrap_or_default());
-        if entry.path != self.entry.path || entry.objects.len() != self.expected_count {
+    pub fn follow(&mut self, workspace: &Workspace, choice: &mut ClassChoice) {
+        let (image, entry) = (workspace.current().unwrap_or(0), workspace.current_entry().cloned().unwrap_or_default());
+        // An edit of ours may still be on its way.
+let is_changed = !Arc::ptr_eq(&entry, &self.entry);
+if entry.path != self.entry.path || is_changed && entry.objects.len() != self.expected_count {
             self.select([]);
             self.menu_target = None;
         }
-        if entry.path != self.entry.path {
-            self.size = None;
+        self.size.take_if(|_| entry.path != self.entry.path);
+if entry.path != self.entry.path || self.entry.state == LabelState::Pending {
             // Logo sets keep each class's photos in a folder of its name.
             let folder = entry.path.parent().and_then(|folder| folder.file_name()).unwrap_or_default().to_string_lossy();
-            classes::find(&app.dataset().classes, &folder).into_iter().for_each(|class| choice.arm(class));
+            classes::find(&workspace.dataset().classes, &folder).into_iter().for_each(|class| choice.arm(class));
         }
-        if !Arc::ptr_eq(&entry, &self.entry) {
-            self.gesture = Gesture::None;
-        }
-        self.selection.retain(|&object| !choice.is_hidden(entry.objects[object].class) && !self.hides_labels);
-        (self.image, self.expected_count, self.entry) = (image, entry.objects.len(), entry);
+        if is_changed { self.gesture = Gesture::None; self.expected_count = entry.objects.len(); }
+        self.selection.retain(|&object| entry.objects.get(object).is_none_or(|object| !choice.is_hidden(object.class)) && !self.hides_labels);
+        (self.image, self.entry) = (image, entry);
     }
 
     pub fn bounds(&self) -> Option<Rect> {

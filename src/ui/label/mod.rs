@@ -27,6 +27,7 @@ use super::part::{AppContext, Part, Tab, TabUi};
 use super::{actions::Action, widgets};
 use crate::dataset::editing::objects;
 use crate::dataset::{ClassIndex, ImageIndex};
+use crate::workspace::Workspace;
 use assistant::Assistant;
 use class_finder::ClassFinder;
 use editor::Editor;
@@ -72,10 +73,30 @@ struct Settings {
 }
 
 impl LabelTab {
-    /// Shows an object on the canvas, selected.
+    /// Catches up with the workspace, so that no index held here outlives what it pointed at.
+pub(super) fn follow(&mut self, workspace: &Workspace) {
+if self.generation != workspace.generation() {
+let settings = self.kept_settings();
+*self = Self { generation: workspace.generation(), ..Self::default() };
+self.adopt(settings);
+}
+self.classes.follow(workspace.dataset());
+self.editor.follow(workspace, &mut self.classes);
+}
+
+fn kept_settings(&self) -> Settings {
+let Editor { hides_names, hides_crosshair, .. } = self.editor;
+Settings { hides_names, hides_crosshair, digits: self.classes.digits.clone() }
+}
+
+fn adopt(&mut self, Settings { hides_names, hides_crosshair, digits }: Settings) {
+(self.editor.hides_names, self.editor.hides_crosshair, self.classes.digits) = (hides_names, hides_crosshair, digits);
+}
+
+/// Shows an object on the canvas, selected.
     pub(super) fn select(&mut self, app: &AppContext, image: ImageIndex, object: usize) {
         self.view = View::Image;
-        self.editor.follow(app, &mut self.classes);
+        self.follow(app.workspace);
         if let Some(found) = app.dataset().images[image].objects.get(object) {
             self.classes.set_hidden(found.class, false);
             self.editor.select([object]);
@@ -128,13 +149,7 @@ impl Part for LabelTab {
     }
 
     fn update(&mut self, ctx: &Context, app: &AppContext) {
-        if self.generation != app.workspace.generation() {
-            let settings = self.settings();
-            *self = Self { generation: app.workspace.generation(), ..Self::default() };
-            self.restore(settings, app);
-        }
-        self.classes.follow(app.dataset());
-        self.editor.follow(app, &mut self.classes);
+        
         self.editor.share_clipboard(ctx);
         self.assistant.poll(app);
         self.finder_ui(ctx, app);
@@ -142,13 +157,11 @@ impl Part for LabelTab {
     }
 
     fn settings(&self) -> Value {
-        let Editor { hides_names, hides_crosshair, .. } = self.editor;
-        serde_json::to_value(Settings { hides_names, hides_crosshair, digits: self.classes.digits.clone() }).unwrap_or_default()
+        serde_json::to_value(self.kept_settings()).unwrap_or_default()
     }
 
     fn restore(&mut self, settings: Value, _app: &AppContext) {
-        let Settings { hides_names, hides_crosshair, digits } = serde_json::from_value(settings).unwrap_or_default();
-        (self.editor.hides_names, self.editor.hides_crosshair, self.classes.digits) = (hides_names, hides_crosshair, digits);
+        self.adopt(serde_json::from_value(settings).unwrap_or_default());
     }
 }
 

@@ -2,4 +2,4 @@
 
 mod labels;
 
-pub use labels::{class_name, label, labels, landmarks};
+pub use labels::{class_name, label, label_box, label_tag, labels, landmarks};

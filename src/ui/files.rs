@@ -1,0 +1,219 @@
+//! Opening datasets, coming back to them, and the state of saving.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Button, Context, Key, RichText, Ui, ViewportCommand};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::actions::{Action, Menu};
+use super::command::Command;
+use super::data::{DataContext, DataDialogs, DataRequest};
+use super::part::{AppContext, Part, Tab};
+use super::widgets::{self, PathPicker, Pick};
+use super::{Icon, theme};
+use crate::formats::OpenOptions;
+use crate::workspace::Workspace;
+use crate::workspace::saving::SaveState;
+
+const MOST_RECENT: usize = 10;
+const OPEN_FOLDER: &str = "Open a folder…";
+const OPEN_SAMPLES: &str = "Open the sample scenes";
+
+#[derive(Default)]
+pub struct Files {
+    pub(super) dialogs: DataDialogs,
+    picker: PathPicker,
+    /// Latest first.
+    recent: Vec<Recent>,
+    wants_to_quit: bool,
+    may_quit: bool,
+    title: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Recent {
+    path: PathBuf,
+    /// The image file that was last on screen.
+    image: PathBuf,
+}
+
+impl Files {
+    /// Opens a dataset where the user left it, after asking about any edits that could not be saved.
+    pub(super) fn open(&mut self, app: &AppContext, path: &Path, options: OpenOptions) {
+        match save_state(app.workspace) {
+            Some(SaveState::Saving | SaveState::Failed(_) | SaveState::Conflict(_)) => {
+                self.dialogs.confirm_leaving(DataRequest::Reopen(path.to_owned(), options));
+            }
+            _ => self.open_now(app, path.to_owned(), options),
+        }
+    }
+
+    fn open_now(&self, app: &AppContext, path: PathBuf, options: OpenOptions) {
+        let absolute = std::path::absolute(&path).unwrap_or_default();
+        let is_same = |recent: &&Recent| recent.path == absolute || recent.image.starts_with(&absolute);
+        let resume_at = self.recent.iter().find(is_same).map(|recent| recent.image.clone());
+        app.change(move |workspace| workspace.open(&path, options, resume_at));
+    }
+
+    /// The open dataset's name.
+    pub(super) fn title(&self) -> &str {
+        &self.title
+    }
+
+    fn follow(&mut self, ctx: &Context, workspace: &Workspace) {
+        let title = workspace.dataset().root.file_name().unwrap_or_default().to_string_lossy();
+        if self.title != title {
+            self.title = title.into_owned();
+            let separator = if self.title.is_empty() { "" } else { " – " };
+            ctx.send_viewport_cmd(ViewportCommand::Title(format!("{}{separator}lookonce", self.title)));
+        }
+        let Some((source, image)) = workspace.source().zip(workspace.current()) else { return };
+        let latest = Recent { path: source.path.clone(), image: workspace.dataset().image_path(image) };
+        // JSON has no way to spell a path that is not Unicode.
+        let can_be_kept = latest.path.to_str().and(latest.image.to_str()).is_some() && latest.path != workspace.samples_folder();
+        if can_be_kept && self.recent.first() != Some(&latest) {
+            self.recent.retain(|recent| recent.path != latest.path);
+            self.recent.insert(0, latest);
+            self.recent.truncate(MOST_RECENT);
+        }
+    }
+
+    fn take_drops(&mut self, ctx: &Context, app: &AppContext) {
+        let (is_hovering, dropped) = ctx.input(|input| {
+            (!input.raw.hovered_files.is_empty(), input.raw.dropped_files.first().map(|file| file.path().to_owned()))
+        });
+        if is_hovering {
+            let (painter, window) = (ctx.layer_painter(egui::LayerId::debug()), ctx.content_rect());
+            painter.rect_filled(window, 0, theme::HALO);
+            painter.text(window.center(), egui::Align2::CENTER_CENTER, "Drop a dataset or a model to open it", theme::bold(20.0), theme::DARK.text_strong);
+        }
+        let Some(path) = dropped else { return };
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("safetensors" | "onnx" | "cfg") => app.send(Command::LoadModel(path.to_string_lossy().into_owned())),
+            _ => app.send(Command::Open(path)),
+        }
+    }
+
+    fn watch_quitting(&mut self, ctx: &Context, app: &AppContext) {
+        let is_asked = ctx.input(|input| input.viewport().close_requested());
+        if (std::mem::take(&mut self.wants_to_quit) || is_asked) && !self.may_quit {
+            if matches!(save_state(app.workspace), None | Some(SaveState::Saved | SaveState::Locked)) {
+                self.quit(ctx);
+            } else {
+                ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+                self.dialogs.confirm_quit();
+            }
+        }
+    }
+
+    fn quit(&mut self, ctx: &Context) {
+        self.may_quit = true;
+        ctx.send_viewport_cmd(ViewportCommand::Close);
+    }
+
+    /// What the window shows while no dataset is open.
+    pub(super) fn welcome_ui(&self, ui: &mut Ui, app: &AppContext) {
+        if app.workspace.is_opening() {
+            return drop(ui.centered_and_justified(|ui| ui.weak("Opening…")));
+        }
+        let advice = "A folder of images, with or without labels in COCO, YOLO, Pascal VOC, LabelMe or another format. \
+                      You can also drop it on this window.";
+        widgets::empty_state(ui, Icon::FolderOpen, "Open a dataset", advice, |ui| {
+            for (button, action) in [(widgets::primary_button(ui, OPEN_FOLDER), OPEN_FOLDER), (ui.button(OPEN_SAMPLES), OPEN_SAMPLES)] {
+                if button.clicked() {
+                    app.send(Command::Run(action));
+                }
+            }
+            ui.add_space(8.0);
+            for recent in self.recent.iter().take(5).filter(|recent| ui.link(short_name(&recent.path)).clicked()) {
+                app.send(Command::Open(recent.path.clone()));
+            }
+        });
+    }
+}
+
+fn save_state(workspace: &Workspace) -> Option<SaveState> {
+    workspace.source().map(|source| source.saver.state())
+}
+
+/// The end of a path: enough to tell one `data.yaml` from another.
+fn short_name(path: &Path) -> String {
+    path.iter().skip(path.iter().count().saturating_sub(3)).collect::<PathBuf>().display().to_string()
+}
+
+impl Part for Files {
+    fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
+        let is_open = app.workspace.source().is_some();
+        let pick = |label, title, pick| Action::new(label, move |files: &mut Self, app| files.picker.open(app, title, pick));
+        let label_files = Pick::File(&["json", "yaml", "yml", "xml", "csv", "txt"]);
+        let samples = |files: &mut Self, app: &AppContext| {
+            files.open(app, &app.workspace.samples_folder(), OpenOptions::default());
+            app.send(Command::OpenTab(Tab::Inspect));
+        };
+        let opening = [
+            pick(OPEN_FOLDER, "Open a folder", Pick::Folder).icon(Icon::FolderOpen).ctrl(Key::O).ctrl(Key::U),
+            pick("Open a label file…", "Open a label file", label_files).icon(Icon::FileText),
+            Action::new(OPEN_SAMPLES, samples).icon(Icon::Images),
+        ];
+        let recent = self.recent.iter().map(|Recent { path, .. }| {
+            let path = path.clone();
+            Action::new(short_name(&path), move |_, app| app.send(Command::Open(path.clone()))).submenu(Menu::File, "Open recent")
+        });
+        let save = |_: &mut Self, app: &AppContext| {
+            app.workspace.source().iter().for_each(|source| source.saver.save_now());
+            app.workspace.messages.info("Every edit is saved as you make it.");
+        };
+        let on_dataset = [
+            Action::new("Save now", save).icon(Icon::Save).ctrl(Key::S).starts_group(),
+            Action::new("Export a copy…", |files: &mut Self, _| files.dialogs.open_export()).icon(Icon::Share).ctrl(Key::E),
+            Action::new("Label format…", |files: &mut Self, _| files.dialogs.open_format_choice()),
+            Action::new("Restore original labels…", |files: &mut Self, _| files.dialogs.open_restore()).icon(Icon::RotateCcw),
+        ];
+        let quit = Action::new("Quit", |files: &mut Self, _| files.wants_to_quit = true).ctrl(Key::Q).starts_group();
+        let rows = opening.into_iter().chain(recent).chain(on_dataset.map(|action| action.enabled(is_open))).chain([quit]);
+        rows.map(|action| action.menu(Menu::File)).collect()
+    }
+
+    fn update(&mut self, ctx: &Context, app: &AppContext) {
+        self.follow(ctx, app.workspace);
+        self.take_drops(ctx, app);
+        self.watch_quitting(ctx, app);
+        if let Some(path) = self.picker.poll(ctx, app) {
+            app.send(Command::Open(path));
+        }
+        let Some(source) = app.workspace.source().filter(|_| !app.workspace.is_opening()) else { return };
+        let (saver, options, alternatives) = (&*source.saver, &source.options, &source.alternatives[..]);
+        match self.dialogs.ui(ctx, app, DataContext { saver, source: &source.path, options, format: source.format, alternatives }) {
+            Some(DataRequest::Reopen(path, options)) => self.open_now(app, path, options),
+            Some(DataRequest::Quit) => self.quit(ctx),
+            None => {}
+        }
+    }
+
+    fn status_ui(&mut self, ui: &mut Ui, app: &AppContext) {
+        let Some(source) = app.workspace.source() else { return };
+        let (colors, state) = (theme::colors(ui), source.saver.state());
+        let (icon, text, color) = match state {
+            SaveState::Saved => (Icon::Check, "Saved", colors.text_weak),
+            SaveState::Saving => (Icon::Ellipsis, "Saving", colors.text_weak),
+            SaveState::Failed(_) | SaveState::Conflict(_) => (Icon::TriangleAlert, "Not saved", colors.bad),
+            SaveState::Locked => (Icon::Lock, "Only looking", colors.warning),
+        };
+        let text = RichText::new(widgets::icon_text(icon, format!("{text} · {}", source.format.title()))).color(color);
+        if ui.add(Button::new(text).frame_when_inactive(false)).on_hover_text(app.dataset().root.to_string_lossy()).clicked() {
+            match state {
+                SaveState::Saved | SaveState::Saving => self.dialogs.open_format_choice(),
+                _ => self.dialogs.open_trouble(),
+            }
+        }
+    }
+
+    fn settings(&self) -> Value {
+        serde_json::json!({ "recent": self.recent })
+    }
+
+    fn restore(&mut self, settings: Value, _app: &AppContext) {
+        self.recent = settings.get("recent").and_then(|recent| Vec::deserialize(recent).ok()).unwrap_or_default();
+    }
+}

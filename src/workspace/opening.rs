@@ -1,0 +1,125 @@
+//! Opening a dataset in the background. Its images are shown first, and its labels follow.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+
+use super::saving::Saver;
+use super::{Job, Outbox, Workspace};
+use crate::dataset::problems::Problem;
+use crate::dataset::{Dataset, ImageIndex, LabelState};
+use crate::formats::{self, Format, OpenOptions, Opened};
+use crate::support::Progress;
+use crate::{Result, scenes};
+
+/// Where the open dataset came from, and what keeps it saved there.
+pub struct Source {
+    /// The path that the user gave, made absolute.
+    pub path: PathBuf,
+    pub options: OpenOptions,
+    pub format: Format,
+    /// Other formats that the folder holds.
+    pub alternatives: Vec<Format>,
+    pub saver: Arc<Saver>,
+}
+
+pub(super) struct Opening {
+    job: Job<Read>,
+    /// The images, and the one to start at.
+    listed: Receiver<(Dataset, ImageIndex)>,
+}
+
+struct Read {
+    dataset: Dataset,
+    source: Source,
+    remarks: Vec<String>,
+    problems: Vec<Problem>,
+}
+
+impl Workspace {
+    /// Where the generated sample scenes are kept. Opening this path makes them if need be.
+    pub fn samples_folder(&self) -> PathBuf {
+        self.cache_folder.join(concat!("v", env!("CARGO_PKG_VERSION"))).join("Sample scenes")
+    }
+
+    /// Starts opening a dataset, at the image file `resume_at` if it has that. The open one stays if it cannot be listed.
+    pub fn open(&mut self, path: &Path, options: OpenOptions, resume_at: Option<PathBuf>) {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let (outbox, listed) = self.jobs.channel();
+        let (jobs, is_samples) = (self.jobs.clone(), path == self.samples_folder());
+        let previous = self.source.as_ref().map(|source| source.saver.clone());
+        let job = self.jobs.spawn("Opening", move |progress| {
+            if is_samples {
+                make_samples(&path, progress)?;
+            }
+            let Opened { dataset, format, alternatives, remarks, problems, store } =
+                read(&path, &options, resume_at, previous, &outbox, progress)?;
+            let saver = Arc::new(Saver::start(store, move || jobs.wake()));
+            Ok(Read { dataset, source: Source { path, options, format, alternatives, saver }, remarks, problems })
+        });
+        self.opening = Some(Opening { job, listed });
+    }
+
+    pub fn is_opening(&self) -> bool {
+        self.opening.is_some()
+    }
+
+    pub(super) fn poll_opening(&mut self) {
+        let Some(opening) = &self.opening else { return };
+        let outcome = opening.job.poll();
+        if let Ok((dataset, image)) = opening.listed.try_recv() {
+            self.show(dataset);
+            self.current = image;
+        }
+        let Some(outcome) = outcome else { return };
+        self.opening = None;
+        match self.messages.or_report(outcome) {
+            Some(Read { dataset, source, remarks, problems }) => {
+                if !remarks.is_empty() {
+                    self.messages.note(format!("{}: {}.", source.format.title(), remarks.join("; ")));
+                }
+                self.dataset = dataset;
+                self.checks.set_found_on_reading(problems);
+                self.note_change();
+                self.source = Some(source);
+            }
+            // Images whose labels will never come must not pass for a dataset.
+            None if self.dataset.images.first().is_some_and(|image| image.state == LabelState::Pending) => {
+                self.show(Dataset::default());
+            }
+            None => {}
+        }
+    }
+}
+
+fn read(
+    path: &Path,
+    options: &OpenOptions,
+    resume_at: Option<PathBuf>,
+    previous: Option<Arc<Saver>>,
+    listed: &Outbox<(Dataset, ImageIndex)>,
+    progress: &Progress,
+) -> Result<Opened> {
+    // It may be the same dataset.
+    previous.iter().for_each(|saver| drop(saver.flush()));
+    let listing = formats::list(path, options)?;
+    progress.check()?;
+    let dataset = listing.dataset();
+    // The path may name one image of the dataset, or one of its folders.
+    let named = fs::canonicalize(path).unwrap_or_default();
+    let find = |wanted: &Path| {
+        let wanted = wanted.strip_prefix(&dataset.root).ok()?;
+        dataset.images.iter().position(|image| image.path.starts_with(wanted))
+    };
+    let resumed = resume_at.filter(|image| image.starts_with(&named) || find(&named).is_none());
+    let start = resumed.and_then(|image| find(&image)).or_else(|| find(&named)).unwrap_or(0);
+    listed.send_now((dataset, start));
+    previous.iter().for_each(|saver| saver.close());
+    listing.read(progress)
+}
+
+fn make_samples(folder: &Path, progress: &Progress) -> Result<()> {
+    let is_complete = formats::list(folder, &OpenOptions::default()).is_ok_and(|listing| listing.format() == Format::Coco);
+    if is_complete { Ok(()) } else { formats::write_in_place(&scenes::showcase(folder, progress)?, Format::Coco, progress) }
+}
