@@ -9,8 +9,8 @@ pub struct Arguments {
     /// A folder, a data.yaml or an annotation file to open; without one, sample scenes are shown
     dataset: Option<PathBuf>,
     #[command(flatten)]
-options: super::dataset_arguments::OpenArguments,
-/// `builtin`, a .safetensors, a Darknet .cfg, an .onnx, or hf:owner/repo/file
+    options: super::dataset_arguments::OpenArguments,
+    /// `builtin`, a .safetensors, a Darknet .cfg, an .onnx, or hf:owner/repo/file
     #[arg(long)]
     model: Option<String>,
     /// Detections to show in place of a model's
@@ -27,7 +27,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
         .ok_or_else(|| Error::invalid("there is no home folder to keep settings in"))?;
     crate::ui::run(crate::ui::Launch {
         dataset: arguments.dataset,
-        options: arguments.options.options(), model: arguments.model,
+        options: arguments.options.options(),
+        model: arguments.model,
         predictions: arguments.predictions,
         lesson: arguments.lesson.map(usize::from),
         settings_folder: folders.config_dir().to_owned(),

@@ -44,8 +44,8 @@ pub struct Action<P> {
     /// Whether a line comes before it in its menu.
     pub starts_group: bool,
     /// The name under which the key sheet lists it together with its like.
-pub family: Option<&'static str>,
-pub enabled: bool,
+    pub family: Option<&'static str>,
+    pub enabled: bool,
     pub checked: Option<bool>,
     /// The only tab in which it is offered. Rows of different tabs may share a key.
     pub tab: Option<Tab>,
@@ -63,7 +63,8 @@ impl<P: 'static> Action<P> {
             menu: None,
             submenu: None,
             starts_group: false,
-            family: None, enabled: true,
+            family: None,
+            enabled: true,
             checked: None,
             tab: None,
             run: Rc::new(run),
@@ -96,9 +97,11 @@ impl<P: 'static> Action<P> {
         Self { submenu: Some(submenu), ..self.menu(menu) }
     }
 
-    pub fn family(self, family: &'static str) -> Self { Self { family: Some(family), ..self } }
+    pub fn family(self, family: &'static str) -> Self {
+        Self { family: Some(family), ..self }
+    }
 
-pub fn starts_group(self) -> Self {
+    pub fn starts_group(self) -> Self {
         Self { starts_group: true, ..self }
     }
 

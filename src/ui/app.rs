@@ -33,15 +33,15 @@ pub struct App {
     settings: SettingsFile,
     trickle: Trickle,
     system_dialogs: bool,
-/// What the command line asked for that must wait for the labels.
-launch: Option<Launch>,
-/// The generation of the last dataset that was welcomed.
-welcomed: u64,
+    /// What the command line asked for that must wait for the labels.
+    launch: Option<Launch>,
+    /// The generation of the last dataset that was welcomed.
+    welcomed: u64,
 }
 
 pub struct Parts {
     files: Files,
-chrome: Chrome,
+    chrome: Chrome,
     pub browser: Browser,
     pub canvas: Canvas,
     pub label: LabelTab,
@@ -55,7 +55,8 @@ impl Parts {
     /// Each part with the name of its entry in the settings file.
     fn all(&mut self) -> [(&'static str, &mut dyn Part); 9] {
         [
-            ("files", &mut self.files), ("window", &mut self.chrome),
+            ("files", &mut self.files),
+            ("window", &mut self.chrome),
             ("images", &mut self.browser),
             ("canvas", &mut self.canvas),
             ("label", &mut self.label),
@@ -79,7 +80,8 @@ impl Parts {
             }
             rows
         }
-        let tables = [rows(self, app, |parts| &mut parts.files),
+        let tables = [
+            rows(self, app, |parts| &mut parts.files),
             rows(self, app, |parts| &mut parts.chrome),
             rows(self, app, |parts| &mut parts.browser),
             rows(self, app, |parts| &mut parts.canvas),
@@ -114,7 +116,8 @@ impl App {
         let waker = ctx.clone();
         let jobs = Jobs::new(move |delay| waker.request_repaint_after(delay));
         let parts = Parts {
-            files: Files::default(), chrome: Chrome::default(),
+            files: Files::default(),
+            chrome: Chrome::default(),
             browser: Browser::default(),
             canvas: Canvas::new(ctx.clone(), jobs.clone()),
             label: LabelTab::default(),
@@ -136,7 +139,9 @@ impl App {
             requests: Requests::default(),
             settings: SettingsFile::read(&launch.settings_folder),
             trickle: Trickle::default(),
-            system_dialogs: launch.system_dialogs, launch: Some(launch.clone()), welcomed: 0,
+            system_dialogs: launch.system_dialogs,
+            launch: Some(launch.clone()),
+            welcomed: 0,
         };
         app.start(ctx, launch);
         app
@@ -150,7 +155,7 @@ impl App {
             }
             parts.chrome.update(ctx, app);
             let dataset = launch.dataset.unwrap_or_else(|| app.workspace.samples_folder());
-parts.files.open(app, &dataset, launch.options);
+            parts.files.open(app, &dataset, launch.options);
             if let Some(lesson) = launch.lesson {
                 parts.learn.open_lesson(lesson);
             }
@@ -158,27 +163,37 @@ parts.files.open(app, &dataset, launch.options);
     }
 
     /// Does what is due once a dataset's labels have been read.
-fn welcome_dataset(&mut self) {
-let generation = self.workspace.generation();
-if self.workspace.is_opening() || self.launch.is_none() && self.welcomed == generation { return; }
-self.welcomed = generation;
-let (model, predictions) = self.launch.take().map_or((None, None), |launch| (launch.model, launch.predictions));
-self.with_parts(|parts, app| {
-let source = app.workspace.source();
-let is_samples = source.is_some_and(|source| source.path == app.workspace.samples_folder());
-let lacks_model = app.workspace.analysis.main.source().is_none() && !app.workspace.analysis.main.is_loading();
-if let Some(model) = model.as_deref().or((is_samples && lacks_model).then_some("builtin")) { parts.inspect.load_model(model, app); }
-if let Some(predictions) = &predictions { parts.inspect.load_predictions(predictions, app); }
-if let Some(split) = source.and_then(|source| source.options.split.as_ref()) { parts.browser.list_split(app, split); }
-});
-}
+    fn welcome_dataset(&mut self) {
+        let generation = self.workspace.generation();
+        if self.workspace.is_opening() || self.launch.is_none() && self.welcomed == generation {
+            return;
+        }
+        self.welcomed = generation;
+        let (model, predictions) = self.launch.take().map_or((None, None), |launch| (launch.model, launch.predictions));
+        self.with_parts(|parts, app| {
+            let source = app.workspace.source();
+            let is_samples = source.is_some_and(|source| source.path == app.workspace.samples_folder());
+            let lacks_model =
+                app.workspace.analysis.main.source().is_none() && !app.workspace.analysis.main.is_loading();
+            if let Some(model) = model.as_deref().or((is_samples && lacks_model).then_some("builtin")) {
+                parts.inspect.load_model(model, app);
+            }
+            if let Some(predictions) = &predictions {
+                parts.inspect.load_predictions(predictions, app);
+            }
+            if let Some(split) = source.and_then(|source| source.options.split.as_ref()) {
+                parts.browser.list_split(app, split);
+            }
+        });
+    }
 
-/// Lends the parts their context, and then carries out what they asked for. Returns whether they asked anything.
+    /// Lends the parts their context, and then carries out what they asked for. Returns whether they asked anything.
     fn with_parts(&mut self, act: impl FnOnce(&mut Parts, &AppContext)) -> bool {
         let app = AppContext {
             workspace: &self.workspace,
             thumbnails: &self.thumbnails,
-            tab: self.tab, listed: self.parts.browser.listed.clone(),
+            tab: self.tab,
+            listed: self.parts.browser.listed.clone(),
             requests: &self.requests,
             system_dialogs: self.system_dialogs,
         };
@@ -198,8 +213,10 @@ if let Some(split) = source.and_then(|source| source.options.split.as_ref()) { p
                 self.workspace.go_to(image);
                 self.parts.canvas.reveal(&self.workspace.dataset().image_path(image), rect);
             }
-            Command::SelectObject(image, object) => { self.workspace.go_to(image); self.tab = Tab::Label;
-self.with_parts(|parts, app| parts.label.select(app, image, object));
+            Command::SelectObject(image, object) => {
+                self.workspace.go_to(image);
+                self.tab = Tab::Label;
+                self.with_parts(|parts, app| parts.label.select(app, image, object));
             }
             Command::ListOnly(title, images) => {
                 images.iter().take(1).for_each(|&first| self.workspace.go_to(first));
@@ -207,10 +224,10 @@ self.with_parts(|parts, app| parts.label.select(app, image, object));
             }
             Command::OpenTab(tab) => self.tab = tab,
             Command::Open(path) => {
-self.tab = Tab::Label;
-self.with_parts(|parts, app| parts.files.open(app, &path, OpenOptions::default()));
-}
-Command::LoadModel(model) => drop(self.with_parts(|parts, app| parts.inspect.load_model(&model, app))),
+                self.tab = Tab::Label;
+                self.with_parts(|parts, app| parts.files.open(app, &path, OpenOptions::default()));
+            }
+            Command::LoadModel(model) => drop(self.with_parts(|parts, app| parts.inspect.load_model(&model, app))),
             Command::Run(label) => {
                 self.with_parts(|parts, app| {
                     let action = parts.actions(app).into_iter().find(|action| action.label == label && action.enabled);
@@ -219,9 +236,12 @@ Command::LoadModel(model) => drop(self.with_parts(|parts, app| parts.inspect.loa
             }
             Command::Change(change) => change(&mut self.workspace),
         }
-        if let Some((refusal, edit)) = self.workspace.take_refused() { self.parts.files.dialogs.refused(refusal, edit); }
-self.parts.browser.refresh(&self.workspace);
-self.parts.label.follow(&self.workspace); }
+        if let Some((refusal, edit)) = self.workspace.take_refused() {
+            self.parts.files.dialogs.refused(refusal, edit);
+        }
+        self.parts.browser.refresh(&self.workspace);
+        self.parts.label.follow(&self.workspace);
+    }
 
     /// The action table as it stands.
     pub fn actions(&mut self) -> Vec<Action<Parts>> {
@@ -232,7 +252,10 @@ self.parts.label.follow(&self.workspace); }
 
     /// Whether all background work has ended.
     pub fn is_idle(&self) -> bool {
-        self.workspace.jobs.is_idle() && !self.workspace.is_opening() && self.thumbnails.is_idle() && self.parts.canvas.is_idle()
+        self.workspace.jobs.is_idle()
+            && !self.workspace.is_opening()
+            && self.thumbnails.is_idle()
+            && self.parts.canvas.is_idle()
     }
 
     /// Calls `step`, which draws a frame and tells whether the app [is idle](Self::is_idle), until it stays so.
@@ -294,12 +317,17 @@ fn window_ui(ui: &mut Ui, parts: &mut Parts, app: &AppContext) {
         });
     }
     let lacks_dataset = app.workspace.current().is_none() && app.tab != Tab::Learn;
-if surround == Surround::ImageList && !lacks_dataset {
+    if surround == Surround::ImageList && !lacks_dataset {
         parts.browser.ui(ui, app);
     }
     parts.canvas.upcoming = parts.browser.upcoming(app.workspace);
     parts.canvas.is_waiting = false;
-    if lacks_dataset { parts.files.welcome_ui(ui, app); } else { let (content, canvas) = parts.tab(app.tab); ui.push_id(app.tab, |ui| content.ui(ui, app, canvas)); }
+    if lacks_dataset {
+        parts.files.welcome_ui(ui, app);
+    } else {
+        let (content, canvas) = parts.tab(app.tab);
+        ui.push_id(app.tab, |ui| content.ui(ui, app, canvas));
+    }
     if let Some(row) = parts.chrome.dialogs_ui(ui, &actions, app.tab).or(chosen) {
         (actions[row].run)(parts, app);
         ui.request_repaint();
@@ -321,11 +349,11 @@ impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
         self.thumbnails.begin_frame();
         self.parts.browser.refresh(&self.workspace);
-self.parts.label.follow(&self.workspace);
-self.welcome_dataset();
-self.answer_keys(ui);
+        self.parts.label.follow(&self.workspace);
+        self.welcome_dataset();
+        self.answer_keys(ui);
         self.with_parts(|parts, app| parts.all().into_iter().for_each(|(_, part)| part.update(ui, app)));
-self.workspace.follow_edits();
+        self.workspace.follow_edits();
         if self.with_parts(|parts, app| window_ui(ui, parts, app)) {
             ui.request_repaint();
         }
@@ -343,6 +371,7 @@ self.workspace.follow_edits();
 
     fn on_exit(&mut self, _gl: Option<&eframe::glow::Context>) {
         self.workspace.close();
-self.keep_settings(); self.settings.finish(&self.workspace);
+        self.keep_settings();
+        self.settings.finish(&self.workspace);
     }
 }

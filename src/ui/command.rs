@@ -22,8 +22,8 @@ pub enum Command {
     OpenTab(Tab),
     /// Opens the dataset at a path.
     Open(PathBuf),
-/// Loads the model that the command line would know by this name.
-LoadModel(String),
+    /// Loads the model that the command line would know by this name.
+    LoadModel(String),
     /// Runs the row of the action table that has this label.
     Run(&'static str),
     /// Any other change to the workspace.

@@ -71,7 +71,8 @@ impl Files {
         let Some((source, image)) = workspace.source().zip(workspace.current()) else { return };
         let latest = Recent { path: source.path.clone(), image: workspace.dataset().image_path(image) };
         // JSON has no way to spell a path that is not Unicode.
-        let can_be_kept = latest.path.to_str().and(latest.image.to_str()).is_some() && latest.path != workspace.samples_folder();
+        let can_be_kept =
+            latest.path.to_str().and(latest.image.to_str()).is_some() && latest.path != workspace.samples_folder();
         if can_be_kept && self.recent.first() != Some(&latest) {
             self.recent.retain(|recent| recent.path != latest.path);
             self.recent.insert(0, latest);
@@ -86,7 +87,13 @@ impl Files {
         if is_hovering {
             let (painter, window) = (ctx.layer_painter(egui::LayerId::debug()), ctx.content_rect());
             painter.rect_filled(window, 0, theme::HALO);
-            painter.text(window.center(), egui::Align2::CENTER_CENTER, "Drop a dataset or a model to open it", theme::bold(20.0), theme::DARK.text_strong);
+            painter.text(
+                window.center(),
+                egui::Align2::CENTER_CENTER,
+                "Drop a dataset or a model to open it",
+                theme::bold(20.0),
+                theme::DARK.text_strong,
+            );
         }
         let Some(path) = dropped else { return };
         match path.extension().and_then(|extension| extension.to_str()) {
@@ -120,7 +127,9 @@ impl Files {
         let advice = "A folder of images, with or without labels in COCO, YOLO, Pascal VOC, LabelMe or another format. \
                       You can also drop it on this window.";
         widgets::empty_state(ui, Icon::FolderOpen, "Open a dataset", advice, |ui| {
-            for (button, action) in [(widgets::primary_button(ui, OPEN_FOLDER), OPEN_FOLDER), (ui.button(OPEN_SAMPLES), OPEN_SAMPLES)] {
+            for (button, action) in
+                [(widgets::primary_button(ui, OPEN_FOLDER), OPEN_FOLDER), (ui.button(OPEN_SAMPLES), OPEN_SAMPLES)]
+            {
                 if button.clicked() {
                     app.send(Command::Run(action));
                 }
@@ -145,7 +154,8 @@ fn short_name(path: &Path) -> String {
 impl Part for Files {
     fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
         let is_open = app.workspace.source().is_some();
-        let pick = |label, title, pick| Action::new(label, move |files: &mut Self, app| files.picker.open(app, title, pick));
+        let pick =
+            |label, title, pick| Action::new(label, move |files: &mut Self, app| files.picker.open(app, title, pick));
         let label_files = Pick::File(&["json", "yaml", "yml", "xml", "csv", "txt"]);
         let samples = |files: &mut Self, app: &AppContext| {
             files.open(app, &app.workspace.samples_folder(), OpenOptions::default());
@@ -158,7 +168,8 @@ impl Part for Files {
         ];
         let recent = self.recent.iter().map(|Recent { path, .. }| {
             let path = path.clone();
-            Action::new(short_name(&path), move |_, app| app.send(Command::Open(path.clone()))).submenu(Menu::File, "Open recent")
+            Action::new(short_name(&path), move |_, app| app.send(Command::Open(path.clone())))
+                .submenu(Menu::File, "Open recent")
         });
         let save = |_: &mut Self, app: &AppContext| {
             app.workspace.source().iter().for_each(|source| source.saver.save_now());
@@ -166,12 +177,16 @@ impl Part for Files {
         };
         let on_dataset = [
             Action::new("Save now", save).icon(Icon::Save).ctrl(Key::S).starts_group(),
-            Action::new("Export a copy…", |files: &mut Self, _| files.dialogs.open_export()).icon(Icon::Share).ctrl(Key::E),
+            Action::new("Export a copy…", |files: &mut Self, _| files.dialogs.open_export())
+                .icon(Icon::Share)
+                .ctrl(Key::E),
             Action::new("Label format…", |files: &mut Self, _| files.dialogs.open_format_choice()),
-            Action::new("Restore original labels…", |files: &mut Self, _| files.dialogs.open_restore()).icon(Icon::RotateCcw),
+            Action::new("Restore original labels…", |files: &mut Self, _| files.dialogs.open_restore())
+                .icon(Icon::RotateCcw),
         ];
         let quit = Action::new("Quit", |files: &mut Self, _| files.wants_to_quit = true).ctrl(Key::Q).starts_group();
-        let rows = opening.into_iter().chain(recent).chain(on_dataset.map(|action| action.enabled(is_open))).chain([quit]);
+        let rows =
+            opening.into_iter().chain(recent).chain(on_dataset.map(|action| action.enabled(is_open))).chain([quit]);
         rows.map(|action| action.menu(Menu::File)).collect()
     }
 
@@ -184,7 +199,11 @@ impl Part for Files {
         }
         let Some(source) = app.workspace.source().filter(|_| !app.workspace.is_opening()) else { return };
         let (saver, options, alternatives) = (&*source.saver, &source.options, &source.alternatives[..]);
-        match self.dialogs.ui(ctx, app, DataContext { saver, source: &source.path, options, format: source.format, alternatives }) {
+        match self.dialogs.ui(
+            ctx,
+            app,
+            DataContext { saver, source: &source.path, options, format: source.format, alternatives },
+        ) {
             Some(DataRequest::Reopen(path, options)) => self.open_now(app, path, options),
             Some(DataRequest::Quit) => self.quit(ctx),
             None => {}
@@ -201,7 +220,11 @@ impl Part for Files {
             SaveState::Locked => (Icon::Lock, "Only looking", colors.warning),
         };
         let text = RichText::new(widgets::icon_text(icon, format!("{text} · {}", source.format.title()))).color(color);
-        if ui.add(Button::new(text).frame_when_inactive(false)).on_hover_text(app.dataset().root.to_string_lossy()).clicked() {
+        if ui
+            .add(Button::new(text).frame_when_inactive(false))
+            .on_hover_text(app.dataset().root.to_string_lossy())
+            .clicked()
+        {
             match state {
                 SaveState::Saved | SaveState::Saving => self.dialogs.open_format_choice(),
                 _ => self.dialogs.open_trouble(),

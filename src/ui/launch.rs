@@ -12,7 +12,7 @@ pub struct Launch {
     /// Without one, the sample scenes are opened.
     pub dataset: Option<PathBuf>,
     pub options: OpenOptions,
-pub model: Option<String>,
+    pub model: Option<String>,
     pub predictions: Option<PathBuf>,
     pub lesson: Option<usize>,
     pub settings_folder: PathBuf,
@@ -26,7 +26,8 @@ impl Launch {
     pub fn contained_in(folder: &Path) -> Self {
         Self {
             dataset: None,
-            options: OpenOptions::default(), model: None,
+            options: OpenOptions::default(),
+            model: None,
             predictions: None,
             lesson: None,
             settings_folder: folder.join("settings"),

@@ -99,8 +99,8 @@ pub struct AppContext<'a> {
     pub thumbnails: &'a Thumbnails,
     /// The open tab.
     pub tab: Tab,
-/// The images that pass the list's filters, in its order.
-pub listed: Arc<[ImageIndex]>,
+    /// The images that pass the list's filters, in its order.
+    pub listed: Arc<[ImageIndex]>,
     pub(super) requests: &'a Requests,
     pub(super) system_dialogs: bool,
 }

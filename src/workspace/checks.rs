@@ -35,9 +35,8 @@ impl Checks {
 
     /// To be told of each change before it is made.
     pub(super) fn notice(&mut self, dataset: &Dataset, edit: &Edit) {
-        let regroups = |change: &Change| {
-            matches!(change, Change::Image(image, new) if new.split != dataset.images[*image].split)
-        };
+        let regroups =
+            |change: &Change| matches!(change, Change::Image(image, new) if new.split != dataset.images[*image].split);
         self.regroupings += u64::from(edit.changes.iter().any(regroups));
     }
 
@@ -77,7 +76,8 @@ impl Checks {
             });
         }
         self.findings.follow(tick.jobs, Lane::Interactive, (tick.revision, self.files.key().copied()), || {
-            let (dataset, on_reading, in_files) = (tick.dataset.clone(), found_on_reading.clone(), self.files.latest().cloned());
+            let (dataset, on_reading, in_files) =
+                (tick.dataset.clone(), found_on_reading.clone(), self.files.latest().cloned());
             move |_: &_| {
                 let mut problems = [&on_reading[..], in_files.as_deref().map_or(&[], Vec::as_slice)].concat();
                 problems.extend(label_problems(&dataset));

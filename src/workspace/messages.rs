@@ -37,9 +37,11 @@ impl Messages {
     }
 
     /// Says something that takes longer to read.
-pub fn note(&self, text: impl Display) { self.post(Level::Info, text, Some(Duration::from_secs(8))); }
+    pub fn note(&self, text: impl Display) {
+        self.post(Level::Info, text, Some(Duration::from_secs(8)));
+    }
 
-pub fn warn(&self, text: impl Display) {
+    pub fn warn(&self, text: impl Display) {
         self.post(Level::Warning, text, Some(Duration::from_secs(10)));
     }
 

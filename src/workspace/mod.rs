@@ -33,11 +33,11 @@ pub struct Workspace {
     pub messages: Messages,
     pub analysis: analysis::Analysis,
     pub training: training::Training,
- pub proposals: proposals::Proposals,
- pub checks: Checks,
- source: Option<Source>,
- opening: Option<opening::Opening>,
- refused: Option<(Refusal, Edit)>,
+    pub proposals: proposals::Proposals,
+    pub checks: Checks,
+    source: Option<Source>,
+    opening: Option<opening::Opening>,
+    refused: Option<(Refusal, Edit)>,
     dataset: Dataset,
     summary: Summary,
     generation: u64,
@@ -58,8 +58,8 @@ pub struct Tick<'a> {
     /// The image on screen.
     pub current: Option<ImageIndex>,
     /// Images whose labels may be incomplete, because proposals were left open on them.
- pub unfinished: &'a BTreeSet<ImageIndex>,
- pub jobs: &'a Jobs,
+    pub unfinished: &'a BTreeSet<ImageIndex>,
+    pub jobs: &'a Jobs,
     pub messages: &'a Messages,
     pub cache_folder: &'a Path,
 }
@@ -71,7 +71,12 @@ impl Workspace {
             jobs,
             messages: Messages::default(),
             analysis: analysis::Analysis::default(),
-            training: training::Training::default(), proposals: proposals::Proposals::default(), checks: Checks::default(), source: None, opening: None, refused: None,
+            training: training::Training::default(),
+            proposals: proposals::Proposals::default(),
+            checks: Checks::default(),
+            source: None,
+            opening: None,
+            refused: None,
             dataset: Dataset::default(),
             summary: Summary::default(),
             generation: 0,
@@ -97,9 +102,11 @@ impl Workspace {
     }
 
     /// Unknown until the labels have been read, and for a dataset that is only in memory.
-pub fn source(&self) -> Option<&Source> { self.source.as_ref() }
+    pub fn source(&self) -> Option<&Source> {
+        self.source.as_ref()
+    }
 
-pub fn summary(&self) -> &Summary {
+    pub fn summary(&self) -> &Summary {
         &self.summary
     }
 
@@ -127,15 +134,15 @@ pub fn summary(&self) -> &Summary {
     }
 
     /// Shows a dataset that is only in memory, in place of whatever is open or being opened.
-pub fn set_dataset(&mut self, dataset: Dataset) {
-self.opening = None;
-self.show(dataset);
-self.checks.set_found_on_reading(Vec::new());
-}
+    pub fn set_dataset(&mut self, dataset: Dataset) {
+        self.opening = None;
+        self.show(dataset);
+        self.checks.set_found_on_reading(Vec::new());
+    }
 
-fn show(&mut self, dataset: Dataset) {
-self.source = None;
-self.checks = Checks::default();
+    fn show(&mut self, dataset: Dataset) {
+        self.source = None;
+        self.checks = Checks::default();
         self.dataset = dataset;
         self.history = History::default();
         self.current = 0;
@@ -146,19 +153,22 @@ self.checks = Checks::default();
     fn note_change(&mut self) {
         self.revision += 1;
         self.summary.update(&self.dataset);
-if let Some(source) = &self.source { source.saver.save(&self.dataset); }
+        if let Some(source) = &self.source {
+            source.saver.save(&self.dataset);
+        }
     }
 
     /// Collects what background jobs have finished and starts what is due. Called once a frame.
     pub fn poll(&mut self) {
         self.poll_opening();
-self.follow_edits();
-}
+        self.follow_edits();
+    }
 
-/// The part of [`poll`](Self::poll) that leaves the dataset as it is, and so is safe in the middle of a frame.
-pub fn follow_edits(&mut self) {
-let unfinished = BTreeSet::new();
-let tick = Tick { unfinished: &unfinished,
+    /// The part of [`poll`](Self::poll) that leaves the dataset as it is, and so is safe in the middle of a frame.
+    pub fn follow_edits(&mut self) {
+        let unfinished = BTreeSet::new();
+        let tick = Tick {
+            unfinished: &unfinished,
             dataset: &self.dataset,
             generation: self.generation,
             revision: self.revision,
@@ -168,9 +178,9 @@ let tick = Tick { unfinished: &unfinished,
             cache_folder: &self.cache_folder,
         };
         self.analysis.poll(&tick);
-self.proposals.poll(&tick, &self.analysis, self.training.keep_training());
-self.training.poll(&Tick { unfinished: self.proposals.unfinished(), ..tick }, &mut self.analysis);
-self.checks.poll(&tick);
+        self.proposals.poll(&tick, &self.analysis, false);
+        self.training.poll(&Tick { unfinished: self.proposals.unfinished(), ..tick }, &mut self.analysis);
+        self.checks.poll(&tick);
     }
 
     /// Makes an edit as one undoable step, or tells the user why it cannot be made.
@@ -195,8 +205,11 @@ self.checks.poll(&tick);
         if edit.changes.is_empty() {
             return None;
         }
-        if let Err(refusal) = self.check(&edit) { self.refuse(refusal, edit); return None; }
-self.checks.notice(&self.dataset, &edit);
+        if let Err(refusal) = self.check(&edit) {
+            self.refuse(refusal, edit);
+            return None;
+        }
+        self.checks.notice(&self.dataset, &edit);
 
         let inverse = edit.apply(&mut self.dataset);
         self.note_change();

@@ -120,6 +120,11 @@ fn read(
 }
 
 fn make_samples(folder: &Path, progress: &Progress) -> Result<()> {
-    let is_complete = formats::list(folder, &OpenOptions::default()).is_ok_and(|listing| listing.format() == Format::Coco);
-    if is_complete { Ok(()) } else { formats::write_in_place(&scenes::showcase(folder, progress)?, Format::Coco, progress) }
+    let is_complete =
+        formats::list(folder, &OpenOptions::default()).is_ok_and(|listing| listing.format() == Format::Coco);
+    if is_complete {
+        Ok(())
+    } else {
+        formats::write_in_place(&scenes::showcase(folder, progress)?, Format::Coco, progress)
+    }
 }

@@ -35,7 +35,12 @@ pub fn recolor(dataset: &Dataset, class: ClassIndex, color: [u8; 3]) -> Edit {
     edit_class(dataset, class, format!("Recolour {}", dataset.classes[class].name), |class| class.color = Some(color))
 }
 
-pub(super) fn edit_class(dataset: &Dataset, class: ClassIndex, description: String, change: impl FnOnce(&mut Class)) -> Edit {
+pub(super) fn edit_class(
+    dataset: &Dataset,
+    class: ClassIndex,
+    description: String,
+    change: impl FnOnce(&mut Class),
+) -> Edit {
     let mut classes = dataset.classes.to_vec();
     change(&mut classes[class]);
     Edit { description, changes: vec![Change::Classes(Arc::new(classes))] }
@@ -70,5 +75,6 @@ fn remove(dataset: &Dataset, class: ClassIndex, heir: Option<ClassIndex>, descri
 
 /// The images that have an object of a class for which `wanted` holds.
 pub fn images_with(dataset: &Dataset, wanted: impl Fn(ClassIndex) -> bool) -> impl Iterator<Item = ImageIndex> {
-    (0..dataset.images.len()).filter(move |&image| dataset.images[image].objects.iter().any(|object| wanted(object.class)))
+    (0..dataset.images.len())
+        .filter(move |&image| dataset.images[image].objects.iter().any(|object| wanted(object.class)))
 }

@@ -9,7 +9,10 @@ pub const SPLITS: [&str; 3] = ["train", "val", "test"];
 
 pub fn set_reviewed(dataset: &Dataset, image: ImageIndex, reviewed: bool) -> Edit {
     let description = if reviewed { "Mark as reviewed" } else { "Mark as not reviewed" };
-    Edit { description: description.into(), changes: change_images(dataset, [image], |_, entry| entry.reviewed = reviewed) }
+    Edit {
+        description: description.into(),
+        changes: change_images(dataset, [image], |_, entry| entry.reviewed = reviewed),
+    }
 }
 
 /// Says of an image without objects whether it is known to be empty, or merely unlabelled.

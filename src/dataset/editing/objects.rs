@@ -76,7 +76,8 @@ pub fn relabel(dataset: &Dataset, objects: &BTreeSet<ObjectAddress>, class: Clas
 }
 
 pub fn delete(dataset: &Dataset, objects: &BTreeSet<ObjectAddress>) -> Edit {
-    let description = if objects.len() == 1 { "Delete object".into() } else { format!("Delete {} objects", objects.len()) };
+    let description =
+        if objects.len() == 1 { "Delete object".into() } else { format!("Delete {} objects", objects.len()) };
     edit_each(dataset, objects, description, |_| false)
 }
 
@@ -90,7 +91,9 @@ fn edit_each(
     let images: BTreeSet<_> = objects.iter().map(|&(image, _)| image).collect();
     let changes = change_images(dataset, images, |image, entry| {
         let mut positions = 0..;
-        entry.objects.retain_mut(|object| positions.next().is_none_or(|at| !objects.contains(&(image, at))) || keep(object));
+        entry
+            .objects
+            .retain_mut(|object| positions.next().is_none_or(|at| !objects.contains(&(image, at))) || keep(object));
     });
     Edit { description, changes }
 }

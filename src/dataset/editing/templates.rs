@@ -29,7 +29,12 @@ pub fn presets() -> [(&'static str, LandmarkTemplate); 3] {
 /// Gives a class a new template. `origins` tells, for each of its slots, which old slot's points move there.
 ///
 /// Points of the other old slots are removed, as is an object that then has neither a box nor a point.
-pub fn set_template(dataset: &Dataset, class: ClassIndex, template: LandmarkTemplate, origins: &[Option<usize>]) -> Edit {
+pub fn set_template(
+    dataset: &Dataset,
+    class: ClassIndex,
+    template: LandmarkTemplate,
+    origins: &[Option<usize>],
+) -> Edit {
     let description = format!("Change the landmarks of {}", dataset.classes[class].name);
     let mut edit = edit_class(dataset, class, description, |class| class.landmarks = template);
     edit.changes.extend(change_images(dataset, images_with(dataset, |other| other == class), |_, entry| {

@@ -12,7 +12,12 @@ pub enum CropOrder {
 }
 
 /// The objects of one class in `images`, with their extents.
-pub fn crops(dataset: &Dataset, images: &[ImageIndex], class: ClassIndex, order: CropOrder) -> Vec<(ObjectAddress, Rect)> {
+pub fn crops(
+    dataset: &Dataset,
+    images: &[ImageIndex],
+    class: ClassIndex,
+    order: CropOrder,
+) -> Vec<(ObjectAddress, Rect)> {
     let of_image = |&image: &ImageIndex| {
         let objects = dataset.images[image].objects.iter().enumerate().filter(move |(_, object)| object.class == class);
         objects.filter_map(move |(position, object)| Some(((image, position), object.bounds()?)))
@@ -22,10 +27,16 @@ pub fn crops(dataset: &Dataset, images: &[ImageIndex], class: ClassIndex, order:
         CropOrder::AsListed => {}
         CropOrder::Smallest => crops.sort_by(|(_, a), (_, b)| a.area().total_cmp(&b.area())),
         CropOrder::Oddest => {
-            let traits = |rect: &Rect| [rect.area().max(1.0).ln(), (rect.width().max(1.0) / rect.height().max(1.0)).ln()];
-            let usual = [0, 1].map(|which| median_and_spread(crops.iter().map(|(_, rect)| traits(rect)[which]).collect()));
+            let traits =
+                |rect: &Rect| [rect.area().max(1.0).ln(), (rect.width().max(1.0) / rect.height().max(1.0)).ln()];
+            let usual =
+                [0, 1].map(|which| median_and_spread(crops.iter().map(|(_, rect)| traits(rect)[which]).collect()));
             let oddness = |rect: &Rect| {
-                traits(rect).iter().zip(usual).map(|(value, (median, spread))| ((value - median) / spread).powi(2)).sum::<f64>()
+                traits(rect)
+                    .iter()
+                    .zip(usual)
+                    .map(|(value, (median, spread))| ((value - median) / spread).powi(2))
+                    .sum::<f64>()
             };
             // The bits of numbers that are not negative sort as the numbers do.
             crops.sort_by_cached_key(|(_, rect)| std::cmp::Reverse(oddness(rect).to_bits()));

@@ -30,7 +30,8 @@ impl Distribution {
             let size = entry.size.or_else(|| size_of(image)).map(Size::from);
             let objects = entry.objects.iter().filter(|object| class.is_none_or(|class| object.class == class));
             for rect in objects.filter_map(|object| object.rect) {
-                counts.small_medium_large[[32.0 * 32.0, 96.0 * 96.0].partition_point(|&limit| limit <= rect.area())] += 1;
+                counts.small_medium_large[[32.0 * 32.0, 96.0 * 96.0].partition_point(|&limit| limit <= rect.area())] +=
+                    1;
                 if let Some(Size { width, height }) = size {
                     counts.positions[bin(rect.center().y, height)][bin(rect.center().x, width)] += 1;
                     counts.shapes[bin(rect.height(), height)][bin(rect.width(), width)] += 1;

@@ -27,8 +27,8 @@ pub struct Browser {
     pub(super) listed: Arc<[ImageIndex]>,
     listed_for: Option<Inputs>,
     generation: u64,
-/// When classes go, the others change their indices.
-class_count: usize,
+    /// When classes go, the others change their indices.
+    class_count: usize,
     /// The image that the list last scrolled to.
     followed: Option<ImageIndex>,
     scrolled: f32,
@@ -42,30 +42,38 @@ impl Browser {
     }
 
     /// Lists one split, and goes to it. `valid` also finds `val`.
-pub(super) fn list_split(&mut self, app: &AppContext, name: &str) {
-let mut splits = app.workspace.summary().images_by_split.keys();
-self.filter.split = splits.rfind(|split| name.to_lowercase().starts_with(&split.to_lowercase())).cloned();
-self.refresh(app.workspace);
-match self.listed.first() {
-_ if self.filter.split.is_none() => app.workspace.messages.warn(format!("The dataset has no split “{name}”.")),
-Some(&first) if self.row_of(app.workspace.current().unwrap_or(0)).is_err() => app.send(Command::GoTo(first)),
-_ => {}
-}
-}
+    pub(super) fn list_split(&mut self, app: &AppContext, name: &str) {
+        let mut splits = app.workspace.summary().images_by_split.keys();
+        self.filter.split = splits.rfind(|split| name.to_lowercase().starts_with(&split.to_lowercase())).cloned();
+        self.refresh(app.workspace);
+        match self.listed.first() {
+            _ if self.filter.split.is_none() => {
+                app.workspace.messages.warn(format!("The dataset has no split “{name}”."))
+            }
+            Some(&first) if self.row_of(app.workspace.current().unwrap_or(0)).is_err() => {
+                app.send(Command::GoTo(first))
+            }
+            _ => {}
+        }
+    }
 
-pub(super) fn refresh(&mut self, workspace: &Workspace) {
+    pub(super) fn refresh(&mut self, workspace: &Workspace) {
         if self.generation != workspace.generation() {
             *self = Self { generation: workspace.generation(), ..Self::default() };
         }
         let dataset = workspace.dataset();
-if std::mem::replace(&mut self.class_count, dataset.classes.len()) > dataset.classes.len() { self.filter.class = None; }
-let problems = workspace.checks.key().filter(|_| self.filter.status == Some(Status::HasProblems));
-let wanted = Some((self.filter.clone(), workspace.revision(), problems));
+        if std::mem::replace(&mut self.class_count, dataset.classes.len()) > dataset.classes.len() {
+            self.filter.class = None;
+        }
+        let problems = workspace.checks.key().filter(|_| self.filter.status == Some(Status::HasProblems));
+        let wanted = Some((self.filter.clone(), workspace.revision(), problems));
         if self.listed_for != wanted {
-            let has_problems = |image| workspace.checks.findings().is_some_and(|findings| findings.images.contains(&image));
+            let has_problems =
+                |image| workspace.checks.findings().is_some_and(|findings| findings.images.contains(&image));
             self.listed = Arc::from(match &self.picked {
                 Some((_, images)) => self.filter.apply(dataset, images.iter().copied(), has_problems),
-                None => self.filter.apply(dataset, 0..dataset.images.len(), has_problems), });
+                None => self.filter.apply(dataset, 0..dataset.images.len(), has_problems),
+            });
             self.listed_for = wanted;
         }
     }
@@ -130,9 +138,13 @@ impl Part for Browser {
                 .key(Key::N)
                 .enabled(!self.listed.is_empty() && app.tab != Tab::Learn),
         ]
-        .map(|action| action.menu(Menu::Go)).into() }
+        .map(|action| action.menu(Menu::Go))
+        .into()
+    }
 
-fn update(&mut self, _ctx: &Context, app: &AppContext) {
-if self.filter.status == Some(Status::HasProblems) && !app.workspace.checks.includes_files() { app.change(|workspace| workspace.checks.include_files()); }
-}
+    fn update(&mut self, _ctx: &Context, app: &AppContext) {
+        if self.filter.status == Some(Status::HasProblems) && !app.workspace.checks.includes_files() {
+            app.change(|workspace| workspace.checks.include_files());
+        }
+    }
 }

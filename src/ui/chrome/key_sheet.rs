@@ -37,7 +37,9 @@ fn rows_ui<P>(ui: &mut egui::Ui, rows: &[&Action<P>]) {
     ui.spacing_mut().item_spacing = egui::vec2(3.0, 1.0);
     for family in rows.chunk_by(|a, b| a.family.is_some() && a.family == b.family) {
         let keys: Vec<_> = match family {
-            [first, .., last] => vec![format!("{} … {}", shortcut_text(&first.keys[0]), key_text(last.keys[0].logical_key))],
+            [first, .., last] => {
+                vec![format!("{} … {}", shortcut_text(&first.keys[0]), key_text(last.keys[0].logical_key))]
+            }
             _ => family[0].keys.iter().take(2).map(shortcut_text).collect(),
         };
         Sides::new().height(19.0).shrink_left().truncate().show(

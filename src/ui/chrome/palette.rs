@@ -22,7 +22,11 @@ fn find<P: 'static>(actions: &[Action<P>], tab: Tab, typed: &str) -> Vec<Found<u
     };
     let mut ranked: Vec<_> = actions.iter().enumerate().filter_map(rank).collect();
     ranked.sort_unstable();
-    let found = |(disabled, _, row): (bool, bool, usize)| Found { value: row, name: actions[row].label.clone(), is_obvious: !disabled };
+    let found = |(disabled, _, row): (bool, bool, usize)| Found {
+        value: row,
+        name: actions[row].label.clone(),
+        is_obvious: !disabled,
+    };
     ranked.into_iter().map(found).collect()
 }
 

@@ -27,8 +27,11 @@ pub const TOOLS: [(Tool, Icon, &str, Key); 3] = [
 
 type Flag = fn(&mut Flags) -> &mut bool;
 
-pub const FLAGS: [(&str, Flag); 3] =
-    [("Difficult", |flags| &mut flags.difficult), ("Truncated", |flags| &mut flags.truncated), ("Crowd", |flags| &mut flags.crowd)];
+pub const FLAGS: [(&str, Flag); 3] = [
+    ("Difficult", |flags| &mut flags.difficult),
+    ("Truncated", |flags| &mut flags.truncated),
+    ("Crowd", |flags| &mut flags.crowd),
+];
 
 pub const DELETE: &str = "Delete";
 pub const DUPLICATE: &str = "Duplicate";
@@ -45,10 +48,18 @@ pub const LEAST_SURE: &str = "Image the model is least sure of";
 pub const ACCEPT_ABOVE: &str = "Accept proposals across the dataset…";
 
 pub fn all(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
-    [selection(tab, app), nudges(tab), image(tab, app), classes(tab, app), tools(tab, app), proposals(tab, app), views(tab)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        selection(tab, app),
+        nudges(tab),
+        image(tab, app),
+        classes(tab, app),
+        tools(tab, app),
+        proposals(tab, app),
+        views(tab),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
@@ -65,19 +76,41 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         View::Gallery => tab.gallery.select_all(),
         _ => tab.editor.select(tab.editor.shown(&tab.classes).map(|(object, _)| object).collect::<Vec<_>>()),
     };
-    let mut actions = Vec::from([
-        Action::new("Copy", |tab, app| tab.editor.copy(app)).icon(Icon::Copy).ctrl(Key::C).enabled(has_objects),
-        Action::new("Paste", |tab, app| tab.editor.paste(app)).icon(Icon::ClipboardPaste).ctrl(Key::V).enabled(on_image && editor.can_paste()),
-        Action::new(DUPLICATE, |tab, app| tab.editor.duplicate(app)).icon(Icon::CopyPlus).ctrl(Key::D).enabled(has_selection),
-        Action::new("Copy from the previous image", move |tab, app| previous.into_iter().for_each(|image| tab.editor.copy_from(app, image)))
+    let mut actions = Vec::from(
+        [
+            Action::new("Copy", |tab, app| tab.editor.copy(app)).icon(Icon::Copy).ctrl(Key::C).enabled(has_objects),
+            Action::new("Paste", |tab, app| tab.editor.paste(app))
+                .icon(Icon::ClipboardPaste)
+                .ctrl(Key::V)
+                .enabled(on_image && editor.can_paste()),
+            Action::new(DUPLICATE, |tab, app| tab.editor.duplicate(app))
+                .icon(Icon::CopyPlus)
+                .ctrl(Key::D)
+                .enabled(has_selection),
+            Action::new("Copy from the previous image", move |tab, app| {
+                previous.into_iter().for_each(|image| tab.editor.copy_from(app, image))
+            })
             .key(Key::C)
             .enabled(on_image && previous.is_some()),
-        Action::new(DELETE, delete).icon(Icon::Trash).key(Key::Delete).key(Key::Backspace).enabled(has_selection || tab.view == View::Gallery && tab.gallery.has_selection()),
-        Action::new("Select all", select_all).ctrl(Key::A).enabled(has_objects || tab.view == View::Gallery).starts_group(),
-        Action::new("Select the next object", |tab, _| tab.editor.step_selection(&tab.classes, true)).key(Key::CloseBracket).enabled(has_objects),
-        Action::new("Select the previous object", |tab, _| tab.editor.step_selection(&tab.classes, false)).key(Key::OpenBracket).enabled(has_objects),
-        Action::new("Deselect or cancel", cancel).key(Key::Escape),
-    ].map(|action| action.menu(Menu::Edit)));
+            Action::new(DELETE, delete)
+                .icon(Icon::Trash)
+                .key(Key::Delete)
+                .key(Key::Backspace)
+                .enabled(has_selection || tab.view == View::Gallery && tab.gallery.has_selection()),
+            Action::new("Select all", select_all)
+                .ctrl(Key::A)
+                .enabled(has_objects || tab.view == View::Gallery)
+                .starts_group(),
+            Action::new("Select the next object", |tab, _| tab.editor.step_selection(&tab.classes, true))
+                .key(Key::CloseBracket)
+                .enabled(has_objects),
+            Action::new("Select the previous object", |tab, _| tab.editor.step_selection(&tab.classes, false))
+                .key(Key::OpenBracket)
+                .enabled(has_objects),
+            Action::new("Deselect or cancel", cancel).key(Key::Escape),
+        ]
+        .map(|action| action.menu(Menu::Edit)),
+    );
     actions.extend(FLAGS.map(|(name, flag)| {
         let is_set = has_selection && editor.selected().all(|object| *flag(&mut object.flags.clone()));
         let toggle = move |tab: &mut LabelTab, app: &AppContext| {
@@ -101,12 +134,16 @@ fn nudges(tab: &LabelTab) -> Vec<Action> {
     let steps = [(-1.0, 0.0), (1.0, 0.0), (0.0, -1.0), (0.0, 1.0)];
     let family = |name: &'static str, modifiers: Modifiers, run: fn(&mut LabelTab, &AppContext, f64, f64)| {
         let member = move |((key, (dx, dy)), direction): ((Key, (f64, f64)), &str)| {
-            Action::new(format!("{name}: {direction}"), move |tab, app| run(tab, app, dx, dy)).shortcut(modifiers, key).family(name)
+            Action::new(format!("{name}: {direction}"), move |tab, app| run(tab, app, dx, dy))
+                .shortcut(modifiers, key)
+                .family(name)
         };
         arrows.into_iter().zip(steps).zip(["left", "right", "up", "down"]).map(member)
     };
     family("Nudge a pixel", Modifiers::NONE, |tab, app, dx, dy| tab.editor.nudge(app, dx, dy))
-        .chain(family("Nudge ten pixels", Modifiers::SHIFT, |tab, app, dx, dy| tab.editor.nudge(app, dx * 10.0, dy * 10.0)))
+        .chain(family("Nudge ten pixels", Modifiers::SHIFT, |tab, app, dx, dy| {
+            tab.editor.nudge(app, dx * 10.0, dy * 10.0)
+        }))
         .chain(family("Move the far corner", Modifiers::COMMAND, |tab, app, dx, dy| tab.editor.stretch(app, dx, dy)))
         .map(|action| action.enabled(tab.view == View::Image && !tab.editor.selection.is_empty()))
         .collect()
@@ -117,11 +154,18 @@ fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let is_open = tab.view == View::Image && app.workspace.current().is_some() && entry.state != LabelState::Pending;
     let (is_empty, is_reviewed) = (entry.is_labelled() && entry.objects.is_empty(), entry.reviewed);
     let review = move |tab: &mut LabelTab, app: &AppContext| match tab.editor.entry.state {
-        LabelState::Unlabelled if !is_reviewed => app.workspace.messages.info("Nothing is labelled here yet. If the image is empty, press E."),
+        LabelState::Unlabelled if !is_reviewed => {
+            app.workspace.messages.info("Nothing is labelled here yet. If the image is empty, press E.")
+        }
         _ => app.edit(images::set_reviewed(app.dataset(), image, !is_reviewed)),
     };
     let mut actions = vec![
-        Action::new(REVIEWED, review).key(Key::Space).checked(is_reviewed).enabled(is_open).menu(Menu::Edit).starts_group(),
+        Action::new(REVIEWED, review)
+            .key(Key::Space)
+            .checked(is_reviewed)
+            .enabled(is_open)
+            .menu(Menu::Edit)
+            .starts_group(),
         Action::new(EMPTY, move |_, app| app.edit(images::set_empty(app.dataset(), image, !is_empty)))
             .key(Key::E)
             .checked(is_empty)
@@ -129,10 +173,12 @@ fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
             .menu(Menu::Edit),
     ];
     actions.extend(images::SPLITS.map(|split| {
-        Action::new(format!("Move this image to {split}"), move |_, app| app.edit(images::set_split(app.dataset(), &[image], split)))
-            .checked(entry.split.as_deref() == Some(split))
-            .enabled(is_open)
-            .submenu(Menu::Edit, "Split")
+        Action::new(format!("Move this image to {split}"), move |_, app| {
+            app.edit(images::set_split(app.dataset(), &[image], split))
+        })
+        .checked(entry.split.as_deref() == Some(split))
+        .enabled(is_open)
+        .submenu(Menu::Edit, "Split")
     }));
     let assign = Action::new(ASSIGN_SPLITS, |tab, _| tab.open(SplitDialog::default()));
     actions.push(assign.icon(Icon::Split).enabled(!app.listed.is_empty()).submenu(Menu::Edit, "Split").starts_group());
@@ -151,7 +197,10 @@ fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         templated.into_iter().for_each(|class| tab.open(TemplateEditor::new(app.dataset(), class)));
     };
     let others = [
-        Action::new(FIND_CLASS, |tab, _| tab.finder = Some(ClassFinder::default())).icon(Icon::Tag).key(Key::Slash).starts_group(),
+        Action::new(FIND_CLASS, |tab, _| tab.finder = Some(ClassFinder::default()))
+            .icon(Icon::Tag)
+            .key(Key::Slash)
+            .starts_group(),
         Action::new(ADD_CLASSES, |tab, _| tab.open(AddClasses::default())).icon(Icon::Plus),
         Action::new(EDIT_TEMPLATE, edit_template).icon(Icon::Waypoints).enabled(templated.is_some()),
     ];
@@ -167,7 +216,11 @@ fn tools(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         if tool == Tool::Box { action.icon(icon).key(key).key(Key::R) } else { action.icon(icon).key(key) }
     }));
     let first = tab.editor.first_landmark();
-    let slots = tab.classes.armed().and_then(|class| app.dataset().classes.get(class)).map_or(0, |class| class.landmarks.names.len());
+    let slots = tab
+        .classes
+        .armed()
+        .and_then(|class| app.dataset().classes.get(class))
+        .map_or(0, |class| class.landmarks.names.len());
     let next = tab.editor.next_landmark(app).map(|(_, slot)| slot);
     let skip = move |tab: &mut LabelTab, _: &AppContext| {
         if next.is_none() && !tab.editor.selection.is_empty() {
@@ -189,29 +242,48 @@ fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         tab.editor.reject(app, proposals.into_iter().map(|proposal| proposal.object).collect());
     };
     vec![
-        Action::new(ACCEPT_ALL, |tab, app| tab.editor.accept_all(app, &tab.classes)).icon(Icon::CheckCheck).key(Key::Enter).enabled(has_proposals).menu(Menu::Model),
-        Action::new(REJECT_ALL, reject).icon(Icon::X).key(Key::X).enabled(has_proposals).menu(Menu::Model),
-        Action::new("Bring back rejected proposals", move |_, app| app.change(move |workspace| workspace.proposals.restore_rejected(image)))
-            .enabled(has_model && !state.rejected(image).is_empty())
+        Action::new(ACCEPT_ALL, |tab, app| tab.editor.accept_all(app, &tab.classes))
+            .icon(Icon::CheckCheck)
+            .key(Key::Enter)
+            .enabled(has_proposals)
             .menu(Menu::Model),
-        Action::new("Show proposals", |_, app| app.change(|workspace| workspace.proposals.hidden ^= true)).checked(!state.hidden).menu(Menu::Model),
+        Action::new(REJECT_ALL, reject).icon(Icon::X).key(Key::X).enabled(has_proposals).menu(Menu::Model),
+        Action::new("Bring back rejected proposals", move |_, app| {
+            app.change(move |workspace| workspace.proposals.restore_rejected(image))
+        })
+        .enabled(has_model && !state.rejected(image).is_empty())
+        .menu(Menu::Model),
+        Action::new("Show proposals", |_, app| app.change(|workspace| workspace.proposals.hidden ^= true))
+            .checked(!state.hidden)
+            .menu(Menu::Model),
         Action::new(ACCEPT_ABOVE, |tab, app| tab.open(AcceptAbove::new(app))).enabled(has_model).menu(Menu::Model),
-        Action::new(LEAST_SURE, |tab, app| tab.assistant.seek_least_sure(app)).icon(Icon::Sparkles).key(Key::U).enabled(has_model).menu(Menu::Go),
+        Action::new(LEAST_SURE, |tab, app| tab.assistant.seek_least_sure(app))
+            .icon(Icon::Sparkles)
+            .key(Key::U)
+            .enabled(has_model)
+            .menu(Menu::Go),
     ]
 }
 
 fn views(tab: &LabelTab) -> Vec<Action> {
     let (image, extent) = (tab.editor.image, objects::extent(tab.editor.selected()));
     let show = |name, view: View| {
-        Action::new(name, move |tab, _| tab.view = if tab.view == view { View::Image } else { view }).checked(tab.view == view)
+        Action::new(name, move |tab, _| tab.view = if tab.view == view { View::Image } else { view })
+            .checked(tab.view == view)
     };
     [
-        Action::new("Zoom to the selection", move |_, app| extent.into_iter().for_each(|rect| app.send(Command::Reveal(image, rect))))
-            .icon(Icon::Focus)
-            .key(Key::F)
-            .enabled(extent.is_some()),
-        Action::new("Hide labels", |tab, _| tab.editor.hides_labels ^= true).ctrl(Key::H).checked(tab.editor.hides_labels),
-        Action::new("Names on boxes", |tab, _| tab.editor.hides_names ^= true).key(Key::T).checked(!tab.editor.hides_names),
+        Action::new("Zoom to the selection", move |_, app| {
+            extent.into_iter().for_each(|rect| app.send(Command::Reveal(image, rect)))
+        })
+        .icon(Icon::Focus)
+        .key(Key::F)
+        .enabled(extent.is_some()),
+        Action::new("Hide labels", |tab, _| tab.editor.hides_labels ^= true)
+            .ctrl(Key::H)
+            .checked(tab.editor.hides_labels),
+        Action::new("Names on boxes", |tab, _| tab.editor.hides_names ^= true)
+            .key(Key::T)
+            .checked(!tab.editor.hides_names),
         Action::new("Crosshair", |tab, _| tab.editor.hides_crosshair ^= true).checked(!tab.editor.hides_crosshair),
         show("Gallery", View::Gallery).key(Key::G).starts_group(),
         show("Statistics", View::Statistics),

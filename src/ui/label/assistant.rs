@@ -5,10 +5,10 @@ use egui::{Context, Slider, Ui};
 use super::class_dialogs::AddClasses;
 use super::{Dialog, LabelTab, actions};
 use crate::dataset::{Edit, ImageIndex};
+use crate::ui::Icon;
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
 use crate::ui::widgets::{self, counted};
-use crate::ui::{Icon, theme};
 use crate::workspace::analysis::{Derived, Lane, Source};
 use crate::workspace::proposals::Outlook;
 use crate::workspace::{Job, Level};
@@ -24,7 +24,8 @@ pub struct Assistant {
 impl Assistant {
     pub fn seek_least_sure(&mut self, app: &AppContext) {
         run_on_every_image(app);
-        let others: Vec<_> = app.listed.iter().copied().filter(|&image| Some(image) != app.workspace.current()).collect();
+        let others: Vec<_> =
+            app.listed.iter().copied().filter(|&image| Some(image) != app.workspace.current()).collect();
         let outlook = Outlook::of(app.workspace, &others);
         let seek = move |_: &_| Ok(Lane::Interactive.run(|| outlook?.least_sure()));
         self.seeking = Some(app.workspace.jobs.spawn_unlisted("Finding the least sure image", seek));
@@ -61,7 +62,6 @@ impl LabelTab {
             if let Some(source) = source {
                 self.proposals_ui(ui, app, source);
             }
-            training_ui(ui, app, source.is_some());
         });
     }
 
@@ -72,7 +72,8 @@ impl LabelTab {
             ui.add_enabled_ui(count > 0, |ui| {
                 let text = if count > 0 { format!("Accept {count}  ↵") } else { "None here".to_owned() };
                 let accept = if count > 0 { widgets::primary_button(ui, text) } else { ui.button(text) };
-                for (button, action) in [(accept, actions::ACCEPT_ALL), (ui.button("Reject all"), actions::REJECT_ALL)] {
+                for (button, action) in [(accept, actions::ACCEPT_ALL), (ui.button("Reject all"), actions::REJECT_ALL)]
+                {
                     if button.accessible_name(action).clicked() {
                         app.send(Command::Run(action));
                     }
@@ -84,14 +85,27 @@ impl LabelTab {
             ui.weak("Score");
             ui.spacing_mut().interact_size = egui::vec2(40.0, 18.0);
             ui.spacing_mut().slider_width = (ui.available_width() - 112.0).max(40.0);
-            let slid = ui.name_inputs("Least score", |ui| ui.add(Slider::new(&mut score, 0.05..=0.95).fixed_decimals(2))).changed();
-            let toggled = ui.checkbox(&mut is_automatic, "Auto").on_hover_text("Follow the score that has saved you the most work so far").changed();
-            if toggled || slid && ui.input(|input| input.pointer.any_down() || !input.events.is_empty()) && (score - state.least_score()).abs() > 0.0051 {
-                app.change(move |workspace| workspace.proposals.fixed_score = Some(score).filter(|_| !(toggled && is_automatic)));
+            let slid = ui
+                .name_inputs("Least score", |ui| ui.add(Slider::new(&mut score, 0.05..=0.95).fixed_decimals(2)))
+                .changed();
+            let toggled = ui
+                .checkbox(&mut is_automatic, "Auto")
+                .on_hover_text("Follow the score that has saved you the most work so far")
+                .changed();
+            if toggled
+                || slid
+                    && ui.input(|input| input.pointer.any_down() || !input.events.is_empty())
+                    && (score - state.least_score()).abs() > 0.0051
+            {
+                app.change(move |workspace| {
+                    workspace.proposals.fixed_score = Some(score).filter(|_| !(toggled && is_automatic))
+                });
             }
         });
         let unpaired = &pairing.names()[pairing.dataset_classes().min(pairing.names().len())..];
-        if !unpaired.is_empty() && ui.link(format!("Add from {} of the model…", counted(unpaired.len(), "more class"))).clicked() {
+        if !unpaired.is_empty()
+            && ui.link(format!("Add from {} of the model…", counted(unpaired.len(), "more class"))).clicked()
+        {
             self.open(AddClasses { names: unpaired.join("\n") });
         }
         let unfinished = state.unfinished();
@@ -104,34 +118,14 @@ impl LabelTab {
     }
 }
 
-fn training_ui(ui: &mut Ui, app: &AppContext, has_model: bool) {
-    let (summary, training) = (app.workspace.summary(), &app.workspace.training);
-    let examples = summary.labelled - summary.empty;
-    let mut keeps_training = training.keep_training();
-    if examples < FIRST_TRAINING_AT && !keeps_training {
-        if !has_model {
-            widgets::hint(ui, format!("Label {} and a detector can learn to propose the rest.", counted(FIRST_TRAINING_AT - examples, "more image")));
-            widgets::meter(ui, ui.available_width(), examples as f32 / FIRST_TRAINING_AT as f32, theme::colors(ui).accent);
-        }
-        return;
-    }
-    if has_model || keeps_training {
-        ui.checkbox(&mut keeps_training, "Keep training as I label");
-    } else {
-        widgets::hint(ui, format!("A detector can learn from your {} while you go on.", counted(examples, "image")));
-        keeps_training = widgets::primary_button(ui, widgets::icon_text(Icon::Sparkles, "Train and propose")).accessible_name("Train and propose").clicked();
-    }
-    if keeps_training != training.keep_training() {
-        app.change(move |workspace| workspace.training.set_keep_training(keeps_training));
-    }
-}
+/// The dataset's and the model's revisions, the score, and whether labelled images are included.
+type PlanKey = (u64, u64, f64, bool);
 
 /// The dialog that accepts proposals on every listed image.
 pub struct AcceptAbove {
     score: f64,
     on_labelled: bool,
-    /// For the dataset's and the model's revisions, and the two settings above.
-    plan: Derived<(u64, u64, f64, bool), Option<(Edit, usize)>>,
+    plan: Derived<PlanKey, Option<(Edit, usize)>>,
 }
 
 impl AcceptAbove {
@@ -147,21 +141,26 @@ impl Dialog for AcceptAbove {
         widgets::dialog(ctx, "Accept proposals across the dataset", 420.0, |ui| {
             widgets::slider(ui, "From a score of", &mut self.score, 0.05..=0.99);
             ui.checkbox(&mut self.on_labelled, "Also add to images that are labelled but not reviewed");
-            let key @ (.., score, on_labelled) = (workspace.revision(), workspace.analysis.revision(), self.score, self.on_labelled);
+            let key @ (.., score, on_labelled) =
+                (workspace.revision(), workspace.analysis.revision(), self.score, self.on_labelled);
             self.plan.follow(&workspace.jobs, Lane::Study, key, || {
-                let outlook = Outlook::of(workspace, app.listed);
+                let outlook = Outlook::of(workspace, &app.listed);
                 move |_: &_| Ok(outlook.map(|outlook| outlook.accept(score, on_labelled)))
             });
             let plan = self.plan.latest().and_then(|plan| Option::as_ref(plan));
             let (images, count) = plan.map_or((0, 0), |(edit, count)| (edit.changes.len(), *count));
             ui.strong(format!("{} on {}", counted(count, "proposal"), counted(images, "image")));
-            widgets::hint(ui, "These images will count as labelled, even where the model has missed something. One undo takes it all back.");
+            widgets::hint(
+                ui,
+                "These images will count as labelled, even where the model has missed something. One undo takes it all back.",
+            );
             let is_detecting = workspace.analysis.main.source().is_some_and(Source::is_detecting);
             if is_detecting {
                 widgets::notice(ui, Level::Info, "The model is still looking through the images.");
             }
             // The model may have moved on since, but the labels and the settings must be those on show.
-            let is_current = self.plan.key().is_some_and(|made| (made.0, made.2, made.3) == (key.0, score, on_labelled));
+            let is_current =
+                self.plan.key().is_some_and(|made| (made.0, made.2, made.3) == (key.0, score, on_labelled));
             if widgets::dialog_buttons(ui, "Accept", is_current && count > 0) {
                 plan.into_iter().for_each(|(edit, _)| app.edit(edit.clone()));
             }

@@ -23,7 +23,8 @@ impl Dialog for AddClasses {
         widgets::dialog(ctx, "Add classes", WIDTH, |ui| {
             widgets::hint(ui, "One name a line. You can paste a list.");
             ScrollArea::vertical().max_height(260.0).min_scrolled_height(260.0).show(ui, |ui| {
-                focused(ui.add(TextEdit::multiline(&mut self.names).desired_rows(8).desired_width(f32::INFINITY))).accessible_name("Class names");
+                focused(ui.add(TextEdit::multiline(&mut self.names).desired_rows(8).desired_width(f32::INFINITY)))
+                    .accessible_name("Class names");
             });
             let edit = classes::add(app.dataset(), self.names.lines());
             let [Change::Classes(table)] = &edit.changes[..] else { return };
@@ -59,12 +60,17 @@ struct Reach {
 impl Reach {
     fn of(dataset: &Dataset, class: ClassIndex) -> Self {
         let images: Vec<_> = classes::images_with(dataset, |other| other == class).collect();
-        let emptied = images.iter().filter(|&&image| dataset.images[image].objects.iter().all(|object| object.class == class));
+        let emptied =
+            images.iter().filter(|&&image| dataset.images[image].objects.iter().all(|object| object.class == class));
         Self { class, name: dataset.classes[class].name.clone(), images: images.len(), emptied: emptied.count() }
     }
 
     fn text(&self, app: &AppContext) -> String {
-        format!("{} in {}", counted(app.workspace.summary().objects_of(self.class), "object"), counted(self.images, "image"))
+        format!(
+            "{} in {}",
+            counted(app.workspace.summary().objects_of(self.class), "object"),
+            counted(self.images, "image")
+        )
     }
 }
 
@@ -83,11 +89,13 @@ impl Dialog for Rename {
     fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
         let (dataset, Reach { class, name: old, .. }) = (app.dataset(), &self.reach);
         widgets::dialog(ctx, &format!("Rename {old}"), WIDTH, |ui| {
-            let field = focused(ui.add(TextEdit::singleline(&mut self.name).desired_width(f32::INFINITY))).accessible_name("New name");
+            let field = focused(ui.add(TextEdit::singleline(&mut self.name).desired_width(f32::INFINITY)))
+                .accessible_name("New name");
             let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             let is_valid = !self.name.trim().is_empty() && self.name.trim() != old;
             if let Some(other) = classes::find(&dataset.classes, &self.name).filter(|other| other != class) {
-                let text = format!("{} exists. Merging gives it {}.", dataset.classes[other].name, self.reach.text(app));
+                let text =
+                    format!("{} exists. Merging gives it {}.", dataset.classes[other].name, self.reach.text(app));
                 widgets::notice(ui, Level::Warning, text);
                 if widgets::dialog_buttons(ui, "Merge", true) {
                     app.edit(classes::merge(dataset, *class, other));
@@ -128,7 +136,11 @@ impl Dialog for Removal {
             return widgets::dialog(ctx, &format!("Delete {name}"), WIDTH, |ui| {
                 ui.label(format!("This deletes the class and its {}.", reach.text(app)));
                 if *emptied > 0 {
-                    widgets::notice(ui, Level::Warning, format!("{} will then count as empty.", counted(*emptied, "image")));
+                    widgets::notice(
+                        ui,
+                        Level::Warning,
+                        format!("{} will then count as empty.", counted(*emptied, "image")),
+                    );
                 }
                 widgets::hint(ui, "Later classes move up one place. It can be undone.");
                 if widgets::dialog_buttons(ui, "Delete class", true) {
@@ -142,7 +154,10 @@ impl Dialog for Removal {
             found.retain(|other| other != class);
             ui.scope(|ui| heirs_ui(ui, dataset, &found, heir));
             let new_name = heir.map_or("the other class", |heir| &dataset.classes[heir].name);
-            widgets::hint(ui, format!("{} will become {new_name}, and {name} will go. It can be undone.", reach.text(app)));
+            widgets::hint(
+                ui,
+                format!("{} will become {new_name}, and {name} will go. It can be undone.", reach.text(app)),
+            );
             if widgets::dialog_buttons(ui, "Merge", heir.is_some()) {
                 heir.iter().for_each(|&heir| app.edit(classes::merge(dataset, *class, heir)));
             }
@@ -153,16 +168,23 @@ impl Dialog for Removal {
 fn heirs_ui(ui: &mut Ui, dataset: &Dataset, found: &[ClassIndex], heir: &mut Option<ClassIndex>) {
     ui.spacing_mut().item_spacing.y = 0.0;
     let height = 8.0 * ROW_HEIGHT;
-    ScrollArea::vertical().max_height(height).min_scrolled_height(height).show_rows(ui, ROW_HEIGHT, found.len(), |ui, rows| {
-        for &class in &found[rows] {
-            let name = &dataset.classes[class].name;
-            let content = |ui: &mut Ui| {
-                widgets::swatch(ui, theme::class_color(&dataset.classes, class));
-                ui.label(name);
-            };
-            if widgets::list_row(ui, &format!("Merge into {name}"), ROW_HEIGHT, *heir == Some(class), content).clicked() {
-                *heir = Some(class);
+    ScrollArea::vertical().max_height(height).min_scrolled_height(height).show_rows(
+        ui,
+        ROW_HEIGHT,
+        found.len(),
+        |ui, rows| {
+            for &class in &found[rows] {
+                let name = &dataset.classes[class].name;
+                let content = |ui: &mut Ui| {
+                    widgets::swatch(ui, theme::class_color(&dataset.classes, class));
+                    ui.label(name);
+                };
+                if widgets::list_row(ui, &format!("Merge into {name}"), ROW_HEIGHT, *heir == Some(class), content)
+                    .clicked()
+                {
+                    *heir = Some(class);
+                }
             }
-        }
-    });
+        },
+    );
 }

@@ -58,7 +58,8 @@ impl LabelTab {
     /// Adds a class and, in the same step, gives it to the first object or to the selection.
     fn create_class(&mut self, app: &AppContext, name: &str, first_object: Option<Object>) {
         let (mut edit, class) = (classes::add(app.dataset(), [name]), app.dataset().classes.len());
-        let selection = if self.view == View::Gallery { self.gallery.selection(app) } else { self.editor.chosen_addresses() };
+        let selection =
+            if self.view == View::Gallery { self.gallery.selection(app) } else { self.editor.chosen_addresses() };
         let mut extended = app.dataset().clone();
         edit.clone().apply(&mut extended);
         edit.changes.extend(match first_object {
@@ -72,7 +73,8 @@ impl LabelTab {
 }
 
 fn find(dataset: &Dataset, typed: &str) -> Vec<Found<Choice>> {
-    let existing = |class| Found { value: Choice::Existing(class), name: dataset.classes[class].name.clone(), is_obvious: true };
+    let existing =
+        |class| Found { value: Choice::Existing(class), name: dataset.classes[class].name.clone(), is_obvious: true };
     let mut rows: Vec<_> = find_classes(dataset, typed).into_iter().map(existing).collect();
     if !typed.is_empty() && classes::find(&dataset.classes, typed).is_none() {
         let name = format!("Create the class “{typed}”");

@@ -64,14 +64,18 @@ impl LabelTab {
                     let more = widgets::icon_button(ui, Icon::Ellipsis, &format!("More for {name}"));
                     Popup::menu(&more).id(menu_id).show(|ui| self.class_menu_ui(ui, app, class));
                 } else {
-                    ui.label(RichText::new(widgets::count(app.workspace.summary().objects_of(class))).size(12.0).weak());
+                    ui.label(
+                        RichText::new(widgets::count(app.workspace.summary().objects_of(class))).size(12.0).weak(),
+                    );
                 }
                 let (icon, verb) = if is_hidden { (Icon::EyeOff, "Show") } else { (Icon::Eye, "Hide") };
                 if (is_active || is_hidden) && widgets::icon_button(ui, icon, &format!("{verb} {name}")).clicked() {
                     self.classes.set_hidden(class, !is_hidden);
                 }
                 let text = if is_hidden { RichText::new(name).weak() } else { RichText::new(name) };
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(text).sense(egui::Sense::empty())));
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    ui.add(egui::Label::new(text).sense(egui::Sense::empty()))
+                });
             });
         });
         if row.clicked() {

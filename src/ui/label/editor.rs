@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::gesture::Gesture;
 use super::picking::ClassChoice;
 use super::target::Target;
-use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::editing::classes;
+use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use crate::geometry::{PixelSize, Rect};
 use crate::ui::command::Command;
@@ -61,19 +61,25 @@ impl Editor {
     pub fn follow(&mut self, workspace: &Workspace, choice: &mut ClassChoice) {
         let (image, entry) = (workspace.current().unwrap_or(0), workspace.current_entry().cloned().unwrap_or_default());
         // An edit of ours may still be on its way.
-let is_changed = !Arc::ptr_eq(&entry, &self.entry);
-if entry.path != self.entry.path || is_changed && entry.objects.len() != self.expected_count {
+        let is_changed = !Arc::ptr_eq(&entry, &self.entry);
+        if entry.path != self.entry.path || is_changed && entry.objects.len() != self.expected_count {
             self.select([]);
             self.menu_target = None;
         }
         self.size.take_if(|_| entry.path != self.entry.path);
-if entry.path != self.entry.path || self.entry.state == LabelState::Pending {
+        if entry.path != self.entry.path || self.entry.state == LabelState::Pending {
             // Logo sets keep each class's photos in a folder of its name.
-            let folder = entry.path.parent().and_then(|folder| folder.file_name()).unwrap_or_default().to_string_lossy();
+            let folder =
+                entry.path.parent().and_then(|folder| folder.file_name()).unwrap_or_default().to_string_lossy();
             classes::find(&workspace.dataset().classes, &folder).into_iter().for_each(|class| choice.arm(class));
         }
-        if is_changed { self.gesture = Gesture::None; self.expected_count = entry.objects.len(); }
-        self.selection.retain(|&object| entry.objects.get(object).is_none_or(|object| !choice.is_hidden(object.class)) && !self.hides_labels);
+        if is_changed {
+            self.gesture = Gesture::None;
+            self.expected_count = entry.objects.len();
+        }
+        self.selection.retain(|&object| {
+            entry.objects.get(object).is_none_or(|object| !choice.is_hidden(object.class)) && !self.hides_labels
+        });
         (self.image, self.entry) = (image, entry);
     }
 
@@ -130,7 +136,11 @@ if entry.path != self.entry.path || self.entry.state == LabelState::Pending {
     /// The image's objects after `change` has been at each selected one.
     pub fn with_selected(&self, mut change: impl FnMut(&mut Object)) -> Vec<Object> {
         let mut objects = self.entry.objects.clone();
-        objects.iter_mut().enumerate().filter(|(at, _)| self.selection.contains(at)).for_each(|(_, object)| change(object));
+        objects
+            .iter_mut()
+            .enumerate()
+            .filter(|(at, _)| self.selection.contains(at))
+            .for_each(|(_, object)| change(object));
         objects
     }
 
@@ -177,13 +187,18 @@ if entry.path != self.entry.path || self.entry.state == LabelState::Pending {
         if !forwards {
             shown.reverse();
         }
-        let next = shown.iter().position(|object| self.selection.contains(object)).map_or(0, |at| (at + 1) % shown.len());
+        let next =
+            shown.iter().position(|object| self.selection.contains(object)).map_or(0, |at| (at + 1) % shown.len());
         self.select(shown.get(next).copied());
     }
 
     /// The objects that are not hidden, with their positions.
     pub fn shown(&self, choice: &ClassChoice) -> impl Iterator<Item = (usize, &Object)> {
-        self.entry.objects.iter().enumerate().filter(|(_, object)| !self.hides_labels && !choice.is_hidden(object.class))
+        self.entry
+            .objects
+            .iter()
+            .enumerate()
+            .filter(|(_, object)| !self.hides_labels && !choice.is_hidden(object.class))
     }
 
     pub fn can_paste(&self) -> bool {
@@ -192,8 +207,14 @@ if entry.path != self.entry.path || self.entry.state == LabelState::Pending {
 
     /// Copies the selection or, unless the user has chosen one, everything on the image.
     pub fn copy(&mut self, app: &AppContext) {
-        let wanted = self.entry.objects.iter().enumerate().filter(|(at, _)| self.selection.is_empty() || self.selection.contains(at));
-        self.clipboard = wanted.map(|(_, object)| (app.dataset().classes[object.class].name.clone(), object.clone())).collect();
+        let wanted = self
+            .entry
+            .objects
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| self.selection.is_empty() || self.selection.contains(at));
+        self.clipboard =
+            wanted.map(|(_, object)| (app.dataset().classes[object.class].name.clone(), object.clone())).collect();
         self.clipboard_is_shared = false;
         app.workspace.messages.info(format!("Copied {}", widgets::counted(self.clipboard.len(), "object")));
     }
@@ -234,7 +255,8 @@ if entry.path != self.entry.path || self.entry.state == LabelState::Pending {
         let extent = objects::extent(&originals).unwrap_or_default();
         let towards = |room_ahead: f64| if room_ahead >= offset { offset } else { -offset };
         let (dx, dy) = (towards(bounds.x2 - extent.x2), towards(bounds.y2 - extent.y2));
-        let is_covered = |new: &Object| new.bounds().is_some() && self.entry.objects.iter().any(|old| old.bounds() == new.bounds());
+        let is_covered =
+            |new: &Object| new.bounds().is_some() && self.entry.objects.iter().any(|old| old.bounds() == new.bounds());
         while originals.iter().any(is_covered) && extent.diagonal() < f64::from(u32::MAX) {
             originals.iter_mut().for_each(|object| objects::shift(object, dx, dy));
         }
@@ -250,7 +272,9 @@ if entry.path != self.entry.path || self.entry.state == LabelState::Pending {
     pub fn proposals(&self, app: &AppContext, choice: &ClassChoice) -> Vec<Proposal> {
         let Some(bounds) = self.bounds().filter(|_| !self.hides_labels) else { return Vec::new() };
         let mut proposals = app.workspace.proposals.on(self.image, &self.entry, &bounds);
-        proposals.retain(|proposal| proposal.object.class < app.dataset().classes.len() && !choice.is_hidden(proposal.object.class));
+        proposals.retain(|proposal| {
+            proposal.object.class < app.dataset().classes.len() && !choice.is_hidden(proposal.object.class)
+        });
         proposals
     }
 
@@ -280,5 +304,6 @@ pub fn open_slot(app: &AppContext, object: &Object, skipped: &[usize]) -> Option
         0 if object.rect.is_some() => usize::MAX,
         slots => slots,
     };
-    (0..slots).find(|slot| !skipped.contains(slot) && object.landmarks.get(*slot).is_none_or(|point| !point.is_placed()))
+    (0..slots)
+        .find(|slot| !skipped.contains(slot) && object.landmarks.get(*slot).is_none_or(|point| !point.is_placed()))
 }

@@ -35,7 +35,8 @@ pub struct Gallery {
 impl Gallery {
     /// Empty while the crops on show are those of an earlier state of the labels.
     pub fn selection(&self, app: &AppContext) -> BTreeSet<ObjectAddress> {
-        let crops = self.crops.latest().filter(|_| self.crops.key().is_some_and(|key| key.0 == app.workspace.revision()));
+        let crops =
+            self.crops.latest().filter(|_| self.crops.key().is_some_and(|key| key.0 == app.workspace.revision()));
         self.selected.iter().filter_map(|&tile| Some(crops?.get(tile)?.0)).collect()
     }
 
@@ -55,7 +56,9 @@ impl Gallery {
         if self.has_selection() {
             ui.strong(format!("{} selected", widgets::count(self.selected.len())));
             ui.add_space(4.0);
-            for (button, action) in [(widgets::primary_button(ui, "Relabel…"), actions::FIND_CLASS), (ui.button("Delete"), actions::DELETE)] {
+            for (button, action) in
+                [(widgets::primary_button(ui, "Relabel…"), actions::FIND_CLASS), (ui.button("Delete"), actions::DELETE)]
+            {
                 if button.clicked() {
                     app.send(Command::Run(action));
                 }
@@ -63,49 +66,96 @@ impl Gallery {
             return;
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let orders = [(CropOrder::AsListed, "As listed"), (CropOrder::Smallest, "Smallest"), (CropOrder::Oddest, "Oddest")];
+            let orders =
+                [(CropOrder::AsListed, "As listed"), (CropOrder::Smallest, "Smallest"), (CropOrder::Oddest, "Oddest")];
             widgets::segmented(ui, &mut self.order, &orders);
         });
     }
 
     pub fn ui(&mut self, ui: &mut Ui, app: &AppContext, class: Option<ClassIndex>) {
         let Some(class) = class else {
-            return widgets::empty_state(ui, Icon::LayoutGrid, "No labels yet", "The boxes you draw will be shown here side by side.", |_| ());
+            return widgets::empty_state(
+                ui,
+                Icon::LayoutGrid,
+                "No labels yet",
+                "The boxes you draw will be shown here side by side.",
+                |_| (),
+            );
         };
         app.hint("Click to select · Shift+click for a range · a digit or / relabels · double-click opens the image");
         if self.crops.collect() {
             self.selected.clear();
         }
         let order = self.order;
-        self.crops.start(&app.workspace.jobs, Lane::Interactive, (app.workspace.revision(), app.listed.clone(), class, order), || {
-            let (dataset, images) = (app.dataset().clone(), app.listed.clone());
-            move |_: &_| Ok(query::crops(&dataset, &images, class, order))
-        });
+        self.crops.start(
+            &app.workspace.jobs,
+            Lane::Interactive,
+            (app.workspace.revision(), app.listed.clone(), class, order),
+            || {
+                let (dataset, images) = (app.dataset().clone(), app.listed.clone());
+                move |_: &_| Ok(query::crops(&dataset, &images, class, order))
+            },
+        );
         let Some((crops, class)) = self.crops.latest().cloned().zip(self.crops.key().map(|key| key.2)) else { return };
         if crops.is_empty() {
-            return widgets::empty_state(ui, Icon::LayoutGrid, "Nothing of this class", "No listed image has one. Pick another class on the right.", |_| ());
+            return widgets::empty_state(
+                ui,
+                Icon::LayoutGrid,
+                "Nothing of this class",
+                "No listed image has one. Pick another class on the right.",
+                |_| (),
+            );
         }
         ui.push_id((class, order as u8), |ui| {
-            widgets::tile_grid(ui, crops.len(), Vec2::splat(TILE_SIDE), |ui, tile, size| self.tile_ui(ui, app, class, tile, crops[tile], size));
+            widgets::tile_grid(ui, crops.len(), Vec2::splat(TILE_SIDE), |ui, tile, size| {
+                self.tile_ui(ui, app, class, tile, crops[tile], size)
+            });
         });
     }
 
-    fn tile_ui(&mut self, ui: &mut Ui, app: &AppContext, class: ClassIndex, tile: usize, crop: (ObjectAddress, Rect), size: Vec2) {
+    fn tile_ui(
+        &mut self,
+        ui: &mut Ui,
+        app: &AppContext,
+        class: ClassIndex,
+        tile: usize,
+        crop: (ObjectAddress, Rect),
+        size: Vec2,
+    ) {
         let (((image, object), rect), colors) = (crop, theme::colors(ui));
         let (place, response) = ui.allocate_exact_size(size, Sense::CLICK);
         let is_selected = self.selected.contains(&tile);
         response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, format!("Crop {}", tile + 1)));
         let side = rect.width().max(rect.height()).max(16.0) * CONTEXT;
         let region = Rect::from_center_size(rect.center(), Size::new(side * f64::from(size.x / size.y), side));
-        if let Some(screen_from_image) = app.thumbnails.paint(ui, place, &app.dataset().image_path(image), Some(&region)) {
+        if let Some(screen_from_image) =
+            app.thumbnails.paint(ui, place, &app.dataset().image_path(image), Some(&region))
+        {
             let outline = canvas::to_egui(&screen_from_image.rect(&rect)).intersect(place);
-            ui.painter().rect_stroke(outline, 0, (1.0, theme::class_color(&app.dataset().classes, class)), StrokeKind::Middle);
+            ui.painter().rect_stroke(
+                outline,
+                0,
+                (1.0, theme::class_color(&app.dataset().classes, class)),
+                StrokeKind::Middle,
+            );
         }
         if is_selected {
-            ui.painter().rect(place, 2, colors.accent_fill.gamma_multiply(0.25), (3.0, colors.accent), StrokeKind::Inside);
+            ui.painter().rect(
+                place,
+                2,
+                colors.accent_fill.gamma_multiply(0.25),
+                (3.0, colors.accent),
+                StrokeKind::Inside,
+            );
             let badge = place.left_top() + Vec2::splat(14.0);
             ui.painter().circle_filled(badge, 9.0, colors.accent_fill);
-            ui.painter().text(badge, egui::Align2::CENTER_CENTER, Icon::Check.unicode(), theme::bold(12.0), egui::Color32::WHITE);
+            ui.painter().text(
+                badge,
+                egui::Align2::CENTER_CENTER,
+                Icon::Check.unicode(),
+                theme::bold(12.0),
+                egui::Color32::WHITE,
+            );
         } else if response.hovered() {
             ui.painter().rect_stroke(place, 2, (1.5, colors.text), StrokeKind::Inside);
         }
@@ -118,6 +168,11 @@ impl Gallery {
         if response.double_clicked() {
             app.send(Command::SelectObject(image, object));
         }
-        response.on_hover_text(format!("{}\n{:.0} × {:.0}", app.dataset().images[image].path.display(), rect.width(), rect.height()));
+        response.on_hover_text(format!(
+            "{}\n{:.0} × {:.0}",
+            app.dataset().images[image].path.display(),
+            rect.width(),
+            rect.height()
+        ));
     }
 }

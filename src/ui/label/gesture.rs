@@ -78,13 +78,29 @@ impl Editor {
         let response = &view.response;
         let (pressed, released, is_down, position, modifiers) = response.ctx.input(|input| {
             let pointer = &input.pointer;
-            (pointer.primary_pressed(), pointer.primary_released(), pointer.primary_down(), pointer.interact_pos(), input.modifiers)
+            (
+                pointer.primary_pressed(),
+                pointer.primary_released(),
+                pointer.primary_down(),
+                pointer.interact_pos(),
+                input.modifiers,
+            )
         });
         let target = response.hover_pos().and_then(|pointer| self.target_at(view, choice, &scene.proposals, pointer));
-        if pressed && response.hovered() && !response.ctx.any_popup_open() && let Some(position) = position {
+        if pressed
+            && response.hovered()
+            && !response.ctx.any_popup_open()
+            && let Some(position) = position
+        {
             let corner = if let Gesture::Corner(corner) = self.gesture { Some(corner) } else { None };
             let target = target.clone().filter(|_| corner.is_none());
-            self.gesture = Gesture::Held(Box::new(Press { origin: view.to_image(position), target, modifiers, corner, is_drag: false }));
+            self.gesture = Gesture::Held(Box::new(Press {
+                origin: view.to_image(position),
+                target,
+                modifiers,
+                corner,
+                is_drag: false,
+            }));
         }
         if response.secondary_clicked() {
             self.secondary_click(app, target.clone());
@@ -139,15 +155,18 @@ impl Editor {
                 let rect = object.rect.map(|rect| handle.dragged(&rect, scene.snapped(pointer)));
                 rect.into_iter().filter(|rect| rect.area() > 0.0).for_each(|rect| objects::set_rect(object, rect));
             }),
-            (Some(Target::ProposalHandle(Proposal { object, rect, .. }, handle)), _) => {
-                Draft::New(Object { rect: Some(handle.dragged(&rect, scene.snapped(pointer))), ..object }, "Correct proposal")
-            }
+            (Some(Target::ProposalHandle(Proposal { object, rect, .. }, handle)), _) => Draft::New(
+                Object { rect: Some(handle.dragged(&rect, scene.snapped(pointer))), ..object },
+                "Correct proposal",
+            ),
             (Some(Target::Proposal(Proposal { mut object, rect, .. })), Tool::Select) => {
                 let (dx, dy) = objects::shift_within(&rect, &scene.view.size.into(), dx, dy);
                 objects::shift(&mut object, dx, dy);
                 Draft::New(object, "Correct proposal")
             }
-            (Some(Target::Object(object)), tool) if tool == Tool::Select || self.is_chosen && self.selection.contains(&object) => {
+            (Some(Target::Object(object)), tool)
+                if tool == Tool::Select || self.is_chosen && self.selection.contains(&object) =>
+            {
                 if !self.selection.contains(&object) {
                     self.select([object]);
                 }
@@ -162,7 +181,8 @@ impl Editor {
     /// of a box under the pointer that has no points yet.
     pub fn landmark_destination(&self, scene: &Scene, point: Point) -> Option<(usize, usize)> {
         let stack = self.stack_at(scene.view, scene.choice, scene.view.to_screen(point));
-        let has_template = |object: usize| !scene.app.dataset().classes[self.entry.objects[object].class].landmarks.names.is_empty();
+        let has_template =
+            |object: usize| !scene.app.dataset().classes[self.entry.objects[object].class].landmarks.names.is_empty();
         let has_points = |object: usize| self.entry.objects[object].landmarks.iter().any(Landmark::is_placed);
         let is_under = |object: usize| stack.iter().any(|&(under, _)| under == object);
         // Joints may lie outside their box, so an object that is begun or chosen takes a click anywhere.
@@ -172,7 +192,11 @@ impl Editor {
         let is_waiting = |&&(object, _): &&(usize, f64)| !has_points(object) || !has_template(object);
         let mut waiting: Vec<_> = stack.iter().filter(is_waiting).map(|&(object, _)| object).collect();
         waiting.sort_by_key(|&object| !has_template(object));
-        selected.or_else(|| waiting.into_iter().find_map(|object| Some((object, open_slot(scene.app, &self.entry.objects[object], &[])?))))
+        selected.or_else(|| {
+            waiting
+                .into_iter()
+                .find_map(|object| Some((object, open_slot(scene.app, &self.entry.objects[object], &[])?)))
+        })
     }
 
     fn with_landmark(&mut self, scene: &Scene, point: Point, modifiers: Modifiers) -> Option<Draft> {
@@ -187,7 +211,10 @@ impl Editor {
             self.select([object]);
             self.release();
         }
-        Some(Draft::Changed(self.with_selected(|object| objects::set_landmark(object, slot, landmark)), "Place landmark"))
+        Some(Draft::Changed(
+            self.with_selected(|object| objects::set_landmark(object, slot, landmark)),
+            "Place landmark",
+        ))
     }
 
     /// The slot that a new object's first click fills: slots can be skipped before anything is selected.
@@ -211,7 +238,9 @@ impl Editor {
                 let top = stack.first().map(|&(object, _)| object).or(target.object());
                 match (target, depth) {
                     _ if modifiers.shift || modifiers.command => self.toggle(top?),
-                    (Target::Object(_), Some(depth)) if self.last_click.is_some_and(|last| is_same_place(scene, last, origin)) => {
+                    (Target::Object(_), Some(depth))
+                        if self.last_click.is_some_and(|last| is_same_place(scene, last, origin)) =>
+                    {
                         self.select([stack[(depth + 1) % stack.len()].0]);
                     }
                     (Target::Object(_), _) => self.select(top),
@@ -219,7 +248,9 @@ impl Editor {
                 }
                 self.last_click = Some(origin);
             }
-            (None, Tool::Box) if !self.is_chosen && Rect::from(scene.view.size).contains(origin) => self.gesture = Gesture::Corner(origin),
+            (None, Tool::Box) if !self.is_chosen && Rect::from(scene.view.size).contains(origin) => {
+                self.gesture = Gesture::Corner(origin)
+            }
             (None, _) => self.select([]),
         }
         None
@@ -244,7 +275,9 @@ impl Editor {
         let app = scene.app;
         match draft {
             Draft::New(object, description) => {
-                if let Some(proposal) = press.target.as_ref().and_then(Target::proposal).filter(|_| *description == "Correct proposal") {
+                if let Some(proposal) =
+                    press.target.as_ref().and_then(Target::proposal).filter(|_| *description == "Correct proposal")
+                {
                     self.reject(app, vec![proposal.object.clone()]);
                 }
                 let skipped = (0..object.landmarks.len()).filter(|&slot| !object.landmarks[slot].is_placed()).collect();
@@ -254,7 +287,8 @@ impl Editor {
             Draft::Changed(objects, description) => app.edit(self.replace(app, *description, objects.clone())),
             Draft::Marquee(area) => {
                 let is_caught = |object: &Object| object.bounds().is_some_and(|rect| area.contains(rect.center()));
-                let caught = self.shown(scene.choice).filter(|(_, object)| is_caught(object)).map(|(position, _)| position);
+                let caught =
+                    self.shown(scene.choice).filter(|(_, object)| is_caught(object)).map(|(position, _)| position);
                 let kept = self.selection.iter().copied().filter(|_| press.modifiers.shift && self.is_chosen);
                 self.select(caught.chain(kept).collect::<Vec<_>>());
             }

@@ -74,26 +74,27 @@ struct Settings {
 
 impl LabelTab {
     /// Catches up with the workspace, so that no index held here outlives what it pointed at.
-pub(super) fn follow(&mut self, workspace: &Workspace) {
-if self.generation != workspace.generation() {
-let settings = self.kept_settings();
-*self = Self { generation: workspace.generation(), ..Self::default() };
-self.adopt(settings);
-}
-self.classes.follow(workspace.dataset());
-self.editor.follow(workspace, &mut self.classes);
-}
+    pub(super) fn follow(&mut self, workspace: &Workspace) {
+        if self.generation != workspace.generation() {
+            let settings = self.kept_settings();
+            *self = Self { generation: workspace.generation(), ..Self::default() };
+            self.adopt(settings);
+        }
+        self.classes.follow(workspace.dataset());
+        self.editor.follow(workspace, &mut self.classes);
+    }
 
-fn kept_settings(&self) -> Settings {
-let Editor { hides_names, hides_crosshair, .. } = self.editor;
-Settings { hides_names, hides_crosshair, digits: self.classes.digits.clone() }
-}
+    fn kept_settings(&self) -> Settings {
+        let Editor { hides_names, hides_crosshair, .. } = self.editor;
+        Settings { hides_names, hides_crosshair, digits: self.classes.digits.clone() }
+    }
 
-fn adopt(&mut self, Settings { hides_names, hides_crosshair, digits }: Settings) {
-(self.editor.hides_names, self.editor.hides_crosshair, self.classes.digits) = (hides_names, hides_crosshair, digits);
-}
+    fn adopt(&mut self, Settings { hides_names, hides_crosshair, digits }: Settings) {
+        (self.editor.hides_names, self.editor.hides_crosshair, self.classes.digits) =
+            (hides_names, hides_crosshair, digits);
+    }
 
-/// Shows an object on the canvas, selected.
+    /// Shows an object on the canvas, selected.
     pub(super) fn select(&mut self, app: &AppContext, image: ImageIndex, object: usize) {
         self.view = View::Image;
         self.follow(app.workspace);
@@ -149,7 +150,6 @@ impl Part for LabelTab {
     }
 
     fn update(&mut self, ctx: &Context, app: &AppContext) {
-        
         self.editor.share_clipboard(ctx);
         self.assistant.poll(app);
         self.finder_ui(ctx, app);
@@ -171,8 +171,12 @@ impl TabUi for LabelTab {
         widgets::toolbar(ui, "label tools", |ui| self.toolbar_ui(ui, app, canvas));
         match self.view {
             View::Image => self.image_ui(ui, app, canvas),
-            View::Gallery => drop(widgets::central_panel().show(ui, |ui| self.gallery.ui(ui, app, self.classes.armed()))),
-            View::Statistics => drop(widgets::central_panel().show(ui, |ui| self.statistics.ui(ui, app, self.classes.armed()))),
+            View::Gallery => {
+                drop(widgets::central_panel().show(ui, |ui| self.gallery.ui(ui, app, self.classes.armed())))
+            }
+            View::Statistics => {
+                drop(widgets::central_panel().show(ui, |ui| self.statistics.ui(ui, app, self.classes.armed())))
+            }
             View::Problems => drop(widgets::central_panel().show(ui, |ui| problems::ui(ui, app))),
         }
     }

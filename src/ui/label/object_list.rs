@@ -2,9 +2,9 @@
 
 use egui::{Align, Button, Layout, Popup, RichText, ScrollArea, Ui};
 
+use super::LabelTab;
 use super::actions::{self, FLAGS};
 use super::target::Target;
-use super::LabelTab;
 use crate::dataset::{LabelState, Landmark, Object, Visibility};
 use crate::ui::canvas::CanvasView;
 use crate::ui::command::Command;
@@ -17,15 +17,30 @@ impl LabelTab {
     pub(super) fn object_list_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         let entry = self.editor.entry.clone();
         let controls = |ui: &mut Ui| {
-            if entry.is_labelled() && widgets::chip(ui, &mut entry.reviewed.clone(), Icon::CircleCheck, "Reviewed").on_hover_text("Space").clicked() {
+            if entry.is_labelled()
+                && widgets::chip(ui, &mut entry.reviewed.clone(), Icon::CircleCheck, "Reviewed")
+                    .on_hover_text("Space")
+                    .clicked()
+            {
                 app.send(Command::Run(actions::REVIEWED));
             }
         };
         widgets::section_with(ui, "Objects", controls, |ui| match entry.state {
             LabelState::Pending => drop(widgets::hint(ui, "Reading the labels…")),
-            LabelState::Unreadable => widgets::notice(ui, Level::Warning, "The label file cannot be read, so it is left as it is. Problems says why."),
+            LabelState::Unreadable => widgets::notice(
+                ui,
+                Level::Warning,
+                "The label file cannot be read, so it is left as it is. Problems says why.",
+            ),
             _ if entry.objects.is_empty() => {
-                widgets::hint(ui, if entry.is_labelled() { "This image counts as background in training and scoring." } else { "Not labelled yet. Drag on the image to draw a box." });
+                widgets::hint(
+                    ui,
+                    if entry.is_labelled() {
+                        "This image counts as background in training and scoring."
+                    } else {
+                        "Not labelled yet. Drag on the image to draw a box."
+                    },
+                );
                 if ui.checkbox(&mut entry.is_labelled(), actions::EMPTY).on_hover_text("E").clicked() {
                     app.send(Command::Run(actions::EMPTY));
                 }
@@ -33,9 +48,14 @@ impl LabelTab {
             _ => {
                 ui.spacing_mut().item_spacing.y = 0.0;
                 let height = (ui.available_height() - 2.0 * ROW_HEIGHT).max(ROW_HEIGHT);
-                ScrollArea::vertical().max_height(height).min_scrolled_height(0.0).show_rows(ui, ROW_HEIGHT, entry.objects.len(), |ui, rows| {
-                    rows.for_each(|position| self.object_row_ui(ui, app, position, &entry.objects[position]));
-                });
+                ScrollArea::vertical().max_height(height).min_scrolled_height(0.0).show_rows(
+                    ui,
+                    ROW_HEIGHT,
+                    entry.objects.len(),
+                    |ui, rows| {
+                        rows.for_each(|position| self.object_row_ui(ui, app, position, &entry.objects[position]));
+                    },
+                );
                 if !self.editor.selection.is_empty() {
                     ui.add_space(6.0);
                     ui.horizontal(|ui| self.flags_ui(ui, app));
@@ -91,7 +111,11 @@ impl LabelTab {
                 self.landmark_menu_ui(ui, app, object, slot);
                 ui.separator();
             }
-            let rows = [("Relabel…", "/", actions::FIND_CLASS), ("Duplicate", "Ctrl+D", actions::DUPLICATE), ("Delete", "Delete", actions::DELETE)];
+            let rows = [
+                ("Relabel…", "/", actions::FIND_CLASS),
+                ("Duplicate", "Ctrl+D", actions::DUPLICATE),
+                ("Delete", "Delete", actions::DELETE),
+            ];
             for (text, key, action) in rows {
                 if ui.add(Button::new(text).shortcut_text(key)).clicked() {
                     app.send(Command::Run(action));
@@ -107,7 +131,8 @@ impl LabelTab {
         let mut objects = self.editor.entry.objects.clone();
         let Some(point) = objects.get_mut(object).and_then(|object| object.landmarks.get_mut(slot)) else { return };
         let mut is_hidden = point.visibility == Visibility::Hidden;
-        let (toggled, removed) = (ui.checkbox(&mut is_hidden, "Point is hidden").clicked(), ui.button("Remove point").clicked());
+        let (toggled, removed) =
+            (ui.checkbox(&mut is_hidden, "Point is hidden").clicked(), ui.button("Remove point").clicked());
         point.visibility = if is_hidden { Visibility::Hidden } else { Visibility::Visible };
         if removed {
             *point = Landmark::default();

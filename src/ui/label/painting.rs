@@ -63,7 +63,9 @@ impl Editor {
     /// A proposal fades as soon as the box being drawn would replace it.
     fn paint_proposals(&self, scene: &Scene, target: Option<&Target>, new: Option<&Object>) {
         let (view, classes) = (scene.view, &scene.app.dataset().classes);
-        for proposal in scene.proposals.iter().filter(|proposal| new.is_none_or(|new| !is_repeat(&proposal.object, new))) {
+        for proposal in
+            scene.proposals.iter().filter(|proposal| new.is_none_or(|new| !is_repeat(&proposal.object, new)))
+        {
             let (class, is_pointed_at) = (proposal.object.class, target.and_then(Target::proposal) == Some(proposal));
             let color = theme::class_color(classes, class);
             view.fill(&proposal.rect, color.gamma_multiply(if is_pointed_at { 0.22 } else { 0.06 }));
@@ -83,16 +85,37 @@ impl Editor {
         let (view, classes) = (scene.view, &scene.app.dataset().classes);
         let moves = |object: &usize| self.tool == Tool::Select || self.is_chosen && self.selection.contains(object);
         let (cursor, hint) = match (target, self.tool) {
-            _ if matches!(self.gesture, Gesture::Corner(_)) => (CursorIcon::Crosshair, "Click the opposite corner · Esc cancels"),
-            (Some(Target::Landmark { .. }), _) => (CursorIcon::Grab, "Drag to move the point · right-click to hide or remove it"),
-            (_, Tool::Landmarks) => (CursorIcon::Crosshair, "Click to place the point · Shift+click if it is hidden · S skips it · Esc ends the object"),
-            (Some(Target::Handle(_, handle)), _) => (handle.cursor(), "Drag to resize · Ctrl+drag draws a new box from here"),
-            (Some(Target::ProposalHandle(_, handle)), _) => (handle.cursor(), "Drag to correct and accept the proposal"),
-            (Some(Target::Proposal(_)), _) => (CursorIcon::PointingHand, "Click to accept · right-click to reject · drag to correct · Enter accepts all"),
-            (Some(Target::Object(object)), _) if moves(object) => (CursorIcon::Move, "Drag to move · a digit relabels · click again for the box underneath · Shift+click adds"),
-            (Some(Target::Object(_)), _) => (CursorIcon::Crosshair, "Drag to draw a box · click to select this one · right-click for more"),
+            _ if matches!(self.gesture, Gesture::Corner(_)) => {
+                (CursorIcon::Crosshair, "Click the opposite corner · Esc cancels")
+            }
+            (Some(Target::Landmark { .. }), _) => {
+                (CursorIcon::Grab, "Drag to move the point · right-click to hide or remove it")
+            }
+            (_, Tool::Landmarks) => (
+                CursorIcon::Crosshair,
+                "Click to place the point · Shift+click if it is hidden · S skips it · Esc ends the object",
+            ),
+            (Some(Target::Handle(_, handle)), _) => {
+                (handle.cursor(), "Drag to resize · Ctrl+drag draws a new box from here")
+            }
+            (Some(Target::ProposalHandle(_, handle)), _) => {
+                (handle.cursor(), "Drag to correct and accept the proposal")
+            }
+            (Some(Target::Proposal(_)), _) => (
+                CursorIcon::PointingHand,
+                "Click to accept · right-click to reject · drag to correct · Enter accepts all",
+            ),
+            (Some(Target::Object(object)), _) if moves(object) => (
+                CursorIcon::Move,
+                "Drag to move · a digit relabels · click again for the box underneath · Shift+click adds",
+            ),
+            (Some(Target::Object(_)), _) => {
+                (CursorIcon::Crosshair, "Drag to draw a box · click to select this one · right-click for more")
+            }
             (None, Tool::Select) => (CursorIcon::Default, "Click or drag to select · wheel zooms · right-drag pans"),
-            (None, Tool::Box) => (CursorIcon::Crosshair, "Drag, or click two corners, to draw a box · wheel zooms · right-drag pans"),
+            (None, Tool::Box) => {
+                (CursorIcon::Crosshair, "Drag, or click two corners, to draw a box · wheel zooms · right-drag pans")
+            }
         };
         scene.app.hint(hint);
         let is_panning = view.response.dragged() && !view.response.dragged_by(egui::PointerButton::Primary);
@@ -105,11 +128,17 @@ impl Editor {
         }
         let point_name = |class: usize, slot| classes.get(class).map(|class| class.landmarks.name(slot));
         let note = match (target, draft) {
-            (_, Some(Draft::New(Object { rect: Some(rect), .. }, _))) => Some(format!("{:.0} × {:.0}", rect.width(), rect.height())),
+            (_, Some(Draft::New(Object { rect: Some(rect), .. }, _))) => {
+                Some(format!("{:.0} × {:.0}", rect.width(), rect.height()))
+            }
             (Some(Target::Landmark { object, slot }), _) => point_name(self.entry.objects[*object].class, *slot),
             (_, None) if self.tool == Tool::Landmarks => match self.landmark_destination(scene, pointer) {
-                Some((object, slot)) => point_name(self.entry.objects[object].class, slot).map(|name| format!("Next: {name}")),
-                None => armed.and_then(|class| Some(format!("New {}: {}", classes[class].name, point_name(class, self.first_landmark())?))),
+                Some((object, slot)) => {
+                    point_name(self.entry.objects[object].class, slot).map(|name| format!("Next: {name}"))
+                }
+                None => armed.and_then(|class| {
+                    Some(format!("New {}: {}", classes[class].name, point_name(class, self.first_landmark())?))
+                }),
             },
             _ => None,
         };
@@ -121,7 +150,8 @@ impl Editor {
 }
 
 fn paint_crosshair(view: &CanvasView, point: Point, color: Color32) {
-    let (at, image) = (view.to_screen(point), view.rect_to_screen(&view.size.into()).intersect(view.painter.clip_rect()));
+    let (at, image) =
+        (view.to_screen(point), view.rect_to_screen(&view.size.into()).intersect(view.painter.clip_rect()));
     for stroke in [Stroke::new(3.0, theme::HALO.gamma_multiply(0.4)), Stroke::new(1.0, color)] {
         view.painter.hline(image.x_range(), at.y, stroke);
         view.painter.vline(at.x, image.y_range(), stroke);

@@ -40,8 +40,10 @@ impl ClassChoice {
 
     /// The class of each digit from 1 to 9.
     pub fn by_digit(&self) -> [Option<ClassIndex>; 9] {
-        let given = self.digits.each_ref().map(|name| self.table.iter().position(|class| Some(&class.name) == name.as_ref()));
-        let by_position = |digit| Some(digit).filter(|&class| class < self.table.len() && !given.contains(&Some(class)));
+        let given =
+            self.digits.each_ref().map(|name| self.table.iter().position(|class| Some(&class.name) == name.as_ref()));
+        let by_position =
+            |digit| Some(digit).filter(|&class| class < self.table.len() && !given.contains(&Some(class)));
         std::array::from_fn(|digit| given[digit].or(by_position(digit)))
     }
 

@@ -25,8 +25,19 @@ impl Dialog for SplitDialog {
     fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
         let dataset = app.dataset();
         widgets::dialog(ctx, "Assign splits", 420.0, |ui| {
-            widgets::hint(ui, format!("This is for the {} in the list. Filter the list to assign only some.", counted(app.listed.len(), "image")));
-            let choices = [(None, "Deal out"), (Some(SPLITS[0]), "All to train"), (Some(SPLITS[1]), "All to val"), (Some(SPLITS[2]), "All to test")];
+            widgets::hint(
+                ui,
+                format!(
+                    "This is for the {} in the list. Filter the list to assign only some.",
+                    counted(app.listed.len(), "image")
+                ),
+            );
+            let choices = [
+                (None, "Deal out"),
+                (Some(SPLITS[0]), "All to train"),
+                (Some(SPLITS[1]), "All to val"),
+                (Some(SPLITS[2]), "All to test"),
+            ];
             widgets::segmented(ui, &mut self.only, &choices);
             ui.add_enabled_ui(self.only.is_none(), |ui| {
                 widgets::slider(ui, "val, in %", &mut self.val_percent, 0..=50);

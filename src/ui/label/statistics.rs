@@ -11,8 +11,8 @@ use crate::dataset::{ClassIndex, ImageIndex};
 use crate::imaging;
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
-use crate::ui::widgets::{self, count};
 use crate::ui::theme;
+use crate::ui::widgets::{self, count};
 use crate::workspace::analysis::{Derived, Lane};
 
 /// The dataset's revision, the listed images and the class.
@@ -38,15 +38,28 @@ impl Statistics {
 
     fn boxes_ui(&mut self, ui: &mut Ui, app: &AppContext, armed: Option<ClassIndex>) {
         let class = armed.filter(|_| self.of_one_class);
-        self.distribution.follow(&app.workspace.jobs, Lane::Study, (app.workspace.revision(), app.listed.clone(), class), || {
-            let (dataset, images) = (app.dataset().clone(), app.listed.clone());
-            move |_: &_| Ok(Distribution::of(&dataset, &images, class, |image| imaging::upright_size(&dataset.image_path(image)).ok()))
-        });
+        self.distribution.follow(
+            &app.workspace.jobs,
+            Lane::Study,
+            (app.workspace.revision(), app.listed.clone(), class),
+            || {
+                let (dataset, images) = (app.dataset().clone(), app.listed.clone());
+                move |_: &_| {
+                    Ok(Distribution::of(&dataset, &images, class, |image| {
+                        imaging::upright_size(&dataset.image_path(image)).ok()
+                    }))
+                }
+            },
+        );
         let distribution = self.distribution.latest().cloned().unwrap_or_default();
-        let controls = |ui: &mut Ui| drop(widgets::segmented(ui, &mut self.of_one_class, &[(false, "All"), (true, "Picked class")]));
+        let controls = |ui: &mut Ui| {
+            widgets::segmented(ui, &mut self.of_one_class, &[(false, "All"), (true, "Picked class")]);
+        };
         widgets::section_with(ui, "Boxes", controls, |ui| {
             let most = distribution.small_medium_large.into_iter().max().unwrap_or(0);
-            for (name, boxes) in ["Under 32 px", "32 to 96 px", "Over 96 px"].into_iter().zip(distribution.small_medium_large) {
+            for (name, boxes) in
+                ["Under 32 px", "32 to 96 px", "Over 96 px"].into_iter().zip(distribution.small_medium_large)
+            {
                 bar_ui(ui, name, boxes, most, theme::colors(ui).accent);
             }
             ui.add_space(6.0);
@@ -60,7 +73,14 @@ impl Statistics {
 
 fn progress_ui(ui: &mut Ui, app: &AppContext) {
     let (summary, images) = (app.workspace.summary(), app.dataset().images.len());
-    let figures = [("images", images), ("labelled", summary.labelled), ("of them empty", summary.empty), ("reviewed", summary.reviewed), ("objects", summary.objects), ("classes", app.dataset().classes.len())];
+    let figures = [
+        ("images", images),
+        ("labelled", summary.labelled),
+        ("of them empty", summary.empty),
+        ("reviewed", summary.reviewed),
+        ("objects", summary.objects),
+        ("classes", app.dataset().classes.len()),
+    ];
     ui.columns(figures.len(), |columns| {
         columns.iter_mut().zip(figures).for_each(|(ui, (name, figure))| drop(widgets::stat(ui, name, count(figure))));
     });
@@ -92,7 +112,13 @@ fn classes_ui(ui: &mut Ui, app: &AppContext) {
             widgets::hint(ui, "There are no classes yet.");
         }
         for &class in &order {
-            bar_ui(ui, &classes[class].name, summary.objects_of(class), summary.objects_of(order[0]), theme::class_color(classes, class));
+            bar_ui(
+                ui,
+                &classes[class].name,
+                summary.objects_of(class),
+                summary.objects_of(order[0]),
+                theme::class_color(classes, class),
+            );
         }
     });
 }
@@ -115,7 +141,8 @@ fn heatmap_ui(ui: &mut Ui, counts: &[[u32; BINS]; BINS], title: &str, caption: &
     let (colors, most) = (theme::colors(ui), counts.as_flattened().iter().copied().max().unwrap_or(0).max(1));
     let (mut mesh, cell) = (egui::Mesh::default(), place.size() / BINS as f32);
     for (index, &boxes) in counts.as_flattened().iter().enumerate() {
-        let rect = egui::Rect::from_min_size(place.min + cell * vec2((index % BINS) as f32, (index / BINS) as f32), cell);
+        let rect =
+            egui::Rect::from_min_size(place.min + cell * vec2((index % BINS) as f32, (index / BINS) as f32), cell);
         mesh.add_colored_rect(rect, colors.canvas.lerp_to_gamma(colors.accent, (boxes as f32 / most as f32).sqrt()));
         if response.hover_pos().is_some_and(|pointer| rect.contains(pointer)) {
             response.clone().on_hover_text_at_pointer(widgets::counted(boxes as usize, "box"));

@@ -56,7 +56,10 @@ impl Handle {
     fn near(handles: impl IntoIterator<Item = Self>, rect: egui::Rect, pointer: Pos2) -> Option<Self> {
         let reach = if rect.contains(pointer) { REACH.min(rect.size().min_elem() / 3.0) } else { REACH };
         let distances = handles.into_iter().map(|handle| (handle, handle.position(rect).distance(pointer)));
-        distances.filter(|(_, distance)| *distance <= reach).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(handle, _)| handle)
+        distances
+            .filter(|(_, distance)| *distance <= reach)
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|(handle, _)| handle)
     }
 
     /// The corner, or any part of an edge, within reach.
@@ -64,7 +67,8 @@ impl Handle {
         let reach = (REACH * 0.7).min(rect.size().min_elem() / 3.0);
         let side = |at: f32, low: f32, high: f32| i8::from(at > high - reach) - i8::from(at < low + reach);
         let edge = Self(side(pointer.x, rect.left(), rect.right()), side(pointer.y, rect.top(), rect.bottom()));
-        Self::near(Self::CORNERS, rect, pointer).or((edge != Self(0, 0) && rect.expand(reach).contains(pointer)).then_some(edge))
+        Self::near(Self::CORNERS, rect, pointer)
+            .or((edge != Self(0, 0) && rect.expand(reach).contains(pointer)).then_some(edge))
     }
 }
 
@@ -99,7 +103,13 @@ impl Editor {
     }
 
     /// What a press at `pointer` would take hold of. The box tool leaves most places free to draw from.
-    pub fn target_at(&self, view: &CanvasView, choice: &ClassChoice, proposals: &[Proposal], pointer: Pos2) -> Option<Target> {
+    pub fn target_at(
+        &self,
+        view: &CanvasView,
+        choice: &ClassChoice,
+        proposals: &[Proposal],
+        pointer: Pos2,
+    ) -> Option<Target> {
         let stack = self.stack_at(view, choice, pointer);
         let top = stack.first().copied();
         let landmark = self.landmark_at(view, choice, pointer);
@@ -124,19 +134,32 @@ impl Editor {
             .map(|proposal| {
                 // A proposal's corners stay free, because redrawing it starts there.
                 let rect = view.rect_to_screen(&proposal.rect);
-                let handle = if self.tool == Tool::Select { Handle::along(rect, pointer) } else { Handle::near(Handle::EDGES, rect, pointer) };
-                handle.map_or_else(|| Target::Proposal(proposal.clone()), |handle| Target::ProposalHandle(proposal.clone(), handle))
+                let handle = if self.tool == Tool::Select {
+                    Handle::along(rect, pointer)
+                } else {
+                    Handle::near(Handle::EDGES, rect, pointer)
+                };
+                handle.map_or_else(
+                    || Target::Proposal(proposal.clone()),
+                    |handle| Target::ProposalHandle(proposal.clone(), handle),
+                )
             });
         let object = |found: Option<&(usize, f64)>| found.map(|&(object, _)| Target::Object(object));
         handle.or(object(chosen)).or(proposal).or(object(top.as_ref()))
     }
 
     fn landmark_at(&self, view: &CanvasView, choice: &ClassChoice, pointer: Pos2) -> Option<Target> {
-        let within_reach = self.shown(choice).filter(|(object, _)| self.tool != Tool::Box || self.is_chosen && self.selection.contains(object));
+        let within_reach = self
+            .shown(choice)
+            .filter(|(object, _)| self.tool != Tool::Box || self.is_chosen && self.selection.contains(object));
         within_reach
-            .flat_map(|(object, found)| found.landmarks.iter().enumerate().map(move |(slot, point)| (object, slot, point)))
+            .flat_map(|(object, found)| {
+                found.landmarks.iter().enumerate().map(move |(slot, point)| (object, slot, point))
+            })
             .filter(|(.., point)| point.is_placed())
-            .map(|(object, slot, point)| (Target::Landmark { object, slot }, view.to_screen(point.position).distance(pointer)))
+            .map(|(object, slot, point)| {
+                (Target::Landmark { object, slot }, view.to_screen(point.position).distance(pointer))
+            })
             .filter(|(_, distance)| *distance <= REACH)
             .min_by(|a, b| a.1.total_cmp(&b.1))
             .map(|(target, _)| target)

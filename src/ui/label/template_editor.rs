@@ -21,14 +21,16 @@ pub struct TemplateEditor {
 
 impl TemplateEditor {
     pub fn new(dataset: &Dataset, class: ClassIndex) -> Self {
-        let (mut template, points) = (dataset.classes[class].landmarks.clone(), templates::points_by_slot(dataset, class));
+        let (mut template, points) =
+            (dataset.classes[class].landmarks.clone(), templates::points_by_slot(dataset, class));
         template.names = (0..points.len()).map(|slot| template.name(slot)).collect();
         Self { class, template, origins: (0..points.len()).map(Some).collect(), points }
     }
 
     /// Points keep their names where the preset has any of them, and otherwise their places in the order.
     fn adopt(&mut self, preset: LandmarkTemplate) {
-        let by_name: Vec<_> = preset.names.iter().map(|name| self.template.names.iter().position(|old| old == name)).collect();
+        let by_name: Vec<_> =
+            preset.names.iter().map(|name| self.template.names.iter().position(|old| old == name)).collect();
         let shares_names = by_name.iter().any(Option::is_some);
         let rows = by_name.into_iter().enumerate().map(|(row, named)| if shares_names { named } else { Some(row) });
         self.origins = rows.map(|row| *self.origins.get(row?)?).collect();
@@ -51,13 +53,19 @@ impl TemplateEditor {
         ui.end_row();
         for row in 0..self.origins.len() {
             ui.weak((row + 1).to_string());
-            ui.add_sized([150.0, 22.0], TextEdit::singleline(&mut self.template.names[row])).accessible_name(format!("Name of point {}", row + 1));
+            ui.add_sized([150.0, 22.0], TextEdit::singleline(&mut self.template.names[row]))
+                .accessible_name(format!("Name of point {}", row + 1));
             self.edges_ui(ui, row);
             self.mirror_ui(ui, row);
             ui.horizontal(|ui| {
                 ui.spacing_mut().item_spacing.x = 0.0;
-                let mut pressed = |icon, name: &str| widgets::icon_button(ui, icon, &format!("{name} point {}", row + 1)).clicked();
-                match (pressed(Icon::ChevronUp, "Move up"), pressed(Icon::ChevronDown, "Move down"), pressed(Icon::X, "Remove")) {
+                let mut pressed =
+                    |icon, name: &str| widgets::icon_button(ui, icon, &format!("{name} point {}", row + 1)).clicked();
+                match (
+                    pressed(Icon::ChevronUp, "Move up"),
+                    pressed(Icon::ChevronDown, "Move down"),
+                    pressed(Icon::X, "Remove"),
+                ) {
                     (true, ..) => order.swap(row, row.saturating_sub(1)),
                     (_, true, _) => order.swap(row, (row + 1).min(self.origins.len() - 1)),
                     (.., true) => drop(order.remove(row)),
@@ -94,11 +102,12 @@ impl TemplateEditor {
         let before = partners(mirror_pairs, row).next();
         let mut twin = before;
         let name = |twin: Option<usize>| twin.and_then(|twin| names.get(twin)).map_or("Itself", String::as_str);
-        let combo = ComboBox::from_id_salt(("mirror", row)).width(140.0).selected_text(name(before)).show_ui(ui, |ui| {
-            for choice in std::iter::once(None).chain((0..names.len()).filter(|&other| other != row).map(Some)) {
-                ui.selectable_value(&mut twin, choice, name(choice));
-            }
-        });
+        let combo =
+            ComboBox::from_id_salt(("mirror", row)).width(140.0).selected_text(name(before)).show_ui(ui, |ui| {
+                for choice in std::iter::once(None).chain((0..names.len()).filter(|&other| other != row).map(Some)) {
+                    ui.selectable_value(&mut twin, choice, name(choice));
+                }
+            });
         combo.response.accessible_name(format!("Mirror image of point {}", row + 1));
         if twin != before {
             mirror_pairs.retain(|&(a, b)| ![a, b].iter().any(|&end| end == row || Some(end) == twin));
@@ -132,10 +141,23 @@ impl Dialog for TemplateEditor {
                     Grid::new("points").min_col_width(16.0).spacing([8.0, 4.0]).show(ui, |ui| self.rows_ui(ui));
                 });
             }
-            widgets::hint(ui, "Points are placed in this order on every image. Reordering takes the points already placed along.");
-            let lost = self.points.iter().enumerate().filter(|(slot, _)| !self.origins.contains(&Some(*slot))).map(|(_, count)| count).sum();
+            widgets::hint(
+                ui,
+                "Points are placed in this order on every image. Reordering takes the points already placed along.",
+            );
+            let lost = self
+                .points
+                .iter()
+                .enumerate()
+                .filter(|(slot, _)| !self.origins.contains(&Some(*slot)))
+                .map(|(_, count)| count)
+                .sum();
             if lost > 0 {
-                widgets::notice(ui, Level::Warning, format!("{} already placed will be removed.", widgets::counted(lost, "point")));
+                widgets::notice(
+                    ui,
+                    Level::Warning,
+                    format!("{} already placed will be removed.", widgets::counted(lost, "point")),
+                );
             }
             let names: Vec<_> = self.template.names.iter().map(|name| name.trim().to_owned()).collect();
             let is_valid = names.iter().enumerate().all(|(row, name)| !name.is_empty() && !names[..row].contains(name));

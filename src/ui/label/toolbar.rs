@@ -16,7 +16,12 @@ impl LabelTab {
             0 => "Problems".to_owned(),
             count => format!("Problems ({})", widgets::count(count)),
         };
-        let views = [(View::Image, "Image"), (View::Gallery, "Gallery"), (View::Statistics, "Statistics"), (View::Problems, &problems)];
+        let views = [
+            (View::Image, "Image"),
+            (View::Gallery, "Gallery"),
+            (View::Statistics, "Statistics"),
+            (View::Problems, &problems),
+        ];
         widgets::segmented(ui, &mut self.view, &views);
         ui.add_space(8.0);
         match self.view {
@@ -36,18 +41,27 @@ impl LabelTab {
             }
         }
         ui.add_space(8.0);
-        if let Some((class, armed)) = self.classes.armed().and_then(|class| Some((class, app.dataset().classes.get(class)?))) {
+        if let Some((class, armed)) =
+            self.classes.armed().and_then(|class| Some((class, app.dataset().classes.get(class)?)))
+        {
             let swatch = RichText::new("■").color(theme::class_color(&app.dataset().classes, class));
             let button = ui.scope(|ui| {
                 ui.set_max_width((ui.available_width() - 130.0).clamp(50.0, 200.0));
                 ui.add(Button::new((swatch, armed.name.as_str())).truncate())
             });
-            if button.inner.accessible_name("Class of the next box").on_hover_text("Class of the next box (/)").clicked() {
+            if button
+                .inner
+                .accessible_name("Class of the next box")
+                .on_hover_text("Class of the next box (/)")
+                .clicked()
+            {
                 app.send(Command::Run(actions::FIND_CLASS));
             }
         }
         if self.editor.tool == Tool::Landmarks {
-            for (icon, name) in [(Icon::SkipForward, actions::SKIP_LANDMARK), (Icon::ListOrdered, actions::EDIT_TEMPLATE)] {
+            for (icon, name) in
+                [(Icon::SkipForward, actions::SKIP_LANDMARK), (Icon::ListOrdered, actions::EDIT_TEMPLATE)]
+            {
                 if widgets::icon_button(ui, icon, name).clicked() {
                     app.send(Command::Run(name));
                 }

@@ -22,8 +22,8 @@ pub fn labels(view: &CanvasView, classes: &[Class], objects: &[Object], with_lan
 
 /// Paints one object's box, `width` points thick, and its name.
 pub fn label(view: &CanvasView, classes: &[Class], object: &Object, width: f32) {
-label_box(view, classes, object, width);
-label_tag(view, classes, object);
+    label_box(view, classes, object, width);
+    label_tag(view, classes, object);
 }
 
 pub fn label_box(view: &CanvasView, classes: &[Class], object: &Object, width: f32) {
@@ -31,11 +31,11 @@ pub fn label_box(view: &CanvasView, classes: &[Class], object: &Object, width: f
     if let Some(rect) = &object.rect {
         view.outline(rect, (width, color), if object.flags.crowd { Line::Dotted } else { Line::Solid });
     }
-    }
+}
 
 pub fn label_tag(view: &CanvasView, classes: &[Class], object: &Object) {
-let color = theme::class_color(classes, object.class);
-if let Some(bounds) = object.bounds() {
+    let color = theme::class_color(classes, object.class);
+    if let Some(bounds) = object.bounds() {
         let flags = object.flags;
         let notes = [(flags.difficult, " · difficult"), (flags.truncated, " · truncated"), (flags.crowd, " · crowd")];
         let notes: String = notes.into_iter().filter_map(|(is_set, note)| is_set.then_some(note)).collect();

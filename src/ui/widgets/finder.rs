@@ -83,7 +83,9 @@ fn rows_ui<T>(
         ui.spacing_mut().item_spacing.y = 0.0;
         area.show_rows(ui, ROW_HEIGHT, rows.len(), |ui, shown| {
             for row in shown {
-                if list_row(ui, &rows[row].name, ROW_HEIGHT, highlighted == Some(row), |ui| row_ui(ui, &rows[row])).clicked() {
+                if list_row(ui, &rows[row].name, ROW_HEIGHT, highlighted == Some(row), |ui| row_ui(ui, &rows[row]))
+                    .clicked()
+                {
                     clicked = Some(row);
                 }
             }

@@ -35,17 +35,23 @@ impl Outlook {
         })
     }
 
-    fn detections(&self, wanted: impl Fn(&ImageEntry) -> bool + Sync + Send) -> impl ParallelIterator<Item = (ImageIndex, Vec<Detection>)> {
-        self.candidates.par_iter().filter(move |(image, _)| wanted(&self.dataset.images[*image])).map(|(image, candidates)| {
-            let (_, mut kept) = self.settings.survivors(candidates, &self.pairing);
-            kept.retain(|detection| detection.class < self.pairing.dataset_classes());
-            (*image, kept)
-        })
+    fn detections(
+        &self,
+        wanted: impl Fn(&ImageEntry) -> bool + Sync + Send,
+    ) -> impl ParallelIterator<Item = (ImageIndex, Vec<Detection>)> {
+        self.candidates.par_iter().filter(move |(image, _)| wanted(&self.dataset.images[*image])).map(
+            |(image, candidates)| {
+                let (_, mut kept) = self.settings.survivors(candidates, &self.pairing);
+                kept.retain(|detection| detection.class < self.pairing.dataset_classes());
+                (*image, kept)
+            },
+        )
     }
 
     /// The unlabelled image whose scores are, in sum, nearest to even odds.
     pub fn least_sure(&self) -> Option<ImageIndex> {
-        let doubt = |detections: &[Detection]| detections.iter().map(|found| found.score * (1.0 - found.score)).sum::<f64>();
+        let doubt =
+            |detections: &[Detection]| detections.iter().map(|found| found.score * (1.0 - found.score)).sum::<f64>();
         self.detections(|entry| entry.state == LabelState::Unlabelled)
             .map(|(image, detections)| (doubt(&detections), image))
             .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)))
@@ -55,7 +61,9 @@ impl Outlook {
     /// The step that accepts every proposal from `least_score` up, and their number. Reviewed images are left alone,
     /// and an image without such a proposal stays unlabelled.
     pub fn accept(&self, least_score: f64, on_labelled: bool) -> (Edit, usize) {
-        let is_open = move |entry: &ImageEntry| !entry.reviewed && (entry.state == LabelState::Unlabelled || on_labelled && entry.is_labelled());
+        let is_open = move |entry: &ImageEntry| {
+            !entry.reviewed && (entry.state == LabelState::Unlabelled || on_labelled && entry.is_labelled())
+        };
         let accept = |(image, detections): (ImageIndex, Vec<Detection>)| {
             detections.first().filter(|best| best.score >= least_score)?;
             let old = &self.dataset.images[image];

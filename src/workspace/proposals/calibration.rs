@@ -35,7 +35,8 @@ impl Calibration {
     pub fn learn(&mut self, detections: &[Detection], bounds: &Rect, labels: &[Object]) {
         for proposal in propose(detections, LOWEST_SCORE, bounds, [].iter()) {
             let is_right = |label: &Object| {
-                label.class == proposal.object.class && label.rect.is_some_and(|rect| rect.iou(&proposal.rect) >= SAME_BOX)
+                label.class == proposal.object.class
+                    && label.rect.is_some_and(|rect| rect.iou(&proposal.rect) >= SAME_BOX)
             };
             // Drawing over a near miss removes it at no extra cost; any other wrong proposal takes a click.
             let is_near = labels.iter().any(|label| is_repeat(&proposal.object, label));

@@ -93,7 +93,8 @@ impl Proposals {
 
     /// The proposals for the image on screen.
     pub fn on(&self, image: ImageIndex, entry: &ImageEntry, bounds: &Rect) -> Vec<Proposal> {
-        let is_open = !self.hidden && !entry.reviewed && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled);
+        let is_open =
+            !self.hidden && !entry.reviewed && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled);
         let visit = self.visit.as_ref().filter(|visit| visit.image == image && is_open);
         let detections = visit.map_or(&[][..], |visit| &visit.detections);
         propose(detections, self.least_score(), bounds, entry.objects.iter().chain(self.rejected(image)))
@@ -119,14 +120,28 @@ impl Proposals {
     /// While `retraining`, a new model does not change the proposals that the user has begun to work through.
     pub(super) fn poll(&mut self, tick: &Tick, analysis: &Analysis, retraining: bool) {
         if self.generation != tick.generation {
-            *self = Self { hidden: self.hidden, fixed_score: self.fixed_score, generation: tick.generation, ..Self::default() };
+            *self = Self {
+                hidden: self.hidden,
+                fixed_score: self.fixed_score,
+                generation: tick.generation,
+                ..Self::default()
+            };
         }
-        if self.visit.as_ref().is_some_and(|visit| Some(visit.image) != tick.current || visit.found.state == LabelState::Pending) {
+        if self
+            .visit
+            .as_ref()
+            .is_some_and(|visit| Some(visit.image) != tick.current || visit.found.state == LabelState::Pending)
+        {
             self.leave(tick);
         }
         let Some(image) = tick.current else { return };
         let entry = &tick.dataset.images[image];
-        let visit = self.visit.get_or_insert_with(|| Visit { image, found: entry.clone(), detections: Vec::new(), source: None });
+        let visit = self.visit.get_or_insert_with(|| Visit {
+            image,
+            found: entry.clone(),
+            detections: Vec::new(),
+            source: None,
+        });
         let (revision, nms, classes) = (analysis.revision(), &analysis.settings.nms, &tick.dataset.classes);
         let is_held = retraining && !Arc::ptr_eq(entry, &visit.found) && !visit.detections.is_empty();
         let is_current = visit.source.as_ref().is_some_and(|(old_revision, old_nms, old_classes)| {
