@@ -233,7 +233,9 @@ fn find_above(part: &Path, has_images: bool, options: &OpenOptions, only_split: 
             }
             false => root.join(&images[image].path).exists(),
         };
-        if *has_labels && inside.any(is_complete) || whole.notes.format.is_some() && !images.is_empty() {
+        // A folder of lists, such as `ImageSets`, has neither images nor labels to match.
+        let is_bare = !has_images && inside.clone().next().is_none();
+        if *has_labels && (is_bare || inside.any(is_complete)) || whole.notes.format.is_some() && !images.is_empty() {
             whole.contents.remarks.push(format!("{} is part of the dataset at {}", part.display(), root.display()));
             found = Some(whole);
             if !is_part(root) {
@@ -249,9 +251,11 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
     let (notes, files) = Notes::load(&survey.root)?;
     files.unwritten().for_each(|file| survey.include(file));
     let found = if survey.named.is_some() { BTreeSet::new() } else { survey.formats() };
-    let chosen = options.format.or(notes.format.filter(|format| {
-        found.contains(format) || found.is_empty() && format.has_sidecars() || notes.superseded.is_some()
-    }));
+    // A format that was chosen for the folder may have no file in it yet.
+    let is_present = |format: &Format| {
+        found.contains(format) || format.has_sidecars() && (found.is_empty() || notes.superseded.is_some())
+    };
+    let chosen = options.format.or(notes.format.filter(is_present));
     let only_split = only_split.filter(|_| !notes.assigns_splits());
     let source = Source { survey: &survey, files: &files, notes: &notes, box_layout: options.box_layout, only_split };
     let mut candidates =

@@ -103,9 +103,9 @@ impl EditRules {
                 classes = new;
             }
         }
-        let is_class_edit = classes.len() < dataset.classes.len();
+
         edit.changes.iter().try_for_each(|change| match change {
-            Change::Image(image, new) => self.check_image(&dataset.images[*image], new, classes, is_class_edit),
+            Change::Image(image, new) => self.check_image(&dataset.images[*image], new, classes),
             Change::Classes(_) => Ok(()),
         })
     }
@@ -142,18 +142,12 @@ impl EditRules {
         }
     }
 
-    fn check_image(
-        &self,
-        old: &ImageEntry,
-        new: &ImageEntry,
-        classes: &[Class],
-        is_class_edit: bool,
-    ) -> Result<(), Refusal> {
+    fn check_image(&self, old: &ImageEntry, new: &ImageEntry, classes: &[Class]) -> Result<(), Refusal> {
         if (old.state, &old.objects) == (new.state, &new.objects) {
             return Ok(());
         }
         self.check_writable()?;
-        if old.state == LabelState::Unreadable && !is_class_edit {
+        if old.state == LabelState::Unreadable {
             return Err(Refusal::new("This image's labels cannot be read, so they are not overwritten."));
         }
         let outlines: Vec<_> = old.objects.iter().filter(|object| object.shape == Shape::Outline).collect();

@@ -60,7 +60,13 @@ pub fn usual_split_name(name: &str) -> &str {
 
 /// The split that a file's folders put it in.
 pub fn split_of_folder(file: &Path) -> Option<&'static str> {
-    file.parent()?.iter().rev().find_map(|folder| split_in(folder.to_str()?))
+    // `train_images` is a split, but `train_stations` is not.
+    let is_about_parts = |word: &str| {
+        split_word(word).is_some()
+            || ["obj", "set", "split"].iter().chain(PART_FOLDERS).any(|part| word.eq_ignore_ascii_case(part))
+    };
+    let folders = file.parent()?.iter().rev().filter_map(OsStr::to_str);
+    folders.filter(|folder| words(folder).all(is_about_parts)).find_map(split_in)
 }
 
 /// The split that a file of many images' labels stands for.

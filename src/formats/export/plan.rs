@@ -82,12 +82,15 @@ impl ExportPlan {
             return Err(Error::invalid(format!("{} can be read but not written", format.title())));
         }
         let plain = |class: &Class| Class { name: class.name.replace(char::is_control, " "), ..class.clone() };
-        let classes = if format == Format::FlickrLogos32 {
+        let mut classes: Vec<_> = if format == Format::FlickrLogos32 {
             folder_classes(&dataset.classes)
         } else {
             dataset.classes.iter().map(plain).collect()
         };
         let renamed = classes.iter().zip(dataset.classes.iter()).filter(|(new, old)| new.name != old.name).count();
+        if format == Format::Coco {
+            name_every_landmark(&mut classes, dataset);
+        }
         let ids = image_ids(dataset);
         let fit = |image: ImageIndex| {
             let mut losses = Vec::new();
@@ -128,6 +131,16 @@ impl ExportPlan {
     /// As [`losses`](Self::losses), without the images that have no labels to lose.
     pub fn lost_labels(&self) -> impl Iterator<Item = (&'static str, usize)> {
         self.losses().skip(usize::from(self.losses.contains_key(&Loss::Unlabelled)))
+    }
+}
+
+/// COCO's tools need every object of a class to have as many keypoints as the class names.
+fn name_every_landmark(classes: &mut [Class], dataset: &Dataset) {
+    for object in dataset.images.iter().flat_map(|image| &image.objects) {
+        let template = &mut classes[object.class].landmarks;
+        for slot in template.names.len()..object.landmarks.len() {
+            template.names.push(template.name(slot));
+        }
     }
 }
 

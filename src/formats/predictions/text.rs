@@ -77,7 +77,8 @@ fn read_file(
 ) -> Result<(Vec<Named>, Vec<Problem>)> {
     let text = read_text(file)?;
     let size = std::cell::LazyCell::new(|| size_of(dataset, image));
-    let read = |row: Row| match looks_like_row(row) && rows(&text).take(8).all(looks_like_row) {
+    let is_yolo = rows(&text).take(8).all(looks_like_row);
+    let read = |row: Row| match is_yolo {
         true => {
             let size = size.ok_or_else(|| row.flaw("is in fractions of an image whose size is not known"))?;
             read_fractions(row, dataset, size.into()).map(|detection| (None, detection))
@@ -103,6 +104,9 @@ fn read_pixels(row: Row, layout: BoxLayout) -> Parse<Named> {
 
 fn read_fractions(row: Row, dataset: &Dataset, size: Size) -> Parse<Detection> {
     let numbers = row.numbers(&row.fields())?;
+    if numbers.len() < 5 {
+        return Err(row.flaw("expected `class x y width height score`"));
+    }
     let (class, numbers) = (class_number(row, numbers[0])?, &numbers[1..]);
     let mut detection = Detection { class, rect: fractions_to_rect(row, numbers, size)?, ..Detection::default() };
     let point = |xy: &[f64]| Point::new(xy[0] * size.width, xy[1] * size.height);

@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::Result;
-use crate::formats::discovery::names::{folder_of, has_extension};
+use crate::formats::discovery::names::{file_name, folder_of, has_extension};
 use crate::formats::notes;
 use crate::support::{AtPath, write_atomically};
 
@@ -60,6 +60,13 @@ pub fn list_originals(root: &Path) -> Vec<(PathBuf, Option<PathBuf>)> {
         has_extension(&copy, &[ORIGINAL, ABSENT]).then(|| (file, has_extension(&copy, &[ORIGINAL]).then_some(copy)))
     };
     copies.filter_map(|entry| original(entry.into_path())).collect()
+}
+
+/// Clears away the half-written replacements that a crash left. They are hidden and harmless, so failing is too.
+pub fn remove_temporary_files(folder: &Path) {
+    let is_temporary = |path: &PathBuf| file_name(path).starts_with(".lookonce-") && has_extension(path, &["tmp"]);
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(is_temporary).for_each(|path| drop(fs::remove_file(path)));
 }
 
 /// A new folder for versions that would otherwise be lost.

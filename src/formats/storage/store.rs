@@ -15,6 +15,7 @@ use super::lock::Lock;
 use super::tracking::{Baselines, Content};
 use crate::dataset::problems::Problem;
 use crate::dataset::{Dataset, ImageIndex};
+use crate::formats::discovery::names::folder_of;
 use crate::formats::notes::Notes;
 use crate::formats::revision::{Origin, Revision, Rewrite, Writer};
 use crate::formats::syntax::{Draft, LineIndex};
@@ -145,6 +146,8 @@ impl Store {
             Content::new(draft).write(root, file, &|| false)
         };
         in_parallel(&log.behind, recover).into_iter().collect::<Result<()>>()?;
+        let touched: BTreeSet<_> = log.behind.iter().map(|file| root.join(folder_of(file))).collect();
+        touched.iter().for_each(|folder| backups::remove_temporary_files(folder));
         if !log.diverged.is_empty() {
             let text = read_bytes(&root.join(journal::path()))?.unwrap_or_default();
             SetAside::new(root).keep(Path::new("journal.jsonl"), "mine", &text)?;

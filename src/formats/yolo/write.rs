@@ -29,7 +29,9 @@ pub struct YoloWriter {
 
 impl Writer for YoloWriter {
     fn rewrite(&self, revision: &Revision, baselines: &mut Baselines) -> Result<Vec<Rewrite>> {
-        let mut rewrites = Sidecars(self.rows).rewrite(revision, baselines)?;
+        // Rows hold no names, so only an image whose own objects differ needs its file.
+        let saved = Dataset { classes: revision.now.classes.clone(), ..revision.saved.clone() };
+        let mut rewrites = Sidecars(self.rows).rewrite(&Revision { saved: &saved, ..*revision }, baselines)?;
         let mut names = names_of(&revision.now.classes);
         self.name_files.iter().for_each(|(file, text)| baselines.remember(file, text.clone()));
         if names == names_of(&revision.saved.classes) {
@@ -113,7 +115,7 @@ fn places_after_merging(revision: &Revision) -> Vec<Option<ClassIndex>> {
 pub fn create(dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {
     let objects = dataset.images.iter().flat_map(|image| &image.objects);
     let used = objects.filter_map(|object| {
-        Some((placed(object).last()?.0 + 1).max(dataset.classes[object.class].landmarks.names.len()))
+        placed(object).next().and(Some(object.landmarks.len().max(dataset.classes[object.class].landmarks.names.len())))
     });
     let pose = used.max().map(|landmarks| Pose { landmarks, has_visibility: true });
     let place =

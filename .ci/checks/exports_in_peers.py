@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""pycocotools, Ultralytics and labelme load our exports and see the boxes and points of the source."""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pycocotools.coco import COCO
+
+DATA = Path(os.environ["SHARED"]) / "data"
+TOLERANCE_PX = 0.01
+
+# For each image's stem: each object's class, its corners, and the x and y of each placed point.
+Labels = dict[str, list[tuple[str, list[float]]]]
+
+
+def by_pycocotools(folder: Path) -> Labels:
+    labels: Labels = defaultdict(list)
+    for file in [*folder.glob("annotations.json"), *folder.glob("annotations/*.json")]:
+        coco = COCO(str(file))
+        for label in coco.loadAnns(coco.getAnnIds()):
+            x, y, width, height = label["bbox"]
+            points = [n for *xy, seen in np.reshape(label.get("keypoints", []), (-1, 3)) if seen for n in xy]
+            stem, name = Path(coco.imgs[label["image_id"]]["file_name"]).stem, coco.cats[label["category_id"]]["name"]
+            labels[stem].append((name, [x, y, x + width, y + height, *points]))
+    return labels
+
+
+def by_ultralytics(folder: Path) -> Labels:
+    from ultralytics.data.dataset import YOLODataset
+    from ultralytics.data.utils import check_det_dataset
+
+    data = check_det_dataset(str(folder / "data.yaml"), autodownload=False)
+    labels: Labels = defaultdict(list)
+    for images in {data[split] for split in ("train", "val", "test") if data.get(split)}:
+        task = "pose" if "kpt_shape" in data else "detect"
+        for image in YOLODataset(img_path=images, data=data, task=task, augment=False).labels:
+            size = np.array(image["shape"][::-1], dtype=float)
+            for index, box in enumerate(image["bboxes"]):
+                triples = image["keypoints"][index] if task == "pose" else []
+                points = [n for triple in triples if triple[2] for n in triple[:2] * size]
+                corners = [*(box[:2] - box[2:] / 2) * size, *(box[:2] + box[2:] / 2) * size]
+                labels[Path(image["im_file"]).stem].append(
+                    (data["names"][int(image["cls"][index, 0])], corners + points)
+                )
+    return labels
+
+
+def by_labelme(folder: Path) -> Labels:
+    from labelme import LabelFile
+
+    labels: Labels = defaultdict(list)
+    for file in (file for file in folder.rglob("*.json") if ".lookonce" not in file.parts):
+        shapes: list[Any] = LabelFile(str(file)).shapes
+        for box in (shape for shape in shapes if shape["shape_type"] == "rectangle"):
+            group = [s for s in shapes if s["shape_type"] == "point" and s["group_id"] == box["group_id"]]
+            labels[file.stem].append((box["label"], [n for s in (box, *group) for xy in s["points"] for n in xy]))
+    return labels
+
+
+def assert_same(seen: Labels, expected: Labels, what: str) -> None:
+    assert seen.keys() == expected.keys(), what
+    for stem, objects in expected.items():
+        assert len(seen[stem]) == len(objects), f"{what}: {stem}"
+        for name, numbers in objects:
+            assert any(
+                name == other and len(found) == len(numbers) and np.allclose(found, numbers, rtol=0, atol=TOLERANCE_PX)
+                for other, found in seen[stem]
+            ), f"{what}: {stem} lacks {name} {json.dumps(numbers)}"
+    print(f"{what}: {sum(map(len, expected.values()))} objects agree")
+
+
+def main() -> None:
+    for source in ("coco128", "coco-keypoints"):
+        expected = by_pycocotools(DATA / source)
+        assert expected
+        for target, reader in (("coco", by_pycocotools), ("yolo", by_ultralytics), ("labelme", by_labelme)):
+            with tempfile.TemporaryDirectory() as out:
+                subprocess.run(
+                    [os.environ["LOOKONCE"], "convert", DATA / source, "--to", target, "--out", out], check=True
+                )
+                assert_same(reader(Path(out)), expected, f"{source} as {target}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as settings:
+        # Ultralytics keeps its settings there, and fetches a font unless it finds one.
+        os.environ.update(YOLO_CONFIG_DIR=settings, YOLO_OFFLINE="true", QT_QPA_PLATFORM="offscreen")
+        for place in (Path(settings), Path(settings) / "Ultralytics"):
+            place.mkdir(exist_ok=True)
+            (place / "Arial.ttf").touch()
+        main()

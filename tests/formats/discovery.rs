@@ -1,0 +1,137 @@
+//! Finding the format, the root, the images and the splits.
+
+use lookonce::dataset::LabelState;
+use lookonce::formats::{self, Format, OpenOptions};
+
+use crate::common::*;
+
+const ROW: &str = "0 0.2 0.3 0.2 0.2\n";
+
+fn split(folder: &Folder, name: &str) -> lookonce::Result<Vec<String>> {
+    let opened = folder.try_open("", &OpenOptions { split: Some(name.into()), ..OpenOptions::default() })?;
+    Ok(opened.dataset.images.iter().map(|image| image.path.file_stem().unwrap().display().to_string()).collect())
+}
+
+#[test]
+fn any_file_or_folder_of_a_set_opens_it() {
+    for format in Format::WRITABLE {
+        let folder = pets(format, 2);
+        let expected = labels(&folder.open().dataset);
+        for file in folder.files().keys() {
+            for path in std::path::Path::new(file).ancestors().map(|path| path.to_str().unwrap()) {
+                let opened = folder
+                    .try_open(path, &OpenOptions::default())
+                    .unwrap_or_else(|error| panic!("{format} {path}: {error}"));
+                assert_eq!((opened.format, labels(&opened.dataset)), (format, expected.clone()), "{path}");
+                assert!(opened.dataset.image_path(0).is_file(), "{format} {path}");
+            }
+        }
+    }
+}
+
+#[test]
+fn listing_gives_the_images_in_their_final_order_before_any_label() {
+    let folder = Folder::with(&[("10.jpg", ""), ("2.JPG", ""), ("._2.jpg", ""), ("2.XML", &voc(&voc_object("cat")))]);
+    let listing = formats::list(&folder.path(""), &OpenOptions::default()).unwrap();
+    let listed = listing.dataset();
+    assert!(listed.images.iter().all(|image| image.state == LabelState::Pending));
+    let read = listing.read(&Default::default()).unwrap().dataset;
+    for dataset in [&listed, &read] {
+        assert_eq!(
+            dataset.images.iter().map(|image| image.path.to_str().unwrap()).collect::<Vec<_>>(),
+            ["2.JPG", "10.jpg"]
+        );
+    }
+    assert_eq!(labels(&read), ["2 cat 10 10 30 20"]);
+}
+
+#[test]
+fn of_several_formats_the_first_is_taken_and_the_others_are_named() {
+    let folder = Folder::with(&[("a.jpg", ""), ("a.txt", ROW), ("a.xml", &voc(&voc_object("cat")))]);
+    let opened = folder.open();
+    assert_eq!((opened.format, opened.alternatives), (Format::Yolo, vec![Format::Voc]));
+    assert!(opened.remarks[0].contains("--format voc"));
+    assert_eq!(folder.open_at("a.xml").format, Format::Voc);
+}
+
+#[test]
+fn stray_predictions_do_not_hide_the_labels() {
+    let folder =
+        Folder::with(&[("a.jpg", ""), ("a.xml", &voc(&voc_object("cat"))), ("runs/predict/labels/a.txt", ROW)]);
+    assert_eq!(folder.open().format, Format::Voc);
+}
+
+#[test]
+fn a_folder_called_images_does_not_adopt_a_strangers_labels() {
+    let folder = Folder::with(&[("images/b.jpg", ""), ("a.jpg", ""), ("set.json", &coco("", ""))]);
+    let opened = folder.open_at("images");
+    assert_eq!((opened.format, opened.dataset.images.len()), (Format::LabelMe, 1));
+}
+
+#[test]
+fn labels_in_a_folder_of_their_own_follow_their_subfolders() {
+    let folder = Folder::with(&[
+        ("images/x/1.jpg", ""),
+        ("images/y/1.jpg", ""),
+        ("annotations/y/1.xml", &voc(&voc_object("cat"))),
+        ("annotations/y/9.xml", &voc("")),
+    ]);
+    let opened = folder.open();
+    assert_eq!(opened.dataset.images.iter().map(|image| image.objects.len()).collect::<Vec<_>>(), [0, 1]);
+    assert_eq!(problems(&opened), ["annotations/y/9.xml: has labels but no image"]);
+}
+
+#[test]
+fn a_yaml_from_another_machine_finds_its_splits() {
+    let yaml = "path: /content/pets\ntrain: ../train/images\nval: C:\\work\\pets\\valid\\images\ntest: list.txt\nnames: [cat]\ndownload: exit 1";
+    let folder = Folder::with(&[
+        ("data.yaml", yaml),
+        ("list.txt", "./more/images/c.jpg\r\n"),
+        ("train/images/a.jpg", ""),
+        ("train/labels/a.txt", ROW),
+        ("valid/images/b.jpg", ""),
+        ("more/images/c.jpg", ""),
+        ("more/images/unlisted.jpg", ""),
+    ]);
+    assert_eq!(["train", "valid", "test"].map(|name| split(&folder, name).unwrap()), [["a"], ["b"], ["c"]]);
+    assert_eq!((folder.open().dataset.labelled().count(), folder.open_at("data.yaml").dataset.images.len()), (3, 3));
+    assert!(split(&folder, "other").unwrap_err().to_string().ends_with("its splits are: test, train, val"));
+}
+
+#[test]
+fn voc_lists_make_splits_and_count_their_images_as_labelled() {
+    let folder = Folder::with(&[
+        ("JPEGImages/a.jpg", ""),
+        ("JPEGImages/b.jpg", ""),
+        ("JPEGImages/c.jpg", ""),
+        ("Annotations/a.xml", &voc("")),
+        ("ImageSets/Main/train.txt", "a\n"),
+        ("ImageSets/Main/val.txt", "b\n"),
+        ("ImageSets/Main/trainval.txt", "a\nb\n"),
+        ("ImageSets/Main/cat_train.txt", "c -1\n"),
+    ]);
+    assert_eq!((split(&folder, "val").unwrap(), split(&folder, "trainval").unwrap().len()), (vec!["b".to_owned()], 2));
+    assert_eq!(folder.open().dataset.labelled().count(), 2);
+}
+
+#[test]
+fn a_file_that_repeats_the_splits_is_not_counted_again() {
+    let text =
+        coco(r#"{"id": 1, "name": "cat"}"#, r#"{"id": 1, "image_id": 7, "category_id": 1, "bbox": [1, 1, 1, 1]}"#);
+    let opened = Folder::with(&[("a.jpg", ""), ("all.json", &text), ("train.json", &text)]).open();
+    assert_eq!((opened.dataset.images.len(), opened.dataset.images[0].split.as_deref()), (1, Some("train")));
+}
+
+#[test]
+fn what_is_no_dataset_is_an_error_that_names_it() {
+    let folder = Folder::with(&[("notes.pdf", "x"), ("broken.json", "{\n\"images\": [,"), ("empty/.keep", "")]);
+    for (name, cause) in [
+        ("notes.pdf", "neither an image"),
+        ("broken.json", "broken.json:2"),
+        ("empty", "no images"),
+        ("nowhere", "nowhere"),
+    ] {
+        let error = folder.try_open(name, &OpenOptions::default()).err().unwrap().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}

@@ -1,0 +1,200 @@
+//! Damaged files give errors or problems, never a panic, and whatever still opens can be edited and read back.
+//!
+//! `FUZZ_ROUNDS=20000 cargo test fuzzing` searches for longer.
+
+use lookonce::dataset::problems::label_problems;
+use lookonce::dataset::{Edit, Landmark};
+use lookonce::formats::{BoxLayout, Format, OpenOptions, Opened, read_predictions};
+use lookonce::geometry::{Point, Rect};
+
+use crate::common::*;
+
+const TOKENS: [&str; 30] = [
+    "",
+    " ",
+    "\n",
+    "\r",
+    ",",
+    ";",
+    "\"",
+    "'",
+    "{",
+    "}",
+    "[",
+    "]",
+    "<",
+    "/>",
+    ":",
+    "-",
+    "#",
+    "é",
+    "\u{feff}",
+    "0",
+    "1",
+    "2",
+    "-1",
+    "1e308",
+    "9223372036854775807",
+    "null",
+    "NaN",
+    "[]",
+    "{}",
+    "../",
+];
+
+fn seeds() -> Vec<(Format, Vec<(&'static str, String)>)> {
+    let labelme = r#"{"shapes": [{"label": "a", "points": [[1, 1], [9, 9]], "shape_type": "rectangle", "group_id": 1, "flags": {}},
+{"label": "p", "points": [[2, 2]], "shape_type": "point", "group_id": 1},
+{"label": "q", "points": [[2, 2]], "shape_type": "point", "group_id": 2, "object_label": "a"},
+{"label": "b", "points": [[1, 1], [4, 4]], "shape_type": "circle"}], "imagePath": "a.jpg", "imageWidth": 100, "imageHeight": 50}"#;
+    let cvat = r##"<annotations><meta><task><labels><label><name>a</name><color>#102030</color></label></labels></task></meta>
+<image name="a.jpg" width="100" height="50">
+<box label="a" xtl="1" ytl="1" xbr="9" ybr="9" group_id="1"/>
+<skeleton label="a" group_id="1"><points label="p" points="1,2" outside="0"/></skeleton>
+<points label="b" points="1,2;3,4"/>
+<ellipse label="b" cx="5" cy="5" rx="2" ry="1" rotation="30"/>
+</image>
+</annotations>"##;
+    let annotations = r#"{"id": 1, "image_id": 7, "category_id": 1, "bbox": [1, 1, 5, 5], "keypoints": [1, 1, 2, 0, 0, 0]},
+{"id": 2, "image_id": 7, "category_id": 1, "segmentation": [[1, 1, 5, 1, 3, 3]], "iscrowd": 0}"#;
+    let label_studio = r#"[{"data": {"image": "a.jpg"}, "annotations": [{"result": [{"original_width": 100, "original_height": 50, "value": {"x": 1, "y": 2, "width": 3, "height": 4, "rotation": 5, "rectanglelabels": ["a"]}}]}]}]"#;
+    let one = |format, name, text: &str| (format, vec![(name, text.to_owned())]);
+    let two =
+        |format, files: [(&'static str, &str); 2]| (format, files.map(|(name, text)| (name, text.to_owned())).to_vec());
+    vec![
+        one(Format::LabelMe, "a.json", labelme),
+        one(Format::Cvat, "set.xml", cvat),
+        one(Format::Voc, "a.xml", &voc(&(voc_object("a") + &voc_object("b")))),
+        one(
+            Format::Coco,
+            "set.json",
+            &coco(r#"{"id": 1, "name": "a", "keypoints": ["p", "q"], "skeleton": [[1, 2]]}"#, annotations),
+        ),
+        two(Format::Yolo, [("a.txt", "0 0.5 0.5 0.2 0.2\n1 0.1 0.1 0.5 0.2 0.3 0.6\n"), ("classes.txt", "a\nb\n")]),
+        two(
+            Format::Yolo,
+            [
+                ("a.txt", "0 0.5 0.5 0.2 0.2 0.5 0.5 2\n1 0.5 0.5 0.2 0.2\n"),
+                ("data.yaml", "train: .\nkpt_shape: [1, 3]\nflip_idx: [0]\nnames:\n  0: a\n  1: b\n"),
+            ],
+        ),
+        one(Format::FlickrLogos32, "classes/masks/b/b.jpg.bboxes.txt", "x y width height\n1 2 3 4\n5 6 7 8\n"),
+        one(Format::FlickrLogos27, "a_set_annotation.txt", "a.jpg a 1 1 2 3 4\na.jpg none\n"),
+        two(Format::FlickrLogos47, [("a.gt_data.txt", "1 2 3 4 0 -1 m 0 0\n"), ("className2ClassID.txt", "a\t0\n")]),
+        one(Format::Csv, "set.csv", "filename,width,height,class,xmin,ymin,xmax,ymax\na.jpg,100,50,a,1,2,3,4\n"),
+        one(
+            Format::CreateMl,
+            "set.json",
+            r#"[{"image": "a.jpg", "annotations": [{"label": "a", "coordinates": {"x": 5, "y": 5, "width": 2, "height": 2}}]}]"#,
+        ),
+        one(Format::LabelStudio, "set.json", label_studio),
+        one(
+            Format::Dlib,
+            "set.xml",
+            "<dataset><images><image file='a.jpg'><box top='1' left='1' width='5' height='5'><part name='0' x='1' y='1'/></box></image></images></dataset>",
+        ),
+        one(Format::Text, "a.txt", "a 1 2 3 4\nb c 1 2 3 4 difficult\n"),
+    ]
+}
+
+fn mutate(text: &str, random: &mut fastrand::Rng) -> String {
+    let mut parts: Vec<_> =
+        text.as_bytes().chunk_by(|a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()).collect();
+    for _ in 0..random.usize(1..4) {
+        let (at, token) = (random.usize(..parts.len()), TOKENS[random.usize(..TOKENS.len())].as_bytes());
+        match random.u8(..8) {
+            0 => parts.truncate(at + 1),
+            1 => parts.insert(at, token),
+            2 => parts[at] = parts[random.usize(..parts.len())],
+            _ => {
+                let word = (at..parts.len()).find(|&at| parts[at].first().is_some_and(u8::is_ascii_alphanumeric));
+                parts[word.unwrap_or(at)] = token;
+            }
+        }
+    }
+    String::from_utf8(parts.concat()).unwrap()
+}
+
+fn rounds() -> u64 {
+    std::env::var("FUZZ_ROUNDS").map_or(60, |rounds| rounds.parse().unwrap())
+}
+
+fn edit_and_read_back(folder: &Folder, mut opened: Opened, random: &mut fastrand::Rng) {
+    let Some(image) = opened.dataset.images.iter().position(|image| !image.objects.is_empty()) else { return };
+    let edit = Edit::objects("Change", &opened.dataset, image, |objects| {
+        let index = random.usize(..objects.len());
+        match random.u8(..4) {
+            0 => drop(objects.remove(index)),
+            1 => objects.push(boxed(objects[index].class, [2.0, 2.0, 6.0, 6.0])),
+            2 => objects[index].landmarks = vec![Landmark::visible(Point::new(4.0, 4.0))],
+            _ => objects[index].rect = Some(Rect::new(2.0, 2.0, 7.0, 7.0)),
+        }
+    });
+    if opened.store.rules().check(&opened.dataset, &edit).is_ok() {
+        let before = folder.files();
+        commit(&mut opened, edit);
+        let reopened =
+            folder.try_open("", &OpenOptions { format: Some(opened.format), ..OpenOptions::default() }).unwrap();
+        // A record that was read with doubt may rightly read otherwise once its neighbours have changed.
+        if opened.problems.is_empty() {
+            let texts = |files: std::collections::BTreeMap<String, String>| {
+                files.into_iter().filter(|(name, _)| !name.ends_with(".jpg")).collect::<Vec<_>>()
+            };
+            assert_eq!(
+                labels(&reopened.dataset),
+                labels(&opened.dataset),
+                "{:#?} became {:#?}",
+                texts(before),
+                texts(folder.files())
+            );
+        }
+    }
+}
+
+#[test]
+fn damaged_label_files() {
+    for (format, files) in seeds() {
+        let folder = Folder::with(&[("a.jpg", ""), ("classes/jpg/b/b.jpg", "")]);
+        for seed in 0..rounds() {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let damaged = random.usize(..files.len());
+            files.iter().enumerate().for_each(|(index, (name, text))| {
+                folder.write(name, if index == damaged { mutate(text, &mut random) } else { text.clone() })
+            });
+            let options = OpenOptions { format: Some(format).filter(|_| seed % 4 > 0), ..OpenOptions::default() };
+            if let Ok(opened) = folder.try_open("", &options) {
+                assert!(label_problems(&opened.dataset).iter().all(|problem| problem.image.is_some()));
+                let rects = opened.dataset.images.iter().flat_map(|image| &image.objects).map(|object| object.bounds());
+                assert!(
+                    rects.into_iter().all(|rect| rect.is_some_and(|rect| rect.area().is_finite())),
+                    "{format} {seed}"
+                );
+                edit_and_read_back(&folder, opened, &mut random);
+            }
+            let _ = std::fs::remove_dir_all(folder.path(".lookonce"));
+        }
+    }
+}
+
+#[test]
+fn damaged_predictions() {
+    let (source, folder) = (pets(Format::Coco, 1), Folder::with(&[]));
+    let dataset = source.open().dataset;
+    let results = r#"[{"image_id": 1, "category_id": 1, "bbox": [1, 2, 3, 4], "score": 0.5}, {"image_id": 1, "category_id": 2, "keypoints": [1, 2, 1], "score": 1}]"#;
+    for (name, text) in [
+        ("r.json", results),
+        ("0.txt", "0 0.5 0.5 0.1 0.1 0.9\n1 0.1 0.1 0.5 0.2 0.3 0.6 0.5\n"),
+        ("0.txt", "cat 0.9 1 2 3 4\n"),
+    ] {
+        for seed in 0..rounds() {
+            folder.write(name, mutate(text, &mut fastrand::Rng::with_seed(seed)));
+            if let Ok(read) = read_predictions(&folder.path(name), &dataset, BoxLayout::Corners) {
+                assert!(
+                    read.detections[0]
+                        .iter()
+                        .all(|found| found.class < read.classes.len() && (found.score + found.rect.area()).is_finite())
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Files of detections.
+
+use lookonce::dataset::{Class, Dataset, Detection};
+use lookonce::formats::{BoxLayout, Format, Predictions, read_predictions, write_coco_results};
+use lookonce::geometry::Rect;
+
+use crate::common::*;
+
+fn read(dataset: &Dataset, files: &[(&str, &str)], name: &str) -> lookonce::Result<Predictions> {
+    read_predictions(&Folder::with(files).path(name), dataset, BoxLayout::Corners)
+}
+
+fn summary(predictions: &Predictions) -> Vec<String> {
+    let images = predictions.detections.iter().enumerate();
+    let line = |image, found: &Detection| {
+        format!(
+            "{image} {} {} {:.0} {:.0}",
+            predictions.classes[found.class].name, found.score, found.rect.x1, found.rect.y2
+        )
+    };
+    images.flat_map(|(image, detections)| detections.iter().map(move |found| line(image, found))).collect()
+}
+
+#[test]
+fn written_results_are_read_back_for_every_format() {
+    for format in Format::WRITABLE {
+        let folder = pets(format, 3);
+        let dataset = folder.open().dataset;
+        let classes = [dataset.classes.to_vec(), vec![Class::named("extra")]].concat();
+        let found =
+            |class, score| Detection { class, score, rect: Rect::new(1.5, 2.0, 3.0, 4.0), ..Detection::default() };
+        let detections = vec![vec![], vec![found(0, 1e-7), found(classes.len() - 1, 1.0)], vec![found(0, 0.123456789)]];
+        write_coco_results(&folder.path("results.json"), &dataset, &classes, &detections).unwrap();
+        let back = read_predictions(&folder.path("results.json"), &dataset, BoxLayout::Corners).unwrap();
+        assert_eq!((back.detections, back.classes, back.problems), (detections, classes, vec![]), "{format}");
+    }
+}
+
+#[test]
+fn the_three_kinds_of_file_agree() {
+    let dataset = pets(Format::Coco, 2).open().dataset;
+    let results = r#"[{"image_id": 2, "category_id": 2, "bbox": [10, 10, 20, 10], "score": 1e-07}]"#;
+    let with_size = Dataset { root: "nowhere".into(), ..dataset };
+    for (file, text, name) in [
+        ("r.json", results, "r.json"),
+        ("labels/1.txt", "1 0.2 0.3 0.2 0.2 1e-07", ""),
+        ("1.txt", "Dog .0000001 10 10 30 20\r\n", ""),
+    ] {
+        assert_eq!(summary(&read(&with_size, &[(file, text)], name).unwrap()), ["1 dog 0.0000001 10 20"], "{file}");
+    }
+}
+
+#[test]
+fn empty_results_are_fine_and_bad_ones_are_named_by_line() {
+    let dataset = pets(Format::Coco, 2).open().dataset;
+    assert!(summary(&read(&dataset, &[("r.json", " [ ]\n")], "r.json").unwrap()).is_empty());
+    let cases = [
+        ("0.txt", "cat 0.5 1 1 2 2\ncat NaN 1 1 2 2", "0.txt:2: \"NaN\" is not a number"),
+        ("0.txt", "0 0.5 0.5 0.1 0.1", "0.txt:1: has no score"),
+        ("0.txt", "cat 0.5 9 9 2 2", "--box-layout xywh"),
+        (
+            "r.json",
+            "[\n{\"image_id\": 1, \"category_id\": 1, \"bbox\": [1, 1, 1, 1]}]",
+            "r.json:2: missing field `score`",
+        ),
+        ("r.json", r#"[{"image_id": 99, "category_id": 1, "bbox": [1, 1, 1, 1], "score": 1}]"#, "for none that are"),
+    ];
+    for (file, text, cause) in cases {
+        let error = read(&dataset, &[(file, text)], file).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn rows_that_were_appended_twice_are_flagged() {
+    let predictions =
+        read(&pets(Format::Coco, 1).open().dataset, &[("0.txt", &"0 0.5 0.5 0.1 0.1 0.9\n".repeat(2))], "").unwrap();
+    assert_eq!((predictions.detections[0].len(), predictions.problems[0].line), (2, Some(2)));
+}
+
+#[test]
+fn an_id_that_two_splits_share_is_not_guessed() {
+    let text = coco(r#"{"id": 1, "name": "cat"}"#, "");
+    let dataset = Folder::with(&[("train/set.json", &text), ("test/set.json", &text)]).open().dataset;
+    let results = r#"[{"image_id": 7, "category_id": 1, "bbox": [1, 1, 1, 1], "score": 1}]"#;
+    assert!(read(&dataset, &[("r.json", results)], "r.json").unwrap_err().to_string().contains("--split"));
+}
