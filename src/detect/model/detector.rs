@@ -35,8 +35,8 @@ pub struct Detector {
 }
 
 enum Engine {
-    Own(Model, Network),
-    Onnx(OnnxModel),
+    Own(Box<Model>, Network),
+    Onnx(Box<OnnxModel>),
 }
 
 impl Detector {
@@ -52,7 +52,7 @@ impl Detector {
                 Self::new(*model)
             }
             Loaded::Onnx(path) => {
-                Ok(Self { engine: Engine::Onnx(OnnxModel::load(&path, overrides)?), fingerprint: OnceLock::new() })
+                Ok(Self { engine: Engine::Onnx(OnnxModel::load(&path, overrides)?.into()), fingerprint: OnceLock::new() })
             }
         }
     }
@@ -60,7 +60,7 @@ impl Detector {
     pub fn new(mut model: Model) -> Result<Self> {
         model.fit_grids()?;
         let network = Network::new(&model.graph);
-        Ok(Self { engine: Engine::Own(model, network), fingerprint: OnceLock::new() })
+        Ok(Self { engine: Engine::Own(model.into(), network), fingerprint: OnceLock::new() })
     }
 
     pub fn info(&self) -> &ModelInfo {

@@ -39,19 +39,23 @@ impl Finish<'_> {
         targets: &[*mut f32; ROWS],
         column: usize,
     ) {
-        // A macro, since a closure would not be compiled with the vector instructions enabled.
+        // Written out in full: if the compiler keeps one loop over the sums, they all move from registers to the stack.
         macro_rules! each {
             (|$sum:ident, $target:pat_param| $body:expr) => {
-                for row in 0..ROWS {
-                    for vector in 0..VECTORS {
-                        let $target = targets[row].wrapping_add(column + vector * S::f32s::LEN);
-                        let $sum = &mut sums[row][vector];
-                        $body;
-                    }
-                }
+                each!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23: |$sum, $target| $body)
             };
+            ($($index:literal)*: |$sum:ident, $target:pat_param| $body:expr) => {{$(
+                if const { $index < ROWS * VECTORS } {
+                    let (row, vector) = const { (usize::div_euclid($index, VECTORS), usize::rem_euclid($index, VECTORS)) };
+                    let $target = targets[row].wrapping_add(column + vector * S::f32s::LEN);
+                    let $sum = &mut sums[row][vector];
+                    $body;
+                }
+            )*}};
         }
-        // SAFETY: every access is to a vector that the caller vouches for.
+        const { assert!(ROWS * VECTORS <= 24) };
+        // SAFETY: every access is to a vector that the caller vouches for, or within `spilled`.
+        #[expect(unused_assignments, reason = "the last copy of a body leaves a counter unread")]
         unsafe {
             if self.merge == Merge::AddBeforeActivation {
                 each!(|sum, target| *sum += load(simd, target));
@@ -63,18 +67,16 @@ impl Finish<'_> {
                 Activation::HardSwish => each!(|sum, _| *sum *= hard_sigmoid::<S>(*sum)),
                 Activation::Silu => each!(|sum, _| *sum = silu(simd, *sum)),
                 rare => {
-                    let mut spilled = [[[0.0; 16]; VECTORS]; ROWS];
-                    let mut slots = spilled.as_flattened_mut().as_flattened_mut().as_mut_ptr();
-                    let all = std::ptr::slice_from_raw_parts_mut(slots, ROWS * VECTORS * S::f32s::LEN);
+                    let mut spilled = [[[0.0_f32; 16]; VECTORS]; ROWS];
+                    let (start, mut len) = (spilled.as_mut_ptr().cast::<f32>(), 0);
                     each!(|sum, _| {
-                        store::<S>(*sum, slots);
-                        slots = slots.add(S::f32s::LEN);
+                        store::<S>(*sum, start.add(len));
+                        len += S::f32s::LEN;
                     });
-                    activate(rare, &mut *all);
-                    slots = all.cast();
+                    activate(rare, std::slice::from_raw_parts_mut(start, len));
                     each!(|sum, _| {
-                        *sum = load(simd, slots);
-                        slots = slots.add(S::f32s::LEN);
+                        *sum = load(simd, start.add(ROWS * VECTORS * S::f32s::LEN - len));
+                        len -= S::f32s::LEN;
                     });
                 }
             }
