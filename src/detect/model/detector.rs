@@ -51,9 +51,10 @@ impl Detector {
                 overrides.rename_classes(&mut model.info)?;
                 Self::new(*model)
             }
-            Loaded::Onnx(path) => {
-                Ok(Self { engine: Engine::Onnx(OnnxModel::load(&path, overrides)?.into()), fingerprint: OnceLock::new() })
-            }
+            Loaded::Onnx(path) => Ok(Self {
+                engine: Engine::Onnx(OnnxModel::load(&path, overrides)?.into()),
+                fingerprint: OnceLock::new(),
+            }),
         }
     }
 
