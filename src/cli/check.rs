@@ -24,10 +24,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let opened = arguments.dataset.open_without_warnings()?;
-    let mut found = label_problems(&opened.dataset);
+    let mut found = [opened.problems.clone(), label_problems(&opened.dataset)].concat();
     opened.store.place(&opened.dataset, &mut found);
     found.extend(with_progress_bar(|progress| file_problems(&opened.dataset, progress))?);
-    let report = Report::new(opened.format, &opened.dataset, opened.problems.iter().chain(&found));
+    let report = Report::new(opened.format, &opened.dataset, found.iter());
     let text = if arguments.json {
         serde_json::to_string_pretty(&report).map_err(Error::invalid)?
     } else {

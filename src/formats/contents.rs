@@ -104,9 +104,9 @@ pub fn problems_from(file: &Path, text: &str, flaws: Vec<Flaw>) -> Vec<Problem> 
         return Vec::new();
     }
     let lines = LineIndex::new(text.as_bytes());
-    let problem = |flaw: Flaw| Problem {
-        line: Some(lines.line_at(flaw.offset)),
-        ..Problem::new(ProblemKind::OddRecord, file, flaw.message)
+    let problem = |flaw: Flaw| {
+        let (line, message) = lines.place(flaw);
+        Problem { line: Some(line), ..Problem::new(ProblemKind::OddRecord, file, message) }
     };
     flaws.into_iter().map(problem).collect()
 }

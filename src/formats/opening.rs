@@ -13,7 +13,7 @@ use super::revision::Origin;
 use super::rules::EditRules;
 use super::storage::{Files, Store};
 use super::{BoxLayout, Format, sidecar};
-use crate::dataset::problems::Problem;
+use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{Dataset, ImageEntry, ImageIndex, LabelState};
 use crate::imaging::is_image_name;
 use crate::support::{AtPath, Progress};
@@ -202,7 +202,8 @@ fn find_in_folder(folder: &Path, options: &OpenOptions, only_split: Option<&str>
     }
     let here = here?;
     if here.contents.images.is_empty() && !is_settled {
-        return Err(Error::file(folder, "holds no images and no labels"));
+        let cause = here.contents.problems.first().map(|problem| format!(" ({problem})")).unwrap_or_default();
+        return Err(Error::file(folder, format!("holds no images and no labels{cause}")));
     }
     Ok(here)
 }
@@ -269,6 +270,12 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
         if let Some(better) = other.codec().list(&source).ok().filter(|better| better.has_labels) {
             (format, contents) = (other, better);
         }
+    }
+    if !contents.has_labels && found.is_empty() && notes.format.is_none() {
+        let message = "is in none of the known label formats, so it was not read";
+        contents
+            .problems
+            .extend(survey.possible_labels().map(|file| Problem::new(ProblemKind::UnreadableLabels, file, message)));
     }
     let alternatives: Vec<_> = found.into_iter().filter(|&other| other != format).collect();
     if !alternatives.is_empty() && options.format.is_none() {

@@ -71,6 +71,15 @@ pub struct Gatherer {
 impl Gatherer {
     pub fn add(&mut self, contents: &mut Contents, image: ImageIndex, found: Found) {
         let Found { class, mut object, landmark_names } = found;
+        if class.as_ref().is_some_and(|name| name.trim().is_empty()) {
+            let problem =
+                Problem::new(ProblemKind::OddRecord, &*contents.label_files[image], "an object has no class name");
+            contents.problems.push(Problem {
+                image: Some(image),
+                object: Some(contents.images[image].objects.len()),
+                ..problem
+            });
+        }
         match class {
             Some(name) => object.class = contents.classes.index_of(&name),
             None => contents.classes.reach(object.class),

@@ -97,12 +97,7 @@ impl SidecarReader for Voc {
         let side = |name| number(&xml::child_text(xml::child(root, "size")?, name)?).ok();
         let size = stated_size(side("width"), side("height"));
         let mut labels = Labels { size, image_name: xml::child_text(root, "filename"), ..Labels::default() };
-        for node in xml::children(root, "object") {
-            labels.take(read_object(node));
-            if xml::child_text(node, "name").is_none_or(|name| name.is_empty()) {
-                labels.doubts.push(xml::flaw(node, "an object has no class name"));
-            }
-        }
+        xml::children(root, "object").for_each(|node| labels.take(read_object(node)));
         Ok(labels)
     }
 }

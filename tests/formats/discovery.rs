@@ -50,7 +50,7 @@ fn of_several_formats_the_first_is_taken_and_the_others_are_named() {
     let folder = Folder::with(&[("a.jpg", ""), ("a.txt", ROW), ("a.xml", &voc(&voc_object("cat")))]);
     let opened = folder.open();
     assert_eq!((opened.format, opened.alternatives), (Format::Yolo, vec![Format::Voc]));
-    assert!(opened.remarks[0].contains("--format voc"));
+    assert!(opened.remarks.concat().contains("--format voc"));
     assert_eq!(folder.open_at("a.xml").format, Format::Voc);
 }
 
@@ -134,4 +134,20 @@ fn what_is_no_dataset_is_an_error_that_names_it() {
         let error = folder.try_open(name, &OpenOptions::default()).err().unwrap().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn labels_that_cannot_be_read_never_pass_for_none() {
+    let folder = Folder::with(&[("a.jpg", ""), ("set.csv", "filename,class,xmin,ymin\na.jpg,cat,1,1")]);
+    assert_eq!(problems(&folder.open()), ["set.csv: is in none of the known label formats, so it was not read"]);
+    let utf16 =
+        format!("\u{feff}{}", voc(&voc_object("cat"))).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    folder.write("a.xml", utf16);
+    assert_eq!(problems(&folder.open()), ["a.xml:1: is not UTF-8 text; save it as UTF-8"]);
+}
+
+#[test]
+fn a_folder_of_trains_is_no_split() {
+    let dataset = Folder::with(&[("train_stations/a.jpg", ""), ("val_images/b.jpg", "")]).open().dataset;
+    assert_eq!(dataset.images.iter().map(|image| image.split.as_deref()).collect::<Vec<_>>(), [None, Some("val")]);
 }

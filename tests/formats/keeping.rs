@@ -82,6 +82,9 @@ fn renumbering_reaches_label_files_that_have_no_image() {
     }
     assert_eq!(folder.read("labels/test/b.txt"), format!("0 {ROW}\n1 {ROW}\n2 {ROW}\n"));
     assert_eq!(class_names(&folder.open().dataset), ["cat", "dog", "eel"]);
+    drop(opened);
+    folder.open().store.restore_originals().unwrap();
+    assert_eq!(folder.read("labels/test/b.txt"), format!("0 {ROW}\n2 {ROW}\n3 {ROW}\n"));
 }
 
 #[test]

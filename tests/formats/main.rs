@@ -2,6 +2,8 @@
 
 mod common;
 mod crashes;
+#[cfg(feature = "gui")]
+mod dialogs;
 mod discovery;
 mod exporting;
 mod fuzzing;

@@ -145,7 +145,7 @@ fn a_long_list_reads_the_same_whatever_its_strings_hold() {
         opened.dataset.images[0].objects.iter().map(|object| object.rect.unwrap().x1).eq((1..=9000).map(f64::from))
     );
     let cut = Folder::with(&[("set.json", &text[..text.len() - 2])]).try_open("", &OpenOptions::default());
-    assert!(cut.err().unwrap().to_string().ends_with("set.json:3: the file ends before its JSON does"));
+    assert!(cut.err().unwrap().to_string().contains("set.json:3: the file ends before its JSON does"));
 }
 
 #[test]

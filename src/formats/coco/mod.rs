@@ -11,7 +11,7 @@ use std::path::Path;
 
 use super::contents::{Contents, Source};
 use super::discovery::names::file_name;
-use super::syntax::json::has_key;
+use super::syntax::json::{has_key, opens_with};
 use super::{LabelFormat, NewFile, Placement};
 use crate::Result;
 use crate::dataset::Dataset;
@@ -29,7 +29,7 @@ impl LabelFormat for Coco {
         let lists_labels = has_list("annotations") && has_key(head, "image_id", "");
         let is_cut_off = !head.trim_end().ends_with('}') && (has_list("categories") || has_list("licenses"));
         let is_other_task = ["captions_", "panoptic_", "stuff_"].iter().any(|task| file_name(path).starts_with(task));
-        head.starts_with('{')
+        opens_with(head, '{')
             && (lists_images || lists_labels || is_cut_off || has_key(head, "coco_url", ""))
             && !is_other_task
     }

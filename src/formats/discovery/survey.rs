@@ -116,6 +116,16 @@ impl Survey {
         candidates.into_par_iter().filter(|file| identify(&self.root, file) == Some(format)).cloned().collect()
     }
 
+    /// A few files that could have been meant as labels.
+    pub fn possible_labels(&self) -> impl Iterator<Item = &PathBuf> {
+        let stems = if self.texts.is_empty() { FxHashSet::default() } else { self.image_stems() };
+        let is_possible = move |file: &&PathBuf| {
+            has_extension(file, &["json", "xml", "csv", "tsv"])
+                || file.file_stem().is_some_and(|stem| stems.contains(stem))
+        };
+        self.texts.iter().filter(is_possible).take(3)
+    }
+
     fn image_stems(&self) -> FxHashSet<&OsStr> {
         self.images.iter().filter_map(|image| image.file_stem()).collect()
     }
@@ -126,8 +136,10 @@ pub fn identify(root: &Path, file: &Path) -> Option<Format> {
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     // A file that cannot be read is judged by its name, and whoever reads it then reports the cause.
     let _ = File::open(root.join(file)).and_then(|opened| opened.take(HEAD_BYTES).read_to_end(&mut head));
+    // Without its zeros UTF-16 is recognised too, and so gets a message instead of passing for no labels at all.
+    head.retain(|&byte| byte != 0);
     let head = String::from_utf8_lossy(&head);
-    let head = head.trim_start_matches('\u{feff}').trim_start();
+    let head = head.trim_start_matches(['\u{feff}', '\u{fffd}']).trim_start();
     let formats = Format::value_variants().iter().filter(|format| has_extension(file, format.codec().extensions()));
     let recognised = formats.clone().find(|format| format.codec().recognises(file, head));
     recognised.or_else(|| formats.into_iter().find(|format| format.codec().suspects(file))).copied()

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::contents::{Contents, Source};
 use super::discovery::pairing::pair;
 use super::sidecar::{Sidecars, create_all};
-use super::syntax::json::has_key;
+use super::syntax::json::{has_key, opens_with};
 use super::{Format, LabelFormat, NewFile, Placement};
 use crate::Result;
 use crate::dataset::{Dataset, ImageEntry};
@@ -23,7 +23,7 @@ impl LabelFormat for LabelMe {
     }
 
     fn recognises(&self, _: &Path, head: &str) -> bool {
-        head.starts_with('{') && (has_key(head, "shapes", "[") || has_key(head, "imageData", "\""))
+        opens_with(head, '{') && (has_key(head, "shapes", "[") || has_key(head, "imageData", "\""))
     }
 
     fn list(&self, source: &Source) -> Result<Contents> {

@@ -86,7 +86,8 @@ impl<'a> Group<'a> {
         let landmarks = self.points.iter().map(|(_, point)| point.landmark()).collect();
         let object = Object { rect, landmarks, shape, flags: first.flags(), ..Object::default() };
         let class = first.object_label.as_ref().map(|label| &*label.0);
-        let mut found = Found::new(class.unwrap_or(first.label()), *start, object);
+        let mut found =
+            Found::new(class.or(first.label.as_ref().map(|label| &*label.0)).unwrap_or_default(), *start, object);
         if self.body.is_some() || class.is_some() {
             found.landmark_names = self.points.iter().map(|(_, point)| point.label().to_owned()).collect();
         }

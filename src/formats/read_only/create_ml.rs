@@ -9,7 +9,7 @@ use crate::dataset::Object;
 use crate::formats::contents::{Contents, Source};
 use crate::formats::documents::{self, Listed, Sheet};
 use crate::formats::sidecar::Found;
-use crate::formats::syntax::json::{self, Number, Text, has_key};
+use crate::formats::syntax::json::{self, Number, Text, has_key, opens_with};
 use crate::formats::syntax::{Flaw, Parse, corner_and_size};
 use crate::formats::{Format, LabelFormat};
 
@@ -45,7 +45,7 @@ impl LabelFormat for CreateMl {
 
     fn recognises(&self, _: &Path, head: &str) -> bool {
         let is_empty = has_key(head, "image", "\"") && has_key(head, "annotations", "[") && !has_key(head, "data", "{");
-        head.starts_with('[') && (has_key(head, "coordinates", "{") || is_empty)
+        opens_with(head, '[') && (has_key(head, "coordinates", "{") || is_empty)
     }
 
     fn stands_alone(&self, _: &Path) -> bool {

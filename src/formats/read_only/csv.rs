@@ -11,6 +11,7 @@ use crate::formats::documents::{self, Listed, Sheet};
 use crate::formats::sidecar::Found;
 use crate::formats::syntax::{Flaw, Parse, corners, number, rows, stated_size};
 use crate::formats::{Format, LabelFormat};
+use crate::imaging::is_image_name;
 
 /// How far below titles and notes the header may be.
 const LAST_HEADER_LINE: usize = 20;
@@ -61,7 +62,7 @@ impl Header {
         if record.iter().skip(self.width).any(|extra| !extra.is_empty()) {
             return Err(format!("has {} fields, where the header has {}", record.len(), self.width));
         }
-        if field(self.file).is_empty() || record.len() <= self.class {
+        if field(self.file).is_empty() || field(self.class).is_empty() && !is_image_name(Path::new(field(self.file))) {
             return Err("names no image and class".to_owned());
         }
         let size =
@@ -70,8 +71,6 @@ impl Header {
         if self.sides.iter().chain([&self.class]).any(|&column| !field(column).is_empty()) {
             let [x1, y1, x2, y2] = self.sides.map(|column| number(field(column)));
             listed.objects.push(Found::new(field(self.class), start, Object::boxed(0, corners([x1?, y1?, x2?, y2?])?)));
-        } else if !crate::imaging::is_image_name(Path::new(&listed.name)) {
-            return Err("names no image and class".to_owned());
         }
         Ok(listed)
     }

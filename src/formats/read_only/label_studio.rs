@@ -10,7 +10,7 @@ use crate::dataset::{Landmark, Object, Shape};
 use crate::formats::contents::{Contents, Source};
 use crate::formats::documents::{self, Listed, Sheet};
 use crate::formats::sidecar::Found;
-use crate::formats::syntax::json::{self, Number, Switch, has_key};
+use crate::formats::syntax::json::{self, Number, Switch, has_key, opens_with};
 use crate::formats::syntax::{Flaw, Parse, coordinate, stated_size};
 use crate::formats::{Format, LabelFormat};
 use crate::geometry::{PixelSize, Point, Rect};
@@ -23,7 +23,7 @@ impl LabelFormat for LabelStudio {
     }
 
     fn recognises(&self, _: &Path, head: &str) -> bool {
-        head.starts_with('[')
+        opens_with(head, '[')
             && (has_key(head, "original_width", "") || has_key(head, "annotations", "[") && has_key(head, "data", "{"))
     }
 

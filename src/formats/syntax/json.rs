@@ -41,8 +41,13 @@ pub fn value_at<'a, T: Deserialize<'a>>(text: &'a str, start: usize) -> Parse<(T
         Some(Ok(value)) => Ok((value, start + stream.byte_offset())),
         Some(Err(error)) => {
             let line_start: usize = rest.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let offset = text.floor_char_boundary(start + line_start + error.column().saturating_sub(1));
             let message = error.to_string();
-            Err(Flaw::new(start + line_start, message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause)))
+            let cause = match &text[offset..] {
+                rest if rest.starts_with("NaN") || rest.starts_with("Infinity") => "JSON has no NaN or Infinity",
+                _ => message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause),
+            };
+            Err(Flaw::new(offset, cause))
         }
         None => Err(Flaw::new(start, "the file ends before its JSON does")),
     }
@@ -145,6 +150,11 @@ fn guess_item_start(text: &str, from: usize) -> usize {
         bytes[..at].trim_ascii_end().strip_suffix(b",").is_some_and(|before| before.trim_ascii_end().ends_with(b"}"))
     };
     memchr::memchr_iter(b'{', &bytes[from..]).map(|at| from + at).find(follows_item).unwrap_or(bytes.len())
+}
+
+/// Whether the first bracket of `head` is this one. What comes before it is for the parser to complain of.
+pub fn opens_with(head: &str, bracket: char) -> bool {
+    head.chars().find(|c| matches!(c, '{' | '[')) == Some(bracket)
 }
 
 /// Whether `head` has `key` as a key, with a value that begins with `opening`.

@@ -18,6 +18,8 @@ use crate::geometry::{PixelSize, Rect};
 /// No coordinate is anywhere near this, and sums and areas of smaller ones stay finite.
 const LARGEST_COORDINATE: f64 = 1e9;
 
+const LONG_LINE: usize = 200;
+
 pub type Parse<T> = Result<T, Flaw>;
 
 /// Something wrong at a byte offset of a text.
@@ -33,7 +35,8 @@ impl Flaw {
     }
 
     pub fn in_file(self, path: &Path, text: &str) -> Error {
-        Error::line(path, LineIndex::new(text.as_bytes()).line_at(self.offset), self.message)
+        let (line, message) = LineIndex::new(text.as_bytes()).place(self);
+        Error::line(path, line, message)
     }
 }
 
@@ -44,6 +47,13 @@ impl LineIndex {
     pub fn new(text: &[u8]) -> Self {
         let ends = memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n"));
         Self(ends.collect())
+    }
+
+    /// A flaw's line and its message, which gives the column too where the line is too long to search.
+    pub fn place(&self, flaw: Flaw) -> (usize, String) {
+        let line = self.line_at(flaw.offset);
+        let column = flaw.offset + 1 - line.checked_sub(2).map_or(0, |before| self.0[before] + 1);
+        (line, if column > LONG_LINE { format!("{} (column {column})", flaw.message) } else { flaw.message })
     }
 
     pub fn line_at(&self, offset: usize) -> usize {

@@ -15,6 +15,7 @@ use crate::formats::Format;
 use crate::formats::contents::{Source, class_name, placeholder_name};
 use crate::formats::discovery::identify;
 use crate::formats::discovery::names::{file_name, folder_of, has_extension, is_part_folder, usual_split_name};
+use crate::formats::syntax::json::Number;
 use crate::formats::syntax::{content_start, rows};
 use crate::{Error, Result};
 
@@ -40,7 +41,7 @@ pub struct Config {
 #[serde(default)]
 struct Yaml {
     names: Option<Names>,
-    nc: Option<usize>,
+    nc: Option<Number>,
     path: Option<String>,
     train: Value,
     #[serde(alias = "valid", alias = "validation")]
@@ -163,7 +164,8 @@ impl Config {
             self.fixed_names = Some(format!("they are in {}, which only X-AnyLabeling writes", file.display()));
             return Ok(());
         }
-        let numbered = || (0..yaml.nc.unwrap_or(0).min(MOST_CLASSES)).map(placeholder_name).collect();
+        let numbered =
+            || (0..yaml.nc.map_or(0, |count| count.0 as usize).min(MOST_CLASSES)).map(placeholder_name).collect();
         let names: Vec<String> = yaml.names.map_or_else(numbered, |names| names.0);
         self.classes = names.iter().map(|name| Class::named(class_name(name))).collect();
         if let Some([landmarks, numbers]) = yaml.kpt_shape {

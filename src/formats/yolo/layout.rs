@@ -56,6 +56,9 @@ pub fn list(source: &Source) -> Result<Contents> {
     for class in std::mem::take(&mut config.classes) {
         contents.classes.declare(class);
     }
+    if contents.has_labels && contents.classes.list.is_empty() {
+        contents.remarks.push("no data.yaml or classes.txt names the classes, so they go by their numbers".to_owned());
+    }
     let shared = (!is_inside).then(|| "other folders share them; open the folder above this one".to_owned());
     contents.limits = Limits {
         landmarks: config.pose.map_or(0, |pose| pose.landmarks),

@@ -1,5 +1,7 @@
 //! Saves one open dataset.
 
+mod recovery;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::path::{Path, PathBuf};
@@ -8,17 +10,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::backups::{self, SetAside};
-use super::files::{Files, decode, read_bytes};
+use super::backups::SetAside;
+use super::files::{Files, read_bytes};
 use super::journal::{self, Entry};
 use super::lock::Lock;
 use super::tracking::{Baselines, Content};
 use crate::dataset::problems::Problem;
 use crate::dataset::{Dataset, ImageIndex};
-use crate::formats::discovery::names::folder_of;
 use crate::formats::notes::Notes;
 use crate::formats::revision::{Origin, Revision, Rewrite, Writer};
-use crate::formats::syntax::{Draft, LineIndex};
+use crate::formats::syntax::LineIndex;
 use crate::formats::{EditRules, Format};
 use crate::{Error, Result};
 
@@ -132,31 +133,6 @@ impl Store {
         }
         self.finish_interrupted_save()?;
         self.baselines.verify_large_files();
-        Ok(())
-    }
-
-    fn finish_interrupted_save(&mut self) -> Result<()> {
-        let Some(files) = &self.unfinished else { return Ok(()) };
-        let (root, log) = (files.root(), files.log.lock());
-        // Only files that a reader asked for are written, so a journal cannot reach anything but labels.
-        let recover = |file: &PathBuf| {
-            let path = root.join(file);
-            let Some(newer) = files.journal[file].replay(read_bytes(&path)?.as_deref()) else { return Ok(()) };
-            let draft = newer.map(|bytes| decode(&path, bytes)).transpose()?.map(Draft::from);
-            Content::new(draft).write(root, file, &|| false)
-        };
-        in_parallel(&log.behind, recover).into_iter().collect::<Result<()>>()?;
-        let touched: BTreeSet<_> = log.behind.iter().map(|file| root.join(folder_of(file))).collect();
-        touched.iter().for_each(|folder| backups::remove_temporary_files(folder));
-        if !log.diverged.is_empty() {
-            let text = read_bytes(&root.join(journal::path()))?.unwrap_or_default();
-            SetAside::new(root).keep(Path::new("journal.jsonl"), "mine", &text)?;
-        }
-        let is_foreign = |entry: &&Entry| self.baselines.expected(&entry.file).is_none() && entry.after.is_some();
-        self.foreign = files.journal.values().filter(is_foreign).cloned().collect();
-        journal::reset(root, &self.foreign)?;
-        drop(log);
-        self.unfinished = None;
         Ok(())
     }
 
@@ -313,32 +289,6 @@ impl Store {
     /// The files that another program has changed since they were read.
     pub fn changed_elsewhere(&mut self, is_interrupted: &dyn Fn() -> bool) -> Vec<PathBuf> {
         self.baselines.changed_files(is_interrupted)
-    }
-
-    /// Puts each edited label file back as it was before its first edit, and sets its present content aside.
-    /// Returns how many there were. The dataset must then be opened again.
-    pub fn restore_originals(&mut self) -> Result<usize> {
-        self.prepare()?;
-        self.write_pending(true, &|| false)?;
-        let root = self.root().to_owned();
-        let mut originals = backups::list_originals(&root);
-        // As with the journal, only this dataset's own files can be reached.
-        originals.retain(|(file, _)| {
-            self.baselines.expected(file).is_some() || self.origin.label_files.iter().any(|own| **own == **file)
-        });
-        let aside = SetAside::new(&root);
-        let read = |(file, copy): &(PathBuf, Option<PathBuf>)| {
-            if let Some(present) = read_bytes(&root.join(file))? {
-                aside.keep(file, "mine", &present)?;
-            }
-            let text = copy.as_ref().map(|copy| decode(copy, read_bytes(copy)?.unwrap_or_default())).transpose()?;
-            Ok((file.clone(), Content::new(text.map(Draft::from))))
-        };
-        let contents: BTreeMap<_, _> = in_parallel(&originals, read).into_iter().collect::<Result<_>>()?;
-        contents.keys().try_for_each(|file| self.baselines.accept_disk(file))?;
-        self.commit(contents)?;
-        self.write_pending(true, &|| false)?;
-        Ok(originals.len())
     }
 }
 

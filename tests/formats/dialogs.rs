@@ -1,0 +1,136 @@
+//! The window's dialogs about label files.
+
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use lookonce::dataset::{Edit, Landmark};
+use lookonce::formats::Format;
+use lookonce::geometry::Point;
+use lookonce::ui::command::Command;
+use lookonce::ui::{App, Launch};
+use lookonce::workspace::saving::SaveState;
+
+use crate::common::*;
+
+struct Window {
+    harness: Harness<'static, App>,
+    _home: Folder,
+}
+
+impl Window {
+    fn on(path: std::path::PathBuf) -> Self {
+        let home = Folder::with(&[]);
+        let launch = Launch { dataset: Some(path), ..Launch::contained_in(&home.path("")) };
+        let harness =
+            Harness::builder().with_size((1280.0, 720.0)).build_eframe(|creation| App::new(&creation.egui_ctx, launch));
+        let mut window = Self { harness, _home: home };
+        window.settle();
+        window
+    }
+
+    fn settle(&mut self) {
+        App::settle(|| {
+            self.save_state();
+            self.harness.step();
+            self.harness.state().is_idle()
+        });
+    }
+
+    fn save_state(&self) -> Option<SaveState> {
+        self.harness.state().workspace.source().map(|source| source.saver.flush())
+    }
+
+    fn run(&mut self, command: Command) {
+        self.harness.state_mut().execute(command);
+        self.settle();
+    }
+
+    fn click(&mut self, label: &str) {
+        self.harness.get_by_label(label).click();
+        self.settle();
+    }
+
+    fn draw(&mut self) {
+        let dataset = self.harness.state().workspace.dataset();
+        self.run(Command::Edit(Edit::objects("Draw", dataset, 0, |objects| {
+            objects.push(boxed(0, [3.0, 3.0, 8.0, 8.0]))
+        })));
+    }
+
+    fn labels(&self) -> Vec<String> {
+        labels(self.harness.state().workspace.dataset())
+    }
+}
+
+#[test]
+fn the_first_edit_of_a_csv_goes_on_in_a_writable_format_with_the_edit_made() {
+    let folder =
+        Folder::with(&[("a.jpg", ""), ("set.csv", "filename,class,xmin,ymin,xmax,ymax\na.jpg,cat,10,10,30,20\n")]);
+    let mut window = Window::on(folder.path("set.csv"));
+    window.draw();
+    window.click("Go on in COCO");
+    assert_eq!(window.labels(), ["a cat 10 10 30 20", "a cat 3 3 8 8"]);
+    assert_eq!(labels(&folder.open_at("set.csv").dataset), window.labels());
+}
+
+#[test]
+fn declining_another_format_leaves_everything_as_it_was() {
+    let folder = pets(Format::Voc, 1);
+    let (before, mut window) = (folder.files_under(""), Window::on(folder.path("")));
+    let point = Landmark::visible(Point::new(3.0, 4.0));
+    window.run(Command::Edit(Edit::objects("Point", window.harness.state().workspace.dataset(), 0, |objects| {
+        objects[0].landmarks.push(point)
+    })));
+    window.harness.get_by_label("Pascal VOC cannot hold landmarks.");
+    window.click("Cancel");
+    assert_eq!((folder.files_under(""), window.labels()), (before, labels(&folder.open().dataset)));
+}
+
+#[test]
+fn a_conflict_can_load_the_other_programs_version() {
+    let folder = pets(Format::LabelMe, 1);
+    let mut window = Window::on(folder.path(""));
+    folder.write("0.json", folder.read("0.json").replace("dog", "elk"));
+    window.draw();
+    window.click("Load theirs");
+    assert_eq!(window.labels(), ["0 cat 1 2 30 40", "0 cat 10 10 20 20", "0 elk 50 5 90 45"]);
+    assert_eq!(window.save_state(), Some(SaveState::Saved));
+}
+
+#[test]
+fn quitting_with_a_failed_save_asks_first() {
+    let folder = pets(Format::Voc, 1);
+    let mut window = Window::on(folder.path(""));
+    std::fs::create_dir(folder.path(".lookonce/journal.jsonl")).unwrap();
+    window.draw();
+    window.click("Keep working");
+    window.run(Command::Run("Quit"));
+    window.harness.get_by_label("Quit anyway");
+    window.click("Keep working");
+    std::fs::remove_dir(folder.path(".lookonce/journal.jsonl")).unwrap();
+    assert_eq!((window.save_state(), labels(&folder.open().dataset).len()), (Some(SaveState::Saved), 4));
+}
+
+#[test]
+fn a_second_window_takes_over_once_the_first_is_closed() {
+    let folder = pets(Format::Voc, 1);
+    let (first, mut second) = (Window::on(folder.path("")), Window::on(folder.path("")));
+    assert_eq!(second.save_state(), Some(SaveState::Locked));
+    drop(first);
+    second.click("Try again");
+    second.draw();
+    assert_eq!(labels(&folder.open().dataset).len(), 4);
+}
+
+#[test]
+fn exporting_and_restoring() {
+    let outer = Folder::with(&[("pets/a.jpg", ""), ("pets/b.jpg", ""), ("pets/a.xml", &voc(&voc_object("cat")))]);
+    let mut window = Window::on(outer.path("pets"));
+    window.draw();
+    window.run(Command::Run("Export a copy…"));
+    window.harness.get_by_label("Unlabelled images left out: 1");
+    window.click("Export");
+    assert_eq!(labels(&outer.open_at("pets-coco").dataset), window.labels());
+    window.run(Command::Run("Restore original labels…"));
+    window.click("Restore");
+    assert_eq!(window.labels(), ["a cat 10 10 30 20"]);
+}
