@@ -14,7 +14,9 @@ use crate::nn::{Activation, Conv, Graph, Layer, Shape, ValueId, Window};
 use crate::support::AtPath;
 use crate::{Error, Result};
 
-const BATCH_NORM_EPSILON: f32 = 1e-5;
+/// As in OpenCV's reader, whose results are the reference. AlexeyAB's Darknet has 1e-5, which moves boxes by a tenth
+/// of a pixel.
+const BATCH_NORM_EPSILON: f32 = 1e-6;
 
 pub fn load(path: &Path) -> Result<Model> {
     let text = read_text(path)?;
