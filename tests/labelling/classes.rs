@@ -1,0 +1,78 @@
+use egui::Key;
+
+use crate::driver::{Folder, Label, labels_of};
+
+const CAT: Label = ("cat", [100, 100, 200, 200]);
+const DOG: Label = ("dog", [250, 50, 350, 120]);
+const BIRD: Label = ("bird", [10, 10, 40, 40]);
+
+#[test]
+fn the_first_box_of_a_plain_folder_asks_for_its_class_once() {
+    let folder = Folder::of_images(2);
+    let mut window = folder.open();
+    assert_eq!(std::fs::read_dir(folder.data()).unwrap().count(), 2, "browsing writes nothing");
+    window.drag((100, 100), (200, 200)).write("кот").key(Key::Enter).drag((10, 10), (40, 40));
+    window.close();
+    assert_eq!(labels_of(&folder.read(), 0), [("кот", CAT.1), ("кот", BIRD.1)]);
+    assert!(folder.data().join("0.json").exists() && !folder.data().join("1.json").exists());
+}
+
+#[test]
+fn a_typo_does_not_become_a_class_but_a_deliberate_choice_does() {
+    let folder = Folder::labelled([&[CAT], &[]]);
+    let mut window = folder.open();
+    window.key(Key::Slash).write("dgo").key(Key::Enter).key(Key::Escape);
+    assert_eq!(window.class_names(), ["cat", "dog", "bird"]);
+    window.click((150, 150)).key(Key::Slash).write("fox").key(Key::ArrowDown).key(Key::Enter);
+    assert_eq!(window.labels(), [("fox", CAT.1)]);
+    window.ctrl(Key::Z);
+    assert_eq!((window.labels(), window.class_names().len()), (vec![CAT], 3));
+}
+
+#[test]
+fn any_of_a_thousand_classes_is_found_by_typing() {
+    let folder = Folder::of_images(1);
+    let mut window = folder.open();
+    let names: Vec<_> = (0..1000).map(|number| format!("logo {number}")).collect();
+    window.press("Add classes…").harness.event(egui::Event::Paste(names.join("\n") + "\nLOGO 5\n\n"));
+    window.settle();
+    window.press("Add 1,000 classes").key(Key::Slash).write("O 777").key(Key::Enter).drag((10, 10), (40, 40));
+    assert_eq!(window.labels(), [("logo 777", BIRD.1)]);
+}
+
+#[test]
+fn renaming_merging_and_deleting_say_what_changes_reach_disk_and_undo() {
+    let folder = Folder::labelled([&[CAT, DOG], &[BIRD, CAT]]);
+    let mut window = folder.open();
+    window.class_menu("bird", "Rename…").write("ie").key(Key::Enter).class_menu("cat", "Merge into…").press("Merge into birdie");
+    assert!(window.shows("2 objects in 2 images will become birdie"));
+    window.press("Merge").class_menu("dog", "Delete class…");
+    assert!(window.shows("its 1 object in 1 image"));
+    window.press("Delete class").app().workspace.source().unwrap().saver.flush();
+    let saved = folder.read();
+    assert_eq!(labels_of(&saved, 0), [("birdie", CAT.1)]);
+    assert_eq!((saved.classes.len(), saved.classes[0].id), (1, Some(3)));
+    window.ctrl(Key::Z).ctrl(Key::Z).ctrl(Key::Z);
+    window.close();
+    assert_eq!((labels_of(&folder.read(), 0), labels_of(&folder.read(), 1)), (vec![CAT, DOG], vec![BIRD, CAT]));
+}
+
+#[test]
+fn a_hidden_class_cannot_be_selected() {
+    let folder = Folder::labelled([&[CAT, DOG], &[]]);
+    let mut window = folder.open();
+    egui_kittest::kittest::Queryable::get_by_role_and_label(&window.harness, egui::Role::Button, "dog").hover();
+    window.settle();
+    window.press("Hide dog").ctrl(Key::A).key(Key::Delete);
+    assert_eq!(window.labels(), [DOG]);
+}
+
+#[test]
+fn an_edit_that_the_format_cannot_hold_is_not_made_and_another_format_is_offered() {
+    let folder = Folder::of_images(1);
+    std::fs::write(folder.data().join("classes.txt"), "cat\n").unwrap();
+    std::fs::write(folder.data().join("0.txt"), "0 0.5 0.5 0.5 0.5\n").unwrap();
+    let mut window = folder.open();
+    window.click((200, 150)).press("Crowd");
+    assert!(window.shows("YOLO cannot hold the crowd flag") && !window.objects()[0].flags.crowd);
+}

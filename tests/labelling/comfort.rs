@@ -1,0 +1,92 @@
+use egui::Key;
+use lookonce::ui::Launch;
+use lookonce::ui::actions::shortcut_text;
+use lookonce::ui::part::Tab;
+
+use crate::driver::{Folder, Window};
+
+#[test]
+fn the_last_image_and_the_settings_come_back() {
+    let folder = Folder::of_images(3);
+    let mut window = folder.open();
+    window.key(Key::D).command("light theme");
+    window.close();
+    let window = folder.open();
+    assert_eq!((window.current(), window.harness.ctx.theme()), (1, egui::Theme::Light));
+}
+
+#[test]
+fn settings_of_the_first_version_open_and_unknown_entries_are_kept() {
+    let folder = Folder::of_images(1);
+    let file = folder.home().join("settings/settings.json");
+    lookonce::support::write_atomically(&file, include_bytes!("settings-v1.json")).unwrap();
+    let mut window = folder.open();
+    assert_eq!(window.harness.ctx.theme(), egui::Theme::Light);
+    assert!(window.ctrl(Key::K).write("recent").shows("photos/logos"));
+    window.close();
+    assert!(std::fs::read_to_string(file).unwrap().contains("from a later version"));
+}
+
+#[test]
+fn a_folder_is_chosen_without_a_system_dialog_and_a_bad_path_leaves_the_open_one() {
+    let (first, second) = (Folder::of_images(1), Folder::of_images(2));
+    let mut window = first.open();
+    window.ctrl(Key::O).ctrl(Key::A).write(&second.data().to_string_lossy()).key(Key::Enter);
+    assert_eq!(window.dataset().images.len(), 2);
+    window.ctrl(Key::O).ctrl(Key::A).write(&first.home().join("nowhere").to_string_lossy()).press("Choose");
+    assert!(window.messages().contains("nowhere") && window.dataset().images.len() == 2);
+    window.drag((10, 10), (50, 50)).write("cat").key(Key::Enter);
+    window.close();
+    assert_eq!(second.read().labelled().count(), 1);
+}
+
+#[derive(Debug)]
+struct Dropped(std::path::PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &std::path::Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+#[test]
+fn a_dropped_image_opens_its_folder_at_that_image() {
+    let folder = Folder::of_images(3);
+    let mut window = Window::new(Launch { dataset: Some(folder.home().join("nowhere")), ..folder.launch() });
+    assert!(window.shows("Open a dataset"));
+    window.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(folder.data().join("2.png"))));
+    window.settle();
+    assert_eq!((window.dataset().images.len(), window.current()), (3, 2));
+}
+
+#[test]
+fn no_two_actions_of_a_tab_share_a_key_and_the_manual_lists_them_all() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = folder.open();
+    let manual = include_str!("../../docs/keys.md");
+    for tab in Tab::ALL {
+        window.press(tab.name());
+        let actions = window.harness.state_mut().actions();
+        let mut seen = std::collections::HashSet::new();
+        for action in actions.iter().filter(|action| action.is_offered_in(tab)) {
+            for key in action.keys.iter().map(shortcut_text) {
+                assert!(action.family.is_some() || manual.contains(&format!("`{key}`")), "{key} ({}) is not in the manual", action.label);
+                assert!(seen.insert((key, action.tab)), "{} has a key that is taken in {tab:?}", action.label);
+            }
+        }
+    }
+    assert!(window.press("Label").key(Key::Questionmark).shows("Nudge a pixel"));
+}
+
+#[test]
+fn an_idle_window_asks_for_no_frames() {
+    let folder = Folder::labelled([&[("cat", [10, 10, 90, 90])], &[]]);
+    let mut window = folder.open();
+    window.harness.hover_at(window.on_screen((50, 50)));
+    window.settle();
+    assert!(window.harness.run() <= 2);
+}

@@ -1,0 +1,13 @@
+//! The window and its Label tab, driven as a user would drive them.
+
+#![cfg(feature = "gui")]
+
+mod classes;
+mod comfort;
+mod drawing;
+mod driver;
+mod finding;
+mod jobs;
+mod landmarks;
+mod pictures;
+mod proposals;

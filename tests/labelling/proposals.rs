@@ -1,0 +1,80 @@
+use egui::Key;
+use lookonce::dataset::{Detection, LabelState, Object};
+use lookonce::geometry::Rect;
+use lookonce::ui::Launch;
+use lookonce::workspace::proposals::Calibration;
+
+use crate::driver::{Folder, Label, Window, labels_of, record, with};
+
+const CAT: Label = ("cat", [100, 100, 200, 200]);
+const DOG: Label = ("dog", [250, 50, 350, 120]);
+const BIRD: Label = ("bird", [10, 10, 60, 60]);
+
+fn proposing(folder: &Folder, detections: &[(usize, Label, f64)]) -> Window {
+    let records: Vec<_> = detections.iter().map(|&(image, label, score)| with(record(image, label), "score", score)).collect();
+    let path = folder.home().join("results.json");
+    std::fs::write(&path, serde_json::to_string(&records).unwrap()).unwrap();
+    let mut window = Window::new(Launch { predictions: Some(path), ..folder.launch() });
+    window.press("Label").actions = 0;
+    window
+}
+
+#[test]
+fn one_action_accepts_all_proposals_and_none_repeats_a_label() {
+    let folder = Folder::labelled([&[CAT], &[]]);
+    let (near_cat, dog_on_cat) = (("cat", [110, 110, 210, 210]), ("dog", [102, 100, 200, 200]));
+    let unsure = ("cat", [300, 200, 350, 250]);
+    let mut window = proposing(&folder, &[(0, near_cat, 0.9), (0, dog_on_cat, 0.9), (0, DOG, 0.8), (0, BIRD, 0.7), (0, unsure, 0.2)]);
+    assert_eq!(window.labels(), [CAT], "proposals are not labels");
+    window.key(Key::Enter);
+    assert_eq!((window.actions, window.labels()), (1, vec![CAT, DOG, BIRD]));
+    assert_eq!(window.key(Key::Enter).ctrl(Key::Z).labels(), [CAT]);
+}
+
+#[test]
+fn a_click_accepts_or_rejects_one_and_a_drag_corrects_one() {
+    let folder = Folder::labelled([&[], &[]]);
+    let low = ("cat", [250, 200, 350, 280]);
+    let mut window = proposing(&folder, &[CAT, DOG, BIRD, low].map(|label| (0, label, 0.9)));
+    window.click((300, 80)).right_click((30, 30)).drag((200, 150), (220, 150)).drag((252, 203), (360, 290));
+    let expected = [DOG, ("cat", [100, 100, 220, 200]), ("cat", [252, 203, 360, 290])];
+    assert_eq!((window.actions, window.labels()), (4, expected.into()));
+    assert_eq!(window.key(Key::Enter).labels(), expected, "nothing is left to accept");
+}
+
+#[test]
+fn an_image_left_with_open_proposals_counts_as_unfinished() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = proposing(&folder, &[(0, CAT, 0.9), (0, DOG, 0.9), (1, DOG, 0.9)]);
+    window.click((150, 150)).key(Key::D).key(Key::A);
+    assert_eq!(Vec::from_iter(window.app().workspace.proposals.unfinished()), [&0]);
+    assert!(window.key(Key::X).key(Key::D).app().workspace.proposals.unfinished().is_empty());
+}
+
+#[test]
+fn accepting_across_the_dataset_is_one_step_and_leaves_doubtful_images_unlabelled() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = proposing(&folder, &[(0, CAT, 0.9), (0, DOG, 0.85), (0, BIRD, 0.6), (1, DOG, 0.55)]);
+    window.key(Key::E).key(Key::D).key(Key::E).key(Key::D).key(Key::U);
+    assert_eq!(window.current(), 0, "its scores are in sum nearest to even odds");
+    window.command("accept across");
+    assert!(window.shows("2 proposals on 1 image"));
+    window.press("Accept");
+    assert_eq!((labels_of(window.dataset(), 0), window.dataset().images[1].state), (vec![CAT, DOG], LabelState::Unlabelled));
+    assert_eq!(window.ctrl(Key::Z).dataset().labelled().count(), 0);
+}
+
+#[test]
+fn the_least_score_settles_between_what_was_kept_and_what_was_not() {
+    let place = |column: usize| Rect::from_xywh(column as f64 * 20.0, 0.0, 10.0, 10.0);
+    let detections: Vec<_> = [0.9, 0.4, 0.3, 0.2, 0.15]
+        .into_iter()
+        .enumerate()
+        .map(|(column, score)| Detection { score, rect: place(column), ..Detection::default() })
+        .collect();
+    let mut calibration = Calibration::default();
+    for _ in 0..5 {
+        calibration.learn(&detections, &Rect::new(0.0, 0.0, 200.0, 200.0), &[0, 1, 2].map(|column| Object::boxed(0, place(column))));
+    }
+    assert_eq!(calibration.least_score(), 0.25);
+}
