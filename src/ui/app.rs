@@ -143,23 +143,31 @@ impl App {
             launch: Some(launch.clone()),
             welcomed: 0,
         };
-        app.start(ctx, launch);
+        app.start(launch);
         app
     }
 
-    fn start(&mut self, ctx: &Context, launch: Launch) {
+    fn start(&mut self, launch: Launch) {
         let stored = self.parts.all().map(|(name, _)| self.settings.get(name));
         self.with_parts(|parts, app| {
             for ((_, part), settings) in parts.all().into_iter().zip(stored) {
                 settings.into_iter().for_each(|settings| part.restore(settings, app));
             }
-            parts.chrome.update(ctx, app);
+
             let dataset = launch.dataset.unwrap_or_else(|| app.workspace.samples_folder());
             parts.files.open(app, &dataset, launch.options);
             if let Some(lesson) = launch.lesson {
                 parts.learn.open_lesson(lesson);
             }
         });
+    }
+
+    /// Starts decoding the first image before there is a canvas, if the dataset is listed in next to no time.
+    pub(super) fn preload(&mut self) {
+        self.workspace.wait_for_listing(Duration::from_millis(10));
+        if let Some(image) = self.workspace.current() {
+            self.parts.canvas.preload(self.workspace.dataset().image_path(image));
+        }
     }
 
     /// Does what is due once a dataset's labels have been read.

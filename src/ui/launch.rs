@@ -45,8 +45,11 @@ pub fn run(launch: Launch) -> Result<()> {
         .with_inner_size([1440.0, 900.0])
         .with_min_inner_size([960.0, 600.0]);
     let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
-    eframe::run_native("lookonce", options, Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, launch)))))
-        .map_err(explain)
+    // The app comes first, so that the dataset is listed and its first image decoded while OpenGL starts.
+    let ctx = egui::Context::default();
+    let mut app = App::new(&ctx, launch);
+    app.preload();
+    eframe::run_native_ext("lookonce", options, Some(ctx), Box::new(|_| Ok(Box::new(app)))).map_err(explain)
 }
 
 fn explain(error: eframe::Error) -> Error {

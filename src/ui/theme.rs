@@ -130,8 +130,8 @@ fn fonts() -> FontDefinitions {
     ];
     fonts.font_data.extend(files.map(|(name, bytes)| (name.to_owned(), Arc::new(FontData::from_static(bytes)))));
     // The icons are drawn from the baseline up, which leaves them high beside lower-case text.
-fonts.font_data.entry("icons".into()).and_modify(|icons| Arc::make_mut(icons).tweak.y_offset_factor = 0.12);
-let fallbacks = fonts.families.remove(&FontFamily::Proportional).unwrap_or_default();
+    fonts.font_data.entry("icons".into()).and_modify(|icons| Arc::make_mut(icons).tweak.y_offset_factor = 0.12);
+    let fallbacks = fonts.families.remove(&FontFamily::Proportional).unwrap_or_default();
     for (family, first) in [(FontFamily::Proportional, "regular"), (FontFamily::Name(BOLD.into()), BOLD)] {
         fonts.families.insert(family, [&[first.to_owned(), "icons".to_owned()], &fallbacks[..]].concat());
     }
@@ -157,8 +157,8 @@ fn set_measures(style: &mut Style) {
     spacing.tooltip_width = 340.0;
     spacing.combo_height = 320.0;
     spacing.scroll.bar_width = 7.0;
-spacing.scroll.floating_width = 3.0;
-spacing.scroll.dormant_handle_opacity = 0.25;
+    spacing.scroll.floating_width = 3.0;
+    spacing.scroll.dormant_handle_opacity = 0.25;
     style.interaction.selectable_labels = false;
     style.interaction.tooltip_delay = 0.35;
     // Without a GPU every frame of an animation is felt.
@@ -205,7 +205,7 @@ fn set_colors(style: &mut Style, colors: &Colors) {
         widget.expansion = 0.0;
     }
     widgets.noninteractive.bg_stroke = border;
-// Check boxes and slider rails must show on a menu as well as on a panel.
-widgets.inactive.bg_fill = colors.hovered.lerp_to_gamma(colors.text_weak, 0.15);
-widgets.hovered.bg_fill = colors.hovered.lerp_to_gamma(colors.text_weak, 0.35);
+    // Check boxes and slider rails must show on a menu as well as on a panel.
+    widgets.inactive.bg_fill = colors.hovered.lerp_to_gamma(colors.text_weak, 0.15);
+    widgets.hovered.bg_fill = colors.hovered.lerp_to_gamma(colors.text_weak, 0.35);
 }

@@ -111,10 +111,12 @@ impl Thumbnails {
 fn make(ctx: &Context, request: &Request, last: &mut Option<(PathBuf, Picture)>) -> Result<Thumbnail> {
     let region = |full: PixelSize| match request.crop.map(|corners| corners.map(|at| at as f64)) {
         Some([x1, y1, x2, y2]) => {
-// A crop that hangs over the edge slides in, and so keeps its shape.
-let slide = |low: f64, high: f64, side: u32| (-low).max(0.0) - (high - f64::from(side)).max(0.0);
-Rect::new(x1, y1, x2, y2).translated(slide(x1, x2, full.width), slide(y1, y2, full.height)).clipped(&full.into())
-}
+            // A crop that hangs over the edge slides in, and so keeps its shape.
+            let slide = |low: f64, high: f64, side: u32| (-low).max(0.0) - (high - f64::from(side)).max(0.0);
+            Rect::new(x1, y1, x2, y2)
+                .translated(slide(x1, x2, full.width), slide(y1, y2, full.height))
+                .clipped(&full.into())
+        }
         None => full.into(),
     };
     let scale = |full: PixelSize| f64::from(request.side) / region(full).width().max(region(full).height()).max(1.0);

@@ -178,7 +178,7 @@ impl Workspace {
             cache_folder: &self.cache_folder,
         };
         self.analysis.poll(&tick);
-        self.proposals.poll(&tick, &self.analysis, false);
+        self.proposals.poll(&tick, &self.analysis, self.training.keep_training());
         self.training.poll(&Tick { unfinished: self.proposals.unfinished(), ..tick }, &mut self.analysis);
         self.checks.poll(&tick);
     }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
+use std::time::Duration;
 
 use super::saving::Saver;
 use super::{Job, Outbox, Workspace};
@@ -65,13 +66,19 @@ impl Workspace {
         self.opening.is_some()
     }
 
-    pub(super) fn poll_opening(&mut self) {
-        let Some(opening) = &self.opening else { return };
-        let outcome = opening.job.poll();
-        if let Ok((dataset, image)) = opening.listed.try_recv() {
+    /// Shows the images of the dataset being opened, if they are listed within `patience`.
+    pub fn wait_for_listing(&mut self, patience: Duration) {
+        if let Some((dataset, image)) =
+            self.opening.as_ref().and_then(|opening| opening.listed.recv_timeout(patience).ok())
+        {
             self.show(dataset);
             self.current = image;
         }
+    }
+
+    pub(super) fn poll_opening(&mut self) {
+        let outcome = self.opening.as_ref().and_then(|opening| opening.job.poll());
+        self.wait_for_listing(Duration::ZERO);
         let Some(outcome) = outcome else { return };
         self.opening = None;
         match self.messages.or_report(outcome) {

@@ -44,7 +44,12 @@ fn any_of_a_thousand_classes_is_found_by_typing() {
 fn renaming_merging_and_deleting_say_what_changes_reach_disk_and_undo() {
     let folder = Folder::labelled([&[CAT, DOG], &[BIRD, CAT]]);
     let mut window = folder.open();
-    window.class_menu("bird", "Rename…").write("ie").key(Key::Enter).class_menu("cat", "Merge into…").press("Merge into birdie");
+    window
+        .class_menu("bird", "Rename…")
+        .write("ie")
+        .key(Key::Enter)
+        .class_menu("cat", "Merge into…")
+        .press("Merge into birdie");
     assert!(window.shows("2 objects in 2 images will become birdie"));
     window.press("Merge").class_menu("dog", "Delete class…");
     assert!(window.shows("its 1 object in 1 image"));

@@ -74,7 +74,11 @@ fn no_two_actions_of_a_tab_share_a_key_and_the_manual_lists_them_all() {
         let mut seen = std::collections::HashSet::new();
         for action in actions.iter().filter(|action| action.is_offered_in(tab)) {
             for key in action.keys.iter().map(shortcut_text) {
-                assert!(action.family.is_some() || manual.contains(&format!("`{key}`")), "{key} ({}) is not in the manual", action.label);
+                assert!(
+                    action.family.is_some() || manual.contains(&format!("`{key}`")),
+                    "{key} ({}) is not in the manual",
+                    action.label
+                );
                 assert!(seen.insert((key, action.tab)), "{} has a key that is taken in {tab:?}", action.label);
             }
         }

@@ -108,7 +108,13 @@ fn the_wheel_zooms_at_the_pointer_and_drawing_still_lands_on_the_right_pixels() 
     let (pointer, beside) = (window.on_screen((300, 100)), window.on_screen((310, 100)));
     window.harness.hover_at(pointer);
     let (unit, phase) = (egui::MouseWheelUnit::Line, egui::TouchPhase::Move);
-    window.harness.event(Event::MouseWheel { unit, delta: egui::vec2(0.0, 6.0), phase, modifiers: Modifiers::NONE, source: egui::MouseWheelSource::Unknown });
+    window.harness.event(Event::MouseWheel {
+        unit,
+        delta: egui::vec2(0.0, 6.0),
+        phase,
+        modifiers: Modifiers::NONE,
+        source: egui::MouseWheelSource::Unknown,
+    });
     window.settle();
     assert!(window.on_screen((300, 100)).distance(pointer) < 0.1);
     assert!(window.on_screen((310, 100)).distance(pointer) > 3.0 * beside.distance(pointer));

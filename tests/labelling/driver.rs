@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, pos2};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 use lookonce::dataset::{Dataset, Object};
 use lookonce::formats;
 use lookonce::geometry::Point;
@@ -95,7 +95,8 @@ pub struct Window {
 impl Window {
     pub fn new(launch: Launch) -> Self {
         let builder = Harness::builder().with_size((1280.0, 720.0));
-        let mut window = Self { harness: builder.build_eframe(|creation| App::new(&creation.egui_ctx, launch)), actions: 0 };
+        let mut window =
+            Self { harness: builder.build_eframe(|creation| App::new(&creation.egui_ctx, launch)), actions: 0 };
         window.settle();
         window
     }
@@ -197,7 +198,11 @@ impl Window {
 
     /// Clicks the control that has this name.
     pub fn press(&mut self, name: &str) -> &mut Self {
-        self.harness.get_all_by_label(name).next_back().unwrap().click();
+        self.harness
+            .get_all_by_label(name)
+            .rfind(|node| node.accesskit_node().role() != egui::Role::Label)
+            .unwrap()
+            .click();
         self.acted()
     }
 

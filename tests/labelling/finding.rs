@@ -16,7 +16,10 @@ fn hundred() -> Dataset {
     let image = |index: usize| ImageEntry {
         size: Some(PixelSize::new(240, 240)),
         state: LabelState::Labelled,
-        objects: vec![Object::boxed(usize::from(index.is_multiple_of(10)), Rect::new(0.0, 100.0, 40.0, if index == 37 { 105.0 } else { 150.0 }))],
+        objects: vec![Object::boxed(
+            usize::from(index.is_multiple_of(10)),
+            Rect::new(0.0, 100.0, 40.0, if index == 37 { 105.0 } else { 150.0 }),
+        )],
         ..ImageEntry::default()
     };
     let classes = Arc::new(vec![Class::named("common"), Class::named("rare")]);
@@ -30,7 +33,13 @@ fn filters_narrow_the_list_and_the_keys_follow_it() {
     assert_eq!(window.key(Key::N).current(), 2);
     window.press("Filter the images").press("Empty").key(Key::A).key(Key::A);
     assert!(window.current() == 1 && !window.shows("0.png"));
-    window.press("Remove the filter Empty").key(Key::A).key(Key::Space).key(Key::End).press("Filter the images").press("Reviewed");
+    window
+        .press("Remove the filter Empty")
+        .key(Key::A)
+        .key(Key::Space)
+        .key(Key::End)
+        .press("Filter the images")
+        .press("Reviewed");
     assert!(window.shows("0.png") && !window.shows("1.png"));
     window.press("Remove the filter Reviewed").press("Find an image").write("1.PN");
     assert!(window.shows("1.png") && !window.shows("0.png"));
@@ -54,7 +63,10 @@ fn problems_are_listed_opened_and_fixed() {
     window.press("Problems (2)");
     assert!(window.shows("Duplicate boxes") && window.shows("Unreadable images"));
     window.press("Delete").press("Cut to the image");
-    assert_eq!((labels_of(window.dataset(), 0), labels_of(window.dataset(), 1)), (vec![CAT], vec![("dog", [350, 250, 400, 300])]));
+    assert_eq!(
+        (labels_of(window.dataset(), 0), labels_of(window.dataset(), 1)),
+        (vec![CAT], vec![("dog", [350, 250, 400, 300])])
+    );
     let row = window.app().workspace.checks.findings().unwrap().problems[0].to_string();
     assert_eq!(window.press(&row).current(), 2);
 }
@@ -83,7 +95,10 @@ fn dealt_splits_have_the_stated_sizes_and_their_share_of_a_rare_class() {
 fn statistics_count_places_and_sizes_and_the_oddest_crop_comes_first() {
     let (mut dataset, all) = (hundred(), Vec::from_iter(0..100));
     let distribution = Distribution::of(&dataset, &all, Some(0), |_| None);
-    assert_eq!((distribution.small_medium_large, distribution.positions[12][2], distribution.shapes[5][4]), ([1, 89, 0], 89, 89));
+    assert_eq!(
+        (distribution.small_medium_large, distribution.positions[12][2], distribution.shapes[5][4]),
+        ([1, 89, 0], 89, 89)
+    );
     assert_eq!(crops(&dataset, &all, 0, CropOrder::Oddest)[0].0, (37, 0));
     let mut summary = Summary::default();
     summary.update(&dataset);

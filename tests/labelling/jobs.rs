@@ -23,7 +23,9 @@ fn history_forgets_its_oldest_steps() {
     let mut workspace = Workspace::new(Jobs::new(|_| ()), Default::default());
     workspace.set_dataset(Dataset { images: vec![Default::default()], ..Dataset::default() });
     for class in 0..2_010 {
-        workspace.apply(Edit::objects("Relabel", workspace.dataset(), 0, |objects| *objects = vec![Object { class, ..Object::default() }]));
+        workspace.apply(Edit::objects("Relabel", workspace.dataset(), 0, |objects| {
+            *objects = vec![Object { class, ..Object::default() }]
+        }));
     }
     while workspace.history().next_undo().is_some() {
         workspace.undo();

@@ -5,7 +5,11 @@ use crate::driver::{Folder, Window};
 
 /// Each slot's x, y and COCO visibility.
 fn points(object: &Object) -> Vec<(i32, i32, u8)> {
-    object.landmarks.iter().map(|point| (point.position.x as i32, point.position.y as i32, point.visibility as u8)).collect()
+    object
+        .landmarks
+        .iter()
+        .map(|point| (point.position.x as i32, point.position.y as i32, point.visibility as u8))
+        .collect()
 }
 
 fn with_corners(folder: &Folder) -> Window {

@@ -11,7 +11,8 @@ const DOG: Label = ("dog", [250, 50, 350, 120]);
 const BIRD: Label = ("bird", [10, 10, 60, 60]);
 
 fn proposing(folder: &Folder, detections: &[(usize, Label, f64)]) -> Window {
-    let records: Vec<_> = detections.iter().map(|&(image, label, score)| with(record(image, label), "score", score)).collect();
+    let records: Vec<_> =
+        detections.iter().map(|&(image, label, score)| with(record(image, label), "score", score)).collect();
     let path = folder.home().join("results.json");
     std::fs::write(&path, serde_json::to_string(&records).unwrap()).unwrap();
     let mut window = Window::new(Launch { predictions: Some(path), ..folder.launch() });
@@ -24,7 +25,10 @@ fn one_action_accepts_all_proposals_and_none_repeats_a_label() {
     let folder = Folder::labelled([&[CAT], &[]]);
     let (near_cat, dog_on_cat) = (("cat", [110, 110, 210, 210]), ("dog", [102, 100, 200, 200]));
     let unsure = ("cat", [300, 200, 350, 250]);
-    let mut window = proposing(&folder, &[(0, near_cat, 0.9), (0, dog_on_cat, 0.9), (0, DOG, 0.8), (0, BIRD, 0.7), (0, unsure, 0.2)]);
+    let mut window = proposing(
+        &folder,
+        &[(0, near_cat, 0.9), (0, dog_on_cat, 0.9), (0, DOG, 0.8), (0, BIRD, 0.7), (0, unsure, 0.2)],
+    );
     assert_eq!(window.labels(), [CAT], "proposals are not labels");
     window.key(Key::Enter);
     assert_eq!((window.actions, window.labels()), (1, vec![CAT, DOG, BIRD]));
@@ -60,7 +64,10 @@ fn accepting_across_the_dataset_is_one_step_and_leaves_doubtful_images_unlabelle
     window.command("accept across");
     assert!(window.shows("2 proposals on 1 image"));
     window.press("Accept");
-    assert_eq!((labels_of(window.dataset(), 0), window.dataset().images[1].state), (vec![CAT, DOG], LabelState::Unlabelled));
+    assert_eq!(
+        (labels_of(window.dataset(), 0), window.dataset().images[1].state),
+        (vec![CAT, DOG], LabelState::Unlabelled)
+    );
     assert_eq!(window.ctrl(Key::Z).dataset().labelled().count(), 0);
 }
 
@@ -74,7 +81,11 @@ fn the_least_score_settles_between_what_was_kept_and_what_was_not() {
         .collect();
     let mut calibration = Calibration::default();
     for _ in 0..5 {
-        calibration.learn(&detections, &Rect::new(0.0, 0.0, 200.0, 200.0), &[0, 1, 2].map(|column| Object::boxed(0, place(column))));
+        calibration.learn(
+            &detections,
+            &Rect::new(0.0, 0.0, 200.0, 200.0),
+            &[0, 1, 2].map(|column| Object::boxed(0, place(column))),
+        );
     }
     assert_eq!(calibration.least_score(), 0.25);
 }

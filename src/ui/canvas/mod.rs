@@ -172,6 +172,12 @@ impl Canvas {
         self.pictures.want(requests);
     }
 
+    /// Decodes an image at a likely size, to be shown until the exact one is ready.
+    pub(super) fn preload(&self, path: PathBuf) {
+        let part = pictures::Part::Overview { bounds: PixelSize::new(1000, 750) };
+        self.pictures.want([Request { path, adjustment: self.adjustment, part }]);
+    }
+
     /// Zooms to a part of the image at `path`, which is on screen or about to be.
     pub(super) fn reveal(&mut self, path: &Path, rect: Rect) {
         self.turn_to(path);

@@ -76,10 +76,13 @@ impl CanvasView {
         }
         // Dashes are counted along the whole outline, which is enormous when zoomed in.
         let rect = on_screen.intersect(visible);
-// Whole pixels keep the colour from running into its edge.
-let pixel = self.painter.pixels_per_point().recip();
-let stroke = Stroke::new((stroke.width / pixel).round().max(1.0) * pixel, stroke.color);
-let halo = Stroke::new(stroke.width + 2.0 * pixel, theme::HALO.gamma_multiply(0.65).gamma_multiply_u8(stroke.color.a()));
+        // Whole pixels keep the colour from running into its edge.
+        let pixel = self.painter.pixels_per_point().recip();
+        let stroke = Stroke::new((stroke.width / pixel).round().max(1.0) * pixel, stroke.color);
+        let halo = Stroke::new(
+            stroke.width + 2.0 * pixel,
+            theme::HALO.gamma_multiply(0.65).gamma_multiply_u8(stroke.color.a()),
+        );
         self.painter.rect_stroke(rect, 0, halo, StrokeKind::Middle);
         let corners = [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom(), rect.left_top()];
         match line {

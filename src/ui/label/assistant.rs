@@ -5,16 +5,16 @@ use egui::{Context, Slider, Ui};
 use super::class_dialogs::AddClasses;
 use super::{Dialog, LabelTab, actions};
 use crate::dataset::{Edit, ImageIndex};
-use crate::ui::Icon;
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
 use crate::ui::widgets::{self, counted};
+use crate::ui::{Icon, theme};
 use crate::workspace::analysis::{Derived, Lane, Source};
 use crate::workspace::proposals::Outlook;
 use crate::workspace::{Job, Level};
 
 /// How many labelled images there must be before training is offered.
-pub const FIRST_TRAINING_AT: usize = 5;
+const FIRST_TRAINING_AT: usize = 5;
 
 #[derive(Default)]
 pub struct Assistant {
@@ -62,6 +62,7 @@ impl LabelTab {
             if let Some(source) = source {
                 self.proposals_ui(ui, app, source);
             }
+            training_ui(ui, app, source.is_some());
         });
     }
 
@@ -85,18 +86,13 @@ impl LabelTab {
             ui.weak("Score");
             ui.spacing_mut().interact_size = egui::vec2(40.0, 18.0);
             ui.spacing_mut().slider_width = (ui.available_width() - 112.0).max(40.0);
-            let slid = ui
-                .name_inputs("Least score", |ui| ui.add(Slider::new(&mut score, 0.05..=0.95).fixed_decimals(2)))
-                .changed();
+            let slider = Slider::new(&mut score, 0.05..=0.95).fixed_decimals(2).clamping(egui::SliderClamping::Edits);
+            let slid = ui.name_inputs("Least score", |ui| ui.add(slider)).changed();
             let toggled = ui
                 .checkbox(&mut is_automatic, "Auto")
                 .on_hover_text("Follow the score that has saved you the most work so far")
                 .changed();
-            if toggled
-                || slid
-                    && ui.input(|input| input.pointer.any_down() || !input.events.is_empty())
-                    && (score - state.least_score()).abs() > 0.0051
-            {
+            if toggled || slid {
                 app.change(move |workspace| {
                     workspace.proposals.fixed_score = Some(score).filter(|_| !(toggled && is_automatic))
                 });
@@ -115,6 +111,41 @@ impl LabelTab {
                 app.send(Command::ListOnly("Open proposals".into(), unfinished.iter().copied().collect()));
             }
         }
+    }
+}
+
+fn training_ui(ui: &mut Ui, app: &AppContext, has_model: bool) {
+    let (summary, training) = (app.workspace.summary(), &app.workspace.training);
+    let examples = summary.labelled - summary.empty;
+    let mut keeps_training = training.keep_training();
+    if examples < FIRST_TRAINING_AT && !keeps_training {
+        if !has_model {
+            widgets::hint(
+                ui,
+                format!(
+                    "Label {} and a detector can learn to propose the rest.",
+                    counted(FIRST_TRAINING_AT - examples, "more image")
+                ),
+            );
+            widgets::meter(
+                ui,
+                ui.available_width(),
+                examples as f32 / FIRST_TRAINING_AT as f32,
+                theme::colors(ui).accent,
+            );
+        }
+        return;
+    }
+    if has_model || keeps_training {
+        ui.checkbox(&mut keeps_training, "Keep training as I label");
+    } else {
+        widgets::hint(ui, format!("A detector can learn from your {} while you go on.", counted(examples, "image")));
+        keeps_training = widgets::primary_button(ui, widgets::icon_text(Icon::Sparkles, "Train and propose"))
+            .accessible_name("Train and propose")
+            .clicked();
+    }
+    if keeps_training != training.keep_training() {
+        app.change(move |workspace| workspace.training.set_keep_training(keeps_training));
     }
 }
 
