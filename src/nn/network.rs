@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use super::plan::{self, Step, Work};
-use super::{Graph, Tensor, ValueId};
+use super::{Graph, Layer, Tensor, ValueId};
 
 /// As many images as share a pass over large weights with profit.
 const BATCH: usize = 8;
@@ -62,6 +62,7 @@ impl Network {
     fn starting_values(&self, input: Tensor) -> Values {
         let takes_any_pitch = self.steps.iter().all(|step| match &step.work {
             Work::Chain(chain) if chain.main.is_dense() => !step.inputs[1..].contains(&Graph::INPUT),
+            Work::Layer(layer) if matches!(**layer, Layer::Foreign(_)) => true,
             _ => !step.inputs.contains(&Graph::INPUT),
         });
         let mut values = vec![None; self.last_reader.len()];

@@ -130,7 +130,7 @@ impl Detector {
             *next = batch.end;
             (!batch.is_empty()).then_some(batch)
         };
-        (0..workers).into_par_iter().try_for_each(|_| {
+        let work = |_| {
             while let Some(batch) = take_batch() {
                 progress.check()?;
                 let (mut loaded, mut inputs) = (Vec::new(), Vec::new());
@@ -153,7 +153,13 @@ impl Detector {
                 progress.advance(batch.len() as u64)?;
             }
             Ok(())
-        })
+        };
+        let run = || (0..workers).into_par_iter().try_for_each(work);
+        match self.engine {
+            Engine::Own(..) => run(),
+            // `rten` runs only on its own threads; starting there saves handing every image over and back.
+            Engine::Onnx(_) => rten::thread_pool().run(run),
+        }
     }
 
     fn network(&self) -> &Network {

@@ -1,6 +1,6 @@
 //! Activations and their slopes on vectors. Slices hold whole vectors.
 
-use std::f32::consts::{LN_2, LOG2_E};
+use std::f32::consts::LOG2_E;
 
 use fearless_simd::prelude::*;
 
@@ -87,29 +87,32 @@ pub(super) fn hard_sigmoid<S: Simd>(x: S::f32s) -> S::f32s {
 
 #[inline(always)]
 pub(super) fn silu<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    x / (exp(simd, -x) + 1.0)
+    x / exp_plus(simd, x, -1.0, 1.0)
 }
 
 #[inline(always)]
 fn sigmoid<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    S::f32s::splat(simd, 1.0) / (exp(simd, -x) + 1.0)
+    S::f32s::splat(simd, 1.0) / exp_plus(simd, x, -1.0, 1.0)
 }
 
 #[inline(always)]
 fn tanh_of_softplus<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    let e = exp(simd, x.min(20.0));
+    let e = exp_plus(simd, x.min(20.0), 1.0, 0.0);
     let n = e * (e + 2.0);
     n / (n + 2.0)
 }
 
-/// eˣ as 2ⁿ·eʳ with |r| ≤ ½·ln 2, to a relative error under 5e-6.
+/// e^(sign·x) + addend, as 2ⁿ·2ᶠ with |f| ≤ ½, to a relative error under 1e-5.
 #[inline(always)]
-fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+fn exp_plus<S: Simd>(simd: S, x: S::f32s, sign: f32, addend: f32) -> S::f32s {
     // Adding 1.5·2²³ rounds to a whole number and leaves it, with the exponent's bias, in the low bits.
     const ROUNDER: f32 = 12_582_912.0 + 127.0;
+    // A least-squares fit of 2ᶠ, highest power first.
+    const POLYNOMIAL: [f32; 4] = [0.009_600_5, 0.055_917_3, 0.240_237_2, 0.693_121_9];
     let x = x.max(-60.0).min(60.0);
-    let biased = x.mul_add(LOG2_E, ROUNDER);
-    let r = (biased - ROUNDER).mul_add(-LN_2, x);
-    let series = S::f32s::splat(simd, 1.0 / 120.0).mul_add(r, 1.0 / 24.0).mul_add(r, 1.0 / 6.0).mul_add(r, 0.5);
-    series.mul_add(r, 1.0).mul_add(r, 1.0) * S::f32s::from_bits(biased.to_bits() << 23)
+    let biased = x.mul_add(sign * LOG2_E, ROUNDER);
+    let f = x.mul_sub(sign * LOG2_E, biased - ROUNDER);
+    let [a, b, c, d] = POLYNOMIAL;
+    let power = S::f32s::splat(simd, a).mul_add(f, b).mul_add(f, c).mul_add(f, d).mul_add(f, 1.0);
+    power.mul_add(S::f32s::from_bits(biased.to_bits() << 23), addend)
 }

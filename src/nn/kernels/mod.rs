@@ -15,11 +15,11 @@ mod transpose;
 mod winograd;
 
 pub use activation::{activate, multiply_by_slope};
-pub use elementwise::{add_product, add_rows, add_scaled, keep_greater, multiply_rows};
+pub use elementwise::{add_product, add_rows, add_scaled, copy_rows, keep_greater, multiply_rows};
 pub use finish::{Finish, Merge};
 pub use product::{Gather, Matrix, Target, multiply, multiply_lanewise, offsets, pack};
 pub use transpose::transpose;
-pub use winograd::{PLANES, TILE, transform_input, transform_output, transform_weights};
+pub use winograd::{PLANES, Places, TILE, transform_input, transform_output, transform_weights};
 
 use std::sync::LazyLock;
 

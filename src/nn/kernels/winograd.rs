@@ -29,56 +29,114 @@ pub fn transform_weights(taps: &[f32], plane: usize, transformed: &mut [f32]) {
     }
 }
 
-/// Transforms 6×6 pixels of `channels` values each into `planes[plane · plane_stride..]`.
-pub fn transform_input(pixels: &[&[f32]; PLANES], channels: usize, planes: &mut [f32], plane_stride: usize) {
-    assert!(pixels.iter().all(|pixel| pixel.len() >= channels) && super::padded(channels) == channels);
+/// Repeats the body for each value. If the compiler kept a loop, a tile would move from registers to the stack.
+macro_rules! unrolled {
+    (for $index:ident in [$($value:literal),*] $body:block) => {$({
+        let $index: usize = $value;
+        $body
+    })*};
+}
+
+/// Where the pixels of a tile are, as an image and an offset in it.
+pub enum Places<const PIXELS: usize> {
+    /// All in one image, from this corner on. Most tiles are.
+    Inside(usize, usize),
+    /// `None` is padding: zeros to read, and nowhere to write.
+    Scattered([Option<(usize, usize)>; PIXELS]),
+}
+
+impl<const PIXELS: usize> Places<PIXELS> {
+    /// `locate` is given an image, an offset and a length, and must check that they lie in bounds.
+    #[inline(always)]
+    fn pointers(
+        &self,
+        [row_len, pitch]: [usize; 2],
+        padding: *mut f32,
+        mut locate: impl FnMut(usize, usize, usize) -> *mut f32,
+    ) -> [*mut f32; PIXELS] {
+        let (side, mut pointers) = (const { PIXELS.isqrt() }, [padding; PIXELS]);
+        match self {
+            &Self::Inside(image, offset) => {
+                let corner = locate(image, offset, (side - 1) * row_len + side * pitch);
+                for (index, pointer) in pointers.iter_mut().enumerate() {
+                    *pointer = corner.wrapping_add(index / side * row_len + index % side * pitch);
+                }
+            }
+            Self::Scattered(places) => {
+                for (pointer, place) in pointers.iter_mut().zip(places) {
+                    *pointer = place.map_or(padding, |(image, offset)| locate(image, offset, pitch));
+                }
+            }
+        }
+        pointers
+    }
+}
+
+/// Transforms 6×6 pixels into `planes[plane · plane_stride..]`. `zeros` is one pixel of padding.
+pub fn transform_input(
+    images: &[&Tensor],
+    places: &Places<PLANES>,
+    zeros: &[f32],
+    planes: &mut [f32],
+    plane_stride: usize,
+) {
+    let channels = images[0].pitch();
     assert!((PLANES - 1) * plane_stride + channels <= planes.len());
-    with_simd!(simd => transform_input_with(simd, pixels, channels, planes.as_mut_ptr(), plane_stride));
+    assert!(zeros.len() == channels && super::padded(channels) == channels);
+    with_simd!(simd => {
+        let locate = |image: usize, offset: usize, len: usize| images[image].data()[offset..][..len].as_ptr().cast_mut();
+        let pixels = places.pointers([images[0].row(0).len(), channels], zeros.as_ptr().cast_mut(), locate);
+        transform_input_with(simd, &pixels, channels, planes.as_mut_ptr(), plane_stride);
+    });
 }
 
 #[inline(always)]
-fn transform_input_with<S: Simd>(simd: S, pixels: &[&[f32]; PLANES], channels: usize, planes: *mut f32, stride: usize) {
+fn transform_input_with<S: Simd>(
+    simd: S,
+    pixels: &[*mut f32; PLANES],
+    channels: usize,
+    planes: *mut f32,
+    stride: usize,
+) {
     for channel in (0..channels).step_by(S::f32s::LEN) {
         let mut columns = [[S::f32s::splat(simd, 0.0); 6]; 6];
-        // SAFETY: `transform_input` has checked that every pixel and plane holds `channels` values.
+        // SAFETY: `transform_input` has checked that every pixel and plane holds `channels` values. Pixels are only read.
         unsafe {
-            for (x, column) in columns.iter_mut().enumerate() {
-                for y in 0..6 {
-                    column[y] = load(simd, pixels[y * 6 + x].as_ptr().add(channel));
-                }
-                *column = input_line::<S>(*column);
-            }
-            let mut target = planes.add(channel);
-            for y in 0..6 {
-                for value in input_line::<S>(across(&columns, y)) {
-                    store::<S>(value, target);
-                    target = target.wrapping_add(stride);
-                }
-            }
+            unrolled!(for x in [0, 1, 2, 3, 4, 5] {
+                unrolled!(for y in [0, 1, 2, 3, 4, 5] {
+                    columns[x][y] = load(simd, pixels[y * 6 + x].add(channel));
+                });
+                columns[x] = input_line::<S>(columns[x]);
+            });
+            unrolled!(for y in [0, 1, 2, 3, 4, 5] {
+                let line = input_line::<S>(across(&columns, y));
+                unrolled!(for x in [0, 1, 2, 3, 4, 5] {
+                    store::<S>(line[x], planes.add((y * 6 + x) * stride + channel));
+                });
+            });
         }
     }
 }
 
 /// Transforms one tile of products back and writes its `PIXELS` pixels: 16, or 4 after 2×2 max pooling.
 ///
-/// Each pixel is an image and an offset in it, or `None` if it lies outside and goes to `discarded`.
+/// Those that fall on padding go to `discarded`.
 pub fn transform_output<const PIXELS: usize>(
     planes: &[f32],
     plane_stride: usize,
     images: &mut [Tensor],
-    pixels: [Option<(usize, usize)>; PIXELS],
+    places: &Places<PIXELS>,
     discarded: &mut [f32],
     finish: &Finish<'_>,
 ) {
-    let channels = discarded.len();
-    assert!((PLANES - 1) * plane_stride + channels <= planes.len() && super::padded(channels) == channels);
-    let mut targets = [discarded.as_mut_ptr(); PIXELS];
-    for (target, pixel) in targets.iter_mut().zip(pixels) {
-        if let Some((image, offset)) = pixel {
-            *target = images[image].pointer_to(offset, channels);
-        }
-    }
-    with_simd!(simd => transform_output_with(simd, planes.as_ptr(), plane_stride, &targets, channels, finish));
+    let (row_len, channels) = (images[0].row(0).len(), images[0].pitch());
+    assert!((PLANES - 1) * plane_stride + channels <= planes.len());
+    assert!(discarded.len() == channels && super::padded(channels) == channels);
+    with_simd!(simd => {
+        let locate = |image: usize, offset: usize, len: usize| images[image].pointer_to(offset, len);
+        let targets = places.pointers([row_len, channels], discarded.as_mut_ptr(), locate);
+        transform_output_with(simd, planes.as_ptr(), plane_stride, &targets, channels, finish);
+    });
 }
 
 #[inline(always)]
@@ -92,32 +150,26 @@ fn transform_output_with<S: Simd, const PIXELS: usize>(
 ) {
     let zero = S::f32s::splat(simd, 0.0);
     for channel in (0..channels).step_by(S::f32s::LEN) {
-        let mut rows = [[zero; TILE]; 6];
-        let mut source = planes.wrapping_add(channel);
-        for (y, row) in rows.iter_mut().enumerate() {
-            let mut line = [zero; 6];
-            for value in &mut line {
+        let (mut rows, mut line) = ([[zero; TILE]; 6], [zero; 6]);
+        unrolled!(for y in [0, 1, 2, 3, 4, 5] {
+            unrolled!(for x in [0, 1, 2, 3, 4, 5] {
                 // SAFETY: `transform_output` has checked that every plane holds `channels` values.
-                *value = unsafe { load(simd, source) };
-                source = source.wrapping_add(stride);
-            }
+                line[x] = unsafe { load(simd, planes.add((y * 6 + x) * stride + channel)) };
+            });
             // Position (1, 1) reaches every output with a weight of one.
             if let (1, Some(bias)) = (y, finish.bias) {
                 line[1] += S::f32s::from_slice(simd, &bias[channel..][..S::f32s::LEN]);
             }
-            *row = output_line::<S>(line);
-        }
-        let mut sums = [[S::f32s::splat(simd, f32::NEG_INFINITY)]; PIXELS];
-        for x in 0..TILE {
-            for (y, value) in output_line::<S>(across(&rows, x)).into_iter().enumerate() {
-                if PIXELS == TILE * TILE {
-                    sums[y * TILE + x] = [value];
-                } else {
-                    let [pooled] = &mut sums[y / 2 * 2 + x / 2];
-                    *pooled = pooled.max(value);
-                }
-            }
-        }
+            rows[y] = output_line::<S>(line);
+        });
+        let (side, mut sums) = (const { PIXELS.isqrt() }, [[zero]; PIXELS]);
+        unrolled!(for x in [0, 1, 2, 3] {
+            let column = output_line::<S>(across(&rows, x));
+            unrolled!(for y in [0, 1, 2, 3] {
+                let [sum] = &mut sums[y * side / TILE * side + x * side / TILE];
+                *sum = if side == TILE || (y | x) & 1 == 0 { column[y] } else { sum.max(column[y]) };
+            });
+        });
         // SAFETY: `transform_output` has checked that every target holds `channels` values.
         unsafe { finish.write(simd, sums, targets, channel) };
     }

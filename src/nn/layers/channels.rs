@@ -1,6 +1,6 @@
 //! Layers that only move values between channels.
 
-use crate::nn::{Shape, Tensor};
+use crate::nn::{Shape, Tensor, kernels};
 
 pub fn concat(inputs: &[&Tensor]) -> Tensor {
     let channels = inputs.iter().map(|input| input.shape().channels).sum();
@@ -24,7 +24,8 @@ pub fn concat_backward(inputs: &[&Tensor], gradient: &Tensor) -> Vec<Tensor> {
 
 pub fn slice(input: &Tensor, start: usize, channels: usize) -> Tensor {
     let mut output = to_be_filled(input.shape().with_channels(channels));
-    output.pixels_mut().zip(input.pixels()).for_each(|(to, from)| to.copy_from_slice(&from[start..][..channels]));
+    let pitch = output.pitch();
+    kernels::copy_rows(&input.data()[start..], input.pitch(), output.data_mut(), pitch, channels);
     output
 }
 
@@ -76,5 +77,6 @@ fn to_be_filled(shape: Shape) -> Tensor {
 }
 
 fn paste(whole: &mut Tensor, start: usize, part: &Tensor) {
-    whole.pixels_mut().zip(part.pixels()).for_each(|(to, from)| to[start..][..from.len()].copy_from_slice(from));
+    let pitch = whole.pitch();
+    kernels::copy_rows(part.data(), part.pitch(), &mut whole.data_mut()[start..], pitch, part.shape().channels);
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::fallback::Fallback;
 use super::proto::{self, Node};
 use crate::Result;
-use crate::nn::{Activation, Conv, Foreign, Graph, Layer, Shape, Tensor, ValueId, Window};
+use crate::detect::model::MOST_INPUT_SIDE;
+use crate::nn::{Activation, Conv, Foreign, Graph, Layer, Parameters, Shape, Tensor, ValueId, Window};
 
 /// A convolution with fewer weights is not worth bringing its input back into our layout.
 const FEWEST_FETCHED_WEIGHTS: i64 = 256;
@@ -21,7 +22,7 @@ pub fn import(model: &proto::Model, input: (&str, Shape), output: &str) -> Resul
         constants: constants(&model.graph),
     };
     for node in model.graph.node.iter().filter(|node| ["", "ai.onnx"].contains(&node.domain.as_str())) {
-        if node.op_type == "Conv" {
+        if node.op_type == "Conv" && importer.focus(node).is_none() {
             importer.fetch_input(node)?;
         }
         // What cannot be imported is left to the fallback.
@@ -104,12 +105,63 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
+    /// YOLOX starts by stacking the four phases of every second pixel as channels. A convolution of that stack is one
+    /// of the image itself, with twice the size and stride.
+    fn focus(&mut self, node: &'a Node) -> Option<()> {
+        let stack = self
+            .maker(node.input.first()?)
+            .filter(|stack| stack.op_type == "Concat" && stack.int("axis") == Some(1))?;
+        let phases: Vec<[usize; 2]> = stack.input.iter().map(|part| self.phase(part)).collect::<Option<_>>()?;
+        let stacked =
+            self.conv(node, 3 * phases.len()).filter(|conv| conv.groups == 1 && conv.window.dilation == [1; 2])?;
+        let (own, image) = (stacked.window, self.shapes[Graph::INPUT]);
+        if image.height % 2 + image.width % 2 > 0 {
+            return None;
+        }
+        let [size, stride, padding_before, padding_after] =
+            [own.size, own.stride, own.padding_before, own.padding_after].map(|pair| pair.map(|len| 2 * len));
+        let window = Window { size, stride, padding_before, padding_after, ..own };
+        let mut weights = Tensor::zeros(Shape::new(window.taps(), 3, stacked.outputs));
+        for (index, row) in stacked.parameters.weights.pixels().enumerate() {
+            let (tap, [y, x]) = (index / stacked.inputs, phases[index % stacked.inputs / 3]);
+            let tap = (tap / own.size[1] * 2 + y) * size[1] + tap % own.size[1] * 2 + x;
+            weights.pixel_mut(tap, index % 3).iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight);
+        }
+        let parameters = Parameters { weights, bias: stacked.parameters.bias };
+        let value = self.push(Conv { window, inputs: 3, parameters, ..stacked }, &[Graph::INPUT])?;
+        self.values.insert(node.output.first()?, value);
+        Some(())
+    }
+
+    /// Where two slices of every second row and column of the image start, if that is what a value is.
+    fn phase(&self, value: &str) -> Option<[usize; 2]> {
+        let (mut starts, mut slice) = ([None; 2], self.maker(value)?);
+        for is_outer in [true, false] {
+            let [start, end, axis, step] =
+                [1, 2, 3, 4].map(|index| self.constant(slice, index).and_then(proto::Tensor::ints));
+            let ("Slice", &[start @ (0 | 1)], &[end], &[axis @ (2 | 3)], &[2]) =
+                (slice.op_type.as_str(), &start?[..], &end?[..], &axis?[..], &step?[..])
+            else {
+                return None;
+            };
+            starts[axis as usize - 2] = (end >= MOST_INPUT_SIDE.into()).then_some(start as usize);
+            if is_outer {
+                slice = self.maker(&slice.input[0])?;
+            }
+        }
+        (self.value(slice, 0)? == Graph::INPUT).then_some([starts[0]?, starts[1]?])
+    }
+
+    fn maker(&self, value: &str) -> Option<&'a Node> {
+        self.model.graph.node.iter().find(|node| node.output.iter().any(|output| output == value))
+    }
+
     fn node(&mut self, node: &Node) -> Option<Vec<ValueId>> {
         let input = self.value(node, 0)?;
         let on_channels = |default: i64| [1, -3].contains(&node.int("axis").unwrap_or(default));
         let value = match node.op_type.as_str() {
             "Identity" => input,
-            "Conv" => self.push(self.conv(node, input)?, &[input])?,
+            "Conv" => self.push(self.conv(node, self.graph.channels(input))?, &[input])?,
             "BatchNormalization" => self.push(self.batch_norm(node, input)?, &[input])?,
             "MaxPool" if node.int("ceil_mode").unwrap_or(0) == 0 && node.output.len() == 1 => {
                 self.push(Layer::MaxPool(window(node, pair(&node.attribute("kernel_shape")?.ints)?)?), &[input])?
@@ -129,7 +181,7 @@ impl<'a> Importer<'a> {
         Some(vec![value])
     }
 
-    fn conv(&self, node: &Node, input: ValueId) -> Option<Conv> {
+    fn conv(&self, node: &Node, inputs: usize) -> Option<Conv> {
         let weights = self.constant(node, 1)?;
         let (window, groups) =
             (window(node, pair(weights.dims.get(2..)?)?)?, node.int("group").unwrap_or(1).try_into().ok()?);
@@ -137,7 +189,7 @@ impl<'a> Importer<'a> {
             true => self.constant(node, 2)?.floats()?,
             false => vec![0.0; u16::try_from(weights.dims[0]).ok()?.into()],
         };
-        Conv::from_planar(window, self.graph.channels(input), groups, &weights.floats()?, &bias)
+        Conv::from_planar(window, inputs, groups, &weights.floats()?, &bias)
     }
 
     fn batch_norm(&self, node: &Node, input: ValueId) -> Option<Conv> {

@@ -3,13 +3,15 @@
 use rayon::prelude::*;
 
 use crate::nn::buffer::Buffer;
-use crate::nn::kernels::{self, Finish, Gather, Matrix, PLANES, TILE, Target, offsets, padded};
+use crate::nn::kernels::{self, Finish, Gather, Matrix, PLANES, Places, TILE, Target, offsets, padded};
 use crate::nn::{Shape, Tensor};
 
 /// Weights beyond this many floats do not stay in cache between blocks.
 const MOST_CACHED_WEIGHTS: usize = 1 << 20;
 /// Tiles in a block: few enough for cache, or as many as will share one pass over streamed weights.
 const CACHED_BLOCK: usize = 24;
+/// A layer with far fewer channels, in and out together, has room for more tiles.
+const CACHED_CHANNELS: usize = 128;
 const STREAMED_BLOCK: usize = 120;
 /// Keeps planes from falling on the same cache sets.
 const SKEW: usize = 16;
@@ -31,7 +33,7 @@ pub fn convolve(
     let (mosaic, pitch) = (Mosaic::tightest(shape, inputs.len(), is_pooled), padded(shape.channels));
     let block = match are_streamed(planes) || is_parallel {
         true => mosaic.tiles().div_ceil(mosaic.tiles().div_ceil(STREAMED_BLOCK)),
-        false => CACHED_BLOCK,
+        false => CACHED_BLOCK * (CACHED_CHANNELS / (pitch + columns)).max(1),
     };
     let (spread_stride, product_stride) = (block * pitch + SKEW, block * columns + SKEW);
     let (mut spread, mut products) = (Buffer::stale(PLANES * spread_stride), Buffer::stale(PLANES * product_stride));
@@ -40,8 +42,8 @@ pub fn convolve(
     for first in (0..mosaic.tiles()).step_by(block) {
         let count = block.min(mosaic.tiles() - first);
         for index in 0..count {
-            let pixels = mosaic.read(first + index, inputs, &zeros);
-            kernels::transform_input(&pixels, pitch, &mut spread[index * pitch..], spread_stride);
+            let places = mosaic.places(first + index, inputs[0]);
+            kernels::transform_input(inputs, &places, &zeros, &mut spread[index * pitch..], spread_stride);
         }
         let multiply_plane = |(plane, product): (usize, &mut [f32])| {
             let tiles = Gather { data: &spread[plane * spread_stride..], rows: &sources[..count], depth: &depth };
@@ -56,11 +58,11 @@ pub fn convolve(
         for index in 0..count {
             let (tile, products) = (first + index, &products[index * columns..]);
             if is_pooled {
-                let pixels = mosaic.places::<4>(tile, outputs);
-                kernels::transform_output(products, product_stride, outputs, pixels, &mut discarded, finish);
+                let places = mosaic.places::<4>(tile, &outputs[0]);
+                kernels::transform_output(products, product_stride, outputs, &places, &mut discarded, finish);
             } else {
-                let pixels = mosaic.places::<16>(tile, outputs);
-                kernels::transform_output(products, product_stride, outputs, pixels, &mut discarded, finish);
+                let places = mosaic.places::<16>(tile, &outputs[0]);
+                kernels::transform_output(products, product_stride, outputs, &places, &mut discarded, finish);
             }
         }
     }
@@ -71,6 +73,7 @@ pub fn convolve(
 struct Mosaic {
     rows: Axis,
     columns: Axis,
+    images: usize,
 }
 
 /// For each position along the mosaic, from one before its start: how many images to skip, and the place in that one.
@@ -108,6 +111,7 @@ impl Mosaic {
         Self {
             rows: Axis::new(shape.height, images.div_ceil(across), across, is_pooled),
             columns: Axis::new(shape.width, across, 1, is_pooled),
+            images,
         }
     }
 
@@ -115,44 +119,21 @@ impl Mosaic {
         self.rows.tiles() * self.columns.tiles()
     }
 
-    /// The places of the six rows and six columns that a tile reads.
-    fn lines(&self, tile: usize) -> [&[Option<(usize, usize)>]; 2] {
-        let across = self.columns.tiles();
-        [&self.rows.0[tile / across * TILE..][..6], &self.columns.0[tile % across * TILE..][..6]]
-    }
-
-    fn read<'a>(&self, tile: usize, images: &[&'a Tensor], zeros: &'a [f32]) -> [&'a [f32]; PLANES] {
-        let [rows, columns] = self.lines(tile);
-        let mut pixels = [zeros; PLANES];
-        if let ([Some((down, y)), .., Some(bottom)], [Some((across, x)), .., Some(right)]) = (rows, columns)
-            && (*bottom, *right) == ((*down, y + 5), (*across, x + 5))
-            && let Some(image) = images.get(down + across)
-        {
-            // Most tiles lie wholly inside one image.
-            for (row, line) in pixels.chunks_exact_mut(6).enumerate() {
-                let run = image.row(y + row)[x * zeros.len()..].chunks_exact(zeros.len());
-                line.iter_mut().zip(run).for_each(|(pixel, values)| *pixel = values);
-            }
-            return pixels;
+    /// The pixels of a tile in images like `image`: the 36 that it reads, or the 16 or, pooled, 4 that it writes.
+    #[inline]
+    fn places<const PIXELS: usize>(&self, tile: usize, image: &Tensor) -> Places<PIXELS> {
+        let side = const { PIXELS.isqrt() };
+        let (skipped, shrink) = if PIXELS == PLANES { (0, 1) } else { (1, TILE / side) };
+        let (top, left) = (tile / self.columns.tiles() * TILE, tile % self.columns.tiles() * TILE);
+        let place = |row: usize, column: usize| {
+            let (down, y) = self.rows.0[top + (row + skipped) * shrink]?;
+            let (across, x) = self.columns.0[left + (column + skipped) * shrink]?;
+            let offset = (y / shrink * image.shape().width + x / shrink) * image.pitch();
+            (down + across < self.images).then_some((down + across, offset))
+        };
+        match (place(0, 0), place(side - 1, side - 1)) {
+            (Some((first, corner)), Some((last, _))) if first == last => Places::Inside(first, corner),
+            _ => Places::Scattered(std::array::from_fn(|index| place(index / side, index % side))),
         }
-        for (index, pixel) in pixels.iter_mut().enumerate() {
-            if let (Some((down, y)), Some((across, x))) = (rows[index / 6], columns[index % 6])
-                && let Some(image) = images.get(down + across)
-            {
-                *pixel = image.padded_pixel(y, x);
-            }
-        }
-        pixels
-    }
-
-    /// The image and the offset in it of each of a tile's output pixels: 16, or 4 if pooled.
-    fn places<const PIXELS: usize>(&self, tile: usize, images: &[Tensor]) -> [Option<(usize, usize)>; PIXELS] {
-        let [rows, columns] = self.lines(tile);
-        let (side, shape, pitch) = (PIXELS.isqrt(), images[0].shape(), images[0].pitch());
-        let shrink = TILE / side;
-        std::array::from_fn(|index| {
-            let ((down, y), (across, x)) = (rows[(index / side + 1) * shrink]?, columns[(index % side + 1) * shrink]?);
-            (down + across < images.len()).then(|| (down + across, (y / shrink * shape.width + x / shrink) * pitch))
-        })
     }
 }
