@@ -69,7 +69,6 @@ fn no_two_actions_of_a_tab_share_a_key_and_the_manual_lists_them_all() {
     let mut window = folder.open();
     let manual = include_str!("../../docs/keys.md");
     for tab in Tab::ALL {
-        window.press(tab.name());
         let actions = window.harness.state_mut().actions();
         let mut seen = std::collections::HashSet::new();
         for action in actions.iter().filter(|action| action.is_offered_in(tab)) {
@@ -83,7 +82,7 @@ fn no_two_actions_of_a_tab_share_a_key_and_the_manual_lists_them_all() {
             }
         }
     }
-    assert!(window.press("Label").key(Key::Questionmark).shows("Nudge a pixel"));
+    assert!(window.key(Key::Questionmark).shows("Nudge a pixel"));
 }
 
 #[test]
