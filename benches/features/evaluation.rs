@@ -1,1 +1,217 @@
-//! Benchmarks of evaluation.
+//! NMS, scoring and the window's response, with 100 candidates for each of 5,000 images and of ten times as many.
+
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+
+use divan::Bencher;
+use lookonce::dataset::{Class, Dataset, Detection, Edit, ImageEntry, LabelState, Object};
+use lookonce::detect::nms::{self, Method, NmsSettings};
+use lookonce::detect::pairing::Pairing;
+use lookonce::eval::coco::Summary;
+use lookonce::eval::errors::ErrorBreakdown;
+use lookonce::eval::{Case, Protocol, Rules, Scoreboard};
+use lookonce::formats::{self, BoxLayout};
+use lookonce::geometry::{PixelSize, Point, Rect, Size};
+use lookonce::report::diagnosis::{NmsAudit, Trace};
+use lookonce::report::sweep::Sweep;
+use lookonce::report::{Detail, Evaluation, Settings};
+use lookonce::support::Progress;
+use lookonce::workspace::{Jobs, Workspace};
+
+const IMAGES: [usize; 2] = [5_000, 50_000];
+const CLASSES: usize = 80;
+
+/// A dataset shaped like COCO's, with a few common classes and many rare ones, and a middling model's candidates.
+struct Corpus {
+    dataset: Dataset,
+    candidates: Vec<Vec<Detection>>,
+    pairing: Pairing,
+    folder: tempfile::TempDir,
+}
+
+impl Corpus {
+    fn new(images: usize, per_image: usize) -> Self {
+        let (mut random, folder) = (fastrand::Rng::with_seed(7), tempfile::tempdir().unwrap());
+        lookonce::imaging::save(&lookonce::scenes::scene(1, 0).pixels, &folder.path().join("scene.jpg")).unwrap();
+        let (images, candidates) = (0..images).map(|id| random_image(&mut random, id, per_image)).unzip();
+        let classes: Vec<_> = (0..CLASSES).map(|class| Class::named(format!("class {class}"))).collect();
+        let pairing = Pairing::by_name(&classes, &classes);
+        Self {
+            dataset: Dataset { root: folder.path().into(), classes: Arc::new(classes), images },
+            candidates,
+            pairing,
+            folder,
+        }
+    }
+
+    fn cases(&self) -> Vec<Case<'_>> {
+        self.dataset
+            .images
+            .iter()
+            .zip(&self.candidates)
+            .map(|(entry, detections)| Case { objects: &entry.objects, detections })
+            .collect()
+    }
+
+    /// Opens the dataset with the candidates as raw predictions.
+    fn open_in(&self, workspace: &mut Workspace) {
+        let path = self.folder.path().join("candidates.json");
+        formats::write_coco_results(&path, &self.dataset, &self.dataset.classes, &self.candidates).unwrap();
+        workspace.set_dataset(self.dataset.clone());
+        workspace.analysis.load_predictions(path, BoxLayout::default());
+    }
+}
+
+fn random_image(random: &mut fastrand::Rng, id: usize, candidates: usize) -> (Arc<ImageEntry>, Vec<Detection>) {
+    let class = |random: &mut fastrand::Rng| ((CLASSES + 1) as f64).powf(random.f64()) as usize - 1;
+    let object = |random: &mut fastrand::Rng| {
+        let (center, side) = (Point::new(768.0 * random.f64(), 576.0 * random.f64()), (2.3 + 3.5 * random.f64()).exp());
+        Object::boxed(class(random), Rect::from_center_size(center, Size::new(side, side * (0.6 + random.f64()))))
+    };
+    let objects: Vec<_> = (0..random.usize(1..15)).map(|_| object(random)).collect();
+    let candidate = |_| {
+        let (target, error) = (&objects[random.usize(..objects.len())], 0.02 + 0.6 * random.f64());
+        let truth = target.rect.unwrap();
+        let [x1, y1, x2, y2] = [truth.x1, truth.y1, truth.x2, truth.y2]
+            .map(|side| side + (random.f64() - 0.5) * 1.5 * error * truth.width());
+        let (class, weight) = if random.bool() { (target.class, 1.0) } else { (class(random), 0.3) };
+        Detection {
+            class,
+            score: (-9.0 * error).exp() * random.f64() * weight,
+            rect: Rect::new(x1, y1, x2, y2),
+            ..Detection::default()
+        }
+    };
+    let candidates = (0..candidates).map(candidate).collect();
+    let (path, size) = ("scene.jpg".into(), Some(PixelSize::new(768, 576)));
+    let entry =
+        ImageEntry { path, id: Some(id as i64), size, state: LabelState::Labelled, objects, ..ImageEntry::default() };
+    (Arc::new(entry), candidates)
+}
+
+/// A fate for every candidate of one image.
+#[divan::bench(args = [Method::Greedy, Method::SoftLinear, Method::SoftGaussian, Method::Diou], consts = [1_000, 10_000], sample_count = 30)]
+fn suppress_one_image<const CANDIDATES: usize>(bencher: Bencher, method: Method) {
+    let (corpus, settings) = (Corpus::new(1, CANDIDATES), NmsSettings { method, ..NmsSettings::default() });
+    bencher.bench(|| nms::suppress(&corpus.candidates[0], &settings));
+}
+
+/// What the canvas needs after a slider moves: NMS, matching and a diagnosis for every label.
+#[divan::bench(args = [100, 1_000, 10_000], sample_count = 30)]
+fn trace_one_image(bencher: Bencher, candidates: usize) {
+    let corpus = Corpus::new(1, candidates);
+    bencher.bench(|| Trace::new(corpus.cases()[0], &corpus.pairing, &Settings::default()));
+}
+
+fn study<T>(bencher: Bencher, images: usize, study: impl Fn(&Corpus, &[Case]) -> T) {
+    let corpus = Corpus::new(images, 100);
+    let cases = corpus.cases();
+    bencher.bench_local(|| study(&corpus, &cases));
+}
+
+#[divan::bench(args = IMAGES, sample_count = 3)]
+fn voc_scores(bencher: Bencher, images: usize) {
+    study(bencher, images, |_, cases| Scoreboard::of(cases, CLASSES, &Rules::default()));
+}
+
+#[divan::bench(args = IMAGES, sample_count = 3)]
+fn coco_summary(bencher: Bencher, images: usize) {
+    study(bencher, images, |_, cases| Summary::of(cases, CLASSES, &Protocol::Coco.into()));
+}
+
+#[divan::bench(args = IMAGES, sample_count = 3)]
+fn error_types(bencher: Bencher, images: usize) {
+    study(bencher, images, |_, cases| ErrorBreakdown::of(cases, CLASSES, 0.5));
+}
+
+#[divan::bench(args = IMAGES, sample_count = 3)]
+fn nms_mistakes(bencher: Bencher, images: usize) {
+    study(bencher, images, |corpus, cases| NmsAudit::of(cases, &corpus.pairing, &Settings::default()));
+}
+
+#[divan::bench(args = IMAGES, sample_count = 1)]
+fn threshold_sweep(bencher: Bencher, images: usize) {
+    study(bencher, images, |corpus, cases| {
+        Sweep::of(cases, &corpus.pairing, &Settings::default(), &Progress::default())
+    });
+}
+
+#[divan::bench(args = IMAGES, sample_count = 1)]
+fn report(bencher: Bencher, images: usize) {
+    study(bencher, images, |corpus, _| {
+        let Corpus { dataset, pairing, candidates, folder } = corpus;
+        let (settings, images) = (&Settings::default(), &Vec::from_iter(0..images));
+        let evaluation = Evaluation { source: "model", dataset, pairing, settings, images, detections: candidates };
+        evaluation.write_report(&evaluation.figures(Detail::Errors), folder.path(), &Progress::default()).unwrap();
+    });
+}
+
+/// The time from a change in the window until the whole dataset's curves and matrix are ready to draw.
+#[divan::bench(args = ["confidence", "label edit", "match IoU", "NMS IoU"], consts = IMAGES, sample_count = 15, sample_size = 1)]
+fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
+    let (corpus, (wake, woken)) = (Corpus::new(COUNT, 100), mpsc::channel());
+    let mut workspace = Workspace::new(Jobs::new(move |_| wake.send(()).unwrap_or_default()), Path::new("").into());
+    let settle = |workspace: &mut Workspace| {
+        loop {
+            workspace.poll();
+            let is_current = |results: &Arc<lookonce::workspace::analysis::Results>| {
+                results.settings == workspace.analysis.settings
+                    && results.stamp.dataset_revision == workspace.revision()
+            };
+            if workspace.analysis.main.results().is_some_and(is_current) {
+                break;
+            }
+            woken.recv().unwrap();
+        }
+    };
+    corpus.open_in(&mut workspace);
+    settle(&mut workspace);
+    workspace.analysis.settings.nms.method = Method::Greedy;
+    settle(&mut workspace);
+    let mut turn = 0;
+    bencher.bench_local(|| {
+        turn += 1;
+        let (settings, share) = (&mut workspace.analysis.settings, (turn * 7 % 16) as f64 / 16.0);
+        match change {
+            "confidence" => settings.confidence = 0.5 * share * share,
+            "match IoU" => settings.rules.iou = 0.31 + 0.5 * share,
+            "NMS IoU" => settings.nms.iou = 0.2 + 0.7 * share,
+            _ => workspace.apply(Edit::objects("Draw", workspace.dataset(), turn, |objects| {
+                objects.push(Object::boxed(0, Rect::new(0.0, 0.0, 50.0, 50.0)))
+            })),
+        }
+        settle(&mut workspace);
+    });
+}
+
+/// The UI thread's work for one frame, tessellation included, while the NMS threshold changes on every frame.
+#[cfg(feature = "gui")]
+#[divan::bench(args = ["Inspect", "Evaluate"], sample_count = 100, sample_size = 1)]
+fn frame_while_dragging(bencher: Bencher, tab: &str) {
+    use lookonce::ui::part::Tab;
+    use lookonce::ui::{App, Launch};
+
+    let (corpus, context) = (Corpus::new(IMAGES[0], 100), egui::Context::default());
+    let launch = Launch { dataset: Some(corpus.folder.path().into()), ..Launch::contained_in(corpus.folder.path()) };
+    let (mut app, mut frame) = (App::new(&context, launch), eframe::Frame::_new_kittest());
+    let mut draw = |app: &mut App| {
+        let window = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(1600.0, 1000.0));
+        let input = egui::RawInput { screen_rect: Some(window), ..egui::RawInput::default() };
+        let mut output = context.run_ui(input, |ui| eframe::App::ui(app, ui, &mut frame));
+        output.textures_delta.clear();
+        divan::black_box(context.tessellate(output.shapes, 1.0));
+        app.is_idle()
+    };
+    App::settle(|| draw(&mut app));
+    corpus.open_in(&mut app.workspace);
+    app.tab = Tab::ALL.into_iter().find(|known| known.name() == tab).unwrap();
+    App::settle(|| draw(&mut app));
+    let mut turn = 0.0;
+    let pause = || std::thread::sleep(std::time::Duration::from_millis(12));
+    bencher.with_inputs(pause).bench_local_values(|()| {
+        turn += 1.0;
+        app.workspace.analysis.settings.nms.set_tolerance(None, 0.2 + turn * 0.005);
+        draw(&mut app)
+    });
+    assert_eq!(app.workspace.analysis.main.results().map(|results| results.coverage.scored), Some(IMAGES[0]));
+}

@@ -68,8 +68,9 @@ fn in_image(index: usize, case: &Case, score: &ImageScore, recalls: &[f64], matc
         let counted = (0..bounds.len()).filter(|label| !score.labels[*label].ignored);
         let nearest = closest(counted.map(|label| (label, bounds[label].iou(&detection.rect))));
         let (doubt, label, suspicion) = match nearest.filter(|(_, iou)| *iou >= RELATED_IOU) {
-            Some((label, _)) if case.objects[label].class == detection.class => {
-                (Doubt::LooseBox, Some(label), detection.score - own_score(label))
+            // When two boxes nearly match, it is as likely the model's that is off.
+            Some((label, iou)) if case.objects[label].class == detection.class => {
+                (Doubt::LooseBox, Some(label), (detection.score - own_score(label)) * (1.0 - iou))
             }
             Some((label, iou)) if iou >= match_iou => {
                 (Doubt::WrongClass, Some(label), detection.score - own_score(label))

@@ -21,7 +21,7 @@ pub enum Diagnosis {
     Suppressed(Attempt, Rival),
     /// One was good enough, but came after the most detections allowed.
     OverLimit(Attempt),
-    /// The detection that fits it was matched to another label.
+    /// The candidate that fits it fits another label better.
     Claimed(Attempt),
     WrongClass(Attempt),
     LowScore(Attempt),
@@ -121,6 +121,11 @@ impl Trace {
         let fate = |attempt: &Attempt| self.outcome.fates[attempt.candidate];
         let own = || near.iter().copied().filter(|attempt| candidate(attempt).class == object.class);
         let fits = |attempt: &Attempt| attempt.overlap >= rules.iou;
+        // Under VOC a box can only ever find the label that it fits best, whatever NMS does.
+        let could_find = |attempt: &Attempt| {
+            let mut rivals = raw.objects.iter().filter(|other| other.class == object.class && !other.flags.crowd);
+            rules.protocol.is_coco() || rivals.all(|other| rules.overlap(other, candidate(attempt)) <= attempt.overlap)
+        };
         let good = || own().filter(|attempt| fits(attempt) && candidate(attempt).score >= settings.confidence);
         let is_shown =
             |attempt: &Attempt| fate(attempt).status == Status::Kept && fate(attempt).score >= settings.confidence;
@@ -133,13 +138,14 @@ impl Trace {
         let beaten = |attempt: Attempt| Some(Diagnosis::Suppressed(attempt, fate(&attempt).rival?));
         let of_other_class =
             |attempt: &Attempt| candidate(attempt).class != object.class && fits(attempt) && is_spare(attempt);
-        None.or_else(|| good().find(is_cut).map(Diagnosis::OverLimit))
-            .or_else(|| good().filter(|attempt| !is_shown(attempt)).find_map(beaten))
-            .or_else(|| good().next().map(Diagnosis::Claimed))
+        None.or_else(|| good().filter(could_find).find(is_cut).map(Diagnosis::OverLimit))
+            .or_else(|| good().filter(|attempt| !is_shown(attempt) && could_find(attempt)).find_map(beaten))
+            .or_else(|| good().find(is_shown).filter(|_| finder.is_none()).map(Diagnosis::Claimed))
             .or_else(|| near.iter().copied().find(of_other_class).map(Diagnosis::WrongClass))
             .or_else(|| finder.map(Diagnosis::LowScore))
             .or_else(|| own().find(is_spare).map(Diagnosis::PoorOverlap))
-            .or_else(|| own().find(fits).map(Diagnosis::LowScore))
+            .or_else(|| own().filter(fits).find(could_find).map(Diagnosis::LowScore))
+            .or_else(|| own().find(fits).map(Diagnosis::Claimed))
             .or_else(|| own().max_by(|a, b| a.overlap.total_cmp(&b.overlap)).map(Diagnosis::PoorOverlap))
             .unwrap_or(Diagnosis::NoCandidate)
     }
@@ -154,12 +160,16 @@ fn confident(candidates: &[Detection], confidence: f64) -> (Vec<usize>, Vec<Dete
 ///
 /// It is tried and not derived, because raising the threshold also frees boxes that suppress others in turn.
 pub fn recovering_tolerance(raw: Case, label: usize, pairing: &Pairing, settings: &Settings) -> Option<f64> {
-    let (_, candidates) = confident(raw.detections, settings.confidence);
-    let in_force = settings.nms.tolerance_of(Some(raw.objects[label].class));
-    let higher = (1..=100).map(|hundredths| f64::from(hundredths) / 100.0).filter(|tolerance| *tolerance > in_force);
-    higher.into_iter().find(|tolerance| {
+    let (class, (_, all)) = (raw.objects[label].class, confident(raw.detections, settings.confidence));
+    let mut competing = all.clone();
+    competing.retain(|candidate| settings.nms.agnostic || pairing.joint_class(candidate.class) == class);
+    let higher = (1..=100).map(|hundredths| f64::from(hundredths) / 100.0);
+    higher.filter(|tolerance| *tolerance > settings.nms.tolerance_of(Some(class))).find(|tolerance| {
         let trial = Settings { nms: settings.nms.with_tolerance(*tolerance), ..settings.clone() };
-        trial.score(Case { detections: &candidates, ..raw }, pairing).1.is_found(label, settings.confidence)
+        let finds =
+            |detections| trial.score(Case { detections, ..raw }, pairing).1.is_found(label, settings.confidence);
+        // The other classes matter only through the limit on detections, so they wait until the rest has passed.
+        finds(&competing) && finds(&all)
     })
 }
 

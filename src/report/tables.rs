@@ -47,12 +47,13 @@ impl Evaluation<'_> {
     /// What `lookonce eval` prints.
     pub fn to_text(&self, figures: &Figures) -> String {
         let mut parts = vec![self.class_table(figures, fraction_text).to_text()];
-        parts.extend(
-            [summary_table(figures), error_table(figures), self.sweep_table(figures)]
-                .iter()
-                .flatten()
-                .map(Table::to_text),
-        );
+        let rules = &self.settings.rules;
+        let optional = [
+            (rules.describe_summary(), summary_table(figures)),
+            (format!("Errors by TIDE, IoU {:.2}", rules.iou), error_table(figures)),
+            (format!("Best thresholds by {}", rules.describe()), self.sweep_table(figures)),
+        ];
+        parts.extend(optional.into_iter().filter_map(|(title, table)| Some(format!("{title}\n{}", table?.to_text()))));
         parts.push(format!(
             "mAP {} ({}) on {} images; counts at confidence {}",
             fraction_text(figures.mean_average_precision),
@@ -81,6 +82,9 @@ impl Evaluation<'_> {
             }
             let name = &self.pairing.names()[class];
             classes.insert(if classes.contains_key(name) { format!("{name} ({class})") } else { name.clone() }, entry);
+        }
+        for name in self.pairing.only_in_model() {
+            classes.entry(name).or_insert_with(|| json!({ "ap": null, "labels": 0 }));
         }
         let in_use = figures.matrix.classes_in_use();
         let axis = || in_use.iter().copied().map(Some).chain([None]);

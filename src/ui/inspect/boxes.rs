@@ -1,19 +1,31 @@
 //! Why each box of the image on screen lived or died.
 
-use egui::{RichText, ScrollArea, Ui};
+use std::sync::Arc;
+
+use egui::{Id, RichText, ScrollArea, Ui};
 
 use super::Desk;
 use super::desk::{Scene, score_text};
 use super::lattice::Lattice;
 use super::overlays::{suppression, verdict_style};
 use crate::detect::nms::{Rival, Status};
-use crate::eval::Verdict;
-use crate::report::diagnosis::{Attempt, Diagnosis};
+use crate::eval::{Case, Verdict};
+use crate::geometry::Rect;
+use crate::report::Settings;
+use crate::report::diagnosis::{self, Attempt, Diagnosis, Trace};
 use crate::ui::command::Command;
 use crate::ui::{Icon, overlays, theme, widgets};
 use crate::workspace::analysis::Subject;
 
 pub fn ui(ui: &mut Ui, desk: &mut Desk, lattice: Option<&Lattice>) {
+    subject_ui(ui, desk, lattice);
+    if let Some(scene) = desk.scene() {
+        list_ui(ui, desk, &scene);
+    }
+}
+
+/// The explanation of the selected box. With a lattice it also tells the box's cell and anchor.
+pub fn subject_ui(ui: &mut Ui, desk: &mut Desk, lattice: Option<&Lattice>) {
     let scene = desk.scene();
     match (desk.subject(), &scene) {
         (Some(Subject::Label(label)), _) => widgets::card(ui, |ui| label_ui(ui, desk, scene.as_ref(), lattice, label)),
@@ -26,9 +38,6 @@ pub fn ui(ui: &mut Ui, desk: &mut Desk, lattice: Option<&Lattice>) {
             ui,
             "Click a box, on the image or below, to see why it was found, missed, kept or dropped.",
         )),
-    }
-    if let Some(scene) = &scene {
-        list_ui(ui, desk, scene);
     }
 }
 
@@ -125,14 +134,20 @@ fn label_ui(ui: &mut Ui, desk: &mut Desk, scene: Option<&Scene>, lattice: Option
     let name = overlays::class_name(&desk.app.dataset().classes, object.class);
     title_ui(ui, desk, format!("Label {name}"), diagnosis.map(|diagnosis| diagnosis.name()));
     if let Some((scene, diagnosis)) = scene.zip(diagnosis) {
-        ui.label(explanation(desk, scene, diagnosis));
+        let mut text = explanation(desk, scene, diagnosis);
+        if let Diagnosis::LowScore(attempt) = diagnosis
+            && let Some(rival) = scene.trace.outcome.fates[attempt.candidate].rival
+        {
+            text += &format!(" Besides, {}.", defeat(desk, scene, attempt.candidate, rival));
+        }
+        ui.label(text);
         remedy_ui(ui, desk, scene, label, diagnosis);
     }
     ui.horizontal_wrapped(|ui| {
-        if let Some((scene, Diagnosis::Suppressed(_, rival))) = scene.zip(diagnosis) {
-            link_ui(ui, desk, "The suppressor", Subject::of(scene.candidate(rival.candidate)));
-        }
         if let Some((scene, attempt)) = scene.zip(diagnosis.and_then(|diagnosis| diagnosis.attempt())) {
+            if let Some(rival) = scene.trace.outcome.fates[attempt.candidate].rival {
+                link_ui(ui, desk, "The suppressor", Subject::of(scene.candidate(rival.candidate)));
+            }
             link_ui(ui, desk, "The candidate", Subject::of(scene.candidate(attempt.candidate)));
         }
         if ui.link("Edit the label").clicked() {
@@ -162,7 +177,7 @@ fn explanation(desk: &Desk, scene: &Scene, diagnosis: Diagnosis) -> String {
             format!("The candidate {}, but the image already had as many detections as are allowed.", fit(attempt))
         }
         Diagnosis::Claimed(attempt) => {
-            format!("The prediction {}, but it fits another label better, and can find only one.", fit(attempt))
+            format!("The candidate {}, but it fits another label better, and can find only one.", fit(attempt))
         }
         Diagnosis::WrongClass(attempt) => format!("The prediction {}, but is of another class.", fit(attempt)),
         Diagnosis::LowScore(attempt) => {
@@ -192,34 +207,43 @@ fn defeat(desk: &Desk, scene: &Scene, candidate: usize, rival: Rival) -> String 
 
 /// Offers the setting that would find a missed label, having tried it.
 fn remedy_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene, label: usize, diagnosis: Diagnosis) {
-    let class = scene.entry.objects[label].class;
-    match diagnosis {
-        Diagnosis::Suppressed(..) => match scene.recovering_tolerance(label, &desk.settings) {
-            Some(tolerance) => {
-                let text = format!("Bring it back: {} {tolerance:.2}", desk.settings.nms.method.tolerance_name());
-                if widgets::primary_button(ui, text).clicked() {
-                    let has_its_own = desk.settings.nms.class_iou.contains_key(&class);
-                    desk.settings.nms.set_tolerance(has_its_own.then_some(class), tolerance);
-                }
-            }
-            None => drop(widgets::hint(ui, "No NMS threshold alone brings it back.")),
-        },
-        Diagnosis::LowScore(attempt)
-            if scene.trace.verdict(attempt.candidate) == Some(Verdict::Found(label as u32)) =>
-        {
-            let score = scene.trace.outcome.fates[attempt.candidate].score;
-            let precision = if score < 0.01 { 1000.0 } else { 100.0 };
-            let confidence = (score * precision).floor() / precision;
-            if widgets::primary_button(ui, format!("Bring it back: confidence {confidence}")).clicked() {
-                desk.settings.confidence = confidence;
-            }
-        }
-        _ => {}
+    let (Diagnosis::Suppressed(attempt, _) | Diagnosis::LowScore(attempt)) = diagnosis else { return };
+    let (mut remedy, mut changes) = (desk.settings.clone(), Vec::new());
+    if matches!(diagnosis, Diagnosis::LowScore(_)) {
+        let score = scene.trace.outcome.fates[attempt.candidate].score;
+        let precision = if score < 0.01 { 1000.0 } else { 100.0 };
+        remedy.confidence = (score * precision).floor() / precision;
+        changes.push(format!("confidence {}", remedy.confidence));
+    }
+    if !scene.trace.score.is_found(label, remedy.confidence) {
+        let Some(tolerance) = recovering_tolerance(ui, scene, label, &remedy) else {
+            return drop(widgets::hint(ui, "No NMS threshold brings it back."));
+        };
+        let class = scene.entry.objects[label].class;
+        remedy.nms.set_tolerance(remedy.nms.class_iou.contains_key(&class).then_some(class), tolerance);
+        changes.push(format!("{} {tolerance:.2}", remedy.nms.method.tolerance_name()));
+    }
+    if widgets::primary_button(ui, format!("Bring it back: {}", changes.join(", "))).clicked() {
+        desk.settings = remedy;
     }
 }
 
+/// Runs NMS dozens of times, so the answer is kept for as long as the trace is.
+fn recovering_tolerance(ui: &Ui, scene: &Scene, label: usize, settings: &Settings) -> Option<f64> {
+    type Answer = (Arc<Trace>, usize, Option<f64>);
+    let id = Id::unique("recovering tolerance");
+    let known = ui.data(|data| data.get_temp::<Answer>(id));
+    if let Some((.., tolerance)) = known.filter(|known| Arc::ptr_eq(&known.0, &scene.trace) && known.1 == label) {
+        return tolerance;
+    }
+    let raw = Case { objects: &scene.entry.objects, detections: scene.source.candidates(scene.image)? };
+    let tolerance = diagnosis::recovering_tolerance(raw, label, scene.source.pairing(), settings);
+    ui.data_mut(|data| data.insert_temp::<Answer>(id, (scene.trace.clone(), label, tolerance)));
+    tolerance
+}
+
 /// The label's cell, and its IoU with every anchor, of which the highest owns it.
-fn anchors_ui(ui: &mut Ui, lattice: &Lattice, label: usize, bounds: &crate::geometry::Rect) {
+fn anchors_ui(ui: &mut Ui, lattice: &Lattice, label: usize, bounds: &Rect) {
     let Some(owner) = lattice.owners[label] else { return };
     ui.separator();
     widgets::hint(ui, format!("It belongs to the {}.", lattice.describe(owner, true)));

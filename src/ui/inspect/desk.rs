@@ -5,9 +5,8 @@ use std::sync::Arc;
 use egui::Color32;
 
 use crate::dataset::{ClassIndex, Detection, ImageEntry, ImageIndex};
-use crate::eval::Case;
 use crate::report::Settings;
-use crate::report::diagnosis::{self, Trace};
+use crate::report::diagnosis::Trace;
 use crate::ui::command::Command;
 use crate::ui::part::{AppContext, Tab};
 use crate::ui::theme;
@@ -139,11 +138,6 @@ impl Scene<'_> {
         let is_scored =
             self.entry.is_labelled() && self.candidate(candidate).class < self.source.pairing().dataset_classes();
         self.trace.verdict(candidate).filter(|_| is_scored)?.is_hit()
-    }
-
-    pub fn recovering_tolerance(&self, label: usize, settings: &Settings) -> Option<f64> {
-        let raw = Case { objects: &self.entry.objects, detections: self.source.candidates(self.image)? };
-        diagnosis::recovering_tolerance(raw, label, self.source.pairing(), settings)
     }
 }
 

@@ -29,7 +29,6 @@ use super::part::{AppContext, Part, Tab, TabUi};
 use super::plots::picture::{self, Photographer};
 use super::{Icon, widgets};
 use crate::dataset::{ImageIndex, Origin};
-use crate::formats::BoxLayout;
 use crate::workspace::analysis::Subject;
 use lattice::{Lattice, Lattices};
 use model::ModelPanel;
@@ -98,7 +97,8 @@ impl InspectTab {
 
     /// Loads what `--predictions` names.
     pub fn load_predictions(&mut self, path: &Path, app: &AppContext) {
-        let (path, layout) = (path.to_owned(), BoxLayout::default());
+        let (path, layout) =
+            (path.to_owned(), app.workspace.source().map(|opened| opened.options.box_layout).unwrap_or_default());
         app.change(move |workspace| workspace.analysis.load_predictions(path, layout));
     }
 
@@ -136,7 +136,9 @@ impl InspectTab {
             (View::Suppression, "NMS"),
             (View::Tuning, "Best thresholds"),
         ];
-        widgets::segmented(ui, &mut self.view, &views);
+        if widgets::segmented(ui, &mut self.view, &views) && self.view != View::Boxes {
+            desk.select(None);
+        }
         match self.view {
             View::Scores => scores::ui(ui, desk),
             View::Boxes => boxes::ui(ui, desk, lattice),

@@ -35,7 +35,7 @@ impl InspectTab {
             };
             desk.select(view.pointer().and_then(|pointer| pickable.next_at(desk, pointer, REACH / view.scale())));
             self.clicked_cell = self.hovered_cell;
-            if desk.subject().is_some() {
+            if desk.subject().is_some() && !in_nms {
                 self.view = View::Boxes;
             }
         }

@@ -1,16 +1,19 @@
 //! The NMS view: its settings, a stepper, a comparison with pinned settings, and its mistakes over the dataset.
 
+use std::sync::Arc;
+
 use egui::{Button, ComboBox, DragValue, Ui};
 
-use super::Desk;
 use super::desk::Scene;
 use super::overlays::suppression::{contenders, only_in, victims};
+use super::{Desk, boxes};
 use crate::detect::nms::{Method, NmsSettings};
 use crate::report::{Settings, fraction_text};
 use crate::ui::{Icon, theme, widgets};
-use crate::workspace::analysis::{Query, Subject};
+use crate::workspace::analysis::{Gallery, Query, Subject};
 
 const SECONDS_PER_STEP: f64 = 0.9;
+const UPPER_HEIGHT: f32 = 204.0;
 
 /// Which candidates the canvas shows.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -37,6 +40,16 @@ impl SuppressionView {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        // An explanation takes the place of the controls, and the list stays where it is, to be clicked through.
+        ui.scope(|ui| {
+            ui.set_min_height(UPPER_HEIGHT);
+            if desk.subject().is_some() { boxes::subject_ui(ui, desk, None) } else { self.controls_ui(ui, desk) }
+        });
+        ui.separator();
+        self.mistakes_ui(ui, desk);
+    }
+
+    fn controls_ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
         settings_ui(ui, &mut desk.settings.nms);
         widgets::property(ui, "Show", |ui| {
             if widgets::segmented(
@@ -51,8 +64,6 @@ impl SuppressionView {
             self.stepper_ui(ui, desk, &scene);
         }
         comparison_ui(ui, desk);
-        ui.separator();
-        self.mistakes_ui(ui, desk);
     }
 
     fn stepper_ui(&mut self, ui: &mut Ui, desk: &Desk, scene: &Scene) {
@@ -98,9 +109,8 @@ impl SuppressionView {
         };
         let [lost, duplicates] =
             [Query::LostToNms, Query::Duplicates].map(|query| desk.analysis.gallery(desk.jobs, results, &query).value);
-        let total = |gallery: &Option<std::sync::Arc<crate::workspace::analysis::Gallery>>| {
-            gallery.as_ref().map_or("…".into(), |all| widgets::count(all.total))
-        };
+        let total =
+            |gallery: &Option<Arc<Gallery>>| gallery.as_ref().map_or("…".into(), |all| widgets::count(all.total));
         let names = [format!("Removed objects {}", total(&lost)), format!("Duplicates {}", total(&duplicates))];
         widgets::segmented(ui, &mut self.lists_duplicates, &[(false, &names[0]), (true, &names[1])]);
         let Some(gallery) = (if self.lists_duplicates { duplicates } else { lost }) else { return };

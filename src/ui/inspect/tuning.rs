@@ -70,7 +70,12 @@ pub fn with_sweep(ui: &mut Ui, desk: &mut Desk, content: impl FnOnce(&mut Ui, &m
 
 pub fn average_precision_ui(ui: &mut Ui, desk: &mut Desk, sweep: &Sweep, size: Vec2) {
     let class = desk.attention.class;
-    let second = desk.baseline().filter(|(_, other)| other.settings.nms.method != Method::Off);
+    // Pinned settings that differ only in their threshold would give the same line.
+    let is_other = |other: &Results| {
+        desk.analysis.second.source().is_some()
+            || other.settings.nms.with_tolerance(0.0) != desk.settings.nms.with_tolerance(0.0)
+    };
+    let second = desk.baseline().filter(|(_, other)| other.settings.nms.method != Method::Off && is_other(other));
     let baseline = second.and_then(|(_, other)| desk.analysis.sweep(desk.jobs, other).value);
     let plots = SweepPlots { sweep, baseline: baseline.as_deref(), class, settings: &desk.settings };
     let clicked = plots.average_precision_ui(ui, size);

@@ -126,7 +126,7 @@ pub fn fitted(ui: &Ui, text: impl Into<String>, width: f32, color: Color32) -> A
 }
 
 /// A tooltip that follows the pointer without the usual delay.
-fn read_out(response: &Response, text: String) {
+pub fn read_out(response: &Response, text: String) {
     egui::Tooltip::for_widget(response).at_pointer().gap(14.0).show(|ui| ui.add(egui::Label::new(text).extend()));
 }
 

@@ -6,7 +6,7 @@ use egui::{Color32, CursorIcon, Ui, Vec2};
 use egui_plot::{LineStyle, Points};
 
 use super::{BASELINE_STYLE, frame, handle, line, read_out, with_axes};
-use crate::eval::{Curve, mean};
+use crate::eval::{Curve, Ranked, mean};
 use crate::report::fraction_text;
 use crate::ui::theme;
 
@@ -42,11 +42,7 @@ impl PrecisionRecall<'_> {
         let curves: Vec<_> = self.curves.iter().map(|(curve, _)| *curve).collect();
         let shown = with_axes(ui, "Precision and recall", size, ["recall", "precision"]).show(ui, |plot| {
             frame(plot, 0.0..=1.0, 0.0..=1.0);
-            plot.line(
-                line(outline(&curves), 2.0, colors.accent)
-                    .fill(0.0)
-                    .fill_alpha(if plot.ctx().theme() == egui::Theme::Dark { 0.06 } else { 0.2 }),
-            );
+            plot.line(line(outline(&curves), 2.0, colors.accent).fill(0.0).fill_alpha(0.22));
             if let [curve] = curves[..] {
                 let raw = curve.corners().iter().map(|point| [point.recall, point.precision]).collect();
                 plot.line(line(raw, 1.0, colors.text_weak));
@@ -122,9 +118,8 @@ fn point_at(curves: &[&Curve], confidence: f64) -> Option<[f64; 2]> {
 
 /// The highest score at which the mean recall is `recall`, or as near as the curves come.
 fn score_at(curves: &[&Curve], recall: f64) -> Option<f64> {
-    let scores = |end: fn(&[crate::eval::Ranked]) -> Option<&crate::eval::Ranked>| {
-        curves.iter().filter_map(move |curve| Some(end(curve.ranked())?.score))
-    };
+    let scores =
+        |end: fn(&[Ranked]) -> Option<&Ranked>| curves.iter().filter_map(move |curve| Some(end(curve.ranked())?.score));
     let (mut low, mut high) = (scores(<[_]>::last).reduce(f64::min)?, scores(<[_]>::first).reduce(f64::max)?);
     let recall_at = |score| mean(curves.iter().filter_map(|curve| curve.counts(score).recall())).unwrap_or(0.0);
     let recall = recall.min(recall_at(low));

@@ -7,13 +7,15 @@ use clap::ValueEnum;
 
 use super::{Analysis, Request};
 use crate::detect::nms::{Method, NmsSettings};
-use crate::formats::BoxLayout;
+use crate::formats::{BoxLayout, OpenOptions};
 
 impl Analysis {
     /// A `lookonce eval` command for a POSIX shell. `None` without a model or predictions that a file holds.
-    pub fn command_line(&self, dataset: &Path) -> Option<String> {
+    pub fn command_line(&self, dataset: &Path, options: &OpenOptions) -> Option<String> {
         let source = self.main.source()?;
         let mut words = Words(vec!["lookonce".into(), "eval".into(), dataset.display().to_string()]);
+        words.each("format", options.format.iter().map(value_name));
+        let mut box_layout = options.box_layout;
         match source.request.as_ref()? {
             Request::Model(model, overrides) => {
                 words.option("model", model);
@@ -21,10 +23,11 @@ impl Analysis {
             }
             Request::Predictions(path, layout) => {
                 words.option("predictions", path.display());
-                words.each("box-layout", (*layout != BoxLayout::default()).then(|| value_name(layout)));
+                box_layout = *layout;
             }
         }
         let (nms, rules, usual) = (&self.settings.nms, &self.settings.rules, NmsSettings::default());
+        words.each("box-layout", (box_layout != BoxLayout::default()).then(|| value_name(&box_layout)));
         words.each("split", &self.scope.split);
         words.switch("with-trained", self.scope.with_trained);
         words

@@ -3,7 +3,7 @@
 use super::Results;
 use crate::dataset::{ClassIndex, Detection, ImageIndex};
 use crate::eval::errors::ErrorKind;
-use crate::eval::{ImageScore, ranking, suspects};
+use crate::eval::{Case, ImageScore, ranking, suspects};
 use crate::geometry::Rect;
 use crate::report::diagnosis::{NmsAudit, NmsMistake};
 
@@ -172,7 +172,7 @@ impl Results {
             .images
             .iter()
             .zip(&detections)
-            .map(|(entry, detections)| crate::eval::Case { objects: &entry.objects, detections })
+            .map(|(entry, detections)| Case { objects: &entry.objects, detections })
             .collect();
         let mut queue = suspects::rank(&cases, &self.board, self.pairing.dataset_classes());
         // Marking an image as reviewed is how the user says that its labels are right.

@@ -37,7 +37,7 @@ pub struct Source {
     pub(super) revision: u64,
     pub(super) pairing: Arc<Pairing>,
     pub(super) candidates: Vec<Option<Candidates>>,
-    pub(super) trained: Derived<(), Arc<[bool]>>,
+    pub(super) trained: Derived<(), Vec<bool>>,
     /// Whether to start on the images that have no candidates yet.
     pub(super) pass_is_due: bool,
     map: ClassMap,
@@ -130,7 +130,7 @@ impl Source {
     }
 
     /// Why the image on screen has no candidates, if it never will.
-    pub fn failure(&self, image: ImageIndex) -> Option<&Error> {
+    fn failure(&self, image: ImageIndex) -> Option<&Error> {
         self.on_screen.error().filter(|_| self.on_screen.key() == Some(&image))
     }
 

@@ -66,7 +66,10 @@ impl ModelPanel {
         let (source, has_second) = (analysis.main.source(), analysis.second.source().is_some());
         let open = |dialog| move |panel: &mut Self, _: &AppContext| (panel.dialog, panel.draft) = (Some(dialog), None);
         let copy = |panel: &mut Self, app: &AppContext| {
-            panel.to_copy = app.workspace.analysis.command_line(&app.dataset().root)
+            panel.to_copy = app
+                .workspace
+                .source()
+                .and_then(|opened| app.workspace.analysis.command_line(&opened.path, &opened.options))
         };
         let unload = |_: &mut Self, app: &AppContext| app.change(|workspace| workspace.analysis.unload());
         [

@@ -57,7 +57,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, info: &ModelInfo, draf
             choice_ui(ui, "Layout", &mut draft.overrides.layout, None);
         }
         widgets::property(ui, "Class names", |ui| {
-            ui.add(TextEdit::singleline(&mut draft.names).hint_text("as the model has them"))
+            ui.add(TextEdit::singleline(&mut draft.names).hint_text("as the model has them").desired_width(220.0))
         });
         let names: Vec<_> =
             draft.names.split([',', '\n']).map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();

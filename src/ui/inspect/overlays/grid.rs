@@ -44,7 +44,7 @@ pub fn objectness(view: &CanvasView, lattice: &Lattice, slots: &[Slot]) {
         if let Some(cell) = cell_of(&anchors[0]).filter(|cell| usize::from(cell.grid) == lattice.head && highest > 0.01)
         {
             let place = view.rect_to_screen(&lattice.cell_rect(cell).clipped(&image));
-            mesh.add_colored_rect(place, HEAT.gamma_multiply(0.85 * highest.min(1.0).sqrt()));
+            mesh.add_colored_rect(place, HEAT.gamma_multiply(0.65 * highest.min(1.0).sqrt()));
         }
     }
     view.painter.add(mesh);
@@ -58,7 +58,7 @@ pub fn owners(view: &CanvasView, lattice: &Lattice, objects: &[Object], with_anc
         {
             view.fill(&lattice.cell_rect(owner).clipped(&view.size.into()), ANCHOR.gamma_multiply(0.2));
             if let Some(anchor) = lattice.anchor_rect(owner).filter(|_| with_anchors) {
-                view.outline(&anchor, (1.0, ANCHOR.gamma_multiply(0.7)), Line::Dotted);
+                view.outline(&anchor.clipped(&view.size.into()), (1.0, ANCHOR.gamma_multiply(0.6)), Line::Dotted);
             }
             view.painter.circle(view.to_screen(bounds.center()), 2.5, ANCHOR, (1.0, theme::HALO));
         }

@@ -1,0 +1,99 @@
+use lookonce::dataset::{Class, Detection, Object};
+use lookonce::detect::nms::{Method, Rival};
+use lookonce::detect::pairing::Pairing;
+use lookonce::eval::Case;
+use lookonce::report::Settings;
+use lookonce::report::diagnosis::{Diagnosis, NmsAudit, Trace, recovering_tolerance};
+use lookonce::report::sweep::{BestAp, Sweep};
+use lookonce::support::Progress;
+
+use crate::{guess, label};
+
+fn pairing() -> Pairing {
+    let classes = [Class::named("cat"), Class::named("dog")];
+    Pairing::by_name(&classes, &classes)
+}
+
+fn diagnose(objects: &[Object], detections: &[Detection], settings: &Settings) -> Diagnosis {
+    *Trace::new(Case { objects, detections }, &pairing(), settings).diagnoses.last().unwrap()
+}
+
+/// Two cats whose boxes have an IoU of 0.6.
+fn neighbours() -> ([Object; 2], [Detection; 2]) {
+    ([label(0, 0.0), label(0, 25.0)], [guess(0, 0.0, 0.9), guess(0, 25.0, 0.8)])
+}
+
+#[test]
+fn every_way_of_missing_a_label_is_told_apart() {
+    let reason = |detections: &[Detection]| diagnose(&[label(0, 0.0)], detections, &Settings::default()).name();
+    assert_eq!(reason(&[guess(0, 0.0, 0.9)]), "Found");
+    assert_eq!(reason(&[guess(0, 500.0, 0.9), guess(1, 0.0, 0.1)]), "No candidate");
+    assert_eq!(reason(&[guess(0, 0.0, 0.1)]), "Score too low");
+    assert_eq!(reason(&[guess(1, 0.0, 0.9), guess(0, 0.0, 0.1)]), "Wrong class");
+    assert_eq!(reason(&[guess(0, 60.0, 0.9)]), "Poor overlap");
+    assert_eq!(reason(&[guess(0, 40.0, 0.9), guess(0, 15.0, 0.8)]), "Suppressed");
+
+    let mut settings = Settings::default();
+    assert_eq!(diagnose(&neighbours().0, &[guess(0, 5.0, 0.9)], &settings).name(), "Box taken");
+    settings.nms.max_detections = 1;
+    assert_eq!(
+        diagnose(&[label(0, 0.0)], &[guess(0, 500.0, 0.9), guess(0, 0.0, 0.8)], &settings).name(),
+        "Over the limit"
+    );
+}
+
+#[test]
+fn a_suppressed_label_names_the_suppressor_and_the_threshold_that_brings_it_back() {
+    let ((objects, detections), settings) = (neighbours(), Settings::default());
+    let Diagnosis::Suppressed(attempt, rival) = diagnose(&objects, &detections, &settings) else { panic!() };
+    assert_eq!((attempt.candidate, rival), (1, Rival { candidate: 0, overlap: 0.6 }));
+    assert_eq!(
+        recovering_tolerance(Case { objects: &objects, detections: &detections }, 1, &pairing(), &settings),
+        Some(0.6)
+    );
+}
+
+#[test]
+fn the_recovering_threshold_allows_for_a_box_that_it_frees() {
+    // From 0.6 the last box is free of the first, but from 0.54 so is the second, which overlaps it by 0.905.
+    let detections = [guess(0, 0.0, 0.9), guess(0, 30.0, 0.85), guess(0, 25.0, 0.8)];
+    let objects = [label(0, 0.0), label(0, 32.0), label(0, 24.0)];
+    let raw = Case { objects: &objects, detections: &detections };
+    assert_eq!(recovering_tolerance(raw, 2, &pairing(), &Settings::default()), Some(0.91));
+}
+
+#[test]
+fn soft_nms_that_lowers_a_score_under_the_confidence_counts_as_suppression() {
+    let ((objects, detections), mut settings) = (neighbours(), Settings { confidence: 0.5, ..Settings::default() });
+    settings.nms.method = Method::SoftLinear;
+    assert_eq!(diagnose(&objects, &detections, &settings).name(), "Suppressed");
+    settings.confidence = 0.3;
+    assert_eq!(diagnose(&objects, &detections, &settings).name(), "Found");
+}
+
+#[test]
+fn the_audit_lists_lost_objects_and_duplicates() {
+    let (objects, detections) = neighbours();
+    let twice = [guess(0, 900.0, 0.01), guess(0, -20.0, 0.9), guess(0, 20.0, 0.8)];
+    let raw =
+        [Case { objects: &objects, detections: &detections }, Case { objects: &objects[..1], detections: &twice }];
+    let audit = NmsAudit::of(&raw, &pairing(), &Settings::default());
+    assert_eq!(audit.lost.iter().map(|lost| (lost.case, lost.label, lost.candidate)).collect::<Vec<_>>(), [(0, 1, 1)]);
+    assert_eq!(
+        audit.duplicates.iter().map(|twin| (twin.case, twin.label, twin.candidate)).collect::<Vec<_>>(),
+        [(1, 0, 2)]
+    );
+}
+
+#[test]
+fn the_sweep_finds_each_class_its_own_best_threshold() {
+    let objects = [label(0, 0.0), label(0, 25.0), label(1, 0.0), label(1, 500.0)];
+    let detections =
+        [guess(0, 0.0, 0.9), guess(0, 25.0, 0.8), guess(1, 0.0, 0.9), guess(1, 50.0, 0.8), guess(1, 500.0, 0.7)];
+    let raw = [Case { objects: &objects, detections: &detections }];
+    let sweep = Sweep::of(&raw, &pairing(), &Settings::default(), &Progress::default()).unwrap();
+    assert_eq!(sweep.best_ap(Some(0)), Some(BestAp { nms: 0.6, ap: 1.0 }));
+    assert_eq!(sweep.best_ap(Some(1)), Some(BestAp { nms: 0.3, ap: 1.0 }));
+    let best = sweep.best_f1(None).unwrap();
+    assert_eq!((best.nms, best.confidence, best.f1), (0.6, 0.7, 8.0 / 9.0));
+}

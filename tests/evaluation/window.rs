@@ -1,0 +1,186 @@
+use egui::accesskit::Role;
+use egui::{Key, Pos2, pos2};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use lookonce::detect::model::ModelSource;
+use lookonce::formats::BoxLayout;
+use lookonce::geometry::Point;
+use lookonce::ui::part::Tab;
+use lookonce::ui::{App, Launch};
+use lookonce::workspace::analysis::{Analysis, Request};
+use tempfile::{TempDir, tempdir};
+
+use crate::{write_model, write_pets};
+
+struct Window {
+    harness: Harness<'static, App>,
+    folder: TempDir,
+}
+
+impl Window {
+    /// The pets with their raw predictions, under the default NMS.
+    fn with_pets() -> Self {
+        let folder = tempdir().unwrap();
+        let (truth, predictions) = write_pets(folder.path(), "dog");
+        let launch =
+            Launch { dataset: Some(truth), predictions: Some(predictions), ..Launch::contained_in(folder.path()) };
+        let harness =
+            Harness::builder().with_size((1280.0, 720.0)).build_eframe(|creation| App::new(&creation.egui_ctx, launch));
+        let mut window = Self { harness, folder };
+        window.settle();
+        window.analysis().settings.nms.set_tolerance(None, 0.45);
+        window.settle();
+        window
+    }
+
+    fn settle(&mut self) {
+        App::settle(|| {
+            self.harness.step();
+            self.harness.state().is_idle()
+        });
+    }
+
+    fn analysis(&mut self) -> &mut Analysis {
+        &mut self.harness.state_mut().workspace.analysis
+    }
+
+    fn click(&mut self, label: &str) {
+        self.harness.get_all_by_label_contains(label).next().unwrap().click();
+        self.settle();
+    }
+
+    fn drag(&mut self, from: Pos2, to: Pos2) {
+        self.harness.hover_at(from);
+        self.harness.drag_at(from);
+        self.harness.step();
+        self.harness.hover_at(to);
+        self.harness.step();
+        self.harness.drop_at(to);
+        self.settle();
+    }
+
+    fn click_at(&mut self, position: Pos2) {
+        self.harness.hover_at(position);
+        self.harness.drag_at(position);
+        self.harness.drop_at(position);
+        self.settle();
+    }
+
+    fn click_image(&mut self, x: f64, y: f64) {
+        let point = self.harness.state().parts.canvas.screen_from_image().unwrap().point(Point::new(x, y));
+        self.click_at(pos2(point.x as f32, point.y as f32));
+    }
+
+    fn within(&self, label: &str, share: [f32; 2]) -> Pos2 {
+        self.harness.get_by_label(label).rect().lerp_inside(share)
+    }
+
+    #[track_caller]
+    fn assert_shows(&self, text: &str) {
+        assert!(self.harness.query_all_by_label_contains(text).next().is_some(), "no \"{text}\" in the window");
+    }
+}
+
+#[test]
+fn two_clicks_lead_from_a_missed_object_to_its_suppressor_and_bring_it_back() {
+    let mut window = Window::with_pets();
+    window.click_image(80.0, 100.0);
+    window.assert_shows("cat 0.90 suppressed it: they overlap by 0.60");
+    window.click("Bring it back: NMS IoU 0.60");
+    window.assert_shows("Label cat: found");
+    assert_eq!(window.analysis().main.results().unwrap().board.mean_average_precision(), Some(0.75));
+}
+
+#[test]
+fn the_first_view_has_both_plots_inside_a_small_window() {
+    let window = Window::with_pets();
+    for plot in ["Precision and recall plot", "Confusion matrix plot", "Canvas"] {
+        let rect = window.harness.get_by_label(plot).rect();
+        assert!(rect.height() > 60.0 && rect.bottom() < 700.0 && rect.right() <= 1280.0, "{plot}: {rect}");
+    }
+}
+
+#[test]
+fn dragging_the_operating_point_sets_the_confidence() {
+    let mut window = Window::with_pets();
+    let plot = "Precision and recall plot";
+    window.drag(window.within(plot, [0.5, 0.3]), window.within(plot, [0.2, 0.3]));
+    assert_eq!(window.analysis().settings.confidence, 0.9);
+    assert_eq!(window.analysis().main.results().unwrap().totals.true_positives, 1);
+}
+
+#[test]
+fn a_matrix_cell_opens_its_crops_and_a_crop_opens_its_label() {
+    let mut window = Window::with_pets();
+    window.click_at(window.within("Confusion matrix plot", [0.15, 0.5]));
+    window.assert_shows("Labelled dog, predicted cat");
+    window.click("dog → cat 0.60 in 1.png");
+    assert_eq!(window.harness.state().tab, Tab::Label);
+    window.harness.key_press(Key::Delete);
+    window.settle();
+    let classes: Vec<_> =
+        window.harness.state().workspace.dataset().images[0].objects.iter().map(|object| object.class).collect();
+    assert_eq!(classes, [0, 0]);
+}
+
+#[test]
+fn the_stepper_tells_each_decision() {
+    let mut window = Window::with_pets();
+    window.harness.get_by_role_and_label(Role::Button, "NMS").click();
+    window.settle();
+    window.assert_shows("Removed objects 1");
+    for told in
+        ["Start with the 3 candidates", "Keep cat 0.90", "Drop 1 box", "Keep cat 0.60", "No box", "Done: 2 of 3"]
+    {
+        window.click("Next step");
+        window.assert_shows(told);
+    }
+}
+
+#[test]
+fn pinned_settings_are_compared_with_the_present_ones() {
+    let mut window = Window::with_pets();
+    window.harness.get_by_role_and_label(Role::Button, "NMS").click();
+    window.settle();
+    window.click("Pin these settings");
+    window.analysis().settings.nms.iou = 0.7;
+    window.settle();
+    window.assert_shows("Pinned: Greedy 0.45 · mAP 0.500 · 0 boxes");
+    window.assert_shows("Now: Greedy 0.70 · mAP 0.750 · 1 box");
+}
+
+#[test]
+fn the_best_threshold_is_offered_and_applied() {
+    let mut window = Window::with_pets();
+    window.click("Best thresholds");
+    window.click("Apply the best AP");
+    assert_eq!(window.analysis().settings.nms.iou, 0.6);
+}
+
+#[test]
+fn every_page_shows_a_model_beside_predictions() {
+    let mut window = Window::with_pets();
+    let (model, predictions) = (write_model(window.folder.path()), window.folder.path().join("found.json"));
+    window.analysis().load_model(ModelSource::File(model));
+    window.analysis().second.load(Request::Predictions(predictions, BoxLayout::default()));
+    window.settle();
+    window.click_image(320.0, 60.0);
+    window.assert_shows("It belongs to the 2×2 grid, column 2, row 2, anchor 1");
+    window.click("no partner");
+    window.assert_shows("model has no class for dog");
+    window.harness.key_press(Key::Escape);
+    window.harness.state_mut().tab = Tab::Evaluate;
+    window.settle();
+    for (page, shown) in [
+        ("Curves", "found.json: AP 0.750"),
+        ("Classes", "Missed: dog"),
+        ("Confusion", "Confusion matrix plot"),
+        ("Thresholds", "Best mAP"),
+        ("Errors", "The lower bar of each pair is found.json"),
+        ("Suspect labels", "Labels worth a second look"),
+    ] {
+        window.harness.get_by_role_and_label(Role::Button, page).click();
+        window.settle();
+        window.assert_shows(shown);
+    }
+}
