@@ -1,0 +1,82 @@
+//! What to do with the trained model: use it, save a copy, export it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use egui::{Context, Ui};
+
+use crate::ui::Icon;
+use crate::ui::actions::Action;
+use crate::ui::command::Command;
+use crate::ui::part::{AppContext, Tab};
+use crate::ui::widgets::{self, PathPicker, Pick, icon_text};
+use crate::workspace::training::{CopyFormat, write_copy};
+use crate::workspace::{Job, Level};
+
+const SAVE: &str = "Save the trained model…";
+const EXPORT: &str = "Export the trained model as ONNX…";
+
+/// Asks for a folder, and writes the model there under the dataset's name.
+#[derive(Default)]
+pub struct Copier {
+    format: CopyFormat,
+    picker: PathPicker,
+    writing: Option<Job<PathBuf>>,
+}
+
+impl Copier {
+    pub fn actions(app: &AppContext) -> [Action<Self>; 2] {
+        [(SAVE, Icon::Save, CopyFormat::Native), (EXPORT, Icon::Share, CopyFormat::Onnx)].map(
+            |(label, icon, format)| {
+                let ask = move |copier: &mut Self, app: &AppContext| {
+                    copier.format = format;
+                    copier.picker.open(app, "Save the model in", Pick::Folder);
+                };
+                Action::new(label, ask).icon(icon).enabled(app.workspace.training.model().is_some())
+            },
+        )
+    }
+
+    pub fn update(&mut self, ctx: &Context, app: &AppContext) {
+        if let Some((folder, model)) = self.picker.poll(ctx, app).zip(app.workspace.training.model()) {
+            let name = app.dataset().root.file_name().map_or("model".into(), |name| name.display().to_string());
+            let (detector, format) = (model.detector.clone(), self.format);
+            let write = move |_: &_| write_copy(&detector, &folder, &name, format);
+            self.writing = Some(app.workspace.jobs.spawn("Saving the model", write));
+        }
+        if let Some(path) =
+            Job::take_finished(&mut self.writing).and_then(|path| app.workspace.messages.or_report(path))
+        {
+            app.workspace.messages.note(format!("Saved {}", path.display()));
+        }
+    }
+}
+
+pub fn footer_ui(ui: &mut Ui, app: &AppContext) {
+    let training = &app.workspace.training;
+    let Some(model) = training.model() else { return };
+    match &model.file {
+        Ok(file) => {
+            let file = file.strip_prefix(&app.dataset().root).unwrap_or(file);
+            widgets::hint(ui, icon_text(Icon::Check, format!("Kept with the dataset, in {}", file.display())));
+        }
+        Err(_) => widgets::notice(ui, Level::Warning, "It could not be kept with the dataset: save a copy."),
+    }
+    ui.horizontal(|ui| {
+        let is_shown = app.workspace.analysis.detector().is_some_and(|shown| Arc::ptr_eq(shown, &model.detector));
+        if is_shown || training.is_running() {
+            if ui.button(icon_text(Icon::ChartLine, "Evaluate")).accessible_name("Evaluate the model").clicked() {
+                app.change(|workspace| {
+                    workspace.analysis.main.source_mut().into_iter().for_each(|source| source.resume())
+                });
+                app.send(Command::OpenTab(Tab::Evaluate));
+            }
+        } else if widgets::primary_button(ui, "Use it").on_hover_text("In place of the model on show").clicked() {
+            let detector = model.detector.clone();
+            app.change(|workspace| workspace.analysis.use_trained(detector, true));
+        }
+        for (text, action) in [("Save as…", SAVE), ("Export ONNX…", EXPORT)] {
+            ui.button(text).clicked().then(|| app.send(Command::Run(action)));
+        }
+    });
+}

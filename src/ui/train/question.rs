@@ -1,0 +1,49 @@
+//! Asks before a download, and after one that failed. It shows in any tab, since any can start training.
+
+use egui::{Align, Context, Layout, Ui};
+
+use super::hand_settings::backbone_name;
+use crate::ui::part::AppContext;
+use crate::ui::widgets;
+use crate::workspace::training::{Answer, Question};
+
+pub fn ui(ctx: &Context, app: &AppContext) {
+    let training = &app.workspace.training;
+    let Some((question, (repository, megabytes))) = training.question().zip(training.settings.backbone.download())
+    else {
+        return;
+    };
+    let (name, mut answer) = (backbone_name(&training.settings.backbone), None);
+    let is_open = match question {
+        Question::Download => widgets::dialog(ctx, "Download a pretrained backbone?", 440.0, |ui| {
+            ui.label(format!("Training starts from {name}, which already knows what photos look like. That is how a few images and a minute can be enough."));
+            widgets::hint(
+                ui,
+                format!("{megabytes} MB, once, from {repository} on Hugging Face. Your images and labels stay here."),
+            );
+            answer =
+                buttons_ui(ui, [(Answer::Download, "Download and train"), (Answer::FromScratch, "Train from scratch")]);
+        }),
+        Question::Offline(error) => widgets::dialog(ctx, "The backbone could not be downloaded", 440.0, |ui| {
+            ui.label("You may be offline. Training from scratch needs no download, but more images and time. A copy of the weights can also be chosen under Settings.");
+            widgets::hint(ui, error.to_string());
+            answer = buttons_ui(ui, [(Answer::FromScratch, "Train from scratch"), (Answer::Download, "Try again")]);
+        }),
+    };
+    if let Some(answer) = answer.or((!is_open).then_some(Answer::Cancel)) {
+        app.change(move |workspace| workspace.training.answer(answer));
+    }
+}
+
+fn buttons_ui(ui: &mut Ui, [likely, other]: [(Answer, &str); 2]) -> Option<Answer> {
+    ui.add_space(8.0);
+    let buttons = |ui: &mut Ui| {
+        let buttons = [
+            (likely.0, widgets::primary_button(ui, likely.1)),
+            (other.0, ui.button(other.1)),
+            (Answer::Cancel, ui.button("Cancel")),
+        ];
+        buttons.into_iter().find_map(|(answer, button)| button.clicked().then_some(answer))
+    };
+    ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), buttons).inner).inner
+}

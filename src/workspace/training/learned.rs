@@ -1,0 +1,69 @@
+//! Which labels the model has learned, and whether enough have changed since to train again.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::dataset::{Class, ImageEntry, ImageIndex};
+use crate::workspace::Tick;
+
+/// A round is due when one labelled image in this many is new or changed.
+const ONE_IN: usize = 10;
+const MOST_AWAITED: usize = 25;
+
+#[derive(Default)]
+pub struct Learned {
+    generation: u64,
+    classes: Arc<Vec<Class>>,
+    /// Each image as it was when it was last offered to a run.
+    images: Vec<Option<Arc<ImageEntry>>>,
+    /// The revision and open image that were last looked at, and how many more images had to change then.
+    verdict: Option<((u64, Option<ImageIndex>), usize)>,
+}
+
+impl Learned {
+    /// What a run that starts now will have learned. A skipped image counts as before, so browsing changes nothing.
+    pub fn after(&self, tick: &Tick, skipped: &BTreeSet<ImageIndex>) -> Self {
+        let entry = |(image, entry): (ImageIndex, &Arc<ImageEntry>)| {
+            if skipped.contains(&image) { self.entry(tick, image).cloned() } else { Some(entry.clone()) }
+        };
+        let images = tick.dataset.images.iter().enumerate().map(entry).collect();
+        Self { generation: tick.generation, classes: tick.dataset.classes.clone(), images, verdict: None }
+    }
+
+    pub fn is_outdated(&mut self, tick: &Tick, skipped: impl FnOnce() -> BTreeSet<ImageIndex>) -> bool {
+        let moment = (tick.revision, tick.current);
+        if self.verdict.is_none_or(|(judged, _)| judged != moment) {
+            self.verdict = Some((moment, self.count_awaited(tick, &skipped())));
+        }
+        self.awaited() == 0
+    }
+
+    /// How many more images must change before the next round.
+    pub fn awaited(&self) -> usize {
+        self.verdict.map_or(1, |(_, awaited)| awaited)
+    }
+
+    fn entry(&self, tick: &Tick, image: ImageIndex) -> Option<&Arc<ImageEntry>> {
+        self.images.get(image)?.as_ref().filter(|_| self.generation == tick.generation)
+    }
+
+    fn count_awaited(&self, tick: &Tick, skipped: &BTreeSet<ImageIndex>) -> usize {
+        let (mut labelled, mut changed, mut has_object) = (0, 0, false);
+        for (image, entry) in tick.dataset.labelled().filter(|(image, _)| !skipped.contains(image)) {
+            let is_same = |old: &Arc<ImageEntry>| {
+                Arc::ptr_eq(old, entry)
+                    || (old.is_labelled() && old.objects == entry.objects && old.split == entry.split)
+            };
+            labelled += 1;
+            changed += usize::from(!self.entry(tick, image).is_some_and(is_same));
+            has_object |= entry.objects.iter().any(|object| !object.flags.crowd);
+        }
+        // A model finds its classes by name, so it must learn a new name before the dataset is next opened.
+        let is_renamed = self.classes.iter().zip(&*tick.dataset.classes).any(|(old, new)| old.name != new.name);
+        match (has_object, is_renamed) {
+            (false, _) => 1,
+            (true, true) => 0,
+            (true, false) => (labelled / ONE_IN).clamp(1, MOST_AWAITED).saturating_sub(changed),
+        }
+    }
+}

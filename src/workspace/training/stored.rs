@@ -1,0 +1,48 @@
+//! The dataset's own model, kept in its `.lookonce/` folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::detect::model::{Detector, Model, ModelSource};
+const NOTES_FOLDER: &str = ".lookonce";
+use crate::report::unused_path;
+use crate::support::{AtPath, Progress, write_atomically};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CopyFormat {
+    #[default]
+    Native,
+    Onnx,
+}
+
+pub fn file(root: &Path) -> PathBuf {
+    root.join(NOTES_FOLDER).join("model.safetensors")
+}
+
+pub fn load(root: &Path, progress: &Progress) -> Result<Option<Arc<Detector>>> {
+    let found = Some(file(root)).filter(|file| file.is_file());
+    found.map(|file| Detector::load(&ModelSource::File(file), progress).map(Arc::new)).transpose()
+}
+
+/// With `keeps_previous`, a hasty run does not cost the result of a long one.
+pub fn save(model: &Model, root: &Path, keeps_previous: bool) -> Result<PathBuf> {
+    let file = file(root);
+    if keeps_previous && file.is_file() {
+        write_atomically(&file.with_file_name("previous-model.safetensors"), &fs::read(&file).at(&file)?)?;
+    }
+    model.save(&file).map(|()| file)
+}
+
+/// Writes a trained model into `folder`, numbering its name if that is taken, and returns its path.
+pub fn write_copy(detector: &Detector, folder: &Path, name: &str, format: CopyFormat) -> Result<PathBuf> {
+    let mut model = detector.model().ok_or_else(|| Error::invalid("this is already an ONNX model"))?.clone();
+    model.info.name = name.to_owned();
+    let (ending, write): (_, fn(&Model, &Path) -> Result<()>) = match format {
+        CopyFormat::Native => (".safetensors", Model::save),
+        CopyFormat::Onnx => (".onnx", Model::export_onnx),
+    };
+    let path = unused_path(folder, name, ending);
+    write(&model, &path).map(|()| path)
+}

@@ -1,0 +1,148 @@
+//! What a run would make of the labels as they stand: its images, its geometry, and how well the anchors fit.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::without_labels_of;
+use crate::dataset::{Dataset, ImageIndex};
+use crate::detect::InputSpec;
+use crate::detect::anchors::{self, Anchors};
+use crate::detect::grid::Layout;
+use crate::geometry::{PixelSize, Size};
+use crate::support::Progress;
+use crate::train::{Budget, Example, Examples, Plan, Settings};
+use crate::workspace::Workspace;
+use crate::workspace::analysis::{Derived, Lane};
+use crate::{Error, Result};
+
+/// More shapes than this add nothing to a scatter, nor to the curve against k.
+const MOST_SHAPES: usize = 3000;
+const GREATEST_K: usize = 12;
+
+/// The dataset's revision, and how many images are unfinished.
+type CensusKey = (u64, usize);
+/// The census, and the settings that a plan depends on.
+type FitKey = (CensusKey, Budget, Option<u32>, Vec<u32>, Vec<Size>, u64);
+
+/// Works in the background, and only while it is told to [`follow`](Self::follow).
+#[derive(Default)]
+pub struct Survey {
+    generation: u64,
+    census: Derived<CensusKey, Census>,
+    fit: Derived<FitKey, Fit>,
+}
+
+/// What depends on the labels alone.
+pub struct Census {
+    examples: Examples,
+    pub training: Vec<ImageIndex>,
+    pub held_out: Vec<ImageIndex>,
+    /// Training boxes as shares of their image's longer side; an even sample if there are many.
+    pub shapes: Vec<Size>,
+    /// The k-means of `shapes`, for k from 1 up.
+    pub by_k: Vec<Anchors>,
+}
+
+/// How a plan suits the training boxes.
+pub struct Fit {
+    pub plan: Plan,
+    pub boxes: usize,
+    pub mean_iou: f64,
+    /// How many boxes find their cell and anchor taken, and in which images.
+    pub collisions: usize,
+    pub crowded_images: Vec<ImageIndex>,
+}
+
+impl Survey {
+    pub fn follow(&mut self, workspace: &Workspace) {
+        if self.generation != workspace.generation() {
+            *self = Self { generation: workspace.generation(), ..Self::default() };
+        }
+        if workspace.is_opening() {
+            return;
+        }
+        let (jobs, unfinished) = (&workspace.jobs, workspace.proposals.unfinished());
+        self.census.follow(jobs, Lane::Study, (workspace.revision(), unfinished.len()), || {
+            let dataset = without_labels_of(workspace.dataset(), unfinished);
+            move |progress| Census::of(&dataset, progress)
+        });
+        let Some((&counted, census)) = self.census.key().zip(self.census.latest()) else { return };
+        let settings = &workspace.training.settings;
+        let Settings { budget, input_size, grids, anchors, seed, .. } = settings.clone();
+        self.fit.follow(jobs, Lane::Interactive, (counted, budget, input_size, grids, anchors, seed), || {
+            let (census, settings) = (census.clone(), settings.clone());
+            move |_| Fit::of(&census, &settings)
+        });
+    }
+
+    pub fn census(&self) -> Option<&Arc<Census>> {
+        self.census.latest()
+    }
+
+    pub fn fit(&self) -> Option<&Arc<Fit>> {
+        self.census().and(self.fit.latest())
+    }
+
+    /// Why a run could not start.
+    pub fn obstacle(&self) -> Option<&Error> {
+        self.census.error().or(self.fit.error())
+    }
+}
+
+impl Census {
+    fn of(dataset: &Dataset, progress: &Progress) -> Result<Self> {
+        let examples = Examples::of(dataset, progress)?;
+        let by_path: HashMap<PathBuf, ImageIndex> =
+            dataset.labelled().map(|(image, _)| (dataset.image_path(image), image)).collect();
+        let indices = |examples: &[Example]| examples.iter().map(|example| by_path[&example.path]).collect();
+        let all: Vec<Size> = examples.training.iter().flat_map(relative_shapes).collect();
+        let shapes: Vec<Size> = all.iter().copied().step_by(all.len().div_ceil(MOST_SHAPES).max(1)).collect();
+        let by_k =
+            (1..=GREATEST_K).map_while(|k| Some(anchors::find(&shapes, k, 0)).filter(|found| found.shapes.len() == k));
+        Ok(Self {
+            training: indices(&examples.training),
+            held_out: indices(&examples.held_out),
+            by_k: by_k.collect(),
+            shapes,
+            examples,
+        })
+    }
+
+    /// Why each labelled image that is left out cannot be read.
+    pub fn unreadable(&self) -> &[Error] {
+        &self.examples.unreadable
+    }
+}
+
+fn relative_shapes(example: &Example) -> impl Iterator<Item = Size> {
+    let longer = f64::from(example.size.width.max(example.size.height));
+    example.targets().map(move |(_, rect)| Size::new(rect.width() / longer, rect.height() / longer))
+}
+
+impl Fit {
+    fn of(census: &Census, settings: &Settings) -> Result<Self> {
+        let plan = Plan::new(&census.examples, settings)?;
+        let input = InputSpec::letterboxed(PixelSize::new(plan.input_size, plan.input_size));
+        let layout = Layout { input: input.size.into(), grids: &plan.grids };
+        let (mut shapes, mut collisions, mut crowded_images) = (Vec::new(), 0, Vec::new());
+        for (example, &image) in census.examples.training.iter().zip(&census.training) {
+            let network_from_image = input.network_from_image(example.size);
+            let rects = example.targets().map(|(_, rect)| network_from_image.rect(&rect));
+            let lost = layout.collisions(rects.inspect(|rect| shapes.push(rect.size()))).len();
+            collisions += lost;
+            crowded_images.extend((lost > 0).then_some(image));
+        }
+        let mean_iou = anchors::mean_iou(&shapes, &anchors_of(&plan));
+        Ok(Self { plan, boxes: shapes.len(), mean_iou, collisions, crowded_images })
+    }
+
+    /// The anchors of all the grids, the finest grid's first.
+    pub fn anchors(&self) -> Vec<Size> {
+        anchors_of(&self.plan)
+    }
+}
+
+fn anchors_of(plan: &Plan) -> Vec<Size> {
+    plan.grids.iter().flat_map(|grid| grid.anchors.iter().copied()).collect()
+}
