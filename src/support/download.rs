@@ -38,6 +38,10 @@ impl Download<'_> {
             request = request.header("Authorization", format!("Bearer {token}"));
         }
         let body = request.call().map_err(|error| failed(&error))?.into_body();
+        // A network's sign-in page answers every address, and must not be kept as the file.
+        if body.mime_type() == Some("text/html") {
+            return Err(failed(&"the answer is a web page; the network may want you to sign in"));
+        }
         progress.begin(stage, body.content_length().unwrap_or(0));
         let mut reader = body.into_with_config().limit(MOST_BYTES).reader();
         write_atomically_with(target, |file| {

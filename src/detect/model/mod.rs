@@ -2,6 +2,7 @@
 //!
 //! A [`ModelSource`] names a model, and a [`Detector`] runs it. Native and Darknet files both become a [`Model`].
 
+mod beside;
 mod coding;
 mod darknet;
 mod detector;
@@ -23,8 +24,7 @@ use std::fs;
 use std::path::Path;
 
 use super::ModelInfo;
-use crate::dataset::Class;
-use crate::nn::Graph;
+use crate::nn::{Graph, Shape};
 use crate::support::AtPath;
 use crate::{Error, Result};
 
@@ -32,6 +32,8 @@ use crate::{Error, Result};
 const MOST_BYTES: u64 = 2 << 30;
 /// The longest side of a network's input.
 pub const MOST_INPUT_SIDE: u32 = 4096;
+/// The most values that all of a network's layers may yield for one image.
+const MOST_VALUES: usize = 1 << 30;
 
 /// A grid-and-anchor detector in our own engine.
 #[derive(Clone, Debug)]
@@ -49,6 +51,7 @@ impl Model {
         let size = self.info.input.size;
         check_input_size(size.width, size.height)?;
         let shapes = self.graph.shapes(size.height as usize, size.width as usize)?;
+        check_memory(&shapes)?;
         let (layout, count) = (SlotLayout::of(&self.info), self.graph.outputs.len());
         if !(1..=255).contains(&count) || count != self.info.grids.len() || count != self.codings.len() {
             return Err(Error::invalid("the network needs an output for each of 1 to 255 grids"));
@@ -62,6 +65,14 @@ impl Model {
                     layout.classes,
                     anchors * layout.entries()
                 )));
+            }
+            if !grid
+                .anchors
+                .iter()
+                .flat_map(|anchor| [anchor.width, anchor.height])
+                .all(|side| side > 0.0 && side.is_finite())
+            {
+                return Err(Error::invalid("an anchor's sides must be numbers above 0"));
             }
             (grid.columns, grid.rows) = (shape.width, shape.height);
         }
@@ -78,6 +89,16 @@ fn check_input_size(width: u32, height: u32) -> Result<()> {
     }
 }
 
+fn check_memory(shapes: &[Shape]) -> Result<()> {
+    if shapes.iter().map(|shape| shape.pixels() * shape.channels).sum::<usize>() > MOST_VALUES {
+        let gibibytes = (MOST_VALUES * size_of::<f32>()) >> 30;
+        return Err(Error::invalid(format!(
+            "its layers yield over {gibibytes} GiB for one image; use a smaller input"
+        )));
+    }
+    Ok(())
+}
+
 /// Reads a model file, unless it is absurdly large.
 pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
     if fs::metadata(path).at(path)?.len() > MOST_BYTES {
@@ -89,38 +110,6 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
 fn read_text(path: &Path) -> Result<String> {
     let text = String::from_utf8(read_file(path)?).map_err(|_| Error::file(path, "this is not UTF-8 text"))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
-}
-
-/// The classes in the `.names` file of the model's own name, or else in the only one beside it that has `count`.
-/// Failing both they are numbered, and `assumptions` says so.
-fn classes_beside(model: &Path, count: usize, assumptions: &mut Vec<String>) -> Result<Vec<Class>> {
-    let read = |path: &Path| -> Result<Vec<Class>> {
-        Ok(read_text(path)?
-            .split(['\n', '\r'])
-            .map(str::trim)
-            .filter(|name| !name.is_empty())
-            .map(Class::named)
-            .collect())
-    };
-    let own = model.with_extension("names");
-    if own.is_file() {
-        let classes = read(&own)?;
-        return match classes.len() {
-            len if len == count => Ok(classes),
-            len => Err(Error::file(own, format!("it lists {len} names, but the model has {count} classes"))),
-        };
-    }
-    let folder = std::path::absolute(model).at(model)?.with_file_name("");
-    let beside = fs::read_dir(&folder).at(&folder)?.flatten().map(|entry| entry.path());
-    let lists = beside.filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("names")));
-    let mut fitting: Vec<_> = lists.filter_map(|path| read(&path).ok()).filter(|list| list.len() == count).collect();
-    fitting.dedup();
-    if fitting.len() == 1 {
-        return Ok(fitting.remove(0));
-    }
-    let name = own.file_name().unwrap_or_default().display();
-    assumptions.push(format!("The classes are numbered, as the model has no names. List them in {name}, one a line."));
-    Ok((0..count).map(|class| Class::named(class.to_string())).collect())
 }
 
 fn file_stem(path: &Path) -> String {

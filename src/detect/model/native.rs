@@ -92,5 +92,9 @@ pub fn float_tensor(tensors: &SafeTensors<'_>, name: &str) -> Result<(Vec<usize>
     if tensor.dtype() != Dtype::F32 {
         return Err(Error::invalid(format!("the tensor {name} holds {}, not F32", tensor.dtype())));
     }
-    Ok((tensor.shape().to_vec(), super::little_endian_floats(tensor.data())))
+    let values = super::little_endian_floats(tensor.data());
+    if !values.iter().all(|value| value.is_finite()) {
+        return Err(Error::invalid(format!("the tensor {name} holds values that are not numbers")));
+    }
+    Ok((tensor.shape().to_vec(), values))
 }

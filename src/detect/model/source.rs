@@ -2,6 +2,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use super::beside::partner;
 use super::{Model, darknet, read_file, starter};
 use crate::support::{AtPath, HubFile, Progress};
 use crate::{Error, Result};
@@ -60,17 +61,7 @@ impl ModelSource {
             Self::Builtin => Model::from_bytes(BUILTIN).map(own),
             Self::Starter => starter::load(progress).map(own),
             Self::File(path) => load_file(path),
-            Self::Hub(file) => {
-                let path = file.fetch(progress)?;
-                if extension(&path) == "cfg" {
-                    file.with_extension("weights").fetch(progress)?;
-                }
-                if extension(&path) != "safetensors" {
-                    // Names are optional; without them the model says that its classes are numbered.
-                    let _ = file.with_extension("names").fetch(progress);
-                }
-                load_file(&path)
-            }
+            Self::Hub(file) => load_from_hub(file, progress),
         }
     }
 }
@@ -85,12 +76,28 @@ impl Model {
     }
 }
 
+fn load_from_hub(file: &HubFile, progress: &Progress) -> Result<Loaded> {
+    let is_new = file.cached().is_none();
+    let path = file.fetch(progress)?;
+    if is_new && extension(&path) != "safetensors" {
+        // Names are optional; without them the model says that its classes are numbered.
+        let _ = file.with_extension("names").fetch(progress);
+    }
+    if ["cfg", "weights"].contains(&extension(&path).as_str()) {
+        // One of the two may be in another client's cache, and so not beside the other.
+        let [cfg, weights] = ["cfg", "weights"].map(|ending| file.with_extension(ending).fetch(progress));
+        return darknet::load(&cfg?, &weights?).map(|model| Loaded::Own(Box::new(model)));
+    }
+    load_file(&path)
+}
+
 fn load_file(path: &Path) -> Result<Loaded> {
     let model = match extension(path).as_str() {
         "onnx" => return Ok(Loaded::Onnx(path.to_owned())),
         "safetensors" => Model::from_bytes(&read_file(path)?).at(path)?,
-        "cfg" => darknet::load(path)?,
-        "weights" => darknet::load(&path.with_extension("cfg"))?,
+        "cfg" | "weights" if !path.is_file() => return Err(Error::file(path, "there is no such file")),
+        "cfg" => darknet::load(path, &partner(path, "weights")?)?,
+        "weights" => darknet::load(&partner(path, "cfg")?, path)?,
         "pt" | "pth" => return Err(Error::file(path, "PyTorch files cannot be run; export the model as ONNX")),
         _ => {
             return Err(Error::file(

@@ -31,7 +31,8 @@ pub fn load(progress: &Progress) -> Result<Model> {
             Download { url: &url, sha256: Some(sha256), bearer_token: None }.save_as(&path, progress)?;
         }
     }
-    let mut model = darknet::load(&folder.join("starter").join(FILES[0].0))?;
+    let [cfg, weights] = FILES.map(|(name, _)| folder.join("starter").join(name));
+    let mut model = darknet::load(&cfg, &weights)?;
     model.info.classes = COCO_CLASSES.split(',').map(Class::named).collect();
     model.info.assumptions.clear();
     Ok(model)

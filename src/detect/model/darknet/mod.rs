@@ -7,7 +7,8 @@ use std::path::Path;
 
 use self::cfg::Section;
 use self::weights::Weights;
-use super::{ClassCoding, Coding, Model, SizeCoding, check_input_size, classes_beside, file_stem, read_text};
+use super::beside::{ClassCount, classes_beside};
+use super::{ClassCoding, Coding, Model, SizeCoding, check_input_size, file_stem, read_text};
 use crate::detect::{Fit, Grid, InputSpec, ModelInfo};
 use crate::geometry::{PixelSize, Size};
 use crate::nn::{Activation, Conv, Graph, Layer, Shape, ValueId, Window};
@@ -18,7 +19,7 @@ use crate::{Error, Result};
 /// of a pixel.
 const BATCH_NORM_EPSILON: f32 = 1e-6;
 
-pub fn load(path: &Path) -> Result<Model> {
+pub fn load(path: &Path, weights: &Path) -> Result<Model> {
     let text = read_text(path)?;
     let sections = cfg::sections(path, &text)?;
     let Some((net, layers)) = sections.split_first().filter(|(net, _)| ["net", "network"].contains(&&*net.name)) else {
@@ -31,7 +32,7 @@ pub fn load(path: &Path) -> Result<Model> {
             graph: Graph::new(3),
             codings: Vec::new(),
         },
-        weights: Weights::open(path.with_extension("weights"))?,
+        weights: Weights::open(weights.to_owned())?,
         values: Vec::new(),
         classes: None,
     };
@@ -47,7 +48,7 @@ pub fn load(path: &Path) -> Result<Model> {
     let classes =
         classes.ok_or_else(|| Error::file(path, "there is no [yolo] or [region] layer, so this is no detector"))?;
     weights.finish()?;
-    model.info.classes = classes_beside(path, classes, &mut model.info.assumptions)?;
+    model.info.classes = classes_beside(path, ClassCount::Known(classes), &mut model.info.assumptions)?;
     model.fit_grids().at(path)?;
     Ok(model)
 }
@@ -172,6 +173,9 @@ impl Builder {
             return Err(section.error("its number of classes differs from the earlier head's"));
         }
         let sides: Vec<f64> = section.list("anchors")?;
+        if sides.is_empty() || !sides.len().is_multiple_of(2) {
+            return Err(section.error("needs anchors, as pairs of a width and a height"));
+        }
         let mut anchors: Vec<Size> = sides.chunks_exact(2).map(|pair| Size::new(pair[0], pair[1])).collect();
         let mask: Vec<usize> = section.list("mask")?;
         if !mask.is_empty() {

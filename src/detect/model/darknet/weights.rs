@@ -29,7 +29,12 @@ impl Weights {
             Error::file(&self.path, message)
         })?;
         self.position = end;
-        Ok(little_endian_floats(bytes))
+        let values = little_endian_floats(bytes);
+        if !values.iter().all(|value| value.is_finite()) {
+            let message = format!("layer {layer} has weights that are not numbers: its training had diverged");
+            return Err(Error::file(&self.path, message));
+        }
+        Ok(values)
     }
 
     pub fn finish(self) -> Result<()> {

@@ -6,7 +6,8 @@ use super::decode::Decoder;
 use super::metadata::Metadata;
 use super::{import, proto};
 use crate::dataset::Class;
-use crate::detect::model::{OutputLayout, Overrides, classes_beside, file_stem};
+use crate::detect::model::beside::{ClassCount, classes_beside};
+use crate::detect::model::{OutputLayout, Overrides, file_stem};
 use crate::detect::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo};
 use crate::geometry::{PixelSize, Size};
 use crate::{Error, Result};
@@ -41,6 +42,9 @@ pub fn describe(
             "is no known layout of boxes (YOLOv5, YOLOv8, end-to-end or YOLOX); name one with --output-layout";
         Error::invalid(format!("its output, of shape {:?}, {message}", trial.dims))
     };
+    if !matches!(trial.dims, [1, _, (1..)]) {
+        return Err(unknown());
+    }
     let (own, names) = (metadata.own(), overrides.classes.clone().or_else(|| metadata.names()));
     let [landmarks, landmark_values] = metadata.landmark_shape().unwrap_or([0, 3]);
     let per_landmarks = landmarks * landmark_values;
@@ -58,7 +62,7 @@ pub fn describe(
         Some(names) => names.into_iter().map(Class::named).collect(),
         None => classes_beside(
             path,
-            if layout == OutputLayout::EndToEnd { USUAL_CLASSES } else { spare },
+            if layout == OutputLayout::EndToEnd { ClassCount::Usual(USUAL_CLASSES) } else { ClassCount::Known(spare) },
             &mut assumptions,
         )?,
     };
@@ -83,7 +87,10 @@ pub fn describe(
     let mut info = ModelInfo { assumptions, ..ModelInfo::new(file_stem(path), classes, overrides.input(input)) };
     info.already_suppressed = layout == OutputLayout::EndToEnd;
     match own.filter(|own| {
-        own.landmarks() == landmarks && own.classes.len() == info.classes.len() && slots(&own.grids) == boxes
+        let is_sound = |grid: &Grid| grid.columns > 0 && grid.rows > 0 && grid.anchors.len() <= 255;
+        (own.landmarks(), own.classes.len(), slots(&own.grids)) == (landmarks, info.classes.len(), boxes)
+            && own.grids.len() <= 255
+            && own.grids.iter().all(is_sound)
     }) {
         Some(own) => (info.classes, info.grids, info.trained_on) = (own.classes, own.grids, own.trained_on),
         None if info.already_suppressed => {}

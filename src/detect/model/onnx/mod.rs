@@ -19,7 +19,7 @@ use self::decode::Decoder;
 use self::describe::{Trial, describe};
 use self::fallback::Fallback;
 use self::metadata::Metadata;
-use super::{Overrides, Slot, check_input_size, read_file};
+use super::{Overrides, Slot, check_input_size, check_memory, read_file};
 use crate::detect::ModelInfo;
 use crate::geometry::PixelSize;
 use crate::nn::{Network, Shape, Tensor};
@@ -34,6 +34,8 @@ pub struct OnnxModel {
     /// From the body's outputs to the model's.
     tail: Fallback,
     decoder: Decoder,
+    /// The output's shape in the trial run.
+    dims: [usize; 3],
     /// The model file, then any that hold its weights.
     files: Vec<Bytes>,
 }
@@ -63,17 +65,25 @@ impl OnnxModel {
         let (size, is_assumed) = input_size(input, &Metadata(&model.metadata_props), overrides)?;
         let shape = Shape::new(size.height as usize, size.width as usize, 3);
         let (graph, tail, shapes) = import::import(&model, (&input.name, shape), &output.name)?;
+        check_memory(&shapes)?;
         let (dims, output) = tail.probe(&shapes)?;
         let (mut info, decoder) = describe(path, &model, &Trial { size, dims, output: &output }, overrides)?;
         info.assumptions
             .extend(is_assumed.then(|| format!("It takes any size; {}×{} is used.", size.width, size.height)));
-        Ok(Self { info, body: Network::new(&graph), tail, decoder, files })
+        Ok(Self { info, body: Network::new(&graph), tail, decoder, dims, files })
     }
 
     /// The slots whose objectness is over `floor`, in pixels of the network input.
     pub fn slots(&self, body_outputs: &[Tensor], floor: f32) -> Result<Vec<Slot>> {
-        let ([_, _, width], output) = self.tail.run(&body_outputs.iter().collect::<Vec<_>>())?;
-        Ok(self.decoder.slots(&self.info, &output, width.max(1), floor))
+        let (dims @ [_, _, width], output) = self.tail.run(&body_outputs.iter().collect::<Vec<_>>())?;
+        // Only a model that does its own NMS may give each image another number of boxes.
+        if dims != self.dims && !(self.info.already_suppressed && width == self.dims[2]) {
+            return Err(Error::invalid(format!(
+                "the model's output changed its shape from {:?} to {dims:?}",
+                self.dims
+            )));
+        }
+        Ok(self.decoder.slots(&self.info, &output, width, floor))
     }
 
     /// Bytes that differ whenever the candidates could.
