@@ -1,9 +1,12 @@
 //! Which slots learn which object.
 
-use super::{Assignment, knob};
+use super::Assignment;
 use crate::dataset::Origin;
 use crate::detect::grid::Layout;
 use crate::geometry::{Rect, Size};
+
+/// An anchor fits a box if neither side is more than this many times too long or too short.
+const MOST_SIDE_RATIO: f64 = 3.0;
 
 /// Each slot that is to predict one of the boxes, with that box's position. No slot comes twice.
 pub fn positives(layout: &Layout<'_>, rects: &[Rect], assignment: Assignment) -> Vec<(Origin, usize)> {
@@ -47,6 +50,6 @@ fn nearby_slots(layout: &Layout<'_>, rect: &Rect) -> Vec<Origin> {
 }
 
 fn fits(anchor: Size, shape: Size) -> bool {
-    let most = knob("RATIO", 3.0);
-    [shape.width / anchor.width, shape.height / anchor.height].iter().all(|ratio| (1.0 / most..most).contains(ratio))
+    let allowed = 1.0 / MOST_SIDE_RATIO..MOST_SIDE_RATIO;
+    [shape.width / anchor.width, shape.height / anchor.height].iter().all(|ratio| allowed.contains(ratio))
 }

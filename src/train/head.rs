@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::{Plan, knob};
+use super::Plan;
 use crate::Result;
 use crate::detect::model::{Model, SlotLayout};
 use crate::nn::{Activation, Conv, Graph, Layer, Network, Tensor, ValueId, Window};
 
+/// The pyramid's channels; half as many on a backbone that has no more itself.
+const WIDTH: usize = 128;
 /// Objects are rare, so every slot starts out at a p_c of about 0.003.
 const FIRST_OBJECTNESS: f32 = -5.8;
 
@@ -19,7 +21,7 @@ struct Builder<'a> {
 /// Builds a feature pyramid on a backbone's outputs and makes the grids the graph's outputs.
 pub fn attach(graph: &mut Graph, plan: &Plan, layout: SlotLayout, random: &mut fastrand::Rng) -> Result<()> {
     let features = std::mem::take(&mut graph.outputs);
-    let width = if graph.channels(features[2]) > 128 { knob("WIDTH", 96.0) as usize } else { 64 };
+    let width = if graph.channels(features[2]) > WIDTH { WIDTH } else { WIDTH / 2 };
     let mut builder = Builder { graph, width, random };
     let strides: Vec<usize> = plan.strides().collect();
     let mut levels: Vec<(usize, ValueId)> = Vec::new();
@@ -54,9 +56,8 @@ impl Builder<'_> {
     }
 
     fn block(&mut self, input: ValueId) -> Result<ValueId> {
-        let activation = if knob("SWISH", 0.0) > 0.0 { Activation::HardSwish } else { Activation::Relu };
-        let spatial = self.conv(input, Window::same(5), self.width, activation)?;
-        let mixed = self.conv(spatial, Window::valid(1), 1, activation)?;
+        let spatial = self.conv(input, Window::same(5), self.width, Activation::HardSwish)?;
+        let mixed = self.conv(spatial, Window::valid(1), 1, Activation::HardSwish)?;
         self.graph.push(Layer::Add, &[mixed, input])
     }
 

@@ -3,8 +3,8 @@
 use std::f64::consts::PI;
 use std::ops::{Add, Div};
 
-use super::augment::Sample;
-use super::{Assignment, assign, knob};
+use super::view::Sample;
+use super::{Assignment, assign};
 use crate::dataset::{Landmark, Object, Origin, Visibility};
 use crate::detect::Grid;
 use crate::detect::ModelInfo;
@@ -15,6 +15,12 @@ use crate::nn::Tensor;
 
 const CODING: Coding = Coding::NATIVE;
 const LABEL_SMOOTHING: f32 = 0.05;
+
+// Against objectness, which weighs 1.
+const BOX_WEIGHT: f64 = 4.0;
+const CLASS_WEIGHT: f32 = 0.5;
+const LANDMARK_WEIGHT: f64 = 8.0;
+const VISIBILITY_WEIGHT: f32 = 0.4;
 
 /// The parts of the loss, each already weighted.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -118,23 +124,19 @@ impl Slot<'_> {
         }
     }
 
-    /// Cross-entropy, scaled by the error so that the many easy background slots do not drown the rest.
     fn learn_objectness(&mut self, target: f32) -> f64 {
         let (loss, slope) = cross_entropy(self.raw[SlotLayout::OBJECTNESS], target);
-        let weight = knob("OBJ", 1.0) as f32
-            * if knob("FOCAL", 0.0) > 0.0 { 2.0 * slope.abs() + knob("FLOOR", 0.1) as f32 } else { 1.0 };
-        self.slopes[SlotLayout::OBJECTNESS] = weight * slope;
-        (weight * loss).into()
+        self.slopes[SlotLayout::OBJECTNESS] = slope;
+        loss.into()
     }
 
     /// Complete IoU. Only a few dozen slots have a box to learn, so its slope is taken by central differences.
     fn learn_box(&mut self, truth: &Rect) -> f64 {
         const STEP: f32 = 1.0 / 256.0;
-        let weight = knob("BOX", 2.0);
         let loss_with = |entry: usize, change: f32| {
             let mut raw = [self.raw[0], self.raw[1], self.raw[2], self.raw[3]];
             raw[entry] += change;
-            weight * complete_iou_loss(&CODING.rect(&raw, &self.cell, self.anchor), truth)
+            BOX_WEIGHT * complete_iou_loss(&CODING.rect(&raw, &self.cell, self.anchor), truth)
         };
         for entry in 0..4 {
             self.slopes[entry] = (loss_with(entry, STEP) - loss_with(entry, -STEP)) as f32 / (2.0 * STEP);
@@ -143,22 +145,21 @@ impl Slot<'_> {
     }
 
     fn learn_class(&mut self, class: usize) -> f64 {
-        let weight = knob("CLS", 0.7) as f32;
         let probabilities = CODING.class_probabilities(&self.raw[self.layout.class_range()]);
         for (index, (slope, probability)) in
             self.slopes[self.layout.class_range()].iter_mut().zip(&probabilities).enumerate()
         {
             let target =
                 f32::from(index == class) * (1.0 - LABEL_SMOOTHING) + LABEL_SMOOTHING / probabilities.len() as f32;
-            *slope = weight * (probability - target);
+            *slope = CLASS_WEIGHT * (probability - target);
         }
-        (-weight * probabilities[class].max(1e-9).ln()).into()
+        (-CLASS_WEIGHT * probabilities[class].max(1e-9).ln()).into()
     }
 
     /// The distance as a share of the box's diagonal, and whether each landmark is placed and visible.
     fn learn_landmarks(&mut self, landmarks: &[Landmark], rect: &Rect) -> f64 {
         let (position_weight, state_weight) =
-            (knob("POINT", 6.0) / landmarks.len() as f64, 0.4 / landmarks.len() as f32);
+            (LANDMARK_WEIGHT / landmarks.len() as f64, VISIBILITY_WEIGHT / landmarks.len() as f32);
         let raws = self.raw[self.layout.landmark_range()].chunks_exact(SlotLayout::PER_LANDMARK);
         let slopes = self.slopes[self.layout.landmark_range()].chunks_exact_mut(SlotLayout::PER_LANDMARK);
         let mut loss = 0.0;

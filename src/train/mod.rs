@@ -21,9 +21,11 @@ mod examples;
 mod head;
 mod loss;
 mod optimiser;
+mod pace;
 mod plan;
 mod run;
 mod settings;
+mod view;
 
 pub use backbone::Backbone;
 pub use checkpoint::{Checkpoint, Score};
@@ -32,10 +34,3 @@ pub use loss::Loss;
 pub use plan::Plan;
 pub use run::{Event, train};
 pub use settings::{Assignment, Budget, Settings};
-
-fn knob(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    ALL.get(name).copied().unwrap_or(default)
-}

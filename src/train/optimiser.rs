@@ -5,9 +5,15 @@
 
 use rayon::prelude::*;
 
-use super::knob;
 use crate::nn::{Conv, Gradients, Graph, Layer, Parameters, Shape, Tensor, ValueId, orthogonalised};
 
+// The size of a step at the full rate: for weights as a share of their channel's scale, for biases as it stands.
+const MATRIX_RATE: f32 = 0.015;
+const OUTPUT_RATE: f32 = 0.03;
+const OTHER_RATE: f32 = 0.02;
+const BIAS_RATE: f32 = 0.01;
+
+const WEIGHT_DECAY: f32 = 1e-4;
 const MOMENTUM: f32 = 0.9;
 const VARIANCE_DECAY: f32 = 0.99;
 /// A gradient may be this many times as long as is usual.
@@ -31,7 +37,7 @@ struct State {
 
 /// The share of the full rate at a point of the run, from 0 to 1: a short rise, a plateau, then a long fall.
 pub fn schedule(fraction: f64) -> f32 {
-    ((fraction + 0.002) / 0.03).min((1.0 - fraction) / knob("FALL", 0.8)).clamp(0.01, 1.0) as f32
+    ((fraction + 0.002) / 0.03).min((1.0 - fraction) / 0.8).clamp(0.01, 1.0) as f32
 }
 
 impl Optimiser {
@@ -45,7 +51,7 @@ impl Optimiser {
             let is_output = graph.outputs.contains(&value);
             State {
                 scales: channel_scales(conv, is_output),
-                is_matrix: conv.groups == 1 && !is_output && !is_pooled[value] && knob("MUON", 1.0) > 0.0,
+                is_matrix: conv.groups == 1 && !is_output && !is_pooled[value],
                 is_output,
                 momentum: conv.parameters.zeros_like(),
                 variance: conv.parameters.zeros_like(),
@@ -101,21 +107,21 @@ impl State {
         self.steps += 1;
         let correction = (1.0 - VARIANCE_DECAY.powi(self.steps)).sqrt() / (1.0 - MOMENTUM.powi(self.steps));
         let bias_step = adam(&gradient.bias, factor, &mut self.momentum.bias, &mut self.variance.bias);
-        let bias_rate = rate * correction * knob("LR_BIAS", 0.01) as f32;
+        let bias_rate = rate * correction * BIAS_RATE;
         parameters.bias.data_mut().iter_mut().zip(bias_step.data()).for_each(|(bias, step)| *bias -= bias_rate * step);
 
         let (step, size) = if self.is_matrix {
             let Shape { channels, .. } = gradient.weights.shape();
             let to_unit_size = (gradient.weights.shape().pixels().max(channels) as f32).sqrt();
-            (self.muon(&gradient.weights, factor), knob("LR_MUON", 0.015) as f32 * to_unit_size)
+            (self.muon(&gradient.weights, factor), MATRIX_RATE * to_unit_size)
         } else {
-            let own_rate = if self.is_output { knob("LR_OUT", 0.03) } else { knob("LR_ADAM", 0.02) } as f32;
+            let own_rate = if self.is_output { OUTPUT_RATE } else { OTHER_RATE };
             (
                 adam(&gradient.weights, factor, &mut self.momentum.weights, &mut self.variance.weights),
                 own_rate * correction,
             )
         };
-        let (kept, size, scales) = (1.0 - rate * knob("DECAY", 1e-4) as f32, rate * size, self.scales.data());
+        let (kept, size, scales) = (1.0 - rate * WEIGHT_DECAY, rate * size, self.scales.data());
         for (weights, steps) in
             parameters.weights.data_mut().chunks_exact_mut(scales.len()).zip(step.data().chunks_exact(scales.len()))
         {

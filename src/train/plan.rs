@@ -1,6 +1,6 @@
 //! Chooses the input size, grids and anchors from the labels.
 
-use super::{Example, Examples, Settings, knob};
+use super::{Example, Examples, Settings};
 use crate::detect::model::MOST_INPUT_SIDE;
 use crate::detect::{Grid, anchors};
 use crate::geometry::Size;
@@ -13,6 +13,11 @@ const ANCHORS_PER_GRID: usize = 3;
 const MOST_ANCHORS: usize = 64;
 /// The share of objects, each class counting alike, that may be smaller than the size planned for.
 const SMALL_SHARE: f64 = 0.15;
+/// How many pixels across that size should be in the input, with a minute to train.
+const SMALL_OBJECT_SIDE: f64 = 28.0;
+/// The size that the backbones were pretrained at. Large objects gain nothing from more.
+const SMALLEST_INPUT: f64 = 224.0;
+const LARGEST_INPUT: f64 = 768.0;
 /// The share of objects that must suit a grid for it to be worth its time.
 const LEAST_GRID_SHARE: f64 = 0.08;
 
@@ -98,10 +103,10 @@ fn suitable_input(examples: &Examples, boxes: &[Weighted], settings: &Settings) 
         passed >= SMALL_SHARE
     });
     let patience = (settings.budget.nominal_seconds() / 60.0).powf(0.1).clamp(0.8, 1.4);
-    let wanted = knob("SMALL", 28.0) / small.map_or(1.0, |small| small.shape.area().sqrt());
+    let wanted = patience * SMALL_OBJECT_SIDE / small.map_or(1.0, |small| small.shape.area().sqrt());
     let mut sides: Vec<f64> = examples.training.iter().map(longer_side).collect();
     sides.sort_by(f64::total_cmp);
-    let size = (wanted.clamp(knob("LEAST_INPUT", 256.0), 768.0) * patience).min(sides[sides.len() / 2].max(256.0));
+    let size = wanted.min(LARGEST_INPUT * patience).min(sides[sides.len() / 2]).max(SMALLEST_INPUT);
     (size / f64::from(INPUT_STEP)).round() as u32 * INPUT_STEP
 }
 
@@ -126,14 +131,16 @@ fn stride_of(side: u32, input_size: u32) -> Result<u32> {
 /// The position of the stride that suits a shape: a few cells across.
 fn band(shape: Size, input_size: u32, strides: &[u32]) -> usize {
     let side = shape.area().sqrt() * f64::from(input_size);
-    let limit = |stride: u32| if stride == 8 { knob("BAND8", 32.0) } else { f64::from(stride) * knob("BAND", 6.0) };
+    let limit = |stride: u32| f64::from(stride) * if stride == STRIDES[0] { 4.0 } else { 6.0 };
     strides.iter().position(|&stride| side < limit(stride)).unwrap_or(strides.len() - 1)
 }
 
+/// Always the middle stride and at least one other, since the views zoom objects out of their own band.
 fn suitable_strides(boxes: &[Weighted], input_size: u32) -> Vec<u32> {
     let (strides, mut shares) = (&STRIDES[..3], [0.0; 3]);
     boxes.iter().for_each(|weighted| shares[band(weighted.shape, input_size, strides)] += weighted.weight);
-    strides.iter().zip(shares).filter(|(_, share)| *share >= LEAST_GRID_SHARE).map(|(stride, _)| *stride).collect()
+    let [has_small, _, has_large] = shares.map(|share| share >= LEAST_GRID_SHARE);
+    strides[usize::from(!has_small)..if has_large || !has_small { 3 } else { 2 }].to_vec()
 }
 
 /// K-means within each grid's own sizes, so that a rare size is not outvoted by a common one.
@@ -144,7 +151,7 @@ fn clustered_anchors(boxes: &[Weighted], input_size: u32, strides: &[u32], seed:
     }
     let cluster = |(shapes, &stride): (Vec<Size>, &u32)| match &shapes[..] {
         [] => vec![Size::new(4.0 * f64::from(stride), 4.0 * f64::from(stride))],
-        shapes => anchors::find(shapes, knob("ANCHORS", ANCHORS_PER_GRID as f64) as usize, seed).shapes,
+        shapes => anchors::find(shapes, ANCHORS_PER_GRID, seed).shapes,
     };
     bands.into_iter().zip(strides).map(cluster).collect()
 }

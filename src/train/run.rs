@@ -5,9 +5,11 @@ use std::time::Instant;
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::augment::{View, Views};
+use super::augment::Views;
 use super::optimiser::{Optimiser, schedule};
-use super::{Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, head, knob, loss};
+use super::pace::{BATCH, Pace};
+use super::view::{Renderer, View};
+use super::{Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, head, loss};
 use crate::dataset::Dataset;
 use crate::detect::model::{Coding, Model, SlotLayout};
 use crate::detect::{InputSpec, ModelInfo, image_key};
@@ -16,6 +18,10 @@ use crate::nn::{Differentiable, Gradients, Graph, Tensor, ValueId};
 use crate::support::Progress;
 use crate::{Error, Result};
 
+/// The part of the run over which a pretrained backbone starts to learn.
+const THAW: std::ops::Range<f64> = 0.03..0.08;
+/// A pretrained backbone's layers up to this stride never learn: edges and colours suit any photo, and cost the most.
+const FIXED_STRIDE: usize = 4;
 const STANDARDISING_VIEWS: usize = 8;
 /// How often the loss may stop being a number before the run gives up.
 const MOST_SETBACKS: i32 = 6;
@@ -47,7 +53,11 @@ pub fn train(
     // A pool of its own, so that the program's other work does not queue behind the run.
     rayon::ThreadPoolBuilder::new().build().map_err(Error::invalid)?.install(|| {
         progress.begin("Preparing to train", 0);
-        let examples = Examples::of(dataset, progress)?;
+        let mut examples = Examples::of(dataset, progress)?;
+        if let Some(earlier) = &settings.start_from {
+            // What the earlier model has learned from says nothing about unseen images.
+            examples.held_out.retain(|example| !earlier.info().was_trained_on(&example.path));
+        }
         let plan = Plan::new(&examples, settings)?;
         let run = Run::new(&examples, &plan, settings, progress)?;
         observe(Event::Started { examples: &examples, plan: &plan });
@@ -64,13 +74,15 @@ fn held_out_sample(examples: &Examples, budget: Budget) -> Vec<&Example> {
 struct Run<'a> {
     settings: &'a Settings,
     views: Views<'a>,
+    renderer: Renderer<'a>,
     model: Model,
     /// A running mean of the weights, which detects better than the latest ones while the rate is high.
     average: Graph,
     optimiser: Optimiser,
+    pace: Pace,
     /// The last value whose layer came with weights worth protecting.
     last_pretrained: ValueId,
-    /// The last value whose layer never learns: the first layers' edges and colours suit any photo, and cost the most.
+    /// The last value whose layer never learns.
     last_fixed: ValueId,
     steps: u32,
     setbacks: i32,
@@ -82,8 +94,7 @@ impl<'a> Run<'a> {
         let body = settings.backbone.load(&mut random, progress)?;
         let (mut graph, side) = (body.graph, plan.input_size as usize);
         let last_pretrained = if body.is_pretrained { graph.nodes().len() } else { Graph::INPUT };
-        let fine =
-            graph.shapes(side, side)?.iter().rposition(|shape| shape.width * knob("FIXED", 4.0) as usize >= side);
+        let fine = graph.shapes(side, side)?.iter().rposition(|shape| shape.width * FIXED_STRIDE >= side);
         let input =
             InputSpec { mean: body.mean, ..InputSpec::letterboxed(PixelSize::new(plan.input_size, plan.input_size)) };
         let mut info =
@@ -97,13 +108,27 @@ impl<'a> Run<'a> {
             last_known = last_known.max(head::inherit(&mut model, earlier));
             model.info.trained_on.extend(earlier.info.trained_on.iter().cloned());
         }
-        let mut views = Views::new(examples, plan, input, settings.mirror, random.fork());
+        let (mut views, renderer) =
+            (Views::new(examples, plan, settings.mirror, random.fork()), Renderer::new(examples, input));
         let drawn: Vec<View> = (0..STANDARDISING_VIEWS).map(|_| views.draw(1.0)).collect();
-        let inputs: Vec<Tensor> = drawn.par_iter().filter_map(|view| Some(views.render(view).ok()?.input)).collect();
+        let inputs: Vec<Tensor> = drawn.par_iter().filter_map(|view| Some(renderer.render(view).ok()?.input)).collect();
         head::standardise(&mut model.graph, last_known, &inputs);
         let (average, optimiser) = (model.graph.clone(), Optimiser::new(&model.graph));
+        let pace = Pace::new(settings.budget, examples.training.len());
         let last_fixed = fine.unwrap_or_default().min(last_pretrained);
-        Ok(Self { settings, views, model, average, optimiser, last_pretrained, last_fixed, steps: 0, setbacks: 0 })
+        Ok(Self {
+            settings,
+            views,
+            renderer,
+            model,
+            average,
+            optimiser,
+            pace,
+            last_pretrained,
+            last_fixed,
+            steps: 0,
+            setbacks: 0,
+        })
     }
 
     fn finish(
@@ -149,11 +174,11 @@ impl<'a> Run<'a> {
     /// One update. `None` if its loss was not a number, in which case the run has gone back to calmer weights.
     fn step(&mut self, fraction: f64) -> Result<Option<Loss>> {
         // A random head would wreck the pretrained features, so at first it learns alone.
-        let thaw = ((fraction - knob("FROZEN", 0.03)) / 0.05).clamp(0.0, 1.0) as f32;
+        let thaw = ((fraction - THAW.start) / (THAW.end - THAW.start)).clamp(0.0, 1.0) as f32;
         let (loss, gradients) =
             self.gradients(fraction, if thaw > 0.0 { self.last_fixed } else { self.last_pretrained })?;
-        let rate = schedule(fraction) * knob("LR", 1.0) as f32 * 0.5_f32.powi(self.setbacks);
-        let body = thaw * knob("BODY", 0.4) as f32;
+        let rate = schedule(fraction) * 0.5_f32.powi(self.setbacks);
+        let body = thaw * self.pace.backbone_rate;
         let rate_of = |value: ValueId| if value <= self.last_pretrained { rate * body } else { rate };
         if !loss.total().is_finite() || !self.optimiser.step(&mut self.model.graph, &gradients, rate_of) {
             if self.steps == 0 {
@@ -172,8 +197,8 @@ impl<'a> Run<'a> {
     }
 
     fn gradients(&mut self, fraction: f64, frozen: ValueId) -> Result<(Loss, Gradients)> {
-        let strength = ((1.0 - fraction) / knob("CALM", 0.25) + 0.3).min(1.0);
-        let batch = (0..knob("BATCH", 12.0) as usize).map(|_| self.views.draw(strength)).collect();
+        let strength = self.pace.augmentation_at(fraction);
+        let batch = (0..BATCH).map(|_| self.views.draw(strength)).collect();
         let Model { graph, info, .. } = &self.model;
         let network = Differentiable::new(graph, frozen);
         let learn = |share: Vec<View>| {
@@ -181,7 +206,7 @@ impl<'a> Run<'a> {
                 (Loss::default(), 0, Gradients::new(graph), None);
             for view in &share {
                 // One damaged photo must not end the run.
-                let Ok(sample) = self.views.render(view).inspect_err(|error| failure = Some(error.clone())) else {
+                let Ok(sample) = self.renderer.render(view).inspect_err(|error| failure = Some(error.clone())) else {
                     continue;
                 };
                 let tape = network.forward(sample.input.clone());
@@ -204,7 +229,7 @@ impl<'a> Run<'a> {
 
     /// The average reaches back over about a twentieth of the run so far. It takes only weights that are numbers.
     fn update_average(&mut self) {
-        let share = 1.0 / (1.0 + self.steps as f32 * knob("EMA", 0.05) as f32);
+        let share = 1.0 / (1.0 + self.steps as f32 / 20.0);
         let pairs: Vec<_> = self.average.convs_mut().zip(self.model.graph.convs()).collect();
         pairs.into_par_iter().for_each(|((_, average), (_, latest))| {
             let (average, latest) = (&mut average.parameters, &latest.parameters);

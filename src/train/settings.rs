@@ -39,13 +39,18 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// Roughly how long the budget is on a small machine, for the choices that depend on it.
-    pub(super) fn nominal_seconds(self) -> f64 {
-        const STEPS_PER_SECOND: f64 = 25.0;
+    /// About what two cores manage. Choices made from it are the same on any machine.
+    const STEPS_PER_SECOND: f64 = 25.0;
+
+    pub(super) fn nominal_steps(self) -> f64 {
         match self {
-            Self::Seconds(seconds) => seconds,
-            Self::Steps(steps) => f64::from(steps) / STEPS_PER_SECOND,
+            Self::Seconds(seconds) => (seconds * Self::STEPS_PER_SECOND).max(1.0),
+            Self::Steps(steps) => steps.max(1).into(),
         }
+    }
+
+    pub(super) fn nominal_seconds(self) -> f64 {
+        self.nominal_steps() / Self::STEPS_PER_SECOND
     }
 }
 

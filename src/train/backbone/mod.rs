@@ -97,10 +97,7 @@ impl Backbone {
         if let Self::File(path) = self {
             return Ok(Some(path.clone()));
         }
-        self.hub_file().map(|file| file.fetch(progress)).transpose().map_err(|error| match error {
-            Error::Cancelled => error,
-            _ => Error::invalid(format!("{error}. Without a network, train from scratch with --backbone none")),
-        })
+        self.hub_file().map(|file| file.fetch(progress)).transpose()
     }
 
     /// Builds the network. `random` gives the weights of one that is not pretrained.

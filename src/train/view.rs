@@ -1,0 +1,153 @@
+//! A view of the training photos, and how it becomes the network's input and targets.
+
+use image::{Rgb, RgbImage};
+
+use super::{Example, Examples};
+use crate::Result;
+use crate::dataset::{Class, Landmark, Object};
+use crate::detect::InputSpec;
+use crate::geometry::{PixelSize, Rect, Transform};
+use crate::imaging::{self, Cache, Resampling};
+use crate::nn::Tensor;
+
+const CACHE_BYTES: usize = 800 << 20;
+/// Photos are kept this much larger than the input, for the views that zoom in.
+const CACHED_ZOOM: f64 = 1.25;
+/// An object cut by its frame is taught if this much of it shows, and otherwise not punished either.
+const LEAST_TAUGHT_SHARE: f64 = 0.5;
+const LEAST_IGNORED_SHARE: f64 = 0.15;
+
+/// The random choices that make one input. Cheap to draw, so that a batch can be balanced before it is rendered.
+pub struct View {
+    pub size: PixelSize,
+    /// Each is laid over those before it.
+    pub patches: Vec<Patch>,
+}
+
+/// The part of one example that shows in a frame within the view.
+pub struct Patch {
+    pub example: usize,
+    /// A negative `scale_x` mirrors.
+    pub view_from_image: Transform,
+    pub frame: Rect,
+    pub tint: Tint,
+}
+
+pub struct Tint {
+    pub gains: [f32; 3],
+    pub offset: f32,
+    pub saturation: f32,
+}
+
+/// A rendered view.
+pub struct Sample {
+    pub input: Tensor,
+    /// In the view's pixels; each has a box.
+    pub objects: Vec<Object>,
+    /// Where a detection is neither right nor wrong.
+    pub ignored: Vec<Rect>,
+}
+
+/// Renders views, keeping as many decoded photos as fit its bound.
+pub struct Renderer<'a> {
+    examples: &'a Examples,
+    input: InputSpec,
+    pictures: Cache<usize>,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(examples: &'a Examples, input: InputSpec) -> Self {
+        Self { examples, input, pictures: Cache::new(CACHE_BYTES) }
+    }
+
+    pub fn render(&self, view: &View) -> Result<Sample> {
+        let mut canvas = RgbImage::from_pixel(view.size.width, view.size.height, Rgb([self.input.padding; 3]));
+        let (mut objects, mut ignored) = (Vec::new(), Vec::new());
+        for patch in &view.patches {
+            self.paint(patch, &mut canvas)?;
+            for object in &self.examples.training[patch.example].objects {
+                let whole = patch.view_from_image.rect(&object.rect.unwrap_or_default());
+                let rect = whole.clipped(&patch.frame);
+                let share = rect.area() / whole.area();
+                if !object.flags.crowd && share >= LEAST_TAUGHT_SHARE {
+                    let landmarks = patch.landmarks(object, &self.examples.classes[object.class]);
+                    objects.push(Object { landmarks, ..Object::boxed(object.class, rect) });
+                } else if object.flags.crowd || share > LEAST_IGNORED_SHARE {
+                    ignored.push(rect);
+                }
+            }
+        }
+        Ok(Sample {
+            input: InputSpec { size: view.size, ..self.input }.tensor(&canvas, &view.size.into()),
+            objects,
+            ignored,
+        })
+    }
+
+    fn paint(&self, patch: &Patch, canvas: &mut RgbImage) -> Result<()> {
+        let (example, side) =
+            (&self.examples.training[patch.example], (f64::from(self.input.size.width) * CACHED_ZOOM) as u32);
+        let picture = self
+            .pictures
+            .get_or_load(patch.example, || imaging::load_within(&example.path, PixelSize::new(side, side)))?;
+        let Rect { x1, y1, x2, y2 } = patch.view_from_image.rect(&example.size.into()).clipped(&patch.frame);
+        let place = Rect::new(x1.round(), y1.round(), x2.round(), y2.round());
+        let size = PixelSize::new(place.width() as u32, place.height() as u32);
+        let picture_from_image =
+            Transform::between(&example.size.into(), &PixelSize::from(picture.pixels.dimensions()).into());
+        let region = picture_from_image.rect(&patch.view_from_image.inverse().rect(&place));
+        let mut pixels = imaging::resize_region(&picture.pixels, &region, size, Resampling::Bilinear);
+        if patch.view_from_image.scale_x < 0.0 {
+            image::imageops::flip_horizontal_in_place(&mut pixels);
+        }
+        let canvas_width = canvas.width() as usize;
+        let rows = canvas.as_chunks_mut().0.chunks_exact_mut(canvas_width).skip(place.y1 as usize);
+        for (to, from) in rows.zip(pixels.as_chunks().0.chunks_exact(size.width.max(1) as usize)) {
+            patch.tint.apply(from, &mut to[place.x1 as usize..]);
+        }
+        Ok(())
+    }
+}
+
+impl Patch {
+    /// The parts of the example's boxes that show.
+    pub fn boxes(&self, example: &Example) -> impl Iterator<Item = Rect> {
+        example.targets().map(|(_, rect)| self.view_from_image.rect(&rect).clipped(&self.frame))
+    }
+
+    /// Empty for an object whose landmarks nobody has placed, which teaches nothing about them.
+    fn landmarks(&self, object: &Object, class: &Class) -> Vec<Landmark> {
+        if !object.landmarks.iter().any(Landmark::is_placed) {
+            return Vec::new();
+        }
+        let shown = |landmark: &Landmark| {
+            let position = self.view_from_image.point(landmark.position);
+            if self.frame.contains(position) { Landmark { position, ..*landmark } } else { Landmark::default() }
+        };
+        let mut landmarks: Vec<Landmark> = object.landmarks.iter().map(shown).collect();
+        landmarks.resize(class.landmarks.names.len(), Landmark::default());
+        for &(left, right) in &class.landmarks.mirror_pairs {
+            if self.view_from_image.scale_x < 0.0 && left.max(right) < landmarks.len() {
+                landmarks.swap(left, right);
+            }
+        }
+        landmarks
+    }
+}
+
+impl Tint {
+    fn apply(&self, source: &[[u8; 3]], target: &mut [[u8; 3]]) {
+        // In 1/256ths. Whole numbers keep this far quicker than the network's first layer.
+        let own = self.gains.map(|gain| (gain * self.saturation * 256.0) as i32);
+        let grey = self.gains.map(|gain| (gain * (1.0 - self.saturation) * 256.0 / 4.0) as i32);
+        let offset = (self.offset * 256.0) as i32;
+        for (to, from) in target.iter_mut().zip(source) {
+            let levels = from.map(i32::from);
+            let luma = levels[0] + 2 * levels[1] + levels[2];
+            for channel in 0..3 {
+                to[channel] =
+                    ((levels[channel] * own[channel] + luma * grey[channel] + offset) >> 8).clamp(0, 255) as u8;
+            }
+        }
+    }
+}
