@@ -130,7 +130,7 @@ impl Source {
     }
 
     /// Why the image on screen has no candidates, if it never will.
-    fn failure(&self, image: ImageIndex) -> Option<&Error> {
+    pub fn failure(&self, image: ImageIndex) -> Option<&Error> {
         self.on_screen.error().filter(|_| self.on_screen.key() == Some(&image))
     }
 
