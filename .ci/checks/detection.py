@@ -28,7 +28,9 @@ def lookonce(scratch: Path, *arguments: object, **variables: str) -> "subprocess
 
 
 def detect(scratch: Path, dataset: Path, model: object, *options: object, **variables: str) -> list[Json]:
-    result = lookonce(scratch, "detect", dataset, "--model", model, "--out", scratch / "out.json", *options, **variables)
+    result = lookonce(
+        scratch, "detect", dataset, "--model", model, "--out", scratch / "out.json", *options, **variables
+    )
     assert result.returncode == 0, result.stderr
     detections: list[Json] = json.loads((scratch / "out.json").read_text())
     return detections
@@ -46,7 +48,9 @@ def check_probe(candidates: list[Json], model: Path) -> None:
     assert len(candidates) == len(expected), f"{model.name}: {len(candidates)} candidates, not {len(expected)}"
     for wanted in expected:
         same_score = [own["bbox"] for own in candidates if abs(own["score"] - wanted["score"]) < 1e-3]
-        assert any(max(abs(a - b) for a, b in zip(box, wanted["xywh"], strict=True)) < 0.1 for box in same_score), wanted
+        assert any(max(abs(a - b) for a, b in zip(box, wanted["xywh"], strict=True)) < 0.1 for box in same_score), (
+            wanted
+        )
 
 
 def check_coco128(scratch: Path, model: Path) -> None:

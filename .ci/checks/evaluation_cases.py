@@ -32,7 +32,9 @@ def check_coco(expected: Json, truth: Path, predictions: Path, *options: str) ->
         assert_close(result["summary"][name], value, (truth, name))
     for name, figures in expected["per_class"].items():
         for figure in ("AP", "AP50", "AP75", "AR"):
-            assert_close(result["classes"][name].get(figure.lower()), figures and figures[figure], (truth, name, figure))
+            assert_close(
+                result["classes"][name].get(figure.lower()), figures and figures[figure], (truth, name, figure)
+            )
 
 
 def check_voc(expected: Json, truth: Path, predictions: Path, *options: str) -> None:

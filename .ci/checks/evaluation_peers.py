@@ -23,7 +23,11 @@ Json = dict[str, Any]
 def random_box(rng: random.Random) -> list[float]:
     """Round sizes put areas and overlaps exactly on the protocol's thresholds."""
     if rng.random() < 0.5:
-        return [rng.randrange(8) * 16 + rng.choice([0, 0.1]), rng.randrange(8) * 16, *rng.choices([16, 32, 64, 96], k=2)]
+        return [
+            rng.randrange(8) * 16 + rng.choice([0, 0.1]),
+            rng.randrange(8) * 16,
+            *rng.choices([16, 32, 64, 96], k=2),
+        ]
     return [round(rng.uniform(1, 160), 2) for _ in range(4)]
 
 
@@ -40,28 +44,42 @@ def random_case(seed: int, keypoints: bool) -> tuple[Json, list[Json]]:
         own: list[Json] = []
         for _ in range(rng.choice([0, 1, 4, 12])):
             x, y, w, h = box = random_box(rng)
-            label = dict(id=len(labels) + len(own) + 1, image_id=image, category_id=rng.choice(CATEGORIES[:3]), bbox=box)
-            own.append(label | dict(area=w * h * rng.choice([1, 1, 0.6]), iscrowd=int(rng.random() < 0.1)))
+            label = {
+                "id": len(labels) + len(own) + 1,
+                "image_id": image,
+                "category_id": rng.choice(CATEGORIES[:3]),
+                "bbox": box,
+            }
+            own.append(label | {"area": w * h * rng.choice([1, 1, 0.6]), "iscrowd": int(rng.random() < 0.1)})
             if keypoints:
                 flags = rng.choices([0, 1, 2], k=17) if rng.random() < 0.8 else [0] * 17
-                points = [(round(x + w * rng.random()), round(y + h * rng.random()), v) if v else (0, 0, 0) for v in flags]
-                own[-1] |= dict(keypoints=[value for point in points for value in point], num_keypoints=sum(map(bool, flags)))
+                points = [
+                    (round(x + w * rng.random()), round(y + h * rng.random()), v) if v else (0, 0, 0) for v in flags
+                ]
+                own[-1] |= {
+                    "keypoints": [value for point in points for value in point],
+                    "num_keypoints": sum(map(bool, flags)),
+                }
         labels += own
         for _ in range(rng.choice([0, 3, 30, 160])):
             target = rng.choice(own) if own and rng.random() < 0.7 else None
             category = target["category_id"] if target and rng.random() < 0.8 else rng.choice(CATEGORIES)
-            detection = dict(image_id=image, category_id=category, score=round(rng.random(), rng.choice([1, 1, 4])))
+            detection = {
+                "image_id": image,
+                "category_id": category,
+                "score": round(rng.random(), rng.choice([1, 1, 4])),
+            }
             if keypoints:
-                points = target["keypoints"] if target else [rng.uniform(0, 200) for _ in range(51)]
-                detections.append(detection | dict(keypoints=jittered(rng, points, rng.choice([0.5, 2, 6]))))
+                aim = target["keypoints"] if target else [rng.uniform(0, 200) for _ in range(51)]
+                detections.append(detection | {"keypoints": jittered(rng, aim, rng.choice([0.5, 2, 6]))})
             else:
                 box = jittered(rng, target["bbox"], rng.choice([0, 2, 10])) if target else random_box(rng)
-                detections.append(detection | dict(bbox=box))
+                detections.append(detection | {"bbox": box})
     rng.shuffle(detections)
-    images = [dict(id=image, file_name=f"{rng.random()}.jpg", width=400, height=400) for image in image_ids]
-    names = dict(keypoints=[f"point{i}" for i in range(17)]) if keypoints else {}
-    categories = [dict(id=category, name=f"class{category}") | names for category in CATEGORIES]
-    return dict(info={}, images=images, categories=categories, annotations=labels), detections
+    images = [{"id": image, "file_name": f"{rng.random()}.jpg", "width": 400, "height": 400} for image in image_ids]
+    names = {"keypoints": [f"point{i}" for i in range(17)]} if keypoints else {}
+    categories = [{"id": category, "name": f"class{category}"} | names for category in CATEGORIES]
+    return {"info": {}, "images": images, "categories": categories, "annotations": labels}, detections
 
 
 def lookonce(folder: Path, truth: Json, detections: list[Json], *options: str) -> Json:

@@ -16,14 +16,16 @@ from PIL import Image
 from Xlib import X, display
 
 SHARED = Path(os.environ["SHARED"]).resolve()
-PHOTO, MISSED_AT = "000000000542.jpg", (0, 0)
+PHOTO, MISSED_AT = "000000000542.jpg", (293, 325)
 CANVAS, BUTTON, SUPPRESSOR, FOUND = (12, 13, 16), (42, 107, 224), (240, 180, 64), (62, 207, 160)
 WIDTH, HEIGHT, CANVAS_MARGIN = 1280, 720, 14
 Mask = NDArray[np.bool_]
 
 
 def xdotool(*arguments: object) -> str:
-    return subprocess.run(["xdotool", *map(str, arguments)], check=True, capture_output=True, text=True, timeout=60).stdout
+    return subprocess.run(
+        ["xdotool", *map(str, arguments)], check=True, capture_output=True, text=True, timeout=60
+    ).stdout
 
 
 class Window:
@@ -81,15 +83,25 @@ def drive(window: Window, photo: tuple[int, int]) -> None:
     wait_until("the offer of a threshold", lambda: window.where(BUTTON)[panel].sum() > 500)
     y, x = np.argwhere(window.where(BUTTON)[panel]).mean(axis=0)
     window.click(columns.stop + x, y)
-    wait_until("the person found", lambda: window.where(BUTTON)[panel].sum() < 500 and window.where(FOUND)[rows, columns].sum() > 100)
+    wait_until(
+        "the person found",
+        lambda: window.where(BUTTON)[panel].sum() < 500 and window.where(FOUND)[rows, columns].sum() > 100,
+    )
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         home, dataset = Path(name), Path(name) / "crowd"
         write_dataset(dataset)
-        environment = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")} | {"HOME": str(home)}
-        command = [os.environ["LOOKONCE"], str(dataset), "--model", str(SHARED / "models/yolo-fastest/yolo-fastest-1.1.cfg")]
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")} | {
+            "HOME": str(home)
+        }
+        command = [
+            os.environ["LOOKONCE"],
+            str(dataset),
+            "--model",
+            str(SHARED / "models/yolo-fastest/yolo-fastest-1.1.cfg"),
+        ]
         with subprocess.Popen(command, env=environment) as process:
             try:
                 drive(Window(process.pid), Image.open(dataset / PHOTO).size)

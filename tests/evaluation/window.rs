@@ -165,7 +165,7 @@ fn every_page_shows_a_model_beside_predictions() {
     window.analysis().second.load(Request::Predictions(predictions, BoxLayout::default()));
     window.settle();
     window.click_image(320.0, 60.0);
-    window.assert_shows("It belongs to the 2×2 grid, column 2, row 2, anchor 1");
+    window.assert_shows("Its place: 2×2 grid, column 2, row 2, anchor 1");
     window.click("no partner");
     window.assert_shows("model has no class for dog");
     window.harness.key_press(Key::Escape);

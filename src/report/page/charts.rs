@@ -6,6 +6,7 @@ use crate::report::sweep::{self, STEPS, Sweep};
 const BLUE: &str = "#3b82f6";
 const ORANGE: &str = "#e69f00";
 const GREEN: &str = "#009e73";
+const GREY: &str = "#80858f";
 const MARGIN: f64 = 32.0;
 
 struct Chart {
@@ -19,12 +20,12 @@ impl Chart {
         let mut chart = Self { width, height, marks: String::new() };
         for tick in [0.0, 0.5, 1.0] {
             let (x, y) = chart.position([tick, tick]);
-            chart.marks += &format!("<path class=grid d=\"M{x} 0V{height}M0 {y}H{width}\"/>");
+            chart.marks += &format!("<path stroke=\"{GREY}\" stroke-opacity=\".3\" d=\"M{x} 0V{height}M0 {y}H{width}\"/>");
             chart.text(x, height + 12.0, &tick.to_string());
             chart.text(-10.0, y + 3.0, &tick.to_string());
         }
         chart.text(width / 2.0, height + 26.0, x_name);
-        chart.marks += &format!("<text transform=\"rotate(-90)\" x=\"{}\" y=\"-23\">{y_name}</text>", -height / 2.0);
+        chart.marks += &format!("<text fill=\"{GREY}\" transform=\"rotate(-90)\" x=\"{}\" y=\"-23\">{y_name}</text>", -height / 2.0);
         chart
     }
 
@@ -33,7 +34,7 @@ impl Chart {
     }
 
     fn text(&mut self, x: f64, y: f64, text: &str) {
-        self.marks += &format!("<text x=\"{x}\" y=\"{y}\">{text}</text>");
+        self.marks += &format!("<text fill=\"{GREY}\" x=\"{x}\" y=\"{y}\">{text}</text>");
     }
 
     fn line(&mut self, points: impl IntoIterator<Item = [f64; 2]>, attributes: &str) {
@@ -52,7 +53,8 @@ impl Chart {
 
     fn finish(self) -> String {
         let (width, height) = (self.width + MARGIN + 8.0, self.height + MARGIN + 8.0);
-        format!("<svg viewBox=\"{} -8 {width} {height}\">{}</svg>", -MARGIN, self.marks)
+        let style = "fill=\"none\" font-size=\"10\" text-anchor=\"middle\"";
+        format!("<svg viewBox=\"{} -8 {width} {height}\" {style}>{}</svg>", -MARGIN, self.marks)
     }
 }
 

@@ -64,7 +64,7 @@ impl Evaluation<'_> {
         let outlines = boxes
             .iter()
             .flatten()
-            .map(|(rect, stroke)| format!("<rect {} {stroke}/>", placed(&tile_from_image.rect(rect))));
+            .map(|(rect, stroke)| format!("<rect {} {stroke} fill=\"none\" stroke-width=\"2\"/>", placed(&tile_from_image.rect(rect))));
         let names = self.pairing.names();
         let caption = [
             object.map(|object| format!("labelled <b>{}</b><br>", escape(&names[object.class]))),
@@ -75,7 +75,7 @@ impl Evaluation<'_> {
             self.photo(image, &frame, &tile_from_image).unwrap_or_default(),
             outlines.collect::<String>(),
             caption.into_iter().flatten().collect::<String>(),
-            escape(self.dataset.images[image].path.to_string_lossy()),
+            escape(self.dataset.images[image].path.file_name().unwrap_or_default().to_string_lossy()),
         )
     }
 

@@ -246,9 +246,9 @@ fn recovering_tolerance(ui: &Ui, scene: &Scene, label: usize, settings: &Setting
 fn anchors_ui(ui: &mut Ui, lattice: &Lattice, label: usize, bounds: &Rect) {
     let Some(owner) = lattice.owners[label] else { return };
     ui.separator();
-    widgets::hint(ui, format!("It belongs to the {}.", lattice.describe(owner, true)));
+    widgets::hint(ui, format!("Its place: {}", lattice.describe(owner, true)));
     if lattice.owners.iter().filter(|other| **other == Some(owner)).count() > 1 {
-        widgets::hint(ui, "So does another object, and one place holds only one.");
+        widgets::hint(ui, "Another object has it too, and a place holds only one.");
     }
     for (index, grid) in lattice.grids.iter().enumerate().filter(|(_, grid)| !grid.anchors.is_empty()) {
         ui.horizontal_wrapped(|ui| {
@@ -299,7 +299,7 @@ fn candidate_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene, lattice: Option<&La
         }
     });
     if let Some((lattice, origin)) = lattice.zip(detection.origin).filter(|(lattice, origin)| lattice.holds(origin)) {
-        widgets::hint(ui, format!("It comes from the {}.", lattice.describe(origin, true)));
+        widgets::hint(ui, format!("It comes from: {}", lattice.describe(origin, true)));
     }
 }
 

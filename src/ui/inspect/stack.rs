@@ -2,11 +2,12 @@
 
 use egui::Color32;
 
+use super::lattice::Lattice;
 use super::overlays::{grid, predictions, suppression};
 use super::picking::Pickable;
 use super::suppression::{Stage, pinned_scene};
 use super::{Desk, InspectTab, View, subject_cell};
-use crate::dataset::ImageIndex;
+use crate::dataset::{ImageIndex, Object};
 use crate::geometry::Rect;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::overlays;
@@ -41,40 +42,36 @@ impl InspectTab {
         }
 
         let subject = desk.subject();
+        if subject.is_some() && step.is_none() {
+            self.paint_faintly(view, desk, image);
+        }
         if let Some(lattice) = &lattice {
             if let Some(slots) = layers.objectness.then(|| self.lattices.slots(desk)).flatten() {
                 grid::objectness(view, lattice, &slots);
             }
             layers.grid.then(|| grid::lines(view, lattice));
-            if (layers.grid || layers.anchors) && layers.labels && !in_nms && subject.is_none() {
-                grid::owners(view, lattice, objects, layers.anchors);
+            if (layers.grid || layers.anchors) && !in_nms {
+                self.paint_cells(view, desk, lattice, objects);
             }
         }
         match (subject, scene.as_ref().zip(step)) {
             (_, Some((scene, step))) => suppression::step(view, desk, scene, step),
-            (Some(subject), _) => {
-                self.paint_faintly(view, desk, image);
-                predictions::subject(view, desk, objects, desk.scene().as_ref(), subject);
-            }
+            (Some(subject), _) => predictions::subject(view, desk, objects, desk.scene().as_ref(), subject),
             (None, None) => self.paint_boxes(view, desk, image, stage),
         }
-        if let Some(lattice) = lattice.as_ref().filter(|_| (layers.grid || layers.anchors) && !in_nms) {
-            match subject {
-                // The anchors of every cell that the pointer crosses would hide the explanation.
-                Some(_) => self
-                    .hovered_cell
-                    .into_iter()
-                    .chain(subject_cell(desk, lattice))
-                    .for_each(|cell| grid::cell(view, lattice, cell, false)),
-                None => self
-                    .hovered_cell
-                    .or(self.clicked_cell.map(|_| self.cell_in_view(desk, lattice)))
-                    .into_iter()
-                    .for_each(|cell| grid::cell(view, lattice, cell, layers.anchors)),
-            }
-            if let Some(anchor) = subject_cell(desk, lattice).filter(|_| layers.anchors) {
-                grid::anchor(view, lattice, anchor);
-            }
+    }
+
+    fn paint_cells(&self, view: &CanvasView, desk: &Desk, lattice: &Lattice, objects: &[Object]) {
+        let with_anchors = self.layers.anchors;
+        if desk.subject().is_some() {
+            // The anchors of every cell that the pointer crosses would hide the explanation.
+            let own = subject_cell(desk, lattice);
+            self.hovered_cell.into_iter().chain(own).for_each(|cell| grid::cell(view, lattice, cell, false));
+            return own.filter(|_| with_anchors).into_iter().for_each(|slot| grid::anchor(view, lattice, slot, false));
+        }
+        self.layers.labels.then(|| grid::owners(view, lattice, objects, with_anchors));
+        if self.hovered_cell.or(self.clicked_cell).is_some() {
+            grid::cell(view, lattice, self.cell_in_view(desk, lattice), with_anchors);
         }
     }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use egui::{Align, Context, Key, Layout, RichText, ScrollArea, TextEdit, Ui};
 
 use super::Desk;
-use crate::detect::model::{ModelSource, Overrides};
+use crate::detect::model::{ModelSource, OutputLayout, Overrides};
 use crate::formats::BoxLayout;
 use crate::ui::actions::{Action, Menu};
 use crate::ui::command::Command;
@@ -43,6 +43,8 @@ pub struct ModelPanel {
     picker: PathPicker,
     typed: String,
     box_layout: BoxLayout,
+    /// For a model that cannot be opened until its layout is named.
+    output_layout: Option<OutputLayout>,
     draft: Option<Draft>,
     class_filter: String,
     to_copy: Option<String>,
@@ -64,7 +66,7 @@ impl ModelPanel {
     pub fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
         let analysis = &app.workspace.analysis;
         let (source, has_second) = (analysis.main.source(), analysis.second.source().is_some());
-        let open = |dialog| move |panel: &mut Self, _: &AppContext| (panel.dialog, panel.draft) = (Some(dialog), None);
+        let open = |dialog| move |panel: &mut Self, _: &AppContext| (panel.dialog, panel.draft, panel.output_layout) = (Some(dialog), None, None);
         let copy = |panel: &mut Self, app: &AppContext| {
             panel.to_copy = app
                 .workspace
@@ -116,9 +118,13 @@ impl ModelPanel {
         if is_predictions {
             Request::Predictions(path, self.box_layout)
         } else {
-            Request::Model(ModelSource::File(path), Overrides::default())
+            self.model_request(ModelSource::File(path))
         }
     }
+
+    fn model_request(&self, model: ModelSource) -> Request {
+ Request::Model(model, Overrides { layout: self.output_layout, ..Overrides::default() })
+}
 
     fn open_ui(&mut self, ui: &mut Ui, app: &AppContext, second: bool) {
         let mut browse = |ui: &mut Ui, text, title, pick, is_predictions| {
@@ -153,12 +159,10 @@ impl ModelPanel {
                 if (ui.button("Load").clicked() || entered)
                     && let Some(model) = app.workspace.messages.or_report(self.typed.trim().parse())
                 {
-                    load(app, second, Request::Model(model, Overrides::default()));
-                    ui.close();
-                }
-            });
-        });
-        widgets::section(ui, "A model for everyday photos", |ui| {
+                    load(app, second, self.model_request(model));
+                    ui.close(); } });
+overrides::choice_ui(ui, "ONNX layout", &mut self.output_layout, None);
+ }); widgets::section(ui, "A model for everyday photos", |ui| {
             widgets::hint(
                 ui,
                 "Yolo-Fastest 1.1 knows people, animals, vehicles and household things. It is downloaded once, 1.4 MB.",

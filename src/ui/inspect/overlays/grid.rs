@@ -68,12 +68,11 @@ pub fn owners(view: &CanvasView, lattice: &Lattice, objects: &[Object], with_anc
 /// One cell, and if asked for all its anchors.
 pub fn cell(view: &CanvasView, lattice: &Lattice, cell: Origin, with_anchors: bool) {
     view.outline(&lattice.cell_rect(cell), (1.2, ANCHOR), Line::Solid);
-    lattice.slots_of(cell).filter(|_| with_anchors).for_each(|slot| anchor(view, lattice, slot));
+    lattice.slots_of(cell).filter(|_| with_anchors).for_each(|slot| anchor(view, lattice, slot, true));
 }
 
-pub fn anchor(view: &CanvasView, lattice: &Lattice, slot: Origin) {
-    if let Some(anchor) = lattice.anchor_rect(slot) {
+pub fn anchor(view: &CanvasView, lattice: &Lattice, slot: Origin, with_name: bool) { if let Some(anchor) = lattice.anchor_rect(slot) {
         view.outline(&anchor, (1.2, ANCHOR), Line::Dotted);
-        view.dark_tag(&anchor, format!("anchor {}", u16::from(slot.anchor) + 1), ANCHOR);
+        with_name.then(|| view.dark_tag(&anchor, format!("anchor {}", u16::from(slot.anchor) + 1), ANCHOR));
     }
 }

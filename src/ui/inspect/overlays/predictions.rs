@@ -2,9 +2,10 @@
 
 use egui::Color32;
 
-use super::suppression::{GHOST, tie};
+use super::suppression::{GHOST, ghosts, tie};
 use super::verdict_style;
 use crate::dataset::Object;
+use crate::detect::nms::Fate;
 use crate::report::diagnosis::Diagnosis;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::inspect::Desk;
@@ -66,29 +67,28 @@ pub fn subject(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option
             (scene.zip(candidate).and_then(|(scene, candidate)| scene.trace.verdict(candidate)?.label()), candidate)
         }
     };
-    if let Some(label) = label {
-        overlays::label(view, &desk.app.dataset().classes, &objects[label], 2.5);
-    }
-    let Some((scene, candidate)) = scene.zip(candidate) else { return };
-    let (fates, rect) = (&scene.trace.outcome.fates, scene.candidate(candidate).rect);
-    if scene.shown(desk.settings.confidence).contains(&candidate) {
-        prediction(view, desk, scene, candidate, 2.5);
-    } else {
-        let detection = scene.candidate(candidate);
-        view.outline(&rect, (2.0, GHOST), Line::Dotted);
-        view.dark_tag(
-            &rect,
-            format!("candidate: {} {}", scene.name(detection.class), score_text(detection.score)),
-            GHOST,
-        );
-    }
-    if let Some(rival) = fates[candidate].rival {
+    // Earlier tags get room first, and in a crowd the suppressor's is the one that matters.
+    let fate = scene.zip(candidate).map(|(scene, candidate)| (scene, candidate, scene.trace.outcome.fates[candidate]));
+    if let Some((scene, _, Fate { rival: Some(rival), .. })) = fate {
         let winner = scene.candidate(rival.candidate).rect;
         view.outline(&winner, (2.5, theme::DARK.warning), Line::Dashed);
         view.dark_tag(&winner, format!("suppressor: {}", scene.caption(rival.candidate)), theme::DARK.warning);
-        tie(view, &rect, &winner, Some(rival.overlap));
+    }
+    if let Some(label) = label {
+        overlays::label(view, &desk.app.dataset().classes, &objects[label], 2.5);
+    }
+    let Some((scene, candidate, fate)) = fate else { return };
+    let detection = scene.candidate(candidate);
+    if scene.shown(desk.settings.confidence).contains(&candidate) {
+        prediction(view, desk, scene, candidate, 2.5);
+    } else {
+        view.outline(&detection.rect, (2.0, GHOST), Line::Dotted);
+        view.dark_tag(&detection.rect, format!("candidate: {} {}", scene.name(detection.class), score_text(detection.score)), GHOST);
+    }
+    if let Some(rival) = fate.rival {
+        tie(view, &detection.rect, &scene.candidate(rival.candidate).rect, Some(rival.overlap));
     }
     if matches!(subject, Subject::Candidate(..)) {
-        super::suppression::ghosts(view, desk, scene, |rival| rival == candidate);
+        ghosts(view, desk, scene, |rival| rival == candidate);
     }
 }
