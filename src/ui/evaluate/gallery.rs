@@ -98,7 +98,7 @@ fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, s
     let remark = if exhibit.remark.is_empty() { &file } else { exhibit.remark.as_str() };
     for (line, (text, color)) in [(what.as_str(), colors.text), (remark, colors.text_weak)].into_iter().enumerate() {
         let place = Rect::from_min_size(caption.min + vec2(0.0, 2.0 + 14.0 * line as f32), vec2(caption.width(), 15.0));
-        ui.painter().galley(place.min, plots::fitted(ui, text, place.width(), color), color);
+        ui.painter().galley(place.min, plots::fitted(ui, text, theme::SMALL_SIZE, place.width(), color), color);
     }
     if response.hovered() {
         ui.painter().rect_stroke(photo, 2, (2.0, colors.accent), StrokeKind::Inside);

@@ -165,12 +165,12 @@ fn small() -> FontId {
 fn row(ui: &mut Ui) -> (egui::Response, [Rect; 3]) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width().min(860.0), ROW), Sense::hover());
     let (first, rest) = rect.split_left_right_at_x(rect.left() + 84.0);
-    let (target, predicted) = rest.split_left_right_at_fraction(0.47);
+    let (target, predicted) = rest.split_left_right_at_fraction(0.46);
     (response, [first, target, predicted])
 }
 
 fn paint_row(ui: &Ui, place: Rect, numbers: [String; 5], class: &str, color: Color32) {
-    let (painter, step) = (ui.painter_at(place), ((place.width() - 135.0) / 5.0).clamp(28.0, 44.0));
+    let (painter, step) = (ui.painter_at(place), ((place.width() - 150.0) / 5.0).clamp(28.0, 44.0));
     let at = |column: f32| pos2(place.left() + 50.0 + step * column, place.center().y);
     for (column, number) in numbers.into_iter().enumerate() {
         painter.text(at(column as f32 + 1.0), Align2::RIGHT_CENTER, number, small(), color);

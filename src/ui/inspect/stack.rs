@@ -10,7 +10,6 @@ use super::{Desk, InspectTab, View, subject_cell};
 use crate::dataset::{ImageIndex, Object};
 use crate::geometry::Rect;
 use crate::ui::canvas::{CanvasView, Line};
-use crate::ui::overlays;
 
 /// How near, in screen points, a click must be to a box.
 const REACH: f64 = 4.0;
@@ -56,7 +55,7 @@ impl InspectTab {
         }
         match (subject, scene.as_ref().zip(step)) {
             (_, Some((scene, step))) => suppression::step(view, desk, scene, step),
-            (Some(subject), _) => predictions::subject(view, desk, objects, desk.scene().as_ref(), subject),
+            (Some(subject), _) => predictions::subject(view, desk, objects, desk.scene().as_ref(), subject, layers.landmarks),
             (None, None) => self.paint_boxes(view, desk, image, stage),
         }
     }
@@ -86,20 +85,14 @@ impl InspectTab {
         }
         if layers.labels {
             predictions::labels(view, desk, objects, scene.as_ref());
-            for object in objects.iter().filter(|object| layers.landmarks && !object.landmarks.is_empty()) {
-                overlays::landmarks(
-                    view,
-                    &dataset.classes[object.class].landmarks,
-                    &object.landmarks,
-                    desk.class_color(object.class),
-                );
-            }
         }
         if let Some(scene) = &scene {
-            predictions::predictions(view, desk, scene, layers.landmarks);
-            if stage == Stage::Ghosts {
-                suppression::ghosts(view, desk, scene, |_| true);
-            }
+            predictions::predictions(view, desk, scene);
+            (stage == Stage::Ghosts).then(|| suppression::ghosts(view, desk, scene, |_| true));
+        }
+        if layers.landmarks {
+            let shown = scene.as_ref().map_or(&[][..], |scene| scene.shown(desk.settings.confidence));
+            predictions::landmarks(view, desk, if layers.labels { objects } else { &[] }, scene.as_ref(), shown);
         }
     }
 

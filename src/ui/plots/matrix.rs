@@ -15,7 +15,8 @@ use crate::ui::theme;
 /// The least height and width of a cell that leave its name and count readable.
 const LEAST_CELL: Vec2 = vec2(22.0, 14.0);
 const LARGEST_CELL: Vec2 = vec2(96.0, 64.0);
-const LONGEST_NAME: f32 = 76.0;
+const NAME_SIZE: f32 = 10.0;
+const LONGEST_NAME: f32 = 72.0;
 const TITLE_ROOM: f32 = 15.0;
 
 /// A row or a column: one class, several folded together, or the background, which is `[None]`.
@@ -44,7 +45,7 @@ impl<'a> Matrix<'a> {
         let margins = |slanted: bool| {
             vec2(TITLE_ROOM + LONGEST_NAME, TITLE_ROOM + if slanted { LONGEST_NAME * 0.72 } else { 18.0 })
         };
-        let slanted = (size.x - margins(false).x) / ((in_use.len() + 1) as f32) < 56.0;
+        let slanted = (size.x - margins(false).x) / ((in_use.len() + 1) as f32) < 60.0;
         let room = (size - margins(slanted)).max(LEAST_CELL * 3.0);
         let fitting = (room / LEAST_CELL).floor();
         let groups = self.groups(in_use, if self.all_classes { usize::MAX } else { fitting.min_elem() as usize });
@@ -183,13 +184,13 @@ impl<'a> Matrix<'a> {
         let cell = area.size() / vec2(columns.len() as f32, rows.len() as f32);
         let color = |is_hovered: bool| if is_hovered { colors.accent } else { colors.text };
         for (index, row) in rows.iter().enumerate() {
-            let name = fitted(ui, self.name(row), LONGEST_NAME - 5.0, color(hovered.is_some_and(|at| at.0 == index)));
+            let name = fitted(ui, self.name(row), NAME_SIZE, LONGEST_NAME - 5.0, color(hovered.is_some_and(|at| at.0 == index)));
             let end = pos2(area.left() - 5.0, area.top() + cell.y * (index as f32 + 0.5));
             painter.galley(end - vec2(name.size().x, name.size().y / 2.0), name, colors.text);
         }
         for (index, column) in columns.iter().enumerate() {
-            let width = if slanted { LONGEST_NAME - 10.0 } else { cell.x + 6.0 };
-            let name = fitted(ui, self.name(column), width, color(hovered.is_some_and(|at| at.1 == index)));
+            let width = if slanted { LONGEST_NAME - 10.0 } else { cell.x };
+            let name = fitted(ui, self.name(column), NAME_SIZE, width, color(hovered.is_some_and(|at| at.1 == index)));
             let top = pos2(area.left() + cell.x * (index as f32 + 0.5), area.bottom() + 3.0);
             let (start, angle) = match slanted {
                 true => (top - Vec2::angled(-FRAC_PI_4) * name.size().x - vec2(4.0, 2.0), -FRAC_PI_4),
@@ -198,7 +199,7 @@ impl<'a> Matrix<'a> {
             painter.add(TextShape::new(start, name, colors.text).with_angle(angle));
         }
         let (across, down) =
-            (fitted(ui, "predicted", 100.0, colors.text_weak), fitted(ui, "labelled", 100.0, colors.text_weak));
+            (fitted(ui, "predicted", theme::SMALL_SIZE, 100.0, colors.text_weak), fitted(ui, "labelled", theme::SMALL_SIZE, 100.0, colors.text_weak));
         let below = area.bottom() + if slanted { LONGEST_NAME * 0.72 } else { 18.0 };
         painter.galley(pos2(area.center().x - across.size().x / 2.0, below), across, colors.text);
         let start = pos2(outer.left() - 2.0, area.center().y + down.size().x / 2.0);

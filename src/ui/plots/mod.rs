@@ -118,9 +118,9 @@ pub fn legend(ui: &mut Ui, entries: &[(&str, Color32, LineStyle)]) {
     });
 }
 
-/// Small text, cut short to fit a width.
-pub fn fitted(ui: &Ui, text: impl Into<String>, width: f32, color: Color32) -> Arc<Galley> {
-    let mut job = LayoutJob::simple_singleline(text.into(), FontId::proportional(theme::SMALL_SIZE), color);
+/// Text that is cut short to fit a width.
+pub fn fitted(ui: &Ui, text: impl Into<String>, size: f32, width: f32, color: Color32) -> Arc<Galley> {
+    let mut job = LayoutJob::simple_singleline(text.into(), FontId::proportional(size), color);
     job.wrap = TextWrapping::truncate_at_width(width);
     ui.painter().layout_job(job)
 }

@@ -42,7 +42,7 @@ impl PrecisionRecall<'_> {
         let curves: Vec<_> = self.curves.iter().map(|(curve, _)| *curve).collect();
         let shown = with_axes(ui, "Precision and recall", size, ["recall", "precision"]).show(ui, |plot| {
             frame(plot, 0.0..=1.0, 0.0..=1.0);
-            plot.line(line(outline(&curves), 2.0, colors.accent).fill(0.0).fill_alpha(0.22));
+            plot.line(line(outline(&curves), 2.0, colors.accent).fill(0.0).fill_alpha(0.3));
             if let [curve] = curves[..] {
                 let raw = curve.corners().iter().map(|point| [point.recall, point.precision]).collect();
                 plot.line(line(raw, 1.0, colors.text_weak));

@@ -38,8 +38,8 @@ enum Dialog {
 #[derive(Default)]
 pub struct ModelPanel {
     dialog: Option<Dialog>,
-    /// Whether what the picker finds is the second source, and whether it is predictions.
-    picking: (bool, bool),
+    picks_second: bool,
+    picks_predictions: bool,
     picker: PathPicker,
     typed: String,
     box_layout: BoxLayout,
@@ -99,7 +99,7 @@ impl ModelPanel {
             ctx.copy_text(command);
         }
         if let Some(path) = self.picker.poll(ctx, app) {
-            load(app, self.picking.0, self.request(path, self.picking.1));
+            load(app, self.picks_second, self.request(path));
         }
         let is_open = match (self.dialog, app.workspace.analysis.main.source()) {
             (Some(Dialog::Open { second }), _) => {
@@ -114,8 +114,8 @@ impl ModelPanel {
         self.dialog = self.dialog.filter(|_| is_open);
     }
 
-    fn request(&self, path: PathBuf, is_predictions: bool) -> Request {
-        if is_predictions {
+    fn request(&self, path: PathBuf) -> Request {
+        if self.picks_predictions {
             Request::Predictions(path, self.box_layout)
         } else {
             self.model_request(ModelSource::File(path))
@@ -127,51 +127,50 @@ impl ModelPanel {
 }
 
     fn open_ui(&mut self, ui: &mut Ui, app: &AppContext, second: bool) {
-        let mut browse = |ui: &mut Ui, text, title, pick, is_predictions| {
-            if ui.button(text).clicked() {
-                self.picking = (second, is_predictions);
-                self.picker.open(app, title, pick);
-                ui.close();
-            }
-        };
+        self.picks_second = second;
+        widgets::section(ui, "Your own model", |ui| self.own_model_ui(ui, app, second));
         widgets::section(ui, "Predictions made elsewhere", |ui| {
             widgets::hint(ui, "Raw or already suppressed: COCO results, or a text file for each image.");
             ui.horizontal(|ui| {
-                browse(ui, "COCO results…", "Open COCO results", Pick::File(&["json"]), true);
-                browse(ui, "Folder of text files…", "Open a folder of predictions", Pick::Folder, true);
+                self.browse_ui(ui, app, "COCO results…", Pick::File(&["json"]), true);
+                self.browse_ui(ui, app, "Folder of text files…", Pick::Folder, true);
                 let mut is_xywh = self.box_layout == BoxLayout::Xywh;
-                ui.checkbox(&mut is_xywh, "Rows are x, y, w, h")
-                    .on_hover_text("For text files in pixels, which otherwise hold corners");
+                ui.checkbox(&mut is_xywh, "Rows are x, y, w, h").on_hover_text("For text files in pixels, which otherwise hold corners");
                 self.box_layout = if is_xywh { BoxLayout::Xywh } else { BoxLayout::default() };
             });
         });
-        widgets::section(ui, "Your own model", |ui| {
-            widgets::hint(ui, "ONNX (YOLOv5, v8, 11, end-to-end, YOLOX), Darknet, or one trained here.");
-            ui.horizontal(|ui| {
-                browse(ui, "Model file…", "Open a model", Pick::File(&ModelSource::EXTENSIONS), false);
-                let field = ui.add(
-                    TextEdit::singleline(&mut self.typed)
-                        .hint_text("or a path, or hf:owner/repo/file")
-                        .desired_width(270.0),
-                );
-                let entered =
-                    field.accessible_name("Model path").lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-                if (ui.button("Load").clicked() || entered)
-                    && let Some(model) = app.workspace.messages.or_report(self.typed.trim().parse())
-                {
-                    load(app, second, self.model_request(model));
-                    ui.close(); } });
-overrides::choice_ui(ui, "ONNX layout", &mut self.output_layout, None);
- }); widgets::section(ui, "A model for everyday photos", |ui| {
-            widgets::hint(
-                ui,
-                "Yolo-Fastest 1.1 knows people, animals, vehicles and household things. It is downloaded once, 1.4 MB.",
-            );
+        widgets::section(ui, "A model for everyday photos", |ui| {
+            widgets::hint(ui, "Yolo-Fastest 1.1 knows people, animals, vehicles and household things. It is downloaded once, 1.4 MB.");
             if ui.button(STARTER_MODEL).clicked() {
                 load_starter(app, second);
                 ui.close();
             }
         });
+    }
+
+    fn own_model_ui(&mut self, ui: &mut Ui, app: &AppContext, second: bool) {
+        widgets::hint(ui, "ONNX (YOLOv5, v8, 11, end-to-end, YOLOX), Darknet, or one trained here.");
+        ui.horizontal(|ui| {
+            self.browse_ui(ui, app, "Model file…", Pick::File(&ModelSource::EXTENSIONS), false);
+            let field = ui.add(TextEdit::singleline(&mut self.typed).hint_text("or a path, or hf:owner/repo/file").desired_width(270.0));
+            let entered = field.accessible_name("Model path").lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            let can_load = !self.typed.trim().is_empty();
+            if (ui.add_enabled(can_load, egui::Button::new("Load")).clicked() || entered && can_load)
+                && let Some(model) = app.workspace.messages.or_report(self.typed.trim().parse())
+            {
+                load(app, second, self.model_request(model));
+                ui.close();
+            }
+        });
+        overrides::choice_ui(ui, "ONNX layout", &mut self.output_layout, None);
+    }
+
+    fn browse_ui(&mut self, ui: &mut Ui, app: &AppContext, text: &str, pick: Pick, is_predictions: bool) {
+        if ui.button(text).clicked() {
+            self.picks_predictions = is_predictions;
+            self.picker.open(app, if is_predictions { "Open predictions" } else { "Open a model" }, pick);
+            ui.close();
+        }
     }
 
     fn settings_ui(&mut self, ui: &mut Ui, app: &AppContext, source: &Source) {

@@ -17,8 +17,8 @@ pub fn lines(view: &CanvasView, lattice: &Lattice) {
     let (grid, extent) = (&lattice.grids[lattice.head], view.rect_to_screen(&lattice.extent()));
     let image = view.rect_to_screen(&view.size.into());
     let painter = view.painter.with_clip_rect(image);
-    let strength = (extent.width() / grid.columns as f32 / 40.0).clamp(0.4, 1.0);
-    for (shift, color) in [(1.0, Color32::from_black_alpha(36)), (0.0, Color32::from_white_alpha(70))] {
+    let strength = (extent.width() / grid.columns as f32 / 40.0).clamp(0.5, 1.0);
+    for (shift, color) in [(1.0, Color32::from_black_alpha(60)), (0.0, Color32::from_white_alpha(80))] {
         let stroke = (1.0, color.gamma_multiply(strength));
         for column in 1..grid.columns {
             painter.vline(

@@ -1,10 +1,10 @@
 //! Labels and predictions, marked by how they matched.
 
-use egui::Color32;
+use egui::{Color32, vec2};
 
 use super::suppression::{GHOST, ghosts, tie};
 use super::verdict_style;
-use crate::dataset::Object;
+use crate::dataset::{Landmark, Object};
 use crate::detect::nms::Fate;
 use crate::report::diagnosis::Diagnosis;
 use crate::ui::canvas::{CanvasView, Line};
@@ -33,31 +33,55 @@ pub fn labels(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option<
     }
 }
 
-pub fn predictions(view: &CanvasView, desk: &Desk, scene: &Scene, with_landmarks: bool) {
+pub fn predictions(view: &CanvasView, desk: &Desk, scene: &Scene) {
     for &candidate in scene.shown(desk.settings.confidence).iter().take(MOST_BOXES) {
-        let color = prediction(view, desk, scene, candidate, 1.5);
-        let detection = scene.candidate(candidate);
-        let model_class = scene.source.candidates(scene.image).map(|raw| raw[candidate].class);
-        if let (true, Some(points), Some(class)) = (with_landmarks, &detection.landmarks, model_class) {
-            overlays::landmarks(view, &scene.source.classes[class].landmarks, points, color);
+        prediction(view, desk, scene, candidate, 1.5);
+    }
+}
+
+/// Skeletons where there are only labels or only predictions. Both at once would bury the image, so together they
+/// are dots for the labelled points and crosses for the predicted ones.
+pub fn landmarks(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option<&Scene>, candidates: &[usize]) {
+    let predicted = candidates.iter().take(MOST_BOXES).filter_map(|&candidate| {
+        let (scene, raw) = (scene?, scene?.source.candidates(scene?.image)?);
+        let template = &scene.source.classes[raw[candidate].class].landmarks;
+        Some((template, &**raw[candidate].landmarks.as_ref()?, color_of(desk, scene, candidate)))
+    });
+    let labelled = objects.iter().filter(|object| !object.landmarks.is_empty()).map(|object| {
+        (&desk.app.dataset().classes[object.class].landmarks, &object.landmarks[..], desk.class_color(object.class))
+    });
+    let (labelled, predicted): (Vec<_>, Vec<_>) = (labelled.collect(), predicted.collect());
+    if labelled.is_empty() || predicted.is_empty() || labelled.len() + predicted.len() == 2 {
+        return labelled.into_iter().chain(predicted).for_each(|(template, points, color)| overlays::landmarks(view, template, points, color));
+    }
+    let on_screen = |point: &Landmark| point.is_placed().then(|| view.to_screen(point.position));
+    for (_, points, color) in labelled {
+        for at in points.iter().filter_map(on_screen) {
+            view.painter.circle(at, 2.0, color, (0.8, theme::HALO));
+        }
+    }
+    for at in predicted.into_iter().flat_map(|(_, points, _)| points).filter_map(on_screen) {
+        for arm in [vec2(2.5, 0.0), vec2(0.0, 2.5)] {
+            view.painter.line_segment([at - arm, at + arm], (1.0, Color32::WHITE));
         }
     }
 }
 
-/// Paints one kept candidate and returns its colour: that of its verdict, or without one that of its class.
-pub fn prediction(view: &CanvasView, desk: &Desk, scene: &Scene, candidate: usize, width: f32) -> Color32 {
-    let (detection, caption) = (scene.candidate(candidate), scene.caption(candidate));
-    let (text, color) = match scene.is_hit(candidate).map(verdict_style) {
-        Some((icon, color)) => (format!("{} {caption}", icon.unicode()), color),
-        None => (caption, desk.class_color(detection.class).lerp_to_gamma(Color32::WHITE, 0.3)),
-    };
-    view.outline(&detection.rect, (width, color), Line::Dashed);
-    view.dark_tag(&detection.rect, text, color);
-    color
+/// That of its verdict, or without one that of its class.
+fn color_of(desk: &Desk, scene: &Scene, candidate: usize) -> Color32 {
+    let of_class = || desk.class_color(scene.candidate(candidate).class).lerp_to_gamma(Color32::WHITE, 0.3);
+    scene.is_hit(candidate).map_or_else(of_class, |is_hit| verdict_style(is_hit).1)
+}
+
+fn prediction(view: &CanvasView, desk: &Desk, scene: &Scene, candidate: usize, width: f32) {
+    let (rect, color) = (scene.candidate(candidate).rect, color_of(desk, scene, candidate));
+    let icon = scene.is_hit(candidate).map(|is_hit| format!("{} ", verdict_style(is_hit).0.unicode()));
+    view.outline(&rect, (width, color), Line::Dashed);
+    view.dark_tag(&rect, icon.unwrap_or_default() + &scene.caption(candidate), color);
 }
 
 /// The box that is being explained and those that explain it, alone and at full strength.
-pub fn subject(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option<&Scene>, subject: Subject) {
+pub fn subject(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option<&Scene>, subject: Subject, with_landmarks: bool) {
     let (label, candidate) = match subject {
         Subject::Label(label) => {
             (Some(label), scene.and_then(|scene| Some(scene.trace.diagnoses[label].attempt()?.candidate)))
@@ -67,6 +91,9 @@ pub fn subject(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option
             (scene.zip(candidate).and_then(|(scene, candidate)| scene.trace.verdict(candidate)?.label()), candidate)
         }
     };
+    if with_landmarks {
+        landmarks(view, desk, label.map_or(&[], |label| &objects[label..=label]), scene, candidate.as_slice());
+    }
     // Earlier tags get room first, and in a crowd the suppressor's is the one that matters.
     let fate = scene.zip(candidate).map(|(scene, candidate)| (scene, candidate, scene.trace.outcome.fates[candidate]));
     if let Some((scene, _, Fate { rival: Some(rival), .. })) = fate {
