@@ -6,7 +6,7 @@ use std::array;
 
 use rayon::prelude::*;
 
-use super::matching::{coco_choice, find_near, within_cap};
+use super::matching::{find_near, within_cap};
 use super::overlap::{Target, stated_area};
 use super::{Case, Protocol, Rules, mean, ranking};
 
@@ -105,37 +105,56 @@ struct Tally {
     hits_of_best: [usize; 2],
 }
 
-fn fits(size: usize, area: f64) -> bool {
-    (SIZES[size].0 <= area) & (area <= SIZES[size].1)
+/// The union of `bits(size)` over the sizes that an area fits.
+fn of_fitting_sizes(area: f64, bits: impl Fn(usize) -> u64) -> u64 {
+    SIZES
+        .iter()
+        .enumerate()
+        .map(|(size, (least, most))| bits(size) * u64::from((*least <= area) & (area <= *most)))
+        .sum()
+}
+
+fn lanes_of(size: usize) -> u64 {
+    ((1 << THRESHOLDS.len()) - 1) << (size * THRESHOLDS.len())
+}
+
+/// The lanes whose threshold an overlap reaches.
+fn lanes_reached(overlap: f64) -> u64 {
+    let thresholds = (1 << THRESHOLDS.iter().filter(|threshold| overlap >= **threshold).count()) - 1;
+    (0..SIZES.len()).map(|size| thresholds << (size * THRESHOLDS.len())).sum()
 }
 
 fn match_image(case: &Case, rules: &Rules, tallies: &mut [Tally]) {
     let targets = Target::all(case.objects, rules.protocol);
-    let is_ignored = |label: usize, size| targets[label].ignored || !fits(size, targets[label].area);
-    for (label, target) in targets.iter().enumerate() {
-        (0..SIZES.len()).for_each(|size| tallies[target.class].labels[size] += usize::from(!is_ignored(label, size)));
+    let counts_in: Vec<_> =
+        targets.iter().map(|t| if t.ignored { 0 } else { of_fitting_sizes(t.area, lanes_of) }).collect();
+    for (target, lanes) in targets.iter().zip(&counts_in) {
+        (0..SIZES.len())
+            .for_each(|size| tallies[target.class].labels[size] += usize::from(lanes & lanes_of(size) != 0));
     }
-    let (mut taken, mut near) = (vec![0_u64; targets.len()], Vec::new());
+    let (mut taken_in, mut near) = (vec![0_u64; targets.len()], Vec::new());
     for (position, rank) in within_cap(case.detections, rules) {
         let detection = &case.detections[position];
         let (tally, area) = (&mut tallies[detection.class], stated_area(&detection.rect));
         let mut entry = Entry { rank_key: ranking::key(detection.score), hits: 0, misses: 0 };
         find_near(&mut near, &targets, detection, rules, THRESHOLDS[0]);
         if near.is_empty() {
-            entry.misses = (0..SIZES.len()).map(|size| u64::from(fits(size, area)) << (LANES + size)).sum();
+            entry.misses = of_fitting_sizes(area, |size| 1 << (LANES + size));
         } else {
-            for lane in 0..LANES {
-                let (size, threshold, bit) = (lane / THRESHOLDS.len(), THRESHOLDS[lane % THRESHOLDS.len()], 1 << lane);
-                let free = near.iter().filter(|(label, overlap)| *overlap >= threshold && taken[*label] & bit == 0);
-                match coco_choice(free.copied(), |label| is_ignored(label, size)) {
-                    Some(label) => {
-                        taken[label] |= if targets[label].crowd { 0 } else { bit };
-                        entry.hits |= if is_ignored(label, size) { 0 } else { bit };
-                    }
-                    None => entry.misses |= if fits(size, area) { bit } else { 0 },
+            // In each lane it takes a free label that counts before one that does not, then the closest, then the last.
+            near.sort_by(|a, b| a.1.total_cmp(&b.1));
+            let mut matched = 0;
+            for counts in [true, false] {
+                for &(label, overlap) in near.iter().rev() {
+                    let eligible = if counts { counts_in[label] } else { !counts_in[label] };
+                    let lanes = lanes_reached(overlap) & eligible & !taken_in[label] & !matched;
+                    taken_in[label] |= if targets[label].crowd { 0 } else { lanes };
+                    matched |= lanes;
+                    entry.hits |= if counts { lanes } else { 0 };
                 }
             }
-            let hits = (entry.hits & ((1 << THRESHOLDS.len()) - 1)).count_ones() as usize;
+            entry.misses = of_fitting_sizes(area, lanes_of) & !matched;
+            let hits = (entry.hits & lanes_of(ALL)).count_ones() as usize;
             tally.hits_of_best[0] += if rank < 1 { hits } else { 0 };
             tally.hits_of_best[1] += if rank < 10 { hits } else { 0 };
         }

@@ -138,18 +138,11 @@ pub(super) fn find_near(
     }
 }
 
-/// COCO's choice among free labels: one that counts before one that is ignored, then the closest, then the last.
-pub(super) fn coco_choice(
-    free: impl Iterator<Item = (usize, f64)>,
-    is_ignored: impl Fn(usize) -> bool,
-) -> Option<usize> {
-    free.max_by(|a, b| is_ignored(b.0).cmp(&is_ignored(a.0)).then(a.1.total_cmp(&b.1))).map(|(label, _)| label)
-}
-
+/// COCO's rule, among the free labels: one that counts before one that is ignored, then the closest, then the last.
 fn coco_verdict(near: &[(usize, f64)], targets: &[Target], is_taken: impl Fn(usize) -> bool) -> Verdict {
-    let free = near.iter().copied().filter(|(label, _)| targets[*label].crowd || !is_taken(*label));
-    match coco_choice(free, |label| targets[label].ignored) {
-        Some(label) => Verdict::Found(label as u32),
+    let free = near.iter().filter(|(label, _)| targets[*label].crowd || !is_taken(*label));
+    match free.max_by(|a, b| targets[b.0].ignored.cmp(&targets[a.0].ignored).then(a.1.total_cmp(&b.1))) {
+        Some((label, _)) => Verdict::Found(*label as u32),
         None => closest(near.iter().copied()).map_or(Verdict::Wrong, |(label, _)| Verdict::Duplicate(label as u32)),
     }
 }

@@ -42,6 +42,7 @@ impl<'a> Target<'a> {
     }
 
     /// The measure that the protocol compares with its threshold.
+    #[inline]
     pub fn overlap(&self, detection: &Detection, rules: &Rules) -> f64 {
         match rules.protocol {
             Protocol::CocoKeypoints => self.keypoint_similarity(detection, &rules.sigmas),
@@ -51,6 +52,7 @@ impl<'a> Target<'a> {
         }
     }
 
+    #[inline]
     pub fn iou(&self, rect: &Rect) -> f64 {
         let shared = self.rect.intersection_area(rect);
         if shared > 0.0 { shared / (stated_area(rect) + self.box_area - shared) } else { 0.0 }
@@ -103,6 +105,7 @@ fn whole_pixels(rect: &Rect) -> Rect {
 /// The area from the width and height as a COCO file states them.
 ///
 /// `(x + 32) - x` is not always 32, and the last bit decides cases that lie exactly on a threshold.
+#[inline]
 pub(super) fn stated_area(rect: &Rect) -> f64 {
     let stated = |length: f64| {
         let decimal = (length * 1e8 + 0.5) as i64 as f64 / 1e8;

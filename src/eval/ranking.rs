@@ -3,6 +3,7 @@
 use crate::dataset::Detection;
 
 /// An integer that rises as the score falls. Integers sort about twice as fast as floats.
+#[inline]
 pub fn key(score: f64) -> u64 {
     // Adding zero makes −0 equal to 0.
     let bits = (score + 0.0).to_bits();

@@ -20,12 +20,16 @@ impl Chart {
         let mut chart = Self { width, height, marks: String::new() };
         for tick in [0.0, 0.5, 1.0] {
             let (x, y) = chart.position([tick, tick]);
-            chart.marks += &format!("<path stroke=\"{GREY}\" stroke-opacity=\".3\" d=\"M{x} 0V{height}M0 {y}H{width}\"/>");
+            chart.marks +=
+                &format!("<path stroke=\"{GREY}\" stroke-opacity=\".3\" d=\"M{x} 0V{height}M0 {y}H{width}\"/>");
             chart.text(x, height + 12.0, &tick.to_string());
             chart.text(-10.0, y + 3.0, &tick.to_string());
         }
         chart.text(width / 2.0, height + 26.0, x_name);
-        chart.marks += &format!("<text fill=\"{GREY}\" transform=\"rotate(-90)\" x=\"{}\" y=\"-23\">{y_name}</text>", -height / 2.0);
+        chart.marks += &format!(
+            "<text fill=\"{GREY}\" transform=\"rotate(-90)\" x=\"{}\" y=\"-23\">{y_name}</text>",
+            -height / 2.0
+        );
         chart
     }
 

@@ -61,10 +61,9 @@ impl Evaluation<'_> {
         ];
         let frame = crop_frame(boxes.iter().flatten().map(|(rect, _)| *rect));
         let tile_from_image = Transform::between(&frame, &Size::new(SIDE, SIDE).into());
-        let outlines = boxes
-            .iter()
-            .flatten()
-            .map(|(rect, stroke)| format!("<rect {} {stroke} fill=\"none\" stroke-width=\"2\"/>", placed(&tile_from_image.rect(rect))));
+        let outlines = boxes.iter().flatten().map(|(rect, stroke)| {
+            format!("<rect {} {stroke} fill=\"none\" stroke-width=\"2\"/>", placed(&tile_from_image.rect(rect)))
+        });
         let names = self.pairing.names();
         let caption = [
             object.map(|object| format!("labelled <b>{}</b><br>", escape(&names[object.class]))),

@@ -55,7 +55,9 @@ impl InspectTab {
         }
         match (subject, scene.as_ref().zip(step)) {
             (_, Some((scene, step))) => suppression::step(view, desk, scene, step),
-            (Some(subject), _) => predictions::subject(view, desk, objects, desk.scene().as_ref(), subject, layers.landmarks),
+            (Some(subject), _) => {
+                predictions::subject(view, desk, objects, desk.scene().as_ref(), subject, layers.landmarks)
+            }
             (None, None) => self.paint_boxes(view, desk, image, stage),
         }
     }

@@ -184,7 +184,13 @@ impl<'a> Matrix<'a> {
         let cell = area.size() / vec2(columns.len() as f32, rows.len() as f32);
         let color = |is_hovered: bool| if is_hovered { colors.accent } else { colors.text };
         for (index, row) in rows.iter().enumerate() {
-            let name = fitted(ui, self.name(row), NAME_SIZE, LONGEST_NAME - 5.0, color(hovered.is_some_and(|at| at.0 == index)));
+            let name = fitted(
+                ui,
+                self.name(row),
+                NAME_SIZE,
+                LONGEST_NAME - 5.0,
+                color(hovered.is_some_and(|at| at.0 == index)),
+            );
             let end = pos2(area.left() - 5.0, area.top() + cell.y * (index as f32 + 0.5));
             painter.galley(end - vec2(name.size().x, name.size().y / 2.0), name, colors.text);
         }
@@ -198,8 +204,10 @@ impl<'a> Matrix<'a> {
             };
             painter.add(TextShape::new(start, name, colors.text).with_angle(angle));
         }
-        let (across, down) =
-            (fitted(ui, "predicted", theme::SMALL_SIZE, 100.0, colors.text_weak), fitted(ui, "labelled", theme::SMALL_SIZE, 100.0, colors.text_weak));
+        let (across, down) = (
+            fitted(ui, "predicted", theme::SMALL_SIZE, 100.0, colors.text_weak),
+            fitted(ui, "labelled", theme::SMALL_SIZE, 100.0, colors.text_weak),
+        );
         let below = area.bottom() + if slanted { LONGEST_NAME * 0.72 } else { 18.0 };
         painter.galley(pos2(area.center().x - across.size().x / 2.0, below), across, colors.text);
         let start = pos2(outer.left() - 2.0, area.center().y + down.size().x / 2.0);

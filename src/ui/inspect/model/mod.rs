@@ -66,7 +66,11 @@ impl ModelPanel {
     pub fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
         let analysis = &app.workspace.analysis;
         let (source, has_second) = (analysis.main.source(), analysis.second.source().is_some());
-        let open = |dialog| move |panel: &mut Self, _: &AppContext| (panel.dialog, panel.draft, panel.output_layout) = (Some(dialog), None, None);
+        let open = |dialog| {
+            move |panel: &mut Self, _: &AppContext| {
+                (panel.dialog, panel.draft, panel.output_layout) = (Some(dialog), None, None)
+            }
+        };
         let copy = |panel: &mut Self, app: &AppContext| {
             panel.to_copy = app
                 .workspace
@@ -123,8 +127,8 @@ impl ModelPanel {
     }
 
     fn model_request(&self, model: ModelSource) -> Request {
- Request::Model(model, Overrides { layout: self.output_layout, ..Overrides::default() })
-}
+        Request::Model(model, Overrides { layout: self.output_layout, ..Overrides::default() })
+    }
 
     fn open_ui(&mut self, ui: &mut Ui, app: &AppContext, second: bool) {
         self.picks_second = second;
@@ -135,12 +139,16 @@ impl ModelPanel {
                 self.browse_ui(ui, app, "COCO results…", Pick::File(&["json"]), true);
                 self.browse_ui(ui, app, "Folder of text files…", Pick::Folder, true);
                 let mut is_xywh = self.box_layout == BoxLayout::Xywh;
-                ui.checkbox(&mut is_xywh, "Rows are x, y, w, h").on_hover_text("For text files in pixels, which otherwise hold corners");
+                ui.checkbox(&mut is_xywh, "Rows are x, y, w, h")
+                    .on_hover_text("For text files in pixels, which otherwise hold corners");
                 self.box_layout = if is_xywh { BoxLayout::Xywh } else { BoxLayout::default() };
             });
         });
         widgets::section(ui, "A model for everyday photos", |ui| {
-            widgets::hint(ui, "Yolo-Fastest 1.1 knows people, animals, vehicles and household things. It is downloaded once, 1.4 MB.");
+            widgets::hint(
+                ui,
+                "Yolo-Fastest 1.1 knows people, animals, vehicles and household things. It is downloaded once, 1.4 MB.",
+            );
             if ui.button(STARTER_MODEL).clicked() {
                 load_starter(app, second);
                 ui.close();
@@ -152,8 +160,13 @@ impl ModelPanel {
         widgets::hint(ui, "ONNX (YOLOv5, v8, 11, end-to-end, YOLOX), Darknet, or one trained here.");
         ui.horizontal(|ui| {
             self.browse_ui(ui, app, "Model file…", Pick::File(&ModelSource::EXTENSIONS), false);
-            let field = ui.add(TextEdit::singleline(&mut self.typed).hint_text("or a path, or hf:owner/repo/file").desired_width(270.0));
-            let entered = field.accessible_name("Model path").lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            let field = ui.add(
+                TextEdit::singleline(&mut self.typed)
+                    .hint_text("or a path, or hf:owner/repo/file")
+                    .desired_width(270.0),
+            );
+            let entered =
+                field.accessible_name("Model path").lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             let can_load = !self.typed.trim().is_empty();
             if (ui.add_enabled(can_load, egui::Button::new("Load")).clicked() || entered && can_load)
                 && let Some(model) = app.workspace.messages.or_report(self.typed.trim().parse())

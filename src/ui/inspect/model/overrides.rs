@@ -77,7 +77,12 @@ pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, info: &ModelInfo, draf
 }
 
 /// The choices go by their names on the command line.
-pub fn choice_ui<T: ValueEnum + PartialEq + Copy>(ui: &mut Ui, title: &str, chosen: &mut Option<T>, in_force: Option<T>) {
+pub fn choice_ui<T: ValueEnum + PartialEq + Copy>(
+    ui: &mut Ui,
+    title: &str,
+    chosen: &mut Option<T>,
+    in_force: Option<T>,
+) {
     let name = |value: Option<T>| {
         value
             .and_then(|value| value.to_possible_value())

@@ -71,7 +71,8 @@ pub fn cell(view: &CanvasView, lattice: &Lattice, cell: Origin, with_anchors: bo
     lattice.slots_of(cell).filter(|_| with_anchors).for_each(|slot| anchor(view, lattice, slot, true));
 }
 
-pub fn anchor(view: &CanvasView, lattice: &Lattice, slot: Origin, with_name: bool) { if let Some(anchor) = lattice.anchor_rect(slot) {
+pub fn anchor(view: &CanvasView, lattice: &Lattice, slot: Origin, with_name: bool) {
+    if let Some(anchor) = lattice.anchor_rect(slot) {
         view.outline(&anchor, (1.2, ANCHOR), Line::Dotted);
         with_name.then(|| view.dark_tag(&anchor, format!("anchor {}", u16::from(slot.anchor) + 1), ANCHOR));
     }

@@ -52,7 +52,10 @@ pub fn landmarks(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Opti
     });
     let (labelled, predicted): (Vec<_>, Vec<_>) = (labelled.collect(), predicted.collect());
     if labelled.is_empty() || predicted.is_empty() || labelled.len() + predicted.len() == 2 {
-        return labelled.into_iter().chain(predicted).for_each(|(template, points, color)| overlays::landmarks(view, template, points, color));
+        return labelled
+            .into_iter()
+            .chain(predicted)
+            .for_each(|(template, points, color)| overlays::landmarks(view, template, points, color));
     }
     let on_screen = |point: &Landmark| point.is_placed().then(|| view.to_screen(point.position));
     for (_, points, color) in labelled {
@@ -81,7 +84,14 @@ fn prediction(view: &CanvasView, desk: &Desk, scene: &Scene, candidate: usize, w
 }
 
 /// The box that is being explained and those that explain it, alone and at full strength.
-pub fn subject(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option<&Scene>, subject: Subject, with_landmarks: bool) {
+pub fn subject(
+    view: &CanvasView,
+    desk: &Desk,
+    objects: &[Object],
+    scene: Option<&Scene>,
+    subject: Subject,
+    with_landmarks: bool,
+) {
     let (label, candidate) = match subject {
         Subject::Label(label) => {
             (Some(label), scene.and_then(|scene| Some(scene.trace.diagnoses[label].attempt()?.candidate)))
@@ -110,7 +120,11 @@ pub fn subject(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option
         prediction(view, desk, scene, candidate, 2.5);
     } else {
         view.outline(&detection.rect, (2.0, GHOST), Line::Dotted);
-        view.dark_tag(&detection.rect, format!("candidate: {} {}", scene.name(detection.class), score_text(detection.score)), GHOST);
+        view.dark_tag(
+            &detection.rect,
+            format!("candidate: {} {}", scene.name(detection.class), score_text(detection.score)),
+            GHOST,
+        );
     }
     if let Some(rival) = fate.rival {
         tie(view, &detection.rect, &scene.candidate(rival.candidate).rect, Some(rival.overlap));
