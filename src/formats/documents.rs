@@ -1,5 +1,6 @@
 //! What the formats with one file for many images share, COCO aside.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,6 +22,8 @@ use crate::geometry::PixelSize;
 pub struct Sheet {
     /// The classes that it declares.
     pub classes: Vec<Class>,
+    /// Where it declares them.
+    pub header: Option<Range<usize>>,
     pub images: Vec<Listed>,
     pub flaws: Vec<Flaw>,
 }
@@ -29,7 +32,8 @@ pub struct Sheet {
 #[derive(Default)]
 pub struct Listed {
     pub name: String,
-    pub start: usize,
+    /// Where it is in the file, for a format that is written.
+    pub span: Range<usize>,
     pub size: Option<PixelSize>,
     pub split: Option<Arc<str>>,
     pub is_unlabelled: bool,
@@ -51,12 +55,13 @@ pub struct Book {
     pub text: Arc<String>,
     /// The folder that its image names start from.
     pub image_folder: PathBuf,
+    pub header: Option<Range<usize>>,
 }
 
 /// Where an image is listed, or would be.
 pub struct Home {
     pub book: usize,
-    pub starts: Vec<usize>,
+    pub spans: Vec<Range<usize>>,
 }
 
 #[derive(Default)]
@@ -79,7 +84,16 @@ pub fn read(
         let names: Vec<_> = sheet.images.iter().map(|image| &image.name).collect();
         let locator = Locator::new(source.root(), &file, &names);
         let paths: Vec<_> = names.iter().map(|name| locator.path(name)).collect();
-        Ok((Book { image_folder: locator.folder().to_owned(), file, text: Arc::new(text) }, sheet, paths))
+        Ok((
+            Book {
+                image_folder: locator.folder().to_owned(),
+                header: sheet.header.clone(),
+                file,
+                text: Arc::new(text),
+            },
+            sheet,
+            paths,
+        ))
     };
     let (mut contents, mut library, mut gatherer) = (Contents::default(), Library::default(), Gatherer::default());
     if !format.lists_classes() {
@@ -97,7 +111,7 @@ pub fn read(
         for (listed, path) in sheet.images.into_iter().zip(paths) {
             let image = *places.entry(path.into_os_string()).or_insert_with_key(|path| {
                 let state = if listed.is_unlabelled { LabelState::Unlabelled } else { LabelState::Labelled };
-                library.homes.push(Home { book: library.books.len(), starts: Vec::new() });
+                library.homes.push(Home { book: library.books.len(), spans: Vec::new() });
                 contents.push(
                     ImageEntry { path: path.into(), size: listed.size, state, ..ImageEntry::default() },
                     label_file.clone(),
@@ -107,7 +121,7 @@ pub fn read(
                 contents.assign_split(image, split);
             }
             if library.homes[image].book == library.books.len() {
-                library.homes[image].starts.push(listed.start);
+                library.homes[image].spans.push(listed.span);
                 listed.objects.into_iter().for_each(|found| gatherer.add(&mut contents, image, found));
             }
         }
@@ -117,6 +131,6 @@ pub fn read(
     gatherer.finish(&mut contents);
     let homes: Vec<_> = library.books.iter().map(|book| (&*book.file, &*book.image_folder)).collect();
     let unlisted = add_unlisted(source, &mut contents, &homes);
-    library.homes.extend(unlisted.into_iter().map(|book| Home { book, starts: Vec::new() }));
+    library.homes.extend(unlisted.into_iter().map(|book| Home { book, spans: Vec::new() }));
     Ok((contents, library))
 }

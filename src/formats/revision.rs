@@ -132,12 +132,6 @@ impl Kept<'_> {
     pub fn has_other_landmarks(&self) -> bool {
         !placed(self.before).eq(placed(self.after))
     }
-
-    /// Whether a file that names each landmark must change.
-    pub fn has_other_named_landmarks(&self) -> bool {
-        let is_renamed = |(slot, _)| self.old_class.landmarks.name(slot) != self.class.landmarks.name(slot);
-        self.has_other_landmarks() || placed(self.after).any(is_renamed)
-    }
 }
 
 /// An object's placed landmarks, with their slots.

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
 use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::Groups;
 use crate::dataset::{Flags, Landmark, LandmarkTemplate, Object, Shape, Visibility};
 use crate::formats::syntax::json::{self, Id, Number, Switch, Text};
 use crate::formats::syntax::{Flaw, Parse, coordinate, corner_and_size};
@@ -31,47 +31,6 @@ pub struct Document<'a> {
     pub objects: Groups<Object>,
     pub used_categories: Groups<()>,
     pub flaws: Vec<Flaw>,
-}
-
-/// Items gathered by id, in order of first appearance.
-pub struct Groups<T> {
-    pub list: Vec<(Id, Vec<T>)>,
-    places: FxHashMap<Id, usize>,
-    last: usize,
-}
-
-impl<T> Default for Groups<T> {
-    fn default() -> Self {
-        Self { list: Vec::new(), places: FxHashMap::default(), last: 0 }
-    }
-}
-
-impl<T> Groups<T> {
-    /// The position in `list` of the id's group.
-    #[inline]
-    pub fn place(&mut self, id: Id) -> usize {
-        if self.list.get(self.last).is_none_or(|(last, _)| *last != id) {
-            // Items mostly come group by group, so the one just left is probably complete.
-            if let Some((_, items)) = self.list.get_mut(self.last).filter(|_| self.last + 1 == self.places.len()) {
-                items.shrink_to_fit();
-            }
-            self.last = *self.places.entry(id).or_insert_with_key(|id| {
-                self.list.push((id.clone(), Vec::new()));
-                self.list.len() - 1
-            });
-        }
-        self.last
-    }
-
-    #[inline]
-    pub fn push(&mut self, id: Id, item: T) {
-        let place = self.place(id);
-        self.list[place].1.push(item);
-    }
-
-    pub fn take(&mut self, id: &Id) -> Vec<T> {
-        self.places.get(id).map(|&place| std::mem::take(&mut self.list[place].1)).unwrap_or_default()
-    }
 }
 
 #[derive(Deserialize)]
@@ -297,7 +256,7 @@ impl<'a> Document<'a> {
     }
 
     fn read_annotations(&mut self, text: &str, start: usize) -> Parse<Range<usize>> {
-        let mut ids = Vec::new();
+        let (mut ids, mut objects, mut places) = (Vec::new(), Vec::new(), Vec::new());
         let list = json::items(text, start, |start, annotation: Parse<Annotation>| {
             let Annotation { id, image, category, mut object } = match annotation {
                 Ok(annotation) => annotation,
@@ -313,8 +272,10 @@ impl<'a> Document<'a> {
                 return self.flaws.push(Flaw::new(start, "annotation skipped: it has no bbox"));
             }
             (object.class, object.record) = (self.used_categories.place(category), Some(start as u32));
-            self.objects.push(image, object);
+            places.push(self.objects.place(image));
+            objects.push(object);
         })?;
+        self.objects.distribute(objects, &places);
         ids.sort_unstable();
         self.outline.last_annotation_id = ids.last().map_or(0, |(id, _)| *id).max(0);
         if let Some(pair) = ids.windows(2).find(|pair| pair[0].0 == pair[1].0) {

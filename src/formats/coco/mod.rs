@@ -1,10 +1,12 @@
 //! COCO: one JSON file for a whole dataset, or one for each split.
 
 mod document;
+mod groups;
 mod read;
 mod write;
 
-pub use document::{BoxNumbers, Groups};
+pub use document::BoxNumbers;
+pub use groups::Groups;
 pub use write::{category_ids, image_ids};
 
 use std::path::Path;

@@ -19,6 +19,7 @@ pub fn parse(text: &str) -> Parse<Sheet> {
         return Err(xml::flaw(track, "holds video tracks; export the task as \"CVAT for images\""));
     }
     let mut sheet = Sheet { classes: label_list(root).map(read_classes).unwrap_or_default(), ..Sheet::default() };
+    sheet.header = xml::child(root, "meta").map(|meta| meta.range());
     for node in xml::children(root, "image") {
         let Some(name) = attribute(node, "name") else {
             sheet.flaws.push(xml::flaw(node, "an image has no name"));
@@ -26,7 +27,7 @@ pub fn parse(text: &str) -> Parse<Sheet> {
         };
         let mut image = Listed {
             name: name.to_owned(),
-            start: node.range().start,
+            span: node.range(),
             size: stated_size(number_attribute(node, "width").ok(), number_attribute(node, "height").ok()),
             split: attribute(node, "subset")
                 .filter(|subset| !["", "default"].contains(subset))

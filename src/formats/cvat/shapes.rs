@@ -128,7 +128,7 @@ impl Editor {
 
     /// Returns the points that must be added to the skeleton.
     fn change_points(&mut self, skeleton: Node, kept: &Kept) -> Vec<String> {
-        if !kept.has_other_named_landmarks() {
+        if !kept.has_other_landmarks() && kept.old_class.landmarks.names == kept.class.landmarks.names {
             return Vec::new();
         }
         let (template, points) = (&kept.class.landmarks, Vec::from_iter(xml::children(skeleton, "points")));

@@ -36,22 +36,22 @@ impl Writer for CvatWriter {
 impl CvatWriter {
     /// Only the elements that change are parsed again, since the file may be huge.
     fn patch_book(&self, index: usize, changed: &[ImageIndex], revision: &Revision) -> Parse<Patch> {
-        let Book { text, image_folder, .. } = &self.0.books[index];
+        let Book { text, image_folder, header, .. } = &self.0.books[index];
         let mut patch = Patch::default();
-        if revision.opened.classes != revision.now.classes {
-            patch_labels(&mut patch, text, revision)?;
+        if let Some(header) = header.clone().filter(|_| revision.opened.classes != revision.now.classes) {
+            patch.include(header.start, patch_labels(&text[header], revision)?);
         }
         let mut new_lines = Vec::new();
         let mut next_id =
-            self.0.homes.iter().filter(|home| home.book == index).map(|home| home.starts.len()).sum::<usize>()..;
+            self.0.homes.iter().filter(|home| home.book == index).map(|home| home.spans.len()).sum::<usize>()..;
         for &image in changed.iter().filter(|&&image| self.0.homes[image].book == index) {
-            let (starts, mut changes) = (&self.0.homes[image].starts, revision.changes(image));
-            if starts.is_empty() && revision.now.images[image].is_labelled() {
+            let (spans, mut changes) = (&self.0.homes[image].spans, revision.changes(image));
+            if spans.is_empty() && revision.now.images[image].is_labelled() {
                 new_lines.extend(image_lines(revision.now, image, next_id.next().unwrap_or(0), image_folder));
             }
-            for &start in starts {
-                let document = xml::parse(xml::element_at(text, start)?)?;
-                patch.include(start, patch_image(document.root_element(), start, &changes));
+            for span in spans {
+                let document = xml::parse(&text[span.clone()])?;
+                patch.include(span.start, patch_image(document.root_element(), span.start, &changes));
                 changes.added.clear();
             }
         }
@@ -68,10 +68,9 @@ fn indented(lines: &[String], line_end: &str) -> String {
     lines.iter().flat_map(|line| [line_end, "  ", line]).collect::<String>().replace('\t', "  ")
 }
 
-fn patch_labels(outer: &mut Patch, text: &str, revision: &Revision) -> Parse<()> {
-    let Some(start) = text.find("<meta>") else { return Ok(()) };
-    let document = xml::parse(xml::element_at(text, start)?)?;
-    let Some(list) = label_list(document.root()) else { return Ok(()) };
+fn patch_labels(meta: &str, revision: &Revision) -> Parse<Patch> {
+    let document = xml::parse(meta)?;
+    let Some(list) = label_list(document.root()) else { return Ok(Patch::default()) };
     let (opened, now, places) = (&revision.opened.classes, &revision.now.classes, revision.class_places());
     let by_name: FxHashMap<_, _> = opened.iter().map(|class| &class.name).zip(0..).collect();
     let (mut patch, mut is_listed) = (Patch::default(), vec![false; now.len()]);
@@ -102,8 +101,7 @@ fn patch_labels(outer: &mut Patch, text: &str, revision: &Revision) -> Parse<()>
             .flat_map(|(class, _)| label_lines(class)),
     );
     xml::append(&mut patch, list, &added);
-    outer.include(start, patch);
-    Ok(())
+    Ok(patch)
 }
 
 fn field(tag: &str, text: &str) -> String {

@@ -29,9 +29,9 @@ pub fn pair(source: &Source, format: Format, labels: Vec<&PathBuf>) -> Contents 
         return contents;
     }
     let pairs = images.iter().zip(&paired).filter_map(|(image, label)| Some((folder_of(image), folder_of((*label)?))));
-    let label_folders: FxHashMap<_, _> = pairs.map(|(images, labels)| (images.as_os_str(), labels)).collect();
-    let mut taken: FxHashSet<OsString> = FxHashSet::default();
+    let (mut label_folders, mut taken) = (FxHashMap::default(), FxHashSet::<OsString>::default());
     if paired.contains(&None) {
+        label_folders.extend(pairs.map(|(images, labels)| (images.as_os_str(), labels)));
         taken.extend(labels.iter().map(|label| label.as_os_str().to_owned()));
     }
     for (image, label) in images.iter().zip(paired) {
@@ -73,7 +73,7 @@ fn match_names<'a>(source: &Source, labels: &[&'a PathBuf]) -> (Vec<Option<&'a P
             let named = Path::new(label.file_stem().unwrap_or_default());
             let is_exact = crate::imaging::is_image_name(named);
             let find = |key: &Path| match round {
-                0 => beside.get(&place(key)),
+                0 => beside.get(place(key)),
                 1 => mirrored.get(&place_among_kinds(key)),
                 _ => anywhere.get(&stem(key).to_lowercase()).filter(|found| found.len() == 1),
             };
@@ -100,14 +100,16 @@ fn match_names<'a>(source: &Source, labels: &[&'a PathBuf]) -> (Vec<Option<&'a P
     (paired, left)
 }
 
-fn index_by<K: Hash + Eq>(images: &[PathBuf], key: impl Fn(&Path) -> K) -> FxHashMap<K, Vec<ImageIndex>> {
+fn index_by<'a, K: Hash + Eq>(images: &'a [PathBuf], key: impl Fn(&'a Path) -> K) -> FxHashMap<K, Vec<ImageIndex>> {
     let mut index: FxHashMap<K, Vec<_>> = FxHashMap::with_capacity_and_hasher(images.len(), Default::default());
     images.iter().enumerate().for_each(|(image, path)| index.entry(key(path)).or_default().push(image));
     index
 }
 
-fn place(path: &Path) -> OsString {
-    path.with_extension("").into()
+/// The path up to its extension, which every image and label file has.
+fn place(path: &Path) -> &[u8] {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    &bytes[..bytes.iter().rposition(|&byte| byte == b'.').unwrap_or(bytes.len())]
 }
 
 /// The same for `images/a/1.jpg` and `annotations/a/1.xml`.

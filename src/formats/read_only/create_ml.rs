@@ -64,7 +64,7 @@ fn parse(text: &str) -> Parse<Sheet> {
             Ok(image) => image,
             Err(flaw) => return sheet.flaws.push(flaw),
         };
-        let mut listed = Listed { name, start, ..Listed::default() };
+        let mut listed = Listed { name, ..Listed::default() };
         for Annotation { label, coordinates: Centred { x, y, width, height } } in annotations {
             let rect = corner_and_size([x.0 - width.0 / 2.0, y.0 - height.0 / 2.0, width.0, height.0]);
             let found = rect.map(|rect| Found::new(label.0, start, Object::boxed(0, rect)));

@@ -67,7 +67,7 @@ impl Header {
         }
         let size =
             self.size.and_then(|(width, height)| stated_size(number(field(width)).ok(), number(field(height)).ok()));
-        let mut listed = Listed { name: field(self.file).to_owned(), start, size, ..Listed::default() };
+        let mut listed = Listed { name: field(self.file).to_owned(), size, ..Listed::default() };
         if self.sides.iter().chain([&self.class]).any(|&column| !field(column).is_empty()) {
             let [x1, y1, x2, y2] = self.sides.map(|column| number(field(column)));
             listed.objects.push(Found::new(field(self.class), start, Object::boxed(0, corners([x1?, y1?, x2?, y2?])?)));

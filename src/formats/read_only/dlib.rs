@@ -45,7 +45,7 @@ fn parse(file: &Path, text: &str) -> Parse<Sheet> {
     for node in xml::children(root, "images").flat_map(|images| xml::children(images, "image")) {
         let name = attribute(node, "file").ok_or_else(|| xml::flaw(node, "an image has no file"))?.to_owned();
         let size = stated_size(number_attribute(node, "width").ok(), number_attribute(node, "height").ok());
-        let mut image = Listed { name, start: node.range().start, size, ..Listed::default() };
+        let mut image = Listed { name, size, ..Listed::default() };
         xml::children(node, "box").for_each(|node| image.take(read_box(node, usual_class), &mut sheet.flaws));
         sheet.images.push(image);
     }

@@ -51,7 +51,7 @@ fn parse(text: &str) -> Sheet {
 }
 
 fn read_row(row: Row, fields: &[&str]) -> Parse<Listed> {
-    let listed = |photo: &str| Listed { name: photo.to_owned(), start: row.start, ..Listed::default() };
+    let listed = |photo: &str| Listed { name: photo.to_owned(), ..Listed::default() };
     match *fields {
         // A query that shows a logo has no box for it, so only the others are fully labelled.
         [photo, class] if is_image_name(Path::new(photo)) => Ok(Listed {

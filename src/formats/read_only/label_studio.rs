@@ -64,7 +64,7 @@ fn read_task(task: &Value, start: usize, flaws: &mut Vec<Flaw>) -> Parse<Listed>
     let address = data["image"].as_str().or_else(|| members(data).find_map(|(_, value)| value.as_str()));
     let address = address.ok_or_else(|| Flaw::new(start, "a task names no image"))?;
     let name = address.split_once("?d=").map_or(address, |(_, local)| local).split('?').next().unwrap_or_default();
-    let mut listed = Listed { name: name.replace("%20", " "), start, ..Listed::default() };
+    let mut listed = Listed { name: name.replace("%20", " "), ..Listed::default() };
     let is_done =
         |annotation: &&Value| !Switch::deserialize(&annotation["was_cancelled"]).is_ok_and(|cancelled| cancelled.0);
     let annotations: Vec<_> = items(&task["annotations"]).iter().filter(is_done).collect();

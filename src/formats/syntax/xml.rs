@@ -15,15 +15,6 @@ pub fn parse(text: &str) -> Parse<Document<'_>> {
     })
 }
 
-/// The text of the element that begins at `start`.
-pub fn element_at(text: &str, start: usize) -> Parse<&str> {
-    let mut reader = quick_xml::Reader::from_str(&text[start..]);
-    if let quick_xml::events::Event::Start(tag) = reader.read_event().map_err(|error| Flaw::new(start, error))? {
-        reader.read_to_end(tag.name()).map_err(|error| Flaw::new(start, error))?;
-    }
-    Ok(&text[start..start + reader.buffer_position() as usize])
-}
-
 /// Whether the first element of a document that begins with `head` is called `name`.
 pub fn begins_with(head: &str, name: &str) -> bool {
     let tag = head.split('<').skip(1).find(|tag| !tag.starts_with(['?', '!'])).unwrap_or_default();

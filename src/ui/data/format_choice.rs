@@ -1,6 +1,6 @@
 //! The dialog that reads the folder in another of its formats, or goes on labelling in a new one.
 
-use egui::{Context, RadioButton, Ui};
+use egui::{Context, Grid, RadioButton, Ui};
 
 use super::{DIALOG_WIDTH, DataContext, DataRequest, button_row, losses_ui};
 use crate::Result;
@@ -100,8 +100,8 @@ impl FormatChoice {
 
     fn offers_ui(&mut self, ui: &mut Ui) {
         let Some(offers) = &self.offers else { return drop(hint(ui, "Comparing…")) };
-        for (format, plan) in offers {
-            ui.horizontal(|ui| {
+        Grid::new("formats").show(ui, |ui| {
+            for (format, plan) in offers {
                 if ui
                     .add_enabled(plan.is_ok(), RadioButton::new(self.chosen == Some(*format), format.title()))
                     .clicked()
@@ -112,9 +112,10 @@ impl FormatChoice {
                     Ok(plan) if plan.lost_labels().next().is_none() => hint(ui, "holds everything"),
                     Ok(_) => hint(ui, "loses something"),
                     Err(error) => hint(ui, "cannot be written here").on_hover_text(error.to_string()),
-                }
-            });
-        }
+                };
+                ui.end_row();
+            }
+        });
         ui.add_space(4.0);
         if let Some((_, Ok(plan))) = offers.iter().find(|(format, _)| self.chosen == Some(*format)) {
             losses_ui(ui, plan.lost_labels());
