@@ -47,7 +47,8 @@ def check_set(folder: Path, expected: dict[str, Any]) -> None:
     for name, image in expected.get("per_image", {}).items():
         for box in image["boxes"]:
             assert any(
-                label == box["label"] and all(abs(a - b) <= TOLERANCE_PX for a, b in zip(corners, box["xyxy"]))
+                label == box["label"]
+                and all(abs(a - b) <= TOLERANCE_PX for a, b in zip(corners, box["xyxy"], strict=True))
                 for label, corners in found[Path(name).stem]
             ), f"{name} lacks {box['label']} at {box['xyxy']}"
     assert before == {path: path.stat().st_mtime_ns for path in folder.rglob("*")}, "the folder was written to"
