@@ -106,11 +106,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
         with_progress_bar(|progress| evaluation.write_report(&figures, folder, progress))?;
         eprintln!("The report is {}", folder.join("report.html").display());
     }
-    super::print_result(if arguments.json {
-        format!("{:#}", evaluation.to_json(&figures))
-    } else {
-        evaluation.to_text(&figures)
-    })
+    let text =
+        if arguments.json { format!("{:#}", evaluation.to_json(&figures)) } else { evaluation.to_text(&figures) };
+    // The process is about to end, which frees half a million boxes faster than dropping them does.
+    std::mem::forget((dataset, findings, figures));
+    super::print_result(text)
 }
 
 impl Arguments {

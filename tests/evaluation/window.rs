@@ -124,6 +124,20 @@ fn a_matrix_cell_opens_its_crops_and_a_crop_opens_its_label() {
 }
 
 #[test]
+fn a_plot_offers_to_be_saved_and_a_point_of_the_curve_opens_its_crops() {
+    let mut window = Window::with_pets();
+    for plot in ["Precision and recall plot", "Confusion matrix plot", "Canvas"] {
+        window.harness.get_by_label(plot).click_secondary();
+        window.settle();
+        window.assert_shows("Save as a picture");
+        window.harness.key_press(Key::Escape);
+        window.settle();
+    }
+    window.click_at(window.within("Precision and recall plot", [0.2, 0.3]));
+    window.assert_shows("Scores from 0.90 down");
+}
+
+#[test]
 fn the_stepper_tells_each_decision() {
     let mut window = Window::with_pets();
     window.harness.get_by_role_and_label(Role::Button, "NMS").click();

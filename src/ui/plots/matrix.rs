@@ -231,14 +231,15 @@ struct Cell {
     is_right: bool,
 }
 
-/// The first visible column and row. The wheel or a drag moves by whole cells, so the names stay beside them.
+/// The first visible column and row. The wheel follows the diagonal and a drag goes anywhere, both by whole cells.
 fn scroll(ui: &Ui, area: Rect, cell: Vec2, hidden: Vec2) -> Vec2 {
     let id = ui.scope_id().with("matrix scroll");
     let mut first: Vec2 = ui.data(|data| data.get_temp(id)).unwrap_or_default();
     if ui.rect_contains_pointer(area) {
         let drag =
             |input: &egui::InputState| if input.pointer.primary_down() { input.pointer.delta() } else { Vec2::ZERO };
-        first -= ui.input(|input| input.smooth_scroll_delta() + drag(input)) / cell;
+        let (wheel, dragged) = ui.input(|input| (input.smooth_scroll_delta() / cell, drag(input) / cell));
+        first -= dragged + vec2(wheel.x + wheel.y * hidden.x / hidden.y.max(1.0), wheel.y);
     }
     first = first.clamp(Vec2::ZERO, hidden);
     ui.data_mut(|data| data.insert_temp(id, first));

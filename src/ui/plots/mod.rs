@@ -127,6 +127,9 @@ pub fn fitted(ui: &Ui, text: impl Into<String>, size: f32, width: f32, color: Co
 
 /// A tooltip that follows the pointer without the usual delay.
 pub fn read_out(response: &Response, text: String) {
+    if response.context_menu_opened() || picture::is_being_taken(&response.ctx) {
+        return;
+    }
     egui::Tooltip::for_widget(response).at_pointer().gap(14.0).show(|ui| ui.add(egui::Label::new(text).extend()));
 }
 

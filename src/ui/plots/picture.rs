@@ -24,6 +24,15 @@ fn wish_id() -> Id {
     Id::unique("picture wish")
 }
 
+fn exposure_id() -> Id {
+    Id::unique("picture exposure")
+}
+
+/// Whether this frame may become a picture, which tooltips should keep out of.
+pub fn is_being_taken(ctx: &Context) -> bool {
+    ctx.data(|data| data.get_temp(exposure_id())).unwrap_or(false)
+}
+
 fn wish(ctx: &Context, wish: Wish) {
     ctx.data_mut(|data| data.insert_temp(wish_id(), Some(wish)));
     ctx.request_repaint();
@@ -85,6 +94,7 @@ impl Photographer {
                 self.picker.open(app, "Save the picture in", Pick::Folder);
             }
         }
+        ctx.data_mut(|data| data.insert_temp(exposure_id(), self.exposing.is_some()));
         if let Some(folder) = self.picker.poll(ctx, app)
             && let Some((name, picture)) = self.taken.take()
         {
