@@ -25,8 +25,8 @@ const FIXED_STRIDE: usize = 4;
 const STANDARDISING_VIEWS: usize = 8;
 /// How often the loss may stop being a number before the run gives up.
 const MOST_SETBACKS: i32 = 6;
-/// Left at the end of a timed run for saving the model.
-const SAVING_SECONDS: f64 = 0.25;
+/// Left at the end of a timed run for the step that crosses the line, and for saving the model.
+const SAVING_SECONDS: f64 = 0.6;
 const PROGRESS_UNITS: u64 = 1000;
 
 /// What a run reports as it goes.
