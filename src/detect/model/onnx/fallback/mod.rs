@@ -1,5 +1,7 @@
 //! The parts of an ONNX graph that our engine lacks, run by `rten`.
 
+mod expectation;
+
 use std::collections::{HashMap, HashSet};
 
 use prost::Message;
@@ -36,6 +38,10 @@ impl Fallback {
         part.input
             .extend(inputs.iter().map(|&(value, name)| proto::ValueInfo::of_floats(name, &batched(shapes[value]))));
         part.output.push(proto::ValueInfo { name: wanted.into(), kind: None });
+        if model.opset_import.iter().any(|set| set.domain.is_empty() && set.version >= expectation::FIRST_OPERATOR_SET)
+        {
+            expectation::respell(&mut part);
+        }
         let part = proto::Model {
             graph: part,
             ir_version: model.ir_version,
