@@ -6,6 +6,7 @@ work=$(mktemp -d)
 app=
 trap '[ -z "$app" ] || kill -9 "$app"; rm -rf "$work"' EXIT
 export HOME=$work/home XDG_CONFIG_HOME=$work/home/config XDG_CACHE_HOME=$work/home/cache
+mkdir -p "$XDG_CACHE_HOME"
 
 fail() { echo "window: $*" >&2; exit 1; }
 boxes() { "$LOOKONCE" check "$1" --json | python -c 'import json, sys; print(json.load(sys.stdin)["boxes"])'; }

@@ -65,5 +65,8 @@ fn explain(error: eframe::Error) -> Error {
              libgl1, libglx-mesa0 and libgl1-mesa-dri."
         }
     };
-    Error::invalid(format!("{advice}\nThe commands in `lookonce --help` work without a window.\nCause: {error}"))
+    // The libraries put their own source lines before the cause.
+    let error = error.to_string();
+    let cause = error.rsplit(": ").next().unwrap_or_default();
+    Error::invalid(format!("{advice}\nThe commands in `lookonce --help` work without a window.\nCause: {cause}"))
 }

@@ -95,7 +95,8 @@ fn the_least_score_settles_between_what_was_kept_and_what_was_not() {
 fn training_is_offered_after_five_images_and_leaves_the_open_one_out() {
     let folder = Folder::of_images(7);
     let mut window = folder.open();
-    let settings = Settings { backbone: Backbone::None, budget: Budget::Steps(1), input_size: Some(64), ..Settings::default() };
+    let settings =
+        Settings { backbone: Backbone::None, budget: Budget::Steps(1), input_size: Some(64), ..Settings::default() };
     window.harness.state_mut().workspace.training.settings = settings;
     window.drag((100, 100), (200, 200)).write("cat").key(Key::Enter);
     for _ in 1..5 {
@@ -103,6 +104,7 @@ fn training_is_offered_after_five_images_and_leaves_the_open_one_out() {
         window.key(Key::D).key(Key::C);
     }
     window.key(Key::D).key(Key::C).press("Train and propose");
-    let learned = &window.app().workspace.analysis.detector().unwrap().info().trained_on;
-    assert!(!learned.is_empty() && !learned.iter().any(|name| name.contains("5.png")), "{learned:?}");
+    let model = window.app().workspace.analysis.detector().unwrap().info();
+    let was_learned = |image| model.was_trained_on(&window.dataset().image_path(image));
+    assert!((0..5).any(was_learned) && !was_learned(5));
 }

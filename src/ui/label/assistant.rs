@@ -24,18 +24,18 @@ const PATIENCE: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub struct Assistant {
     /// When the user asked for the least sure image, and from which image.
-asked: Option<(Instant, Option<ImageIndex>)>,
-seeking: Option<Job<Option<ImageIndex>>>,
+    asked: Option<(Instant, Option<ImageIndex>)>,
+    seeking: Option<Job<Option<ImageIndex>>>,
 }
 
 impl Assistant {
     pub fn seek_least_sure(&mut self, app: &AppContext) {
         run_on_every_image(app);
-self.asked = Some((Instant::now(), app.workspace.current()));
-}
+        self.asked = Some((Instant::now(), app.workspace.current()));
+    }
 
-fn start_seeking(&mut self, app: &AppContext) {
-let others: Vec<_> =
+    fn start_seeking(&mut self, app: &AppContext) {
+        let others: Vec<_> =
             app.listed.iter().copied().filter(|&image| Some(image) != app.workspace.current()).collect();
         let outlook = Outlook::of(app.workspace, &others);
         let seek = move |_: &_| Ok(Lane::Interactive.run(|| outlook?.least_sure()));
@@ -45,8 +45,10 @@ let others: Vec<_> =
     pub fn poll(&mut self, app: &AppContext) {
         let is_detecting = app.workspace.analysis.main.source().is_some_and(Source::is_detecting);
         self.asked.take_if(|(_, from)| *from != app.workspace.current());
-if self.asked.take_if(|(since, _)| !is_detecting || since.elapsed() > PATIENCE).is_some() { self.start_seeking(app); }
-match Job::take_finished(&mut self.seeking).and_then(|found| app.workspace.messages.or_report(found)) {
+        if self.asked.take_if(|(since, _)| !is_detecting || since.elapsed() > PATIENCE).is_some() {
+            self.start_seeking(app);
+        }
+        match Job::take_finished(&mut self.seeking).and_then(|found| app.workspace.messages.or_report(found)) {
             Some(Some(image)) => app.send(Command::GoTo(image)),
             Some(None) if is_detecting => app.workspace.messages.info("The model is still looking through the images."),
             Some(None) => app.workspace.messages.info("No other listed image is unlabelled."),
@@ -56,7 +58,9 @@ match Job::take_finished(&mut self.seeking).and_then(|found| app.workspace.messa
 }
 
 fn run_on_every_image(app: &AppContext) {
-    app.change(|workspace| workspace.analysis.main.source_mut().into_iter().for_each(Source::resume));
+    if app.workspace.analysis.detector().is_some() {
+        app.change(|workspace| workspace.analysis.main.source_mut().into_iter().for_each(Source::resume));
+    }
 }
 
 impl LabelTab {
@@ -151,7 +155,7 @@ fn training_ui(ui: &mut Ui, app: &AppContext, has_model: bool) {
     }
     if has_model || keeps_training {
         ui.checkbox(&mut keeps_training, "Keep training as I label");
-training.status().into_iter().for_each(|status| drop(widgets::hint(ui, status)));
+        training.status().into_iter().for_each(|status| drop(widgets::hint(ui, status)));
     } else {
         widgets::hint(ui, format!("A detector can learn from your {} while you go on.", counted(examples, "image")));
         keeps_training = widgets::primary_button(ui, widgets::icon_text(Icon::Sparkles, "Train and propose"))
