@@ -43,8 +43,7 @@ pub fn ui(ui: &mut Ui, size: Vec2, counts_at: CountsAt, baseline: Option<CountsA
 
     let response = shown.response.accessible_name("Confidence plot");
     super::picture::offer(&response, shown.transform.frame(), size, "against-confidence");
-    let at =
-        hundredths(shown.transform.value_from_position(response.interact_pointer_pos().or(response.hover_pos())?).x);
+    let at = hundredths(shown.transform.value_from_position(super::pointer(&response)?).x);
     let counts = counts_at(at);
     let values = measures.map(|((name, ..), measure)| format!("{name} {}", fraction_text(measure(&counts))));
     read_out(&response, format!("Confidence {at:.2}\n{}", values.join("\n")));

@@ -60,8 +60,7 @@ impl<'a> Matrix<'a> {
         let shown = self.heat_ui(ui, area, &cells, columns.len());
         let response = shown.accessible_name("Confusion matrix plot");
         super::picture::offer_rect(&response, outer, "confusion-matrix");
-        let hovered = response
-            .hover_pos()
+        let hovered = super::pointer(&response)
             .map(|pointer| ((pointer - area.min) / cell).floor().clamp(Vec2::ZERO, visible - Vec2::splat(1.0)));
         let hovered = hovered.map(|at| (at.y as usize, at.x as usize));
         self.paint_counts(ui, area, cell, &cells, columns.len());

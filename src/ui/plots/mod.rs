@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use egui::text::{LayoutJob, TextWrapping};
-use egui::{Color32, FontId, Galley, Response, RichText, Sense, Shape, Stroke, Ui, Vec2, vec2};
+use egui::{Color32, FontId, Galley, Pos2, Response, RichText, Sense, Shape, Stroke, Ui, Vec2, vec2};
 use egui_plot::{AxisHints, GridMark, Line, LineStyle, MarkerShape, Plot, PlotUi, Points};
 
 use super::theme;
@@ -123,6 +123,11 @@ pub fn fitted(ui: &Ui, text: impl Into<String>, size: f32, width: f32, color: Co
     let mut job = LayoutJob::simple_singleline(text.into(), FontId::proportional(size), color);
     job.wrap = TextWrapping::truncate_at_width(width);
     ui.painter().layout_job(job)
+}
+
+/// Where the pointer is on a plot or dragging from it, unless the plot is being made into a picture.
+fn pointer(response: &Response) -> Option<Pos2> {
+    response.interact_pointer_pos().or(response.hover_pos()).filter(|_| !picture::is_being_taken(&response.ctx))
 }
 
 /// A tooltip that follows the pointer without the usual delay.

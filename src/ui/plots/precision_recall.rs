@@ -72,7 +72,7 @@ impl PrecisionRecall<'_> {
         });
         let response = shown.response.accessible_name("Precision and recall plot");
         super::picture::offer(&response, shown.transform.frame(), size, "precision-recall");
-        let pointer = response.interact_pointer_pos().or(response.hover_pos())?;
+        let pointer = super::pointer(&response)?;
         let score = score_at(&curves, shown.transform.value_from_position(pointer).x)?;
         let [recall, precision] = point_at(&curves, score)?;
         ui.set_cursor_icon(if response.dragged() { CursorIcon::Grabbing } else { CursorIcon::Grab });

@@ -91,7 +91,7 @@ fn best_mark<'a>(point: Option<[f64; 2]>, color: Color32) -> Points<'a> {
 fn pointed_at(ui: &Ui, shown: &PlotResponse<()>, size: Vec2, name: &'static str) -> Option<([usize; 2], bool)> {
     let response = shown.response.clone().accessible_name(name.replace('-', " "));
     super::picture::offer(&response, shown.transform.frame(), size, name);
-    let point = shown.transform.value_from_position(response.interact_pointer_pos().or(response.hover_pos())?);
+    let point = shown.transform.value_from_position(super::pointer(&response)?);
     ui.set_cursor_icon(CursorIcon::PointingHand);
     let steps = [point.x, point.y].map(|value| ((value / threshold(0)).round() as usize).clamp(1, STEPS) - 1);
     Some((steps, response.clicked() || response.dragged_by(PointerButton::Primary)))
