@@ -36,7 +36,9 @@ def window(home: Path, light: bool) -> Iterator[None]:
     folders = {"HOME": str(home), "XDG_CONFIG_HOME": str(home / "config"), "XDG_CACHE_HOME": str(home / "cache")}
     # With no way to a system dialog, the folder is asked for in the window itself.
     environment = {"DISPLAY": os.environ["DISPLAY"], "PATH": str(home), **folders}
-    app = subprocess.Popen([os.path.abspath(os.environ["LOOKONCE"]), "--lesson", "1"], env=environment, cwd=home / "slides")
+    app = subprocess.Popen(
+        [os.path.abspath(os.environ["LOOKONCE"]), "--lesson", "1"], env=environment, cwd=home / "slides"
+    )
     try:
         found = xdotool("search", "--sync", "--onlyvisible", "--pid", app.pid).split()[0]
         xdotool("windowmove", found, 0, 0, "windowsize", found, WIDTH, HEIGHT, "windowfocus", found)

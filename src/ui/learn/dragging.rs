@@ -75,13 +75,13 @@ pub fn corners(ui: &Ui, view: &CanvasView, name: &str, rect: &mut Rect, color: C
     }
 }
 
-/// Draws a handle at the top right of a shape centred on `middle`, and lets it reshape it.
+/// Draws a handle at the bottom right of a shape centred on `middle`, and lets it reshape it.
 pub fn shape(ui: &Ui, view: &CanvasView, name: &str, middle: Point, shape: &mut Size, color: Color32) -> bool {
-    let mut corner = Point::new(middle.x + shape.width / 2.0, middle.y - shape.height / 2.0);
+    let mut corner = Point::new(middle.x + shape.width / 2.0, middle.y + shape.height / 2.0);
     let is_dragged = point(ui, view, name, &mut corner);
     if is_dragged {
         *shape =
-            Size::new((2.0 * (corner.x - middle.x)).max(LEAST_SIDE), (2.0 * (middle.y - corner.y)).max(LEAST_SIDE));
+            Size::new((2.0 * (corner.x - middle.x)).max(LEAST_SIDE), (2.0 * (corner.y - middle.y)).max(LEAST_SIDE));
     }
     handle(view, corner, color);
     is_dragged

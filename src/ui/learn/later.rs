@@ -1,7 +1,20 @@
+//! The lessons' background work.
+
 use std::sync::Arc;
 
 use crate::Result;
-use crate::workspace::Job;
+use crate::support::Progress;
+use crate::workspace::analysis::Lane;
+use crate::workspace::{Job, Jobs};
+
+/// Starts a lesson's job, on threads that opening and scoring a dataset do not wait for.
+pub fn spawn<T: Send + 'static>(
+    jobs: &Jobs,
+    name: &str,
+    work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
+) -> Job<T> {
+    jobs.spawn_unlisted(name, |progress| Lane::Study.run(|| work(progress)))
+}
 
 /// A value that a background job makes when it is first asked for.
 pub struct Later<T> {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use egui::{Rect, Ui};
 
 use super::materials::Materials;
-use crate::train::classifier::Classifier;
 use crate::ui::part::AppContext;
 
 /// The part of a lesson that never changes.
@@ -33,8 +32,8 @@ pub struct Question {
 pub enum Start {
     /// On the sample or the open dataset. Gives `None` if the dataset lacks labels or predictions that it needs.
     AnyPictures(fn(&Arc<Materials>) -> Option<Box<dyn Lesson>>),
-    /// On the sample only, with the window classifier.
-    Classifier(fn(&Arc<Materials>, &Arc<Classifier>) -> Box<dyn Lesson>),
+    /// On the sample only, which the window classifier knows.
+    Sample(fn(&Arc<Materials>) -> Box<dyn Lesson>),
 }
 
 /// A lesson under way. Resetting it is starting it again.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use egui::Context;
 use rayon::prelude::*;
 
+use super::later;
 use super::photo::Photo;
 use super::props::Props;
 use crate::dataset::{Class, Dataset, Detection, ImageIndex, Object};
@@ -67,7 +68,7 @@ impl Stamp {
 impl Materials {
     pub fn of_sample(ctx: &Context, jobs: &Jobs) -> Job<Self> {
         let ctx = ctx.clone();
-        jobs.spawn_unlisted("Drawing the lessons' pictures", move |progress| {
+        later::spawn(jobs, "Drawing the lessons' pictures", move |progress| {
             let (classes, detector) = (scenes::classes(), Detector::load(&ModelSource::Builtin, progress)?);
             let scenes: Vec<_> = (0..SCENES_FOR_BOXES).into_par_iter().map(scenes::showcase_scene).collect();
             let boxes = scenes.iter().map(|scene| stretched(&scene.objects, scenes::SIZE)).collect();
@@ -102,7 +103,7 @@ impl Materials {
             images.map(|image| (image, detector.is_none().then(|| from_file(image)).flatten())).collect();
         let nms = analysis.settings.nms.clone();
 
-        workspace.jobs.spawn_unlisted("Reading the lessons' pictures", move |_| {
+        later::spawn(&workspace.jobs, "Reading the lessons' pictures", move |_| {
             let specimen = |(image, candidates): (ImageIndex, Option<Vec<Detection>>)| {
                 let picture = imaging::load_within(&dataset.image_path(image), LARGEST_PICTURE).ok()?;
                 let (photo, objects) =

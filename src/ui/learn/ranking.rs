@@ -40,9 +40,9 @@ pub fn table_ui(
             ui.spacing_mut().item_spacing.y = 0.0;
             let id = ui.scope_id().with("followed");
             let mut scroll = ScrollArea::vertical().auto_shrink(false);
-            if ui.data(|data| data.get_temp(id)) != Some(current) {
-                ui.data_mut(|data| data.insert_temp(id, current));
-                let shown = (body.height() / ROW_HEIGHT) as usize;
+            let shown = (body.height() / ROW_HEIGHT) as usize;
+            if ui.data(|data| data.get_temp(id)) != Some((current, shown)) {
+                ui.data_mut(|data| data.insert_temp(id, (current, shown)));
                 scroll = scroll.vertical_scroll_offset(
                     (current.unwrap_or(0) + 3).min(rows).saturating_sub(shown) as f32 * ROW_HEIGHT,
                 );

@@ -4,8 +4,7 @@ use egui::Ui;
 
 use super::later::Later;
 use super::lesson::{Lesson, Outline, Start};
-use super::materials::Materials;
-use crate::train::classifier::Classifier;
+use super::materials::{Materials, Stamp};
 use crate::ui::part::AppContext;
 use crate::ui::{Icon, widgets};
 use crate::{Error, Result};
@@ -23,8 +22,7 @@ pub struct Supplies {
     sample: Later<Materials>,
     open_dataset: Later<Materials>,
     /// What `open_dataset` was made from.
-    stamp: super::materials::Stamp,
-    classifier: Later<Classifier>,
+    stamp: Stamp,
 }
 
 impl Supplies {
@@ -41,7 +39,7 @@ impl Supplies {
         if self.source == Source::Sample {
             return false;
         }
-        let stamp = super::materials::Stamp::of(app.workspace);
+        let stamp = Stamp::of(app.workspace);
         let is_stale = std::mem::replace(&mut self.stamp, stamp) != self.stamp;
         if is_stale {
             self.open_dataset = Later::default();
@@ -66,10 +64,6 @@ impl Supplies {
                     }
                 })
             }
-            None if matches!(outline.start, Start::Classifier(_)) => {
-                let advice = "It learns from scratch, on crops of generated scenes. This takes a few seconds, once.";
-                widgets::empty_state(ui, Icon::Brain, "Training the classifier…", advice, |_| ());
-            }
             None => widgets::empty_state(ui, Icon::Images, "Getting the pictures ready…", "", |_| ()),
         }
         None
@@ -87,10 +81,7 @@ impl Supplies {
             Start::AnyPictures(start) => {
                 materials.and_then(|materials| start(&materials).ok_or_else(|| Error::invalid(NEEDS)))
             }
-            Start::Classifier(start) => {
-                let classifier = self.classifier.get(|| jobs.spawn("Training the classifier", Classifier::train))?;
-                materials.and_then(|materials| Ok(start(&materials, &classifier?)))
-            }
+            Start::Sample(start) => materials.map(|materials| start(&materials)),
         })
     }
 }

@@ -41,12 +41,14 @@ const STARTING_SHAPES: [Size; 5] = [
     Size::new(320.0, 130.0),
     Size::new(150.0, 60.0),
     Size::new(60.0, 60.0),
-    Size::new(200.0, 200.0),
+    Size::new(180.0, 180.0),
 ];
 const ANCHOR_COLORS: [Color32; 5] =
     [theme::DARK.warning, theme::DARK.accent, theme::DARK.good, theme::DARK.bad, Color32::from_rgb(0xc0, 0x90, 0xf0)];
 const MARKERS: [MarkerShape; 5] =
     [MarkerShape::Circle, MarkerShape::Square, MarkerShape::Up, MarkerShape::Diamond, MarkerShape::Down];
+/// The road, and enough above it to show the next row of cells.
+const CLOSE_UP: Rect = Rect { x1: 108.0, y1: 192.0, x2: 660.0, y2: 576.0 };
 const FINEST_GRID: usize = 19;
 const SECONDS_PER_ROUND: f64 = 0.45;
 const SHAPE: VectorShape = VectorShape { classes: 3, landmarks: 0 };
@@ -113,7 +115,7 @@ impl Anchors {
     }
 
     fn picture_ui(&mut self, ui: &Ui, view: &CanvasView) {
-        photo::dim(view, 90);
+        photo::dim(view, 70);
         for object in 0..2 {
             dragging::object(ui, view, &self.props.name(object), &mut self.props.objects[object]);
             self.props.paint(view, object);
@@ -205,13 +207,13 @@ impl Anchors {
         for &shape in &self.shapes {
             groups[anchors::nearest(anchors, shape).map_or(0, |(anchor, _)| anchor)].push([shape.width, shape.height]);
         }
-        let most = |side: fn(&Size) -> f64| self.shapes.iter().chain(anchors).map(side).fold(1.0, f64::max) * 1.1;
+        let most = |side: fn(&Size) -> f64| self.shapes.iter().chain(anchors).map(side).fold(1.0, f64::max) * 1.15;
         let bounds = PlotBounds::from_min_max([0.0, 0.0], [most(|shape| shape.width), most(|shape| shape.height)]);
         stage::plot(ui, "shapes", area, ["width", "height"]).show(ui, |plot| {
             plot.set_plot_bounds(bounds);
             for ((group, color), marker) in groups.into_iter().zip(ANCHOR_COLORS).zip(MARKERS) {
                 let color = if anchors.is_empty() { colors.text_weak } else { color.lerp_to_gamma(colors.text, 0.15) };
-                plot.points(Points::new("", group).color(color).shape(marker).radius(2.0));
+                plot.points(Points::new("", group).color(color).shape(marker).radius(2.5));
             }
             for ((number, anchor), color) in (1..).zip(anchors).zip(ANCHOR_COLORS) {
                 for (color, radius) in [(colors.text_strong, 10.0), (color, 8.5)] {
@@ -275,7 +277,7 @@ impl Lesson for Anchors {
         let (top, bottom) = stage::above(area, 0.62);
         let (left, right) = stage::beside(top, 0.52);
         let backdrop = self.props.backdrop.clone();
-        backdrop.show(ui, "picture", left, &backdrop.whole(), |view| self.picture_ui(ui, view));
+        backdrop.show(ui, "picture", left, &CLOSE_UP, |view| self.picture_ui(ui, view));
         let (side, depth) = (self.grid.columns, self.grid.slots_per_cell() * SHAPE.entries());
         self.vectors_ui(
             ui,

@@ -4,7 +4,7 @@ use egui::{ComboBox, Ui};
 use egui_plot::{Line, MarkerShape, PlotBounds, Points};
 
 use crate::dataset::ClassIndex;
-use crate::eval::{self, Curve, Interpolation, Protocol, Scoreboard};
+use crate::eval::{self, Curve, Protocol, Scoreboard};
 use crate::ui::canvas;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::Materials;
@@ -35,6 +35,7 @@ pub const OUTLINE: Outline = Outline {
 
 /// Few enough for the table to be worked through in class.
 const PICTURES: usize = 4;
+const WRONG_ONES_AT_THE_END: usize = 3;
 const MOST_CLASSES_LISTED: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -68,13 +69,18 @@ impl AveragePrecision {
         &self.scores.curves()[self.class]
     }
 
+    /// The list stops soon after its last right detection, since the wrong ones that follow add no area.
+    fn rows(&self) -> usize {
+        let ranked = self.whole().ranked();
+        ranked.len().min(ranked.iter().rposition(|entry| entry.hit).map_or(0, |last| last + 1) + WRONG_ONES_AT_THE_END)
+    }
+
     fn counted(&self) -> usize {
-        self.counted.min(self.whole().ranked().len())
+        self.counted.min(self.rows())
     }
 
     fn so_far(&self, protocol: Protocol) -> Curve {
-        let interpolation: Interpolation = protocol.interpolation();
-        Curve::new(self.whole().ranked()[..self.counted()].to_vec(), self.whole().labels(), interpolation)
+        Curve::new(self.whole().ranked()[..self.counted()].to_vec(), self.whole().labels(), protocol.interpolation())
     }
 
     /// The envelope's height at recall 0, 0.1 … 1.
@@ -87,7 +93,7 @@ impl AveragePrecision {
     fn table_ui(&mut self, ui: &mut Ui, area: egui::Rect) {
         let (colors, curve, counted) = (theme::colors(ui), self.whole(), self.counted());
         let columns = [("#", 0.0), ("Score", 0.1), ("Verdict", 0.29), ("Precision", 0.53), ("Recall", 0.81)];
-        let clicked = ranking::table_ui(ui, area, &columns, curve.ranked().len(), counted.checked_sub(1), |rank| {
+        let clicked = ranking::table_ui(ui, area, &columns, self.rows(), counted.checked_sub(1), |rank| {
             let (entry, point) = (curve.ranked()[rank], curve.point(rank));
             let (verdict, color) = if entry.hit { ("right", colors.good) } else { ("wrong", colors.bad) };
             let mut cells = vec![
@@ -183,7 +189,7 @@ impl AveragePrecision {
 
 impl Lesson for AveragePrecision {
     fn controls_ui(&mut self, ui: &mut Ui, _app: &AppContext) {
-        let (mut counted, all) = (self.counted(), self.whole().ranked().len());
+        let (mut counted, all) = (self.counted(), self.rows());
         stage::stepper_ui(ui, &mut counted, all);
         self.counted = if counted == all { usize::MAX } else { counted };
         let choices = [
@@ -240,12 +246,12 @@ impl Lesson for AveragePrecision {
     }
 
     fn is_task_done(&self) -> bool {
-        self.counted >= self.whole().ranked().len() && self.show >= Show::Area
+        self.counted >= self.rows() && self.show >= Show::Area
     }
 
     /// Counts the next detection and, after the last, goes on to the envelope and the area.
     fn step(&mut self) {
-        if self.counted < self.whole().ranked().len() {
+        if self.counted < self.rows() {
             self.counted += 1;
         } else {
             self.show = match self.show {

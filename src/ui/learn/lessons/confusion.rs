@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::Arc;
 
 use egui::Ui;
@@ -6,7 +8,7 @@ use egui_plot::{MarkerShape, PlotBounds, Points, VLine};
 use crate::eval::{ConfusionMatrix, Counts, DEFAULT_CONFIDENCE, Scoreboard};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
-use crate::ui::learn::materials::{LEAST_SCORE, Materials};
+use crate::ui::learn::materials::{LEAST_SCORE, Materials, Specimen};
 use crate::ui::learn::{notation, photo, stage};
 use crate::ui::part::AppContext;
 use crate::ui::plots::matrix::Matrix;
@@ -46,11 +48,14 @@ impl Confusion {
     fn new(materials: Arc<Materials>) -> Self {
         let (iou, threshold) = (0.5, DEFAULT_CONFIDENCE);
         let scores = materials.scored(usize::MAX, iou);
-        // The picture on which the threshold has the most to decide.
-        let doubtful = |picture: &usize| {
-            materials.pictures[*picture].detections.iter().filter(|detection| detection.score < 0.6).count()
+        // A picture on which the threshold has something to decide, but no crowd of boxes hides it.
+        let clarity = |picture: &usize| {
+            let detections = &materials.pictures[*picture].detections;
+            let count =
+                |scores: Range<f64>| detections.iter().filter(|detection| scores.contains(&detection.score)).count();
+            (count(0.2..0.6).min(3), Reverse(count(0.2..2.0)))
         };
-        let picture = (0..materials.pictures.len()).rev().max_by_key(doubtful).unwrap_or(0);
+        let picture = (0..materials.pictures.len()).rev().max_by_key(clarity).unwrap_or(0);
         Self { materials, scores, threshold, iou, picture, has_moved: false }
     }
 
@@ -62,7 +67,7 @@ impl Confusion {
         let (Some(score), picture) = (self.scores.image(self.picture), &self.materials.pictures[self.picture]) else {
             return;
         };
-        photo::dim(view, 60);
+        photo::dim(view, 40);
         let judged =
             picture.detections.iter().zip(&score.detections).filter(|(detection, _)| detection.score >= self.threshold);
         let mut boxes: Vec<_> = judged
@@ -142,12 +147,18 @@ impl Lesson for Confusion {
         let (left, right) = stage::beside(top, 0.58);
         let (photo, pictures) = (&self.materials.pictures[self.picture].photo, self.materials.pictures.len());
         let left = stage::captioned(ui, left, &format!("Picture {} of {pictures}", self.picture + 1));
-        photo.show(ui, "picture", left, &photo.whole(), |view| self.verdicts_ui(view));
+        let Specimen { objects, detections, .. } = &self.materials.pictures[self.picture];
+        let rects =
+            objects.iter().filter_map(|object| object.rect).chain(detections.iter().map(|detection| detection.rect));
+        let subject = rects.reduce(|a, b| a.hull(&b)).unwrap_or(photo.whole());
+        photo.show(ui, "picture", left, &photo.around(&subject, 1.1, left.aspect_ratio().into()), |view| {
+            self.verdicts_ui(view)
+        });
         let right = stage::captioned(ui, right, &format!("The confusion matrix of all {pictures}"));
         let matrix = ConfusionMatrix::new(&self.scores, self.threshold);
         let names: Vec<_> = self.materials.classes.iter().map(|class| class.name.clone()).collect();
         stage::within(ui, right, "matrix", |ui| Matrix::new(&matrix, &names).ui(ui, right.size()));
-        let bottom = stage::captioned(ui, bottom, "Every detection by its score: those right of the line count");
+        let bottom = stage::captioned(ui, bottom, "Every detection by its score: those past the line count");
         stage::within(ui, bottom, "scores", |ui| self.scores_ui(ui, bottom));
     }
 

@@ -14,7 +14,7 @@ use crate::train::classifier::{self, BACKGROUND, Classifier, Probabilities, STRI
 use crate::ui::learn::later::Later;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::Materials;
-use crate::ui::learn::{notation, photo, stage};
+use crate::ui::learn::{later, notation, photo, stage};
 use crate::ui::part::AppContext;
 use crate::ui::{theme, widgets};
 
@@ -30,11 +30,11 @@ pub const OUTLINE: Outline = Outline {
     task: "Make the output 8×8×4, and point at its last cell.",
     question: Question {
         text: "Which layer sets the stride of 2 between the windows?",
-        choices: &["The 5×5 filters", "The pooling", "The dense layers"],
+        choices: &["5×5 filters", "Pooling", "Dense layers"],
         answer: 1,
         reason: "Right: pooling halves the map, so one step after it is two before.",
     },
-    start: Start::Classifier(|materials, classifier| Box::new(Convolution::new(materials.clone(), classifier.clone()))),
+    start: Start::Sample(|materials| Box::new(Convolution::new(materials.clone()))),
 };
 
 /// The whole picture is raced at this size, where a window is about as large as a near pedestrian.
@@ -44,7 +44,6 @@ const FOOTPRINTS: [(usize, usize); 6] = [(14, 2), (10, 2), (5, 1), (1, 1), (1, 1
 
 struct Convolution {
     materials: Arc<Materials>,
-    classifier: Arc<Classifier>,
     side: u32,
     /// The column and row of the output that is looked at.
     cell: (u32, u32),
@@ -96,8 +95,8 @@ impl Race {
 }
 
 impl Convolution {
-    fn new(materials: Arc<Materials>, classifier: Arc<Classifier>) -> Self {
-        Self { materials, classifier, side: 16, cell: (0, 0), pass: None, race: Later::default(), timing: None }
+    fn new(materials: Arc<Materials>) -> Self {
+        Self { materials, side: 16, cell: (0, 0), pass: None, race: Later::default(), timing: None }
     }
 
     fn outputs_across(&self) -> u32 {
@@ -123,8 +122,8 @@ impl Convolution {
         );
         Pass {
             side: self.side,
-            dense: windows_of(&input).iter().map(|window| self.classifier.classify_densely(window)).collect(),
-            convolved: self.classifier.slide(&input),
+            dense: windows_of(&input).iter().map(|window| Classifier::builtin().classify_densely(window)).collect(),
+            convolved: Classifier::builtin().slide(&input),
             input: photo::texture_of(ctx, &input, TextureOptions::NEAREST),
         }
     }
@@ -133,7 +132,7 @@ impl Convolution {
     fn layers_ui(&self, ui: &Ui, area: Rect, is_dense: bool) -> [Rect; 2] {
         let colors = theme::colors(ui);
         let side = if is_dense { WINDOW } else { self.side };
-        let shapes = self.classifier.shapes(PixelSize::new(side, side));
+        let shapes = Classifier::builtin().shapes(PixelSize::new(side, side));
         let names = if is_dense {
             ["", "5×5 filters", "pooling", "dense", "dense", "dense"]
         } else {
@@ -152,9 +151,11 @@ impl Convolution {
             };
             let place = Rect::from_center_size(pos2(area.left() + (layer as f32 + 0.5) * pitch, middle), size);
             if let Some(before) = places.last() {
+                let gap = place.left() - before.right() - 6.0;
+                let length = (gap - 12.0).clamp(4.0, 30.0);
                 ui.painter().arrow(
-                    pos2(before.right() + 10.0, middle),
-                    vec2(place.left() - before.right() - 16.0, 0.0).min(vec2(30.0, 0.0)).max(vec2(4.0, 0.0)),
+                    pos2(place.left() - (gap + length) / 2.0, middle),
+                    vec2(length, 0.0),
                     (1.5, colors.text_weak),
                 );
             }
@@ -253,9 +254,9 @@ impl Lesson for Convolution {
 
     fn stage_ui(&mut self, ui: &mut Ui, area: Rect, app: &AppContext) {
         app.hint("Point at an output to light its window · Space goes to the next");
-        let (materials, classifier) = (self.materials.clone(), self.classifier.clone());
-        let race = move |_: &_| Ok(Race::run(&classifier, &materials.pictures[0].photo.pixels));
-        self.timing = self.race.get(|| app.workspace.jobs.spawn_unlisted("Timing", race)).and_then(Result::ok);
+        let materials = self.materials.clone();
+        let race = move |_: &_| Ok(Race::run(Classifier::builtin(), &materials.pictures[0].photo.pixels));
+        self.timing = self.race.get(|| later::spawn(&app.workspace.jobs, "Timing", race)).and_then(Result::ok);
         let pass = self.pass.take().filter(|pass| pass.side == self.side).unwrap_or_else(|| self.run(ui));
 
         let (networks, answers) = stage::above(area, 0.77);
@@ -307,7 +308,7 @@ impl Lesson for Convolution {
             "({side} − 14) / 2 + 1 = {across}, so the output is *{across}×{across}×4*      largest difference = *{difference:.7}*"
         )];
         if let Some(race) = &self.timing {
-            let millions = |size, times: usize| (self.classifier.multiplications(size) * times) as f64 / 1e6;
+            let millions = |size, times: usize| (Classifier::builtin().multiplications(size) * times) as f64 / 1e6;
             let (apart, together) = (millions(PixelSize::new(WINDOW, WINDOW), race.windows), millions(RACE_SIZE, 1));
             let (PixelSize { width, height }, windows) = (RACE_SIZE, widgets::count(race.windows));
             lines.push(format!("a {width}×{height} picture has {windows} windows: {apart:.0} million multiplications one by one, {together:.0} million at once"));

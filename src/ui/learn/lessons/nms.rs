@@ -44,6 +44,8 @@ struct Example {
     candidates: Vec<Detection>,
     /// The IoU between the best candidates of the two objects.
     closeness: f64,
+    /// The score of the best candidate of the object that the model is less sure of.
+    sureness: f64,
 }
 
 struct Nms {
@@ -89,7 +91,14 @@ impl Example {
             let objects = members()
                 .map(|object| Object { flags: Default::default(), ..picture.objects[object].clone() })
                 .collect();
-            Self { photo: picture.photo.clone(), objects, candidates, closeness: neighbour.map_or(0.0, |(_, iou)| iou) }
+            let sureness = members().map(|object| own[object][0].score).fold(1.0, f64::min);
+            Self {
+                sureness,
+                photo: picture.photo.clone(),
+                objects,
+                candidates,
+                closeness: neighbour.map_or(0.0, |(_, iou)| iou),
+            }
         };
         detected.iter().map(example).collect()
     }
@@ -98,9 +107,10 @@ impl Example {
         self.candidates.iter().map(|candidate| candidate.rect).reduce(|a, b| a.hull(&b)).unwrap_or_default()
     }
 
-    /// Close neighbours that are large enough to see make the best examples.
+    /// Close neighbours, clearly detected and large enough to see, make the best examples.
     fn interest(&self) -> f64 {
         (self.closeness + 0.01)
+            * self.sureness.powi(2)
             * self.extent().height().min(self.photo.whole().height() / 4.0)
             * self.candidates.len() as f64
     }

@@ -12,7 +12,7 @@ use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::{Materials, Specimen};
 use crate::ui::learn::photo::{self, paint_texture};
-use crate::ui::learn::{notation, stage};
+use crate::ui::learn::{later, notation, stage};
 use crate::ui::part::AppContext;
 use crate::ui::{Icon, theme, widgets};
 use crate::workspace::Job;
@@ -33,19 +33,10 @@ pub const OUTLINE: Outline = Outline {
         answer: 2,
         reason: "Right: twice as many across, and twice as many down.",
     },
-    start: Start::Classifier(|materials, classifier| {
-        let (materials, classifier) = (materials.clone(), classifier.clone());
+    start: Start::Sample(|materials| {
+        let materials = materials.clone();
         let plan = Plan { picture: 0, width: 176, height: 64, stride: 16 };
-        Box::new(Windows {
-            materials,
-            classifier,
-            plan,
-            scan: None,
-            job: None,
-            window: None,
-            is_sliding: false,
-            crop: None,
-        })
+        Box::new(Windows { materials, plan, scan: None, job: None, window: None, is_sliding: false, crop: None })
     }),
 };
 
@@ -68,7 +59,6 @@ struct Scan {
 
 struct Windows {
     materials: Arc<Materials>,
-    classifier: Arc<Classifier>,
     plan: Plan,
     /// The last to finish, which stays on show while the next runs.
     scan: Option<Arc<Scan>>,
@@ -105,17 +95,11 @@ impl Plan {
         steps(middle.y, self.height, self.rows()) * self.columns() + steps(middle.x, self.width, self.columns())
     }
 
-    fn scan(
-        self,
-        ctx: &egui::Context,
-        picture: &Specimen,
-        classifier: &Classifier,
-        progress: &Progress,
-    ) -> Result<Scan> {
+    fn scan(self, ctx: &egui::Context, picture: &Specimen, progress: &Progress) -> Result<Scan> {
         let windows: Vec<_> = (0..self.crops()).map(|index| self.window(index)).collect();
         let rows = windows.par_chunks(self.columns()).map(|row| {
             progress.check()?;
-            Ok(classifier
+            Ok(Classifier::builtin()
                 .classify(&Vec::from_iter(row.iter().map(|window| classifier::crop(&picture.photo.pixels, window)))))
         });
         let probabilities = rows.collect::<Result<Vec<_>>>()?.concat();
@@ -147,11 +131,9 @@ impl Windows {
             None => {}
         }
         if self.job.is_none() && self.scan.as_ref().is_none_or(|scan| scan.plan != self.plan) {
-            let (ctx, plan, materials, classifier) =
-                (ctx.clone(), self.plan, self.materials.clone(), self.classifier.clone());
-            let scan =
-                move |progress: &Progress| plan.scan(&ctx, &materials.pictures[plan.picture], &classifier, progress);
-            self.job = Some(app.workspace.jobs.spawn_unlisted("Scanning", scan));
+            let (ctx, plan, materials) = (ctx.clone(), self.plan, self.materials.clone());
+            let scan = move |progress: &Progress| plan.scan(&ctx, &materials.pictures[plan.picture], progress);
+            self.job = Some(later::spawn(&app.workspace.jobs, "Scanning", scan));
         }
     }
 
@@ -235,7 +217,7 @@ impl Lesson for Windows {
         let frame = photo.show(
             ui,
             "picture",
-            stage::captioned(ui, stage::above(left, 0.72).0, "The picture"),
+            stage::captioned(ui, stage::above(left, 0.72).0, "Dashed objects are missed: no window fits them"),
             &photo.whole(),
             |view| {
                 for (rect, iou) in objects.iter().filter_map(|object| object.rect).zip(&scan.best_ious) {
@@ -244,10 +226,7 @@ impl Lesson for Windows {
                     } else {
                         (theme::DARK.bad, Line::Dashed)
                     };
-                    view.outline(&rect, (1.5, color), line);
-                    if *iou < FITTING_IOU {
-                        view.tag(&rect, "missed", color);
-                    }
+                    view.outline(&rect, (2.0, color), line);
                 }
                 self.window_ui(view, &scan);
                 view.response.rect
@@ -280,10 +259,10 @@ impl Lesson for Windows {
     fn formula(&self) -> Vec<String> {
         let Some(Scan { plan, .. }) = self.scan.as_deref() else { return Vec::new() };
         let (Plan { width, height, stride, .. }, crops) = (plan, widgets::count(plan.crops()));
-        let each = self.classifier.multiplications(PixelSize::new(WINDOW, WINDOW));
+        let each = Classifier::builtin().multiplications(PixelSize::new(WINDOW, WINDOW));
         vec![
             format!(
-                "crops = (({} − {width}) / {stride} + 1) × (({} − {height}) / {stride} + 1) = {} × {} = *{crops}*",
+                "crops = (({} − {width}) / {stride} + 1) × (({} − {height}) / {stride} + 1) = {} × {} = *{crops}*, dropping remainders",
                 SIZE.width,
                 SIZE.height,
                 plan.columns(),
@@ -292,7 +271,7 @@ impl Lesson for Windows {
             format!("multiplications = {crops} × {} = *{}*", widgets::count(each), widgets::count(each * plan.crops())),
             format!(
                 "the classifier is right on *{:.0}%* of crops from scenes that it has not seen",
-                100.0 * self.classifier.accuracy
+                100.0 * Classifier::builtin().accuracy
             ),
         ]
     }

@@ -110,7 +110,12 @@ impl LayerMaps {
         let map = |&channel: &usize| {
             let values = || pixels.iter().map(|pixel| pixel[channel]);
             let (low, high) = (values().fold(f32::MAX, f32::min), values().fold(f32::MIN, f32::max));
-            let colors = values().map(|value| glow((value - low) / (high - low).max(f32::EPSILON))).collect();
+            // A few extreme values must not flatten the rest.
+            let (mean, reach) =
+                (moments[channel][0] / pixels.len() as f32, 3.0 * (variance(&channel) / pixels.len() as f32).sqrt());
+            let (low, high) = (low.max(mean - reach), high.min(mean + reach));
+            let colors =
+                values().map(|value| glow(((value - low) / (high - low).max(f32::EPSILON)).clamp(0.0, 1.0))).collect();
             ctx.load_texture(
                 "feature map",
                 ColorImage::new([columns.len(), rows.len()], colors),

@@ -13,7 +13,7 @@ use crate::geometry::{Point, Rect};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::{LEAST_SCORE, Materials};
-use crate::ui::learn::{notation, photo, stage};
+use crate::ui::learn::{later, notation, photo, stage};
 use crate::ui::part::AppContext;
 use crate::ui::{Icon, overlays, theme, widgets};
 use crate::workspace::Job;
@@ -86,7 +86,7 @@ impl WholeDetector {
             pupil: None,
             picture: 0,
             step,
-            layer: 2,
+            layer: 1,
             grid: 0,
             pointed: None,
             insight: None,
@@ -108,7 +108,7 @@ impl WholeDetector {
             self.asked = Some((detector.clone(), picture));
             let (ctx, photo) = (ctx.clone(), self.materials.pictures[picture].photo.clone());
             let look = move |_: &_| Ok((Insight::of(&ctx, &detector, &photo)?, picture));
-            self.job = Some(app.workspace.jobs.spawn_unlisted("Running the detector", look));
+            self.job = Some(later::spawn(&app.workspace.jobs, "Running the detector", look));
         }
         Ok(())
     }

@@ -3,17 +3,18 @@
 //! Its layers are a 5×5 convolution of 16 filters, 2×2 max pooling, and dense layers of 400, 400 and 4. The dense
 //! layers are held as the convolutions that they equal, so the same weights also take a larger image in one pass.
 
-use image::RgbImage;
-use rayon::prelude::*;
+mod learning;
+mod stored;
 
-use super::optimiser::{Optimiser, schedule};
+use std::sync::LazyLock;
+
+use image::RgbImage;
+
 use crate::Result;
 use crate::dataset::ClassIndex;
-use crate::geometry::{PixelSize, Point, Rect, Size};
+use crate::geometry::{PixelSize, Rect};
 use crate::imaging::{self, Resampling};
-use crate::nn::{Activation, Conv, Differentiable, Gradients, Graph, Layer, Network, Shape, Tensor, ValueId, Window};
-use crate::scenes::{self, Scene};
-use crate::support::Progress;
+use crate::nn::{Activation, Conv, Graph, Layer, Network, Shape, Tensor, ValueId, Window};
 
 /// The side of the input, in pixels.
 pub const WINDOW: u32 = 14;
@@ -29,13 +30,8 @@ pub type Probabilities = [f32; 4];
 
 const POOLED: ValueId = 2;
 const FIRST_DENSE: ValueId = 3;
-const SERIES: u32 = 14;
-const TRAINING_SCENES: u32 = 120;
-const TEST_SCENES: u32 = 12;
-const STEPS: usize = 80;
 /// Crops pass through the network side by side in strips, so that they share each read of the dense weights.
 const STRIP: usize = 64;
-const STRIPS_PER_STEP: usize = 6;
 
 pub struct Classifier {
     graph: Graph,
@@ -50,47 +46,21 @@ pub struct Classifier {
 }
 
 impl Classifier {
-    /// Trains from scratch on crops of generated scenes. It takes a few seconds, and gives the same weights each time.
-    pub fn train(progress: &Progress) -> Result<Self> {
-        progress.begin("Cutting crops for the classifier", (TRAINING_SCENES + TEST_SCENES).into());
-        let cut = |scenes: std::ops::Range<u32>| -> Result<Vec<_>> {
-            let crops = scenes.into_par_iter().map(|index| progress.advance(1).map(|()| examples(index)));
-            Ok(crops.collect::<Result<Vec<_>>>()?.concat())
-        };
-        let (training, test) = (cut(TEST_SCENES..TEST_SCENES + TRAINING_SCENES)?, cut(0..TEST_SCENES)?);
-
-        progress.begin("Training the classifier", STEPS as u64);
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut graph = untrained(&mut random)?;
-        let mut optimiser = Optimiser::new(&graph);
-        for step in 0..STEPS {
-            let seeds = [(); STRIPS_PER_STEP].map(|()| random.u64(..));
-            let passes = Differentiable::new(&graph, Graph::INPUT);
-            let each: Vec<_> = seeds.into_par_iter().map(|seed| gradients(&graph, &passes, &training, seed)).collect();
-            let mut sum = Gradients::new(&graph);
-            each.into_iter().for_each(|gradients| sum.add(gradients));
-            optimiser.step(&mut graph, &sum, |_| schedule(step as f64 / STEPS as f64));
-            progress.advance(1)?;
-        }
-
-        let mut classifier = Self::new(graph);
-        let (crops, truths): (Vec<_>, Vec<_>) = test.into_iter().unzip();
-        let right = classifier
-            .classify(&crops)
-            .iter()
-            .zip(&truths)
-            .filter(|(guess, truth)| likeliest(guess) == **truth)
-            .count();
-        classifier.accuracy = right as f64 / truths.len() as f64;
-        Ok(classifier)
+    /// The one that the program carries. `docs/teaching.md` has the command that remakes it.
+    pub fn builtin() -> &'static Self {
+        static BUILTIN: LazyLock<Classifier> = LazyLock::new(|| {
+            Classifier::from_bytes(include_bytes!("../../../assets/window-classifier.safetensors"))
+                .expect("the embedded file is sound")
+        });
+        &BUILTIN
     }
 
-    fn new(mut graph: Graph) -> Self {
+    fn new(mut graph: Graph, accuracy: f64) -> Self {
         let strips = Network::new(&graph);
         graph.conv_mut(FIRST_DENSE).expect("it is a convolution").window = Window::valid(5);
         let mut features = graph.clone();
         features.outputs = vec![POOLED];
-        Self { sliding: Network::new(&graph), strips, features: Network::new(&features), graph, accuracy: 0.0 }
+        Self { sliding: Network::new(&graph), strips, features: Network::new(&features), graph, accuracy }
     }
 
     /// Classifies 14×14 crops, many at a time.
@@ -154,55 +124,6 @@ fn untrained(random: &mut fastrand::Rng) -> Result<Graph> {
     let mut graph = Graph::new(3);
     graph.outputs = vec![layers.into_iter().try_fold(Graph::INPUT, |input, layer| graph.push(layer, &[input]))?];
     Ok(graph)
-}
-
-/// Crops of one scene with their classes: windows on objects, windows that just miss them, and any others.
-fn examples(index: u32) -> Vec<(RgbImage, ClassIndex)> {
-    let Scene { pixels, objects } = scenes::scene(SERIES, index);
-    let labels: Vec<_> = objects.iter().filter_map(|object| Some((object.rect?, object.class))).collect();
-    let (frame, mut random) = (Rect::from(scenes::SIZE), fastrand::Rng::with_seed(index.into()));
-    let mut near = |rect: &Rect, reach: f64| {
-        let [x, y, width, height] = [(); 4].map(|()| (2.0 * random.f64() - 1.0) * reach);
-        let middle = Point::new(rect.center().x + x * rect.width(), rect.center().y + y * rect.height());
-        let size = Size::new(rect.width() * (1.5 * width).exp(), rect.height() * (1.5 * height).exp());
-        Rect::from_center_size(middle, size).clipped(&frame)
-    };
-    let mut windows = Vec::new();
-    for (rect, class) in &labels {
-        let fitting = if *class == scenes::MOTORCYCLE { 14 } else { 7 };
-        windows.extend((0..fitting + 6).map(|count| near(rect, if count < fitting { 0.22 } else { 0.8 })));
-    }
-    for _ in 0..70 {
-        let middle = Point::new(random.f64() * frame.x2, random.f64().powf(0.7) * frame.y2);
-        let size = Size::new(24.0 * 12_f64.powf(random.f64()), 36.0 * 4.5_f64.powf(random.f64()));
-        windows.push(Rect::from_center_size(middle, size).clipped(&frame));
-    }
-    let labelled = |window: Rect| {
-        let (iou, class) =
-            labels.iter().map(|(rect, class)| (rect.iou(&window), *class)).max_by(|a, b| a.0.total_cmp(&b.0))?;
-        // Windows that nearly fit are neither one thing nor the other.
-        let class = if iou >= FITTING_IOU { class } else { (iou < 0.35).then_some(BACKGROUND)? };
-        (window.area() > 100.0).then(|| (crop(&pixels, &window), class))
-    };
-    windows.into_iter().filter_map(labelled).collect()
-}
-
-/// The gradient of the mean cross-entropy of a step, for one strip of examples.
-fn gradients(graph: &Graph, passes: &Differentiable, examples: &[(RgbImage, ClassIndex)], seed: u64) -> Gradients {
-    let mut random = fastrand::Rng::with_seed(seed);
-    let mut draw = || {
-        let (crop, class) = &examples[random.usize(..examples.len())];
-        (if random.bool() { image::imageops::flip_horizontal(crop) } else { crop.clone() }, *class)
-    };
-    let (crops, classes): (Vec<_>, Vec<_>) = (0..STRIP).map(|_| draw()).unzip();
-    let tape = passes.forward(side_by_side(&Vec::from_iter(&crops)));
-    let guesses: Vec<_> = tape.outputs()[0].pixels().map(softmax).collect();
-    let of_outputs = Tensor::from_fn(tape.outputs()[0].shape(), |_, example, class| {
-        (guesses[example][class] - f32::from(class == classes[example])) / (STRIP * STRIPS_PER_STEP) as f32
-    });
-    let mut gradients = Gradients::new(graph);
-    passes.backward(tape, vec![of_outputs], &mut gradients);
-    gradients
 }
 
 /// Images of one size as a single input.
