@@ -85,6 +85,14 @@ impl Part for LearnTab {
         rows.into_iter().map(|row| row.only_in(Tab::Learn)).chain(lessons).collect()
     }
 
+    fn status_ui(&mut self, ui: &mut Ui, app: &AppContext) {
+        if let Some(path) = self.snapshot.last_saved.as_ref().filter(|_| app.tab == Tab::Learn) {
+            let name = path.file_name().unwrap_or_default().display();
+            ui.weak(widgets::icon_text(Icon::ImageDown, format!("Saved {name}")))
+                .on_hover_text(path.display().to_string());
+        }
+    }
+
     fn update(&mut self, ctx: &Context, app: &AppContext) {
         self.presenting.wanted &= app.tab == Tab::Learn;
         self.presenting.update(ctx);

@@ -21,6 +21,8 @@ pub struct Snapshot {
     countdown: Option<u8>,
     window: Option<Receiver<Arc<ColorImage>>>,
     writing: Option<Job<PathBuf>>,
+    /// Told in the status line: a message over the stage would be in the next picture.
+    pub last_saved: Option<PathBuf>,
 }
 
 impl Snapshot {
@@ -56,7 +58,7 @@ impl Snapshot {
             );
         }
         match Job::take_finished(&mut self.writing) {
-            Some(Ok(path)) => app.workspace.messages.info(format!("Saved {}", path.display())),
+            Some(Ok(path)) => self.last_saved = Some(path),
             Some(Err(error)) => {
                 self.folder = None;
                 app.workspace.messages.error(error.to_string());
