@@ -197,7 +197,10 @@ fn frame_while_dragging(bencher: Bencher, tab: &str) {
     let mut draw = |app: &mut App| {
         let window = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(1600.0, 1000.0));
         let input = egui::RawInput { screen_rect: Some(window), ..egui::RawInput::default() };
-        let mut output = context.run_ui(input, |ui| eframe::App::ui(app, ui, &mut frame));
+        let mut output = context.run_ui(input, |ui| {
+            eframe::App::logic(app, ui, &mut frame);
+            eframe::App::ui(app, ui, &mut frame);
+        });
         output.textures_delta.clear();
         divan::black_box(context.tessellate(output.shapes, 1.0));
         app.is_idle()
