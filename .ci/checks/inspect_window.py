@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-"""In the real window, two clicks lead from a missed person in a crowded photo to the suppressor, and bring them back."""
+"""In the real window, two clicks lead from a missed person in a crowd to the suppressor, and bring them back."""
 
 import json
 import os
