@@ -97,13 +97,14 @@ def tabs() -> None:
         take("inspect-light")
         command("light theme")
         time.sleep(1)
-    with window("--lesson", "3"):
+    with window("--lesson", "4"):
         take("learn")
 
 
 def partly_labelled_scenes(folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Returns the first unlabelled image's record, and the boxes that belong on it."""
     subprocess.run([LOOKONCE, "sample", "--out", folder, "--images", "40"], check=True, stdout=subprocess.DEVNULL)
+    shutil.rmtree(folder / ".lookonce", ignore_errors=True)
     (file,) = folder.rglob("*.json")
     coco = json.loads(file.read_text())
     image = coco["images"][LABELLED]
