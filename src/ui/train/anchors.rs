@@ -76,7 +76,8 @@ fn against_k_ui(ui: &mut Ui, app: &AppContext, census: &Census, fit: &Fit, in_us
     let k = pointer.map(|pointer| (shown.transform.value_from_position(pointer).x.round() as usize).max(1));
     let Some(found) = k.and_then(|k| census.by_k.get(k - 1)) else { return };
     let anchors = counted(found.shapes.len(), "anchor");
-    plots::read_out(&response, format!("{anchors}: mean IoU {:.3}\nClick to use them", found.mean_iou));
+    let text = format!("{anchors} over all boxes at once: mean IoU {:.3}\nClick to use them", found.mean_iou);
+    plots::read_out(&response, text);
     ui.set_cursor_icon(CursorIcon::PointingHand);
     if response.clicked() {
         let pixels = |share: f64| (share * f64::from(fit.plan.input_size)).round().max(LEAST_SIDE);
@@ -93,13 +94,16 @@ fn list_ui(ui: &mut Ui, app: &AppContext, fit: &Fit, mut anchors: Vec<Size>) {
     for (index, anchor) in anchors.iter_mut().enumerate() {
         let (number, grid) = (index + 1, fit.plan.grids.iter().find(|grid| grid.anchors.contains(anchor)));
         ui.horizontal(|ui| {
-            widgets::swatch(ui, anchor_color(index));
+            widgets::swatch(ui, anchor_color(ui, index));
             ui.add_sized(vec2(16.0, 18.0), egui::Label::new(number.to_string()));
             for (name, side) in [("Width", &mut anchor.width), ("Height", &mut anchor.height)] {
                 let mut pixels = side.round() as u32;
                 let field =
                     DragValue::new(&mut pixels).range(LEAST_SIDE..=1e4).clamp_existing_to_range(false).suffix(" px");
-                if ui.add_sized(vec2(62.0, 20.0), field).accessible_name(format!("{name} of anchor {number}")).changed()
+                if ui
+                    .add_sized(vec2(62.0, ui.spacing().interact_size.y), field)
+                    .accessible_name(format!("{name} of anchor {number}"))
+                    .changed()
                 {
                     (*side, is_changed) = (pixels.into(), true);
                 }

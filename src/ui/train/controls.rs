@@ -83,6 +83,9 @@ fn counts_ui(ui: &mut Ui, app: &AppContext, survey: &Survey) {
         let number = images.len() - app.workspace.summary().labelled;
         figure(third, "unlabelled", number, "Left out, since nobody has said what is in them.", &unlabelled);
     });
+    if let Some(census) = census.filter(|census| census.untouched > 0) {
+        widgets::hint(ui, format!("Left alone for a final test: {}.", counted(census.untouched, "image")));
+    }
     ui.add_space(2.0);
 }
 

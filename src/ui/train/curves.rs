@@ -64,8 +64,10 @@ fn empty_ui(ui: &mut Ui, app: &AppContext) {
             ui.button("Start labelling").clicked().then(|| app.send(Command::OpenTab(Tab::Label)));
         });
     }
-    let title = if training.model().is_some() { "This dataset has a model" } else { "Ready to train" };
-    let advice = "Press Train and watch the predictions improve. You can go on labelling meanwhile.";
+    let (title, advice) = match training.model() {
+        Some(_) => ("This dataset has a model", "Train makes a new one, or under Settings goes on from this one."),
+        None => ("Ready to train", "Press Train and watch the predictions improve. You can go on labelling meanwhile."),
+    };
     widgets::empty_state(ui, Icon::Brain, title, advice, |_| {});
 }
 

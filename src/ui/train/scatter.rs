@@ -24,8 +24,9 @@ pub struct Scatter {
     dragged: Option<(usize, f64)>,
 }
 
-pub fn anchor_color(anchor: usize) -> Color32 {
-    theme::class_color(&[], anchor)
+/// The palette is made for photos, and is too pale for a light panel.
+pub fn anchor_color(ui: &Ui, anchor: usize) -> Color32 {
+    theme::class_color(&[], anchor).lerp_to_gamma(Color32::BLACK, if ui.visuals().dark_mode { 0.0 } else { 0.2 })
 }
 
 fn position(transform: &PlotTransform, shape: Size) -> Pos2 {
@@ -98,17 +99,17 @@ fn paint(ui: &Ui, transform: &PlotTransform, shapes: &[Size], anchors: &[Size], 
     for &shape in shapes {
         let owner = nearest(anchors, shape).map_or(0, |(anchor, _)| anchor);
         let strength = if lit.is_none_or(|lit| lit == owner) { 0.75 } else { 0.25 };
-        painter.circle_filled(position(transform, shape), radius, anchor_color(owner).gamma_multiply(strength));
+        painter.circle_filled(position(transform, shape), radius, anchor_color(ui, owner).gamma_multiply(strength));
     }
     let origin = position(transform, Size::new(0.0, 0.0));
     for (index, &anchor) in anchors.iter().enumerate() {
-        let (color, is_lit) = (anchor_color(index), lit == Some(index));
+        let (color, is_lit) = (anchor_color(ui, index), lit == Some(index));
         let fill = color.gamma_multiply(if is_lit { 0.14 } else { 0.0 });
         let outline = Stroke::new(if is_lit { 2.0 } else { 1.2 }, color);
         painter.rect(Rect::from_two_pos(origin, position(transform, anchor)), 0, fill, outline, StrokeKind::Middle);
     }
     for (index, &anchor) in anchors.iter().enumerate() {
-        let (corner, color) = (position(transform, anchor), anchor_color(index));
+        let (corner, color) = (position(transform, anchor), anchor_color(ui, index));
         painter.circle(corner, HANDLE_RADIUS, color, (1.5, colors.text_strong));
         painter.text(corner, Align2::CENTER_CENTER, index + 1, theme::bold(theme::SMALL_SIZE), theme::text_on(color));
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::detect::model::{Detector, Model, ModelSource};
-const NOTES_FOLDER: &str = ".lookonce";
+use crate::formats::NOTES_FOLDER;
 use crate::report::unused_path;
 use crate::support::{AtPath, Progress, write_atomically};
 use crate::{Error, Result};

@@ -38,6 +38,8 @@ pub struct Census {
     examples: Examples,
     pub training: Vec<ImageIndex>,
     pub held_out: Vec<ImageIndex>,
+    /// How many are neither, being the test split of a dataset that has a validation split too.
+    pub untouched: usize,
     /// Training boxes as shares of their image's longer side; an even sample if there are many.
     pub shapes: Vec<Size>,
     /// The k-means of `shapes`, for k from 1 up.
@@ -100,7 +102,9 @@ impl Census {
         let shapes: Vec<Size> = all.iter().copied().step_by(all.len().div_ceil(MOST_SHAPES).max(1)).collect();
         let by_k =
             (1..=GREATEST_K).map_while(|k| Some(anchors::find(&shapes, k, 0)).filter(|found| found.shapes.len() == k));
+        let used = examples.training.len() + examples.held_out.len() + examples.unreadable.len();
         Ok(Self {
+            untouched: dataset.labelled().count() - used,
             training: indices(&examples.training),
             held_out: indices(&examples.held_out),
             by_k: by_k.collect(),

@@ -40,6 +40,9 @@ impl Section<'_> {
     /// The comma-separated values of a key; none if it is absent. As in Darknet, the first of repeated keys counts.
     pub fn list<T: FromStr>(&self, key: &str) -> Result<Vec<T>> {
         let Some((_, values, line)) = self.options.iter().find(|(name, ..)| name == key) else { return Ok(Vec::new()) };
+        if values.is_empty() {
+            return Err(Error::line(self.path, *line, format!("{key} has no value")));
+        }
         let parse = |value: &str| {
             value.parse().map_err(|_| Error::line(self.path, *line, format!("\"{value}\" is not a valid {key}")))
         };
