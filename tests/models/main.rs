@@ -1,0 +1,9 @@
+//! Model files: Darknet, our own and ONNX, and downloading them. The tests make the files that they read.
+
+mod common;
+mod darknet;
+mod downloads;
+mod fuzzing;
+mod native;
+mod onnx;
+mod onnx_writer;

@@ -1,0 +1,134 @@
+use std::fs;
+
+use lookonce::dataset::{Detection, Origin, Visibility};
+use lookonce::detect::model::{Detector, OutputLayout, Overrides};
+use lookonce::detect::{ChannelOrder, Fit};
+use lookonce::geometry::{PixelSize, Point};
+
+use crate::common::{Folder, assert_near, assert_refused, assert_same_candidates, class_names};
+use crate::common::{load, load_with, pattern, small_model};
+use crate::onnx_writer::Table;
+
+/// The cells of grids of 8, 4 and 2.
+const CELLS: usize = 84;
+const NAMES: (&str, &str) = ("names", "{0: 'cat', 1: \"Tom's dog\"}");
+
+fn open(table: &Table) -> Detector {
+    load(&Folder::new().write("model.onnx", table.to_bytes()))
+}
+
+/// On an image that is halved and, where it is centred, lies 16 pixels down.
+fn detect(detector: &Detector) -> Vec<Detection> {
+    detector.detect(&pattern(128, 64)).unwrap()
+}
+
+fn scores(candidates: &[Detection]) -> Vec<(usize, f64)> {
+    candidates.iter().map(|candidate| (candidate.class, (candidate.score * 1e4).round() / 1e4)).collect()
+}
+
+pub fn pose() -> Table {
+    let metadata =
+        [("names", "{0: 'face'}"), ("task", "pose"), ("kpt_shape", "[2, 3]"), ("kpt_names", "{0: ['eye', 'ear']}")];
+    Table::new([11, CELLS], &metadata).with_column(3, &[30.0, 30.0, 8.0, 8.0, 0.5, 28.0, 29.0, 0.9, 33.0, 31.0, 0.2])
+}
+
+#[test]
+fn an_export_of_ours_gives_the_same_candidates_and_names_none_of_the_training_images() {
+    let (folder, model) = (Folder::new(), small_model());
+    model.export_onnx(&folder.path("small.onnx")).unwrap();
+    let exported = load(&folder.path("small.onnx"));
+    assert_eq!((&exported.info().classes, &exported.info().grids), (&model.info.classes, &model.info.grids));
+    assert_same_candidates(&Detector::new(model).unwrap(), &exported, &pattern(47, 31));
+    assert!(!String::from_utf8_lossy(&fs::read(folder.path("small.onnx")).unwrap()).contains("private-photo"));
+}
+
+#[test]
+fn yolov8_has_a_column_for_each_cell() {
+    let detector = open(&Table::new([6, CELLS], &[NAMES]).with_column(64 + 6, &[40.0, 24.0, 10.0, 6.0, 0.25, 0.75]));
+    let candidates = detect(&detector);
+    assert_eq!((class_names(&detector), scores(&candidates)), (vec!["cat", "Tom's dog"], vec![(0, 0.25), (1, 0.75)]));
+    assert_near(candidates[0].rect, [70.0, 10.0, 90.0, 22.0]);
+    assert_eq!(candidates[0].origin, Some(Origin { grid: 1, anchor: 0, column: 2, row: 1 }));
+}
+
+#[test]
+fn yolov5_multiplies_by_objectness_and_with_one_class_is_not_taken_for_end_to_end() {
+    let table = Table::new([3 * CELLS, 6], &[("names", "['cat']")]).with_row(9, &[40.0, 24.0, 10.0, 6.0, 0.5, 0.8]);
+    let detector = open(&table);
+    let candidates = detect(&detector);
+    assert_eq!((scores(&candidates), detector.info().already_suppressed), (vec![(0, 0.4)], false));
+    assert_near(candidates[0].rect, [70.0, 10.0, 90.0, 22.0]);
+}
+
+#[test]
+fn a_pose_model_has_named_landmarks() {
+    let detector = open(&pose());
+    assert_eq!(detector.info().classes[0].landmarks.names, ["eye", "ear"]);
+    let landmarks = detect(&detector).remove(0).landmarks.unwrap();
+    assert_eq!((landmarks[0].position, landmarks[0].visibility), (Point::new(56.0, 26.0), Visibility::Visible));
+    assert_eq!((landmarks[1].position, landmarks[1].visibility), (Point::new(66.0, 30.0), Visibility::Hidden));
+}
+
+#[test]
+fn end_to_end_rows_are_corners_and_need_no_nms() {
+    let rows = |metadata| Table::new([300, 6], metadata).with_row(0, &[35.0, 21.0, 45.0, 27.0, 0.5, 1.0]);
+    let detector = open(&rows(&[NAMES, ("end2end", "True")]));
+    let candidates = detect(&detector);
+    assert_eq!((scores(&candidates), detector.info().already_suppressed), (vec![(1, 0.5)], true));
+    assert_near(candidates[0].rect, [70.0, 10.0, 90.0, 22.0]);
+
+    let folder = Folder::new();
+    folder.write("bare.names", "cat\ndog\nbird\n");
+    assert_eq!(class_names(&load(&folder.write("bare.onnx", rows(&[]).to_bytes()))), ["cat", "dog", "bird"]);
+}
+
+#[test]
+fn yolox_is_decoded_by_cell_and_takes_bgr_at_the_top_left() {
+    let detector = open(&Table::new([CELLS, 7], &[]).with_row(64 + 6, &[0.5, 0.25, 0.0, 0.5_f32.ln(), 0.5, 0.0, 0.5]));
+    let (input, candidates) = (detector.info().input, detect(&detector));
+    assert_eq!((input.fit, input.channel_order, input.scale), (Fit::LetterboxTopLeft, ChannelOrder::Bgr, 1.0));
+    assert_eq!(scores(&candidates), [(1, 0.25)]);
+    assert_near(candidates[0].rect, [64.0, 32.0, 96.0, 48.0]);
+}
+
+#[test]
+fn an_unknown_layout_is_refused_until_the_user_names_it() {
+    let folder = Folder::new();
+    let path =
+        folder.write("odd.onnx", Table::new([50, 9], &[]).with_row(0, &[9.0, 30.0, 4.0, 4.0, 0.5, 0.5]).to_bytes());
+    assert_refused(&path, &["odd.onnx", "[1, 50, 9]", "--output-layout"]);
+    let named = load_with(&path, &Overrides { layout: Some(OutputLayout::Yolov5), ..Overrides::default() }).unwrap();
+    assert_eq!((named.info().classes.len(), scores(&detect(&named))), (4, vec![(0, 0.25)]));
+}
+
+#[test]
+fn what_cannot_be_run_is_refused_with_the_cause() {
+    let (folder, usual) = (Folder::new(), || Table::new([6, CELLS], &[NAMES]));
+    for (table, cause) in [
+        (Table { first_operator: "Teleport", ..usual() }, "Teleport"),
+        (Table { input: [1, 64, 64, 3], ..usual() }, "[1, 64, 64, 3]"),
+        (Table { input: [1, 3, 64, 50_000], ..usual() }, "4096"),
+        (Table { metadata: vec![("task", "obb")], ..usual() }, "obb"),
+        (Table::new([9, CELLS], &[NAMES]), "2 class names"),
+        (Table::new([6, 0], &[NAMES]), "no known layout"),
+    ] {
+        assert_refused(&folder.write("bad.onnx", table.to_bytes()), &["bad.onnx", cause]);
+    }
+    assert_refused(&folder.write("bad.onnx", "<html>Not found</html>"), &["bad.onnx", "not ONNX"]);
+}
+
+#[test]
+fn a_model_of_any_size_runs_at_the_one_in_its_metadata() {
+    let table = Table { input: [0, 3, 0, 0], ..Table::new([6, 42], &[NAMES, ("imgsz", "[32, 64]")]) };
+    assert_eq!(open(&table).info().input.size, PixelSize::new(64, 32));
+}
+
+#[test]
+fn weights_may_lie_beside_the_model_but_not_outside_its_folder() {
+    let folder = Folder::new();
+    folder.write("table.data", pose().table_bytes());
+    let beside = folder.write("a.onnx", Table { external: Some("table.data"), ..pose() }.to_bytes());
+    assert_eq!(scores(&detect(&load(&beside))), [(0, 0.5)]);
+    let below = folder.write("inner/a.onnx", Table { external: Some("../table.data"), ..pose() }.to_bytes());
+    assert_refused(&below, &["outside its folder"]);
+}

@@ -1,0 +1,8 @@
+//! Training: through the library, the command line and the window.
+
+mod command_line;
+mod common;
+mod examples;
+mod learning;
+#[cfg(feature = "gui")]
+mod window;
