@@ -19,7 +19,7 @@ const LABEL_SMOOTHING: f32 = 0.05;
 // Against objectness, which weighs 1.
 const BOX_WEIGHT: f64 = 4.0;
 const CLASS_WEIGHT: f32 = 0.5;
-const LANDMARK_WEIGHT: f64 = 8.0;
+const LANDMARK_WEIGHT: f64 = 24.0;
 const VISIBILITY_WEIGHT: f32 = 0.4;
 
 /// The parts of the loss, each already weighted.
