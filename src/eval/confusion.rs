@@ -75,6 +75,14 @@ impl ConfusionMatrix {
         (0..self.classes).filter(|class| in_use[*class]).collect()
     }
 
+    /// The labelled class and the other class that it is most often taken for. The first wins a tie.
+    pub fn most_confused(&self) -> Option<(ClassIndex, ClassIndex)> {
+        let pairs =
+            (0..self.classes).flat_map(|labelled| (0..self.classes).map(move |predicted| (labelled, predicted)));
+        let count = |&(labelled, predicted): &(ClassIndex, ClassIndex)| self.count(Some(labelled), Some(predicted));
+        pairs.filter(|pair| pair.0 != pair.1 && count(pair) > 0).min_by_key(|pair| std::cmp::Reverse(count(pair)))
+    }
+
     fn cell(&self, labelled: Option<ClassIndex>, predicted: Option<ClassIndex>) -> usize {
         labelled.unwrap_or(self.classes) * (self.classes + 1) + predicted.unwrap_or(self.classes)
     }

@@ -115,6 +115,9 @@ fn matrix_rows_are_labels_and_same_class_pairs_come_first() {
     let detections = [guess(1, 0.0, 0.9), guess(1, 400.0, 0.9), guess(0, 420.0, 0.3), guess(0, 200.0, 0.2)];
     let matrix = ConfusionMatrix::new(&board(&objects, &detections, Protocol::Voc), 0.25);
     assert_eq!(matrix.rows().collect::<Vec<_>>(), [[1, 1, 0, 1], [0; 4], [0; 4], [0, 1, 0, 0]]);
+    assert_eq!(matrix.most_confused(), Some((0, 1)));
+    let flawless = ConfusionMatrix::new(&board(&objects, &[guess(0, 0.0, 0.9)], Protocol::Voc), 0.25);
+    assert_eq!(flawless.most_confused(), None);
 }
 
 #[test]

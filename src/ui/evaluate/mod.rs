@@ -130,6 +130,15 @@ impl EvaluateTab {
         ui.horizontal(|ui| {
             widgets::segmented(ui, &mut self.rates, &[(false, "Counts"), (true, "Rates")]);
             widgets::segmented(ui, &mut self.all_classes, &[(false, "What fits"), (true, "Every class")]);
+            if let Some((labelled, predicted)) = results.matrix.most_confused() {
+                let names = results.pairing.names();
+                if ui.link(format!("Most confused: {} taken for {}", names[labelled], names[predicted])).clicked() {
+                    desk.open_gallery(Query::Confusion {
+                        labelled: vec![Some(labelled)],
+                        predicted: vec![Some(predicted)],
+                    });
+                }
+            }
             let pairing = format!(
                 "Paired one to one at IoU {:.2}, confidence {:.2}",
                 results.settings.rules.iou, results.settings.confidence

@@ -153,8 +153,9 @@ fn predicted_vector(desk: &Desk, lattice: &Lattice, slot: Origin, found: &Slot) 
 }
 
 /// An entry that does not count is a question mark, as in the textbook.
+/// Four characters, so that columns do not run into each other.
 fn entry_text(value: Option<f64>) -> String {
-    value.map_or("?".to_owned(), |value| format!("{value:.2}"))
+    value.map_or("?".to_owned(), |value| format!("{value:.*}", if value.abs() < 9.995 { 2 } else { 1 }))
 }
 
 fn small() -> FontId {

@@ -40,15 +40,9 @@ impl PrecisionRecall<'_> {
     pub fn ui(&self, ui: &mut Ui, size: Vec2) -> Option<Gesture> {
         let colors = theme::colors(ui);
         let curves: Vec<_> = self.curves.iter().map(|(curve, _)| *curve).collect();
-        let monotone = outline(&curves);
-        // The mean of several operating points is not on the mean curve, so its mark is put there, at the mean recall.
-        let mark = |[recall, precision]: [f64; 2]| match curves.len() {
-            1 => [recall, precision],
-            _ => [recall, monotone.iter().find(|corner| corner[0] >= recall).map_or(0.0, |corner| corner[1])],
-        };
         let shown = with_axes(ui, "Precision and recall", size, ["recall", "precision"]).show(ui, |plot| {
             frame(plot, 0.0..=1.0, 0.0..=1.0);
-            plot.line(line(monotone.clone(), 2.0, colors.accent).fill(0.0).fill_alpha(0.3));
+            plot.line(line(outline(&curves), 2.0, colors.accent).fill(0.0).fill_alpha(0.3));
             if let [curve] = curves[..] {
                 let raw = curve.corners().iter().map(|point| [point.recall, point.precision]).collect();
                 plot.line(line(raw, 1.0, colors.text_weak));
@@ -63,7 +57,7 @@ impl PrecisionRecall<'_> {
             if !self.baseline.is_empty() {
                 plot.line(line(outline(&self.baseline), 1.5, colors.warning).style(BASELINE_STYLE));
             }
-            if let Some(point) = point_at(&curves, self.confidence).map(mark) {
+            if let Some(point) = point_at(&curves, self.confidence) {
                 plot.line(
                     line(vec![[point[0], 0.0], point], 1.0, colors.text_weak).style(LineStyle::Dashed { length: 3.0 }),
                 );
@@ -79,7 +73,7 @@ impl PrecisionRecall<'_> {
         if response.dragged_by(egui::PointerButton::Primary) {
             return Some(Gesture::Confidence((score * 1000.0).floor() / 1000.0));
         }
-        let at = shown.transform.position_from_point(&mark([recall, precision]).into());
+        let at = shown.transform.position_from_point(&[recall, precision].into());
         ui.painter().circle_stroke(at, 4.0, (1.5, colors.text_strong));
         let (precision, recall, of) =
             (fraction_text(Some(precision)), fraction_text(Some(recall)), if curves.len() > 1 { "mean " } else { "" });
