@@ -3,8 +3,8 @@
 //! `cargo bench --bench labelling_replay -- DATASET [--seconds 60] [--most 0.5]`
 //!
 //! The proposals are those that the Label tab would show. One at IoU ≥ 0.7 with the right class is kept. Every box
-//! drawn, change of class and rejection is one action, as are Enter and starting the training; turning to the next
-//! image is not counted. Training starts at 5 images and again whenever they have doubled, and its model is used only
+//! drawn or corrected, change of class and click on a proposal is one action, as are Enter, X and starting the
+//! training; turning to the next image is not counted. Training starts at 5 images and again whenever they have doubled, and its model is used only
 //! once the user would have spent that long labelling.
 
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use clap::Parser;
 use lookonce::dataset::{Dataset, Edit, ImageEntry, ImageIndex, LabelState, Object};
-use lookonce::detect::model::Detector;
+use lookonce::detect::model::{Detector, ModelSource};
 use lookonce::geometry::Rect;
 use lookonce::support::Progress;
 use lookonce::train::{Backbone, Budget, Settings, train};
@@ -23,6 +23,8 @@ use lookonce::workspace::{Jobs, Workspace};
 use lookonce::{Result, formats, imaging};
 
 const KEPT_FROM_IOU: f64 = 0.7;
+/// A proposal of the right class that overlaps a missed label this much is dragged into place.
+const CORRECTED_FROM_IOU: f64 = 0.3;
 const FIRST_TRAINING_AT: usize = 5;
 const SECONDS_PER_ACTION: f64 = 2.0;
 
@@ -36,6 +38,9 @@ struct Arguments {
     /// Train without the pretrained backbone, which is a download
     #[arg(long)]
     from_scratch: bool,
+    /// Propose with this model from the first image on, and never train
+    #[arg(long)]
+    model: Option<ModelSource>,
     /// Fail above this many actions per box
     #[arg(long)]
     most: Option<f64>,
@@ -48,15 +53,17 @@ struct Arguments {
 struct Tally {
     boxes: usize,
     draws: usize,
+    corrections: usize,
     class_changes: usize,
-    rejections: usize,
-    /// Enter, and the click that starts training.
+    /// Those that accept or reject one proposal.
+    clicks: usize,
+    /// Enter, X, and the click that starts training.
     confirmations: usize,
 }
 
 impl Tally {
     fn actions(&self) -> usize {
-        self.draws + self.class_changes + self.rejections + self.confirmations
+        self.draws + self.corrections + self.class_changes + self.clicks + self.confirmations
     }
 
     fn actions_per_box(&self) -> f64 {
@@ -83,12 +90,25 @@ impl User {
             let (missed, wrong) = compare(&proposals, &wanted);
             if let Some(&next) = missed.iter().min_by_key(|&&label| wanted[label].class != self.armed_class) {
                 let object = wanted.remove(next);
-                self.tally.class_changes +=
-                    usize::from(std::mem::replace(&mut self.armed_class, object.class) != object.class);
-                self.tally.draws += 1;
+                if let Some(near) = wrong.iter().find(|proposal| overlap(proposal, object) >= CORRECTED_FROM_IOU) {
+                    self.tally.corrections += 1;
+                    self.workspace.proposals.reject(image, [near.object.clone()]);
+                } else {
+                    self.tally.class_changes += usize::from(self.armed_class != object.class);
+                    self.tally.draws += 1;
+                    self.armed_class = object.class;
+                }
                 self.add(image, [object.clone()]);
+            } else if 2 * wrong.len() > proposals.len() {
+                // Most are wrong, so it is quicker to click the right ones and reject the rest with X.
+                self.tally.clicks += proposals.len() - wrong.len();
+                self.tally.confirmations += 1;
+                self.workspace.proposals.reject(image, wrong.iter().map(|proposal| proposal.object.clone()));
+                let right = proposals.iter().filter(|proposal| !wrong.contains(proposal));
+                self.add(image, right.map(|proposal| proposal.object.clone()));
+                return Ok(());
             } else if let Some(wrong) = wrong.first() {
-                self.tally.rejections += 1;
+                self.tally.clicks += 1;
                 self.workspace.proposals.reject(image, [wrong.object.clone()]);
             } else {
                 let is_left_empty = !self.workspace.dataset().images[image].is_labelled();
@@ -119,16 +139,16 @@ impl User {
     }
 }
 
+/// Their IoU if they are of one class, and otherwise 0.
+fn overlap(proposal: &Proposal, label: &Object) -> f64 {
+    label.rect.filter(|_| label.class == proposal.object.class).map_or(0.0, |rect| rect.iou(&proposal.rect))
+}
+
 /// The positions of the labels that no proposal is good enough for, and the proposals that are not kept.
 fn compare<'a>(proposals: &'a [Proposal], wanted: &[&Object]) -> (Vec<usize>, Vec<&'a Proposal>) {
     let mut missed: Vec<_> = (0..wanted.len()).collect();
     let is_wrong = |proposal: &&Proposal| {
-        let iou = |label: usize| {
-            wanted[label]
-                .rect
-                .filter(|_| wanted[label].class == proposal.object.class)
-                .map_or(0.0, |rect| rect.iou(&proposal.rect))
-        };
+        let iou = |label: usize| overlap(proposal, wanted[label]);
         let best = missed
             .iter()
             .copied()
@@ -158,11 +178,14 @@ fn replay(truth: &Dataset, arguments: &Arguments) -> Result<Tally> {
     };
     user.workspace.set_dataset(Dataset { images: truth.images.iter().map(blank).collect(), ..truth.clone() });
     user.workspace.poll();
+    if let Some(model) = &arguments.model {
+        user.workspace.analysis.use_trained(Arc::new(Detector::load(model, &Progress::default())?), false);
+    }
     let backbone = if arguments.from_scratch { Backbone::None } else { Backbone::default() };
     let mut settings = Settings { budget: Budget::Seconds(arguments.seconds), backbone, ..Settings::default() };
     let (mut next_training, mut coming) = (FIRST_TRAINING_AT, None::<(Arc<Detector>, f64)>);
     let total = truth.labelled().count();
-    println!("images  boxes  draws  class changes  rejections  confirmations  least score  actions per box");
+    println!("images  boxes  draws  corrections  class changes  clicks  confirmations  least score  actions per box");
     for (done, (image, entry)) in (1..).zip(truth.labelled()) {
         user.label(image, &entry.objects)?;
         let now = user.tally.actions() as f64 * SECONDS_PER_ACTION;
@@ -170,13 +193,12 @@ fn replay(truth: &Dataset, arguments: &Arguments) -> Result<Tally> {
             user.turn_to((image + 1).min(truth.images.len() - 1));
             user.workspace.analysis.use_trained(detector, false);
         }
-        let trains = done >= next_training && coming.is_none() && done + done / 4 < total;
+        let trains = arguments.model.is_none() && done >= next_training && coming.is_none() && done + done / 4 < total;
         if trains || done == total {
-            let tally @ Tally { boxes, draws, class_changes, rejections, confirmations } = user.tally;
+            let tally @ Tally { boxes, draws, corrections, class_changes, clicks, confirmations } = user.tally;
             let (score, rate) = (user.workspace.proposals.least_score(), tally.actions_per_box());
-            println!(
-                "{done:6} {boxes:6} {draws:6} {class_changes:14} {rejections:11} {confirmations:14} {score:12.2} {rate:16.3}"
-            );
+            print!("{done:6} {boxes:6} {draws:6} {corrections:12} {class_changes:14} {clicks:7} {confirmations:14}");
+            println!(" {score:12.2} {rate:16.3}");
         }
         if trains {
             user.tally.confirmations += usize::from(settings.start_from.is_none());
