@@ -96,6 +96,10 @@ impl Files {
             );
         }
         let Some(path) = dropped else { return };
+        // A dialog may hold an edit, which must not reach another dataset.
+        if ctx.memory(|memory| memory.top_modal_layer().is_some()) {
+            return app.workspace.messages.info("Close the dialog first, then drop it again.");
+        }
         match path.extension().and_then(|extension| extension.to_str()) {
             Some("safetensors" | "onnx" | "cfg") => app.send(Command::LoadModel(path.to_string_lossy().into_owned())),
             _ => app.send(Command::Open(path)),

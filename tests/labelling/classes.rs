@@ -81,3 +81,54 @@ fn an_edit_that_the_format_cannot_hold_is_not_made_and_another_format_is_offered
     window.click((200, 150)).press("Crowd");
     assert!(window.shows("YOLO cannot hold the crowd flag") && !window.objects()[0].flags.crowd);
 }
+
+#[test]
+fn a_box_drawn_in_a_hidden_class_shows_the_class_again() {
+    let folder = Folder::labelled([&[CAT], &[]]);
+    let mut window = folder.open();
+    egui_kittest::kittest::Queryable::get_by_role_and_label(&window.harness, egui::Role::Button, "cat").hover();
+    window.settle();
+    assert!(window.press("Hide cat").shows("Show cat"));
+    assert!(!window.drag((10, 10), (40, 40)).shows("Show cat"));
+}
+
+#[test]
+fn a_class_created_from_the_statistics_leaves_the_canvas_selection_alone() {
+    let folder = Folder::labelled([&[CAT], &[]]);
+    let mut window = folder.open();
+    window.click((150, 150)).press("Statistics").key(Key::Slash).write("fox").key(Key::ArrowDown).key(Key::Enter);
+    assert_eq!((window.labels(), window.class_names().len()), (vec![CAT], 4));
+}
+
+#[test]
+fn a_renamed_class_keeps_its_digit() {
+    let folder = Folder::labelled([&[], &[]]);
+    let settings = folder.launch().settings_folder;
+    std::fs::create_dir_all(&settings).unwrap();
+    let digits = r#"{"label": {"digits": [null, null, null, null, null, null, null, null, "bird"]}}"#;
+    std::fs::write(settings.join("settings.json"), digits).unwrap();
+    let mut window = folder.open();
+    window.class_menu("bird", "Rename…").write("ie").key(Key::Enter).key(Key::Num9).drag((10, 10), (40, 40));
+    assert_eq!(window.labels(), [("birdie", BIRD.1)]);
+}
+
+#[test]
+fn a_refused_object_leaves_nothing_to_nudge() {
+    let folder = Folder::of_images(2);
+    std::fs::write(folder.data().join("classes.txt"), "cat\n").unwrap();
+    std::fs::write(folder.data().join("1.txt"), "0 0.5 0.5 0.5 0.5\n").unwrap();
+    let mut window = folder.open();
+    assert!(window.key(Key::P).click((50, 50)).shows("YOLO cannot hold"));
+    window.key(Key::Escape).key(Key::ArrowRight);
+    assert!(!window.dataset().images[0].is_labelled());
+}
+
+#[test]
+fn a_box_drawn_after_a_refused_class_takes_the_class_that_is_picked_for_it() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = folder.open();
+    window.key(Key::Slash).write("fo\tx").key(Key::ArrowDown).key(Key::Enter);
+    assert_eq!(window.class_names(), ["cat", "dog", "bird"]);
+    window.drag((250, 50), (350, 120)).write("dog").key(Key::Enter);
+    assert_eq!(window.labels(), [DOG]);
+}

@@ -93,3 +93,12 @@ fn an_idle_window_asks_for_no_frames() {
     window.settle();
     assert!(window.harness.run() <= 2);
 }
+
+#[test]
+fn a_drop_does_not_change_the_dataset_under_a_dialog() {
+    let (folder, other) = (Folder::labelled([&[], &[]]), Folder::of_images(1));
+    let mut window = folder.open();
+    window.press("Add classes…").harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(other.data())));
+    window.settle();
+    assert!(window.dataset().images.len() == 3 && window.messages().contains("Close the dialog"));
+}

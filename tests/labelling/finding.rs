@@ -106,3 +106,13 @@ fn statistics_count_places_and_sizes_and_the_oddest_crop_comes_first() {
     summary.update(&dataset);
     assert_eq!((summary.objects, summary.empty, summary.objects_of(1)), (99, 1, 9));
 }
+
+#[test]
+fn a_range_in_the_gallery_never_starts_at_a_crop_of_an_earlier_list() {
+    let folder = Folder::labelled([&[CAT, ("cat", [0, 0, 50, 50]), ("cat", [60, 0, 90, 50])], &[]]);
+    let mut window = folder.open();
+    window.key(Key::G).press("Crop 3").key(Key::Num2);
+    egui_kittest::kittest::Queryable::get_by_label(&window.harness, "Crop 1").click_modifiers(egui::Modifiers::SHIFT);
+    window.settle();
+    assert!(window.shows("1 selected"));
+}

@@ -108,3 +108,36 @@ fn training_is_offered_after_five_images_and_leaves_the_open_one_out() {
     let was_learned = |image| model.was_trained_on(&window.dataset().image_path(image));
     assert!((0..5).any(was_learned) && !was_learned(5));
 }
+
+#[test]
+fn a_predictions_file_has_nothing_to_resume() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = proposing(&folder, &[(0, CAT, 0.9)]);
+    let source = window.harness.state_mut().workspace.analysis.main.source_mut().unwrap();
+    source.resume();
+    assert!(!source.is_detecting());
+}
+
+#[test]
+fn a_model_that_has_seen_the_only_image_is_not_stopped() {
+    let folder = Folder::of_images(1);
+    let window = Window::new(Launch { model: Some("builtin".into()), ..folder.launch() });
+    let source = window.app().workspace.analysis.main.source().unwrap();
+    assert!(source.candidates(0).is_some() && !source.is_stopped());
+}
+
+#[test]
+fn an_image_left_with_open_proposals_is_not_trained_on() {
+    let folder = Folder::labelled([&[], &[CAT]]);
+    let mut window = proposing(&folder, &[(0, CAT, 0.9), (0, DOG, 0.9)]);
+    window.click((150, 150)).key(Key::D);
+    let training = &mut window.harness.state_mut().workspace.training;
+    training.settings =
+        Settings { backbone: Backbone::None, budget: Budget::Steps(1), input_size: Some(64), ..Settings::default() };
+    training.start();
+    window.settle();
+    let training = &window.app().workspace.training;
+    let was_learned =
+        |image| training.model().unwrap().detector.info().was_trained_on(&window.dataset().image_path(image));
+    assert_eq!([0, 1].map(was_learned), [false, true]);
+}

@@ -64,7 +64,7 @@ pub fn all(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
 
 fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let (editor, on_image) = (&tab.editor, tab.view == View::Image);
-    let has_selection = on_image && !editor.selection.is_empty();
+    let has_selection = on_image && editor.has_selection();
     let has_objects = on_image && !editor.entry.objects.is_empty();
     let row = app.listed.iter().position(|&image| image == editor.image);
     let previous = row.map_or(editor.image.checked_sub(1), |row| app.listed[..row].last().copied());
@@ -145,7 +145,7 @@ fn nudges(tab: &LabelTab) -> Vec<Action> {
             tab.editor.nudge(app, dx * 10.0, dy * 10.0)
         }))
         .chain(family("Move the far corner", Modifiers::COMMAND, |tab, app, dx, dy| tab.editor.stretch(app, dx, dy)))
-        .map(|action| action.enabled(tab.view == View::Image && !tab.editor.selection.is_empty()))
+        .map(|action| action.enabled(tab.view == View::Image && tab.editor.has_selection()))
         .collect()
 }
 

@@ -58,9 +58,7 @@ impl Assistant {
 }
 
 fn run_on_every_image(app: &AppContext) {
-    if app.workspace.analysis.detector().is_some() {
-        app.change(|workspace| workspace.analysis.main.source_mut().into_iter().for_each(Source::resume));
-    }
+    app.change(|workspace| workspace.analysis.main.source_mut().into_iter().for_each(Source::resume));
 }
 
 impl LabelTab {

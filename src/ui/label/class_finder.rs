@@ -2,7 +2,7 @@
 
 use egui::{Context, Ui};
 
-use super::{LabelTab, View};
+use super::LabelTab;
 use crate::dataset::editing::{classes, objects};
 use crate::dataset::query::find_classes;
 use crate::dataset::{ClassIndex, Dataset, Object};
@@ -13,7 +13,7 @@ use crate::ui::{Icon, theme};
 #[derive(Default)]
 pub struct ClassFinder {
     finder: Finder,
-    /// What the user drew before there was any class.
+    /// What the user drew while no class was armed.
     first_object: Option<Object>,
 }
 
@@ -46,7 +46,13 @@ impl LabelTab {
         match finder.show(ctx, prompt, footer, |typed| find(dataset, typed), row_ui) {
             Outcome::Open => return,
             Outcome::Closed => {}
-            Outcome::Picked(Choice::Existing(class)) => self.pick_class(app, class),
+            Outcome::Picked(Choice::Existing(class)) => match first_object.take() {
+                Some(object) => {
+                    app.edit(self.editor.add(app, "Draw", vec![Object { class, ..object }]));
+                    self.classes.arm(class);
+                }
+                None => self.pick_class(app, class),
+            },
             Outcome::Picked(Choice::New(name)) => {
                 let first_object = first_object.take();
                 self.create_class(app, &name, first_object);
@@ -58,8 +64,7 @@ impl LabelTab {
     /// Adds a class and, in the same step, gives it to the first object or to the selection.
     fn create_class(&mut self, app: &AppContext, name: &str, first_object: Option<Object>) {
         let (mut edit, class) = (classes::add(app.dataset(), [name]), app.dataset().classes.len());
-        let selection =
-            if self.view == View::Gallery { self.gallery.selection(app) } else { self.editor.chosen_addresses() };
+        let selection = self.selection(app);
         let mut extended = app.dataset().clone();
         edit.clone().apply(&mut extended);
         edit.changes.extend(match first_object {

@@ -76,6 +76,9 @@ impl Editor {
         if is_changed {
             self.gesture = Gesture::None;
             self.expected_count = entry.objects.len();
+            // What has just been drawn or pasted must not vanish into a hidden class.
+            let added = self.selection.range(self.entry.objects.len()..).filter_map(|&at| entry.objects.get(at));
+            added.for_each(|object| choice.set_hidden(object.class, false));
         }
         self.selection.retain(|&object| {
             entry.objects.get(object).is_none_or(|object| !choice.is_hidden(object.class)) && !self.hides_labels
@@ -106,6 +109,11 @@ impl Editor {
 
     pub fn selected(&self) -> impl Iterator<Item = &Object> {
         self.selection.iter().filter_map(|&object| self.entry.objects.get(object))
+    }
+
+    /// An object that was refused leaves its position in the selection, and does not count.
+    pub fn has_selection(&self) -> bool {
+        self.selected().next().is_some()
     }
 
     /// The selected object, if there is just one.

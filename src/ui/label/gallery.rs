@@ -29,7 +29,7 @@ pub struct Gallery {
     /// Positions in `crops`.
     selected: BTreeSet<usize>,
     /// Where a Shift+click's range starts.
-    anchor: usize,
+    anchor: Option<usize>,
 }
 
 impl Gallery {
@@ -50,6 +50,7 @@ impl Gallery {
 
     pub fn deselect(&mut self) {
         self.selected.clear();
+        self.anchor = None;
     }
 
     pub fn toolbar_ui(&mut self, ui: &mut Ui, app: &AppContext) {
@@ -84,7 +85,7 @@ impl Gallery {
         };
         app.hint("Click to select · Shift+click for a range · a digit or / relabels · double-click opens the image");
         if self.crops.collect() {
-            self.selected.clear();
+            self.deselect();
         }
         let order = self.order;
         self.crops.start(
@@ -160,10 +161,11 @@ impl Gallery {
             ui.painter().rect_stroke(place, 2, (1.5, colors.text), StrokeKind::Inside);
         }
         if response.clicked() && ui.input(|input| input.modifiers.shift) {
-            self.selected.extend(self.anchor.min(tile)..=self.anchor.max(tile));
+            let anchor = *self.anchor.get_or_insert(tile);
+            self.selected.extend(anchor.min(tile)..=anchor.max(tile));
         } else if response.clicked() {
             self.selected = &self.selected ^ &[tile].into();
-            self.anchor = tile;
+            self.anchor = Some(tile);
         }
         if response.double_clicked() {
             app.send(Command::SelectObject(image, object));

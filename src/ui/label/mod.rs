@@ -18,6 +18,8 @@ mod target;
 mod template_editor;
 mod toolbar;
 
+use std::collections::BTreeSet;
+
 use egui::{Context, Ui};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -25,7 +27,7 @@ use serde_json::Value;
 use super::canvas::{Canvas, PrimaryDrag};
 use super::part::{AppContext, Part, Tab, TabUi};
 use super::{actions::Action, widgets};
-use crate::dataset::editing::objects;
+use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::{ClassIndex, ImageIndex};
 use crate::workspace::Workspace;
 use assistant::Assistant;
@@ -104,13 +106,18 @@ impl LabelTab {
         }
     }
 
-    /// Gives the class to what the user has selected, or else arms it for the next box.
-    fn pick_class(&mut self, app: &AppContext, class: ClassIndex) {
-        let selection = match self.view {
+    /// What the user has selected in the view on show.
+    fn selection(&self, app: &AppContext) -> BTreeSet<ObjectAddress> {
+        match self.view {
             View::Image => self.editor.chosen_addresses(),
             View::Gallery => self.gallery.selection(app),
-            View::Statistics | View::Problems => Default::default(),
-        };
+            View::Statistics | View::Problems => BTreeSet::new(),
+        }
+    }
+
+    /// Gives the class to what the user has selected, or else arms it for the next box.
+    fn pick_class(&mut self, app: &AppContext, class: ClassIndex) {
+        let selection = self.selection(app);
         if !selection.is_empty() {
             app.edit(objects::relabel(app.dataset(), &selection, class));
             self.editor.release();

@@ -63,6 +63,12 @@ impl ClassChoice {
             let moved = |class: ClassIndex| classes::find(new, &old.get(class)?.name);
             self.armed = moved(self.armed).unwrap_or(self.armed).min(new.len().saturating_sub(1));
             self.hidden = self.hidden.iter().copied().filter_map(moved).collect();
+        } else {
+            for name in self.digits.iter_mut().flatten() {
+                if let Some(class) = old.iter().position(|class| class.name == *name) {
+                    name.clone_from(&new[class].name);
+                }
+            }
         }
     }
 }

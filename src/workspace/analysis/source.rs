@@ -145,7 +145,7 @@ impl Source {
 
     /// Goes on with the images that have no candidates.
     pub fn resume(&mut self) {
-        self.pass_is_due = self.pass.is_none();
+        self.pass_is_due = self.detector.is_some() && self.pass.is_none();
     }
 
     /// How many candidates each image keeps for the plots, if that has left any out.
@@ -214,6 +214,7 @@ impl Source {
         if self.pass_is_due && is_screen_served && !has_pending_labels(tick.dataset) {
             let missing: Vec<_> =
                 (0..self.candidates.len()).filter(|image| self.candidates[*image].is_none()).collect();
+            self.has_tried_all = missing.is_empty();
             self.pass = (!missing.is_empty()).then(|| Pass::start(detector.clone(), missing, tick));
             self.pass_is_due = false;
         }
