@@ -277,6 +277,9 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
             .problems
             .extend(survey.possible_labels().map(|file| Problem::new(ProblemKind::UnreadableLabels, file, message)));
     }
+    let closed =
+        |folder: &PathBuf| Problem::new(ProblemKind::UnreadableLabels, folder, "was not read: permission denied");
+    contents.problems.extend(survey.closed.iter().map(closed));
     let alternatives: Vec<_> = found.into_iter().filter(|&other| other != format).collect();
     if !alternatives.is_empty() && options.format.is_none() {
         let others: Vec<_> = alternatives.iter().map(|other| format!("{} (--format {other})", other.title())).collect();

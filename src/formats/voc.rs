@@ -77,12 +77,20 @@ fn read_splits(source: &Source, contents: &mut Contents) -> Result<()> {
         for row in rows::lines(&source.read(list)?) {
             let stated = stated_path(row.text);
             let images = by_stem.get(&*file_name(&stated)).or_else(|| by_stem.get(&*stem(&stated)));
-            for &image in images.into_iter().flatten() {
-                if contents.images[image].path.starts_with(home) {
-                    contents.images[image].state = LabelState::Labelled;
-                    if &*split != "default" {
-                        contents.assign_split(image, &split);
-                    }
+            let is_at_home = |&image: &usize| contents.images[image].path.starts_with(home);
+            let mut images: Vec<_> = images.into_iter().flatten().copied().filter(is_at_home).collect();
+            // The masks in `SegmentationClass` are named after their photos, but are no images without objects.
+            let is_photo = |&image: &usize| {
+                folder_of(&contents.images[image].path).ends_with("JPEGImages")
+                    || source.root().join(&contents.label_files[image]).exists()
+            };
+            if images.len() > 1 && images.iter().any(is_photo) {
+                images.retain(is_photo);
+            }
+            for image in images {
+                contents.images[image].state = LabelState::Labelled;
+                if &*split != "default" {
+                    contents.assign_split(image, &split);
                 }
             }
         }

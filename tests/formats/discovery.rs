@@ -151,3 +151,78 @@ fn a_folder_of_trains_is_no_split() {
     let dataset = Folder::with(&[("train_stations/a.jpg", ""), ("val_images/b.jpg", "")]).open().dataset;
     assert_eq!(dataset.images.iter().map(|image| image.split.as_deref()).collect::<Vec<_>>(), [None, Some("val")]);
 }
+
+#[test]
+fn yolo_labels_are_found_in_folders_of_other_names() {
+    for (image, label) in [
+        ("Images/a.jpg", "Labels/a.txt"),
+        ("images/a.jpg", "annotations/a.txt"),
+        ("img/val/a.jpg", "labels/valid/a.txt"),
+        ("train_images/a.jpg", "train_labels/a.txt"),
+    ] {
+        let opened = Folder::with(&[(image, ""), (label, ROW), ("classes.txt", "cat")]).open();
+        assert_eq!(labels(&opened.dataset), ["a cat 10 10 30 20"], "{label}");
+    }
+}
+
+#[test]
+fn yolo_rows_of_another_split_or_with_scores_are_not_adopted() {
+    let opened = Folder::with(&[("img/val/a.jpg", ""), ("label/train/a.txt", ROW)]).open();
+    assert!(labels(&opened.dataset).is_empty());
+    assert!(problems(&opened).concat().starts_with("label/train: has YOLO labels"));
+    let scored = Folder::with(&[("images/a.jpg", ""), ("predicted_labels/a.txt", "0 0.2 0.3 0.2 0.2 0.9")]);
+    assert!(labels(&scored.open().dataset).is_empty());
+}
+
+#[test]
+fn voc_masks_do_not_join_their_photos_split() {
+    let folder = Folder::with(&[
+        ("JPEGImages/a.jpg", ""),
+        ("SegmentationClass/a.png", ""),
+        ("Annotations/a.xml", &voc(&voc_object("cat"))),
+        ("ImageSets/Main/val.txt", "a\n"),
+    ]);
+    assert_eq!((split(&folder, "val").unwrap().len(), folder.open().dataset.labelled().count()), (1, 1));
+}
+
+#[test]
+fn cvat_frames_are_found_without_their_extension() {
+    let text = r#"<annotations><version>1.1</version><image id="0" name="frame_0" width="100" height="50">
+        <box label="cat" xtl="1" ytl="2" xbr="5" ybr="6"/></image></annotations>"#;
+    let dataset = Folder::with(&[("annotations.xml", text), ("images/frame_0.png", "")]).open().dataset;
+    assert_eq!((dataset.images.len(), labels(&dataset)), (1, vec!["frame_0 cat 1 2 5 6".to_owned()]));
+    assert!(dataset.images[0].path.ends_with("images/frame_0.png"));
+}
+
+#[test]
+fn coco_may_begin_with_a_long_outline_and_name_an_image_twice() {
+    let text = format!(
+        r#"{{"annotations": [{{"segmentation": [[{}1, 1]], "id": 1, "image_id": 7, "category_id": 1, "bbox": [1, 1, 2, 2]}}],
+        "images": [{{"id": 7, "file_name": "a.jpg", "filename": "a.jpg"}}], "categories": [{{"id": 1, "name": "cat"}}]}}"#,
+        "1, 1, ".repeat(10_000)
+    );
+    assert_eq!(labels(&Folder::with(&[("a.jpg", ""), ("set.json", &text)]).open().dataset), ["a cat 1 1 3 3"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_may_not_be_read_is_named() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::with(&[("images/a.jpg", ""), ("annotations/a.xml", &voc(&voc_object("cat")))]);
+    let set_mode =
+        |mode| std::fs::set_permissions(folder.path("annotations"), PermissionsExt::from_mode(mode)).unwrap();
+    set_mode(0o000);
+    let (is_superuser, opened) = (std::fs::read_dir(folder.path("annotations")).is_ok(), folder.open());
+    set_mode(0o700);
+    match is_superuser {
+        true => assert_eq!(labels(&opened.dataset), ["a cat 10 10 30 20"]),
+        false => assert_eq!(problems(&opened), ["annotations: was not read: permission denied"]),
+    }
+}
+
+#[test]
+fn an_image_with_a_doubled_extension_keeps_its_own_labels() {
+    let (cat, dog) = (voc(&voc_object("cat")), voc(&voc_object("dog")));
+    let folder = Folder::with(&[("a.jpg", ""), ("a.xml", &cat), ("a.jpg.jpg", ""), ("a.jpg.xml", &dog)]);
+    assert_eq!(labels(&folder.open().dataset), ["a cat 10 10 30 20", "a.jpg dog 10 10 30 20"]);
+}

@@ -85,3 +85,19 @@ fn an_id_that_two_splits_share_is_not_guessed() {
     let results = r#"[{"image_id": 7, "category_id": 1, "bbox": [1, 1, 1, 1], "score": 1}]"#;
     assert!(read(&dataset, &[("r.json", results)], "r.json").unwrap_err().to_string().contains("--split"));
 }
+
+#[test]
+fn an_id_made_from_a_file_name_is_not_taken_for_the_datasets_own() {
+    // `1.png` has id 2, and id 1 is `0.png`.
+    let dataset = pets(Format::Coco, 2).open().dataset;
+    let results = r#"[{"image_id": 1, "file_name": "1.png", "category_id": 1, "bbox": [1, 1, 1, 1], "score": 1}]"#;
+    assert_eq!(summary(&read(&dataset, &[("r.json", results)], "r.json").unwrap()), ["1 cat 1 1 2"]);
+}
+
+#[test]
+fn results_for_further_images_do_not_turn_names_into_positions() {
+    let dataset = pets(Format::Voc, 2).open().dataset;
+    let results = r#"[{"image_id": 1, "category_id": 1, "bbox": [1, 1, 1, 1], "score": 1},
+        {"image_id": 9, "category_id": 1, "bbox": [1, 1, 1, 1], "score": 1}]"#;
+    assert_eq!(summary(&read(&dataset, &[("r.json", results)], "r.json").unwrap()), ["1 cat 1 1 2"]);
+}

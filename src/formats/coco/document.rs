@@ -36,8 +36,10 @@ pub struct Document<'a> {
 #[derive(Deserialize)]
 pub struct Image<'a> {
     pub id: Id,
-    #[serde(borrow, alias = "filename")]
+    #[serde(borrow)]
     file_name: Option<Text<'a>>,
+    /// Not an alias, because some files have both.
+    filename: Option<Text<'a>>,
     coco_url: Option<Text<'a>>,
     pub width: Option<Number>,
     pub height: Option<Number>,
@@ -46,7 +48,7 @@ pub struct Image<'a> {
 impl Image<'_> {
     pub fn name(&self) -> std::borrow::Cow<'_, str> {
         let from_url = || self.coco_url.as_ref()?.0.rsplit('/').next();
-        let stated = self.file_name.as_ref().map(|name| &*name.0).or_else(from_url);
+        let stated = self.file_name.as_ref().or(self.filename.as_ref()).map(|name| &*name.0).or_else(from_url);
         stated.map_or_else(|| self.id.to_string().trim_matches('"').to_owned().into(), Into::into)
     }
 }

@@ -28,7 +28,8 @@ impl LabelFormat for Coco {
     fn recognises(&self, path: &Path, head: &str) -> bool {
         let has_list = |key| has_key(head, key, "[");
         let lists_images = has_list("images") && (has_key(head, "file_name", "") || has_list("annotations"));
-        let lists_labels = has_list("annotations") && has_key(head, "image_id", "");
+        let lists_labels =
+            has_list("annotations") && ["image_id", "segmentation"].iter().any(|key| has_key(head, key, ""));
         let is_cut_off = !head.trim_end().ends_with('}') && (has_list("categories") || has_list("licenses"));
         let is_other_task = ["captions_", "panoptic_", "stuff_"].iter().any(|task| file_name(path).starts_with(task));
         opens_with(head, '{')

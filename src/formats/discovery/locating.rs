@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::names::{folder_of, is_part_folder, split_in, split_of_document, stated_path, stem, tidied};
 use super::pairing::unlabelled;
 use crate::formats::contents::{Contents, Source};
+use crate::imaging::{EXTENSIONS, is_image_name};
 
 /// How many of a file's names are tried in each folder.
 const PROBES: usize = 12;
@@ -45,7 +46,7 @@ impl<'a> Locator<'a> {
             .flat_map(|name_only| folders.iter().map(move |folder| Start { folder: folder.clone(), name_only }));
         for start in std::iter::once(own.clone()).chain(others) {
             let before = missing.len();
-            missing.retain(|probe| !root.join(start.resolve(probe)).is_file());
+            missing.retain(|probe| existing(root, start.resolve(probe)).is_none());
             if missing.len() < before {
                 starts.push(start);
             }
@@ -59,7 +60,8 @@ impl<'a> Locator<'a> {
     pub fn path(&self, name: &str) -> PathBuf {
         let stated = stated_path(name);
         let mut paths = self.starts.iter().map(|start| start.resolve(&stated));
-        let found = (self.starts.len() > 1).then(|| paths.find(|path| self.root.join(path).is_file()));
+        let found = (self.starts.len() > 1 || !is_image_name(&stated))
+            .then(|| paths.find_map(|path| existing(self.root, path)));
         found.flatten().unwrap_or_else(|| self.starts[0].resolve(&stated))
     }
 
@@ -67,6 +69,16 @@ impl<'a> Locator<'a> {
     pub fn folder(&self) -> &Path {
         &self.starts[0].folder
     }
+}
+
+/// The file at `path`, or the image whose extension it leaves out, as CVAT does for the frames of a video.
+fn existing(root: &Path, path: PathBuf) -> Option<PathBuf> {
+    if root.join(&path).is_file() {
+        return Some(path);
+    }
+    let extensions = EXTENSIONS.iter().filter(|_| !is_image_name(&path));
+    let spellings = extensions.flat_map(|extension| [extension.to_lowercase(), extension.to_uppercase()]);
+    spellings.map(|extension| path.with_added_extension(extension)).find(|path| root.join(path).is_file())
 }
 
 /// Folders near a label file, those that share its split or its name first.

@@ -77,7 +77,8 @@ fn match_names<'a>(source: &Source, labels: &[&'a PathBuf]) -> (Vec<Option<&'a P
                 1 => mirrored.get(&place_among_kinds(key)),
                 _ => anywhere.get(&stem(key).to_lowercase()).filter(|found| found.len() == 1),
             };
-            let exact = is_exact.then(|| find(&label.with_extension(""))).flatten();
+            // `a.jpg.xml` is the usual name for `a.jpg.jpg`, which therefore comes first.
+            let exact = (is_exact && find(label).is_none()).then(|| find(&label.with_extension(""))).flatten();
             let fits = |&image: &ImageIndex| {
                 let splits = (round == 2).then(|| split_of_folder(label).zip(split_of_folder(&images[image])));
                 paired[image].is_none()

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -33,13 +33,15 @@ pub struct Survey {
     pub images: Vec<PathBuf>,
     /// Whatever could be a label file.
     pub texts: Vec<PathBuf>,
+    /// The folders that the user may not look into.
+    pub closed: Vec<PathBuf>,
     /// The one file that the user named, in which case nothing was walked.
     pub named: Option<PathBuf>,
 }
 
 impl Survey {
     pub fn of_file(root: &Path, file: PathBuf) -> Self {
-        Self { root: root.to_owned(), images: Vec::new(), texts: vec![file.clone()], named: Some(file) }
+        Self { root: root.to_owned(), texts: vec![file.clone()], named: Some(file), ..Self::default() }
     }
 
     pub fn of_folder(root: &Path) -> Result<Self> {
@@ -60,7 +62,13 @@ impl Survey {
             let is_litter = name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX";
             !is_litter && (entry.depth() > 1 || !entry.file_type().is_dir() || enters(name))
         });
-        for (count, entry) in walk.flatten().filter(|entry| entry.file_type().is_file()).enumerate() {
+        let mut note_closed = |error: &walkdir::Error| {
+            let is_closed = error.io_error().is_some_and(|cause| cause.kind() == ErrorKind::PermissionDenied);
+            let folder = error.path().filter(|_| is_closed).and_then(|path| path.strip_prefix(root).ok());
+            survey.closed.extend(folder.map(Path::to_owned));
+        };
+        let entries = walk.filter_map(|entry| entry.inspect_err(&mut note_closed).ok());
+        for (count, entry) in entries.filter(|entry| entry.file_type().is_file()).enumerate() {
             if count == MOST_FILES {
                 return Err(Error::file(root, format!("holds more than {MOST_FILES} files; open a folder inside it")));
             }

@@ -74,6 +74,14 @@ fn has_own_ids(dataset: &Dataset) -> bool {
     dataset.images.iter().all(|image| image.text_id.is_some() || image.id.is_some_and(|id| ids.insert(id)))
 }
 
+/// Whether an id only repeats a file's name, as Ultralytics' do whatever ids the dataset has.
+fn is_numbered_after(id: &Id, file_name: &str) -> bool {
+    file_name
+        .rsplit_once('.')
+        .and_then(|(stem, _)| stem.parse::<i64>().ok())
+        .is_some_and(|stem| id.number() == Some(stem))
+}
+
 /// Returns the images that the dataset lacks.
 pub fn read(path: &Path, dataset: &Dataset, predictions: &mut Predictions) -> Result<Vec<String>> {
     let (mut by_image, mut categories) = (Groups::default(), Groups::<()>::default());
@@ -87,7 +95,8 @@ pub fn read(path: &Path, dataset: &Dataset, predictions: &mut Predictions) -> Re
     let list = json::items(&text, start, |_, parsed: Parse<Parsed>| match parsed {
         Ok(Parsed { image, file_name, category, mut detection }) => {
             detection.class = categories.place(category);
-            by_image.push(file_name.filter(|_| !prefers_ids).map_or(image, Id::Text), detection);
+            let file_name = file_name.filter(|name| !prefers_ids || is_numbered_after(&image, name));
+            by_image.push(file_name.map_or(image, Id::Text), detection);
         }
         Err(flaw) => drop(first_flaw.get_or_insert(flaw)),
     });
@@ -153,8 +162,12 @@ fn find_images(groups: &Groups<Detection>, dataset: &Dataset) -> Result<Vec<Opti
     if by_number.is_empty() {
         // Ultralytics takes a numeric file name for the id. Otherwise the ids are those of an export to COCO.
         by_number = numbered(&mut dataset.images.iter().map(|image| stem(&image.path).parse().ok()));
-        if !groups.list.iter().filter_map(|(id, _)| id.number()).all(|id| by_number.contains_key(&id)) {
-            by_number = numbered(&mut image_ids(dataset).into_iter().map(Some));
+        let by_position = numbered(&mut image_ids(dataset).into_iter().map(Some));
+        let ids = || groups.list.iter().filter_map(|(id, _)| id.number());
+        let named = ids().filter(|id| by_number.contains_key(id)).count();
+        // An id that is neither a name nor a position is the name of an image in another split.
+        if named == 0 || named < ids().count() && ids().all(|id| by_position.contains_key(&id)) {
+            by_number = by_position;
         }
     }
     let names = std::cell::LazyCell::new(|| ImageNames::new(dataset));
