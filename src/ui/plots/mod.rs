@@ -77,7 +77,7 @@ pub fn frame(plot: &mut PlotUi, x: RangeInclusive<f64>, y: RangeInclusive<f64>) 
     plot.set_plot_bounds_y(padded(y, 0.04));
 }
 
-/// A line through at most [`MOST_CORNERS`] of the points, the last among them.
+/// A line through at most `MOST_CORNERS` of the points, the last among them.
 pub fn line<'a>(mut points: Vec<[f64; 2]>, width: f32, color: Color32) -> Line<'a> {
     if points.len() > MOST_CORNERS {
         let ends = points.split_off(points.len() - 2);

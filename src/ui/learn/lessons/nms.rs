@@ -103,6 +103,28 @@ impl Example {
         detected.iter().map(example).collect()
     }
 
+    fn outcome(&self, threshold: f64) -> Outcome {
+        nms::suppress(&self.candidates, &NmsSettings { iou: threshold, ..NmsSettings::default() })
+    }
+
+    /// The objects lost and the number of duplicates.
+    fn mistakes(&self, threshold: f64) -> (Vec<Rect>, usize) {
+        let detections: Vec<_> =
+            self.outcome(threshold).kept.iter().map(|&kept| self.candidates[kept].clone()).collect();
+        let score = ImageScore::new(Case { objects: &self.objects, detections: &detections }, &Rules::default());
+        let lost = self.objects.iter().zip(&score.labels).filter(|(_, label)| label.found_by.is_none());
+        let duplicates =
+            score.detections.iter().filter(|scored| matches!(scored.verdict, Verdict::Duplicate(_))).count();
+        (lost.filter_map(|(object, _)| object.rect).collect(), duplicates)
+    }
+
+    /// Whether the usual threshold is right, and the task can be done: a low one loses, and a high one doubles.
+    fn shows_both_mistakes(&self) -> bool {
+        let [(lost, _), usual, (_, duplicates)] =
+            [0.05, NmsSettings::default().iou, 0.95].map(|iou| self.mistakes(iou));
+        !lost.is_empty() && usual == (Vec::new(), 0) && duplicates > 0
+    }
+
     fn extent(&self) -> Rect {
         self.candidates.iter().map(|candidate| candidate.rect).reduce(|a, b| a.hull(&b)).unwrap_or_default()
     }
@@ -137,6 +159,7 @@ impl Nms {
     fn new(materials: &Materials) -> Option<Self> {
         let mut examples: Vec<_> = materials.pictures.iter().flat_map(Example::all_in).collect();
         examples.sort_by(|a, b| b.interest().total_cmp(&a.interest()));
+        examples.sort_by_cached_key(|example| !example.shows_both_mistakes());
         examples.truncate(MOST_EXAMPLES);
         let threshold = NmsSettings::default().iou;
         (!examples.is_empty()).then_some(Self {
@@ -154,7 +177,7 @@ impl Nms {
     }
 
     fn outcome(&self) -> Outcome {
-        nms::suppress(&self.example().candidates, &NmsSettings { iou: self.threshold, ..NmsSettings::default() })
+        self.example().outcome(self.threshold)
     }
 
     fn kept_so_far(&self) -> Vec<usize> {
@@ -172,13 +195,7 @@ impl Nms {
 
     /// The objects lost and the number of duplicates, once NMS has finished.
     fn mistakes(&self) -> Option<(Vec<Rect>, usize)> {
-        let (example, kept) = (self.example(), self.outcome().kept);
-        let detections: Vec<_> = kept.iter().map(|&candidate| example.candidates[candidate].clone()).collect();
-        let score = ImageScore::new(Case { objects: &example.objects, detections: &detections }, &Rules::default());
-        let lost = example.objects.iter().zip(&score.labels).filter(|(_, label)| label.found_by.is_none());
-        let duplicates =
-            score.detections.iter().filter(|scored| matches!(scored.verdict, Verdict::Duplicate(_))).count();
-        (self.steps >= kept.len()).then(|| (lost.filter_map(|(object, _)| object.rect).collect(), duplicates))
+        (self.steps >= self.outcome().kept.len()).then(|| self.example().mistakes(self.threshold))
     }
 
     fn boxes_ui(&self, view: &CanvasView) {
