@@ -61,12 +61,12 @@ def make_detector(binary: str, scenes: Path, backbone: str) -> Path:
 
 
 def without_decoding(binary: str, model: Path, folder: Path) -> Path:
-    path = folder / f"{model.stem}.onnx"
-    quietly(binary, "export", model, "--out", path)
-    nodes = onnx.load(path).graph.node
+    whole, path = folder / "whole.onnx", folder / f"{model.stem.replace('-', '_')}.onnx"
+    quietly(binary, "export", model, "--out", whole)
+    nodes = onnx.load(whole).graph.node
     convolved = {node.output[0] for node in nodes if node.op_type == "Conv"}
     heads = [node.input[0] for node in nodes if node.op_type == "Reshape" and node.input[0] in convolved]
-    onnx.utils.extract_model(path, path, ["images"], heads)
+    onnx.utils.extract_model(whole, path, ["images"], heads)
     return path
 
 
