@@ -27,7 +27,7 @@ pub struct OpenArguments {
     /// Use only this split; val also finds valid
     #[arg(long, value_name = "NAME")]
     split: Option<String>,
-    /// What the four numbers of a box in a text file are
+    /// What the numbers in text files of boxes are
     #[arg(long, value_name = "LAYOUT", default_value = "corners")]
     box_layout: BoxLayout,
 }

@@ -114,7 +114,8 @@ impl LabelFormat for Flickr32 {
 /// Each of a split's four lists ends its lines with a photo's name, so any of them will do.
 fn read_splits(source: &Source, contents: &mut Contents) -> Result<()> {
     let photos = contents.images.iter().enumerate();
-    let by_name: FxHashMap<_, _> = photos.map(|(index, image)| (file_name(&image.path).into_owned(), index)).collect();
+    let by_name: FxHashMap<_, _> =
+        photos.map(|(index, image)| (file_name(&image.path).trim().to_owned(), index)).collect();
     let mut done = FxHashSet::default();
     for list in source.survey.with_extension(&["txt"]) {
         let name = file_name(list);

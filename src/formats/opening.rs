@@ -154,10 +154,10 @@ impl Listing {
 
 fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
     if fs::metadata(path).at(path)?.is_dir() {
-        return find_in_folder(&fs::canonicalize(path).at(path)?, options, only_split);
+        return find_in_folder(&dunce::canonicalize(path).at(path)?, options, only_split);
     }
     let absolute = std::path::absolute(path).at(path)?;
-    let folder = fs::canonicalize(folder_of(&absolute)).at(path)?;
+    let folder = dunce::canonicalize(folder_of(&absolute)).at(path)?;
     let name = Path::new(absolute.file_name().unwrap_or_default());
     if is_image_name(name) {
         return find_in_folder(&folder, options, only_split);
@@ -220,7 +220,8 @@ fn find_above(part: &Path, has_images: bool, options: &OpenOptions, only_split: 
         .take_while(|(level, (root, below))| is_part(below) || *level == 0 && is_part(root));
     let mut found = None;
     for (_, (root, _)) in roots {
-        let Ok(mut whole) = Survey::around(root, part).and_then(|survey| choose_format(survey, options, only_split))
+        let Ok(mut whole) =
+            Survey::around(root, &[part.into()]).and_then(|survey| choose_format(survey, options, only_split))
         else {
             continue;
         };

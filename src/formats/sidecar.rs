@@ -129,11 +129,6 @@ impl Slots {
 pub trait SidecarReader: Send + Sync {
     /// Reads the label file of the image at `image`. An error means that none of it can be trusted.
     fn parse(&self, text: &str, image: &Path) -> Parse<Labels>;
-
-    /// Label files without an image, for a format that does not find them while listing.
-    fn find_orphans(&self, _root: &Path, _label_files: &[Arc<Path>]) -> Vec<PathBuf> {
-        Vec::new()
-    }
 }
 
 /// The second phase of opening: reads each image's label file.
@@ -145,7 +140,6 @@ pub fn read_all(
     progress: &Progress,
 ) -> Result<()> {
     progress.begin("Reading labels", contents.images.len() as u64);
-    contents.orphans.extend(reader.find_orphans(files.root(), &contents.label_files));
     adopt_orphans(reader, format, files, contents);
     let mut gatherer = Gatherer::default();
     for first in (0..contents.images.len()).step_by(BATCH) {

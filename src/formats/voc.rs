@@ -69,7 +69,7 @@ fn read_splits(source: &Source, contents: &mut Contents) -> Result<()> {
     lists.sort_by_key(|list| split_in(&stem(list)).is_none());
     let mut by_stem: FxHashMap<String, Vec<_>> = FxHashMap::default();
     for (index, image) in contents.images.iter().enumerate() {
-        by_stem.entry(stem(&image.path).into_owned()).or_default().push(index);
+        by_stem.entry(stem(&image.path).trim().to_owned()).or_default().push(index);
     }
     for list in lists {
         let split = Arc::from(usual_split_name(&stem(list)));
@@ -100,7 +100,8 @@ fn read_splits(source: &Source, contents: &mut Contents) -> Result<()> {
 
 impl SidecarReader for Voc {
     fn parse(&self, text: &str, _: &Path) -> Parse<Labels> {
-        let document = xml::parse(text)?;
+        let text = xml::parsable(text);
+        let document = xml::parse(&text)?;
         let root = xml::root(&document, "annotation")?;
         let side = |name| number(&xml::child_text(xml::child(root, "size")?, name)?).ok();
         let size = stated_size(side("width"), side("height"));
@@ -143,7 +144,8 @@ impl SidecarWriter for Voc {
     }
 
     fn patch(&self, text: &str, changes: &Changes, _: &Subject) -> Parse<Patch> {
-        let document = xml::parse(text)?;
+        let text = xml::parsable(text);
+        let document = xml::parse(&text)?;
         let root = document.root_element();
         let nodes: FxHashMap<_, _> = xml::children(root, "object").map(|node| (node.range().start, node)).collect();
         let mut patch = Patch::default();

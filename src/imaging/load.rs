@@ -3,9 +3,9 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageFormat, RgbImage};
+use image::{DynamicImage, ImageError, ImageFormat, RgbImage};
 
-use super::{MAX_PIXELS, Resampling, fit_within, jpeg, other_formats, resize_region};
+use super::{MAX_PIXELS, Resampling, fit_within, jpeg, other_formats, rare_tiff, resize_region};
 use crate::geometry::{PixelSize, Rect, Size};
 use crate::support::{AtPath, Error, Result};
 
@@ -86,6 +86,7 @@ fn decode(path: &Path, wanted: impl FnOnce(PixelSize) -> PixelSize, resampling: 
     let wanted = header.turned(wanted(full_size));
     let Stored { mut pixels, extent, damage } = match source {
         Source::Jpeg => jpeg::decode(&std::fs::read(path).at(path)?, header.stored_size, wanted).at(path)?,
+        Source::RareTiff => rare_tiff::decode(std::fs::read(path).at(path)?, header.stored_size).at(path)?,
         Source::Other(decoder) => other_formats::decode(decoder).map_err(other_formats::describe).at(path)?,
     };
     if let Some(resampling) = resampling.filter(|_| extent != wanted.into()) {
@@ -98,6 +99,7 @@ fn decode(path: &Path, wanted: impl FnOnce(PixelSize) -> PixelSize, resampling: 
 
 enum Source {
     Jpeg,
+    RareTiff,
     Other(Box<dyn image::ImageDecoder>),
 }
 
@@ -109,10 +111,13 @@ fn open(path: &Path) -> Result<(Source, Header)> {
     }
     let (source, header) = match image::guess_format(start) {
         Ok(ImageFormat::Jpeg) => (Source::Jpeg, jpeg::header(reader).at(path)?),
-        Ok(format) if format.reading_enabled() => {
-            let (decoder, header) = other_formats::open(reader, format).map_err(other_formats::describe).at(path)?;
-            (Source::Other(decoder), header)
-        }
+        Ok(format) if format.reading_enabled() => match other_formats::open(reader, format) {
+            Ok((decoder, header)) => (Source::Other(decoder), header),
+            Err(ImageError::Unsupported(_)) if format == ImageFormat::Tiff => {
+                (Source::RareTiff, rare_tiff::header(BufReader::new(File::open(path).at(path)?)).at(path)?)
+            }
+            Err(error) => return Err(Error::file(path, other_formats::describe(error))),
+        },
         _ => return Err(Error::file(path, "not a JPEG, PNG, WebP, BMP, TIFF or GIF image")),
     };
     if header.stored_size.width == 0 || header.stored_size.height == 0 {

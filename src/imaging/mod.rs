@@ -6,6 +6,7 @@ mod cache;
 mod jpeg;
 mod load;
 mod other_formats;
+mod rare_tiff;
 mod resize;
 mod save;
 

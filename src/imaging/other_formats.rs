@@ -64,7 +64,7 @@ fn read<T: bytemuck::Pod>(decoder: Box<dyn ImageDecoder>) -> ImageResult<(Vec<T>
 }
 
 /// Spreads the range in use over 8 bits: a 12-bit sensor's picture would otherwise be almost black.
-fn stretched<T: Copy + Into<f32>>(samples: &[T], channels: usize, full_scale: f32) -> Vec<u8> {
+pub(super) fn stretched<T: Copy + Into<f32>>(samples: &[T], channels: usize, full_scale: f32) -> Vec<u8> {
     let colors = if channels < 3 { 1 } else { 3 };
     let values = samples.chunks_exact(channels).flat_map(|pixel| &pixel[..colors]).map(|&value| value.into());
     let (low, high) = values
@@ -73,7 +73,12 @@ fn stretched<T: Copy + Into<f32>>(samples: &[T], channels: usize, full_scale: f3
     to_rgb(samples, channels, if low < high { (low, high) } else { (0.0, full_scale) }, full_scale)
 }
 
-fn to_rgb<T: Copy + Into<f32>>(samples: &[T], channels: usize, (black, white): (f32, f32), opaque: f32) -> Vec<u8> {
+pub(super) fn to_rgb<T: Copy + Into<f32>>(
+    samples: &[T],
+    channels: usize,
+    (black, white): (f32, f32),
+    opaque: f32,
+) -> Vec<u8> {
     let gain = 255.0 / (white - black);
     let level = |value: T| (value.into() - black) * gain;
     let solid = |value: T| (level(value) + 0.5) as u8;

@@ -226,3 +226,70 @@ fn an_image_with_a_doubled_extension_keeps_its_own_labels() {
     let folder = Folder::with(&[("a.jpg", ""), ("a.xml", &cat), ("a.jpg.jpg", ""), ("a.jpg.xml", &dog)]);
     assert_eq!(labels(&folder.open().dataset), ["a cat 10 10 30 20", "a.jpg dog 10 10 30 20"]);
 }
+
+#[test]
+fn a_named_yaml_finds_label_folders_of_other_names() {
+    for (yaml, stated) in [("data.yaml", "img/train"), ("configs/pets.yaml", "../img/train")] {
+        let text = format!("train: {stated}\nnames: [cat]");
+        let folder = Folder::with(&[(yaml, &text), ("img/train/a.jpg", ""), ("annotations/train/a.txt", ROW)]);
+        assert_eq!(labels(&folder.open_at(yaml).dataset), ["a cat 10 10 30 20"], "{yaml}");
+        std::fs::remove_dir_all(folder.path("annotations")).unwrap();
+        assert!(folder.open_at(yaml).remarks.concat().contains("no label files were found"));
+    }
+}
+
+#[test]
+fn yolo_label_files_of_other_spellings_are_read_and_saved_in_place() {
+    for name in ["labels/a.TXT", "labels/A.txt", "labels/a.jpg.txt", "images/a.JPG.txt"] {
+        let folder = Folder::with(&[("images/a.jpg", ""), (name, ROW), ("Classes.TXT", "cat")]);
+        let mut opened = folder.open();
+        assert_eq!(
+            (labels(&opened.dataset), problems(&opened)),
+            (vec!["a cat 10 10 30 20".to_owned()], vec![]),
+            "{name}"
+        );
+        change(&mut opened, 0, Vec::clear);
+        assert_eq!((folder.files().len(), &*folder.read(name)), (3, ""));
+    }
+}
+
+#[test]
+fn a_label_file_with_its_images_whole_name_tells_namesakes_apart() {
+    let files = [("a.jpg", ""), ("a.png", ""), ("a.jpg.txt", &ROW.replacen('0', "1", 1)), ("a.txt", ROW)];
+    let images = Folder::with(&files).open().dataset.images;
+    assert_eq!([images[0].objects[0].class, images[1].objects[0].class], [1, 0]);
+}
+
+#[test]
+fn class_names_come_from_the_list_that_the_configuration_points_to() {
+    for (name, text) in
+        [("data.yaml", "nc: 1\nnames: obj.names\n"), ("obj.data", "classes = 1\nnames = data/obj.names\n")]
+    {
+        let files = [("a.jpg", ""), ("a.txt", ROW), (name, text), ("coco.names", "person\n"), ("obj.names", "cat\n")];
+        let folder = Folder::with(&files);
+        let mut opened = folder.open_at(name);
+        assert_eq!(labels(&opened.dataset), ["a cat 10 10 30 20"], "{name}");
+        change_classes(&mut opened, |classes| classes.push(lookonce::dataset::Class::named("dog")));
+        assert_eq!(
+            [name, "obj.names", "coco.names"].map(|file| folder.read(file)),
+            [&text.replace('1', "2"), "cat\ndog\n", "person\n"]
+        );
+    }
+    let error = Folder::with(&[("data.yaml", "names: cat, dog")]).try_open("", &OpenOptions::default()).err().unwrap();
+    assert!(error.to_string().contains("data.yaml: names must be a list"), "{error}");
+}
+
+#[test]
+fn an_image_name_may_begin_with_a_space_of_its_own_or_a_stray_one() {
+    let coco =
+        coco(r#"{"id": 1, "name": "cat"}"#, r#"{"id": 1, "image_id": 7, "category_id": 1, "bbox": [1, 1, 1, 1]}"#);
+    let csv = "filename,class,xmin,ymin,xmax,ymax\na.jpg,cat,1,1,2,2";
+    for (file, text) in [("set.json", &*coco), ("set.csv", csv)] {
+        for image in ["images/ a.jpg", "images/a.jpg"] {
+            let dataset = Folder::with(&[(image, ""), (file, &text.replace("a.jpg", " a.jpg"))]).open().dataset;
+            assert_eq!((dataset.images.len(), &*dataset.images[0].path), (1, image.as_ref()), "{file}");
+        }
+    }
+    let voc = [("JPEGImages/ a.jpg", ""), ("Annotations/ a.xml", &voc("")), ("ImageSets/Main/val.txt", " a\n")];
+    assert_eq!(split(&Folder::with(&voc), "val").unwrap(), [" a"]);
+}

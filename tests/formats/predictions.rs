@@ -101,3 +101,42 @@ fn results_for_further_images_do_not_turn_names_into_positions() {
         {"image_id": 9, "category_id": 1, "bbox": [1, 1, 1, 1], "score": 1}]"#;
     assert_eq!(summary(&read(&dataset, &[("r.json", results)], "r.json").unwrap()), ["1 cat 1 1 2"]);
 }
+
+/// What is read from these rows for an image with a cat at (1, 2)–(30, 40) and a dog at (50, 5)–(90, 45).
+fn read_rows(rows: &str, layout: BoxLayout) -> lookonce::Result<Vec<String>> {
+    let (dataset, folder) = (pets(Format::Coco, 1).open().dataset, Folder::with(&[("0.txt", rows)]));
+    read_predictions(&folder.path(""), &dataset, layout).map(|predictions| summary(&predictions))
+}
+
+#[test]
+fn fractions_are_read_in_the_order_that_the_rows_prove() {
+    let expected = ["0 dog 0.9 50 45", "0 cat 0.8 10 20", "0 cat 0.25 2 40"];
+    for rows in [
+        "1 .7 .5 .4 .8 .9\n0 .15 .3 .1 .2 .8\n0 .16 .42 .28 .76 .25",
+        "1 .9 .7 .5 .4 .8\n0 .8 .15 .3 .1 .2\n0 .25 .16 .42 .28 .76",
+        "dog .9 .7 .5 .4 .8\ncat .8 .15 .3 .1 .2\ncat .25 .16 .42 .28 .76",
+        "1 .5 .1 .9 .9 .9\n0 .1 .2 .2 .4 .8\n0 .02 .04 .3 .8 .25",
+        "1 .9 .5 .1 .9 .9\n0 .8 .1 .2 .2 .4\n0 .25 .02 .04 .3 .8",
+        "1 .9 .5 .1 .4 .8\n0 .8 .1 .2 .1 .2\n0 .25 .02 .04 .28 .76",
+    ] {
+        assert_eq!(read_rows(rows, BoxLayout::Corners).unwrap(), expected, "{rows}");
+    }
+}
+
+#[test]
+fn fractions_that_fit_either_order_need_the_option() {
+    let rows = "\n0 0.4 0.5 0.3 0.2 0.1";
+    let error = read_rows(rows, BoxLayout::Corners).unwrap_err().to_string();
+    assert!(error.contains("0.txt:2: ") && error.contains("--box-layout score-first"), "{error}");
+    assert_eq!(read_rows(rows, BoxLayout::Yolo).unwrap(), ["0 cat 0.1 25 30"]);
+    assert_eq!(read_rows(rows, BoxLayout::ScoreFirst).unwrap(), ["0 cat 0.4 40 18"]);
+}
+
+#[test]
+fn a_path_from_another_system_is_matched_by_its_file_name() {
+    let dataset = pets(Format::Voc, 2).open().dataset;
+    for name in [r"C:\\pets\\1.png", "/pets/1.png"] {
+        let results = format!(r#"[{{"image_id": "{name}", "category_id": "cat", "bbox": [1, 1, 1, 1], "score": 1}}]"#);
+        assert_eq!(summary(&read(&dataset, &[("r.json", &results)], "r.json").unwrap()), ["1 cat 1 1 2"]);
+    }
+}

@@ -232,3 +232,35 @@ fn deep_nesting_entities_and_huge_files_do_no_harm() {
     let yaml = Folder::with(&[("a.jpg", ""), ("data.yaml", &format!("names: [a]\nx: {}", deep("[", "]")))]);
     assert!(yaml.try_open("", &OpenOptions::default()).is_err());
 }
+
+#[test]
+fn a_labelme_rectangle_is_a_box_however_its_type_is_spelled() {
+    let text = r#"{"shapes": [{"label": "cat", "points": [[10, 10], [30, 20]], "shape_type": " Rectangle "}]}"#;
+    let dataset = Folder::with(&[("a.jpg", ""), ("a.json", text)]).open().dataset;
+    assert_eq!(dataset.images[0].objects[0].shape, lookonce::dataset::Shape::Box);
+}
+
+#[test]
+fn blank_lines_may_come_before_the_xml_declaration() {
+    let text = format!("\u{feff}\r\n <?xml version=\"1.0\"?>\n{}", voc(&voc_object("cat")));
+    let folder = Folder::with(&[("a.jpg", ""), ("a.xml", &text)]);
+    let mut opened = folder.open();
+    assert_eq!(labels(&opened.dataset), BOX);
+    change_classes(&mut opened, |classes| classes[0].name = "elk".into());
+    assert_eq!(folder.read("a.xml"), text.replace("cat", "elk"));
+}
+
+#[test]
+fn pythons_nan_and_infinity_cost_only_the_boxes_that_need_them() {
+    let annotations = r#"{"id": 1, "note": "NaN ]\"", "loss": -Infinity, "area": NaN, "image_id": 7, "category_id": 1,
+        "bbox": [10, 10, 20, 10], "keypoints": [NaN, NaN, 0, 5, 6, 2]},
+        {"id": 2, "image_id": 7, "category_id": 1, "bbox": [NaN, 2, 3, Infinity]}"#;
+    let text =
+        coco(r#"{"id": 1, "name": "cat", "supercategory": NaN}"#, annotations).replacen('{', r#"{"best": NaN, "#, 1);
+    let folder = Folder::with(&[("set.json", &text)]);
+    let mut opened = folder.open();
+    assert_eq!(labels(&opened.dataset), ["a cat 10 10 30 20 1:5,6,2"]);
+    assert!(matches!(&problems(&opened)[..], [only] if only.starts_with("set.json:5: annotation skipped: found NaN")));
+    change(&mut opened, 0, |objects| objects[0].rect.as_mut().unwrap().x2 += 1.0);
+    assert_eq!(folder.read("set.json"), text.replace("20, 10]", "21, 10]").replace("\"area\": NaN", "\"area\": 210"));
+}

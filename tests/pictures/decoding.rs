@@ -26,6 +26,10 @@ fn loaded(bytes: &[u8]) -> lookonce::Result<Picture> {
     imaging::load(&written("photo.jpg", bytes).1)
 }
 
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/pictures/fixtures").join(name)
+}
+
 /// Black but for the top left quarter.
 fn marked_corner(width: u32, height: u32) -> RgbImage {
     RgbImage::from_fn(width, height, |x, y| Rgb([if x < width / 2 && y < height / 2 { 255 } else { 0 }; 3]))
@@ -94,9 +98,10 @@ fn grey_becomes_rgb() {
 }
 
 #[test]
-fn cmyk_and_progressive_files_keep_their_colours() {
-    for name in ["cmyk.jpg", "cmyk.tif", "progressive.jpg"] {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/pictures/fixtures").join(name);
+fn less_common_kinds_of_file_keep_their_colours() {
+    let tiffs = ["cmyk.tif", "palette.tif", "palette-1-bit.tif", "ycbcr.tif", "ycbcr-jpeg.tif"];
+    for name in ["cmyk.jpg", "progressive.jpg"].into_iter().chain(tiffs) {
+        let path = fixture(name);
         for side in [64, 16] {
             let pixels = imaging::load_within(&path, PixelSize::new(side, side)).unwrap().pixels;
             let found = [pixels[(2, 2)].0, pixels[(side - 2, 2)].0].concat();
@@ -111,6 +116,19 @@ fn sixteen_bits_are_stretched_over_the_range_in_use() {
     for format in [ImageFormat::Png, ImageFormat::Tiff] {
         let picture = loaded(&encoded(sensor.clone(), format)).unwrap();
         assert_eq!(picture.pixels.into_raw(), [0, 0, 0, 51, 51, 51, 255, 255, 255]);
+    }
+}
+
+#[test]
+fn tiffs_of_32_bits_or_of_grey_with_alpha() {
+    for (name, greys) in
+        [("grey-i32.tif", [0, 51, 255]), ("grey-f32.tif", [0, 51, 255]), ("grey-alpha.tif", [0, 136, 204])]
+    {
+        assert_eq!(
+            imaging::load(&fixture(name)).unwrap().pixels.into_raw(),
+            greys.map(|grey| [grey; 3]).concat(),
+            "{name}"
+        );
     }
 }
 

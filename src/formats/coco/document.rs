@@ -92,7 +92,7 @@ struct Stated {
     /// The box is only there because COCO's tools need one.
     #[serde(default)]
     points_only: Switch,
-    keypoints: Option<Vec<Number>>,
+    keypoints: Option<Vec<Option<Number>>>,
     #[serde(default)]
     segmentation: HasContent,
 }
@@ -129,11 +129,12 @@ impl TryFrom<Stated> for Annotation {
     }
 }
 
-fn landmarks(numbers: &[Number]) -> Result<Vec<Landmark>, String> {
+fn landmarks(numbers: &[Option<Number>]) -> Result<Vec<Landmark>, String> {
     let (triples, []) = numbers.as_chunks::<3>() else {
         return Err("keypoints must come in threes: x, y, visibility".into());
     };
-    let landmark = |[x, y, visibility]: &[Number; 3]| {
+    let landmark = |triple: &[Option<Number>; 3]| {
+        let [Some(x), Some(y), Some(visibility)] = triple else { return Ok(Landmark::default()) };
         Ok(Landmark {
             position: Point::new(coordinate(x.0)?, coordinate(y.0)?),
             visibility: Visibility::from_number(visibility.0),

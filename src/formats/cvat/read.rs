@@ -13,7 +13,8 @@ use crate::formats::syntax::{Parse, coordinate, corner_and_size, is_yes, number,
 use crate::geometry::{Point, Rect, Size};
 
 pub fn parse(text: &str) -> Parse<Sheet> {
-    let document = xml::parse(text)?;
+    let text = xml::parsable(text);
+    let document = xml::parse(&text)?;
     let root = xml::root(&document, "annotations")?;
     if let Some(track) = xml::child(root, "track") {
         return Err(xml::flaw(track, "holds video tracks; export the task as \"CVAT for images\""));

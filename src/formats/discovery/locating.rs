@@ -28,6 +28,12 @@ struct Start {
 }
 
 impl Start {
+    /// The existing file that a name means. A space before it is usually stray, but may be the file's own.
+    fn find(&self, root: &Path, name: &str) -> Option<PathBuf> {
+        let spaced = name.starts_with(' ').then(|| PathBuf::from(name.trim_end().replace('\\', "/")));
+        spaced.into_iter().chain([stated_path(name)]).find_map(|stated| existing(root, self.resolve(&stated)))
+    }
+
     fn resolve(&self, stated: &Path) -> PathBuf {
         tidied(&self.folder.join(if self.name_only { stated.file_name().map_or(stated, Path::new) } else { stated }))
     }
@@ -35,10 +41,9 @@ impl Start {
 
 impl<'a> Locator<'a> {
     pub fn new(root: &'a Path, document: &Path, names: &[impl AsRef<str>]) -> Self {
-        let probes: Vec<_> =
-            names.iter().step_by(names.len().div_ceil(PROBES).max(1)).map(|name| stated_path(name.as_ref())).collect();
+        let probes: Vec<_> = names.iter().step_by(names.len().div_ceil(PROBES).max(1)).map(AsRef::as_ref).collect();
         let own = Start { folder: folder_of(document).to_owned(), name_only: false };
-        let mut missing: Vec<_> = probes.iter().collect();
+        let mut missing = probes;
         let mut starts = Vec::new();
         let folders = std::cell::LazyCell::new(|| likely_folders(root, document));
         let others = [false, true]
@@ -46,7 +51,7 @@ impl<'a> Locator<'a> {
             .flat_map(|name_only| folders.iter().map(move |folder| Start { folder: folder.clone(), name_only }));
         for start in std::iter::once(own.clone()).chain(others) {
             let before = missing.len();
-            missing.retain(|probe| existing(root, start.resolve(probe)).is_none());
+            missing.retain(|probe| start.find(root, probe).is_none());
             if missing.len() < before {
                 starts.push(start);
             }
@@ -59,9 +64,8 @@ impl<'a> Locator<'a> {
 
     pub fn path(&self, name: &str) -> PathBuf {
         let stated = stated_path(name);
-        let mut paths = self.starts.iter().map(|start| start.resolve(&stated));
-        let found = (self.starts.len() > 1 || !is_image_name(&stated))
-            .then(|| paths.find_map(|path| existing(self.root, path)));
+        let is_in_doubt = self.starts.len() > 1 || !is_image_name(&stated) || name.starts_with(' ');
+        let found = is_in_doubt.then(|| self.starts.iter().find_map(|start| start.find(self.root, name)));
         found.flatten().unwrap_or_else(|| self.starts[0].resolve(&stated))
     }
 

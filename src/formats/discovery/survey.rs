@@ -48,9 +48,9 @@ impl Survey {
         Self::walk(root, |_| true)
     }
 
-    /// Surveys a folder above `part`, entering only the folders that look like other parts of its dataset.
-    pub fn around(root: &Path, part: &Path) -> Result<Self> {
-        Self::walk(root, |name| is_part_folder(name) || part.starts_with(root.join(name)))
+    /// Surveys a folder above `parts`, entering only the folders that look like other parts of their dataset.
+    pub fn around(root: &Path, parts: &[PathBuf]) -> Result<Self> {
+        Self::walk(root, |name| is_part_folder(name) || parts.iter().any(|part| part.starts_with(root.join(name))))
     }
 
     fn walk(root: &Path, enters: impl Fn(&OsStr) -> bool) -> Result<Self> {

@@ -34,7 +34,7 @@ impl Stated<'_> {
     }
 
     fn is(&self, kind: &str) -> bool {
-        self.shape_type.as_ref().is_some_and(|stated| stated.0.eq_ignore_ascii_case(kind))
+        self.shape_type.as_ref().is_some_and(|stated| stated.0.trim().eq_ignore_ascii_case(kind))
     }
 
     fn point(&self, index: usize) -> Point {

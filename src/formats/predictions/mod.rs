@@ -1,5 +1,6 @@
 //! Files of detections: COCO results, YOLO text with scores, and the text of the mAP tools.
 
+mod columns;
 mod results;
 mod text;
 
@@ -80,7 +81,7 @@ impl ImageNames {
     fn find_stated(&self, name: &str) -> Result<Option<ImageIndex>, String> {
         // A path that names other folders is another image, unless it is a path on another machine.
         let path = stated_path(name);
-        if path.is_absolute() {
+        if path.has_root() || name.get(1..2) == Some(":") {
             self.find(&[name, &file_name(&path)])
         } else {
             self.find(&[name, &with_slashes(&path)])

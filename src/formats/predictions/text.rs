@@ -1,24 +1,29 @@
 //! A text file of detections per image: YOLO's `class x y width height [points] score` in fractions, or the mAP
-//! tools' `class score left top right bottom` in pixels.
+//! tools' `class score left top right bottom` in pixels. Fractions come in other orders too.
 
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::columns::{Columns, Evidence};
 use super::{ClassNames, ImageNames, Predictions, read_text};
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{Dataset, Detection, ImageIndex, Landmark};
 use crate::formats::BoxLayout;
 use crate::formats::contents::{placeholder_name, problems_from};
 use crate::formats::discovery::Survey;
-use crate::formats::discovery::names::{file_name, folder_of, stem};
+use crate::formats::discovery::names::{file_name, folder_of, is_called, stem};
 use crate::formats::sidecar::size_of;
-use crate::formats::syntax::Parse;
 use crate::formats::syntax::rows::{Row, rows};
-use crate::formats::yolo::{class_number, fractions_to_rect, looks_like_row};
+use crate::formats::syntax::{LineIndex, Parse, number};
+use crate::formats::yolo::{class_number, fractions_to_rect, is_fraction, looks_like_row};
 use crate::geometry::{Point, Rect, Size};
 use crate::{Error, Result};
+
+/// The order of the columns is judged by about this many rows, taken from the tops of the files.
+const ROWS_JUDGED: usize = 2000;
+const ROWS_JUDGED_PER_FILE: usize = 50;
 
 /// A detection, with the name of its class unless that is a number.
 type Named = (Option<String>, Detection);
@@ -37,14 +42,20 @@ pub fn read(path: &Path, dataset: &Dataset, layout: BoxLayout, predictions: &mut
         ));
     }
     let (images, mut strangers, mut matched) = (ImageNames::new(dataset), Vec::new(), Vec::new());
-    for file in files.iter().filter(|file| !file.ends_with("classes.txt")) {
+    for file in files.iter().filter(|file| !is_called(file, "classes.txt")) {
         let in_folder = format!("{}/{}", file_name(folder_of(file)), stem(file));
         match images.find(&[&in_folder, &stem(file)]).map_err(|message| Error::file(file, message))? {
             Some(image) => matched.push((file, image)),
             None => strangers.push(stem(file).into_owned()),
         }
     }
-    let outcomes: Vec<_> = matched.par_iter().map(|&(file, image)| read_file(file, dataset, image, layout)).collect();
+    let columns = match layout {
+        BoxLayout::Yolo => Columns::YOLO,
+        BoxLayout::ScoreFirst => Columns::SCORE_FIRST,
+        BoxLayout::Corners | BoxLayout::Xywh => judge_columns(&matched, dataset, &mut predictions.problems)?,
+    };
+    let read = |&(file, image): &(&PathBuf, _)| read_file(file, dataset, image, layout, columns);
+    let outcomes: Vec<_> = matched.par_iter().map(read).collect();
     let mut names = ClassNames::new(&predictions.classes);
     let mut seen = FxHashSet::default();
     for (&(file, image), outcome) in matched.iter().zip(outcomes) {
@@ -69,21 +80,87 @@ pub fn read(path: &Path, dataset: &Dataset, layout: BoxLayout, predictions: &mut
     Ok(strangers)
 }
 
+/// A row's class and the five numbers after it, if it has just those.
+fn class_and_five(row: Row<'_>) -> Parse<(&str, [f64; 5])> {
+    let fields = row.fields();
+    let Some((name, numbers)) = fields.split_last_chunk::<5>().filter(|(name, _)| !name.is_empty()) else {
+        return Err(row.flaw("expected `class score left top right bottom`"));
+    };
+    let numbers = row.numbers(numbers)?;
+    Ok((row.joined(name), std::array::from_fn(|column| numbers[column])))
+}
+
+/// As [`class_and_five`], for a row with four fractions and, before or after them, a score.
+fn class_and_fractions(row: Row<'_>) -> Option<(&str, [f64; 5])> {
+    let (name, numbers) = class_and_five(row).ok()?;
+    let has_more_numbers = name.contains([' ', '\t', ',', ';']) && looks_like_row(row);
+    let has_fractions = numbers.windows(4).any(|sides| sides.iter().all(|side| is_fraction(*side)));
+    let is_whole_pixels = numbers[1..].iter().all(|side| side.fract() == 0.0) && !looks_like_row(row);
+    (has_fractions && !has_more_numbers && !is_whole_pixels).then_some((name, numbers))
+}
+
+fn is_in_fractions(text: &str) -> bool {
+    rows(text).take(8).all(|row| looks_like_row(row) || class_and_fractions(row).is_some())
+}
+
+fn judge_columns(files: &[(&PathBuf, ImageIndex)], dataset: &Dataset, problems: &mut Vec<Problem>) -> Result<Columns> {
+    let (mut evidence, mut first, mut rows_seen) = (Vec::new(), None, 0);
+    for &(file, image) in files {
+        let text = read_text(file)?;
+        let tops = || rows(&text).take(ROWS_JUDGED_PER_FILE);
+        if let Some(size) = is_in_fractions(&text).then(|| size_of(dataset, image)).flatten() {
+            for (row, (_, numbers)) in tops().filter_map(|row| Some((row, class_and_fractions(row)?))) {
+                evidence.push(Evidence { numbers, size: size.into(), labels: &dataset.images[image].objects });
+                first.get_or_insert_with(|| (file, LineIndex::new(text.as_bytes()).line_at(row.start)));
+            }
+        }
+        rows_seen += tops().count();
+        if rows_seen >= ROWS_JUDGED {
+            break;
+        }
+    }
+    let Some((file, line)) = first else { return Ok(Columns::YOLO) };
+    let Some(columns) = Columns::proved_by(&evidence) else {
+        let (yolo, score_first) = (Columns::YOLO, Columns::SCORE_FIRST);
+        let choice = format!("{yolo} (--box-layout yolo) or {score_first} (--box-layout score-first)");
+        return Err(Error::line(file, line, format!("could be {choice}, and no row tells which")));
+    };
+    if columns != Columns::YOLO {
+        let message =
+            format!("was read as {columns}, which fits the images better than YOLO's order (--box-layout yolo)");
+        problems.push(Problem { line: Some(line), ..Problem::new(ProblemKind::OddRecord, file, message) });
+    }
+    Ok(columns)
+}
+
 fn read_file(
     file: &Path,
     dataset: &Dataset,
     image: ImageIndex,
     layout: BoxLayout,
+    columns: Columns,
 ) -> Result<(Vec<Named>, Vec<Problem>)> {
     let text = read_text(file)?;
     let size = std::cell::LazyCell::new(|| size_of(dataset, image));
-    let is_yolo = rows(&text).take(8).all(looks_like_row);
-    let read = |row: Row| match is_yolo {
-        true => {
-            let size = size.ok_or_else(|| row.flaw("is in fractions of an image whose size is not known"))?;
-            read_fractions(row, dataset, size.into()).map(|detection| (None, detection))
+    // Rows with class names and no image size are for text labels, which are then in the same fractions.
+    let has_fractions = is_in_fractions(&text) && (size.is_some() || rows(&text).take(1).all(looks_like_row));
+    let read = |row: Row| {
+        if !has_fractions {
+            let (name, [score, sides @ ..]) = class_and_five(row)?;
+            return Ok((
+                Some(name.to_owned()),
+                Detection { score, rect: layout.rect(row, sides)?, ..Detection::default() },
+            ));
         }
-        false => read_pixels(row, layout),
+        let size = size.ok_or_else(|| row.flaw("is in fractions of an image whose size is not known"))?.into();
+        let Some((name, numbers)) = class_and_fractions(row) else {
+            return read_yolo_row(row, dataset, size).map(|detection| (None, detection));
+        };
+        let (score, rect) =
+            columns.read(numbers, size).ok_or_else(|| row.flaw(format!("is not {columns} in fractions")))?;
+        let class = number(name).ok().map(|class| class_number(row, class)).transpose()?;
+        let detection = Detection { class: class.unwrap_or(0), score, rect, ..Detection::default() };
+        Ok((class.is_none().then(|| name.to_owned()), detection))
     };
     let detections = rows(&text).map(read).collect::<Parse<_>>().map_err(|flaw| flaw.in_file(file, &text))?;
     let mut seen = FxHashSet::default();
@@ -92,17 +169,8 @@ fn read_file(
     Ok((detections, problems_from(file, &text, Vec::from_iter(repeat))))
 }
 
-fn read_pixels(row: Row, layout: BoxLayout) -> Parse<Named> {
-    let fields = row.fields();
-    let Some((name, numbers)) = fields.split_last_chunk::<5>().filter(|(name, _)| !name.is_empty()) else {
-        return Err(row.flaw("expected `class score left top right bottom`"));
-    };
-    let numbers = row.numbers(numbers)?;
-    let rect = layout.rect(row, [numbers[1], numbers[2], numbers[3], numbers[4]])?;
-    Ok((Some(row.joined(name).to_owned()), Detection { score: numbers[0], rect, ..Detection::default() }))
-}
-
-fn read_fractions(row: Row, dataset: &Dataset, size: Size) -> Parse<Detection> {
+/// A row that may have landmarks, a polygon or a track id.
+fn read_yolo_row(row: Row, dataset: &Dataset, size: Size) -> Parse<Detection> {
     let numbers = row.numbers(&row.fields())?;
     if numbers.len() < 5 {
         return Err(row.flaw("expected `class x y width height score`"));

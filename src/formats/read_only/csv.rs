@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{ReaderBuilder, StringRecord};
 
 use crate::Result;
 use crate::dataset::Object;
@@ -58,8 +58,8 @@ impl Header {
     }
 
     fn read(&self, record: &StringRecord, start: usize) -> Result<Listed, String> {
-        let field = |column: usize| record.get(column).unwrap_or_default();
-        if record.iter().skip(self.width).any(|extra| !extra.is_empty()) {
+        let field = |column: usize| record.get(column).unwrap_or_default().trim();
+        if record.iter().skip(self.width).any(|extra| !extra.trim().is_empty()) {
             return Err(format!("has {} fields, where the header has {}", record.len(), self.width));
         }
         if field(self.file).is_empty() || field(self.class).is_empty() && !is_image_name(Path::new(field(self.file))) {
@@ -67,7 +67,7 @@ impl Header {
         }
         let size =
             self.size.and_then(|(width, height)| stated_size(number(field(width)).ok(), number(field(height)).ok()));
-        let mut listed = Listed { name: field(self.file).to_owned(), size, ..Listed::default() };
+        let mut listed = Listed { name: record[self.file].to_owned(), size, ..Listed::default() };
         if self.sides.iter().chain([&self.class]).any(|&column| !field(column).is_empty()) {
             let [x1, y1, x2, y2] = self.sides.map(|column| number(field(column)));
             listed.objects.push(Found::new(field(self.class), start, Object::boxed(0, corners([x1?, y1?, x2?, y2?])?)));
@@ -98,15 +98,14 @@ fn parse(text: &str) -> Parse<Sheet> {
     let header = Header::find(text)
         .ok_or_else(|| Flaw::new(0, "needs a header with filename, class, xmin, ymin, xmax and ymax"))?;
     let body = &text[header.start..];
-    let mut reader =
-        ReaderBuilder::new().delimiter(header.delimiter).flexible(true).trim(Trim::All).from_reader(body.as_bytes());
+    let mut reader = ReaderBuilder::new().delimiter(header.delimiter).flexible(true).from_reader(body.as_bytes());
     let titles = reader.headers().map_err(|error| Flaw::new(header.start, error))?.clone();
     let (mut sheet, mut record) = (Sheet::default(), StringRecord::new());
     while reader.read_record(&mut record).map_err(|error| Flaw::new(header.start, error))? {
         let rest =
             body.as_bytes().get(record.position().map_or(0, |position| position.byte() as usize)..).unwrap_or_default();
         let start = text.len() - rest.trim_ascii_start().len();
-        if record.iter().all(str::is_empty) || record == titles {
+        if record.iter().all(|field| field.trim().is_empty()) || record == titles {
             continue;
         }
         match header.read(&record, start) {

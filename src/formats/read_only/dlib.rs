@@ -36,7 +36,8 @@ impl LabelFormat for Dlib {
 }
 
 fn parse(file: &Path, text: &str) -> Parse<Sheet> {
-    let document = xml::parse(text)?;
+    let text = xml::parsable(text);
+    let document = xml::parse(&text)?;
     let root = xml::root(&document, "dataset")?;
     // Most of these files have one class and do not name it.
     let title = xml::child_text(root, "name").unwrap_or_default() + &stem(file);

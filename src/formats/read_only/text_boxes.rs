@@ -15,7 +15,8 @@ use crate::formats::syntax::{Parse, corner_and_size, corners, number};
 use crate::formats::{Format, LabelFormat};
 use crate::geometry::Rect;
 
-/// What the four numbers of a box in a text file are.
+/// What the numbers of a row in a text file are. The last two concern only predictions in fractions of the image,
+/// whose order is otherwise judged from the rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum BoxLayout {
     /// Left, top, right, bottom
@@ -24,15 +25,27 @@ pub enum BoxLayout {
     Corners,
     /// Left, top, width, height
     Xywh,
+    /// Predictions in fractions: centre x, centre y, width, height, score
+    Yolo,
+    /// Predictions in fractions: score, centre x, centre y, width, height
+    ScoreFirst,
 }
 
 impl BoxLayout {
+    /// A name for menus.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Corners => "Corners, or detected",
+            Self::Xywh => "Left, top, width, height",
+            Self::Yolo => "Fractions, score last",
+            Self::ScoreFirst => "Fractions, score first",
+        }
+    }
+
     pub(in crate::formats) fn description(self) -> &'static str {
         match self {
-            Self::Corners => {
-                "text boxes were read as left, top, right, bottom (--box-layout xywh reads width and height)"
-            }
             Self::Xywh => "text boxes were read as left, top, width, height",
+            _ => "text boxes were read as left, top, right, bottom (--box-layout xywh reads width and height)",
         }
     }
 

@@ -14,6 +14,9 @@ use super::{Flaw, Parse, content_start};
 const STRETCH_BYTES: usize = 256 << 10;
 const STRETCHES_PER_THREAD: usize = 8;
 
+/// What Python writes for numbers that JSON has no form for.
+const NOT_NUMBERS: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
+
 pub fn skip_space(text: &str, at: usize) -> usize {
     at + text.as_bytes()[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count()
 }
@@ -42,15 +45,40 @@ pub fn value_at<'a, T: Deserialize<'a>>(text: &'a str, start: usize) -> Parse<(T
         Some(Err(error)) => {
             let line_start: usize = rest.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
             let offset = text.floor_char_boundary(start + line_start + error.column().saturating_sub(1));
-            let message = error.to_string();
-            let cause = match &text[offset..] {
-                rest if rest.starts_with("NaN") || rest.starts_with("Infinity") => "JSON has no NaN or Infinity",
-                _ => message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause),
-            };
-            Err(Flaw::new(offset, cause))
+            if NOT_NUMBERS.iter().any(|word| text[offset..].starts_with(word)) {
+                return value_with_not_numbers(text, start, offset);
+            }
+            Err(Flaw::new(offset, cause_of(&error)))
         }
         None => Err(Flaw::new(start, "the file ends before its JSON does")),
     }
+}
+
+fn cause_of(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+}
+
+/// As [`value_at`], with `null` for each of [`NOT_NUMBERS`], the first of which is at `first`.
+#[cold]
+fn value_with_not_numbers<'a, T: Deserialize<'a>>(text: &str, start: usize, first: usize) -> Parse<(T, usize)> {
+    let (mut plain, mut at, mut depth) = (String::new(), start, 0);
+    while at == start || depth > 0 {
+        let rest = &text[at..];
+        let word = NOT_NUMBERS.iter().find(|word| rest.starts_with(**word));
+        let length = match rest.chars().next().ok_or_else(|| Flaw::new(at, "the file ends before its JSON does"))? {
+            '"' => value_end(text, at)? - at,
+            symbol => {
+                depth += i32::from(matches!(symbol, '[' | '{')) - i32::from(matches!(symbol, ']' | '}'));
+                word.map_or(symbol.len_utf8(), |word| word.len())
+            }
+        };
+        plain.push_str(if word.is_some() { "null" } else { &rest[..length] });
+        at += length;
+    }
+    let value = serde_json::from_str::<serde_json::Value>(&plain).and_then(T::deserialize);
+    let flaw = |error| Flaw::new(first, cause_of(&error).replace("invalid type: null", "found NaN or Infinity"));
+    Ok((value.map_err(flaw)?, at))
 }
 
 pub fn value_end(text: &str, start: usize) -> Parse<usize> {

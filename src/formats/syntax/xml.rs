@@ -1,8 +1,17 @@
 //! Reading XML whatever the case of its names, and changing it in place.
 
+use std::borrow::Cow;
+
 use roxmltree::{Document, Node, ParsingOptions};
 
-use super::{Flaw, Parse, Patch, coordinate, line_end};
+use super::{Flaw, Parse, Patch, content_start, coordinate, line_end};
+
+/// The text with a declaration that follows blank lines, which XML forbids, made harmless. Every offset stays.
+pub fn parsable(text: &str) -> Cow<'_, str> {
+    let content = &text[content_start(text)..];
+    let is_late = !content.starts_with('<') && content.trim_ascii_start().starts_with("<?xml");
+    if is_late { text.replacen("<?xml", "<?old", 1).into() } else { text.into() }
+}
 
 pub fn parse(text: &str) -> Parse<Document<'_>> {
     // A bare DOCTYPE is harmless, but entities can multiply a file's size.

@@ -9,12 +9,15 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::YAML;
+use super::layout::locate;
 use super::rows::{MOST_CLASSES, MOST_LANDMARKS, Pose};
 use crate::dataset::{Class, LandmarkTemplate};
 use crate::formats::Format;
 use crate::formats::contents::{Source, class_name, placeholder_name};
 use crate::formats::discovery::identify;
-use crate::formats::discovery::names::{file_name, folder_of, has_extension, is_part_folder, usual_split_name};
+use crate::formats::discovery::names::{
+    file_name, folder_of, has_extension, is_called, is_part_folder, relative_to, stated_path, usual_split_name,
+};
 use crate::formats::syntax::json::Number;
 use crate::formats::syntax::{content_start, rows};
 use crate::{Error, Result};
@@ -54,30 +57,40 @@ struct Yaml {
     classes: Value,
 }
 
-/// A list of names, or a map to them from their numbers.
-struct Names(Vec<String>);
+/// A list of names, a map to them from their numbers, or the file that lists them.
+enum Names {
+    Listed(Vec<String>),
+    File(String),
+}
+
+struct NamesVisitor;
 
 impl<'de> Deserialize<'de> for Names {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self(Vec::new()))
+        deserializer.deserialize_any(NamesVisitor)
     }
 }
 
-impl<'de> Visitor<'de> for Names {
-    type Value = Self;
+impl<'de> Visitor<'de> for NamesVisitor {
+    type Value = Names;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("class names, as a list or by their numbers")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut names: A) -> Result<Self, A::Error> {
-        while let Some(name) = names.next_element::<Option<String>>()? {
-            self.0.push(name.unwrap_or_default());
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Names, A::Error> {
+        let mut names = Vec::new();
+        while let Some(name) = items.next_element::<Option<String>>()? {
+            names.push(name.unwrap_or_default());
         }
-        Ok(self)
+        Ok(Names::Listed(names))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self, A::Error> {
+    fn visit_str<E>(self, file: &str) -> Result<Names, E> {
+        Ok(Names::File(file.to_owned()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Names, A::Error> {
         let mut names = BTreeMap::new();
         while let Some((key, name)) = entries.next_entry::<String, Option<String>>()? {
             let number = key.parse().ok().filter(|&number: &usize| number < MOST_CLASSES);
@@ -87,7 +100,9 @@ impl<'de> Visitor<'de> for Names {
             );
         }
         let count = names.last_key_value().map_or(0, |(last, _)| last + 1);
-        Ok(Self((0..count).map(|number| names.remove(&number).unwrap_or_else(|| placeholder_name(number))).collect()))
+        Ok(Names::Listed(
+            (0..count).map(|number| names.remove(&number).unwrap_or_else(|| placeholder_name(number))).collect(),
+        ))
     }
 }
 
@@ -98,9 +113,13 @@ fn parse_yaml(path: &Path, text: &str) -> Result<Yaml> {
     })
 }
 
-/// The names in a `data.yaml`.
-pub fn yaml_names(path: &Path, text: &str) -> Result<Vec<String>> {
-    Ok(parse_yaml(path, text)?.names.map(|names| names.0).unwrap_or_default())
+/// The names in a `data.yaml`; `None` if it leaves them to another file.
+pub fn yaml_names(path: &Path, text: &str) -> Result<Option<Vec<String>>> {
+    Ok(match parse_yaml(path, text)?.names {
+        Some(Names::File(_)) => None,
+        Some(Names::Listed(names)) => Some(names),
+        None => Some(Vec::new()),
+    })
 }
 
 /// The names in a file with one on each line.
@@ -114,8 +133,7 @@ impl Config {
         let is_yolo =
             |file: &&PathBuf| source.survey.named.is_some() || identify(source.root(), file) == Some(Format::Yolo);
         let of_kind = |extensions| files.iter().filter(move |file| has_extension(file, extensions)).filter(is_yolo);
-        let lists =
-            files.iter().filter(|file| has_extension(file, &["names"]) || NAME_LISTS.contains(&&*file_name(file)));
+        let lists = files.iter().filter(|file| has_extension(file, &["names"]) || is_name_list(file));
         let mut config = Self::default();
         if let Some(yaml) = of_kind(YAML).next() {
             config.read_yaml(source, yaml)?;
@@ -124,11 +142,14 @@ impl Config {
         }
         for other in of_kind(YAML).skip(1).take(16) {
             let names = source.read(other).and_then(|text| yaml_names(other, &text));
-            if names.is_ok_and(|names| config.has_names(&names)) {
+            if names.ok().flatten().is_some_and(|names| config.has_names(&names)) {
                 config.name_files.push(other.clone());
             }
         }
         for list in lists {
+            if config.name_files.contains(list) {
+                continue;
+            }
             let is_first = config.classes.is_empty();
             let text = if is_first { source.read(list)? } else { source.read(list).unwrap_or_default() };
             let names = listed_names(&text);
@@ -137,7 +158,7 @@ impl Config {
             }
             if config.has_names(&names) {
                 config.name_files.push(list.clone());
-            } else if config.file.is_none() && file_name(list) == "classes.txt" {
+            } else if config.file.is_none() && is_called(list, "classes.txt") {
                 let is_prefix = names.iter().zip(&config.classes).all(|(name, class)| *name == class.name);
                 if !is_prefix {
                     return Err(Error::file(
@@ -164,9 +185,16 @@ impl Config {
             self.fixed_names = Some(format!("they are in {}, which only X-AnyLabeling writes", file.display()));
             return Ok(());
         }
-        let numbered =
-            || (0..yaml.nc.map_or(0, |count| count.0 as usize).min(MOST_CLASSES)).map(placeholder_name).collect();
-        let names: Vec<String> = yaml.names.map_or_else(numbered, |names| names.0);
+        let names = match yaml.names {
+            Some(Names::Listed(names)) => names,
+            Some(Names::File(list)) => self.read_name_list(source, file, &list)?.ok_or_else(|| {
+                Error::file(
+                    &path,
+                    format!("names must be a list, such as [cat, dog], or a file; there is no file {list:?}"),
+                )
+            })?,
+            None => (0..yaml.nc.map_or(0, |count| count.0 as usize).min(MOST_CLASSES)).map(placeholder_name).collect(),
+        };
         self.classes = names.iter().map(|name| Class::named(class_name(name))).collect();
         if let Some([landmarks, numbers]) = yaml.kpt_shape {
             if !(1..=MOST_LANDMARKS).contains(&landmarks) || !(2..=3).contains(&numbers) {
@@ -198,6 +226,20 @@ impl Config {
         Ok(())
     }
 
+    /// The names in the list that `file` points to, if that exists.
+    fn read_name_list(&mut self, source: &Source, file: &Path, stated: &str) -> Result<Option<Vec<String>>> {
+        let found = locate(&[source.root().join(folder_of(file))], &stated_path(stated)).filter(|list| list.is_file());
+        let Some(list) = found.map(|list| relative_to(&list, source.root())) else { return Ok(None) };
+        let names = listed_names(&source.read(&list)?).into_iter().map(str::to_owned).collect();
+        // Renaming a class must not reach a file that other datasets use, such as Darknet's own `coco.names`.
+        if list.starts_with("..") || list.has_root() {
+            self.fixed_names = Some(format!("they are in {}, outside the dataset", list.display()));
+        } else {
+            self.name_files.push(list);
+        }
+        Ok(Some(names))
+    }
+
     fn read_anylabeling_classes(&mut self, classes: &serde_json::Map<String, Value>, has_visibility: bool) {
         for (name, landmarks) in classes {
             let landmarks = LandmarkTemplate::with_sides(Vec::deserialize(landmarks).unwrap_or_default(), Vec::new());
@@ -212,6 +254,9 @@ impl Config {
             let split = usual_split_name(key.trim());
             if matches!(split, "train" | "val" | "test") {
                 self.splits.push((split.to_owned(), value.trim().to_owned()));
+            } else if key.trim() == "names" {
+                let names = self.read_name_list(source, file, value)?;
+                self.classes = names.into_iter().flatten().map(Class::named).collect();
             }
         }
         self.file = Some(file.to_owned());
@@ -220,10 +265,13 @@ impl Config {
     }
 }
 
+fn is_name_list(file: &Path) -> bool {
+    NAME_LISTS.iter().any(|name| is_called(file, name))
+}
+
 /// The files that may describe the dataset, likeliest first. One split's folder finds them above itself.
 fn candidates(source: &Source) -> Vec<PathBuf> {
-    let is_candidate =
-        |file: &&PathBuf| !has_extension(file, &["txt", "json", "xml"]) || NAME_LISTS.contains(&&*file_name(file));
+    let is_candidate = |file: &&PathBuf| !has_extension(file, &["txt", "json", "xml"]) || is_name_list(file);
     let mut files: Vec<_> = source.survey.texts.iter().filter(is_candidate).cloned().collect();
     files.sort_by_key(|file| (folder_of(file).components().count(), !file_name(file).starts_with("data")));
     let mut above = PathBuf::new();

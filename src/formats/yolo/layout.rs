@@ -1,21 +1,20 @@
-//! Finding a YOLO dataset's images, their splits and their label files.
+//! Finding a YOLO dataset's images and their splits.
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::config::Config;
-use super::rows::{Rows, looks_like_row};
+use super::label_files;
+use super::rows::Rows;
 use super::write::YoloWriter;
 use crate::Result;
 use crate::dataset::LabelState;
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::formats::contents::{Contents, Source};
 use crate::formats::discovery::Survey;
-use crate::formats::discovery::names::{
-    file_name, folder_of, is_kind_folder, is_part_folder, relative_to, split_in, stated_path, tidied,
-};
+use crate::formats::discovery::names::{file_name, folder_of, relative_to, stated_path, tidied};
 use crate::formats::discovery::pairing::unlabelled;
 use crate::formats::rules::Limits;
 use crate::formats::syntax::rows;
@@ -54,7 +53,7 @@ pub fn list(source: &Source) -> Result<Contents> {
             }
         }
     }
-    find_label_files(source, &mut contents, config.file.is_some());
+    label_files::find(source, &mut contents, config.file.is_some());
     for class in std::mem::take(&mut config.classes) {
         contents.classes.declare(class);
     }
@@ -112,7 +111,7 @@ fn read_splits(source: &Source, config: &Config, contents: &mut Contents) -> Res
 }
 
 /// The existing place that a path from another machine or working folder means: the path itself or its longest tail.
-fn locate(bases: &[PathBuf], stated: &Path) -> Option<PathBuf> {
+pub fn locate(bases: &[PathBuf], stated: &Path) -> Option<PathBuf> {
     let parts: Vec<_> = stated.components().filter(|part| matches!(part, Component::Normal(_))).collect();
     // A bare `images` could be any split's.
     let shortest = if parts.len() > 1 && stated.ends_with("images") && !stated.is_absolute() { 2 } else { 1 };
@@ -147,94 +146,4 @@ fn images_listed(source: &Source, list: &Path, bases: &[PathBuf]) -> Result<Vec<
         );
     }
     Ok(images)
-}
-
-/// The folder that trainers look in for the labels of a folder of images, if it is another one.
-pub fn mirrored_folder(images: &Path) -> Option<PathBuf> {
-    let mut parts: Vec<_> = images.iter().collect();
-    *parts.iter_mut().rfind(|part| part.eq_ignore_ascii_case("images") || **part == "JPEGImages")? = "labels".as_ref();
-    Some(parts.into_iter().collect())
-}
-
-pub fn label_file(folder: &Path, image: &Path) -> PathBuf {
-    folder.join(image.file_name().unwrap_or_default()).with_extension("txt")
-}
-
-/// The same for `img/val`, `Labels/valid` and `val_labels`.
-fn place_among_kinds(folder: &Path) -> PathBuf {
-    let names = folder.iter().filter(|name| !is_kind_folder(name));
-    names
-        .map(|name| name.to_str().filter(|_| is_part_folder(name)).and_then(split_in).map_or(name, AsRef::as_ref))
-        .collect()
-}
-
-/// The folders, besides `known`, whose first text files hold labels.
-fn other_label_folders<'a>(source: &'a Source, known: &FxHashSet<&Path>) -> Vec<&'a Path> {
-    // A sixth number is the score of a prediction.
-    let is_label = |row: rows::Row| looks_like_row(row) && row.fields().len() != 6;
-    let has_labels =
-        |file: &&PathBuf| source.read(file).is_ok_and(|text| rows::rows(&text).next().is_some_and(is_label));
-    let texts: Vec<_> = source.survey.with_extension(&["txt"]).collect();
-    let by_folder = texts.chunk_by(|a, b| folder_of(a) == folder_of(b));
-    let others =
-        by_folder.filter(|files| !known.contains(folder_of(files[0])) && files.iter().take(64).any(has_labels));
-    others.map(|files| folder_of(files[0])).collect()
-}
-
-fn find_label_files(source: &Source, contents: &mut Contents, has_config: bool) {
-    let root = source.root();
-    let mut by_folder: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for image in &contents.images {
-        by_folder.entry(folder_of(&image.path).as_os_str()).or_default().push(&image.path);
-    }
-    let mut label_folders = FxHashMap::default();
-    let has_file_in =
-        |folder: &Path, images: &[&PathBuf]| images.iter().any(|image| root.join(label_file(folder, image)).exists());
-    let mut without_labels = Vec::new();
-    for (&key, images) in &by_folder {
-        let own = Path::new(key);
-        let mirrored = mirrored_folder(own);
-        let nearby = [own.to_owned(), own.join("labels"), folder_of(own).join("labels"), Path::new("labels").join(own)];
-        let mut candidates = mirrored.iter().chain(&nearby).filter(|folder| root.join(folder).is_dir());
-        let used = candidates.find(|folder| has_file_in(folder, images)).cloned();
-        without_labels.extend(used.is_none().then_some(key));
-        contents.has_labels |= used.is_some();
-        let usual = mirrored.filter(|folder| has_config || root.join(folder).is_dir() || root.join("labels").is_dir());
-        label_folders.insert(key.to_owned(), used.or(usual).unwrap_or_else(|| own.to_owned()));
-    }
-    let mut others = Vec::new();
-    if !without_labels.is_empty() || !contents.has_labels {
-        others = other_label_folders(source, &label_folders.values().map(PathBuf::as_path).collect());
-    }
-    let mut by_place: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for &folder in &others {
-        by_place.entry(place_among_kinds(folder)).or_default().push(folder);
-    }
-    without_labels.sort();
-    for key in without_labels {
-        let Some(folders) = by_place.get_mut(&place_among_kinds(Path::new(key))) else { continue };
-        if let Some(found) = folders.iter().position(|folder| has_file_in(folder, &by_folder[key])) {
-            label_folders.insert(key.to_owned(), folders.remove(found).to_owned());
-            contents.has_labels = true;
-        }
-    }
-    if !contents.has_labels {
-        let message = "has YOLO labels, but no images were found for them; use folders called images and labels";
-        contents
-            .problems
-            .extend(others.into_iter().map(|folder| Problem::new(ProblemKind::MissingImage, folder, message)));
-    }
-    let file_of = |image: &Path| Arc::from(label_file(&label_folders[folder_of(image).as_os_str()], image));
-    contents.label_files = contents.images.iter().map(|image| file_of(&image.path)).collect();
-    let mut taken = FxHashSet::with_capacity_and_hasher(contents.images.len(), Default::default());
-    for (index, (image, file)) in contents.images.iter_mut().zip(&contents.label_files).enumerate() {
-        if !taken.insert(file.as_os_str()) || file.ends_with("classes.txt") {
-            image.state = LabelState::Unreadable;
-            let message = format!("would share {} with another file; rename the image", file.display());
-            contents.problems.push(Problem {
-                image: Some(index),
-                ..Problem::new(ProblemKind::UnreadableLabels, &image.path, message)
-            });
-        }
-    }
 }

@@ -1,12 +1,13 @@
 //! YOLO: a text file per image with a row per object, and the class names in a file of their own.
 
 mod config;
+mod label_files;
 mod layout;
 mod names;
 mod rows;
 mod write;
 
-pub use rows::{class_number, fractions_to_rect, looks_like_row};
+pub use rows::{class_number, fractions_to_rect, is_fraction, looks_like_row};
 
 use std::path::Path;
 
@@ -42,7 +43,7 @@ impl LabelFormat for Yolo {
     }
 
     fn suspects(&self, path: &Path) -> bool {
-        let name = file_name(path);
+        let name = file_name(path).to_ascii_lowercase();
         name == "classes.txt"
             || name == "data.yaml"
             || name.ends_with(".txt") && folder_of(path).iter().any(|folder| folder == "labels")

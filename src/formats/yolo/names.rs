@@ -16,10 +16,9 @@ use crate::{Error, Result};
 pub fn patch(file: &Path, text: &str, names: &[&str]) -> Result<Patch> {
     let mut patch = Patch::default();
     if has_extension(file, YAML) {
-        patch_yaml(&mut patch, text, &yaml_names(file, text)?, names);
-        if !yaml_names(file, &patch.clone().apply(text))
-            .is_ok_and(|written| written.iter().map(|name| class_name(name)).eq(names.iter().copied()))
-        {
+        patch_yaml(&mut patch, text, yaml_names(file, text)?.as_deref(), names);
+        let is_right = |written: Vec<String>| written.iter().map(|name| class_name(name)).eq(names.iter().copied());
+        if !yaml_names(file, &patch.clone().apply(text)).is_ok_and(|written| written.is_none_or(is_right)) {
             return Err(Error::file(file, "is laid out in a way that keeps its names from being changed"));
         }
     } else if has_extension(file, &["data"]) {
@@ -45,13 +44,15 @@ fn set_count(patch: &mut Patch, text: &str, row: Option<Row>, count: usize) {
     }
 }
 
-fn patch_yaml(patch: &mut Patch, text: &str, old: &[String], names: &[&str]) {
+/// Without `old` names, they are in another file and only their number is here.
+fn patch_yaml(patch: &mut Patch, text: &str, old: Option<&[String]>, names: &[&str]) {
     let is_outer = |row: &Row| row.start == content_start(text) || text[..row.start].ends_with(['\n', '\r']);
     let is_key = |row: &Row, key: &str| {
         is_outer(row) && row.text.split(':').next().is_some_and(|found| found.trim_matches(['"', '\'', ' ']) == key)
     };
     let lines: Vec<_> = rows::lines(text).filter(|row| !row.text.starts_with('#')).collect();
     set_count(patch, text, lines.iter().copied().find(|row| is_key(row, "nc")), names.len());
+    let Some(old) = old else { return };
     let flow = format!("names: [{}]", names.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", "));
     let Some(key) = lines.iter().position(|row| is_key(row, "names")) else { return rows::append(patch, text, [flow]) };
     let is_entry =

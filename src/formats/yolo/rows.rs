@@ -1,12 +1,8 @@
 //! The rows of a YOLO label file: boxes, boxes with landmarks, and polygons, in fractions of the image.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use rustc_hash::FxHashSet;
+use std::path::Path;
 
 use crate::dataset::{ClassIndex, Landmark, Object, Shape, Visibility};
-use crate::formats::discovery::names::{folder_of, has_extension};
 use crate::formats::revision::{Changes, Kept, padded};
 use crate::formats::sidecar::{Found, Labels, SidecarReader, SidecarWriter, Subject};
 use crate::formats::syntax::rows::{self, Row};
@@ -50,9 +46,13 @@ pub struct Rows {
     pub named_classes: usize,
 }
 
+pub fn is_fraction(number: f64) -> bool {
+    number.abs() <= LARGEST_FRACTION
+}
+
 pub fn looks_like_row(row: Row) -> bool {
     row.numbers(&row.fields()).is_ok_and(|numbers| {
-        numbers.len() >= 5 && numbers[0].fract() == 0.0 && numbers[1..5].iter().all(|n| n.abs() <= LARGEST_FRACTION)
+        numbers.len() >= 5 && numbers[0].fract() == 0.0 && numbers[1..5].iter().all(|n| is_fraction(*n))
     })
 }
 
@@ -69,7 +69,7 @@ pub fn fractions_to_rect(row: Row, numbers: &[f64], size: Size) -> Parse<Rect> {
 }
 
 fn check_fractions(row: Row, numbers: &[f64]) -> Parse<()> {
-    match numbers.iter().find(|number| number.abs() > LARGEST_FRACTION) {
+    match numbers.iter().find(|number| !is_fraction(**number)) {
         Some(number) => Err(row.flaw(format!("{number} is not a fraction of the image, as YOLO's coordinates are"))),
         None => Ok(()),
     }
@@ -147,24 +147,6 @@ impl SidecarReader for Rows {
             labels.doubts.push(row.flaw("has commas or semicolons, which lookonce reads but trainers do not"));
         }
         Ok(labels)
-    }
-
-    fn find_orphans(&self, root: &Path, label_files: &[Arc<Path>]) -> Vec<PathBuf> {
-        let known: FxHashSet<_> = label_files.iter().map(|file| file.as_os_str()).collect();
-        let folders: FxHashSet<_> = label_files.iter().map(|file| folder_of(file).as_os_str()).collect();
-        let mut orphans = Vec::new();
-        for folder in folders.into_iter().map(Path::new) {
-            let files = std::fs::read_dir(root.join(folder))
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| folder.join(entry.file_name()));
-            orphans.extend(files.filter(|file| {
-                !known.contains(file.as_os_str()) && has_extension(file, &["txt"]) && !file.ends_with("classes.txt")
-            }));
-        }
-        orphans.sort();
-        orphans
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::layout::{label_file, mirrored_folder};
+use super::label_files::{label_file, mirrored_folder};
 use super::names;
 use super::rows::{Pose, Rows, class_number, looks_like_row};
 use crate::Result;
