@@ -26,8 +26,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     // Huge pages pay in batch work. Among the window's many light threads they only cost memory and launch time.
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
-    let folders = directories::ProjectDirs::from("", "", "lookonce")
-        .ok_or_else(|| Error::invalid("there is no home folder to keep settings in"))?;
+    let folders =
+        crate::support::user_folders().ok_or_else(|| Error::invalid("there is no home folder to keep settings in"))?;
     crate::ui::run(crate::ui::Launch {
         dataset: arguments.dataset,
         options: arguments.options.options(),

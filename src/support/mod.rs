@@ -7,12 +7,19 @@ mod hub;
 mod progress;
 
 pub use atomic::{write_atomically, write_atomically_with};
-pub(crate) use download::{Download, hexadecimal};
+#[doc(hidden)]
+pub use download::Download;
+pub(crate) use download::hexadecimal;
 pub use error::{AtPath, Error, Result};
 pub use hub::HubFile;
 pub use progress::Progress;
 
+/// This user's folders for lookonce's settings and caches, if there is a home folder.
+pub(crate) fn user_folders() -> Option<directories::ProjectDirs> {
+    directories::ProjectDirs::from("", "", "lookonce")
+}
+
 /// Where this user's copies of things that can be made again go.
-pub fn cache_folder() -> Option<std::path::PathBuf> {
-    directories::ProjectDirs::from("", "", "lookonce").map(|folders| folders.cache_dir().to_owned())
+pub(crate) fn cache_folder() -> Option<std::path::PathBuf> {
+    user_folders().map(|folders| folders.cache_dir().to_owned())
 }
