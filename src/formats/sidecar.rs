@@ -10,7 +10,7 @@ use super::contents::{ClassTable, Contents, problems_from};
 use super::discovery::identify;
 use super::discovery::names::{folder_of, stated_path, tidied};
 use super::revision::{Changes, Revision, Rewrite, Writer};
-use super::storage::{Baselines, Files};
+use super::storage::{Baselines, Files, in_parallel};
 use super::syntax::{Draft, Flaw, Parse, Patch};
 use super::{Format, NewFile};
 use crate::dataset::problems::{Problem, ProblemKind};
@@ -253,11 +253,14 @@ pub struct Sidecars<W>(pub W);
 
 impl<W: SidecarWriter> Writer for Sidecars<W> {
     fn rewrite(&self, revision: &Revision, baselines: &mut Baselines) -> Result<Vec<Rewrite>> {
-        let rewrite = |image: ImageIndex| {
+        let mut images = revision.changed_since(revision.saved);
+        images.retain(|&image| revision.opened.images[image].state != LabelState::Unreadable);
+        baselines.load(images.iter().map(|&image| &*revision.label_files[image]))?;
+        let rewrite = |&image: &ImageIndex| {
             let label_file = &*revision.label_files[image];
             let subject = Subject { dataset: revision.now, image, label_file };
             let (opened, now) = (&revision.opened.images[image], &revision.now.images[image]);
-            let draft = match baselines.of(label_file)? {
+            let draft = match baselines.of(label_file) {
                 _ if now.state == LabelState::Unlabelled && now.objects.is_empty() => None,
                 Some(text) => Some(draft(&self.0, text, &revision.changes(image), &subject)?),
                 None if now.state == opened.state && now.objects.is_empty() => None,
@@ -265,8 +268,7 @@ impl<W: SidecarWriter> Writer for Sidecars<W> {
             };
             Ok((label_file.to_owned(), draft))
         };
-        let images = revision.changed_since(revision.saved).into_iter();
-        images.filter(|&image| revision.opened.images[image].state != LabelState::Unreadable).map(rewrite).collect()
+        in_parallel(&images, rewrite).into_iter().collect()
     }
 }
 

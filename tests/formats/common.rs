@@ -18,7 +18,7 @@ pub struct Folder(TempDir);
 impl Folder {
     /// A folder with these files. One with an image's name gets a 100×50 picture unless it is given content.
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
+        let folder = Self::inside(std::env::temp_dir());
         for (name, text) in files {
             if text.is_empty() && lookonce::imaging::is_image_name(Path::new(name)) {
                 folder.write(name, picture(SIZE.width, SIZE.height));
@@ -27,6 +27,11 @@ impl Folder {
             }
         }
         folder
+    }
+
+    /// An empty folder on the disk that `parent` is on.
+    pub fn inside(parent: impl AsRef<Path>) -> Self {
+        Self(tempfile::tempdir_in(parent).unwrap())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

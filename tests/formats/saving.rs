@@ -9,13 +9,13 @@ use lookonce::workspace::saving::{SaveState, Saver};
 
 use crate::common::*;
 
-struct Session {
-    dataset: Dataset,
-    saver: Saver,
+pub struct Session {
+    pub dataset: Dataset,
+    pub saver: Saver,
 }
 
 impl Session {
-    fn of(folder: &Folder) -> Self {
+    pub fn of(folder: &Folder) -> Self {
         let opened = folder.open();
         Self { dataset: opened.dataset, saver: Saver::start(opened.store, || {}) }
     }
@@ -26,7 +26,7 @@ impl Session {
         })
     }
 
-    fn draw(&mut self, image: usize) -> SaveState {
+    pub fn draw(&mut self, image: usize) -> SaveState {
         self.drawing(image).apply(&mut self.dataset);
         self.saver.save(&self.dataset);
         self.saver.flush()

@@ -62,7 +62,7 @@ pub fn read(root: &Path) -> Result<FxHashMap<PathBuf, Entry>> {
     let mut entries = FxHashMap::default();
     for line in read_bytes(&path)?.unwrap_or_default().split(|&byte| byte == b'\n') {
         if serde_json::from_slice::<Save<serde::de::IgnoredAny>>(line).is_ok_and(|save| save.version > VERSION) {
-            return Err(Error::file(path, "was written by a newer lookonce"));
+            return Err(Error::file(path, "was written by a newer lookonce; update to open this dataset"));
         }
         let save = serde_json::from_slice::<Save<Vec<Entry>>>(line).into_iter();
         entries.extend(save.flat_map(|save| save.files).map(|entry| (entry.file.clone(), entry)));
@@ -97,12 +97,14 @@ fn line(entries: &[Entry]) -> Vec<u8> {
     line
 }
 
-/// A path as a string or, if it is not Unicode, in the system's own form.
+/// A path as a string with `/` between its parts or, if it is not Unicode, in the system's own form.
 mod any_path {
     use std::ffi::OsString;
-    use std::path::{Path, PathBuf};
+    use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::formats::discovery::names::with_slashes;
 
     #[derive(Serialize, Deserialize)]
     #[serde(untagged)]
@@ -112,12 +114,13 @@ mod any_path {
     }
 
     pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-        path.as_os_str().to_owned().into_string().map_or_else(Form::Native, Form::Unicode).serialize(serializer)
+        let form = if path.to_str().is_some() { Form::Unicode(with_slashes(path)) } else { Form::Native(path.into()) };
+        form.serialize(serializer)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
         Ok(match Form::deserialize(deserializer)? {
-            Form::Unicode(text) => text.into(),
+            Form::Unicode(text) => text.replace('/', MAIN_SEPARATOR_STR).into(),
             Form::Native(native) => native.into(),
         })
     }

@@ -8,8 +8,10 @@ mod files;
 mod journal;
 mod lock;
 mod store;
+mod threads;
 mod tracking;
 
 pub use files::{Files, decode, read_bytes};
 pub use store::{Store, Version};
+pub use threads::in_parallel;
 pub use tracking::Baselines;

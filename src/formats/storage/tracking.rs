@@ -3,15 +3,17 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::{BufWriter, Write};
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::backups;
 use super::files::{Fingerprint, decode, read_bytes};
 use super::journal::{Entry, remove_if_there};
+use super::threads::in_parallel;
 use crate::formats::syntax::Draft;
 use crate::support::{AtPath, write_atomically_with};
 use crate::{Error, Result};
@@ -76,37 +78,61 @@ pub struct Baselines {
     opened_at: SystemTime,
     /// A file that is not here should not exist.
     expected: FxHashMap<OsString, Fingerprint>,
-    opened_with: FxHashMap<PathBuf, Option<Arc<String>>>,
-    on_disk: FxHashMap<PathBuf, Draft>,
+    opened_with: FxHashMap<OsString, Option<Arc<String>>>,
+    on_disk: FxHashMap<OsString, Draft>,
     /// Large files that need not be read again while their length and date stay the same.
     verified: FxHashMap<PathBuf, Stamp>,
-    pub(super) watched: Vec<PathBuf>,
+    /// Files that the present save relies on without changing them.
+    watched: Vec<PathBuf>,
+    /// Files that the present save has just found to be as expected.
+    just_read: FxHashSet<OsString>,
 }
 
 impl Baselines {
     pub(super) fn new(root: &Path, expected: FxHashMap<OsString, Fingerprint>) -> Self {
-        let (opened_with, on_disk, verified, watched) = Default::default();
-        Self { root: root.to_owned(), opened_at: SystemTime::now(), expected, opened_with, on_disk, verified, watched }
+        let (opened_with, on_disk, verified, watched, just_read) = Default::default();
+        Self {
+            root: root.to_owned(),
+            opened_at: SystemTime::now(),
+            expected,
+            opened_with,
+            on_disk,
+            verified,
+            watched,
+            just_read,
+        }
     }
 
-    /// The text that a file was opened with; `None` if it had none, or if that text is gone.
-    pub fn of(&mut self, file: &Path) -> Result<Option<Arc<String>>> {
-        if let Some(text) = self.opened_with.get(file) {
-            return Ok(text.clone());
+    /// Reads those of the files whose text is not known yet.
+    pub fn load<'a>(&mut self, files: impl Iterator<Item = &'a Path>) -> Result<()> {
+        let unread: Vec<_> = files.filter(|file| !self.opened_with.contains_key(file.as_os_str())).collect();
+        let read = |file: &&Path| {
+            let path = self.root.join(file);
+            let bytes = read_bytes(&path)?;
+            let is_as_expected = bytes.as_ref().map(|bytes| Fingerprint::of([bytes])) == self.expected(file);
+            let text = bytes.filter(|_| is_as_expected).map(|bytes| decode(&path, bytes)).transpose()?;
+            Ok((text.map(Arc::new), is_as_expected))
+        };
+        for (outcome, file) in in_parallel(&unread, read).into_iter().zip(unread) {
+            let (text, is_as_expected) = outcome?;
+            self.remember(file, text);
+            self.just_read.extend(is_as_expected.then(|| file.into()));
         }
-        let path = self.root.join(file);
-        let bytes = read_bytes(&path)?.filter(|bytes| Some(Fingerprint::of([bytes])) == self.expected(file));
-        let text = bytes.map(|bytes| decode(&path, bytes)).transpose()?.map(Arc::new);
-        self.remember(file, text.clone());
-        Ok(text)
+        Ok(())
+    }
+
+    /// The text that a loaded file was opened with; `None` if it had none, or if that text is gone.
+    pub fn of(&self, file: &Path) -> Option<Arc<String>> {
+        self.opened_with.get(file.as_os_str()).cloned().flatten()
     }
 
     /// As [`of`](Self::of), for a file that was not read when the dataset was opened.
     pub fn of_unread(&mut self, file: &Path) -> Result<Option<Arc<String>>> {
-        if !self.opened_with.contains_key(file) {
+        if !self.opened_with.contains_key(file.as_os_str()) {
             self.accept_disk(file)?;
+            self.load([file].into_iter())?;
         }
-        self.of(file)
+        Ok(self.of(file))
     }
 
     /// Makes it a conflict, for this save, if another program has changed a file that the save relies on.
@@ -116,9 +142,9 @@ impl Baselines {
 
     /// Takes the text of a file from a reader that kept it.
     pub fn remember(&mut self, file: &Path, text: Option<Arc<String>>) {
-        if !self.opened_with.contains_key(file) {
-            self.on_disk.extend(text.clone().map(|text| (file.to_owned(), Draft::unchanged(text))));
-            self.opened_with.insert(file.to_owned(), text);
+        if !self.opened_with.contains_key(file.as_os_str()) {
+            self.on_disk.extend(text.clone().map(|text| (file.into(), Draft::unchanged(text))));
+            self.opened_with.insert(file.into(), text);
         }
     }
 
@@ -127,19 +153,23 @@ impl Baselines {
     }
 
     pub(super) fn last_written(&self, file: &Path) -> Option<Content> {
-        self.on_disk.get(file).map(|draft| Content::new(Some(draft.clone())))
+        self.on_disk.get(file.as_os_str()).map(|draft| Content::new(Some(draft.clone())))
     }
 
     /// Whether another program has changed, made or removed the file.
-    pub(super) fn has_changed(&mut self, file: &Path) -> Result<bool> {
+    pub(super) fn differs(&self, file: &Path) -> Result<bool> {
         let path = self.root.join(file);
-        let stamp = stamp(&path).filter(|(length, _)| *length >= LARGE_FILE);
-        if stamp.is_some() && stamp.as_ref() == self.verified.get(file) {
-            return Ok(false);
-        }
-        let has_changed = Fingerprint::on_disk(&path)? != self.expected(file);
-        self.verified.extend(stamp.filter(|_| !has_changed).map(|stamp| (file.to_owned(), stamp)));
-        Ok(has_changed)
+        let is_verified = self.verified.get(file).is_some_and(|verified| stamp(&path) == Some(*verified));
+        Ok(!is_verified && Fingerprint::on_disk(&path)? != self.expected(file))
+    }
+
+    /// Those of the files that a save changes or watches which another program has changed.
+    pub(super) fn changed_among<'a>(&mut self, files: impl Iterator<Item = &'a Path>) -> Result<Vec<PathBuf>> {
+        let just_read = mem::take(&mut self.just_read);
+        let mut doubtful = mem::take(&mut self.watched);
+        doubtful.extend(files.filter(|file| !just_read.contains(file.as_os_str())).map(Path::to_owned));
+        let outcomes = in_parallel(&doubtful, |file| self.differs(file)).into_iter().collect::<Result<Vec<_>>>()?;
+        Ok(doubtful.into_iter().zip(outcomes).filter_map(|(file, differs)| differs.then_some(file)).collect())
     }
 
     /// Every known file that another program has changed or removed.
@@ -149,7 +179,7 @@ impl Baselines {
         };
         let suspects = self.expected.iter().take_while(|_| !is_interrupted()).filter(is_suspect);
         let mut files: Vec<_> = suspects.map(|(file, _)| PathBuf::from(file)).collect();
-        files.retain(|file| !is_interrupted() && self.has_changed(file).unwrap_or(false));
+        files.retain(|file| !is_interrupted() && self.differs(file).unwrap_or(false));
         files.sort();
         files
     }
@@ -158,8 +188,11 @@ impl Baselines {
     pub(super) fn verify_large_files(&mut self) {
         let large = self.expected.iter().filter(|(_, Fingerprint(length, _))| *length >= LARGE_FILE);
         for file in large.map(|(file, _)| PathBuf::from(file)).collect::<Vec<_>>() {
+            let stamp = stamp(&self.root.join(&file));
             // A file that cannot be read now is reported by the save that needs it.
-            let _ = self.has_changed(&file);
+            if self.differs(&file) == Ok(false) {
+                self.verified.extend(stamp.map(|stamp| (file, stamp)));
+            }
         }
     }
 
@@ -181,14 +214,18 @@ impl Baselines {
             None => self.expected.remove(file.as_os_str()),
         };
         match content.draft {
-            Some(draft) => self.on_disk.insert(file.to_owned(), draft),
-            None => self.on_disk.remove(file),
+            Some(draft) => self.on_disk.insert(file.into(), draft),
+            None => self.on_disk.remove(file.as_os_str()),
         };
     }
 
     /// The journal entry that takes a file from what it holds to `content`.
     pub(super) fn entry(&self, file: &Path, content: &Content) -> Entry {
-        let pieces = content.draft.as_ref().map(|draft| draft.relative_to(self.on_disk.get(file))).unwrap_or_default();
+        let pieces = content
+            .draft
+            .as_ref()
+            .map(|draft| draft.relative_to(self.on_disk.get(file.as_os_str())))
+            .unwrap_or_default();
         Entry { file: file.to_owned(), before: self.expected(file), after: content.fingerprint, pieces }
     }
 }

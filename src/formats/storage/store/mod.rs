@@ -7,13 +7,13 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::backups::SetAside;
 use super::files::{Files, read_bytes};
 use super::journal::{self, Entry};
 use super::lock::Lock;
+use super::threads::{FILES_PER_WRITER, WRITERS, in_parallel};
 use super::tracking::{Baselines, Content};
 use crate::dataset::problems::Problem;
 use crate::dataset::{Dataset, ImageIndex};
@@ -23,9 +23,6 @@ use crate::formats::syntax::LineIndex;
 use crate::formats::{EditRules, Format};
 use crate::{Error, Result};
 
-/// Writing a file is mostly waiting for the disk, and waits overlap.
-const WRITERS: usize = 16;
-const FILES_PER_WRITER: usize = 8;
 /// Of a change that is held back by a conflict, at most this many further files are set aside.
 const MOST_SET_ASIDE: usize = 100;
 
@@ -174,12 +171,8 @@ impl Store {
     }
 
     fn submit(&mut self, rewrites: Vec<Rewrite>) -> Result<()> {
-        let watched = mem::take(&mut self.baselines.watched);
-        for file in rewrites.iter().map(|(file, _)| file).chain(&watched) {
-            if self.baselines.has_changed(file)? {
-                self.conflicts.insert(file.clone());
-            }
-        }
+        let changed = self.baselines.changed_among(rewrites.iter().map(|(file, _)| &**file))?;
+        self.conflicts.extend(changed);
         let contents = rewrites.into_iter().map(|(file, draft)| (file, Content::new(draft))).collect();
         if self.conflicts.is_empty() { self.commit(contents) } else { self.hold(contents) }
     }
@@ -228,7 +221,7 @@ impl Store {
         for batch in due.chunks(WRITERS * FILES_PER_WRITER) {
             let mut files = Vec::new();
             for file in batch {
-                if self.baselines.has_changed(file)? {
+                if self.baselines.differs(file)? {
                     self.conflicts.insert(file.clone());
                     let content = self.pending.remove_entry(file);
                     self.hold(content.into_iter().collect())?;
@@ -289,14 +282,5 @@ impl Store {
     /// The files that another program has changed since they were read.
     pub fn changed_elsewhere(&mut self, is_interrupted: &dyn Fn() -> bool) -> Vec<PathBuf> {
         self.baselines.changed_files(is_interrupted)
-    }
-}
-
-/// Runs jobs that wait for the disk on threads of their own, where no detector can keep them queueing.
-fn in_parallel<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> Result<R> + Sync + Send) -> Vec<Result<R>> {
-    let pool = (items.len() > FILES_PER_WRITER).then(|| rayon::ThreadPoolBuilder::new().num_threads(WRITERS).build());
-    match pool {
-        Some(Ok(pool)) => pool.install(|| items.par_iter().map(job).collect()),
-        _ => items.iter().map(job).collect(),
     }
 }

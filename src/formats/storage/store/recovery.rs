@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Store, in_parallel};
+use super::Store;
 use crate::Result;
 use crate::formats::Format;
 use crate::formats::discovery::names::{folder_of, has_extension};
 use crate::formats::storage::backups::{self, SetAside};
 use crate::formats::storage::files::{decode, read_bytes};
 use crate::formats::storage::journal::{self, Entry};
+use crate::formats::storage::threads::in_parallel;
 use crate::formats::storage::tracking::Content;
 use crate::formats::syntax::Draft;
 
