@@ -9,12 +9,15 @@ mod detection;
 mod edit;
 mod image;
 mod object;
+mod outline;
 
 pub use class::{Class, ClassIndex, LandmarkTemplate};
 pub use detection::{Detection, Origin};
 pub use edit::{Change, Edit};
 pub use image::{ImageEntry, ImageIndex, LabelState};
 pub use object::{Flags, Landmark, Object, Shape, Visibility};
+pub(crate) use outline::Outline;
+pub use outline::OutlineSource;
 
 use std::path::PathBuf;
 use std::sync::Arc;

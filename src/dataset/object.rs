@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::ClassIndex;
+use super::{ClassIndex, OutlineSource};
 use crate::geometry::{Point, Rect};
 
 /// One labelled thing: a box, landmarks, or both, in pixels of the upright image.
@@ -12,6 +12,9 @@ pub struct Object {
     pub landmarks: Vec<Landmark>,
     pub flags: Flags,
     pub shape: Shape,
+    /// The way to the polygon or mask, if `shape` has one.
+    #[serde(skip)]
+    pub outline: Option<OutlineSource>,
     /// The area that the file states, usually a mask's. The COCO protocol's size ranges use it.
     pub area: Option<f64>,
     /// Where in its label file this came from, so that saving keeps what lookonce does not model.
@@ -30,7 +33,7 @@ impl Object {
     }
 }
 
-/// What an object's box stands for in its label file. Outlines themselves stay in the file.
+/// What an object's box stands for in its label file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shape {
     #[default]

@@ -12,11 +12,11 @@ use super::discovery::names::{file_name, folder_of, split_in, stated_path, stem,
 use super::discovery::pairing::pair;
 use super::revision::{Changes, Kept};
 use super::sidecar::{Found, Labels, SidecarReader, SidecarWriter, Sidecars, Subject, create_all};
-use super::syntax::{Parse, Patch, corners, is_yes, number, pixels, rows, stated_size, xml};
+use super::syntax::{Parse, Patch, coordinate, corners, is_yes, number, pixels, rows, stated_size, xml};
 use super::{Format, LabelFormat, NewFile, Placement};
 use crate::Result;
-use crate::dataset::{Class, Dataset, Flags, ImageEntry, LabelState, Object, Shape};
-use crate::geometry::Rect;
+use crate::dataset::{Class, Dataset, Flags, ImageEntry, LabelState, Object, Outline, Shape};
+use crate::geometry::{Point, Rect};
 
 const SIDES: [&str; 4] = ["xmin", "ymin", "xmax", "ymax"];
 const LISTS: &str = "ImageSets/Main";
@@ -119,12 +119,21 @@ fn read_object(node: Node) -> Parse<Found> {
         *side = number(&xml::text(stated)).map_err(|message| xml::flaw(stated, message))?;
     }
     let flag = |name| xml::child_text(node, name).is_some_and(|text| is_yes(&text));
+    let outline = xml::child(node, "polygon").map(read_polygon);
     let object = Object {
         flags: Flags { difficult: flag("difficult"), truncated: flag("truncated"), crowd: false },
-        shape: if xml::child(node, "polygon").is_some() { Shape::BoxWithOutline } else { Shape::Box },
+        shape: if outline.is_some() { Shape::BoxWithOutline } else { Shape::Box },
+        outline: outline.map(Into::into),
         ..Object::boxed(0, corners(sides).map_err(|message| xml::flaw(bounds, message))?)
     };
     Ok(Found::new(xml::child_text(node, "name").unwrap_or_default(), node.range().start, object))
+}
+
+/// Roboflow's `<x1>`, `<y1>`, `<x2>` and so on, or points with an `<x>` and a `<y>` each.
+fn read_polygon(polygon: Node) -> Outline {
+    let coordinates = polygon.descendants().filter(|node| node.tag_name().name().starts_with(['x', 'y', 'X', 'Y']));
+    let numbers: Result<Vec<_>, _> = coordinates.map(|node| number(&xml::text(node)).and_then(coordinate)).collect();
+    Outline::new(numbers.map(|numbers| numbers.as_chunks().0.iter().map(|&[x, y]| Point::new(x, y)).collect()), false)
 }
 
 impl SidecarWriter for Voc {
@@ -204,6 +213,15 @@ fn object_lines(object: &Object, class: &Class) -> Vec<String> {
     lines.extend(
         SIDES.into_iter().zip(sides(rect)).map(|(name, side)| format!("\t\t<{name}>{}</{name}>", pixels(side))),
     );
-    lines.extend(["\t</bndbox>".to_owned(), "</object>".to_owned()]);
+    lines.push("\t</bndbox>".to_owned());
+    if let Some(polygon) = object.trace_outline().as_ref().and_then(Outline::only_polygon) {
+        let point = |(n, point): (usize, &Point)| {
+            format!("\t\t<x{n}>{}</x{n}><y{n}>{}</y{n}>", pixels(point.x), pixels(point.y))
+        };
+        lines.push("\t<polygon>".to_owned());
+        lines.extend((1..).zip(polygon).map(point));
+        lines.push("\t</polygon>".to_owned());
+    }
+    lines.push("</object>".to_owned());
     lines
 }

@@ -121,3 +121,17 @@ fn a_cancelled_export_leaves_nothing() {
     assert!(formats::export(&source.open().dataset, Format::Yolo, &out.path("copy"), &progress).is_err());
     assert!(!out.path("copy").exists());
 }
+
+#[test]
+fn names_suit_windows_and_disks_that_ignore_case() {
+    let (source, mut dataset) = dataset_of(vec![Class::named("aux")], vec![vec![boxed(0, [1.0, 1.0, 9.0, 9.0])]; 3]);
+    for (image, (name, split)) in
+        dataset.images.iter_mut().zip([("nul.x.png", "Day"), ("COM1.png", "day"), ("a?.png", "con")])
+    {
+        std::fs::remove_file(source.path("").join(&image.path)).unwrap();
+        (Arc::make_mut(image).path, Arc::make_mut(image).split) = (name.into(), Some(split.into()));
+    }
+    let copy = Folder::with(&[]);
+    copy.export(&dataset, Format::LabelMe);
+    assert_eq!(Vec::from_iter(copy.files().into_keys()), ["Day/_nul.x.json", "_con/a_.json", "day-2/_COM1.json"]);
+}

@@ -5,9 +5,13 @@ mod crashes;
 #[cfg(feature = "gui")]
 mod dialogs;
 mod discovery;
+#[cfg(target_os = "linux")]
+mod disks;
+mod downloading;
 mod exporting;
 mod fuzzing;
 mod keeping;
+mod outlines;
 mod predictions;
 mod problems;
 mod properties;

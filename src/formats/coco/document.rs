@@ -7,14 +7,16 @@ use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::Groups;
-use crate::dataset::{Flags, Landmark, LandmarkTemplate, Object, Shape, Visibility};
+use crate::dataset::{Flags, Landmark, LandmarkTemplate, Object, Outline, Shape, Visibility};
+use crate::formats::Format;
 use crate::formats::syntax::json::{self, Id, Number, Switch, Text};
+use crate::formats::syntax::json_edit::ObjectText;
 use crate::formats::syntax::{Flaw, Parse, coordinate, corner_and_size};
 use crate::geometry::{Point, Rect};
 
 /// Where a file's parts are in its text.
 #[derive(Clone, Default)]
-pub struct Outline {
+pub struct Parts {
     pub whole: Range<usize>,
     pub images: Option<Range<usize>>,
     pub annotations: Option<Range<usize>>,
@@ -24,7 +26,7 @@ pub struct Outline {
 
 #[derive(Default)]
 pub struct Document<'a> {
-    pub outline: Outline,
+    pub parts: Parts,
     pub images: Vec<(usize, Image<'a>)>,
     pub categories: Vec<(usize, Category<'a>)>,
     /// By image id. An object's class is a position in `used_categories`.
@@ -222,15 +224,15 @@ impl<'de> Visitor<'de> for HasContent {
     }
 }
 
-/// The extent of the polygons of the annotation at `start`.
-fn polygon_extent(text: &str, start: usize) -> Option<Rect> {
-    #[derive(Deserialize)]
-    struct Polygons {
-        segmentation: Vec<Vec<f64>>,
-    }
-    let (Polygons { segmentation }, _) = json::value_at(text, start).ok()?;
-    let points = segmentation.iter().flat_map(|polygon| polygon.as_chunks::<2>().0);
-    Rect::enclosing(points.filter_map(|&[x, y]| Some(Point::new(coordinate(x).ok()?, coordinate(y).ok()?))))
+/// The `segmentation` of the annotation at `start`.
+pub fn outline_at(text: &str, start: usize) -> Option<Outline> {
+    let stated = &text[ObjectText::at(text, start).ok()?.value("segmentation")?];
+    let point = |&[x, y]: &[f64; 2]| Some(Point::new(coordinate(x).ok()?, coordinate(y).ok()?));
+    let polygons = serde_json::from_str::<Vec<Vec<f64>>>(stated).unwrap_or_default();
+    let polygons = polygons.iter().map(|numbers| numbers.as_chunks().0.iter().filter_map(point).collect());
+    // A file that was saved with indentation has a line for each number.
+    let one_line = stated.lines().map(str::trim).collect();
+    Some(Outline::new(polygons, false).written_as(Format::Coco.title(), one_line))
 }
 
 impl<'a> Document<'a> {
@@ -241,18 +243,18 @@ impl<'a> Document<'a> {
             return Err(Flaw::new(start, "is a list, as predictions are; COCO labels are an object with \"images\""));
         }
         let end = json::members(text, start, |key, start| {
-            let Self { outline, images, categories, flaws, .. } = &mut document;
+            let Self { parts, images, categories, flaws, .. } = &mut document;
             let list = match &*key {
-                "images" => outline.images.insert(collect(text, start, images, flaws)?).clone(),
-                "categories" => outline.categories.insert(collect(text, start, categories, flaws)?).clone(),
+                "images" => parts.images.insert(collect(text, start, images, flaws)?).clone(),
+                "categories" => parts.categories.insert(collect(text, start, categories, flaws)?).clone(),
                 "annotations" => document.read_annotations(text, start)?,
                 _ => return json::value_end(text, start),
             };
             Ok(list.end)
         })?;
         json::expect_end(text, end)?;
-        document.outline.whole = start..end;
-        match document.outline.images {
+        document.parts.whole = start..end;
+        match document.parts.images {
             Some(_) => Ok(document),
             None => Err(Flaw::new(start, "has no \"images\", so it is not a COCO file")),
         }
@@ -269,7 +271,7 @@ impl<'a> Document<'a> {
             };
             ids.extend(id.map(|id| (id, start as u32)));
             if object.rect.is_none() && object.shape != Shape::Box {
-                object.rect = polygon_extent(text, start);
+                object.rect = outline_at(text, start).and_then(|outline| Rect::enclosing(outline.polygons.concat()));
             }
             if object.bounds().is_none() {
                 return self.flaws.push(Flaw::new(start, "annotation skipped: it has no bbox"));
@@ -280,7 +282,7 @@ impl<'a> Document<'a> {
         })?;
         self.objects.distribute(objects, &places);
         ids.sort_unstable();
-        self.outline.last_annotation_id = ids.last().map_or(0, |(id, _)| *id).max(0);
+        self.parts.last_annotation_id = ids.last().map_or(0, |(id, _)| *id).max(0);
         if let Some(pair) = ids.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             let message = format!("annotation id {} is used twice, so pycocotools will give other scores", pair[1].0);
             self.flaws.push(Flaw::new(pair[1].1 as usize, message));
@@ -291,7 +293,7 @@ impl<'a> Document<'a> {
                 "pycocotools never matches annotation id 0, so it will give other scores",
             ));
         }
-        Ok(self.outline.annotations.insert(list).clone())
+        Ok(self.parts.annotations.insert(list).clone())
     }
 }
 

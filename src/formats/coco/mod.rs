@@ -1,13 +1,15 @@
 //! COCO: one JSON file for a whole dataset, or one for each split.
 
+mod create;
 mod document;
 mod groups;
 mod read;
+mod records;
 mod write;
 
+pub use create::{category_ids, image_ids};
 pub use document::BoxNumbers;
 pub use groups::Groups;
-pub use write::{category_ids, image_ids};
 
 use std::path::Path;
 
@@ -53,6 +55,6 @@ impl LabelFormat for Coco {
     }
 
     fn create(&self, dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {
-        Ok(write::create(dataset, placement))
+        Ok(create::create(dataset, placement))
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::document::Document;
+use super::document::{Document, outline_at};
 use super::write::{Book, CocoWriter, Home, KnownCategory};
 use crate::Result;
-use crate::dataset::{Class, ClassIndex, ImageEntry, LabelState};
+use crate::dataset::{Class, ClassIndex, ImageEntry, LabelState, OutlineSource, Shape};
 use crate::formats::Format;
 use crate::formats::contents::{Contents, Source, class_name, placeholder_name};
 use crate::formats::discovery::locating::{Locator, add_unlisted};
@@ -31,6 +31,8 @@ pub fn list(source: &Source) -> Result<Contents> {
         }
         let (categories, classes) = read_classes(&mut document, &mut contents);
         let label_file = Arc::<Path>::from(&*file);
+        let shared = text.clone();
+        let outlines = OutlineSource::new(move |object| outline_at(&shared, object.record? as usize));
         let mut ids = FxHashSet::default();
         for ((start, image), path) in std::mem::take(&mut document.images).into_iter().zip(paths) {
             if !ids.insert(image.id.clone()) {
@@ -41,7 +43,10 @@ pub fn list(source: &Source) -> Result<Contents> {
                 continue;
             }
             let mut objects = document.objects.take(&image.id);
-            objects.iter_mut().for_each(|object| object.class = classes[object.class]);
+            for object in &mut objects {
+                object.class = classes[object.class];
+                object.outline = (object.shape != Shape::Box).then(|| outlines.clone());
+            }
             let size = stated_size(image.width.map(|side| side.0), image.height.map(|side| side.0));
             let (id, text_id) = match image.id {
                 Id::Number(id) => (Some(id), None),
@@ -62,8 +67,8 @@ pub fn list(source: &Source) -> Result<Contents> {
         }
         contents.report(&file, &text, document.flaws);
         let last_image_id = ids.iter().filter_map(Id::number).max().unwrap_or(0);
-        let (outline, image_folder) = (document.outline, locator.folder().to_owned());
-        writer.books.push(Book { file, text: text.clone(), outline, image_folder, categories, last_image_id });
+        let (parts, image_folder) = (document.parts, locator.folder().to_owned());
+        writer.books.push(Book { file, text: text.clone(), parts, image_folder, categories, last_image_id });
     }
     let homes: Vec<_> = writer.books.iter().map(|book| (&*book.file, &*book.image_folder)).collect();
     let unlisted = add_unlisted(source, &mut contents, &homes);
@@ -134,7 +139,7 @@ fn read_classes(document: &mut Document, contents: &mut Contents) -> (Vec<KnownC
     let mut classes = Vec::new();
     for (id, _) in &document.used_categories.list {
         classes.push(by_id.get(id).copied().unwrap_or_else(|| {
-            let place = document.outline.categories.as_ref().map_or(0, |list| list.start);
+            let place = document.parts.categories.as_ref().map_or(0, |list| list.start);
             document.flaws.push(Flaw::new(place, format!("category {id} is used but not listed")));
             declare(Class::named(placeholder_name(id)), id, None)
         }));

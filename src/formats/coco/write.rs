@@ -1,25 +1,24 @@
-//! Patching COCO files, and making new ones.
+//! Patching COCO files.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::document::Outline;
+use super::category_ids;
+use super::document::Parts;
+use super::records::{
+    annotation_text, box_text, category_text, image_text, keypoint_members, switches, template_members,
+};
 use crate::Result;
-use crate::dataset::{Class, ClassIndex, Dataset, ImageIndex, LandmarkTemplate, Object, Shape};
-use crate::formats::discovery::names::{file_name, relative_to, with_slashes};
-use crate::formats::revision::{Kept, Revision, Rewrite, Writer, padded, placed};
-use crate::formats::sidecar::size_of;
+use crate::dataset::{ClassIndex, ImageIndex, Shape};
+use crate::formats::discovery::names::{relative_to, with_slashes};
+use crate::formats::revision::{Kept, Revision, Rewrite, Writer};
 use crate::formats::storage::Baselines;
 use crate::formats::syntax::json::{Id, quoted};
-use crate::formats::syntax::json_edit::{ObjectText, add_member, edit_list, list, object};
+use crate::formats::syntax::json_edit::{ObjectText, add_member, edit_list, list};
 use crate::formats::syntax::{Draft, Parse, Patch, pixels};
-use crate::formats::{NewFile, Placement};
-use crate::geometry::Rect;
 
 #[derive(Default)]
 pub struct CocoWriter {
@@ -32,7 +31,7 @@ pub struct CocoWriter {
 pub struct Book {
     pub file: PathBuf,
     pub text: Arc<String>,
-    pub outline: Outline,
+    pub parts: Parts,
     pub image_folder: PathBuf,
     pub categories: Vec<KnownCategory>,
     pub last_image_id: i64,
@@ -110,7 +109,7 @@ impl<'a> Editor<'a> {
             ids: own.into_iter().zip(usual_ids).map(|(own, &usual)| own.unwrap_or_else(|| fresh(usual))).collect(),
             is_used: vec![false; usual_ids.len()],
             last_image_id: book.last_image_id,
-            last_annotation_id: book.outline.last_annotation_id,
+            last_annotation_id: book.parts.last_annotation_id,
             patch: Patch::default(),
             images: ListEdit::default(),
             annotations: ListEdit::default(),
@@ -199,150 +198,18 @@ impl<'a> Editor<'a> {
 
     fn finish(mut self) -> Parse<Patch> {
         let categories = self.change_categories()?;
-        let Book { text, outline, .. } = self.book;
+        let Book { text, parts, .. } = self.book;
         let mut apply = |key, span: &Option<Range<usize>>, edit: ListEdit| match span {
             Some(span) => edit_list(&mut self.patch, text, span.clone(), edit.removed, &edit.added),
             None if edit.added.is_empty() => Ok(()),
             None => {
-                add_member(&mut self.patch, text, outline.whole.clone(), key, &list(edit.added));
+                add_member(&mut self.patch, text, parts.whole.clone(), key, &list(edit.added));
                 Ok(())
             }
         };
-        apply("images", &outline.images, self.images)?;
-        apply("annotations", &outline.annotations, self.annotations)?;
-        apply("categories", &outline.categories, categories)?;
+        apply("images", &parts.images, self.images)?;
+        apply("annotations", &parts.annotations, self.annotations)?;
+        apply("categories", &parts.categories, categories)?;
         Ok(self.patch)
     }
-}
-
-/// Each one's own id, or the next free one from 1 where it has none or shares it with an earlier one.
-fn distinct_ids(own: impl Iterator<Item = Option<i64>> + Clone) -> Vec<i64> {
-    let (mut last, mut taken) = (own.clone().flatten().max().unwrap_or(0), FxHashSet::default());
-    let next = |own: Option<i64>| {
-        own.filter(|&id| taken.insert(id)).unwrap_or_else(|| {
-            last = last.wrapping_add(1);
-            last
-        })
-    };
-    own.map(next).collect()
-}
-
-pub fn category_ids(classes: &[Class]) -> Vec<i64> {
-    distinct_ids(classes.iter().map(|class| class.id))
-}
-
-pub fn image_ids(dataset: &Dataset) -> Vec<i64> {
-    distinct_ids(dataset.images.iter().map(|image| image.id))
-}
-
-pub fn create(dataset: &Dataset, placement: Placement) -> Vec<NewFile> {
-    let mut splits: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (index, image) in dataset.images.iter().enumerate() {
-        splits.entry(image.split.as_deref().filter(|_| placement == Placement::Exported)).or_default().push(index);
-    }
-    if splits.len() <= 1 {
-        splits = BTreeMap::from([(None, (0..dataset.images.len()).collect())]);
-    }
-    let (image_ids, category_ids) = (image_ids(dataset), category_ids(&dataset.classes));
-    let counts = dataset.images.iter().map(|image| image.objects.len() as i64);
-    let first_ids: Vec<_> = counts.scan(1, |next, count| Some(std::mem::replace(next, *next + count))).collect();
-    let listed = |&image: &ImageIndex| {
-        let path = &dataset.images[image].path;
-        let name = if placement == Placement::Exported { file_name(path).into_owned() } else { with_slashes(path) };
-        image_text(dataset, image, &Id::Number(image_ids[image]), &name)
-    };
-    let annotations = |&image: &ImageIndex| {
-        let (id, category_ids) = (Id::Number(image_ids[image]), &category_ids);
-        dataset.images[image].objects.iter().zip(first_ids[image]..).map(move |(object, number)| {
-            annotation_text(
-                object,
-                &dataset.classes[object.class],
-                number,
-                &id,
-                &Id::Number(category_ids[object.class]),
-            )
-        })
-    };
-    let categories =
-        dataset.classes.iter().zip(&category_ids).map(|(class, &id)| category_text(class, &Id::Number(id)));
-    let lines = |items: Vec<String>| {
-        if items.is_empty() { "[]".to_owned() } else { format!("[\n    {}\n  ]", items.join(",\n    ")) }
-    };
-    let categories = lines(categories.collect());
-    let file = |(split, images): (Option<&str>, Vec<ImageIndex>)| {
-        let annotations = lines(images.par_iter().flat_map_iter(annotations).collect());
-        let images = lines(images.par_iter().map(listed).collect());
-        let text = format!(
-            "{{\n  \"info\": {{}},\n  \"licenses\": [],\n  \"images\": {images},\n  \"categories\": {categories},\n  \"annotations\": {annotations}\n}}\n"
-        );
-        (
-            split.map_or("annotations.json".into(), |split| {
-                Path::new("annotations").join(format!("instances_{split}.json"))
-            }),
-            text,
-        )
-    };
-    splits.into_iter().map(file).collect()
-}
-
-fn image_text(dataset: &Dataset, image: ImageIndex, id: &Id, name: &str) -> String {
-    let mut members = vec![("id", id.to_string()), ("file_name", quoted(name))];
-    if let Some(size) = size_of(dataset, image) {
-        members.extend([("width", size.width.to_string()), ("height", size.height.to_string())]);
-    }
-    object(&members)
-}
-
-fn category_text(class: &Class, id: &Id) -> String {
-    let mut members = vec![("id", id.to_string()), ("name", quoted(&class.name)), ("supercategory", quoted(""))];
-    if !class.landmarks.names.is_empty() {
-        members.extend(template_members(&class.landmarks));
-    }
-    object(&members)
-}
-
-fn template_members(template: &LandmarkTemplate) -> [(&'static str, String); 2] {
-    let edges = template.edges.iter().map(|(a, b)| format!("[{}, {}]", a + 1, b + 1));
-    [("keypoints", list(template.names.iter().map(|name| quoted(name)))), ("skeleton", list(edges))]
-}
-
-fn annotation_text(annotated: &Object, class: &Class, id: i64, image: &Id, category: &Id) -> String {
-    let bounds = annotated.bounds().unwrap_or_default();
-    let mut members = vec![
-        ("id", id.to_string()),
-        ("image_id", image.to_string()),
-        ("category_id", category.to_string()),
-        ("bbox", box_text(bounds)),
-        ("area", pixels(annotated.area.filter(|_| annotated.record.is_some()).unwrap_or(bounds.area()))),
-    ];
-    let switches = switches(annotated).into_iter().filter(|&(key, is_on)| is_on || key == "iscrowd");
-    members.extend(switches.map(|(key, is_on)| (key, u8::from(is_on).to_string())));
-    if !class.landmarks.names.is_empty() || !annotated.landmarks.is_empty() {
-        members.extend(keypoint_members(annotated, class));
-    }
-    object(&members)
-}
-
-fn switches(object: &Object) -> [(&'static str, bool); 4] {
-    let flags = object.flags;
-    [
-        ("iscrowd", flags.crowd),
-        ("difficult", flags.difficult),
-        ("truncated", flags.truncated),
-        ("points_only", object.rect.is_none()),
-    ]
-}
-
-fn keypoint_members(object: &Object, class: &Class) -> [(&'static str, String); 2] {
-    let triples = padded(object, class.landmarks.names.len()).map(|landmark| match landmark.is_placed() {
-        true => {
-            format!("{}, {}, {}", pixels(landmark.position.x), pixels(landmark.position.y), landmark.visibility as u8)
-        }
-        false => "0, 0, 0".to_owned(),
-    });
-    [("keypoints", list(triples)), ("num_keypoints", placed(object).count().to_string())]
-}
-
-fn box_text(rect: Rect) -> String {
-    list([rect.x1, rect.y1, rect.width(), rect.height()].map(pixels))
 }

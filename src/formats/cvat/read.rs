@@ -3,7 +3,8 @@
 use roxmltree::Node;
 use rustc_hash::FxHashMap;
 
-use crate::dataset::{Class, Flags, Landmark, Object, Shape, Visibility};
+use crate::dataset::{Class, Flags, Landmark, Object, Outline, Shape, Visibility};
+use crate::formats::Format;
 use crate::formats::contents::class_name;
 use crate::formats::discovery::names::usual_split_name;
 use crate::formats::documents::{Listed, Sheet};
@@ -115,6 +116,7 @@ impl Group<'_, '_> {
             let is_box = xml::is(node, "box") && rotation(node) == 0.0;
             (found.object.rect, found.object.shape) =
                 (Some(extent(node)?), if is_box { Shape::Box } else { Shape::Outline });
+            found.object.outline = (!is_box).then(|| outline(node)).transpose()?.map(Into::into);
         }
         let skeleton = self.skeleton.or(Some(node).filter(|node| xml::is(*node, "skeleton")));
         for point in skeleton.into_iter().flat_map(|skeleton| xml::children(skeleton, "points")) {
@@ -147,26 +149,55 @@ fn points(node: Node) -> Parse<Vec<Point>> {
     pairs.map(|pair| point(pair).map_err(|message: String| xml::flaw(node, message))).collect()
 }
 
-fn extent(node: Node) -> Parse<Rect> {
-    let four = |names: [&str; 4]| -> Parse<[f64; 4]> {
-        let [a, b, c, d] = names.map(|name| number_attribute(node, name));
-        Ok([a?, b?, c?, d?])
+fn four(node: Node, names: [&str; 4]) -> Parse<[f64; 4]> {
+    let [a, b, c, d] = names.map(|name| number_attribute(node, name));
+    Ok([a?, b?, c?, d?])
+}
+
+/// A box turns about its centre.
+fn box_corners(node: Node) -> Parse<[Point; 4]> {
+    let [x1, y1, x2, y2] = four(node, ["xtl", "ytl", "xbr", "ybr"])?;
+    let (centre, (sin, cos)) = (Rect::new(x1, y1, x2, y2).center(), rotation(node).to_radians().sin_cos());
+    let turned = |(x, y): (f64, f64)| {
+        let (dx, dy) = (x - centre.x, y - centre.y);
+        if sin == 0.0 {
+            Point::new(x, y)
+        } else {
+            Point::new(centre.x + dx * cos - dy * sin, centre.y + dx * sin + dy * cos)
+        }
     };
+    Ok([(x1, y1), (x2, y1), (x2, y2), (x1, y2)].map(turned))
+}
+
+/// Its own text is the tag and the attributes that give the geometry.
+fn outline(node: Node) -> Parse<Outline> {
+    let polygon = match () {
+        () if xml::is(node, "box") => box_corners(node)?.to_vec(),
+        () if xml::is(node, "polygon") => points(node)?,
+        () => Vec::new(),
+    };
+    let names = [
+        "points", "xtl", "ytl", "xbr", "ybr", "cx", "cy", "rx", "ry", "rotation", "rle", "left", "top", "width",
+        "height",
+    ];
+    let attributes =
+        names.into_iter().filter_map(|name| Some(format!(" {name}=\"{}\"", xml::escaped(attribute(node, name)?))));
+    let text = node.tag_name().name().to_owned() + &attributes.collect::<String>();
+    Ok(Outline::new([polygon], true).written_as(Format::Cvat.title(), text))
+}
+
+fn extent(node: Node) -> Parse<Rect> {
     let (sin, cos) = rotation(node).to_radians().sin_cos();
     if xml::is(node, "box") {
-        let [x1, y1, x2, y2] = four(["xtl", "ytl", "xbr", "ybr"])?;
-        let rect = Rect::new(x1, y1, x2, y2);
-        let (width, height) = (rect.width(), rect.height());
-        let turned = Size::new((width * cos).abs() + (height * sin).abs(), (width * sin).abs() + (height * cos).abs());
-        Ok(if sin == 0.0 { rect } else { Rect::from_center_size(rect.center(), turned) })
+        Ok(Rect::enclosing(box_corners(node)?).unwrap_or_default())
     } else if xml::is(node, "ellipse") {
-        let [x, y, rx, ry] = four(["cx", "cy", "rx", "ry"])?;
+        let [x, y, rx, ry] = four(node, ["cx", "cy", "rx", "ry"])?;
         Ok(Rect::from_center_size(
             Point::new(x, y),
             Size::new(2.0 * (rx * cos).hypot(ry * sin), 2.0 * (rx * sin).hypot(ry * cos)),
         ))
     } else if xml::is(node, "mask") {
-        corner_and_size(four(["left", "top", "width", "height"])?).map_err(|message| xml::flaw(node, message))
+        corner_and_size(four(node, ["left", "top", "width", "height"])?).map_err(|message| xml::flaw(node, message))
     } else {
         let unknown = || xml::flaw(node, format!("<{}> is not a shape that lookonce shows", node.tag_name().name()));
         Rect::enclosing(points(node)?).ok_or_else(unknown)

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::read::{Group, flag_node, groups};
 use crate::dataset::{Class, Flags, Landmark, Object, Visibility};
+use crate::formats::Format;
 use crate::formats::revision::{Changes, Kept, padded, placed};
 use crate::formats::syntax::xml::{self, escaped};
 use crate::formats::syntax::{Patch, pixels};
@@ -55,7 +56,13 @@ impl Editor {
         let common = common_attributes(class, group.as_deref());
         let flags: Vec<_> =
             flag_values(object.flags).into_iter().filter(|(_, is_set)| *is_set).map(flag_line).collect();
-        if let Some(rect) = object.rect {
+        if let Some(outline) = object.trace_outline() {
+            let points = Vec::from_iter(outline.polygons.iter().flatten().copied().map(point_text)).join(";");
+            let polygon = format!("polygon points=\"{points}\"");
+            let (tag, geometry) =
+                outline.text_in(Format::Cvat.title()).unwrap_or(&polygon).split_once(' ').unwrap_or_default();
+            self.added.extend(element(tag, &format!("{common} occluded=\"0\" {geometry}"), flags));
+        } else if let Some(rect) = object.rect {
             let [x1, y1, x2, y2] = [rect.x1, rect.y1, rect.x2, rect.y2].map(pixels);
             let attributes = format!("{common} occluded=\"0\" xtl=\"{x1}\" ytl=\"{y1}\" xbr=\"{x2}\" ybr=\"{y2}\"");
             self.added.extend(element("box", &attributes, flags));

@@ -1,6 +1,7 @@
 //! Writing a dataset in another format: as a complete copy, or in place beside its images.
 
 mod naming;
+mod outlines;
 mod plan;
 
 pub use plan::ExportPlan;
@@ -88,8 +89,12 @@ fn files_in_place(dataset: &Dataset, format: Format) -> Result<Vec<NewFile>> {
         return Err(Error::file(&image.path, format!("is not in the dataset's folder, as {} needs", format.title())));
     }
     let files = format.codec().create(&ExportPlan::in_place(dataset, format)?.dataset, Placement::InPlace)?;
+    // Names that differ only in case are one file on Windows and macOS.
     let mut taken = FxHashSet::default();
-    match files.iter().find(|(file, _)| !taken.insert(file) || dataset.root.join(file).exists()) {
+    match files
+        .iter()
+        .find(|(file, _)| !taken.insert(file.as_os_str().to_ascii_lowercase()) || dataset.root.join(file).exists())
+    {
         Some((file, _)) => Err(Error::file(dataset.root.join(file), "is in the way, and is never overwritten")),
         None => Ok(files),
     }

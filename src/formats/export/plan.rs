@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::naming::{folder_classes, word};
-use crate::dataset::{Class, Dataset, Flags, ImageEntry, ImageIndex, LabelState, Landmark, Object, Shape};
+use super::naming::{Namer, folder_classes, word};
+use super::outlines;
+use crate::dataset::{Class, Dataset, Flags, ImageEntry, ImageIndex, LabelState, Landmark, Object};
 use crate::formats::Format;
 use crate::formats::coco::image_ids;
+use crate::formats::revision::placed;
 use crate::formats::rules::Feature;
 use crate::formats::sidecar::size_of;
 use crate::geometry::Rect;
@@ -69,9 +71,11 @@ impl ExportPlan {
         losses.par_extend(
             plan.dataset.images.par_iter().filter(|image| !root.join(&image.path).is_file()).map(|_| Loss::NoImageFile),
         );
+        let (mut namer, mut folders) = (Namer::without(&[]), BTreeMap::<Arc<str>, Arc<str>>::new());
         for image in plan.dataset.images.iter_mut().filter(|_| has_splits).map(Arc::make_mut) {
             losses.extend(image.split.is_none().then_some(Loss::NoSplit));
-            image.split = Some(word(image.split.as_deref().unwrap_or("train")).into());
+            let split = folders.entry(image.split.take().unwrap_or_else(|| "train".into()));
+            image.split = Some(split.or_insert_with_key(|split| namer.unique(&word(split)).into()).clone());
         }
         plan.count(losses);
         Ok(plan)
@@ -92,10 +96,12 @@ impl ExportPlan {
             name_every_landmark(&mut classes, dataset);
         }
         let ids = image_ids(dataset);
+        let has_landmarks =
+            dataset.images.iter().flat_map(|image| &image.objects).any(|object| placed(object).next().is_some());
         let fit = |image: ImageIndex| {
             let mut losses = Vec::new();
             (
-                fit_image(dataset, image, format, &mut losses)
+                fit_image(dataset, image, format, has_landmarks, &mut losses)
                     .map(|entry| Arc::new(ImageEntry { id: Some(ids[image]), ..entry })),
                 losses,
             )
@@ -144,7 +150,13 @@ fn name_every_landmark(classes: &mut [Class], dataset: &Dataset) {
     }
 }
 
-fn fit_image(dataset: &Dataset, image: ImageIndex, format: Format, losses: &mut Vec<Loss>) -> Option<ImageEntry> {
+fn fit_image(
+    dataset: &Dataset,
+    image: ImageIndex,
+    format: Format,
+    has_landmarks: bool,
+    losses: &mut Vec<Loss>,
+) -> Option<ImageEntry> {
     let entry = &dataset.images[image];
     if !entry.is_labelled() {
         losses.push(if entry.state == LabelState::Unreadable { Loss::Unreadable } else { Loss::Unlabelled });
@@ -156,6 +168,8 @@ fn fit_image(dataset: &Dataset, image: ImageIndex, format: Format, losses: &mut 
         return None;
     }
     entry.objects.retain_mut(|object| fit_object(object, format, losses));
+    let reduced = outlines::fit(&mut entry.objects, format, entry.size, has_landmarks);
+    losses.extend(std::iter::repeat_n(Loss::Outline, reduced));
     match (format, entry.size) {
         (Format::Yolo, Some(size)) => {
             entry.objects.iter_mut().for_each(|object| fit_to_frame(object, size.into(), losses))
@@ -172,7 +186,6 @@ fn fit_object(object: &mut Object, format: Format, losses: &mut Vec<Loss>) -> bo
         losses.push(Loss::Feature(Feature::NoBox));
         return false;
     }
-    losses.extend((std::mem::take(&mut object.shape) != Shape::Box).then_some(Loss::Outline));
     for feature in Feature::lost(object, format).collect::<Vec<_>>() {
         losses.push(Loss::Feature(feature));
         let Flags { difficult, truncated, crowd } = &mut object.flags;

@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::LabelMe;
-use crate::dataset::{Flags, Landmark, Object, Shape, Visibility};
+use crate::dataset::{Flags, Landmark, Object, Outline, OutlineSource, Shape, Visibility};
+use crate::formats::Format;
 use crate::formats::contents::class_name;
 use crate::formats::sidecar::{Found, Labels, SidecarReader};
 use crate::formats::syntax::json::{self, Id, Number, Switch, Text};
@@ -79,12 +80,13 @@ impl<'a> Group<'a> {
         self.body.as_ref().unwrap_or_else(|| &self.points[0])
     }
 
-    fn found(&self) -> Found {
+    fn found(&self, text: &str) -> Found {
         let (start, first) = self.first();
         let shape = if self.body.is_none() || first.is("rectangle") { Shape::Box } else { Shape::Outline };
         let rect = self.body.as_ref().and_then(|(_, body)| body.extent());
         let landmarks = self.points.iter().map(|(_, point)| point.landmark()).collect();
-        let object = Object { rect, landmarks, shape, flags: first.flags(), ..Object::default() };
+        let outline = (shape == Shape::Outline).then(|| outline_at(text, *start)).flatten();
+        let object = Object { rect, landmarks, shape, outline, flags: first.flags(), ..Object::default() };
         let class = first.object_label.as_ref().map(|label| &*label.0);
         let mut found =
             Found::new(class.or(first.label.as_ref().map(|label| &*label.0)).unwrap_or_default(), *start, object);
@@ -93,6 +95,17 @@ impl<'a> Group<'a> {
         }
         found
     }
+}
+
+fn outline_at(text: &str, start: usize) -> Option<OutlineSource> {
+    let text = text[start..json::value_end(text, start).ok()?].lines().map(str::trim).collect::<String>();
+    Some(OutlineSource::new(move |_| {
+        let (shape, _) = json::value_at::<Stated>(&text, 0).ok()?;
+        let is_closed = shape.shape_type.is_none()
+            || ["polygon", "rotation", "oriented_rectangle"].iter().any(|kind| shape.is(kind));
+        let polygon = is_closed.then(|| (0..shape.points.len()).map(|index| shape.point(index)).collect());
+        Some(Outline::new(polygon, true).written_as(Format::LabelMe.title(), text.clone()))
+    }))
 }
 
 pub struct Document<'a> {
@@ -167,6 +180,6 @@ fn group<'a>(shapes: Vec<(usize, Stated<'a>)>, doubts: &mut Vec<Flaw>) -> Vec<Gr
 impl SidecarReader for LabelMe {
     fn parse(&self, text: &str, _: &Path) -> Parse<Labels> {
         let Document { groups, labels, .. } = read(text)?;
-        Ok(Labels { objects: groups.iter().map(Group::found).collect(), ..labels })
+        Ok(Labels { objects: groups.iter().map(|group| group.found(text)).collect(), ..labels })
     }
 }

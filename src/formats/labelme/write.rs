@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::LabelMe;
 use super::read::{Group, Stated, read};
-use crate::dataset::{Class, Flags, Landmark, Object, Visibility};
+use crate::dataset::{Class, Flags, Landmark, Object, Outline, Visibility};
+use crate::formats::Format;
 use crate::formats::discovery::names::{folder_of, relative_to, with_slashes};
 use crate::formats::revision::{Changes, Kept, placed};
 use crate::formats::sidecar::{SidecarWriter, Subject};
@@ -42,7 +43,19 @@ impl SidecarWriter for LabelMe {
         for kept in &changes.kept {
             editor.change(groups.get(&kept.start).ok_or_else(|| Flaw::new(kept.start, "a shape has gone"))?, kept)?;
         }
-        changes.added.iter().for_each(|object| editor.add(object, &changes.classes[object.class]));
+        // Outlines keep their groups, so the numbers for new groups must come after those.
+        let outlines: Vec<_> = changes.added.iter().map(|object| object.trace_outline()).collect();
+        let stated = outlines.iter().flatten().filter_map(|outline| outline.text_in(Format::LabelMe.title()));
+        let ids = stated.filter_map(|text| json::value_at::<Stated>(text, 0).ok()?.0.group_id?.number());
+        editor.last_id = ids.fold(editor.last_id, i64::max);
+        for (object, outline) in changes.added.iter().zip(outlines) {
+            match outline {
+                Some(outline) => {
+                    editor.added.push(outline_text(&outline, &changes.classes[object.class], object.flags)?)
+                }
+                None => editor.add(object, &changes.classes[object.class]),
+            }
+        }
         edit_list(&mut editor.patch, text, document.shapes, editor.removed, &editor.added)?;
         Ok(editor.patch)
     }
@@ -150,6 +163,18 @@ impl Editor<'_> {
         }
         Ok(())
     }
+}
+
+fn outline_text(outline: &Outline, class: &Class, flags: Flags) -> Parse<String> {
+    let Some(text) = outline.text_in(Format::LabelMe.title()) else {
+        let points = points_text(outline.only_polygon().unwrap_or_default());
+        return Ok(object(&shape_members(&class.name, points, "null", "polygon", flags)));
+    };
+    let (shape, mut patch) = (ObjectText::at(text, 0)?, Patch::default());
+    shape.set(&mut patch, "label", quoted(&class.name));
+    shape.set(&mut patch, "flags", flags_text(flags, &json::value_at::<Stated>(text, 0)?.0.flags));
+    shape.value("difficult").into_iter().for_each(|value| patch.replace(value, flags.difficult.to_string()));
+    Ok(patch.apply(text))
 }
 
 fn point_in<'g, 'a>(group: &'g Group<'a>, kept: &Kept, slot: usize) -> Option<&'g (usize, Stated<'a>)> {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Result;
-use crate::dataset::{Landmark, Object, Shape};
+use crate::dataset::{Landmark, Object, Outline, Shape};
 use crate::formats::contents::{Contents, Source};
 use crate::formats::documents::{self, Listed, Sheet};
 use crate::formats::sidecar::Found;
@@ -94,8 +94,10 @@ fn read_shape(value: &Value, size: PixelSize) -> Option<Object> {
         let pixels = |percent: &Value, side: u32| coordinate(number(percent)? * f64::from(side) / 100.0).ok();
         Some(Point::new(pixels(x, size.width)?, pixels(y, size.height)?))
     };
-    let outline =
-        |points: Vec<Point>| Some(Object { shape: Shape::Outline, ..Object::boxed(0, Rect::enclosing(points)?) });
+    let outline = |points: Vec<Point>| {
+        let object = Object::boxed(0, Rect::enclosing(points.iter().copied())?);
+        Some(Object { shape: Shape::Outline, outline: Some(Outline::new([points], true).into()), ..object })
+    };
     if let Some(points) = value["points"].as_array() {
         return outline(points.iter().map(|pair| point(&pair[0], &pair[1])).collect::<Option<_>>()?);
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::dataset::{ClassIndex, Landmark, Object, Shape, Visibility};
+use crate::dataset::{ClassIndex, Landmark, Object, Outline, OutlineSource, Shape, Visibility};
 use crate::formats::revision::{Changes, Kept, padded};
 use crate::formats::sidecar::{Found, Labels, SidecarReader, SidecarWriter, Subject};
 use crate::formats::syntax::rows::{self, Row};
@@ -109,8 +109,13 @@ impl Rows {
         } else if numbers.len() > 5 {
             check_fractions(row, numbers)?;
             // A last number without a partner is a score.
-            let rect = Rect::enclosing(numbers.chunks_exact(2).map(point));
-            return Ok(Object { rect, shape: Shape::BoxWithOutline, ..object });
+            let points: Vec<_> = numbers.chunks_exact(2).map(point).collect();
+            let rect = Rect::enclosing(points.iter().copied());
+            let outline = OutlineSource::new(move |object| {
+                let new_from_old = stretch(rect?, object.rect?);
+                Some(Outline::new([points.iter().map(|point| new_from_old.point(*point)).collect()], true))
+            });
+            return Ok(Object { rect, shape: Shape::BoxWithOutline, outline: Some(outline), ..object });
         }
         Ok(Object { rect: Some(fractions_to_rect(row, numbers, size)?), ..object })
     }
@@ -173,9 +178,11 @@ impl SidecarWriter for Rows {
         }
         let row = |object: &&Object| {
             let size = size()?;
-            let numbers = box_numbers(object, size)
-                .into_iter()
-                .chain(self.pose.into_iter().flat_map(|pose| landmark_numbers(object, pose, size)));
+            let numbers = match object.trace_outline().as_ref().and_then(Outline::only_polygon) {
+                Some(polygon) => fractions(polygon.iter().copied(), size),
+                None => box_and_landmark_numbers(object, self.pose, size),
+            };
+            let numbers = numbers.into_iter();
             Ok(numbers.fold(object.class.to_string(), |row, number| row + " " + &decimal(number, DECIMALS)))
         };
         rows::append(&mut patch, text, changes.added.iter().map(row).collect::<Parse<Vec<_>>>()?);
@@ -190,16 +197,13 @@ impl Rows {
         let pose = self.pose_of(&stated).or(self.pose);
         let numbers_of = |object: &Object| -> Vec<f64> {
             if kept.before.shape == Shape::Box {
-                return box_numbers(object, size)
-                    .into_iter()
-                    .chain(pose.into_iter().flat_map(|pose| landmark_numbers(object, pose, size)))
-                    .collect();
+                return box_and_landmark_numbers(object, pose, size);
             }
             let new_from_old = stretch(kept.before.bounds().unwrap_or_default(), object.bounds().unwrap_or_default());
             let points = stated
                 .chunks_exact(2)
                 .map(|xy| new_from_old.point(Point::new(xy[0] * size.width, xy[1] * size.height)));
-            points.flat_map(|point| [point.x / size.width, point.y / size.height]).collect()
+            fractions(points, size)
         };
         let (old, new) = (numbers_of(kept.before), numbers_of(kept.after));
         for (index, number) in new.iter().enumerate() {
@@ -223,14 +227,15 @@ fn stretch(old: Rect, new: Rect) -> Transform {
     Transform { scale_x, scale_y, offset: Point::new(new.x1 - old.x1 * scale_x, new.y1 - old.y1 * scale_y) }
 }
 
-fn box_numbers(object: &Object, size: Size) -> [f64; 4] {
+fn fractions(points: impl IntoIterator<Item = Point>, size: Size) -> Vec<f64> {
+    points.into_iter().flat_map(|point| [point.x / size.width, point.y / size.height]).collect()
+}
+
+fn box_and_landmark_numbers(object: &Object, pose: Option<Pose>, size: Size) -> Vec<f64> {
     let rect = object.bounds().unwrap_or_default();
-    [
-        rect.center().x / size.width,
-        rect.center().y / size.height,
-        rect.width() / size.width,
-        rect.height() / size.height,
-    ]
+    let mut numbers = fractions([rect.center(), Point::new(rect.width(), rect.height())], size);
+    numbers.extend(pose.into_iter().flat_map(|pose| landmark_numbers(object, pose, size)));
+    numbers
 }
 
 fn landmark_numbers(object: &Object, pose: Pose, size: Size) -> impl Iterator<Item = f64> {

@@ -125,7 +125,7 @@ impl Form {
                 notice(
                     ui,
                     Level::Info,
-                    if plan.losses().next().is_none() { amount + ". Nothing is lost." } else { amount },
+                    if plan.losses().next().is_none() { amount + ". Every label is kept." } else { amount },
                 );
                 losses_ui(ui, plan.losses());
             }

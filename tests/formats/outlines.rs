@@ -1,0 +1,91 @@
+//! Polygons, masks and other shapes in exported copies.
+
+use lookonce::dataset::{Dataset, Edit};
+use lookonce::formats::{ExportPlan, Format};
+use lookonce::geometry::Rect;
+use serde_json::{Value, json};
+
+use crate::common::*;
+
+const TRIANGLE: &str = "0 0.1 0.2 0.5 0.2 0.1 0.6\n";
+
+/// The copy, and how many outlines it lacks.
+fn copied(dataset: &Dataset, format: Format) -> (Folder, usize) {
+    let (copy, plan) = (Folder::with(&[]), ExportPlan::new(dataset, format).unwrap());
+    copy.export(dataset, format);
+    assert_eq!(labels(&copy.open().dataset), labels(dataset), "{format}");
+    (copy, plan.losses().filter(|(what, _)| what.starts_with("Polygons")).map(|(_, count)| count).sum())
+}
+
+fn annotations(copy: &Folder) -> Value {
+    serde_json::from_str::<Value>(&copy.read("annotations.json")).unwrap()["annotations"].take()
+}
+
+fn yolo(rows: &str) -> Folder {
+    Folder::with(&[("a.jpg", ""), ("classes.txt", "cat"), ("a.txt", rows)])
+}
+
+#[test]
+fn coco_to_coco_keeps_segmentation_area_and_crowd() {
+    let stated = json!([
+        {"id": 1, "image_id": 7, "category_id": 1, "bbox": [1, 1, 20, 20], "area": 1023.99999999, "iscrowd": 0,
+            "segmentation": [[1, 1, 9.5, 1, 1, 9], [20, 20, 21, 20, 21, 21]]},
+        {"id": 2, "image_id": 7, "category_id": 1, "bbox": [0, 0, 1, 5], "area": 5, "iscrowd": 1,
+            "segmentation": {"counts": [0, 5, 4995], "size": [50, 100]}},
+    ]);
+    let text = coco(r#"{"id": 1, "name": "cat"}"#, format!("{stated:#}").trim_matches(['[', ']']));
+    let (copy, lost) = copied(&Folder::with(&[("set.json", &text)]).open().dataset, Format::Coco);
+    assert_eq!((annotations(&copy), lost), (stated, 0));
+}
+
+#[test]
+fn a_polygon_comes_back_from_each_format_that_holds_it() {
+    let source = yolo(TRIANGLE);
+    for format in [Format::Coco, Format::Yolo, Format::Voc, Format::LabelMe, Format::Cvat] {
+        let (copy, lost) = copied(&source.open().dataset, format);
+        let annotation = &annotations(&copied(&copy.open().dataset, Format::Coco).0)[0];
+        assert_eq!(
+            (&annotation["segmentation"], &annotation["area"], lost),
+            (&json!([[10, 10, 50, 10, 10, 30]]), &json!(400), 0),
+            "{format}"
+        );
+    }
+}
+
+#[test]
+fn a_yolo_polygon_follows_its_box_and_is_never_mixed_with_boxes() {
+    let source = yolo(TRIANGLE);
+    let mut dataset = source.open().dataset;
+    Edit::objects("Move", &dataset, 0, |objects| objects[0].rect = Some(Rect::new(20.0, 10.0, 40.0, 30.0)))
+        .apply(&mut dataset);
+    assert_eq!(copied(&dataset, Format::Yolo).0.read("labels/a.txt"), "0 0.2 0.2 0.4 0.2 0.2 0.6\n");
+    let (copy, lost) = copied(&yolo(&format!("{TRIANGLE}0 0.5 0.5 0.1 0.1")).open().dataset, Format::Yolo);
+    assert_eq!((&*copy.read("labels/a.txt"), lost), ("0 0.3 0.4 0.4 0.4\n0 0.5 0.5 0.1 0.1\n", 1));
+}
+
+#[test]
+fn a_box_stated_beside_its_polygon_is_never_traded_for_it() {
+    let annotation =
+        r#"{"id": 1, "image_id": 7, "category_id": 1, "bbox": [0, 0, 20, 20], "segmentation": [[1, 1, 9, 1, 1, 9]]}"#;
+    let source = Folder::with(&[("a.jpg", ""), ("set.json", &coco(r#"{"id": 1, "name": "cat"}"#, annotation))]);
+    let lost = [Format::Voc, Format::Yolo, Format::LabelMe, Format::Cvat]
+        .map(|format| copied(&source.open().dataset, format).1);
+    assert_eq!(lost, [0, 1, 1, 1]);
+}
+
+#[test]
+fn shapes_that_are_no_polygons_survive_in_their_own_format() {
+    let labelme =
+        r#"{"shapes": [{"label": "cat", "points": [[20, 20], [25, 20]], "shape_type": "circle", "group_id": 4}]}"#;
+    let cvat = r#"<annotations><image name="a.jpg"><ellipse label="cat" cx="20" cy="20" rx="5" ry="3"/>
+        <box label="cat" xtl="10" ytl="10" xbr="30" ybr="20" rotation="30"/></image></annotations>"#;
+    for (format, file, text, kept) in [
+        (Format::LabelMe, "a.json", labelme, r#""shape_type": "circle", "group_id": 4"#),
+        (Format::Cvat, "annotations.xml", cvat, r#"cx="20" cy="20" rx="5" ry="3""#),
+    ] {
+        let source = Folder::with(&[("a.jpg", ""), (file, text)]);
+        let (copy, lost) = copied(&source.open().dataset, format);
+        assert!(copy.read(file).contains(kept) && lost == 0, "{}", copy.read(file));
+        assert_eq!(copied(&source.open().dataset, Format::Coco).1, 1);
+    }
+}
