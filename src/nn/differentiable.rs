@@ -82,7 +82,7 @@ impl<'a> Differentiable<'a> {
     pub fn forward(&self, mut input: Tensor) -> Tape {
         let mut readers =
             self.graph.nodes().iter().zip(&self.passes).filter(|(node, _)| node.inputs.contains(&Graph::INPUT));
-        if !readers.all(|(_, passes)| passes.as_ref().is_some_and(|passes| passes.forward.main.is_dense())) {
+        if !readers.all(|(_, passes)| passes.as_ref().is_some_and(|passes| passes.forward.main.takes_any_pitch())) {
             input = Tensor::vectorised(Cow::Owned(input)).into_owned();
         }
         let mut tape = Tape { values: vec![input], sums: vec![None], outputs: self.graph.outputs.clone() };

@@ -66,6 +66,38 @@ fn winograd_matches_the_reference_at_every_edge_and_batch() {
 }
 
 #[test]
+fn strided_winograd_matches_the_reference_for_every_window() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for seed in 0..36 {
+        let size = 3 + seed as usize % 6;
+        let mut padding = || [random.usize(..=size / 2 + 1), random.usize(..=size / 2 + 1)];
+        let window = Window { padding_before: padding(), padding_after: padding(), ..Window::valid(size) };
+        let mut builder = Builder::new([26, 12, 5, 3, 3, 3][size - 3], seed);
+        let conv = builder.conv(0, window.with_stride(2), 39 + 30 * usize::from(size < 6), 1, Activation::Relu);
+        if seed % 5 == 0 {
+            builder.push(Layer::MaxPool(Window::valid(2).with_stride(2)), &[conv]);
+        }
+        assert_matches_reference(builder, size + random.usize(2..12), size + random.usize(2..12), 1);
+    }
+    let mut builder = Builder::new(112, 0);
+    builder.conv(0, Window::same(3).with_stride(2), 128, 1, Activation::Relu);
+    assert!(Network::new(&builder.graph).best_batch() > 1);
+    assert_matches_reference(builder, 5, 6, 5);
+}
+
+#[test]
+fn sliding_depthwise_windows_match_the_reference() {
+    for (seed, (size, stride, width)) in (0..).zip([(3, 1, 7), (3, 2, 17), (5, 1, 15), (5, 2, 28), (5, 1, 6)]) {
+        let mut builder = Builder::new(21, seed);
+        let conv = builder.conv(0, Window::same(size).with_stride(stride), 21, 21, ACTIVATIONS[seed as usize]);
+        if stride == 1 {
+            builder.push(Layer::Add, &[conv, 0]);
+        }
+        assert_matches_reference(builder, 5, width, 1);
+    }
+}
+
+#[test]
 fn images_that_share_large_weights_do_not_leak_into_each_other() {
     for is_pooled in [false, true] {
         let mut builder = Builder::new(176, 2);

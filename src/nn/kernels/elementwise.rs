@@ -16,15 +16,20 @@ pub fn keep_greater(greatest: &mut [f32], other: &[f32]) {
 
 /// Copies the first `len` values of each row. Runs this short are quicker in a loop than by a call each.
 pub fn copy_rows(source: &[f32], source_stride: usize, target: &mut [f32], target_stride: usize, len: usize) {
-    with_simd!(_ => for (to, from) in target.chunks_mut(target_stride).zip(source.chunks(source_stride)) {
-        let ((blocks, rest), (from_blocks, from_rest)) = (to[..len].as_chunks_mut::<16>(), from[..len].as_chunks());
-        for (to, from) in blocks.iter_mut().zip(from_blocks) {
-            // Hides the loop from the compiler, which would turn it back into a call.
-            *std::hint::black_box(to) = *from;
-        }
-        if !rest.is_empty() {
-            rest.copy_from_slice(from_rest);
-        }
+    let rows = target.chunks_mut(target_stride).zip(source.chunks(source_stride));
+    with_simd!(_ => match len {
+        // A pixel of an image.
+        3 => rows.for_each(|(to, from)| to[..3].copy_from_slice(&from[..3])),
+        _ => for (to, from) in rows {
+            let ((blocks, rest), (from_blocks, from_rest)) = (to[..len].as_chunks_mut::<16>(), from[..len].as_chunks());
+            for (to, from) in blocks.iter_mut().zip(from_blocks) {
+                // Hides the loop from the compiler, which would turn it back into a call.
+                *std::hint::black_box(to) = *from;
+            }
+            if !rest.is_empty() {
+                rest.copy_from_slice(from_rest);
+            }
+        },
     });
 }
 

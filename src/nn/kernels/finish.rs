@@ -27,6 +27,15 @@ impl Finish<'_> {
     pub const ACCUMULATE: Self =
         Self { bias: None, activation: Activation::Identity, merge: Merge::AddBeforeActivation };
 
+    /// What the sums of a vector of channels start from.
+    #[inline(always)]
+    pub(super) fn bias<S: Simd>(&self, simd: S, column: usize) -> S::f32s {
+        match self.bias {
+            Some(bias) => S::f32s::from_slice(simd, &bias[column..][..S::f32s::LEN]),
+            None => S::f32s::splat(simd, 0.0),
+        }
+    }
+
     /// Activates, merges and stores sums that already hold their bias. Targets may repeat if their sums do.
     ///
     /// # Safety

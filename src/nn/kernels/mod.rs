@@ -7,7 +7,21 @@ macro_rules! with_simd {
     };
 }
 
+/// Repeats the body for each of up to 7 indices. In a loop, a tile would move from registers to the stack.
+macro_rules! unrolled {
+    (for $index:ident in 0..$len:ident $body:block) => {
+        unrolled!(0 1 2 3 4 5 6: $index $len $body)
+    };
+    ($($value:literal)*: $index:ident $len:ident $body:block) => {$(
+        if const { $value < $len } {
+            let $index: usize = const { usize::rem_euclid($value, $len) };
+            $body
+        }
+    )*};
+}
+
 mod activation;
+mod depthwise;
 mod elementwise;
 mod finish;
 mod product;
@@ -15,11 +29,12 @@ mod transpose;
 mod winograd;
 
 pub use activation::{activate, multiply_by_slope};
+pub use depthwise::{Rows, can_slide, slide};
 pub use elementwise::{add_product, add_rows, add_scaled, copy_rows, keep_greater, multiply_rows};
 pub use finish::{Finish, Merge};
 pub use product::{Gather, Matrix, Target, multiply, multiply_lanewise, offsets, pack};
 pub use transpose::transpose;
-pub use winograd::{PLANES, Places, TILE, transform_input, transform_output, transform_weights};
+pub use winograd::{Places, TILE, tap_factor, transform_input, transform_output};
 
 use std::sync::LazyLock;
 

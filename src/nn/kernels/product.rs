@@ -156,11 +156,9 @@ impl<'a> Operands<'a> {
     #[inline(always)]
     fn bias<S: Simd, const VECTORS: usize>(&self, simd: S, column: usize) -> [S::f32s; VECTORS] {
         let mut vectors = [S::f32s::splat(simd, 0.0); VECTORS];
-        if let Some(bias) = self.finish.bias {
-            for (index, vector) in vectors.iter_mut().enumerate() {
-                *vector = S::f32s::from_slice(simd, &bias[column + index * S::f32s::LEN..][..S::f32s::LEN]);
-            }
-        }
+        unrolled!(for index in 0..VECTORS {
+            vectors[index] = self.finish.bias(simd, column + index * S::f32s::LEN);
+        });
         vectors
     }
 

@@ -1,4 +1,6 @@
-//! The three transforms of Winograd's F(4×4, 3×3), which makes 16 outputs from 36 products instead of 144.
+//! The three transforms of Winograd's F(4×4, r×r), for r from 2 to 4.
+//!
+//! A tile spans r + 3 pixels each way and takes one product for each: 36 instead of 144 where r is 3.
 
 use fearless_simd::prelude::*;
 
@@ -7,45 +9,26 @@ use crate::nn::Tensor;
 
 /// The side of an output tile.
 pub const TILE: usize = 4;
-/// The values in a transformed tile; each position is a matrix product of its own.
-pub const PLANES: usize = 36;
+/// Where the polynomials are evaluated. A span of n takes the first n − 1, and infinity.
+const POINTS: [f32; 6] = [0.0, 1.0, -1.0, 2.0, -2.0, 0.5];
 
-/// One plane of the transformed kernel, from the nine taps' matrices laid one after another.
-pub fn transform_weights(taps: &[f32], plane: usize, transformed: &mut [f32]) {
-    const G: [[f32; 3]; 6] = [
-        [1.0 / 4.0, 0.0, 0.0],
-        [-1.0 / 6.0, -1.0 / 6.0, -1.0 / 6.0],
-        [-1.0 / 6.0, 1.0 / 6.0, -1.0 / 6.0],
-        [1.0 / 24.0, 1.0 / 12.0, 1.0 / 6.0],
-        [1.0 / 24.0, -1.0 / 12.0, 1.0 / 6.0],
-        [0.0, 0.0, 1.0],
-    ];
-    transformed.fill(0.0);
-    for (tap, weights) in taps.chunks_exact(transformed.len()).enumerate() {
-        let factor = G[plane / 6][tap / 3] * G[plane % 6][tap % 3];
-        if factor != 0.0 {
-            super::add_scaled(transformed, weights, factor);
-        }
-    }
+/// What a tap is multiplied by on its way to a position of the transformed kernel, along one axis.
+pub fn tap_factor(span: usize, position: usize, tap: usize) -> f32 {
+    let points = &POINTS[..span - 1];
+    let Some(&point) = points.get(position) else { return f32::from(tap == span - TILE) };
+    let distances = points.iter().filter(|&&other| other != point).map(|other| point - other);
+    point.powi(tap as i32) / distances.product::<f32>()
 }
 
-/// Repeats the body for each value. If the compiler kept a loop, a tile would move from registers to the stack.
-macro_rules! unrolled {
-    (for $index:ident in [$($value:literal),*] $body:block) => {$({
-        let $index: usize = $value;
-        $body
-    })*};
-}
-
-/// Where the pixels of a tile are, as an image and an offset in it.
-pub enum Places<const PIXELS: usize> {
+/// Where the pixels of a square tile are, as an image and an offset in it.
+pub enum Places<const SIDE: usize> {
     /// All in one image, from this corner on. Most tiles are.
     Inside(usize, usize),
     /// `None` is padding: zeros to read, and nowhere to write.
-    Scattered([Option<(usize, usize)>; PIXELS]),
+    Scattered([[Option<(usize, usize)>; SIDE]; SIDE]),
 }
 
-impl<const PIXELS: usize> Places<PIXELS> {
+impl<const SIDE: usize> Places<SIDE> {
     /// `locate` is given an image, an offset and a length, and must check that they lie in bounds.
     #[inline(always)]
     fn pointers(
@@ -53,17 +36,17 @@ impl<const PIXELS: usize> Places<PIXELS> {
         [row_len, pitch]: [usize; 2],
         padding: *mut f32,
         mut locate: impl FnMut(usize, usize, usize) -> *mut f32,
-    ) -> [*mut f32; PIXELS] {
-        let (side, mut pointers) = (const { PIXELS.isqrt() }, [padding; PIXELS]);
+    ) -> [[*mut f32; SIDE]; SIDE] {
+        let mut pointers = [[padding; SIDE]; SIDE];
         match self {
             &Self::Inside(image, offset) => {
-                let corner = locate(image, offset, (side - 1) * row_len + side * pitch);
-                for (index, pointer) in pointers.iter_mut().enumerate() {
-                    *pointer = corner.wrapping_add(index / side * row_len + index % side * pitch);
+                let corner = locate(image, offset, (SIDE - 1) * row_len + SIDE * pitch);
+                for (index, pointer) in pointers.as_flattened_mut().iter_mut().enumerate() {
+                    *pointer = corner.wrapping_add(index / SIDE * row_len + index % SIDE * pitch);
                 }
             }
             Self::Scattered(places) => {
-                for (pointer, place) in pointers.iter_mut().zip(places) {
+                for (pointer, place) in pointers.as_flattened_mut().iter_mut().zip(places.as_flattened()) {
                     *pointer = place.map_or(padding, |(image, offset)| locate(image, offset, pitch));
                 }
             }
@@ -72,16 +55,16 @@ impl<const PIXELS: usize> Places<PIXELS> {
     }
 }
 
-/// Transforms 6×6 pixels into `planes[plane · plane_stride..]`. `zeros` is one pixel of padding.
-pub fn transform_input(
+/// Transforms a tile of pixels into `planes[plane · plane_stride..]`. `zeros` is one pixel of padding.
+pub fn transform_input<const SPAN: usize>(
     images: &[&Tensor],
-    places: &Places<PLANES>,
+    places: &Places<SPAN>,
     zeros: &[f32],
     planes: &mut [f32],
     plane_stride: usize,
 ) {
     let channels = images[0].pitch();
-    assert!((PLANES - 1) * plane_stride + channels <= planes.len());
+    assert!((SPAN * SPAN - 1) * plane_stride + channels <= planes.len());
     assert!(zeros.len() == channels && super::padded(channels) == channels);
     with_simd!(simd => {
         let locate = |image: usize, offset: usize, len: usize| images[image].data()[offset..][..len].as_ptr().cast_mut();
@@ -91,56 +74,61 @@ pub fn transform_input(
 }
 
 #[inline(always)]
-fn transform_input_with<S: Simd>(
+fn transform_input_with<S: Simd, const SPAN: usize>(
     simd: S,
-    pixels: &[*mut f32; PLANES],
+    pixels: &[[*mut f32; SPAN]; SPAN],
     channels: usize,
     planes: *mut f32,
     stride: usize,
 ) {
+    let zero = S::f32s::splat(simd, 0.0);
     for channel in (0..channels).step_by(S::f32s::LEN) {
-        let mut columns = [[S::f32s::splat(simd, 0.0); 6]; 6];
+        let (mut columns, mut line) = ([[zero; 7]; SPAN], [zero; 7]);
         // SAFETY: `transform_input` has checked that every pixel and plane holds `channels` values. Pixels are only read.
         unsafe {
-            unrolled!(for x in [0, 1, 2, 3, 4, 5] {
-                unrolled!(for y in [0, 1, 2, 3, 4, 5] {
-                    columns[x][y] = load(simd, pixels[y * 6 + x].add(channel));
+            unrolled!(for x in 0..SPAN {
+                unrolled!(for y in 0..SPAN {
+                    line[y] = load(simd, pixels[y][x].add(channel));
                 });
-                columns[x] = input_line::<S>(columns[x]);
+                columns[x] = input_line::<S, SPAN>(line);
             });
-            unrolled!(for y in [0, 1, 2, 3, 4, 5] {
-                let line = input_line::<S>(across(&columns, y));
-                unrolled!(for x in [0, 1, 2, 3, 4, 5] {
-                    store::<S>(line[x], planes.add((y * 6 + x) * stride + channel));
+            unrolled!(for y in 0..SPAN {
+                unrolled!(for x in 0..SPAN {
+                    line[x] = columns[x][y];
+                });
+                line = input_line::<S, SPAN>(line);
+                unrolled!(for x in 0..SPAN {
+                    store::<S>(line[x], planes.add((y * SPAN + x) * stride + channel));
                 });
             });
         }
     }
 }
 
-/// Transforms one tile of products back and writes its `PIXELS` pixels: 16, or 4 after 2×2 max pooling.
+/// Transforms one tile of products back and writes it: `SIDE` is 4, or 2 after 2×2 max pooling.
 ///
-/// Those that fall on padding go to `discarded`.
-pub fn transform_output<const PIXELS: usize>(
+/// Pixels that fall on padding go to `discarded`.
+pub fn transform_output<const SPAN: usize, const SIDE: usize, const PIXELS: usize>(
     planes: &[f32],
     plane_stride: usize,
     images: &mut [Tensor],
-    places: &Places<PIXELS>,
+    places: &Places<SIDE>,
     discarded: &mut [f32],
     finish: &Finish<'_>,
 ) {
     let (row_len, channels) = (images[0].row(0).len(), images[0].pitch());
-    assert!((PLANES - 1) * plane_stride + channels <= planes.len());
+    assert!((SPAN * SPAN - 1) * plane_stride + channels <= planes.len());
     assert!(discarded.len() == channels && super::padded(channels) == channels);
     with_simd!(simd => {
         let locate = |image: usize, offset: usize, len: usize| images[image].pointer_to(offset, len);
         let targets = places.pointers([row_len, channels], discarded.as_mut_ptr(), locate);
-        transform_output_with(simd, planes.as_ptr(), plane_stride, &targets, channels, finish);
+        let targets = targets.as_flattened().as_array().expect("PIXELS is SIDE squared");
+        transform_output_with::<_, SPAN, PIXELS>(simd, planes.as_ptr(), plane_stride, targets, channels, finish);
     });
 }
 
 #[inline(always)]
-fn transform_output_with<S: Simd, const PIXELS: usize>(
+fn transform_output_with<S: Simd, const SPAN: usize, const PIXELS: usize>(
     simd: S,
     planes: *const f32,
     stride: usize,
@@ -150,22 +138,25 @@ fn transform_output_with<S: Simd, const PIXELS: usize>(
 ) {
     let zero = S::f32s::splat(simd, 0.0);
     for channel in (0..channels).step_by(S::f32s::LEN) {
-        let (mut rows, mut line) = ([[zero; TILE]; 6], [zero; 6]);
-        unrolled!(for y in [0, 1, 2, 3, 4, 5] {
-            unrolled!(for x in [0, 1, 2, 3, 4, 5] {
+        let (mut rows, mut line) = ([[zero; TILE]; SPAN], [zero; 7]);
+        unrolled!(for y in 0..SPAN {
+            unrolled!(for x in 0..SPAN {
                 // SAFETY: `transform_output` has checked that every plane holds `channels` values.
-                line[x] = unsafe { load(simd, planes.add((y * 6 + x) * stride + channel)) };
+                line[x] = unsafe { load(simd, planes.add((y * SPAN + x) * stride + channel)) };
             });
             // Position (1, 1) reaches every output with a weight of one.
-            if let (1, Some(bias)) = (y, finish.bias) {
-                line[1] += S::f32s::from_slice(simd, &bias[channel..][..S::f32s::LEN]);
+            if y == 1 {
+                line[1] += finish.bias(simd, channel);
             }
-            rows[y] = output_line::<S>(line);
+            rows[y] = output_line::<S, SPAN>(line);
         });
         let (side, mut sums) = (const { PIXELS.isqrt() }, [[zero]; PIXELS]);
-        unrolled!(for x in [0, 1, 2, 3] {
-            let column = output_line::<S>(across(&rows, x));
-            unrolled!(for y in [0, 1, 2, 3] {
+        unrolled!(for x in 0..TILE {
+            unrolled!(for y in 0..SPAN {
+                line[y] = rows[y][x];
+            });
+            let column = output_line::<S, SPAN>(line);
+            unrolled!(for y in 0..TILE {
                 let [sum] = &mut sums[y * side / TILE * side + x * side / TILE];
                 *sum = if side == TILE || (y | x) & 1 == 0 { column[y] } else { sum.max(column[y]) };
             });
@@ -175,13 +166,36 @@ fn transform_output_with<S: Simd, const PIXELS: usize>(
     }
 }
 
+/// Only the first `SPAN` values count, here and in the result. Each is the line's product with the polynomial that is
+/// zero at all the other points.
 #[inline(always)]
-fn across<V: Copy, const N: usize>(lines: &[[V; N]; 6], at: usize) -> [V; 6] {
-    [lines[0][at], lines[1][at], lines[2][at], lines[3][at], lines[4][at], lines[5][at]]
+fn input_line<S: Simd, const SPAN: usize>([d0, d1, d2, d3, d4, d5, d6]: [S::f32s; 7]) -> [S::f32s; 7] {
+    match SPAN {
+        5 => {
+            let (high, low, odd) = (d2.mul_add(-2.0, d3), d1.mul_add(-2.0, d2), d3 - d1);
+            [(d0 - d2).mul_add(2.0, odd), high + low, high - low, odd, odd.mul_add(-2.0, d4 - d2), d5, d6]
+        }
+        6 => {
+            let [zero, one, minus_one, two, minus_two, infinity] = line_of_six::<S>([d0, d1, d2, d3, d4, d5]);
+            [zero, one, minus_one, two, minus_two, infinity, d6]
+        }
+        _ => {
+            // The point ½ adds a factor of (x − ½) to the polynomials of the other six.
+            let [zero, one, minus_one, two, minus_two, infinity] = line_of_six::<S>([
+                d0.mul_add(-0.5, d1),
+                d1.mul_add(-0.5, d2),
+                d2.mul_add(-0.5, d3),
+                d3.mul_add(-0.5, d4),
+                d4.mul_add(-0.5, d5),
+                d5.mul_add(-0.5, d6),
+            ]);
+            [zero, one, minus_one, two, minus_two, d1.mul_add(4.0, d3.mul_add(-5.0, d5)), infinity]
+        }
+    }
 }
 
 #[inline(always)]
-fn input_line<S: Simd>([d0, d1, d2, d3, d4, d5]: [S::f32s; 6]) -> [S::f32s; 6] {
+fn line_of_six<S: Simd>([d0, d1, d2, d3, d4, d5]: [S::f32s; 6]) -> [S::f32s; 6] {
     let (even4, odd4) = (d2.mul_add(-4.0, d4), d1.mul_add(-4.0, d3));
     let (even, odd) = (d4 - d2, d3 - d1);
     [
@@ -194,13 +208,20 @@ fn input_line<S: Simd>([d0, d1, d2, d3, d4, d5]: [S::f32s; 6]) -> [S::f32s; 6] {
     ]
 }
 
+/// Output k is the sum of the products, each times its point to the power of k.
 #[inline(always)]
-fn output_line<S: Simd>([m0, m1, m2, m3, m4, m5]: [S::f32s; 6]) -> [S::f32s; TILE] {
-    let (sum1, difference1, sum2, difference2) = (m1 + m2, m1 - m2, m3 + m4, m3 - m4);
-    [
-        m0 + sum1 + sum2,
-        difference2.mul_add(2.0, difference1),
-        sum2.mul_add(4.0, sum1),
-        difference2.mul_add(8.0, difference1) + m5,
-    ]
+fn output_line<S: Simd, const SPAN: usize>(line: [S::f32s; 7]) -> [S::f32s; TILE] {
+    let [zero, one, minus_one, two, minus_two, half, _] = line;
+    let (even, odd) = (one + minus_one, one - minus_one);
+    let (even2, odd2) = if SPAN > 5 { (two + minus_two, two - minus_two) } else { (two, two) };
+    let [y0, y1, y2, y3] = [
+        zero + even + even2,
+        odd2.mul_add(2.0, odd),
+        even2.mul_add(4.0, even),
+        odd2.mul_add(8.0, odd) + line[SPAN - 1],
+    ];
+    match SPAN {
+        7 => [y0 + half, half.mul_add(0.5, y1), half.mul_add(0.25, y2), half.mul_add(0.125, y3)],
+        _ => [y0, y1, y2, y3],
+    }
 }

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::PreparedConv;
 use super::bands::Bands;
 use super::prepared::Weights;
-use super::{PreparedConv, tiles};
 use crate::nn::buffer::Buffer;
-use crate::nn::kernels::{Gather, Merge, Target, offsets, padded};
+use crate::nn::kernels::{self, Gather, Merge, Rows, Target, offsets, padded};
 use crate::nn::layers::max_pool::pool_rows;
 use crate::nn::{Shape, Tensor, Window};
 
@@ -47,7 +47,7 @@ impl Chain {
 
     /// Whether the weights are so large that images should share a pass over them.
     pub fn gains_from_batches(&self) -> bool {
-        matches!(&self.main.weights, Weights::Winograd(planes) if tiles::are_streamed(planes))
+        matches!(&self.main.weights, Weights::Winograd(winograd) if winograd.is_streamed())
     }
 
     /// Runs one image on this thread, into a new tensor.
@@ -60,15 +60,8 @@ impl Chain {
 
     /// Runs images of one size. Where the chain merges, `outputs` already hold what is added.
     pub fn run(&self, inputs: &[&Tensor], outputs: &mut [Tensor], is_parallel: bool) {
-        if let Weights::Winograd(planes) = &self.main.weights {
-            return tiles::convolve(
-                planes,
-                inputs,
-                outputs,
-                self.is_pooled,
-                &self.main.finish(self.merge),
-                is_parallel,
-            );
+        if let Weights::Winograd(winograd) = &self.main.weights {
+            return winograd.convolve(inputs, outputs, self.is_pooled, &self.main.finish(self.merge), is_parallel);
         }
         for (input, output) in inputs.iter().zip(outputs) {
             let (height, row_len) = (output.shape().height, output.row(0).len());
@@ -91,18 +84,29 @@ impl Chain {
         let shrink = if self.is_pooled { 2 } else { 1 };
         bands.for_each(rows.start * shrink..rows.end * shrink, pitch, |data, corners, band| {
             let output = &mut output[(band.start / shrink - rows.start) * output_row_len..];
-            let (windows, pixels) = (Gather { data, rows: corners, depth: &depth }, offsets(corners.len(), pitch));
+            let (pixels, width) = (offsets(corners.len(), pitch), corners.len() / band.len());
+            let convolve = |target: &mut [f32], merge: Merge| match &self.main.weights {
+                Weights::Depthwise(weights) if kernels::can_slide(&self.main.window, width) => {
+                    let (rows, target) =
+                        (Rows { data, row_len: bands.row_len, pitch }, &mut target[..pixels.len() * pitch]);
+                    kernels::slide(&self.main.window, rows, weights.data(), width, target, &self.main.finish(merge));
+                }
+                _ => {
+                    let windows = Gather { data, rows: corners, depth: &depth };
+                    self.main.apply(windows, Target { data: target, rows: &pixels }, merge);
+                }
+            };
             if self.project.is_none() && !self.is_pooled {
-                return self.main.apply(windows, Target { data: output, rows: &pixels }, self.merge);
+                return convolve(output, self.merge);
             }
             let mut between = Buffer::stale(corners.len() * pitch);
-            self.main.apply(windows, Target { data: &mut between, rows: &pixels }, Merge::Overwrite);
+            convolve(&mut between, Merge::Overwrite);
             if let Some(project) = &self.project {
                 let between = Gather { data: &between, rows: &pixels, depth: &offsets(project.inputs, 1) };
                 let rows = offsets(corners.len(), padded(project.outputs));
                 project.apply(between, Target { data: output, rows: &rows }, self.merge);
             } else {
-                let (width, output) = (corners.len() / band.len(), &mut output[..band.len() / 2 * output_row_len]);
+                let output = &mut output[..band.len() / 2 * output_row_len];
                 pool_rows(&Self::POOL, &between, width, pitch, width / 2, output);
             }
         });

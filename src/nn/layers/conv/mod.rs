@@ -3,8 +3,9 @@
 mod backward;
 mod bands;
 mod chain;
+mod mosaic;
 mod prepared;
-mod tiles;
+mod winograd;
 
 pub use chain::Chain;
 pub use prepared::{PreparedConv, Purpose};

@@ -1,16 +1,10 @@
 //! A convolution's weights, laid out for the kernel that suits it.
 
-use rayon::prelude::*;
-
 use super::Conv;
+use super::winograd::Winograd;
 use crate::nn::buffer::Buffer;
-use crate::nn::kernels::{self, Finish, Gather, Matrix, Merge, PLANES, Target, padded};
+use crate::nn::kernels::{self, Finish, Gather, Matrix, Merge, Target, padded};
 use crate::nn::{Activation, Shape, Tensor, Window};
-
-/// With fewer channels on either side, Winograd's transforms cost more than they save.
-const FEWEST_WINOGRAD_CHANNELS: usize = 16;
-/// Training transforms the weights anew at each step, and runs one image at a time.
-const MOST_WINOGRAD_PAIRS_IN_TRAINING: usize = 128 * 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -31,16 +25,15 @@ pub(super) enum Weights {
     /// A packed matrix for each bundle of groups. Groups are bundled until their outputs fill whole vectors.
     Dense(Vec<Buffer>),
     Depthwise(Tensor),
-    /// A packed matrix for each plane, end to end.
-    Winograd(Buffer),
+    Winograd(Winograd),
 }
 
 impl PreparedConv {
     pub fn new(conv: &Conv, purpose: Purpose) -> Self {
         let weights = if conv.is_depthwise() {
             Weights::Depthwise(conv.parameters.weights.clone())
-        } else if suits_winograd(conv, purpose) {
-            Weights::Winograd(winograd_planes(&conv.parameters.weights))
+        } else if Winograd::suits(conv, purpose) {
+            Weights::Winograd(Winograd::new(conv))
         } else {
             Weights::Dense(bundles(conv))
         };
@@ -53,12 +46,16 @@ impl PreparedConv {
     }
 
     pub fn is_pointwise(&self) -> bool {
-        self.is_dense() && self.window == Window::valid(1)
+        matches!(self.weights, Weights::Dense(_)) && self.window == Window::valid(1)
     }
 
     /// Whether it can read pixels that are not padded to whole vectors.
-    pub fn is_dense(&self) -> bool {
-        matches!(self.weights, Weights::Dense(_))
+    pub fn takes_any_pitch(&self) -> bool {
+        match &self.weights {
+            Weights::Dense(_) => true,
+            Weights::Depthwise(_) => false,
+            Weights::Winograd(winograd) => winograd.is_folded(),
+        }
     }
 
     pub(super) fn finish(&self, merge: Merge) -> Finish<'_> {
@@ -108,29 +105,10 @@ pub(super) fn depth_offsets(window: &Window, row_len: usize, pitch: usize, chann
     offsets
 }
 
-fn suits_winograd(conv: &Conv, purpose: Purpose) -> bool {
-    conv.window == Window::same(3)
-        && conv.groups == 1
-        && conv.inputs.min(conv.outputs) >= FEWEST_WINOGRAD_CHANNELS
-        && (purpose == Purpose::Inference || conv.inputs * conv.outputs <= MOST_WINOGRAD_PAIRS_IN_TRAINING)
-}
-
 fn packed(weights: &Tensor) -> Buffer {
     let mut packed = Buffer::stale(weights.data().len());
     kernels::pack(weights.data(), weights.pitch(), &mut packed);
     packed
-}
-
-fn winograd_planes(weights: &Tensor) -> Buffer {
-    let plane_len = weights.shape().width * weights.pitch();
-    let mut taps = Buffer::stale(weights.data().len());
-    for (to, from) in taps.chunks_exact_mut(plane_len).zip(weights.data().chunks_exact(plane_len)) {
-        kernels::pack(from, weights.pitch(), to);
-    }
-    let mut planes = Buffer::stale(PLANES * plane_len);
-    let each_plane = planes.par_chunks_exact_mut(plane_len).enumerate();
-    each_plane.for_each(|(plane, transformed)| kernels::transform_weights(&taps, plane, transformed));
-    planes
 }
 
 fn bundles(conv: &Conv) -> Vec<Buffer> {
