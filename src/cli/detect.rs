@@ -34,6 +34,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let detector = load(&arguments.model, &arguments.overrides)?;
     let pairing = arguments.thresholds.pairing(&detector.info().classes, &dataset.classes)?;
     let settings = arguments.thresholds.settings(&pairing, detector.info().already_suppressed, Rules::default())?;
+    let detector = detector.with_least_score(settings.confidence);
 
     let paths: Vec<_> = (0..dataset.images.len()).map(|image| dataset.image_path(image)).collect();
     let collector = Collector::new(paths.len());
@@ -41,9 +42,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         progress.begin("Detecting", paths.len() as u64);
         detector.detect_files(&paths, progress, |image, candidates| {
             let confident = |detection: &Detection| detection.score >= settings.confidence;
-            let kept = candidates.map(|(_, mut candidates)| {
-                // A box never affects a better one, so NMS need not see those that will not be written.
-                candidates.retain(confident);
+            let kept = candidates.map(|(_, candidates)| {
                 settings.survivors(&candidates, &pairing).1.into_iter().filter(confident).collect()
             });
             collector.put(image, kept);

@@ -38,13 +38,6 @@ impl Buffer {
         buffer.fill(0.0);
         buffer
     }
-
-    /// A pointer to `len` floats at `offset` that, unlike a slice, leaves earlier such pointers valid.
-    #[inline]
-    pub fn pointer_to(&mut self, offset: usize, len: usize) -> *mut f32 {
-        assert!(offset + len <= self.len);
-        self.storage.as_mut_ptr().wrapping_add(self.start + offset)
-    }
 }
 
 impl Clone for Buffer {

@@ -46,16 +46,16 @@ fn alone(node: &Node, output: ValueId) -> Step {
 /// Makes `step` do the work of `node` too, if it can.
 fn absorb(step: &mut Step, node: &Node) -> bool {
     let Work::Chain(chain) = &mut step.work else { return false };
-    let is_open = !chain.is_pooled && chain.merge == Merge::Overwrite;
+    let is_open = chain.pool.is_none() && chain.merge == Merge::Overwrite;
     let is_bare = is_open && chain.project.is_none();
     let is_linear = chain.last_mut().activation == Activation::Identity;
     match &node.layer {
-        Layer::Activation(activation) if is_linear && !chain.is_pooled => chain.last_mut().activation = *activation,
+        Layer::Activation(activation) if is_linear && chain.pool.is_none() => chain.last_mut().activation = *activation,
         Layer::Add if is_open => {
             chain.merge = if is_linear { Merge::AddBeforeActivation } else { Merge::AddAfterActivation };
             step.inputs.extend(node.inputs.iter().filter(|&&input| input != step.output));
         }
-        Layer::MaxPool(Chain::POOL) if is_bare && chain.main.activation.is_rectifier() => chain.is_pooled = true,
+        Layer::MaxPool(pool) if is_bare && chain.can_pool(*pool) => chain.pool = Some(*pool),
         Layer::Conv(conv) if is_bare && conv.is_depthwise() && chain.expand.is_none() && chain.main.is_pointwise() => {
             chain.expand = Some(std::mem::replace(&mut chain.main, PreparedConv::new(conv, Purpose::Inference)));
         }

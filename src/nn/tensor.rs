@@ -150,11 +150,6 @@ impl Tensor {
     }
 
     #[inline]
-    pub(super) fn pointer_to(&mut self, offset: usize, len: usize) -> *mut f32 {
-        self.data.pointer_to(offset, len)
-    }
-
-    #[inline]
     pub(super) fn row(&self, y: usize) -> &[f32] {
         let len = self.shape.width * self.pitch;
         &self.data[y * len..][..len]

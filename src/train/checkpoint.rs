@@ -40,8 +40,9 @@ pub struct Score {
 
 impl Checkpoint {
     pub(super) fn new(model: Model, step: u32, seconds: f64, held_out: &[&Example]) -> Result<Self> {
-        let detector = Arc::new(Detector::new(model)?);
-        Ok(Self { score: score(&detector, held_out)?, detector, step, seconds })
+        let detector = Detector::new(model)?.with_least_score(LEAST_SCORE);
+        let score = score(&detector, held_out)?;
+        Ok(Self { detector: Arc::new(detector.with_least_score(0.0)), score, step, seconds })
     }
 
     pub fn model(&self) -> &Model {
@@ -61,8 +62,7 @@ fn score(detector: &Detector, held_out: &[&Example]) -> Result<Option<Score>> {
     let paths: Vec<PathBuf> = held_out.iter().map(|example| example.path.clone()).collect();
     let found = Mutex::new(vec![Vec::new(); paths.len()]);
     detector.detect_files(&paths, &Progress::default(), |index, result| {
-        if let Ok((size, mut candidates)) = result {
-            candidates.retain(|candidate| candidate.score > LEAST_SCORE);
+        if let Ok((size, candidates)) = result {
             let mut kept = nms::survivors(&candidates, &NmsSettings::default());
             kept.iter_mut().for_each(|detection| detection.rect = detection.rect.clipped(&size.into()));
             found.lock()[index] = kept;

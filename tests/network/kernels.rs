@@ -138,6 +138,20 @@ fn poolings_match_the_reference() {
 }
 
 #[test]
+fn poolings_fused_onto_each_kind_of_convolution_match_the_reference() {
+    let pools = [Window::same(3).with_stride(2), Window::valid(2).with_stride(2), Window::valid(2).with_stride(3)];
+    let convs = [(3, Window::same(7).with_stride(2), 61), (17, Window::same(3), 35), (2, Window::valid(3), 45)];
+    for (seed, (inputs, window, side)) in (0..).zip(convs) {
+        for (pool, activation) in pools.into_iter().zip([Activation::Relu, Activation::Silu, Activation::Identity]) {
+            let mut builder = Builder::new(inputs, seed);
+            let conv = builder.conv(0, window, 112, 1, activation);
+            builder.push(Layer::MaxPool(pool), &[conv]);
+            assert_matches_reference(builder, side, side + 7, 1);
+        }
+    }
+}
+
+#[test]
 fn activations_hold_far_from_zero() {
     let input = Tensor::from_fn(Shape::new(1, 1, 400), |_, _, channel| (channel as f32 - 200.0).powi(3) / 4e4);
     for activation in ACTIVATIONS {

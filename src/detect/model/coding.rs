@@ -112,12 +112,17 @@ impl Coding {
 /// The slots whose objectness is over `floor`, in pixels of the network input: by grid, row, column and anchor.
 pub(super) fn slots(info: &ModelInfo, codings: &[Coding], outputs: &[Tensor], floor: f32) -> Vec<Slot> {
     let (layout, mut slots) = (SlotLayout::of(info), Vec::new());
+    // Most slots are far under the floor, which shows without the cost of a sigmoid.
+    let hopeless = (floor.max(0.0) / 2.0).ln();
     for (index, ((grid, coding), output)) in info.grids.iter().zip(codings).zip(outputs).enumerate() {
         for (position, pixel) in output.pixels().enumerate() {
             let (column, row) = (position % grid.columns, position / grid.columns);
             for (anchor, (raw, &shape)) in pixel.chunks_exact(layout.entries()).zip(&grid.anchors).enumerate() {
-                let objectness = Coding::sigmoid(raw[SlotLayout::OBJECTNESS]);
-                if objectness > floor {
+                let logit = raw[SlotLayout::OBJECTNESS];
+                if logit > hopeless
+                    && let objectness = Coding::sigmoid(logit)
+                    && objectness > floor
+                {
                     let cell = grid.cell_rect(info.input.size.into(), column, row);
                     let points = raw[layout.landmark_range()].chunks_exact(SlotLayout::PER_LANDMARK);
                     slots.push(Slot {

@@ -31,6 +31,7 @@ use crate::{Error, Result};
 /// ```
 pub struct Detector {
     engine: Engine,
+    floor: f32,
     fingerprint: OnceLock<String>,
 }
 
@@ -51,17 +52,25 @@ impl Detector {
                 overrides.rename_classes(&mut model.info)?;
                 Self::new(*model)
             }
-            Loaded::Onnx(path) => Ok(Self {
-                engine: Engine::Onnx(OnnxModel::load(&path, overrides)?.into()),
-                fingerprint: OnceLock::new(),
-            }),
+            Loaded::Onnx(path) => Ok(Self::of(Engine::Onnx(OnnxModel::load(&path, overrides)?.into()))),
         }
     }
 
     pub fn new(mut model: Model) -> Result<Self> {
         model.fit_grids()?;
         let network = Network::new(&model.graph);
-        Ok(Self { engine: Engine::Own(model.into(), network), fingerprint: OnceLock::new() })
+        Ok(Self::of(Engine::Own(model.into(), network)))
+    }
+
+    fn of(engine: Engine) -> Self {
+        Self { engine, floor: CANDIDATE_FLOOR, fingerprint: OnceLock::new() }
+    }
+
+    /// Leaves out the candidates that score under `least`, which is quicker than dropping them afterwards.
+    ///
+    /// NMS keeps the same boxes of the rest, as a box never affects a better one.
+    pub fn with_least_score(self, least: f64) -> Self {
+        Self { floor: (least as f32).next_down().max(CANDIDATE_FLOOR), ..Self::of(self.engine) }
     }
 
     pub fn info(&self) -> &ModelInfo {
@@ -82,11 +91,11 @@ impl Detector {
     /// A hash of everything that decides the candidates, fit to be a file name. The first call reads every weight.
     pub fn fingerprint(&self) -> &str {
         self.fingerprint.get_or_init(|| {
-            let hash = match &self.engine {
-                Engine::Own(model, _) => Sha256::digest(model.to_bytes()),
-                Engine::Onnx(model) => Sha256::digest(model.identity()),
+            let model = match &self.engine {
+                Engine::Own(model, _) => model.to_bytes(),
+                Engine::Onnx(model) => model.identity(),
             };
-            hexadecimal(&hash[..16])
+            hexadecimal(&Sha256::new_with_prefix(model).chain_update(self.floor.to_le_bytes()).finalize()[..16])
         })
     }
 
@@ -170,7 +179,7 @@ impl Detector {
     }
 
     fn candidates(&self, outputs: Vec<Tensor>, image: PixelSize) -> Result<Vec<Detection>> {
-        Ok(slot::candidates(&self.slots(outputs, image, CANDIDATE_FLOOR)?, &self.info().classes))
+        Ok(slot::candidates(&self.slots(outputs, image, self.floor)?, &self.info().classes, self.floor))
     }
 
     fn slots(&self, outputs: Vec<Tensor>, image: PixelSize, floor: f32) -> Result<Vec<Slot>> {

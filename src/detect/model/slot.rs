@@ -31,13 +31,13 @@ impl Slot {
     }
 }
 
-pub(super) fn candidates(slots: &[Slot], classes: &[Class]) -> Vec<Detection> {
+pub(super) fn candidates(slots: &[Slot], classes: &[Class], floor: f32) -> Vec<Detection> {
     let mut candidates = Vec::new();
     for slot in slots.iter().filter(|slot| slot.rect.area().is_finite()) {
         let mut shared: Option<Arc<[Landmark]>> = None;
         for (class, probability) in slot.class_probabilities.iter().enumerate() {
             let score = slot.objectness * probability;
-            if score > CANDIDATE_FLOOR {
+            if score > floor {
                 let count = classes[class].landmarks.names.len();
                 if shared.as_ref().map_or(0, |landmarks| landmarks.len()) != count {
                     shared = (count > 0).then(|| slot.landmarks[..count].into());

@@ -1,4 +1,8 @@
-//! Plain loops that the compiler vectorises.
+//! Plain loops, most of which the compiler vectorises.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
 
 /// `sum += addend · factor`
 pub fn add_scaled(sum: &mut [f32], addend: &[f32], factor: f32) {
@@ -12,6 +16,25 @@ pub fn keep_greater(greatest: &mut [f32], other: &[f32]) {
     with_simd!(_ => for (greatest, &other) in greatest.iter_mut().zip(other) {
         *greatest = if other > *greatest { other } else { *greatest };
     });
+}
+
+/// Makes each pixel of `greatest` the greatest of one run of the pixels in `row`.
+pub fn greatest_pixels(row: &[f32], runs: &[Range<usize>], greatest: &mut [f32]) {
+    with_simd!(simd => greatest_pixels_with(simd, row, runs, greatest));
+}
+
+#[inline(always)]
+fn greatest_pixels_with<S: Simd>(simd: S, row: &[f32], runs: &[Range<usize>], greatest: &mut [f32]) {
+    let (pitch, lanes) = (greatest.len() / runs.len(), S::f32s::LEN);
+    for (pixel, run) in greatest.chunks_exact_mut(pitch).zip(runs) {
+        for (index, to) in pixel.chunks_exact_mut(lanes).enumerate() {
+            let mut vector = S::f32s::splat(simd, f32::NEG_INFINITY);
+            for x in run.clone() {
+                vector = vector.max(S::f32s::from_slice(simd, &row[x * pitch + index * lanes..][..lanes]));
+            }
+            vector.store_slice(to);
+        }
+    }
 }
 
 /// Copies the first `len` values of each row. Runs this short are quicker in a loop than by a call each.

@@ -30,11 +30,11 @@ mod winograd;
 
 pub use activation::{activate, multiply_by_slope};
 pub use depthwise::{Rows, can_slide, slide};
-pub use elementwise::{add_product, add_rows, add_scaled, copy_rows, keep_greater, multiply_rows};
+pub use elementwise::{add_product, add_rows, add_scaled, copy_rows, greatest_pixels, keep_greater, multiply_rows};
 pub use finish::{Finish, Merge};
 pub use product::{Gather, Matrix, Target, multiply, multiply_lanewise, offsets, pack};
 pub use transpose::transpose;
-pub use winograd::{Places, TILE, tap_factor, transform_input, transform_output};
+pub use winograd::{Place, Places, TILE, TileTargets, tap_factor, transform_input};
 
 use std::sync::LazyLock;
 

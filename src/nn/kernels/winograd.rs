@@ -2,6 +2,8 @@
 //!
 //! A tile spans r + 3 pixels each way and takes one product for each: 36 instead of 144 where r is 3.
 
+use std::marker::PhantomData;
+
 use fearless_simd::prelude::*;
 
 use super::{Finish, load, store};
@@ -20,34 +22,49 @@ pub fn tap_factor(span: usize, position: usize, tap: usize) -> f32 {
     point.powi(tap as i32) / distances.product::<f32>()
 }
 
-/// Where the pixels of a square tile are, as an image and an offset in it.
+/// A pixel of one of several images.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub image: usize,
+    pub y: usize,
+    pub x: usize,
+}
+
+/// Where the pixels of a square tile are.
 pub enum Places<const SIDE: usize> {
     /// All in one image, from this corner on. Most tiles are.
-    Inside(usize, usize),
+    Inside(Place),
     /// `None` is padding: zeros to read, and nowhere to write.
-    Scattered([[Option<(usize, usize)>; SIDE]; SIDE]),
+    Scattered([[Option<Place>; SIDE]; SIDE]),
 }
 
 impl<const SIDE: usize> Places<SIDE> {
-    /// `locate` is given an image, an offset and a length, and must check that they lie in bounds.
+    /// Checks that each pixel lies in its image, of which `values_of` gives the start and length.
     #[inline(always)]
     fn pointers(
         &self,
-        [row_len, pitch]: [usize; 2],
+        [width, pitch]: [usize; 2],
         padding: *mut f32,
-        mut locate: impl FnMut(usize, usize, usize) -> *mut f32,
+        values_of: impl Fn(usize) -> (*mut f32, usize),
     ) -> [[*mut f32; SIDE]; SIDE] {
+        let locate = |Place { image, y, x }: Place, side: usize| {
+            let (start, len) = values_of(image);
+            assert!(((y + side - 1) * width + x + side) * pitch <= len);
+            start.wrapping_add((y * width + x) * pitch)
+        };
         let mut pointers = [[padding; SIDE]; SIDE];
         match self {
-            &Self::Inside(image, offset) => {
-                let corner = locate(image, offset, (SIDE - 1) * row_len + SIDE * pitch);
-                for (index, pointer) in pointers.as_flattened_mut().iter_mut().enumerate() {
-                    *pointer = corner.wrapping_add(index / SIDE * row_len + index % SIDE * pitch);
-                }
+            &Self::Inside(corner) => {
+                let corner = locate(corner, SIDE);
+                unrolled!(for y in 0..SIDE {
+                    unrolled!(for x in 0..SIDE {
+                        pointers[y][x] = corner.wrapping_add((y * width + x) * pitch);
+                    });
+                });
             }
             Self::Scattered(places) => {
                 for (pointer, place) in pointers.as_flattened_mut().iter_mut().zip(places.as_flattened()) {
-                    *pointer = place.map_or(padding, |(image, offset)| locate(image, offset, pitch));
+                    *pointer = place.map_or(padding, |place| locate(place, 1));
                 }
             }
         }
@@ -67,8 +84,8 @@ pub fn transform_input<const SPAN: usize>(
     assert!((SPAN * SPAN - 1) * plane_stride + channels <= planes.len());
     assert!(zeros.len() == channels && super::padded(channels) == channels);
     with_simd!(simd => {
-        let locate = |image: usize, offset: usize, len: usize| images[image].data()[offset..][..len].as_ptr().cast_mut();
-        let pixels = places.pointers([images[0].row(0).len(), channels], zeros.as_ptr().cast_mut(), locate);
+        let values_of = |image: usize| (images[image].data().as_ptr().cast_mut(), images[image].data().len());
+        let pixels = places.pointers([images[0].shape().width, channels], zeros.as_ptr().cast_mut(), values_of);
         transform_input_with(simd, &pixels, channels, planes.as_mut_ptr(), plane_stride);
     });
 }
@@ -105,30 +122,43 @@ fn transform_input_with<S: Simd, const SPAN: usize>(
     }
 }
 
-/// Transforms one tile of products back and writes it: `SIDE` is 4, or 2 after 2×2 max pooling.
-///
-/// Pixels that fall on padding go to `discarded`.
-pub fn transform_output<const SPAN: usize, const SIDE: usize, const PIXELS: usize>(
-    planes: &[f32],
-    plane_stride: usize,
-    images: &mut [Tensor],
-    places: &Places<SIDE>,
-    discarded: &mut [f32],
-    finish: &Finish<'_>,
-) {
-    let (row_len, channels) = (images[0].row(0).len(), images[0].pitch());
-    assert!((SPAN * SPAN - 1) * plane_stride + channels <= planes.len());
-    assert!(discarded.len() == channels && super::padded(channels) == channels);
-    with_simd!(simd => {
-        let locate = |image: usize, offset: usize, len: usize| images[image].pointer_to(offset, len);
-        let targets = places.pointers([row_len, channels], discarded.as_mut_ptr(), locate);
-        let targets = targets.as_flattened().as_array().expect("PIXELS is SIDE squared");
-        transform_output_with::<_, SPAN, PIXELS>(simd, planes.as_ptr(), plane_stride, targets, channels, finish);
-    });
+/// Images of one width that tiles are written to.
+pub struct TileTargets<'a> {
+    /// Pointers, because a tile holds many into one image at once.
+    images: Vec<(*mut f32, usize)>,
+    width: usize,
+    /// One pixel, for those that fall on padding.
+    discarded: Vec<f32>,
+    borrowed: PhantomData<&'a mut [f32]>,
+}
+
+impl<'a> TileTargets<'a> {
+    pub fn new(images: Vec<&'a mut [f32]>, width: usize, pitch: usize) -> Self {
+        assert!(super::padded(pitch) == pitch);
+        let images = images.into_iter().map(|image| (image.as_mut_ptr(), image.len())).collect();
+        Self { images, width, discarded: vec![0.0; pitch], borrowed: PhantomData }
+    }
+
+    /// Transforms one tile of products back and writes it: `SIDE` is 4, or 2 after 2×2 max pooling.
+    pub fn write<const SPAN: usize, const SIDE: usize, const PIXELS: usize>(
+        &mut self,
+        planes: &[f32],
+        plane_stride: usize,
+        places: &Places<SIDE>,
+        finish: &Finish<'_>,
+    ) {
+        let channels = self.discarded.len();
+        assert!((SPAN * SPAN - 1) * plane_stride + channels <= planes.len());
+        with_simd!(simd => {
+            let targets = places.pointers([self.width, channels], self.discarded.as_mut_ptr(), |image| self.images[image]);
+            let targets = targets.as_flattened().as_array().expect("PIXELS is SIDE squared");
+            transform_output::<_, SPAN, PIXELS>(simd, planes.as_ptr(), plane_stride, targets, channels, finish);
+        });
+    }
 }
 
 #[inline(always)]
-fn transform_output_with<S: Simd, const SPAN: usize, const PIXELS: usize>(
+fn transform_output<S: Simd, const SPAN: usize, const PIXELS: usize>(
     simd: S,
     planes: *const f32,
     stride: usize,
@@ -141,7 +171,7 @@ fn transform_output_with<S: Simd, const SPAN: usize, const PIXELS: usize>(
         let (mut rows, mut line) = ([[zero; TILE]; SPAN], [zero; 7]);
         unrolled!(for y in 0..SPAN {
             unrolled!(for x in 0..SPAN {
-                // SAFETY: `transform_output` has checked that every plane holds `channels` values.
+                // SAFETY: `write` has checked that every plane holds `channels` values.
                 line[x] = unsafe { load(simd, planes.add((y * SPAN + x) * stride + channel)) };
             });
             // Position (1, 1) reaches every output with a weight of one.
@@ -161,7 +191,7 @@ fn transform_output_with<S: Simd, const SPAN: usize, const PIXELS: usize>(
                 *sum = if side == TILE || (y | x) & 1 == 0 { column[y] } else { sum.max(column[y]) };
             });
         });
-        // SAFETY: `transform_output` has checked that every target holds `channels` values.
+        // SAFETY: `write` has checked that every target holds `channels` values.
         unsafe { finish.write(simd, sums, targets, channel) };
     }
 }

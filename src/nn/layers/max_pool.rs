@@ -1,5 +1,7 @@
+use std::ops::Range;
+
 use crate::nn::buffer::Buffer;
-use crate::nn::{Tensor, Window, kernels};
+use crate::nn::{Shape, Tensor, Window, kernels};
 
 /// Every position of the window must cover at least one real pixel.
 pub fn is_sound(window: &Window) -> bool {
@@ -9,32 +11,49 @@ pub fn is_sound(window: &Window) -> bool {
 
 pub fn forward(window: &Window, input: &Tensor) -> Tensor {
     let mut output = Tensor::stale(window.output_shape(input.shape(), input.shape().channels));
-    pool_rows(window, input.data(), input.shape().width, input.pitch(), output.shape().width, output.data_mut());
+    Pooler::new(window, input.shape(), 0..output.shape().height, output.data_mut()).take(0, input.data());
     output
 }
 
-/// Pools down the rows and then along them, each in long runs.
-pub fn pool_rows(window: &Window, input: &[f32], width: usize, pitch: usize, output_width: usize, output: &mut [f32]) {
-    let row_len = width * pitch;
-    let mut line = Buffer::stale(window.padded_len(1, width) * pitch);
-    let mut pooled = Buffer::stale(line.len() - (window.size[1] - 1) * pitch);
-    line.fill(f32::NEG_INFINITY);
-    for (y, output_row) in output.chunks_exact_mut(output_width * pitch).enumerate() {
-        let rows = window.covered(0, y, input.len() / row_len);
-        let inside = &mut line[window.padding_before[1] * pitch..][..row_len];
-        greatest_of(inside, rows.map(|row| &input[row * row_len..]));
-        greatest_of(&mut pooled, (0..window.size[1]).map(|x| &line[x * pitch..]));
-        for (to, from) in output_row.chunks_exact_mut(pitch).zip(pooled.chunks(window.stride[1] * pitch)) {
-            to.copy_from_slice(&from[..pitch]);
-        }
-    }
+/// Fills some rows of the output from the input's rows as they come, so that those need not be kept.
+pub struct Pooler<'a> {
+    /// What each of those rows covers, and each column.
+    rows: Vec<Range<usize>>,
+    columns: Vec<Range<usize>>,
+    input_row_len: usize,
+    /// One row of the input, pooled along itself.
+    line: Buffer,
+    output: &'a mut [f32],
 }
 
-fn greatest_of<'a>(greatest: &mut [f32], runs: impl Iterator<Item = &'a [f32]>) {
-    for (index, run) in runs.enumerate() {
-        match index {
-            0 => greatest.copy_from_slice(&run[..greatest.len()]),
-            _ => kernels::keep_greater(greatest, run),
+impl<'a> Pooler<'a> {
+    pub fn new(window: &Window, input: Shape, rows: Range<usize>, output: &'a mut [f32]) -> Self {
+        let (width, pitch) = (window.output_shape(input, 0).width, kernels::padded(input.channels));
+        Self {
+            rows: rows.map(|y| window.covered(0, y, input.height)).collect(),
+            columns: (0..width).map(|x| window.covered(1, x, input.width)).collect(),
+            input_row_len: input.width * pitch,
+            line: Buffer::stale(width * pitch),
+            output,
+        }
+    }
+
+    pub fn needed_rows(&self) -> Range<usize> {
+        self.rows[0].start..self.rows[self.rows.len() - 1].end
+    }
+
+    /// Takes the input's rows from `first` on. They must come in order.
+    pub fn take(&mut self, first: usize, values: &[f32]) {
+        for (y, row) in (first..).zip(values.chunks_exact(self.input_row_len)) {
+            kernels::greatest_pixels(row, &self.columns, &mut self.line);
+            let finished = self.rows.partition_point(|covered| covered.end <= y);
+            let open = self.rows.iter().zip(self.output.chunks_exact_mut(self.line.len())).skip(finished);
+            for (covered, pooled) in open.take_while(|(covered, _)| covered.start <= y) {
+                match covered.start == y {
+                    true => pooled.copy_from_slice(&self.line),
+                    false => kernels::keep_greater(pooled, &self.line),
+                }
+            }
         }
     }
 }

@@ -19,7 +19,7 @@ pub struct Bands<'a> {
     expand: Option<&'a PreparedConv>,
     pub pitch: usize,
     pub row_len: usize,
-    output_width: usize,
+    pub output_width: usize,
 }
 
 impl<'a> Bands<'a> {
@@ -31,7 +31,7 @@ impl<'a> Bands<'a> {
 
     /// Calls `visit` with each band's data, the offset in it of each window's corner, and its output rows.
     ///
-    /// Every band but the last has an even number of rows. `output_pitch` helps to choose how many.
+    /// `output_pitch` helps to choose how many rows a band has.
     pub fn for_each(
         &self,
         rows: Range<usize>,
@@ -41,7 +41,7 @@ impl<'a> Bands<'a> {
         let (stride, extent) = (self.window.stride[0], self.window.extent(0));
         let fitting = BAND_FLOATS / (stride * self.row_len + self.output_width * output_pitch);
         let wanted = fitting.max(FEWEST_BAND_PIXELS.div_ceil(self.output_width));
-        let band_rows = rows.len().div_ceil((rows.len() / wanted).max(1)).next_multiple_of(2).min(rows.len());
+        let band_rows = rows.len().div_ceil((rows.len() / wanted).max(1));
         let corners = self.pixel_offsets(band_rows, self.output_width, self.window.stride);
         let is_copied = self.window.is_padded() || self.expand.is_some();
         let mut band = Buffer::stale(if is_copied { ((band_rows - 1) * stride + extent) * self.row_len } else { 0 });

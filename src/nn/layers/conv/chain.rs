@@ -7,13 +7,16 @@ use rayon::prelude::*;
 use super::PreparedConv;
 use super::bands::Bands;
 use super::prepared::Weights;
+use super::winograd::{self, Winograd};
 use crate::nn::buffer::Buffer;
-use crate::nn::kernels::{self, Gather, Merge, Rows, Target, offsets, padded};
-use crate::nn::layers::max_pool::pool_rows;
+use crate::nn::kernels::{Gather, Merge, TILE, Target, offsets, padded};
+use crate::nn::layers::max_pool::Pooler;
 use crate::nn::{Shape, Tensor, Window};
 
 /// Below this many output values, handing rows to another thread costs more than it saves.
 const FEWEST_SHARED_VALUES: usize = 16 << 10;
+/// Winograd's rows that wait to be pooled. Each band costs a little, so they are as many as stay in cache.
+const UNPOOLED_ROWS: usize = 2 * TILE;
 
 /// Up to three convolutions and a pooling that run band by band, so that only the ends pass through main memory.
 pub struct Chain {
@@ -22,32 +25,38 @@ pub struct Chain {
     pub main: PreparedConv,
     /// A pointwise convolution after `main`.
     pub project: Option<PreparedConv>,
-    /// Whether [`Self::POOL`] follows `main`. Excludes `project` and `merge`.
-    pub is_pooled: bool,
+    /// Max pooling after `main`. Excludes `project` and `merge`.
+    pub pool: Option<Window>,
     pub merge: Merge,
 }
 
+/// Writes one band of the main convolution's rows to the start of a slice.
+type BandWriter<'a> = &'a dyn Fn(&mut [f32], Merge);
+
 impl From<PreparedConv> for Chain {
     fn from(main: PreparedConv) -> Self {
-        Self { expand: None, main, project: None, is_pooled: false, merge: Merge::Overwrite }
+        Self { expand: None, main, project: None, pool: None, merge: Merge::Overwrite }
     }
 }
 
 impl Chain {
-    pub const POOL: Window = Window::valid(2).with_stride(2);
-
     pub fn last_mut(&mut self) -> &mut PreparedConv {
         self.project.as_mut().unwrap_or(&mut self.main)
     }
 
     pub fn output_shape(&self, input: Shape) -> Shape {
         let shape = self.main.window.output_shape(input, self.project.as_ref().unwrap_or(&self.main).outputs);
-        if self.is_pooled { Self::POOL.output_shape(shape, shape.channels) } else { shape }
+        self.pool.map_or(shape, |pool| pool.output_shape(shape, shape.channels))
     }
 
     /// Whether the weights are so large that images should share a pass over them.
     pub fn gains_from_batches(&self) -> bool {
-        matches!(&self.main.weights, Weights::Winograd(winograd) if winograd.is_streamed())
+        self.winograd().is_some_and(Winograd::is_streamed)
+    }
+
+    /// Bands would each take a pass over large weights, so those leave pooling to the tiles or to a step of its own.
+    pub fn can_pool(&self, pool: Window) -> bool {
+        !self.gains_from_batches() || self.pools_tiles(pool)
     }
 
     /// Runs one image on this thread, into a new tensor.
@@ -60,14 +69,16 @@ impl Chain {
 
     /// Runs images of one size. Where the chain merges, `outputs` already hold what is added.
     pub fn run(&self, inputs: &[&Tensor], outputs: &mut [Tensor], is_parallel: bool) {
-        if let Weights::Winograd(winograd) = &self.main.weights {
-            return winograd.convolve(inputs, outputs, self.is_pooled, &self.main.finish(self.merge), is_parallel);
+        if let Some(winograd) = self.winograd().filter(|winograd| winograd.is_streamed()) {
+            let job =
+                winograd::Job { finish: self.main.finish(self.merge), is_pooled: self.pool.is_some(), is_parallel };
+            return winograd.convolve_together(inputs, outputs, &job);
         }
         for (input, output) in inputs.iter().zip(outputs) {
             let (height, row_len) = (output.shape().height, output.row(0).len());
             let threads = rayon::current_num_threads().min(height * row_len / FEWEST_SHARED_VALUES);
             if is_parallel && threads > 1 {
-                let rows = height.div_ceil(threads);
+                let rows = height.div_ceil(threads).next_multiple_of(self.winograd().map_or(1, |_| TILE));
                 output.data_mut().par_chunks_mut(rows * row_len).enumerate().for_each(|(index, part)| {
                     self.run_rows(input, index * rows..index * rows + part.len() / row_len, part);
                 });
@@ -77,38 +88,64 @@ impl Chain {
         }
     }
 
+    fn winograd(&self) -> Option<&Winograd> {
+        match &self.main.weights {
+            Weights::Winograd(winograd) => Some(winograd),
+            _ => None,
+        }
+    }
+
+    /// Whether Winograd's tiles can be pooled in registers, before the activation.
+    fn pools_tiles(&self, pool: Window) -> bool {
+        pool == winograd::POOL && self.main.activation.is_rectifier()
+    }
+
+    /// Fills `output` with these rows of the chain's output.
     fn run_rows(&self, input: &Tensor, rows: Range<usize>, output: &mut [f32]) {
+        let shape = self.main.window.output_shape(input.shape(), self.main.outputs);
+        let (pitch, row_len) = (padded(shape.channels), output.len() / rows.len());
+        let stored = |band: &Range<usize>, write: BandWriter<'_>| {
+            let mut values = Buffer::stale(band.len() * shape.width * pitch);
+            write(&mut values, Merge::Overwrite);
+            values
+        };
+        if let Some(winograd) = self.winograd().filter(|_| self.pool.is_none_or(|pool| self.pools_tiles(pool))) {
+            let (finish, is_pooled) = (self.main.finish(self.merge), self.pool.is_some());
+            let rows = if is_pooled { 2 * rows.start..2 * rows.end } else { rows };
+            winograd.convolve_rows(input, rows, output, &winograd::Job { finish, is_pooled, is_parallel: false });
+        } else if let Some(pool) = &self.pool {
+            let mut pooler = Pooler::new(pool, shape, rows, output);
+            self.for_each_band(input, pooler.needed_rows(), |band, write| {
+                pooler.take(band.start, &stored(&band, write))
+            });
+        } else {
+            self.for_each_band(input, rows.clone(), |band, write| {
+                let output = &mut output[(band.start - rows.start) * row_len..];
+                let Some(project) = &self.project else { return write(output, self.merge) };
+                let (data, pixels) = (stored(&band, write), band.len() * shape.width);
+                let between = Gather { data: &data, rows: &offsets(pixels, pitch), depth: &offsets(project.inputs, 1) };
+                let target = Target { data: output, rows: &offsets(pixels, padded(project.outputs)) };
+                project.apply(between, target, self.merge);
+            });
+        }
+    }
+
+    /// Offers these rows of the main convolution, a band at a time.
+    fn for_each_band(&self, input: &Tensor, rows: Range<usize>, mut visit: impl FnMut(Range<usize>, BandWriter<'_>)) {
+        if let Some(winograd) = self.winograd() {
+            for band in rows.clone().step_by(UNPOOLED_ROWS).map(|first| first..rows.end.min(first + UNPOOLED_ROWS)) {
+                visit(band.clone(), &|output, merge| {
+                    let job = winograd::Job { finish: self.main.finish(merge), is_pooled: false, is_parallel: false };
+                    winograd.convolve_rows(input, band.clone(), output, &job);
+                });
+            }
+            return;
+        }
         let bands = Bands::new(&self.main.window, input, self.expand.as_ref());
         let depth = self.main.depth_offsets(bands.row_len, bands.pitch);
-        let (pitch, output_row_len) = (padded(self.main.outputs), output.len() / rows.len());
-        let shrink = if self.is_pooled { 2 } else { 1 };
-        bands.for_each(rows.start * shrink..rows.end * shrink, pitch, |data, corners, band| {
-            let output = &mut output[(band.start / shrink - rows.start) * output_row_len..];
-            let (pixels, width) = (offsets(corners.len(), pitch), corners.len() / band.len());
-            let convolve = |target: &mut [f32], merge: Merge| match &self.main.weights {
-                Weights::Depthwise(weights) if kernels::can_slide(&self.main.window, width) => {
-                    let (rows, target) =
-                        (Rows { data, row_len: bands.row_len, pitch }, &mut target[..pixels.len() * pitch]);
-                    kernels::slide(&self.main.window, rows, weights.data(), width, target, &self.main.finish(merge));
-                }
-                _ => {
-                    let windows = Gather { data, rows: corners, depth: &depth };
-                    self.main.apply(windows, Target { data: target, rows: &pixels }, merge);
-                }
-            };
-            if self.project.is_none() && !self.is_pooled {
-                return convolve(output, self.merge);
-            }
-            let mut between = Buffer::stale(corners.len() * pitch);
-            convolve(&mut between, Merge::Overwrite);
-            if let Some(project) = &self.project {
-                let between = Gather { data: &between, rows: &pixels, depth: &offsets(project.inputs, 1) };
-                let rows = offsets(corners.len(), padded(project.outputs));
-                project.apply(between, Target { data: output, rows: &rows }, self.merge);
-            } else {
-                let output = &mut output[..band.len() / 2 * output_row_len];
-                pool_rows(&Self::POOL, &between, width, pitch, width / 2, output);
-            }
+        bands.for_each(rows, padded(self.main.outputs), |data, corners, band| {
+            let windows = Gather { data, rows: corners, depth: &depth };
+            visit(band, &|output, merge| self.main.apply_to_band(&bands, windows, output, merge));
         });
     }
 }

@@ -1,9 +1,10 @@
 //! A convolution's weights, laid out for the kernel that suits it.
 
 use super::Conv;
+use super::bands::Bands;
 use super::winograd::Winograd;
 use crate::nn::buffer::Buffer;
-use crate::nn::kernels::{self, Finish, Gather, Matrix, Merge, Target, padded};
+use crate::nn::kernels::{self, Finish, Gather, Matrix, Merge, Rows, Target, offsets, padded};
 use crate::nn::{Activation, Shape, Tensor, Window};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,6 +70,19 @@ impl PreparedConv {
             _ => 1,
         };
         depth_offsets(&self.window, row_len, pitch, channels)
+    }
+
+    /// Convolves one of the bands, whose windows' corners are the rows of `input`, into the start of `output`.
+    pub(super) fn apply_to_band(&self, bands: &Bands<'_>, input: Gather<'_>, output: &mut [f32], merge: Merge) {
+        let (pitch, pixels) = (padded(self.outputs), input.rows.len());
+        match &self.weights {
+            Weights::Depthwise(weights) if kernels::can_slide(&self.window, bands.output_width) => {
+                let (rows, output) =
+                    (Rows { data: input.data, row_len: bands.row_len, pitch }, &mut output[..pixels * pitch]);
+                kernels::slide(&self.window, rows, weights.data(), bands.output_width, output, &self.finish(merge));
+            }
+            _ => self.apply(input, Target { data: output, rows: &offsets(pixels, pitch) }, merge),
+        }
     }
 
     /// Convolves the windows whose corners are the rows of `input`.

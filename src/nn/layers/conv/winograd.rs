@@ -2,14 +2,18 @@
 //!
 //! A stride of two is first folded away: each 2×2 pixels become the channels of one, and the window half its size.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::mosaic::Mosaic;
 use super::{Conv, Purpose};
 use crate::nn::buffer::Buffer;
-use crate::nn::kernels::{self, Finish, Gather, Matrix, TILE, Target, offsets, padded};
+use crate::nn::kernels::{self, Finish, Gather, Matrix, TILE, Target, TileTargets, offsets, padded};
 use crate::nn::{Shape, Tensor, Window};
 
+/// The pooling that a tile can do on its own.
+pub const POOL: Window = Window::valid(2).with_stride(2);
 /// What transforming one value costs, in multiplications.
 const TRANSFORM_COST: usize = 16;
 /// Training transforms the weights anew at each step, and runs one image at a time.
@@ -29,6 +33,8 @@ const SKEW: usize = 16;
 /// A convolution's transformed weights: a matrix for each position in a tile.
 pub struct Winograd {
     window: Window,
+    /// The output's pitch.
+    columns: usize,
     planes: Vec<Plane>,
     /// The planes' packed matrices, end to end.
     weights: Buffer,
@@ -38,6 +44,15 @@ struct Plane {
     /// The input channels that have weights here. Folding an odd window leaves some with none.
     channels: Vec<u32>,
     start: usize,
+}
+
+/// What one run does besides convolving.
+pub struct Job<'a> {
+    pub finish: Finish<'a>,
+    /// Whether [`POOL`] follows.
+    pub is_pooled: bool,
+    /// Whether all cores share out the planes.
+    pub is_parallel: bool,
 }
 
 /// The side of the input tile for this window.
@@ -93,7 +108,7 @@ impl Winograd {
             }
             kernels::pack(&matrix, columns, packed);
         });
-        Self { window, planes, weights }
+        Self { window, columns, planes, weights }
     }
 
     /// Whether the weights are so large that images should share a pass over them.
@@ -105,40 +120,45 @@ impl Winograd {
         self.window.stride[0] > 1
     }
 
-    /// Convolves images of one size, and pools each 2×2 of the results if `is_pooled`.
-    pub fn convolve(
-        &self,
-        inputs: &[&Tensor],
-        outputs: &mut [Tensor],
-        is_pooled: bool,
-        finish: &Finish<'_>,
-        is_parallel: bool,
-    ) {
-        let folded: Vec<Tensor> = inputs.iter().filter(|_| self.is_folded()).map(|input| self.fold(input)).collect();
-        let inputs = if self.is_folded() { &folded.iter().collect::<Vec<_>>() } else { inputs };
-        let run = match span(&self.window) {
-            5 => Self::run_tiles::<5>,
-            6 => Self::run_tiles::<6>,
-            _ => Self::run_tiles::<7>,
-        };
-        run(self, inputs, outputs, is_pooled, finish, is_parallel);
+    /// Convolves whole images of one size, which share each pass over the weights.
+    pub fn convolve_together(&self, inputs: &[&Tensor], outputs: &mut [Tensor], job: &Job<'_>) {
+        let rows = 0..self.window.output_shape(inputs[0].shape(), 0).height;
+        self.convolve(inputs, rows, outputs.iter_mut().map(Tensor::data_mut).collect(), job);
     }
 
-    /// The padded input with each 2×2 pixels made one.
-    fn fold(&self, input: &Tensor) -> Tensor {
-        let (shape, [top, left]) = (input.shape(), self.window.padding_before);
-        let (output, overhang) = (self.window.output_shape(shape, 0), span(&self.window) - TILE);
-        let mut folded =
-            Tensor::stale(Shape::new(output.height + overhang, output.width + overhang, 4 * shape.channels));
-        let (pitch, row_len) = (folded.pitch(), folded.row(0).len());
-        for (row, values) in folded.data_mut().chunks_exact_mut(row_len).enumerate() {
+    /// Writes these rows of the convolution, pooled if the job says so, to the start of `output`.
+    pub fn convolve_rows(&self, input: &Tensor, rows: Range<usize>, output: &mut [f32], job: &Job<'_>) {
+        self.convolve(&[input], rows, vec![output], job);
+    }
+
+    fn convolve(&self, inputs: &[&Tensor], rows: Range<usize>, outputs: Vec<&mut [f32]>, job: &Job<'_>) {
+        let (span, width) = (span(&self.window), self.window.output_shape(inputs[0].shape(), 0).width);
+        let targets = TileTargets::new(outputs, if job.is_pooled { width / 2 } else { width }, self.columns);
+        let run = [Self::run_tiles::<5>, Self::run_tiles::<6>, Self::run_tiles::<7>][span - 5];
+        if self.is_folded() {
+            let shape = Shape::new(rows.len() + span - TILE, width + span - TILE, 4 * inputs[0].shape().channels);
+            let folded: Vec<Tensor> = inputs.iter().map(|input| self.fold(input, rows.start, shape)).collect();
+            let mosaic = Mosaic::tightest(shape, inputs.len(), [0..rows.len(), 0..width], 0, job.is_pooled);
+            run(self, &folded.iter().collect::<Vec<_>>(), &mosaic, targets, job);
+        } else {
+            let mosaic = Mosaic::tightest(inputs[0].shape(), inputs.len(), [rows, 0..width], 1, job.is_pooled);
+            run(self, inputs, &mosaic, targets, job);
+        }
+    }
+
+    /// The padded input with each 2×2 pixels made one, from `first_row` of that on.
+    fn fold(&self, input: &Tensor, first_row: usize, shape: Shape) -> Tensor {
+        let (Shape { height, channels, .. }, [top, left]) = (input.shape(), self.window.padding_before);
+        let mut folded = Tensor::stale(shape);
+        let pitch = folded.pitch();
+        for (row, values) in (first_row..).zip(folded.data_mut().chunks_exact_mut(shape.width * pitch)) {
             values.fill(0.0);
             for phase in 0..4 {
-                let Some(y) = (2 * row + phase / 2).checked_sub(top).filter(|&y| y < shape.height) else { continue };
+                let Some(y) = (2 * row + phase / 2).checked_sub(top).filter(|&y| y < height) else { continue };
                 let column = left.saturating_sub(phase % 2).div_ceil(2);
                 let from = input.row(y).get((2 * column + phase % 2 - left) * input.pitch()..).unwrap_or_default();
-                let to = values.get_mut(column * pitch + phase * shape.channels..).unwrap_or_default();
-                kernels::copy_rows(from, 2 * input.pitch(), to, pitch, shape.channels);
+                let to = values.get_mut(column * pitch + phase * channels..).unwrap_or_default();
+                kernels::copy_rows(from, 2 * input.pitch(), to, pitch, channels);
             }
         }
         folded
@@ -147,25 +167,22 @@ impl Winograd {
     fn run_tiles<const SPAN: usize>(
         &self,
         inputs: &[&Tensor],
-        outputs: &mut [Tensor],
-        is_pooled: bool,
-        finish: &Finish<'_>,
-        is_parallel: bool,
+        mosaic: &Mosaic,
+        mut outputs: TileTargets<'_>,
+        job: &Job<'_>,
     ) {
-        let (pitch, columns, padding) = (inputs[0].pitch(), outputs[0].pitch(), usize::from(!self.is_folded()));
-        let mosaic = Mosaic::tightest(inputs[0].shape(), inputs.len(), SPAN + 1 - TILE, padding, is_pooled);
-        let block = match self.is_streamed() || is_parallel {
+        let (pitch, columns) = (inputs[0].pitch(), self.columns);
+        let block = match self.is_streamed() {
             true => mosaic.tiles().div_ceil(mosaic.tiles().div_ceil(STREAMED_BLOCK)),
             false => CACHED_BLOCK * (CACHED_CHANNELS / (pitch + columns)).max(1),
         };
         let (spread_stride, stride) = (block * pitch + SKEW, block * columns + SKEW);
         let [mut spread, mut products] = [spread_stride, stride].map(|stride| Buffer::stale(SPAN * SPAN * stride));
-        let (zeros, mut discarded) = (Buffer::zeros(pitch), Buffer::zeros(columns));
-        let (sources, targets) = (offsets(block, pitch), offsets(block, columns));
+        let (zeros, sources, targets) = (Buffer::zeros(pitch), offsets(block, pitch), offsets(block, columns));
         for first in (0..mosaic.tiles()).step_by(block) {
             let count = block.min(mosaic.tiles() - first);
             for index in 0..count {
-                let places = mosaic.read_by::<SPAN>(first + index, inputs[0]);
+                let places = mosaic.read_by::<SPAN>(first + index);
                 kernels::transform_input(inputs, &places, &zeros, &mut spread[index * pitch..], spread_stride);
             }
             let multiply_plane = |(index, data): (usize, &mut [f32])| {
@@ -174,26 +191,16 @@ impl Winograd {
                 let weights = Matrix::Packed { data: &self.weights[*start..], columns };
                 kernels::multiply(tiles, weights, Target { data, rows: &targets[..count] }, &Finish::default());
             };
-            if is_parallel {
+            if job.is_parallel {
                 products.par_chunks_mut(stride).enumerate().for_each(multiply_plane);
             } else {
                 products.chunks_mut(stride).enumerate().for_each(multiply_plane);
             }
             for index in 0..count {
                 let (tile, products) = (first + index, &products[index * columns..]);
-                if is_pooled {
-                    let places = mosaic.written_by(tile, &outputs[0]);
-                    kernels::transform_output::<SPAN, 2, 4>(products, stride, outputs, &places, &mut discarded, finish);
-                } else {
-                    let places = mosaic.written_by(tile, &outputs[0]);
-                    kernels::transform_output::<SPAN, 4, 16>(
-                        products,
-                        stride,
-                        outputs,
-                        &places,
-                        &mut discarded,
-                        finish,
-                    );
+                match job.is_pooled {
+                    true => outputs.write::<SPAN, 2, 4>(products, stride, &mosaic.written_by(tile), &job.finish),
+                    false => outputs.write::<SPAN, 4, 16>(products, stride, &mosaic.written_by(tile), &job.finish),
                 }
             }
         }
