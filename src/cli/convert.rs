@@ -16,11 +16,11 @@ pub struct Arguments {
     #[command(flatten)]
     dataset: DatasetArguments,
     /// The format of the copy
-    #[arg(long, value_name = "FORMAT", value_parser = writable_format())]
+    #[arg(long, value_name = "FORMAT", value_parser = writable_format(), ignore_case = true)]
     to: Format,
     /// A new or empty folder
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
+    out: Option<PathBuf>,
     /// Only say what the copy would lack
     #[arg(long)]
     dry_run: bool,
@@ -32,12 +32,20 @@ fn writable_format() -> impl TypedValueParser<Value = Format> {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let plan = ExportPlan::new(&arguments.dataset.open()?.dataset, arguments.to)?;
+    let (dataset, out) = (arguments.dataset.open()?.dataset, arguments.out.as_deref());
+    let plan = ExportPlan::new(&dataset, arguments.to)?;
     plan.losses().for_each(|(what, count)| eprintln!("warning: {what}: {count}"));
-    if !arguments.dry_run {
-        with_progress_bar(|progress| plan.write(&arguments.out, progress))?;
+    if let Some(out) = out {
+        plan.check(out)?;
+        if plan.is_in_source(out) {
+            eprintln!("warning: {} is inside the dataset, which will list the copies as further images", out.display());
+        }
+        if !arguments.dry_run {
+            with_progress_bar(|progress| plan.write(out, progress))?;
+        }
     }
     let verb = if arguments.dry_run { "Would write" } else { "Wrote" };
+    let place = out.map(|out| format!(" to {}", out.display())).unwrap_or_default();
     let (images, objects, title) = (plan.image_count(), plan.object_count(), arguments.to.title());
-    print_result(format!("{verb} {images} images with {objects} objects to {} as {title}", arguments.out.display()))
+    print_result(format!("{verb} {images} images with {objects} objects{place} as {title}"))
 }

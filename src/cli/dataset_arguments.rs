@@ -9,6 +9,7 @@ use crate::formats::{self, BoxLayout, Format, OpenOptions, Opened};
 
 /// How many problems are printed as warnings before the rest are only counted.
 const MOST_WARNINGS: usize = 10;
+const HEADING: &str = "Reading the dataset";
 
 #[derive(clap::Args)]
 pub struct DatasetArguments {
@@ -22,13 +23,13 @@ pub struct DatasetArguments {
 #[derive(clap::Args)]
 pub struct OpenArguments {
     /// The dataset's format [default: detected]
-    #[arg(long)]
+    #[arg(long, ignore_case = true, help_heading = HEADING)]
     format: Option<Format>,
     /// Use only this split; val also finds valid
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
     split: Option<String>,
     /// What the numbers in text files of boxes are
-    #[arg(long, value_name = "LAYOUT", default_value = "corners")]
+    #[arg(long, value_name = "LAYOUT", default_value = "corners", help_heading = HEADING)]
     box_layout: BoxLayout,
 }
 

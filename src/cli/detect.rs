@@ -30,6 +30,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
+    formats::check_results_path(&arguments.out)?;
     let dataset = arguments.dataset.open()?.dataset;
     let detector = load(&arguments.model, &arguments.overrides)?;
     let pairing = arguments.thresholds.pairing(&detector.info().classes, &dataset.classes)?;

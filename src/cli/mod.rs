@@ -54,12 +54,25 @@ enum Command {
 
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
+    exit_if_command_is_misspelt();
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE
         }
+    }
+}
+
+/// The first word may be a dataset, so a slip in a command's name would otherwise be taken for one.
+fn exit_if_command_is_misspelt() {
+    let words: Vec<_> = std::env::args_os().take(2).collect();
+    if words.get(1).is_some_and(|word| !std::path::Path::new(word).exists())
+        && let Err(error) = Command::augment_subcommands(clap::Command::new("lookonce")).try_get_matches_from(words)
+        && error.kind() == clap::error::ErrorKind::InvalidSubcommand
+        && error.get(clap::error::ContextKind::SuggestedSubcommand).is_some()
+    {
+        error.exit()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::detect::model::Overrides;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -10,7 +11,7 @@ pub struct Arguments {
     dataset: Option<PathBuf>,
     #[command(flatten)]
     options: super::dataset_arguments::OpenArguments,
-    /// `builtin`, a .safetensors, a Darknet .cfg, an .onnx, or hf:owner/repo/file
+    /// builtin, starter, a .safetensors, a Darknet .cfg, an .onnx, or hf:owner/repo/file
     #[arg(long)]
     model: Option<String>,
     /// Detections to show in place of a model's
@@ -19,10 +20,18 @@ pub struct Arguments {
     /// Start in this lesson of the Learn tab
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=10))]
     lesson: Option<u8>,
+    #[command(flatten)]
+    overrides: Overrides,
 }
 
 #[cfg(feature = "gui")]
 pub fn run(arguments: Arguments) -> Result<()> {
+    if let Some(flag) = arguments.overrides.to_arguments().first().filter(|_| arguments.model.is_none()) {
+        return Err(Error::invalid(format!("{flag} needs --model")));
+    }
+    if let Some(path) = [&arguments.dataset, &arguments.predictions].into_iter().flatten().find(|path| !path.exists()) {
+        return Err(Error::file(path, "no such file or folder"));
+    }
     // Huge pages pay in batch work. Among the window's many light threads they only cost memory and launch time.
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
@@ -32,6 +41,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         dataset: arguments.dataset,
         options: arguments.options.options(),
         model: arguments.model,
+        overrides: arguments.overrides,
         predictions: arguments.predictions,
         lesson: arguments.lesson.map(usize::from),
         settings_folder: folders.config_dir().to_owned(),

@@ -183,6 +183,18 @@ pub fn class_name(stated: &str) -> &str {
     Some(stated.trim()).filter(|name| !name.is_empty()).unwrap_or(UNNAMED)
 }
 
+/// A remark on the first two classes whose names differ only in case, spacing or a full stop, as slips of typing do.
+pub fn look_alikes(classes: &[Class]) -> Option<String> {
+    let mut seen = FxHashMap::default();
+    classes.iter().find_map(|Class { name, .. }| {
+        let plain = name.trim_end_matches('.').replace(char::is_whitespace, "").to_lowercase();
+        // Sets of letters have both `a` and `A`.
+        let first = *seen.entry(plain).or_insert(name);
+        (first != name && name.chars().count() > 1)
+            .then(|| format!("{first:?} and {name:?} are two classes; merge them if they mean the same"))
+    })
+}
+
 /// The name of a class that files know only by a number.
 pub fn placeholder_name(number: impl std::fmt::Display) -> String {
     format!("class {number}")

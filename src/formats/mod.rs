@@ -27,6 +27,7 @@ mod yolo;
 pub use export::{ExportPlan, export, formats_in_place, switch_format, write_in_place};
 pub use notes::FOLDER as NOTES_FOLDER;
 pub use opening::{Listing, OpenOptions, Opened, list, open};
+pub(crate) use predictions::check_results_path;
 pub use predictions::{Predictions, read_predictions, write_coco_results};
 pub use read_only::BoxLayout;
 pub use rules::{EditRules, Refusal};

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::contents::{Contents, Source};
+use super::contents::{Contents, Source, look_alikes};
 use super::discovery::names::{folder_of, has_extension, is_kind_folder, is_part_folder, usual_split_name};
 use super::discovery::{Survey, identify};
 use super::notes::Notes;
@@ -133,11 +133,12 @@ impl Listing {
             }
             sidecar::read_all(&*reader, format, &files, &mut contents, progress)?;
         }
-        let Contents { classes, mut images, label_files, mut problems, remarks, limits, writer, .. } = contents;
+        let Contents { classes, mut images, label_files, mut problems, mut remarks, limits, writer, .. } = contents;
         let mut classes = classes.finish(&mut images);
         let splits_in_files = images.iter().map(|image| image.split.clone()).collect();
         notes.apply(&mut classes, &mut images);
         problems.extend(files.problems());
+        remarks.extend(look_alikes(&classes));
         let dataset = Dataset { root, classes: Arc::new(classes), images: images.into_iter().map(Arc::new).collect() };
         let rules = EditRules::new(format, limits, &dataset);
         let origin = Origin { format, dataset: dataset.clone(), label_files, splits_in_files, notes };
@@ -282,7 +283,7 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
         |folder: &PathBuf| Problem::new(ProblemKind::UnreadableLabels, folder, "was not read: permission denied");
     contents.problems.extend(survey.closed.iter().map(closed));
     let alternatives: Vec<_> = found.into_iter().filter(|&other| other != format).collect();
-    if !alternatives.is_empty() && options.format.is_none() {
+    if !alternatives.is_empty() && (options.format.is_none() || !contents.has_labels) {
         let others: Vec<_> = alternatives.iter().map(|other| format!("{} (--format {other})", other.title())).collect();
         contents.remarks.push(format!("read as {}; the folder also holds {}", format.title(), others.join(" and ")));
     }

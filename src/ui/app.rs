@@ -177,14 +177,15 @@ impl App {
             return;
         }
         self.welcomed = generation;
-        let (model, predictions) = self.launch.take().map_or((None, None), |launch| (launch.model, launch.predictions));
+        let wishes = self.launch.take().map(|launch| (launch.model, launch.overrides, launch.predictions));
+        let (model, overrides, predictions) = wishes.unwrap_or_default();
         self.with_parts(|parts, app| {
             let source = app.workspace.source();
             let is_samples = source.is_some_and(|source| source.path == app.workspace.samples_folder());
             let lacks_model =
                 app.workspace.analysis.main.source().is_none() && !app.workspace.analysis.main.is_loading();
             if let Some(model) = model.as_deref().or((is_samples && lacks_model).then_some("builtin")) {
-                parts.inspect.load_model(model, app);
+                parts.inspect.load_model(model, overrides, app);
             }
             if let Some(predictions) = &predictions {
                 parts.inspect.load_predictions(predictions, app);
@@ -235,7 +236,9 @@ impl App {
                 self.tab = Tab::Label;
                 self.with_parts(|parts, app| parts.files.open(app, &path, OpenOptions::default()));
             }
-            Command::LoadModel(model) => drop(self.with_parts(|parts, app| parts.inspect.load_model(&model, app))),
+            Command::LoadModel(model) => {
+                drop(self.with_parts(|parts, app| parts.inspect.load_model(&model, Default::default(), app)))
+            }
             Command::Run(label) => {
                 self.with_parts(|parts, app| {
                     let action = parts.actions(app).into_iter().find(|action| action.label == label && action.enabled);

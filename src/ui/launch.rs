@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::App;
+use crate::detect::model::Overrides;
 use crate::formats::OpenOptions;
 use crate::{Error, Result};
 
@@ -13,6 +14,7 @@ pub struct Launch {
     pub dataset: Option<PathBuf>,
     pub options: OpenOptions,
     pub model: Option<String>,
+    pub overrides: Overrides,
     pub predictions: Option<PathBuf>,
     pub lesson: Option<usize>,
     pub settings_folder: PathBuf,
@@ -28,6 +30,7 @@ impl Launch {
             dataset: None,
             options: OpenOptions::default(),
             model: None,
+            overrides: Overrides::default(),
             predictions: None,
             lesson: None,
             settings_folder: folder.join("settings"),

@@ -18,8 +18,12 @@ struct Window {
 
 impl Window {
     fn on(path: std::path::PathBuf) -> Self {
+        Self::launched(|usual| Launch { dataset: Some(path), ..usual })
+    }
+
+    fn launched(launch: impl FnOnce(Launch) -> Launch) -> Self {
         let home = Folder::with(&[]);
-        let launch = Launch { dataset: Some(path), ..Launch::contained_in(&home.path("")) };
+        let launch = launch(Launch::contained_in(&home.path("")));
         let harness =
             Harness::builder().with_size((1280.0, 720.0)).build_eframe(|creation| App::new(&creation.egui_ctx, launch));
         let mut window = Self { harness, _home: home };
@@ -133,4 +137,17 @@ fn exporting_and_restoring() {
     window.run(Command::Run("Restore original labels…"));
     window.click("Restore");
     assert_eq!(window.labels(), ["a cat 10 10 30 20"]);
+}
+
+#[test]
+fn the_window_starts_with_the_models_overrides() {
+    let (folder, size) = (pets(Format::Voc, 1), lookonce::geometry::PixelSize::new(64, 64));
+    let overrides = lookonce::detect::model::Overrides { size: Some(size), ..Default::default() };
+    let window = Window::launched(|usual| Launch {
+        dataset: Some(folder.path("")),
+        model: Some("builtin".into()),
+        overrides,
+        ..usual
+    });
+    assert_eq!(window.harness.state().workspace.analysis.detector().unwrap().info().input.size, size);
 }

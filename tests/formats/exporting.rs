@@ -52,7 +52,7 @@ fn what_will_be_lost_is_counted_beforehand() {
         .losses()
         .map(|(what, count)| (what.split([' ', ',']).next().unwrap(), count))
         .collect();
-    assert_eq!(losses, [("Unlabelled", 1), ("Polygons", 1), ("Crowd", 1), ("Landmarks", 1)]);
+    assert_eq!(losses, [("Unlabelled", 1), ("Images", 1), ("Polygons", 1), ("Crowd", 1), ("Landmarks", 1)]);
     let copy = Folder::with(&[]);
     copy.export(&dataset, Format::Yolo);
     assert_eq!(copy.read("labels/0.txt"), "0 0.05 0.1 0.08 0.16 0 0 0 0 0 0\n0 0.25 0.5 0.5 1 0.05 0.5 2 0 0 0\n");

@@ -1,5 +1,6 @@
 //! Label files: opening, saving, exporting, and what happens when things go wrong.
 
+mod command_line;
 mod common;
 mod crashes;
 #[cfg(feature = "gui")]

@@ -140,3 +140,15 @@ fn a_path_from_another_system_is_matched_by_its_file_name() {
         assert_eq!(summary(&read(&dataset, &[("r.json", &results)], "r.json").unwrap()), ["1 cat 1 1 2"]);
     }
 }
+
+#[test]
+fn results_replace_earlier_results_and_nothing_else() {
+    let folder = pets(Format::Coco, 1);
+    let dataset = folder.open().dataset;
+    let write = |name, found| {
+        write_coco_results(&folder.path(name), &dataset, &dataset.classes, &[vec![Detection::default(); found]])
+    };
+    assert_eq!([0, 1, 2].map(|found| write("r.json", found)), [Ok(()), Ok(()), Ok(())]);
+    folder.write("createml.json", r#"[{"image": "0.png", "annotations": []}]"#);
+    assert!(write("annotations.json", 1).is_err() && write("createml.json", 1).is_err());
+}

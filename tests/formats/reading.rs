@@ -264,3 +264,35 @@ fn pythons_nan_and_infinity_cost_only_the_boxes_that_need_them() {
     change(&mut opened, 0, |objects| objects[0].rect.as_mut().unwrap().x2 += 1.0);
     assert_eq!(folder.read("set.json"), text.replace("20, 10]", "21, 10]").replace("\"area\": NaN", "\"area\": 210"));
 }
+
+#[test]
+fn a_bad_createml_box_does_not_cost_the_others() {
+    let text = r#"[{"image": "a.jpg", "annotations": [{"label": "dog", "coordinates": {"x": "n/a"}},
+        {"label": "cat", "coordinates": {"x": 20, "y": 15, "width": 20, "height": 10}}]}]"#;
+    let opened = Folder::with(&[("a.jpg", ""), ("set.json", text)]).open();
+    assert_eq!(labels(&opened.dataset), BOX);
+    assert_eq!(problems(&opened), ["set.json:1: box skipped: \"n/a\" is not a number"]);
+}
+
+#[test]
+fn a_darknet_data_file_may_have_any_line_end() {
+    let data = "classes = 1\rvalid = list.txt\rnames = obj.names\r";
+    let files = [("a.jpg", ""), ("obj.data", data), ("obj.names", "cat"), ("list.txt", "a.jpg")];
+    assert_eq!(Folder::with(&files).open().dataset.images[0].split.as_deref(), Some("val"));
+}
+
+#[test]
+fn classes_that_look_like_one_mistyped_are_pointed_out() {
+    let remarks = |names: [&str; 2]| {
+        Folder::with(&[("a.jpg", ""), ("a.xml", &voc(&names.map(voc_object).concat()))]).open().remarks
+    };
+    assert!(remarks(["big cat", "Big\u{a0}Cat."]).concat().contains("are two classes"));
+    assert!(remarks(["a", "A"]).is_empty() && remarks(["cat", "dog"]).is_empty());
+}
+
+#[test]
+fn a_flickrlogos47_class_cannot_have_two_names() {
+    let error =
+        Folder::with(&[("className2ClassID.txt", "HP 0\ncat 0"), ("a.png", "")]).try_open("", &OpenOptions::default());
+    assert!(error.err().unwrap().to_string().ends_with(".txt:2: names class 0 a second time"));
+}

@@ -6,4 +6,4 @@ pub mod pairing;
 
 mod survey;
 
-pub use survey::{Survey, identify};
+pub use survey::{Survey, head, identify};

@@ -139,17 +139,21 @@ impl Survey {
     }
 }
 
-/// The format of one file, judged by its name and how it begins.
-pub fn identify(root: &Path, file: &Path) -> Option<Format> {
+/// How a file begins, without leading space.
+pub fn head(path: &Path) -> String {
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     // A file that cannot be read is judged by its name, and whoever reads it then reports the cause.
-    let _ = File::open(root.join(file)).and_then(|opened| opened.take(HEAD_BYTES).read_to_end(&mut head));
+    let _ = File::open(path).and_then(|opened| opened.take(HEAD_BYTES).read_to_end(&mut head));
     // Without its zeros UTF-16 is recognised too, and so gets a message instead of passing for no labels at all.
     head.retain(|&byte| byte != 0);
-    let head = String::from_utf8_lossy(&head);
-    let head = head.trim_start_matches(['\u{feff}', '\u{fffd}']).trim_start();
+    String::from_utf8_lossy(&head).trim_start_matches(['\u{feff}', '\u{fffd}']).trim_start().to_owned()
+}
+
+/// The format of one file, judged by its name and how it begins.
+pub fn identify(root: &Path, file: &Path) -> Option<Format> {
+    let head = head(&root.join(file));
     let formats = Format::value_variants().iter().filter(|format| has_extension(file, format.codec().extensions()));
-    let recognised = formats.clone().find(|format| format.codec().recognises(file, head));
+    let recognised = formats.clone().find(|format| format.codec().recognises(file, &head));
     recognised.or_else(|| formats.into_iter().find(|format| format.codec().suspects(file))).copied()
 }
 

@@ -27,15 +27,32 @@ pub fn export(dataset: &Dataset, format: Format, out: &Path, progress: &Progress
 }
 
 impl ExportPlan {
-    /// Makes the copy. After a failure, `out` is as it was.
-    pub fn write(&self, out: &Path, progress: &Progress) -> Result<()> {
-        let existed = out.exists();
-        if existed && fs::read_dir(out).at(out)?.next().is_some() {
+    /// Fails if [`write`](Self::write) would refuse to start.
+    pub fn check(&self, out: &Path) -> Result<()> {
+        if out.is_file() {
+            return Err(Error::file(out, "is a file; choose a new folder"));
+        }
+        if out.exists() && fs::read_dir(out).at(out)?.next().is_some() {
             return Err(Error::file(out, "is not empty; choose a new folder"));
         }
         if self.dataset.images.is_empty() {
             return Err(Error::invalid("there are no labelled images to export"));
         }
+        Ok(())
+    }
+
+    /// Whether `out` is under the dataset's own folder, where the copies would join the dataset.
+    pub(crate) fn is_in_source(&self, out: &Path) -> bool {
+        let out = std::path::absolute(out).unwrap_or_default();
+        out.ancestors()
+            .find_map(|folder| dunce::canonicalize(folder).ok())
+            .is_some_and(|folder| folder.starts_with(&self.dataset.root))
+    }
+
+    /// Makes the copy. After a failure, `out` is as it was.
+    pub fn write(&self, out: &Path, progress: &Progress) -> Result<()> {
+        self.check(out)?;
+        let existed = out.exists();
         fs::create_dir_all(out).at(out)?;
         self.fill(out, progress).inspect_err(|_| {
             // The first failure is the one to report.

@@ -23,6 +23,7 @@ enum Loss {
     NoSize,
     NoImageFile,
     NoSplit,
+    NoValidation,
     Outline,
     Feature(Feature),
     OutsideLandmark,
@@ -40,6 +41,10 @@ impl Loss {
             Self::NoSize => "Images left out because their size is not known",
             Self::NoImageFile => "Missing image files whose labels are written alone",
             Self::NoSplit => "Images put in train because they have no split",
+            Self::NoValidation if format == Format::Yolo => {
+                "Images that serve as both train and val, as there is no val split"
+            }
+            Self::NoValidation => "Images in no train, val or test list, as there are no splits",
             Self::Outline => "Polygons, masks and oriented boxes reduced to their enclosing box",
             Self::Feature(Feature::Landmarks) => "Objects that lose their landmarks",
             Self::Feature(Feature::NoBox) if format == Format::Yolo => "Objects given a box around their landmarks",
@@ -77,6 +82,12 @@ impl ExportPlan {
             let split = folders.entry(image.split.take().unwrap_or_else(|| "train".into()));
             image.split = Some(split.or_insert_with_key(|split| namer.unique(&word(split)).into()).clone());
         }
+        let is_held_out = |image: &Arc<ImageEntry>| matches!(image.split.as_deref(), Some("val" | "test"));
+        let lacks_splits = match format {
+            Format::Yolo => !plan.dataset.images.iter().any(is_held_out),
+            _ => format == Format::FlickrLogos32 && !has_splits,
+        };
+        losses.extend(std::iter::repeat_n(Loss::NoValidation, if lacks_splits { plan.image_count() } else { 0 }));
         plan.count(losses);
         Ok(plan)
     }
@@ -132,6 +143,11 @@ impl ExportPlan {
     /// Each way in which the result differs from the dataset, and how often.
     pub fn losses(&self) -> impl Iterator<Item = (&'static str, usize)> {
         self.losses.iter().map(|(loss, count)| (loss.description(self.format), *count))
+    }
+
+    /// Whether the format's tools expect splits that the dataset lacks.
+    pub fn lacks_splits(&self) -> bool {
+        self.losses.contains_key(&Loss::NoValidation)
     }
 
     /// As [`losses`](Self::losses), without the images that have no labels to lose.

@@ -3,8 +3,9 @@
 mod columns;
 mod results;
 mod text;
+mod write;
 
-pub use results::write_coco_results;
+pub use write::{check_results_path, write_coco_results};
 
 use std::path::Path;
 

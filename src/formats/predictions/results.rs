@@ -1,23 +1,20 @@
-//! COCO results: one JSON list of detections.
+//! Reading COCO results: one JSON list of detections.
 
-use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::{ClassNames, ImageNames, Predictions, read_text};
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::dataset::{Class, ClassIndex, Dataset, Detection, ImageIndex, Landmark, Visibility};
+use crate::dataset::{ClassIndex, Dataset, Detection, ImageIndex, Landmark};
 use crate::formats::coco::{BoxNumbers, Groups, category_ids, image_ids};
 use crate::formats::contents::placeholder_name;
-use crate::formats::discovery::names::{stem, with_slashes};
-use crate::formats::syntax::json::{self, Id, Number, quoted};
-use crate::formats::syntax::{Flaw, Parse, coordinate, pixels};
+use crate::formats::discovery::names::stem;
+use crate::formats::syntax::json::{self, Id, Number};
+use crate::formats::syntax::{Flaw, Parse, coordinate};
 use crate::geometry::{Point, Rect};
-use crate::support::write_atomically;
 use crate::{Error, Result};
 
 #[derive(Deserialize)]
@@ -69,7 +66,7 @@ impl TryFrom<Stated> for Parsed {
 }
 
 /// Whether ids are enough to tell the dataset's images apart.
-fn has_own_ids(dataset: &Dataset) -> bool {
+pub fn has_own_ids(dataset: &Dataset) -> bool {
     let mut ids = FxHashSet::default();
     dataset.images.iter().all(|image| image.text_id.is_some() || image.id.is_some_and(|id| ids.insert(id)))
 }
@@ -179,58 +176,4 @@ fn find_images(groups: &Groups<Detection>, dataset: &Dataset) -> Result<Vec<Opti
         },
     };
     groups.list.iter().map(find).collect()
-}
-
-/// Writes each image's detections, whose classes are positions in `classes`: the dataset's, then any others.
-///
-/// Where the dataset's own ids are not enough, names are written beside them.
-pub fn write_coco_results(
-    path: &Path,
-    dataset: &Dataset,
-    classes: &[Class],
-    detections: &[Vec<Detection>],
-) -> Result<()> {
-    let own_id = |index: usize| dataset.classes.get(index).and_then(|class| class.id);
-    let ids =
-        category_ids(&Vec::from_iter((0..classes.len()).map(|index| Class { id: own_id(index), ..Class::default() })));
-    let category = |(index, class): (usize, &Class)| match own_id(index) {
-        Some(id) if id == ids[index] => format!("\"category_id\": {id}"),
-        _ => format!("\"category_id\": {}, \"category_name\": {}", ids[index], quoted(&class.name)),
-    };
-    let categories: Vec<_> = classes.iter().enumerate().map(category).collect();
-    let needs_names = !has_own_ids(dataset);
-    let images =
-        dataset.images.par_iter().zip(image_ids(dataset)).zip(detections).map(|((image, spare_id), detections)| {
-            let id = image.text_id.clone().map_or(Id::Number(image.id.unwrap_or(spare_id)), Id::Text);
-            let name = if needs_names {
-                format!(", \"file_name\": {}", quoted(&with_slashes(&image.path)))
-            } else {
-                String::new()
-            };
-            let mut text = String::new();
-            for Detection { class, score, rect, landmarks, .. } in detections {
-                let bbox = [rect.x1, rect.y1, rect.width(), rect.height()].map(pixels).join(", ");
-                let _ = write!(
-                    text,
-                    ",\n{{\"image_id\": {id}{name}, {}, \"bbox\": [{bbox}], \"score\": {score:?}",
-                    categories[*class]
-                );
-                if let Some(landmarks) = landmarks {
-                    let triple = |Landmark { position, visibility }: &Landmark| {
-                        format!(
-                            "{}, {}, {}",
-                            pixels(position.x),
-                            pixels(position.y),
-                            u8::from(*visibility != Visibility::Absent)
-                        )
-                    };
-                    let _ =
-                        write!(text, ", \"keypoints\": [{}]", Vec::from_iter(landmarks.iter().map(triple)).join(", "));
-                }
-                text.push('}');
-            }
-            text
-        });
-    let entries: String = images.collect();
-    write_atomically(path, format!("[{}\n]\n", entries.trim_start_matches(',')).as_bytes())
 }

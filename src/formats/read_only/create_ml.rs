@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::Result;
 use crate::dataset::Object;
@@ -16,11 +17,12 @@ use crate::formats::{Format, LabelFormat};
 pub struct CreateMl;
 
 #[derive(Deserialize)]
-struct Image<'a> {
+struct Image {
     #[serde(alias = "imagefilename", alias = "imageFilename")]
     image: String,
-    #[serde(borrow, alias = "annotation")]
-    annotations: Vec<Annotation<'a>>,
+    /// Read one by one, so that a bad one does not cost the others.
+    #[serde(alias = "annotation")]
+    annotations: Vec<Value>,
 }
 
 #[derive(Deserialize)]
@@ -65,12 +67,19 @@ fn parse(text: &str) -> Parse<Sheet> {
             Err(flaw) => return sheet.flaws.push(flaw),
         };
         let mut listed = Listed { name, ..Listed::default() };
-        for Annotation { label, coordinates: Centred { x, y, width, height } } in annotations {
-            let rect = corner_and_size([x.0 - width.0 / 2.0, y.0 - height.0 / 2.0, width.0, height.0]);
-            let found = rect.map(|rect| Found::new(label.0, start, Object::boxed(0, rect)));
-            listed.take(found.map_err(|message| Flaw::new(start, message)), &mut sheet.flaws);
+        for annotation in &annotations {
+            let found =
+                read_box(annotation, start).map_err(|message| Flaw::new(start, format!("box skipped: {message}")));
+            listed.take(found, &mut sheet.flaws);
         }
         sheet.images.push(listed);
     })?;
     json::expect_end(text, list.end).map(|()| sheet)
+}
+
+fn read_box(annotation: &Value, start: usize) -> Result<Found, String> {
+    let Annotation { label, coordinates } = Annotation::deserialize(annotation).map_err(|error| error.to_string())?;
+    let Centred { x, y, width, height } = coordinates;
+    let rect = corner_and_size([x.0 - width.0 / 2.0, y.0 - height.0 / 2.0, width.0, height.0])?;
+    Ok(Found::new(label.0, start, Object::boxed(0, rect)))
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::Result;
 use crate::dataset::{Flags, LabelState, Object};
 use crate::formats::LabelFormat;
-use crate::formats::contents::{Contents, Source};
+use crate::formats::contents::{Contents, Source, class_name};
 use crate::formats::discovery::names::{file_name, stem};
 use crate::formats::discovery::pairing::unlabelled;
 use crate::formats::sidecar::{Found, Labels, SidecarReader};
@@ -34,13 +34,17 @@ impl LabelFormat for Flickr47 {
         let above = ["..", "../.."].into_iter().map(|folder| Path::new(folder).join(CLASS_LIST));
         if let Some(list) = surveyed.into_iter().chain(above).find(|list| source.root().join(list).is_file()) {
             let text = source.read(&list)?;
+            let mut numbers = FxHashSet::default();
             for row in rows(&text) {
                 let fields = row.fields();
                 let (name, number) = fields.split_at(fields.len().saturating_sub(1));
                 let class = row.numbers(number).and_then(|number| class_number(row, number[0]));
                 let class = class.map_err(|flaw| source.error(&list, &text, flaw))?;
+                if !numbers.insert(class) {
+                    return Err(source.error(&list, &text, row.flaw(format!("names class {class} a second time"))));
+                }
                 contents.classes.reach(class);
-                contents.classes.list[class].name = row.joined(name).to_owned();
+                contents.classes.list[class].name = class_name(row.joined(name)).to_owned();
             }
         }
         let paths: FxHashSet<_> = source.survey.images.iter().collect();

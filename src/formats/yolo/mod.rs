@@ -29,7 +29,8 @@ impl LabelFormat for Yolo {
 
     fn recognises(&self, path: &Path, head: &str) -> bool {
         let has_key = |key: &str| {
-            let rests = head.lines().filter_map(|line| line.trim_start_matches(['{', '"', ' ']).strip_prefix(key));
+            let rests =
+                head.split(['\n', '\r']).filter_map(|line| line.trim_start_matches(['{', '"', ' ']).strip_prefix(key));
             rests.into_iter().any(|rest| rest.trim_start_matches(['"', ' ']).starts_with([':', '=']))
         };
         match () {

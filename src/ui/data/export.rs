@@ -7,6 +7,7 @@ use egui::{ComboBox, Context, TextEdit, Ui};
 use super::{DIALOG_WIDTH, losses_ui};
 use crate::Result;
 use crate::formats::{ExportPlan, Format};
+use crate::report::unused_path;
 use crate::ui::Icon;
 use crate::ui::part::AppContext;
 use crate::ui::widgets::{PathPicker, Pick, counted, dialog, dialog_buttons, hint, icon_button, notice, property};
@@ -47,7 +48,7 @@ impl Export {
     pub fn ui(&mut self, ctx: &Context, app: &AppContext, own_format: Format) {
         let messages = &app.workspace.messages;
         self.running.retain(|job| {
-            job.poll().map(|outcome| messages.or_report(outcome).map(|done| messages.info(done))).is_none()
+            job.poll().map(|outcome| messages.or_report(outcome).map(|done| messages.note(done))).is_none()
         });
         if !self.is_open {
             self.form = None;
@@ -128,6 +129,9 @@ impl Form {
                     if plan.losses().next().is_none() { amount + ". Every label is kept." } else { amount },
                 );
                 losses_ui(ui, plan.losses());
+                if plan.lacks_splits() {
+                    hint(ui, "Edit → Split → Assign splits… makes them.");
+                }
             }
         }
     }
@@ -136,6 +140,5 @@ impl Form {
 /// A folder in `parent` that does not exist, named after the dataset and the format.
 fn free_folder(parent: &Path, root: &Path, format: Format) -> PathBuf {
     let name = format!("{}-{format}", root.file_name().unwrap_or("dataset".as_ref()).display());
-    let numbered = (2..1000).map(|number| parent.join(format!("{name}-{number}")));
-    std::iter::once(parent.join(&name)).chain(numbered).find(|folder| !folder.exists()).unwrap_or_default()
+    unused_path(parent, &name, "")
 }

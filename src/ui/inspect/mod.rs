@@ -29,6 +29,8 @@ use super::part::{AppContext, Part, Tab, TabUi};
 use super::plots::picture::{self, Photographer};
 use super::{Icon, widgets};
 use crate::dataset::{ImageIndex, Origin};
+use crate::detect::model::Overrides;
+use crate::workspace::analysis::Request;
 use crate::workspace::analysis::Subject;
 use lattice::{Lattice, Lattices};
 use model::ModelPanel;
@@ -89,9 +91,9 @@ enum View {
 
 impl InspectTab {
     /// Loads what `--model` or a dropped file names.
-    pub fn load_model(&mut self, model: &str, app: &AppContext) {
+    pub fn load_model(&mut self, model: &str, overrides: Overrides, app: &AppContext) {
         if let Some(model) = app.workspace.messages.or_report(model.parse()) {
-            app.change(|workspace| workspace.analysis.load_model(model));
+            app.change(|workspace| workspace.analysis.main.load(Request::Model(model, overrides)));
         }
     }
 
