@@ -92,7 +92,7 @@ impl User {
                 let object = wanted.remove(next);
                 if let Some(near) = wrong.iter().find(|proposal| overlap(proposal, object) >= CORRECTED_FROM_IOU) {
                     self.tally.corrections += 1;
-                    self.workspace.proposals.reject(image, [near.object.clone()]);
+                    self.workspace.reject(vec![near.object.clone()]);
                 } else {
                     self.tally.class_changes += usize::from(self.armed_class != object.class);
                     self.tally.draws += 1;
@@ -103,13 +103,13 @@ impl User {
                 // Most are wrong, so it is quicker to click the right ones and reject the rest with X.
                 self.tally.clicks += proposals.len() - wrong.len();
                 self.tally.confirmations += 1;
-                self.workspace.proposals.reject(image, wrong.iter().map(|proposal| proposal.object.clone()));
+                self.workspace.reject(wrong.iter().map(|proposal| proposal.object.clone()).collect());
                 let right = proposals.iter().filter(|proposal| !wrong.contains(proposal));
                 self.add(image, right.map(|proposal| proposal.object.clone()));
                 return Ok(());
             } else if let Some(wrong) = wrong.first() {
                 self.tally.clicks += 1;
-                self.workspace.proposals.reject(image, [wrong.object.clone()]);
+                self.workspace.reject(vec![wrong.object.clone()]);
             } else {
                 let is_left_empty = !self.workspace.dataset().images[image].is_labelled();
                 self.tally.confirmations += usize::from(!proposals.is_empty() || is_left_empty);

@@ -11,6 +11,9 @@ pub struct Class {
     pub id: Option<i64>,
     /// The user's choice of colour, in sRGB.
     pub color: Option<[u8; 3]>,
+    /// The user's choice of the key that picks it, from 1 to 9.
+    #[serde(skip)]
+    pub digit: Option<u8>,
     pub landmarks: LandmarkTemplate,
     /// Its position when the dataset was opened, by which saving follows a rename. `None` for a new class.
     pub record: Option<u32>,

@@ -23,12 +23,25 @@ pub struct ImageEntry {
     pub split: Option<Arc<str>>,
     pub state: LabelState,
     pub reviewed: bool,
+    /// Whether the labels may lack objects: proposals were left open, or nobody has confirmed that the image is empty.
+    #[serde(default)]
+    pub unfinished: bool,
     pub objects: Vec<Object>,
 }
 
 impl ImageEntry {
     pub fn is_labelled(&self) -> bool {
         self.state == LabelState::Labelled
+    }
+
+    /// Whether it is labelled, but marked as [`unfinished`](Self::unfinished).
+    pub fn is_unfinished(&self) -> bool {
+        self.is_labelled() && self.unfinished
+    }
+
+    /// Whether it is labelled and not unfinished, so that a detector may learn that the rest of it is background.
+    pub fn is_complete(&self) -> bool {
+        self.is_labelled() && !self.unfinished
     }
 }
 

@@ -41,6 +41,8 @@ struct ClassNote {
     name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     color: Option<[u8; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    digit: Option<u8>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     landmarks: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -54,6 +56,8 @@ struct ClassNote {
 struct ImageNote {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     reviewed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    unfinished: bool,
     /// Overrides the split that the files give; empty for none.
     #[serde(skip_serializing_if = "Option::is_none")]
     split: Option<Arc<str>>,
@@ -62,7 +66,7 @@ struct ImageNote {
 impl ClassNote {
     fn of(class: &Class) -> Self {
         let LandmarkTemplate { names, edges, mirror_pairs } = class.landmarks.clone();
-        Self { name: class.name.clone(), color: class.color, landmarks: names, edges, mirror_pairs }
+        Self { name: class.name.clone(), color: class.color, digit: class.digit, landmarks: names, edges, mirror_pairs }
     }
 
     fn template(&self) -> LandmarkTemplate {
@@ -121,7 +125,7 @@ impl Notes {
         let by_name: FxHashMap<_, _> = self.classes.iter().map(|note| (&note.name, note)).collect();
         for class in classes {
             let Some(note) = by_name.get(&class.name) else { continue };
-            class.color = note.color.or(class.color);
+            (class.color, class.digit) = (note.color.or(class.color), note.digit);
             let stated = &class.landmarks;
             let is_numbered = stated.names.iter().enumerate().all(|(slot, name)| *name == (slot + 1).to_string());
             if stated.names == note.landmarks || is_numbered && note.landmarks.len() >= stated.names.len() {
@@ -133,7 +137,7 @@ impl Notes {
         }
         for image in images {
             let Some(note) = self.images.get(&with_slashes(&image.path)) else { continue };
-            image.reviewed = note.reviewed;
+            (image.reviewed, image.unfinished) = (note.reviewed, note.unfinished);
             if let Some(split) = &note.split {
                 image.split = Some(split.clone()).filter(|split| !split.is_empty());
             }
@@ -150,7 +154,7 @@ impl Notes {
         let had_images = !self.images.is_empty();
         for (image, in_files) in dataset.images.iter().zip(splits_in_files) {
             let split = (image.split != *in_files).then(|| image.split.clone().unwrap_or_default());
-            let note = ImageNote { reviewed: image.reviewed, split };
+            let note = ImageNote { reviewed: image.reviewed, unfinished: image.unfinished, split };
             if note != ImageNote::default() {
                 self.images.insert(with_slashes(&image.path), note);
             } else if had_images {

@@ -54,7 +54,8 @@ impl Examples {
     /// Holds out the validation split, or failing that the test split, or failing that a tenth of the images chosen by
     /// their names, so that adding images moves none across. A test split is never trained on, unless it is all there is.
     pub fn of(dataset: &Dataset, progress: &Progress) -> Result<Self> {
-        let labelled: Vec<&ImageEntry> = dataset.labelled().map(|(_, image)| &**image).collect();
+        let labelled: Vec<&ImageEntry> =
+            dataset.images.iter().map(|image| &**image).filter(|image| image.is_complete()).collect();
         let read = |image: &&ImageEntry| progress.check().map(|()| Ok((role(image), example(dataset, image)?)));
         let (mut examples, mut unreadable) = (Vec::new(), Vec::new());
         for outcome in labelled.par_iter().map(read).collect::<Result<Vec<_>>>()? {

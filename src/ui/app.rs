@@ -217,7 +217,12 @@ impl App {
         match command {
             Command::Edit(edit) => self.workspace.apply(edit),
             Command::RepeatedEdit(edit) => self.workspace.apply_repeated(edit),
+            Command::RejectingEdit(edit, rejected) => self.workspace.apply_rejecting(edit, rejected),
             Command::GoTo(image) => self.workspace.go_to(image),
+            Command::Show(image) => {
+                self.workspace.go_to(image);
+                self.parts.label.show_image();
+            }
             Command::Reveal(image, rect) => {
                 self.workspace.go_to(image);
                 self.parts.canvas.reveal(&self.workspace.dataset().image_path(image), rect);

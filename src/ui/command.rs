@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::part::Tab;
-use crate::dataset::{Edit, ImageIndex};
+use crate::dataset::{Edit, ImageIndex, Object};
 use crate::geometry::Rect;
 use crate::workspace::Workspace;
 
@@ -12,7 +12,11 @@ pub enum Command {
     Edit(Edit),
     /// A step that joins the last one if it repeats it.
     RepeatedEdit(Edit),
+    /// A step that also turns down these proposals of the image on screen.
+    RejectingEdit(Edit, Vec<Object>),
     GoTo(ImageIndex),
+    /// Goes to an image, and leaves any view of the Label tab that would hide it.
+    Show(ImageIndex),
     /// Goes to an image and zooms to a part of it.
     Reveal(ImageIndex, Rect),
     /// Opens an image in the Label tab with one of its objects selected, if it has that one.

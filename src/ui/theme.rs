@@ -178,6 +178,7 @@ fn set_colors(style: &mut Style, colors: &Colors) {
     visuals.popup_shadow = Shadow { offset: [0, 4], blur: 16, spread: 0, color: shadow };
     visuals.window_shadow = visuals.popup_shadow;
     visuals.extreme_bg_color = if visuals.dark_mode { colors.canvas } else { colors.raised };
+    visuals.text_edit_bg_color = Some(colors.canvas);
     visuals.faint_bg_color = colors.panel.lerp_to_gamma(colors.control, 0.4);
     visuals.weak_text_color = Some(colors.text_weak);
     visuals.hyperlink_color = colors.accent;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::dataset::{Change, Edit};
+use crate::dataset::{Change, Edit, ImageIndex, Object};
 
 const MOST_STEPS: usize = 2_000;
 /// Bounds the memory that dataset-wide steps hold on to. The latest step is kept whatever its size.
@@ -11,55 +11,61 @@ const MOST_OBJECTS: usize = 2_000_000;
 /// The longest pause between repeats, such as nudges, that still count as one step.
 const REPEAT_PAUSE: Duration = Duration::from_secs(1);
 
-/// The inverses of the edits made so far, and of those undone.
+/// What one undo or redo does.
+pub(super) struct Step {
+    pub edit: Edit,
+    /// An image, and the list of its rejected proposals to put back.
+    pub rejected: Option<(ImageIndex, Vec<Object>)>,
+}
+
+/// The inverses of the steps made so far, and of those undone.
 #[derive(Default)]
 pub struct History {
-    undo: VecDeque<Edit>,
-    redo: Vec<Edit>,
+    undo: VecDeque<Step>,
+    redo: Vec<Step>,
     objects_held: usize,
     last_repeat: Option<Instant>,
 }
 
 impl History {
     pub fn next_undo(&self) -> Option<&Edit> {
-        self.undo.back()
+        self.undo.back().map(|step| &step.edit)
     }
 
     pub fn next_redo(&self) -> Option<&Edit> {
-        self.redo.last()
+        self.redo.last().map(|step| &step.edit)
     }
 
     /// Records a new step by its inverse.
-    pub(super) fn record(&mut self, inverse: Edit) {
+    pub(super) fn record(&mut self, inverse: Step) {
         self.redo.clear();
         self.push_undo(inverse);
     }
 
     /// Records a step that joins the one before it if it repeats it.
-    pub(super) fn record_repeat(&mut self, inverse: Edit) {
+    pub(super) fn record_repeat(&mut self, inverse: Step) {
         let recent = self.last_repeat.is_some_and(|last| last.elapsed() < REPEAT_PAUSE);
-        if !(recent && self.next_undo().is_some_and(|last| is_repeat(last, &inverse))) {
+        if !(recent && self.next_undo().is_some_and(|last| is_repeat(last, &inverse.edit))) {
             self.record(inverse);
         }
         self.last_repeat = Some(Instant::now());
     }
 
-    /// Hands the latest step's inverse to `apply`, which returns the inverse of that.
-    pub(super) fn undo(&mut self, apply: impl FnOnce(Edit) -> Edit) {
-        if let Some(inverse) = self.undo.pop_back() {
-            self.objects_held -= weight(&inverse);
-            self.last_repeat = None;
-            self.redo.push(apply(inverse));
-        }
+    /// Takes out the step that undoes the latest one. Its inverse is owed to [`push_redo`](Self::push_redo).
+    pub(super) fn pop_undo(&mut self) -> Option<Step> {
+        self.last_repeat = None;
+        self.undo.pop_back().inspect(|step| self.objects_held -= weight(step))
     }
 
-    pub(super) fn redo(&mut self, apply: impl FnOnce(Edit) -> Edit) {
-        if let Some(edit) = self.redo.pop() {
-            self.push_undo(apply(edit));
-        }
+    pub(super) fn pop_redo(&mut self) -> Option<Step> {
+        self.redo.pop()
     }
 
-    fn push_undo(&mut self, inverse: Edit) {
+    pub(super) fn push_redo(&mut self, inverse: Step) {
+        self.redo.push(inverse);
+    }
+
+    pub(super) fn push_undo(&mut self, inverse: Step) {
         self.last_repeat = None;
         self.objects_held += weight(&inverse);
         self.undo.push_back(inverse);
@@ -69,12 +75,12 @@ impl History {
     }
 }
 
-fn weight(edit: &Edit) -> usize {
+fn weight(step: &Step) -> usize {
     let of_change = |change: &Change| match change {
         Change::Image(_, entry) => 1 + entry.objects.len(),
         Change::Classes(classes) => classes.len(),
     };
-    edit.changes.iter().map(of_change).sum()
+    step.edit.changes.iter().map(of_change).sum()
 }
 
 fn is_repeat(first: &Edit, second: &Edit) -> bool {

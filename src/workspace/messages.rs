@@ -21,7 +21,7 @@ pub enum Level {
 pub struct Message {
     pub level: Level,
     pub text: String,
-    /// An error stays until it is dismissed.
+    /// An error has no time until the user is known to be there.
     pub expires: Option<Instant>,
 }
 
@@ -49,15 +49,21 @@ impl Messages {
         self.post(Level::Error, text, None);
     }
 
-    /// The value, or nothing after showing the error. Cancelling is not shown.
-    pub fn or_report<T>(&self, result: Result<T>) -> Option<T> {
-        result.inspect_err(|error| self.report(error)).ok()
+    /// Starts the clock of the errors on show, since the user is at the window to read them.
+    pub fn notice_user(&self) {
+        for message in self.0.lock().iter_mut() {
+            message.expires.get_or_insert_with(|| Instant::now() + Duration::from_secs(15));
+        }
     }
 
-    fn report(&self, error: &Error) {
-        if *error != Error::Cancelled {
-            self.error(error);
+    /// The value, or nothing after showing the error. Cancelling is not shown.
+    pub fn or_report<T>(&self, result: Result<T>) -> Option<T> {
+        match result {
+            Ok(value) => return Some(value),
+            Err(Error::Cancelled) => {}
+            Err(error) => self.error(error),
         }
+        None
     }
 
     fn post(&self, level: Level, text: impl Display, life: Option<Duration>) {

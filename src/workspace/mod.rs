@@ -6,6 +6,8 @@ pub mod saving;
 pub mod training;
 
 mod checks;
+mod completeness;
+mod editing;
 mod history;
 mod jobs;
 mod messages;
@@ -19,12 +21,11 @@ pub use messages::{Level, Message, Messages};
 pub use on_demand::OnDemand;
 pub use opening::Source;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::dataset::query::Summary;
-use crate::dataset::{Change, Dataset, Edit, ImageEntry, ImageIndex};
+use crate::dataset::{Dataset, Edit, ImageEntry, ImageIndex};
 use crate::formats::Refusal;
 
 /// Everything that is open. Labels change only through [`apply`](Self::apply), undo and redo.
@@ -44,6 +45,7 @@ pub struct Workspace {
     revision: u64,
     current: ImageIndex,
     history: History,
+    completeness: completeness::Completeness,
     cache_folder: PathBuf,
 }
 
@@ -57,8 +59,7 @@ pub struct Tick<'a> {
     pub revision: u64,
     /// The image on screen.
     pub current: Option<ImageIndex>,
-    /// Images whose labels may be incomplete, because proposals were left open on them.
-    pub unfinished: &'a BTreeSet<ImageIndex>,
+
     pub jobs: &'a Jobs,
     pub messages: &'a Messages,
     pub cache_folder: &'a Path,
@@ -83,6 +84,7 @@ impl Workspace {
             revision: 0,
             current: 0,
             history: History::default(),
+            completeness: completeness::Completeness::default(),
             cache_folder,
         }
     }
@@ -144,7 +146,7 @@ impl Workspace {
         self.source = None;
         self.checks = Checks::default();
         self.dataset = dataset;
-        self.history = History::default();
+        (self.history, self.completeness) = Default::default();
         self.current = 0;
         self.generation += 1;
         self.note_change();
@@ -166,9 +168,7 @@ impl Workspace {
 
     /// The part of [`poll`](Self::poll) that leaves the dataset as it is, and so is safe in the middle of a frame.
     pub fn follow_edits(&mut self) {
-        let unfinished = BTreeSet::new();
         let tick = Tick {
-            unfinished: &unfinished,
             dataset: &self.dataset,
             generation: self.generation,
             revision: self.revision,
@@ -179,99 +179,12 @@ impl Workspace {
         };
         self.analysis.poll(&tick);
         self.proposals.poll(&tick, &self.analysis, self.training.keep_training());
-        self.training.poll(&Tick { unfinished: self.proposals.unfinished(), ..tick }, &mut self.analysis);
+        self.training.poll(&tick, &mut self.analysis);
         self.checks.poll(&tick);
-    }
-
-    /// Makes an edit as one undoable step, or tells the user why it cannot be made.
-    pub fn apply(&mut self, edit: Edit) {
-        if let Some(inverse) = self.make(edit) {
-            self.history.record(inverse);
-        }
-    }
-
-    /// Like [`apply`](Self::apply), but a quick run of the same edit, such as nudges, is one step.
-    pub fn apply_repeated(&mut self, edit: Edit) {
-        if let Some(inverse) = self.make(edit) {
-            self.history.record_repeat(inverse);
-        }
-    }
-
-    fn make(&mut self, mut edit: Edit) -> Option<Edit> {
-        edit.changes.retain(|change| match change {
-            Change::Image(image, entry) => self.dataset.images.get(*image).is_some_and(|old| old != entry),
-            Change::Classes(classes) => *classes != self.dataset.classes,
-        });
-        if edit.changes.is_empty() {
-            return None;
-        }
-        if let Err(refusal) = self.check(&edit) {
-            self.refuse(refusal, edit);
-            return None;
-        }
-        self.checks.notice(&self.dataset, &edit);
-
-        let inverse = edit.apply(&mut self.dataset);
-        self.note_change();
-        Some(inverse)
-    }
-
-    fn check(&self, edit: &Edit) -> Result<(), Refusal> {
-        if self.is_opening() {
-            return Err(Refusal::new("The labels are still being read. Try again in a moment."));
-        }
-        self.source.as_ref().map_or(Ok(()), |source| source.saver.check(&self.dataset, edit))
-    }
-
-    fn refuse(&mut self, refusal: Refusal, edit: Edit) {
-        if refusal.needs_other_format {
-            self.refused = Some((refusal, edit));
-        } else {
-            self.messages.warn(refusal);
-        }
-    }
-
-    /// The last edit that was refused only because the dataset's format cannot hold it.
-    pub fn take_refused(&mut self) -> Option<(Refusal, Edit)> {
-        self.refused.take()
-    }
-
-    pub fn undo(&mut self) {
-        if let Some(edit) = self.allow_step(self.history.next_undo().cloned()) {
-            self.history.undo(|edit| edit.apply(&mut self.dataset));
-            self.show_step("Undid", &edit);
-        }
-    }
-
-    pub fn redo(&mut self) {
-        if let Some(edit) = self.allow_step(self.history.next_redo().cloned()) {
-            self.history.redo(|edit| edit.apply(&mut self.dataset));
-            self.show_step("Redid", &edit);
-        }
-    }
-
-    /// A step through history leads to a state that the files have held, so only saving as such can stand in its way.
-    fn allow_step(&mut self, edit: Option<Edit>) -> Option<Edit> {
-        let nothing = Edit { description: String::new(), changes: Vec::new() };
-        self.check(&nothing).inspect_err(|refusal| self.messages.warn(refusal)).ok()?;
-        edit.inspect(|edit| self.checks.notice(&self.dataset, edit))
     }
 
     /// Finishes saving, and waits for it.
     pub fn close(&mut self) {
         self.source.iter().for_each(|source| source.saver.close());
-    }
-
-    /// Says what an undo or redo did, and goes to its image if it has just one.
-    fn show_step(&mut self, verb: &str, edit: &Edit) {
-        self.note_change();
-        let place = match edit.changes[..] {
-            [Change::Image(image, ref entry)] if image != self.current => {
-                self.current = image;
-                format!(" on {}", entry.path.display())
-            }
-            _ => String::new(),
-        };
-        self.messages.info(format!("{verb} “{}”{place}", edit.description));
     }
 }

@@ -84,7 +84,7 @@ impl Workspace {
         match self.messages.or_report(outcome) {
             Some(Read { dataset, source, remarks, problems }) => {
                 if !remarks.is_empty() {
-                    self.messages.note(format!("{}: {}.", source.format.title(), remarks.join("; ")));
+                    self.messages.note(format!("Opened the dataset: {}.", remarks.join("; ")));
                 }
                 self.dataset = dataset;
                 self.checks.set_found_on_reading(problems);

@@ -8,6 +8,7 @@ use crate::common::*;
 fn version_1() -> Folder {
     Folder::with(&[
         ("a.jpg", ""),
+        ("b.jpg", ""),
         ("a.xml", &voc(&voc_object("kat"))),
         (".lookonce/notes.json", include_str!("stored/notes-1.json")),
         (".lookonce/journal.jsonl", include_str!("stored/journal-1.jsonl")),
@@ -23,6 +24,10 @@ fn version_1_opens_whole() {
     assert_eq!((class.color, &class.landmarks.names[1]), (Some([10, 20, 30]), &"right_ear".to_owned()));
     assert_eq!((&class.landmarks.edges[..], &class.landmarks.mirror_pairs[..]), (&[(0, 1)][..], &[(0, 1)][..]));
     assert_eq!((image.reviewed, image.split.as_deref()), (true, Some("val")));
+    assert_eq!(
+        (opened.dataset.classes[1].digit, image.unfinished, opened.dataset.images[1].unfinished),
+        (Some(7), false, true)
+    );
 }
 
 #[test]

@@ -1,6 +1,8 @@
 use egui::Key;
+use lookonce::dataset::editing::classes;
+use lookonce::ui::Launch;
 
-use crate::driver::{Folder, Label, labels_of};
+use crate::driver::{Folder, Label, Window, labels_of};
 
 const CAT: Label = ("cat", [100, 100, 200, 200]);
 const DOG: Label = ("dog", [250, 50, 350, 120]);
@@ -101,15 +103,57 @@ fn a_class_created_from_the_statistics_leaves_the_canvas_selection_alone() {
 }
 
 #[test]
-fn a_renamed_class_keeps_its_digit() {
-    let folder = Folder::labelled([&[], &[]]);
-    let settings = folder.launch().settings_folder;
-    std::fs::create_dir_all(&settings).unwrap();
-    let digits = r#"{"label": {"digits": [null, null, null, null, null, null, null, null, "bird"]}}"#;
-    std::fs::write(settings.join("settings.json"), digits).unwrap();
+fn a_digit_stays_with_its_dataset_and_follows_a_rename() {
+    let (folder, other) = (Folder::labelled([&[], &[]]), Folder::labelled([&[], &[]]));
     let mut window = folder.open();
-    window.class_menu("bird", "Rename…").write("ie").key(Key::Enter).key(Key::Num9).drag((10, 10), (40, 40));
-    assert_eq!(window.labels(), [("birdie", BIRD.1)]);
+    window.key(Key::Num9).write("bird").key(Key::Enter).class_menu("bird", "Rename…").write("ie").key(Key::Enter);
+    window.close();
+    assert_eq!(folder.open().key(Key::Num9).drag((10, 10), (40, 40)).labels(), [("birdie", BIRD.1)]);
+    let mut window = Window::new(Launch { dataset: Some(other.data()), ..folder.launch() });
+    assert_eq!(window.key(Key::Num3).drag((10, 10), (40, 40)).labels(), [BIRD]);
+}
+
+#[test]
+fn a_class_that_takes_a_digit_gives_its_own_in_return() {
+    let mut dataset = Folder::labelled([&[], &[]]).read();
+    classes::give_digit(&dataset, 2, 1).apply(&mut dataset);
+    assert_eq!(classes::by_digit(&dataset.classes)[..4], [Some(2), Some(1), Some(0), None]);
+}
+
+#[test]
+fn a_free_digit_asks_for_a_class_and_can_create_one() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = folder.open();
+    window.key(Key::Num7).write("fox").key(Key::ArrowDown).key(Key::Enter).key(Key::Num1).key(Key::Num7);
+    assert_eq!(window.drag((10, 10), (40, 40)).labels(), [("fox", BIRD.1)]);
+    assert_eq!(window.ctrl(Key::Z).ctrl(Key::Z).class_names(), ["cat", "dog", "bird"]);
+}
+
+#[test]
+fn picking_a_class_twice_relabels_the_box_just_drawn() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = folder.open();
+    assert_eq!(window.drag((250, 50), (350, 120)).key(Key::Num2).labels(), [("cat", DOG.1)]);
+    assert_eq!(window.key(Key::Num2).labels(), [DOG]);
+    window.drag((10, 10), (40, 40)).key(Key::Num3).press("Relabel as bird");
+    assert_eq!(window.labels(), [DOG, BIRD]);
+}
+
+#[test]
+fn a_click_beside_a_dialog_keeps_what_was_typed_and_ctrl_enter_confirms_it() {
+    let folder = Folder::of_images(1);
+    let mut window = folder.open();
+    window.press("Add classes…").write("cat").click((5, 5)).ctrl(Key::Enter);
+    assert_eq!(window.class_names(), ["cat"]);
+}
+
+#[test]
+fn the_class_filter_stays_with_its_class_through_a_deletion_and_its_undoing() {
+    let folder = Folder::labelled([&[DOG], &[BIRD]]);
+    let mut window = folder.open();
+    window.harness.state_mut().parts.browser.filter.class = Some(2);
+    assert!(window.class_menu("cat", "Delete class…").press("Delete class").shows("Remove the filter bird"));
+    assert!(window.ctrl(Key::Z).shows("Remove the filter bird") && window.shows("1.png") && !window.shows("0.png"));
 }
 
 #[test]

@@ -102,3 +102,11 @@ fn a_drop_does_not_change_the_dataset_under_a_dialog() {
     window.settle();
     assert!(window.dataset().images.len() == 3 && window.messages().contains("Close the dialog"));
 }
+
+#[test]
+fn an_error_waits_for_the_user_and_then_expires() {
+    let folder = Folder::of_images(1);
+    let mut window = Window::new(Launch { dataset: Some(folder.home().join("nowhere")), ..folder.launch() });
+    let expires = |window: &Window| window.app().workspace.messages.current()[0].expires.is_some();
+    assert!(!expires(&window) && expires(window.press("Train")));
+}

@@ -141,3 +141,24 @@ fn a_key_that_arrives_in_the_same_frame_as_a_drag_comes_after_it() {
     }
     assert_eq!((window.current(), labels_of(window.dataset(), 0)), (1, vec![CAT]));
 }
+
+#[test]
+fn deleting_an_accidental_only_box_leaves_the_image_as_it_was() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = folder.open();
+    window.drag((10, 10), (50, 50)).key(Key::Delete).key(Key::End).drag((10, 10), (50, 50)).key(Key::Delete);
+    window.close();
+    let saved = folder.read();
+    assert!(saved.images[0].is_complete() && !saved.images[2].is_labelled());
+}
+
+#[test]
+fn an_image_is_not_background_until_the_user_says_so() {
+    let folder = Folder::labelled([&[CAT], &[]]);
+    let mut window = folder.open();
+    window.click((150, 150)).key(Key::Delete).key(Key::D).key(Key::E);
+    window.close();
+    let mut window = folder.open();
+    assert!(window.dataset().images.iter().all(|image| !image.is_complete()));
+    assert!(window.key(Key::Home).key(Key::E).dataset().images[0].is_complete());
+}

@@ -116,3 +116,11 @@ fn a_range_in_the_gallery_never_starts_at_a_crop_of_an_earlier_list() {
     window.settle();
     assert!(window.shows("1 selected"));
 }
+
+#[test]
+fn the_gallery_says_where_crops_went_and_gives_way_to_a_clicked_image() {
+    let folder = Folder::labelled([&[CAT], &[CAT]]);
+    let mut window = folder.open();
+    assert!(window.key(Key::G).press("Crop 1").press("dog").messages().contains("Relabel as dog"));
+    assert!(window.press("1.png").shows("Canvas"));
+}

@@ -48,12 +48,51 @@ fn a_click_accepts_or_rejects_one_and_a_drag_corrects_one() {
 }
 
 #[test]
-fn an_image_left_with_open_proposals_counts_as_unfinished() {
+fn an_image_stays_unfinished_through_a_reopening_until_its_last_proposal_is_dealt_with() {
+    let (folder, detections) = (Folder::labelled([&[], &[]]), [(0, CAT, 0.9), (0, DOG, 0.9)]);
+    let mut window = proposing(&folder, &detections);
+    window.click((150, 150));
+    window.close();
+    assert!(folder.read().images[0].is_unfinished());
+    let mut window = proposing(&folder, &detections);
+    assert!(window.key(Key::D).shows("Not trained on: 1 unfinished image"));
+    window.key(Key::A).key(Key::X);
+    window.close();
+    assert!(folder.read().images[0].is_complete());
+}
+
+#[test]
+fn an_unfinished_image_can_be_finished_without_the_model() {
     let folder = Folder::labelled([&[], &[]]);
-    let mut window = proposing(&folder, &[(0, CAT, 0.9), (0, DOG, 0.9), (1, DOG, 0.9)]);
-    window.click((150, 150)).key(Key::D).key(Key::A);
-    assert_eq!(Vec::from_iter(window.app().workspace.proposals.unfinished()), [&0]);
-    assert!(window.key(Key::X).key(Key::D).app().workspace.proposals.unfinished().is_empty());
+    let mut window = proposing(&folder, &[(0, CAT, 0.9), (0, DOG, 0.9)]);
+    window.click((150, 150));
+    window.close();
+    assert!(folder.open().press("Nothing is missing").dataset().images[0].is_complete());
+}
+
+#[test]
+fn mending_a_label_among_proposals_leaves_the_image_complete() {
+    let folder = Folder::labelled([&[CAT], &[]]);
+    let mut window = proposing(&folder, &[(0, DOG, 0.9), (0, BIRD, 0.9)]);
+    window.click((150, 150)).key(Key::ArrowRight).right_click((30, 30));
+    assert!(window.dataset().images[0].is_complete());
+}
+
+#[test]
+fn undo_brings_rejected_and_corrected_proposals_back() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = proposing(&folder, &[(0, CAT, 0.9), (0, DOG, 0.9)]);
+    window.drag((200, 150), (220, 150)).key(Key::X).key(Key::D).ctrl(Key::Z);
+    assert!(window.current() == 0 && window.objects().len() == 1 && window.dataset().images[0].is_unfinished());
+    assert_eq!(window.ctrl(Key::Z).key(Key::Enter).labels(), [CAT, DOG]);
+}
+
+#[test]
+fn less_sure_proposals_are_shown_one_by_one_and_for_one_image() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = proposing(&folder, &[(0, CAT, 0.45), (0, DOG, 0.3), (1, CAT, 0.45)]);
+    assert_eq!(window.key(Key::M).key(Key::Enter).labels(), [CAT]);
+    assert!(window.key(Key::D).key(Key::Enter).labels().is_empty());
 }
 
 #[test]
@@ -130,7 +169,9 @@ fn a_model_that_has_seen_the_only_image_is_not_stopped() {
 fn an_image_left_with_open_proposals_is_not_trained_on() {
     let folder = Folder::labelled([&[], &[CAT]]);
     let mut window = proposing(&folder, &[(0, CAT, 0.9), (0, DOG, 0.9)]);
-    window.click((150, 150)).key(Key::D);
+    window.click((150, 150));
+    window.close();
+    let mut window = folder.open();
     let training = &mut window.harness.state_mut().workspace.training;
     training.settings =
         Settings { backbone: Backbone::None, budget: Budget::Steps(1), input_size: Some(64), ..Settings::default() };

@@ -78,10 +78,10 @@ impl Window {
         self.settle()
     }
 
-    fn choose_folder(&mut self, folder: PathBuf) {
+    fn type_path(&mut self, path: PathBuf) -> &mut Self {
         self.settle().0.key_press_modifiers(Modifiers::COMMAND, Key::A);
-        self.0.event(Event::Text(folder.display().to_string()));
-        self.settle().press("Choose").settle();
+        self.0.event(Event::Text(path.display().to_string()));
+        self.settle()
     }
 
     fn model(&mut self) -> Arc<Detector> {
@@ -124,10 +124,13 @@ fn train_stop_save_reopen_and_detect() {
     let (trained, predictions) = (window.model(), window.workspace().analysis.kept(28).unwrap());
     assert!(!predictions.is_empty());
 
-    window.press("Save as…").choose_folder(blocks.home().join("copies"));
-    window.press("Export ONNX…").choose_folder(blocks.home().join("copies"));
+    window.press("Save as…").type_path(blocks.home().join("copies/mine")).press("Save").settle();
+    window.press("Save as…").type_path("mine".into()).0.key_press(Key::Enter);
+    assert!(window.settle().shows("is there already"), "Enter does not overwrite");
+    window.press("Replace").settle();
+    window.press("Export ONNX…").settle().press("Save").settle();
     let picture = block(0).0;
-    assert_eq!(load(blocks.home().join("copies/blocks.safetensors")).detect(&picture), trained.detect(&picture));
+    assert_eq!(load(blocks.home().join("copies/mine.safetensors")).detect(&picture), trained.detect(&picture));
     assert_eq!(load(blocks.home().join("copies/blocks.onnx")).info().grids, trained.info().grids);
 
     window.workspace().close();
@@ -239,9 +242,11 @@ fn a_damaged_model_is_reported_and_kept_when_a_new_one_is_trained() {
     lookonce::support::write_atomically(&stored(&blocks, "model"), b"damaged").unwrap();
     let mut window = Window::open(&blocks, quick(1));
     assert!(window.workspace().messages.current().iter().any(|message| message.text.contains("model.safetensors")));
-    window.workspace().training.start();
-    window.settle().model();
-    assert_eq!(std::fs::read(stored(&blocks, "previous-model")).unwrap(), b"damaged");
+    for _ in 0..2 {
+        window.workspace().training.start();
+        window.settle().model();
+    }
+    assert_eq!(std::fs::read(stored(&blocks, "unreadable-model")).unwrap(), b"damaged");
 }
 
 #[test]

@@ -13,6 +13,32 @@ pub fn find(classes: &[Class], name: &str) -> Option<ClassIndex> {
     exact.or_else(|| classes.iter().position(|class| class.name.to_lowercase() == lowercase))
 }
 
+/// Where a class of the table `old` is after one edit has made it `new`, unless it is gone.
+pub fn moved(old: &[Class], new: &[Class], class: ClassIndex) -> Option<ClassIndex> {
+    // An edit either renames classes or adds and removes them.
+    if old.len() == new.len() { Some(class) } else { find(new, &old.get(class)?.name) }
+}
+
+/// The class of each digit from 1 to 9: the one that was given it, or else the one in that place of the table.
+pub fn by_digit(classes: &[Class]) -> [Option<ClassIndex>; 9] {
+    std::array::from_fn(|place| {
+        let given = classes.iter().position(|class| class.digit.map(usize::from) == Some(place + 1));
+        given.or(classes.get(place).filter(|class| class.digit.is_none()).map(|_| place))
+    })
+}
+
+/// Gives a class a digit from 1 to 9. The class that had it takes this one's in return.
+pub fn give_digit(dataset: &Dataset, class: ClassIndex, digit: u8) -> Edit {
+    let (mut classes, holders) = (dataset.classes.to_vec(), (1..).zip(by_digit(&dataset.classes)));
+    let former = holders.clone().find(|&(_, holder)| holder == Some(class)).map(|(former, _)| former);
+    if let Some(other) = holders.into_iter().find(|&(held, _)| held == digit).and_then(|(_, holder)| holder) {
+        classes[other].digit = former;
+    }
+    classes[class].digit = Some(digit);
+    let description = format!("Give {} the digit {digit}", classes[class].name);
+    Edit { description, changes: vec![Change::Classes(Arc::new(classes))] }
+}
+
 /// Appends a class for each name that is not blank and not taken.
 pub fn add<'a>(dataset: &Dataset, names: impl IntoIterator<Item = &'a str>) -> Edit {
     let mut classes = dataset.classes.to_vec();

@@ -11,7 +11,19 @@ pub fn set_reviewed(dataset: &Dataset, image: ImageIndex, reviewed: bool) -> Edi
     let description = if reviewed { "Mark as reviewed" } else { "Mark as not reviewed" };
     Edit {
         description: description.into(),
-        changes: change_images(dataset, [image], |_, entry| entry.reviewed = reviewed),
+        changes: change_images(dataset, [image], |_, entry| {
+            entry.reviewed = reviewed;
+            entry.unfinished &= !reviewed;
+        }),
+    }
+}
+
+/// Says that nothing is missing from the labels of those of `images` that have any.
+pub fn finish(dataset: &Dataset, images: &[ImageIndex]) -> Edit {
+    let images = images.iter().copied().filter(|&image| !dataset.images[image].objects.is_empty());
+    Edit {
+        description: "Mark as finished".into(),
+        changes: change_images(dataset, images, |_, entry| entry.unfinished = false),
     }
 }
 
@@ -20,6 +32,8 @@ pub fn set_empty(dataset: &Dataset, image: ImageIndex, empty: bool) -> Edit {
     let changes = change_images(dataset, [image], |_, entry| {
         entry.state = if empty { LabelState::Labelled } else { LabelState::Unlabelled };
         entry.reviewed &= empty;
+        // A file that lists the image will go on listing it, and only this mark then keeps it from counting as empty.
+        entry.unfinished = !empty;
     });
     Edit { description: if empty { "Mark as empty" } else { "Mark as unlabelled" }.into(), changes }
 }

@@ -16,6 +16,8 @@ pub struct Filter {
 pub enum Status {
     Unlabelled,
     Labelled,
+    /// Labelled, but something may be missing.
+    Unfinished,
     /// Labelled, with nothing in it.
     Empty,
     Reviewed,
@@ -24,13 +26,21 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 6] =
-        [Self::Unlabelled, Self::Labelled, Self::Empty, Self::Reviewed, Self::NotReviewed, Self::HasProblems];
+    pub const ALL: [Self; 7] = [
+        Self::Unlabelled,
+        Self::Labelled,
+        Self::Unfinished,
+        Self::Empty,
+        Self::Reviewed,
+        Self::NotReviewed,
+        Self::HasProblems,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Unlabelled => "Unlabelled",
             Self::Labelled => "Labelled",
+            Self::Unfinished => "Unfinished",
             Self::Empty => "Empty",
             Self::Reviewed => "Reviewed",
             Self::NotReviewed => "Not reviewed",
@@ -51,7 +61,8 @@ impl Filter {
         let has_status = |image: ImageIndex, entry: &ImageEntry, status| match status {
             Status::Unlabelled => entry.state == LabelState::Unlabelled,
             Status::Labelled => entry.is_labelled(),
-            Status::Empty => entry.is_labelled() && entry.objects.is_empty(),
+            Status::Unfinished => entry.is_unfinished(),
+            Status::Empty => entry.is_complete() && entry.objects.is_empty(),
             Status::Reviewed => entry.reviewed,
             Status::NotReviewed => !entry.reviewed,
             Status::HasProblems => has_problems(image),

@@ -9,6 +9,7 @@ pub struct Summary {
     pub labelled: usize,
     pub empty: usize,
     pub reviewed: usize,
+    pub unfinished: usize,
     pub objects: usize,
     /// By class index. Read it with [`objects_of`](Self::objects_of).
     objects_by_class: Vec<usize>,
@@ -40,7 +41,8 @@ impl Summary {
     fn count(&mut self, entry: &ImageEntry, sign: isize) {
         let add = |total: &mut usize, amount: usize| *total = total.wrapping_add_signed(sign * amount as isize);
         add(&mut self.labelled, entry.is_labelled().into());
-        add(&mut self.empty, (entry.is_labelled() && entry.objects.is_empty()).into());
+        add(&mut self.empty, (entry.is_complete() && entry.objects.is_empty()).into());
+        add(&mut self.unfinished, entry.is_unfinished().into());
         add(&mut self.reviewed, entry.reviewed.into());
         add(&mut self.objects, entry.objects.len());
         for object in &entry.objects {

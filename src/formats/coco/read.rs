@@ -54,7 +54,7 @@ pub fn list(source: &Source) -> Result<Contents> {
             };
             let state = LabelState::Labelled;
             contents.push(
-                ImageEntry { path, id, text_id, size, split: split.clone(), state, objects, reviewed: false },
+                ImageEntry { path, id, text_id, size, split: split.clone(), state, objects, ..ImageEntry::default() },
                 label_file.clone(),
             );
             writer.homes.push(Home { book: writer.books.len(), is_listed: true });

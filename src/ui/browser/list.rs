@@ -2,11 +2,11 @@
 
 use egui::{Label, RichText, ScrollArea, Sense, Ui, vec2};
 
-use super::Browser;
-use crate::dataset::{ImageEntry, ImageIndex, LabelState};
+use super::{Browser, NEXT, PREVIOUS};
+use crate::dataset::{Class, ImageEntry, ImageIndex, LabelState};
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
-use crate::ui::{Icon, theme, widgets};
+use crate::ui::{Icon, overlays, theme, widgets};
 
 const ROW_HEIGHT: f32 = 46.0;
 
@@ -29,7 +29,7 @@ impl Browser {
             for &image in &self.listed[rows] {
                 if row_ui(ui, app, image).clicked() {
                     self.followed = Some(image);
-                    app.send(Command::GoTo(image));
+                    app.send(Command::Show(image));
                 }
             }
         });
@@ -44,13 +44,25 @@ impl Browser {
         };
         egui::Frame::new().inner_margin(egui::Margin::symmetric(4, 0)).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
-            egui::Sides::new().height(16.0).shrink_right().truncate().show(
+            egui::Sides::new().height(theme::ROW_HEIGHT).shrink_right().truncate().show(
                 ui,
-                |ui| ui.small(position),
+                |ui| {
+                    ui.spacing_mut().item_spacing.x = 0.0;
+                    step_ui(ui, app, Icon::ChevronLeft, PREVIOUS, "A");
+                    step_ui(ui, app, Icon::ChevronRight, NEXT, "D");
+                    ui.add_space(4.0);
+                    ui.small(position);
+                },
                 |ui| ui.label(RichText::new(format!("{} labelled", widgets::count(labelled))).small().weak()),
             );
             widgets::meter(ui, ui.available_width(), labelled as f32 / all.max(1) as f32, theme::colors(ui).good);
         });
+    }
+}
+
+fn step_ui(ui: &mut Ui, app: &AppContext, icon: Icon, action: &'static str, key: &str) {
+    if widgets::icon_button(ui, icon, &format!("{action} ({key})")).clicked() {
+        app.send(Command::Run(action));
     }
 }
 
@@ -70,21 +82,33 @@ fn row_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex) -> egui::Response {
             ui.horizontal(|ui| {
                 if entry.reviewed {
                     ui.label(RichText::new(Icon::CircleCheck.unicode()).small().color(colors.good));
+                } else if entry.is_unfinished() {
+                    ui.label(RichText::new(Icon::CircleDashed.unicode()).small().color(colors.warning));
                 }
-                ui.add(Label::new(RichText::new(status(entry)).small().weak()).show_tooltip_when_elided(false));
+                ui.add(
+                    Label::new(RichText::new(status(entry, &app.dataset().classes)).small().weak())
+                        .show_tooltip_when_elided(false),
+                );
             });
         });
     });
     row.on_hover_text(entry.path.to_string_lossy())
 }
 
-fn status(entry: &ImageEntry) -> String {
+fn status(entry: &ImageEntry, classes: &[Class]) -> String {
     let labels = match entry.state {
         LabelState::Unlabelled => "Unlabelled".to_owned(),
         LabelState::Pending => "Reading…".to_owned(),
         LabelState::Unreadable => "Unreadable labels".to_owned(),
-        LabelState::Labelled if entry.objects.is_empty() => "Empty".to_owned(),
-        LabelState::Labelled => widgets::counted(entry.objects.len(), "object"),
+        LabelState::Labelled if entry.unfinished => "Unfinished".to_owned(),
+        LabelState::Labelled => match &entry.objects[..] {
+            [] => "Empty".to_owned(),
+            [only] => overlays::class_name(classes, only.class).to_owned(),
+            all @ [first, ..] if all.iter().all(|object| object.class == first.class) => {
+                format!("{} × {}", widgets::count(all.len()), overlays::class_name(classes, first.class))
+            }
+            all => widgets::counted(all.len(), "object"),
+        },
     };
     entry.split.iter().fold(labels, |labels, split| format!("{labels} · {split}"))
 }

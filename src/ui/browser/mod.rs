@@ -12,9 +12,13 @@ use super::actions::{Action, Menu};
 use super::command::Command;
 use super::part::{AppContext, Part, Tab};
 use super::widgets;
+use crate::dataset::editing::classes;
 use crate::dataset::query::{Filter, Status};
-use crate::dataset::{ImageIndex, LabelState};
+use crate::dataset::{Class, ImageIndex, LabelState};
 use crate::workspace::Workspace;
+
+const NEXT: &str = "Next image";
+const PREVIOUS: &str = "Previous image";
 
 /// What the list depends on: the filter, the revision of the dataset, and that of its problems.
 type Inputs = (Filter, u64, Option<(u64, Option<u64>)>);
@@ -27,8 +31,8 @@ pub struct Browser {
     pub(super) listed: Arc<[ImageIndex]>,
     listed_for: Option<Inputs>,
     generation: u64,
-    /// When classes go, the others change their indices.
-    class_count: usize,
+    /// The table that the filter's class is a position in.
+    classes: Arc<Vec<Class>>,
     /// The image that the list last scrolled to.
     followed: Option<ImageIndex>,
     scrolled: f32,
@@ -62,9 +66,8 @@ impl Browser {
             *self = Self { generation: workspace.generation(), ..Self::default() };
         }
         let dataset = workspace.dataset();
-        if std::mem::replace(&mut self.class_count, dataset.classes.len()) > dataset.classes.len() {
-            self.filter.class = None;
-        }
+        let old_classes = std::mem::replace(&mut self.classes, dataset.classes.clone());
+        self.filter.class = self.filter.class.and_then(|class| classes::moved(&old_classes, &dataset.classes, class));
         let problems = workspace.checks.key().filter(|_| self.filter.status == Some(Status::HasProblems));
         let wanted = Some((self.filter.clone(), workspace.revision(), problems));
         if self.listed_for != wanted {
@@ -129,8 +132,8 @@ impl Part for Browser {
             Action::new(label, go).enabled(image.is_some() && app.tab != Tab::Learn)
         };
         [
-            go("Next image", after.first()).icon(Icon::ChevronRight).key(Key::D).key(Key::PageDown),
-            go("Previous image", before.last()).icon(Icon::ChevronLeft).key(Key::A).key(Key::PageUp),
+            go(NEXT, after.first()).icon(Icon::ChevronRight).key(Key::D).key(Key::PageDown),
+            go(PREVIOUS, before.last()).icon(Icon::ChevronLeft).key(Key::A).key(Key::PageUp),
             go("First image", before.first()).key(Key::Home),
             go("Last image", after.last()).key(Key::End),
             Action::new("Next unlabelled image", |browser: &mut Self, app| browser.go_to_next_unlabelled(app))

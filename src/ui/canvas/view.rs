@@ -83,12 +83,14 @@ impl CanvasView {
             stroke.width + 2.0 * pixel,
             theme::HALO.gamma_multiply(0.65).gamma_multiply_u8(stroke.color.a()),
         );
-        self.painter.rect_stroke(rect, 0, halo, StrokeKind::Middle);
         let corners = [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom(), rect.left_top()];
-        match line {
-            Line::Solid => drop(self.painter.rect_stroke(rect, 0, stroke, StrokeKind::Middle)),
-            Line::Dashed => self.painter.extend(Shape::dashed_line(&corners, stroke, 7.0, 4.0)),
-            Line::Dotted => self.painter.extend(Shape::dashed_line(&corners, stroke, 2.0, 3.0)),
+        // The edge has the gaps too, or on a light photo a dashed line would look solid.
+        for stroke in [halo, stroke] {
+            match line {
+                Line::Solid => drop(self.painter.rect_stroke(rect, 0, stroke, StrokeKind::Middle)),
+                Line::Dashed => self.painter.extend(Shape::dashed_line(&corners, stroke, 7.0, 4.0)),
+                Line::Dotted => self.painter.extend(Shape::dashed_line(&corners, stroke, 2.0, 3.0)),
+            }
         }
     }
 

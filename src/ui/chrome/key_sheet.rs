@@ -37,6 +37,9 @@ fn rows_ui<P>(ui: &mut egui::Ui, rows: &[&Action<P>]) {
     ui.spacing_mut().item_spacing = egui::vec2(3.0, 1.0);
     for family in rows.chunk_by(|a, b| a.family.is_some() && a.family == b.family) {
         let keys: Vec<_> = match family {
+            [first, _, _, _] if first.keys[0].logical_key == egui::Key::ArrowLeft => {
+                vec![shortcut_text(&first.keys[0]) + " → ↑ ↓"]
+            }
             [first, .., last] => {
                 vec![format!("{} … {}", shortcut_text(&first.keys[0]), key_text(last.keys[0].logical_key))]
             }

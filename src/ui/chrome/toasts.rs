@@ -8,6 +8,9 @@ use crate::ui::widgets;
 use crate::workspace::{Level, Messages};
 
 pub fn toasts_ui(ctx: &Context, messages: &Messages) {
+    if ctx.input(|input| input.pointer.any_pressed() || !input.keys_down.is_empty()) {
+        messages.notice_user();
+    }
     let mut bottom = -40.0;
     for message in messages.current().into_iter().rev() {
         // A passing remark must not get in the way of a drag.
@@ -16,7 +19,7 @@ pub fn toasts_ui(ctx: &Context, messages: &Messages) {
             ui.set_max_width(560.0);
             let frame = Frame::popup(ui.style()).inner_margin(egui::Margin::symmetric(12, 8)).show(ui, |ui| {
                 widgets::notice(ui, message.level, &message.text);
-                if message.expires.is_none() {
+                if message.level == Level::Error {
                     widgets::hint(ui, "Click to dismiss");
                 }
             });

@@ -2,7 +2,7 @@
 
 use egui::{Key, Modifiers};
 
-use super::assistant::AcceptAbove;
+use super::accept_above::AcceptAbove;
 use super::class_dialogs::AddClasses;
 use super::class_finder::ClassFinder;
 use super::editor::Tool;
@@ -10,7 +10,7 @@ use super::gesture::Gesture;
 use super::splits::SplitDialog;
 use super::template_editor::TemplateEditor;
 use super::{LabelTab, View};
-use crate::dataset::editing::{images, objects};
+use crate::dataset::editing::{classes, images, objects};
 use crate::dataset::{Flags, LabelState};
 use crate::ui::Icon;
 use crate::ui::actions::Menu;
@@ -41,6 +41,8 @@ pub const EDIT_TEMPLATE: &str = "Edit the class's landmarks…";
 pub const SKIP_LANDMARK: &str = "Skip the next landmark";
 pub const REVIEWED: &str = "Reviewed";
 pub const EMPTY: &str = "Nothing in this image";
+pub const FINISH: &str = "Nothing is missing";
+pub const ONE_MORE: &str = "Show a less sure proposal";
 pub const ASSIGN_SPLITS: &str = "Assign splits…";
 pub const ACCEPT_ALL: &str = "Accept the proposals";
 pub const REJECT_ALL: &str = "Reject the proposals";
@@ -69,7 +71,7 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let row = app.listed.iter().position(|&image| image == editor.image);
     let previous = row.map_or(editor.image.checked_sub(1), |row| app.listed[..row].last().copied());
     let delete = |tab: &mut LabelTab, app: &AppContext| match tab.view {
-        View::Gallery => app.edit(objects::delete(app.dataset(), &tab.gallery.selection(app))),
+        View::Gallery => tab.edit_selection(app, objects::delete(app.dataset(), &tab.gallery.selection(app))),
         _ => tab.editor.delete(app),
     };
     let select_all = |tab: &mut LabelTab, _: &AppContext| match tab.view {
@@ -78,11 +80,14 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     };
     let mut actions = Vec::from(
         [
-            Action::new("Copy", |tab, app| tab.editor.copy(app)).icon(Icon::Copy).ctrl(Key::C).enabled(has_objects),
-            Action::new("Paste", |tab, app| tab.editor.paste(app))
+            Action::new("Copy", |tab, app| tab.clipboard.copy(app, &tab.editor))
+                .icon(Icon::Copy)
+                .ctrl(Key::C)
+                .enabled(has_objects),
+            Action::new("Paste", |tab, app| tab.clipboard.paste(app, &mut tab.editor))
                 .icon(Icon::ClipboardPaste)
                 .ctrl(Key::V)
-                .enabled(on_image && editor.can_paste()),
+                .enabled(on_image && !tab.clipboard.is_empty()),
             Action::new(DUPLICATE, |tab, app| tab.editor.duplicate(app))
                 .icon(Icon::CopyPlus)
                 .ctrl(Key::D)
@@ -152,9 +157,10 @@ fn nudges(tab: &LabelTab) -> Vec<Action> {
 fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let (image, entry) = (tab.editor.image, tab.editor.entry.clone());
     let is_open = tab.view == View::Image && app.workspace.current().is_some() && entry.state != LabelState::Pending;
-    let (is_empty, is_reviewed) = (entry.is_labelled() && entry.objects.is_empty(), entry.reviewed);
+    let (is_empty, is_reviewed) = (entry.is_complete() && entry.objects.is_empty(), entry.reviewed);
+    let is_blank = entry.objects.is_empty() && !is_empty;
     let review = move |tab: &mut LabelTab, app: &AppContext| match tab.editor.entry.state {
-        LabelState::Unlabelled if !is_reviewed => {
+        LabelState::Unlabelled | LabelState::Labelled if is_blank && !is_reviewed => {
             app.workspace.messages.info("Nothing is labelled here yet. If the image is empty, press E.")
         }
         _ => app.edit(images::set_reviewed(app.dataset(), image, !is_reviewed)),
@@ -171,6 +177,13 @@ fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
             .checked(is_empty)
             .enabled(is_open && entry.objects.is_empty())
             .menu(Menu::Edit),
+        Action::new(FINISH, move |_, app| app.edit(images::finish(app.dataset(), &[image])))
+            .enabled(is_open && entry.is_unfinished() && !is_blank),
+        Action::new("Mark the listed images as finished", |_, app| {
+            app.edit(images::finish(app.dataset(), &app.listed))
+        })
+        .enabled(app.workspace.summary().unfinished > 0)
+        .menu(Menu::Edit),
     ];
     actions.extend(images::SPLITS.map(|split| {
         Action::new(format!("Move this image to {split}"), move |_, app| {
@@ -187,10 +200,18 @@ fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
 
 fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let keys = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9];
-    let digits = keys.into_iter().zip(tab.classes.by_digit()).filter_map(|(key, class)| {
-        let class = class?;
-        let label = format!("Class: {}", app.dataset().classes.get(class)?.name);
-        Some(Action::new(label, move |tab, app| tab.pick_class(app, class)).key(key).family("Pick a class, or relabel"))
+    let table = &app.dataset().classes;
+    let digits = keys.into_iter().zip(1..).zip(classes::by_digit(table)).map(|((key, digit), class)| {
+        let action = match class {
+            Some(class) => {
+                Action::new(format!("Class: {}", table[class].name), move |tab, app| tab.pick_class(app, class))
+            }
+            // To do nothing would leave the last class armed for a box that is meant to have another.
+            None => Action::new(format!("Choose a class for {digit}…"), move |tab, _| {
+                tab.finder = Some(ClassFinder::for_digit(digit))
+            }),
+        };
+        action.key(key).family("Pick a class, or relabel")
     });
     let templated = tab.editor.only_selected().map(|(_, object)| object.class).or(tab.classes.armed());
     let edit_template = move |tab: &mut LabelTab, app: &AppContext| {
@@ -239,8 +260,9 @@ fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let has_model = app.workspace.analysis.main.source().is_some();
     let reject = |tab: &mut LabelTab, app: &AppContext| {
         let proposals = tab.editor.proposals(app, &tab.classes);
-        tab.editor.reject(app, proposals.into_iter().map(|proposal| proposal.object).collect());
+        app.change(|workspace| workspace.reject(proposals.into_iter().map(|proposal| proposal.object).collect()));
     };
+    let next_score = state.next_score(image, &tab.editor.entry).filter(|_| tab.view == View::Image);
     vec![
         Action::new(ACCEPT_ALL, |tab, app| tab.editor.accept_all(app, &tab.classes))
             .icon(Icon::CheckCheck)
@@ -248,8 +270,14 @@ fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
             .enabled(has_proposals)
             .menu(Menu::Model),
         Action::new(REJECT_ALL, reject).icon(Icon::X).key(Key::X).enabled(has_proposals).menu(Menu::Model),
+        Action::new(ONE_MORE, move |_, app| {
+            app.change(move |workspace| next_score.into_iter().for_each(|score| workspace.proposals.lower_here(score)))
+        })
+        .key(Key::M)
+        .enabled(next_score.is_some())
+        .menu(Menu::Model),
         Action::new("Bring back rejected proposals", move |_, app| {
-            app.change(move |workspace| workspace.proposals.restore_rejected(image))
+            app.change(move |workspace| drop(workspace.proposals.set_rejected(image, Vec::new())))
         })
         .enabled(has_model && !state.rejected(image).is_empty())
         .menu(Menu::Model),
@@ -281,10 +309,11 @@ fn views(tab: &LabelTab) -> Vec<Action> {
         Action::new("Hide labels", |tab, _| tab.editor.hides_labels ^= true)
             .ctrl(Key::H)
             .checked(tab.editor.hides_labels),
-        Action::new("Names on boxes", |tab, _| tab.editor.hides_names ^= true)
+        Action::new("Names on boxes", |tab, _| tab.editor.settings.hides_names ^= true)
             .key(Key::T)
-            .checked(!tab.editor.hides_names),
-        Action::new("Crosshair", |tab, _| tab.editor.hides_crosshair ^= true).checked(!tab.editor.hides_crosshair),
+            .checked(!tab.editor.settings.hides_names),
+        Action::new("Crosshair", |tab, _| tab.editor.settings.hides_crosshair ^= true)
+            .checked(!tab.editor.settings.hides_crosshair),
         show("Gallery", View::Gallery).key(Key::G).starts_group(),
         show("Statistics", View::Statistics),
         show("Problems", View::Problems),

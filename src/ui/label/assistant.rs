@@ -2,18 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use egui::{Context, Slider, Ui};
+use egui::{Button, Slider, Ui};
 
 use super::class_dialogs::AddClasses;
-use super::{Dialog, LabelTab, actions};
-use crate::dataset::{Edit, ImageIndex};
+use super::{LabelTab, actions};
+use crate::dataset::ImageIndex;
 use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::part::{AppContext, Tab};
 use crate::ui::widgets::{self, counted};
 use crate::ui::{Icon, theme};
-use crate::workspace::analysis::{Derived, Lane, Source};
+use crate::workspace::Job;
+use crate::workspace::analysis::{Lane, Source};
 use crate::workspace::proposals::Outlook;
-use crate::workspace::{Job, Level};
 
 /// How many labelled images there must be before training is offered.
 const FIRST_TRAINING_AT: usize = 5;
@@ -57,7 +57,7 @@ impl Assistant {
     }
 }
 
-fn run_on_every_image(app: &AppContext) {
+pub fn run_on_every_image(app: &AppContext) {
     app.change(|workspace| workspace.analysis.main.source_mut().into_iter().for_each(Source::resume));
 }
 
@@ -77,6 +77,7 @@ impl LabelTab {
             if let Some(source) = source {
                 self.proposals_ui(ui, app, source);
             }
+            unfinished_ui(ui, app);
             training_ui(ui, app, source.is_some());
         });
     }
@@ -84,22 +85,31 @@ impl LabelTab {
     fn proposals_ui(&mut self, ui: &mut Ui, app: &AppContext, source: &Source) {
         let (pairing, state) = (source.pairing(), &app.workspace.proposals);
         let count = self.editor.proposals(app, &self.classes).len();
+        let image = self.editor.image;
+        let is_looking =
+            source.detector().is_some() && source.candidates(image).is_none() && source.failure(image).is_none();
         ui.horizontal(|ui| {
-            ui.add_enabled_ui(count > 0, |ui| {
-                let text = if count > 0 { format!("Accept {count}  ↵") } else { "None here".to_owned() };
-                let accept = if count > 0 { widgets::primary_button(ui, text) } else { ui.button(text) };
-                for (button, action) in [(accept, actions::ACCEPT_ALL), (ui.button("Reject all"), actions::REJECT_ALL)]
-                {
-                    if button.accessible_name(action).clicked() {
-                        app.send(Command::Run(action));
-                    }
+            let run = |button: egui::Response, action| {
+                if button.accessible_name(action).clicked() {
+                    app.send(Command::Run(action));
                 }
-            });
+            };
+            if count > 0 {
+                run(widgets::primary_button(ui, format!("Accept {count}  ↵")), actions::ACCEPT_ALL);
+                run(ui.add(Button::new("Reject").shortcut_text("X")), actions::REJECT_ALL);
+            } else {
+                ui.weak(if is_looking { "Looking…" } else { "None here" });
+            }
+            if let Some(score) = state.next_score(image, &self.editor.entry) {
+                let button = ui.add(Button::new(if count > 0 { "More" } else { "Show a guess" }).shortcut_text("M"));
+                run(button.on_hover_text(format!("The next proposal scores {score:.2}")), actions::ONE_MORE);
+            }
         });
         let (mut score, mut is_automatic) = (state.least_score(), state.fixed_score.is_none());
         ui.horizontal(|ui| {
             ui.weak("Score");
             ui.spacing_mut().interact_size = egui::vec2(40.0, 18.0);
+            ui.spacing_mut().button_padding.y = 1.0;
             ui.spacing_mut().slider_width = (ui.available_width() - 112.0).max(40.0);
             let slider = Slider::new(&mut score, 0.05..=0.95).fixed_decimals(2).clamping(egui::SliderClamping::Edits);
             let slid = ui.name_inputs("Least score", |ui| ui.add(slider)).changed();
@@ -115,23 +125,28 @@ impl LabelTab {
         });
         let unpaired = &pairing.names()[pairing.dataset_classes().min(pairing.names().len())..];
         if !unpaired.is_empty()
-            && ui.link(format!("Add from {} of the model…", counted(unpaired.len(), "more class"))).clicked()
+            && ui.link(format!("The model knows {}…", counted(unpaired.len(), "more class"))).clicked()
         {
             self.open(AddClasses { names: unpaired.join("\n") });
         }
-        let unfinished = state.unfinished();
-        if !unfinished.is_empty() {
-            let link = ui.link(format!("{} left with open proposals", counted(unfinished.len(), "image")));
-            if link.on_hover_text("They are not trained on until you accept or reject the rest").clicked() {
-                app.send(Command::ListOnly("Open proposals".into(), unfinished.iter().copied().collect()));
-            }
-        }
+    }
+}
+
+/// A link to the images that are left out of training as unfinished, if there are any.
+pub fn unfinished_ui(ui: &mut Ui, app: &AppContext) {
+    // The image being worked on is not left yet, and a line that came and went with it would move the buttons.
+    let open = app.tab == Tab::Label && app.workspace.current_entry().is_some_and(|entry| entry.is_unfinished());
+    let count = app.workspace.summary().unfinished - usize::from(open);
+    if count > 0 && ui.link(format!("Not trained on: {}", counted(count, "unfinished image"))).clicked() {
+        let images = &app.dataset().images;
+        let unfinished = (0..images.len()).filter(|&image| images[image].is_unfinished());
+        app.send(Command::ListOnly("Left unfinished".into(), unfinished.collect()));
     }
 }
 
 fn training_ui(ui: &mut Ui, app: &AppContext, has_model: bool) {
     let (summary, training) = (app.workspace.summary(), &app.workspace.training);
-    let examples = summary.labelled - summary.empty;
+    let examples = summary.labelled - summary.empty - summary.unfinished;
     let mut keeps_training = training.keep_training();
     if examples < FIRST_TRAINING_AT && !keeps_training {
         if !has_model {
@@ -162,55 +177,5 @@ fn training_ui(ui: &mut Ui, app: &AppContext, has_model: bool) {
     }
     if keeps_training != training.keep_training() {
         app.change(move |workspace| workspace.training.set_keep_training(keeps_training));
-    }
-}
-
-/// The dataset's and the model's revisions, the score, and whether labelled images are included.
-type PlanKey = (u64, u64, f64, bool);
-
-/// The dialog that accepts proposals on every listed image.
-pub struct AcceptAbove {
-    score: f64,
-    on_labelled: bool,
-    plan: Derived<PlanKey, Option<(Edit, usize)>>,
-}
-
-impl AcceptAbove {
-    pub fn new(app: &AppContext) -> Self {
-        run_on_every_image(app);
-        Self { score: 0.8, on_labelled: false, plan: Derived::default() }
-    }
-}
-
-impl Dialog for AcceptAbove {
-    fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
-        let workspace = app.workspace;
-        widgets::dialog(ctx, "Accept proposals across the dataset", 420.0, |ui| {
-            widgets::slider(ui, "From a score of", &mut self.score, 0.05..=0.99);
-            ui.checkbox(&mut self.on_labelled, "Also add to images that are labelled but not reviewed");
-            let key @ (.., score, on_labelled) =
-                (workspace.revision(), workspace.analysis.revision(), self.score, self.on_labelled);
-            self.plan.follow(&workspace.jobs, Lane::Study, key, || {
-                let outlook = Outlook::of(workspace, &app.listed);
-                move |_: &_| Ok(outlook.map(|outlook| outlook.accept(score, on_labelled)))
-            });
-            let plan = self.plan.latest().and_then(|plan| Option::as_ref(plan));
-            let (images, count) = plan.map_or((0, 0), |(edit, count)| (edit.changes.len(), *count));
-            ui.strong(format!("{} on {}", counted(count, "proposal"), counted(images, "image")));
-            widgets::hint(
-                ui,
-                "These images will count as labelled, even where the model has missed something. One undo takes it all back.",
-            );
-            let is_detecting = workspace.analysis.main.source().is_some_and(Source::is_detecting);
-            if is_detecting {
-                widgets::notice(ui, Level::Info, "The model is still looking through the images.");
-            }
-            // The model may have moved on since, but the labels and the settings must be those on show.
-            let is_current =
-                self.plan.key().is_some_and(|made| (made.0, made.2, made.3) == (key.0, score, on_labelled));
-            if widgets::dialog_buttons(ui, "Accept", is_current && count > 0) {
-                plan.into_iter().for_each(|(edit, _)| app.edit(edit.clone()));
-            }
-        })
     }
 }

@@ -10,11 +10,15 @@ use crate::ui::part::AppContext;
 use crate::ui::widgets::{self, Finder, Found, Outcome};
 use crate::ui::{Icon, theme};
 
+const FOOTER: &str = "Enter picks the class. To create one, type its name, then press ↓ and Enter.";
+
 #[derive(Default)]
 pub struct ClassFinder {
     finder: Finder,
     /// What the user drew while no class was armed.
     first_object: Option<Object>,
+    /// The free digit that the user pressed, which the class is to get.
+    digit: Option<u8>,
 }
 
 enum Choice {
@@ -24,17 +28,26 @@ enum Choice {
 
 impl ClassFinder {
     pub fn for_first(object: Object) -> Self {
-        Self { finder: Finder::default(), first_object: Some(object) }
+        Self { first_object: Some(object), ..Self::default() }
+    }
+
+    pub fn for_digit(digit: u8) -> Self {
+        Self { digit: Some(digit), ..Self::default() }
+    }
+
+    pub fn first_object(&self) -> Option<&Object> {
+        self.first_object.as_ref()
     }
 }
 
 impl LabelTab {
     pub(super) fn finder_ui(&mut self, ctx: &Context, app: &AppContext) {
-        let Some(ClassFinder { finder, first_object }) = &mut self.finder else { return };
-        let dataset = app.dataset();
+        let Some(ClassFinder { finder, first_object, digit }) = &mut self.finder else { return };
+        let (dataset, digit) = (app.dataset(), *digit);
         let (prompt, footer) = match dataset.classes.is_empty() {
-            true => ("Name the first class", "Later boxes keep their class, so this is asked only once."),
-            false => ("Find a class", "Enter picks the class. To create one, type its name and move down to it."),
+            true => ("Name the first class", "Later boxes keep this class until you pick another with a digit or /."),
+            false if digit.is_some() => ("No class has this digit: find or name one", FOOTER),
+            false => ("Find a class", FOOTER),
         };
         let row_ui = |ui: &mut Ui, row: &Found<Choice>| {
             match row.value {
@@ -51,29 +64,34 @@ impl LabelTab {
                     app.edit(self.editor.add(app, "Draw", vec![Object { class, ..object }]));
                     self.classes.arm(class);
                 }
-                None => self.pick_class(app, class),
+                None => {
+                    digit.into_iter().for_each(|digit| app.edit(classes::give_digit(dataset, class, digit)));
+                    self.pick_class(app, class);
+                }
             },
             Outcome::Picked(Choice::New(name)) => {
                 let first_object = first_object.take();
-                self.create_class(app, &name, first_object);
+                self.create_class(app, &name, digit, first_object);
             }
         }
         self.finder = None;
     }
 
     /// Adds a class and, in the same step, gives it to the first object or to the selection.
-    fn create_class(&mut self, app: &AppContext, name: &str, first_object: Option<Object>) {
+    fn create_class(&mut self, app: &AppContext, name: &str, digit: Option<u8>, first_object: Option<Object>) {
         let (mut edit, class) = (classes::add(app.dataset(), [name]), app.dataset().classes.len());
         let selection = self.selection(app);
         let mut extended = app.dataset().clone();
         edit.clone().apply(&mut extended);
+        edit.changes.extend(digit.into_iter().flat_map(|digit| classes::give_digit(&extended, class, digit).changes));
+        let is_unused = first_object.is_none() && selection.is_empty();
         edit.changes.extend(match first_object {
             Some(object) => self.editor.add(app, "", vec![Object { class, ..object }]).changes,
             None => objects::relabel(&extended, &selection, class).changes,
         });
         self.editor.release();
         app.edit(edit);
-        self.classes.arm(class);
+        if is_unused { self.arm(app, class, name) } else { self.classes.arm(class) }
     }
 }
 

@@ -37,7 +37,7 @@ impl LabelTab {
             if let Some(armed) = self.classes.armed().filter(|_| std::mem::take(&mut self.classes.is_newly_armed)) {
                 area = area.vertical_scroll_offset((armed as f32 * ROW_HEIGHT - height / 2.0).max(0.0));
             }
-            let digits = self.classes.by_digit();
+            let digits = classes::by_digit(&app.dataset().classes);
             area.show_rows(ui, ROW_HEIGHT, count, |ui, rows| {
                 for class in rows {
                     let digit = digits.iter().position(|&other| other == Some(class));
@@ -101,8 +101,8 @@ impl LabelTab {
             }
         });
         ui.menu_button("Digit", |ui| {
-            if let Some(digit) = (0..9).filter(|digit| ui.button((digit + 1).to_string()).clicked()).min() {
-                self.classes.give_digit(digit, class);
+            if let Some(digit) = (1..=9_u8).filter(|digit| ui.button(digit.to_string()).clicked()).min() {
+                app.edit(classes::give_digit(dataset, class, digit));
             }
         });
         if ui.button("Landmarks…").clicked() {

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::gesture::Gesture;
 use super::picking::ClassChoice;
 use super::target::Target;
 use crate::dataset::editing::classes;
 use crate::dataset::editing::objects::{self, ObjectAddress};
-use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, LabelState, Object};
-use crate::geometry::{PixelSize, Rect};
+use crate::dataset::{Change, ClassIndex, Edit, ImageEntry, ImageIndex, LabelState, Object};
+use crate::geometry::{PixelSize, Point, Rect};
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
 use crate::ui::widgets;
@@ -27,20 +29,29 @@ pub enum Tool {
     Landmarks,
 }
 
+/// What is kept between launches.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub hides_names: bool,
+    pub hides_crosshair: bool,
+}
+
 #[derive(Default)]
 pub struct Editor {
     pub tool: Tool,
     pub hides_labels: bool,
-    pub hides_names: bool,
-    pub hides_crosshair: bool,
+    pub settings: Settings,
     pub selection: BTreeSet<usize>,
     /// Whether the user selected on purpose. A box that is selected only because it was just drawn has its handles,
     /// but a digit then picks the class of the next box and a drag inside it draws.
     pub is_chosen: bool,
+    /// The class that was armed after the selection was drawn. Picking it once more relabels the selection.
+    pub offer: Option<ClassIndex>,
     /// The object under the pointer in the list.
     pub pointed_at: Option<usize>,
     pub gesture: Gesture,
-    pub last_click: Option<crate::geometry::Point>,
+    pub last_click: Option<Point>,
     /// What the open context menu is about.
     pub menu_target: Option<Target>,
     /// The slots of the selected object that the user has skipped.
@@ -51,9 +62,6 @@ pub struct Editor {
     pub size: Option<PixelSize>,
     /// How many objects the image should have. Any other number means that indices have shifted.
     expected_count: usize,
-    /// Each object with the name of its class.
-    clipboard: Vec<(String, Object)>,
-    clipboard_is_shared: bool,
 }
 
 impl Editor {
@@ -94,6 +102,7 @@ impl Editor {
         self.selection = objects.into_iter().collect();
         self.is_chosen = !self.selection.is_empty();
         self.skipped.clear();
+        self.offer = None;
     }
 
     /// Adds an object to the selection, or takes it out.
@@ -162,8 +171,8 @@ impl Editor {
 
     pub fn delete(&mut self, app: &AppContext) {
         // A deleted label must not come back as a proposal.
-        self.reject(app, self.selected().cloned().collect());
-        app.edit(objects::delete(app.dataset(), &self.addresses()));
+        let (edit, deleted) = (objects::delete(app.dataset(), &self.addresses()), self.selected().cloned().collect());
+        app.send(Command::RejectingEdit(edit, deleted));
         self.select([]);
     }
 
@@ -209,42 +218,6 @@ impl Editor {
             .filter(|(_, object)| !self.hides_labels && !choice.is_hidden(object.class))
     }
 
-    pub fn can_paste(&self) -> bool {
-        !self.clipboard.is_empty()
-    }
-
-    /// Copies the selection or, unless the user has chosen one, everything on the image.
-    pub fn copy(&mut self, app: &AppContext) {
-        let wanted = self
-            .entry
-            .objects
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| self.selection.is_empty() || self.selection.contains(at));
-        self.clipboard =
-            wanted.map(|(_, object)| (app.dataset().classes[object.class].name.clone(), object.clone())).collect();
-        self.clipboard_is_shared = false;
-        app.workspace.messages.info(format!("Copied {}", widgets::counted(self.clipboard.len(), "object")));
-    }
-
-    /// Puts copied objects on the system's clipboard as text. While that is empty, Ctrl+V does not reach the window.
-    pub fn share_clipboard(&mut self, ctx: &egui::Context) {
-        if !std::mem::replace(&mut self.clipboard_is_shared, true) && self.can_paste() {
-            let line = |(name, object): &(String, Object)| {
-                let Rect { x1, y1, x2, y2 } = object.bounds().unwrap_or_default();
-                format!("{name} {x1} {y1} {x2} {y2}\n")
-            };
-            ctx.copy_text(self.clipboard.iter().map(line).collect());
-        }
-    }
-
-    pub fn paste(&mut self, app: &AppContext) {
-        let in_class = |(name, object): &(String, Object)| {
-            Some(Object { class: classes::find(&app.dataset().classes, name)?, ..object.clone() })
-        };
-        self.add_copies(app, "Paste", self.clipboard.iter().filter_map(in_class).collect());
-    }
-
     pub fn duplicate(&mut self, app: &AppContext) {
         self.add_copies(app, "Duplicate", self.selected().cloned().collect());
     }
@@ -257,7 +230,7 @@ impl Editor {
     }
 
     /// Adds copies, moved aside if they would lie exactly on other objects.
-    fn add_copies(&mut self, app: &AppContext, description: &str, mut originals: Vec<Object>) {
+    pub fn add_copies(&mut self, app: &AppContext, description: &str, mut originals: Vec<Object>) {
         let Some(bounds) = self.bounds() else { return };
         let offset = (bounds.width() * DUPLICATE_OFFSET).ceil();
         let extent = objects::extent(&originals).unwrap_or_default();
@@ -288,15 +261,12 @@ impl Editor {
 
     pub fn accept_all(&mut self, app: &AppContext, choice: &ClassChoice) {
         let objects: Vec<_> = self.proposals(app, choice).into_iter().map(|proposal| proposal.object).collect();
-        if !objects.is_empty() {
-            app.edit(self.add(app, format!("Accept {}", widgets::counted(objects.len(), "proposal")), objects));
+        let count = objects.len();
+        app.edit(self.add(app, format!("Accept {}", widgets::counted(count, "proposal")), objects));
+        // A single box keeps its handles, ready to be corrected.
+        if count > 1 {
             self.select([]);
         }
-    }
-
-    pub fn reject(&self, app: &AppContext, objects: Vec<Object>) {
-        let image = self.image;
-        app.change(move |workspace| workspace.proposals.reject(image, objects));
     }
 
     /// The selected object and the slot that the landmark tool fills next, unless it has them all.

@@ -9,6 +9,7 @@ use crate::dataset::editing::objects;
 use crate::dataset::{Landmark, Object, Visibility};
 use crate::geometry::{Point, Rect};
 use crate::ui::canvas::CanvasView;
+use crate::ui::command::Command;
 use crate::ui::part::AppContext;
 use crate::workspace::proposals::{Proposal, to_tenths};
 
@@ -16,6 +17,8 @@ use crate::workspace::proposals::{Proposal, to_tenths};
 const DRAG_FROM: f32 = 4.0;
 /// The same for the second of two clicks, which is often made on the move.
 const REDRAW_FROM: f32 = 14.0;
+
+const CORRECT_PROPOSAL: &str = "Correct proposal";
 
 #[derive(Clone, Default, PartialEq)]
 pub enum Gesture {
@@ -157,12 +160,12 @@ impl Editor {
             }),
             (Some(Target::ProposalHandle(Proposal { object, rect, .. }, handle)), _) => Draft::New(
                 Object { rect: Some(handle.dragged(&rect, scene.snapped(pointer))), ..object },
-                "Correct proposal",
+                CORRECT_PROPOSAL,
             ),
             (Some(Target::Proposal(Proposal { mut object, rect, .. })), Tool::Select) => {
                 let (dx, dy) = objects::shift_within(&rect, &scene.view.size.into(), dx, dy);
                 objects::shift(&mut object, dx, dy);
-                Draft::New(object, "Correct proposal")
+                Draft::New(object, CORRECT_PROPOSAL)
             }
             (Some(Target::Object(object)), tool)
                 if tool == Tool::Select || self.is_chosen && self.selection.contains(&object) =>
@@ -262,7 +265,8 @@ impl Editor {
             return;
         }
         if let Some(proposal) = target.as_ref().and_then(Target::proposal) {
-            self.reject(app, vec![proposal.object.clone()]);
+            let rejected = vec![proposal.object.clone()];
+            app.change(|workspace| workspace.reject(rejected));
         } else if let Some(object) = target.as_ref().and_then(Target::object) {
             if !self.is_chosen || !self.selection.contains(&object) {
                 self.select([object]);
@@ -275,13 +279,11 @@ impl Editor {
         let app = scene.app;
         match draft {
             Draft::New(object, description) => {
-                if let Some(proposal) =
-                    press.target.as_ref().and_then(Target::proposal).filter(|_| *description == "Correct proposal")
-                {
-                    self.reject(app, vec![proposal.object.clone()]);
-                }
+                let corrected =
+                    press.target.as_ref().and_then(Target::proposal).filter(|_| *description == CORRECT_PROPOSAL);
+                let rejected = corrected.iter().map(|proposal| proposal.object.clone()).collect();
                 let skipped = (0..object.landmarks.len()).filter(|&slot| !object.landmarks[slot].is_placed()).collect();
-                app.edit(self.add(app, *description, vec![object.clone()]));
+                app.send(Command::RejectingEdit(self.add(app, *description, vec![object.clone()]), rejected));
                 self.skipped = skipped;
             }
             Draft::Changed(objects, description) => app.edit(self.replace(app, *description, objects.clone())),

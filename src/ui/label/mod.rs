@@ -1,10 +1,12 @@
 //! The Label tab.
 
+mod accept_above;
 mod actions;
 mod assistant;
 mod class_dialogs;
 mod class_finder;
 mod class_list;
+mod clipboard;
 mod editor;
 mod gallery;
 mod gesture;
@@ -18,17 +20,19 @@ mod target;
 mod template_editor;
 mod toolbar;
 
+pub(super) use assistant::unfinished_ui;
+
 use std::collections::BTreeSet;
 
 use egui::{Context, Ui};
-use serde::{Deserialize, Serialize};
+
 use serde_json::Value;
 
 use super::canvas::{Canvas, PrimaryDrag};
 use super::part::{AppContext, Part, Tab, TabUi};
 use super::{actions::Action, widgets};
 use crate::dataset::editing::objects::{self, ObjectAddress};
-use crate::dataset::{ClassIndex, ImageIndex};
+use crate::dataset::{ClassIndex, Edit, ImageIndex};
 use crate::workspace::Workspace;
 use assistant::Assistant;
 use class_finder::ClassFinder;
@@ -41,11 +45,14 @@ pub struct LabelTab {
     view: View,
     classes: ClassChoice,
     editor: Editor,
+    clipboard: clipboard::Clipboard,
     gallery: Gallery,
     statistics: statistics::Statistics,
     assistant: Assistant,
     finder: Option<ClassFinder>,
     dialog: Option<Box<dyn Dialog>>,
+    /// Whether the user has been told that picking a class twice relabels the box just drawn.
+    knows_second_pick: bool,
     generation: u64,
 }
 
@@ -65,35 +72,21 @@ trait Dialog {
     fn show(&mut self, ctx: &Context, app: &AppContext) -> bool;
 }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Settings {
-    hides_names: bool,
-    hides_crosshair: bool,
-    /// The names of the classes that the user has given the digits to.
-    digits: [Option<String>; 9],
-}
-
 impl LabelTab {
     /// Catches up with the workspace, so that no index held here outlives what it pointed at.
     pub(super) fn follow(&mut self, workspace: &Workspace) {
         if self.generation != workspace.generation() {
-            let settings = self.kept_settings();
-            *self = Self { generation: workspace.generation(), ..Self::default() };
-            self.adopt(settings);
+            let (settings, clipboard) = (self.editor.settings, std::mem::take(&mut self.clipboard));
+            *self = Self { generation: workspace.generation(), clipboard, ..Self::default() };
+            self.editor.settings = settings;
         }
         self.classes.follow(workspace.dataset());
         self.editor.follow(workspace, &mut self.classes);
     }
 
-    fn kept_settings(&self) -> Settings {
-        let Editor { hides_names, hides_crosshair, .. } = self.editor;
-        Settings { hides_names, hides_crosshair, digits: self.classes.digits.clone() }
-    }
-
-    fn adopt(&mut self, Settings { hides_names, hides_crosshair, digits }: Settings) {
-        (self.editor.hides_names, self.editor.hides_crosshair, self.classes.digits) =
-            (hides_names, hides_crosshair, digits);
+    /// Brings the canvas back in place of the gallery or another view.
+    pub(super) fn show_image(&mut self) {
+        self.view = View::Image;
     }
 
     /// Shows an object on the canvas, selected.
@@ -117,13 +110,40 @@ impl LabelTab {
 
     /// Gives the class to what the user has selected, or else arms it for the next box.
     fn pick_class(&mut self, app: &AppContext, class: ClassIndex) {
+        self.editor.is_chosen |= self.editor.offer.take() == Some(class);
         let selection = self.selection(app);
-        if !selection.is_empty() {
-            app.edit(objects::relabel(app.dataset(), &selection, class));
-            self.editor.release();
+        if selection.is_empty() {
+            return self.arm(app, class, &app.dataset().classes[class].name);
         }
-        if selection.is_empty() || self.view == View::Image {
+        self.edit_selection(app, objects::relabel(app.dataset(), &selection, class));
+        self.editor.release();
+        if self.view == View::Image {
             self.classes.arm(class);
+        }
+    }
+
+    /// Arms a class, and offers it to the box just drawn: many draw first and name the class afterwards.
+    fn arm(&mut self, app: &AppContext, class: ClassIndex, name: &str) {
+        self.classes.arm(class);
+        let differs = self.view == View::Image && self.editor.selected().any(|object| object.class != class);
+        self.editor.offer = differs.then_some(class);
+        if differs && !std::mem::replace(&mut self.knows_second_pick, true) {
+            app.workspace.messages.note(format!("The next box will be {name}. Pick it again to relabel the last one."));
+        }
+    }
+
+    /// Makes an edit to the selection. Crops leave the gallery when they change, so there it says what became of them.
+    fn edit_selection(&self, app: &AppContext, edit: Edit) {
+        if self.view == View::Gallery {
+            let (done, revision) = (format!("{}. Ctrl+Z takes it back.", edit.description), app.workspace.revision());
+            app.edit(edit);
+            app.change(move |workspace| {
+                if workspace.revision() != revision {
+                    workspace.messages.info(done);
+                }
+            });
+        } else {
+            app.edit(edit);
         }
     }
 
@@ -143,6 +163,9 @@ impl LabelTab {
 
     fn image_ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
         canvas.show(ui, app, PrimaryDrag::Edits, |view, _| {
+            if let Some(waiting) = self.finder.as_ref().and_then(ClassFinder::first_object) {
+                painting::paint_unclassed(view, waiting);
+            }
             if let Some(object) = self.editor.interact(view, app, &self.classes) {
                 self.finder = Some(ClassFinder::for_first(object));
             }
@@ -157,18 +180,18 @@ impl Part for LabelTab {
     }
 
     fn update(&mut self, ctx: &Context, app: &AppContext) {
-        self.editor.share_clipboard(ctx);
+        self.clipboard.share(ctx);
         self.assistant.poll(app);
         self.finder_ui(ctx, app);
         self.dialog.take_if(|dialog| !dialog.show(ctx, app));
     }
 
     fn settings(&self) -> Value {
-        serde_json::to_value(self.kept_settings()).unwrap_or_default()
+        serde_json::to_value(self.editor.settings).unwrap_or_default()
     }
 
     fn restore(&mut self, settings: Value, _app: &AppContext) {
-        self.adopt(serde_json::from_value(settings).unwrap_or_default());
+        self.editor.settings = serde_json::from_value(settings).unwrap_or_default();
     }
 }
 
@@ -178,13 +201,13 @@ impl TabUi for LabelTab {
         widgets::toolbar(ui, "label tools", |ui| self.toolbar_ui(ui, app, canvas));
         match self.view {
             View::Image => self.image_ui(ui, app, canvas),
-            View::Gallery => {
-                drop(widgets::central_panel().show(ui, |ui| self.gallery.ui(ui, app, self.classes.armed())))
-            }
-            View::Statistics => {
-                drop(widgets::central_panel().show(ui, |ui| self.statistics.ui(ui, app, self.classes.armed())))
-            }
-            View::Problems => drop(widgets::central_panel().show(ui, |ui| problems::ui(ui, app))),
+            View::Gallery => central_ui(ui, |ui| self.gallery.ui(ui, app, self.classes.armed())),
+            View::Statistics => central_ui(ui, |ui| self.statistics.ui(ui, app, self.classes.armed())),
+            View::Problems => central_ui(ui, |ui| problems::ui(ui, app)),
         }
     }
+}
+
+fn central_ui(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
+    widgets::central_panel().show(ui, content);
 }

@@ -18,9 +18,8 @@ impl LabelTab {
         let entry = self.editor.entry.clone();
         let controls = |ui: &mut Ui| {
             if entry.is_labelled()
-                && widgets::chip(ui, &mut entry.reviewed.clone(), Icon::CircleCheck, "Reviewed")
-                    .on_hover_text("Space")
-                    .clicked()
+                && (entry.is_complete() || !entry.objects.is_empty())
+                && ui.checkbox(&mut entry.reviewed.clone(), actions::REVIEWED).on_hover_text("Space").clicked()
             {
                 app.send(Command::Run(actions::REVIEWED));
             }
@@ -33,21 +32,27 @@ impl LabelTab {
                 "The label file cannot be read, so it is left as it is. Problems says why.",
             ),
             _ if entry.objects.is_empty() => {
-                widgets::hint(
-                    ui,
-                    if entry.is_labelled() {
-                        "This image counts as background in training and scoring."
-                    } else {
-                        "Not labelled yet. Drag on the image to draw a box."
-                    },
-                );
-                if ui.checkbox(&mut entry.is_labelled(), actions::EMPTY).on_hover_text("E").clicked() {
+                let advice = if entry.is_complete() {
+                    "This image counts as background in training and scoring."
+                } else if entry.is_unfinished() {
+                    "Not trained on until you draw a box, or say that it is empty."
+                } else if self.editor.proposals(app, &self.classes).is_empty() {
+                    "Not labelled yet. Drag on the image to draw a box."
+                } else {
+                    "Dashed boxes are proposals. Click one to accept it, or right-click to reject it."
+                };
+                widgets::hint(ui, advice);
+                if ui.checkbox(&mut entry.is_complete(), actions::EMPTY).on_hover_text("E").clicked() {
                     app.send(Command::Run(actions::EMPTY));
                 }
             }
             _ => {
+                if entry.is_unfinished() {
+                    unfinished_ui(ui, app);
+                }
                 ui.spacing_mut().item_spacing.y = 0.0;
-                let height = (ui.available_height() - 2.0 * ROW_HEIGHT).max(ROW_HEIGHT);
+                let rows_below = if self.editor.offer.is_some() { 3.0 } else { 2.0 };
+                let height = (ui.available_height() - rows_below * ROW_HEIGHT).max(ROW_HEIGHT);
                 ScrollArea::vertical().max_height(height).min_scrolled_height(0.0).show_rows(
                     ui,
                     ROW_HEIGHT,
@@ -59,6 +64,7 @@ impl LabelTab {
                 if !self.editor.selection.is_empty() {
                     ui.add_space(6.0);
                     ui.horizontal(|ui| self.flags_ui(ui, app));
+                    self.offer_ui(ui, app);
                 }
             }
         });
@@ -90,6 +96,14 @@ impl LabelTab {
         }
         if let Some(rect) = object.bounds().filter(|_| row.double_clicked()) {
             app.send(Command::Reveal(self.editor.image, rect));
+        }
+    }
+
+    fn offer_ui(&mut self, ui: &mut Ui, app: &AppContext) {
+        let Some(class) = self.editor.offer.filter(|&class| class < app.dataset().classes.len()) else { return };
+        ui.add_space(6.0);
+        if ui.add(Button::new(format!("Relabel as {}", app.dataset().classes[class].name)).truncate()).clicked() {
+            self.pick_class(app, class);
         }
     }
 
@@ -145,4 +159,17 @@ impl LabelTab {
             app.edit(self.editor.replace(app, if removed { "Remove landmark" } else { "Change visibility" }, objects));
         }
     }
+}
+
+fn unfinished_ui(ui: &mut Ui, app: &AppContext) {
+    ui.horizontal(|ui| {
+        let mark = RichText::new(widgets::icon_text(Icon::CircleDashed, "Unfinished")).color(theme::colors(ui).warning);
+        ui.label(mark)
+            .on_hover_text("It is not trained on until you have accepted or rejected the rest of its proposals.");
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if ui.button(actions::FINISH).clicked() {
+                app.send(Command::Run(actions::FINISH));
+            }
+        });
+    });
 }

@@ -48,7 +48,7 @@ impl Editor {
             view.fill(&rect, color.gamma_multiply(if is_selected { 0.2 } else { 0.1 }));
         }
         overlays::label_box(view, classes, object, if is_prominent { 2.5 } else { 1.5 });
-        if (is_prominent || !self.hides_names) && !classes.is_empty() {
+        if (is_prominent || !self.settings.hides_names) && !classes.is_empty() {
             overlays::label_tag(view, classes, object);
         }
         let template = classes.get(object.class).map(|class| &class.landmarks);
@@ -71,7 +71,7 @@ impl Editor {
             view.fill(&proposal.rect, color.gamma_multiply(if is_pointed_at { 0.22 } else { 0.06 }));
             view.outline(&proposal.rect, (if is_pointed_at { 2.5 } else { 1.5 }, color), Line::Dashed);
             overlays::landmarks(view, &classes[class].landmarks, &proposal.object.landmarks, color.gamma_multiply(0.6));
-            if is_pointed_at || !self.hides_names {
+            if is_pointed_at || !self.settings.hides_names {
                 view.dark_tag(&proposal.rect, format!("{}? {:.2}", classes[class].name, proposal.score), color);
             }
             if is_pointed_at {
@@ -103,7 +103,7 @@ impl Editor {
             }
             (Some(Target::Proposal(_)), _) => (
                 CursorIcon::PointingHand,
-                "Click to accept · right-click to reject · drag to correct · Enter accepts all",
+                "Click to accept · right-click to reject · drag a handle to correct · Enter accepts all",
             ),
             (Some(Target::Object(object)), _) if moves(object) => (
                 CursorIcon::Move,
@@ -113,9 +113,10 @@ impl Editor {
                 (CursorIcon::Crosshair, "Drag to draw a box · click to select this one · right-click for more")
             }
             (None, Tool::Select) => (CursorIcon::Default, "Click or drag to select · wheel zooms · right-drag pans"),
-            (None, Tool::Box) => {
-                (CursorIcon::Crosshair, "Drag, or click two corners, to draw a box · wheel zooms · right-drag pans")
-            }
+            (None, Tool::Box) => (
+                CursorIcon::Crosshair,
+                "Drag, or click two corners, to draw a box · D next image · wheel zooms · right-drag pans · ? all keys",
+            ),
         };
         scene.app.hint(hint);
         let is_panning = view.response.dragged() && !view.response.dragged_by(egui::PointerButton::Primary);
@@ -123,7 +124,10 @@ impl Editor {
         view.response.ctx.set_cursor_icon(cursor);
         let armed = scene.choice.armed();
         let is_drawing = matches!(draft, None | Some(Draft::New(..))) && self.tool == Tool::Box;
-        if is_drawing && matches!(cursor, CursorIcon::Crosshair | CursorIcon::PointingHand) && !self.hides_crosshair {
+        if is_drawing
+            && matches!(cursor, CursorIcon::Crosshair | CursorIcon::PointingHand)
+            && !self.settings.hides_crosshair
+        {
             paint_crosshair(view, scene.snapped(pointer), theme::class_color(classes, armed.unwrap_or(0)));
         }
         let point_name = |class: usize, slot| classes.get(class).map(|class| class.landmarks.name(slot));
@@ -147,6 +151,12 @@ impl Editor {
             view.dark_tag(&Rect::new(corner.x, corner.y, corner.x, corner.y), note, Color32::WHITE);
         }
     }
+}
+
+/// Keeps what was drawn in sight while the user is asked for its class.
+pub fn paint_unclassed(view: &CanvasView, object: &Object) {
+    object.rect.iter().for_each(|rect| view.outline(rect, (2.5, Color32::WHITE), Line::Solid));
+    overlays::landmarks(view, &Default::default(), &object.landmarks, Color32::WHITE);
 }
 
 fn paint_crosshair(view: &CanvasView, point: Point, color: Color32) {

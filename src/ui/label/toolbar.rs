@@ -58,7 +58,13 @@ impl LabelTab {
                 app.send(Command::Run(actions::FIND_CLASS));
             }
         }
-        if self.editor.tool == Tool::Landmarks {
+        let armed = self.classes.armed().and_then(|class| app.dataset().classes.get(class));
+        if self.editor.tool == Tool::Landmarks && armed.is_some_and(|class| class.landmarks.names.is_empty()) {
+            let advice = "Without a list of points, each click outside a box makes an object of its own";
+            if widgets::primary_button(ui, "Name the points…").on_hover_text(advice).clicked() {
+                app.send(Command::Run(actions::EDIT_TEMPLATE));
+            }
+        } else if self.editor.tool == Tool::Landmarks {
             for (icon, name) in
                 [(Icon::SkipForward, actions::SKIP_LANDMARK), (Icon::ListOrdered, actions::EDIT_TEMPLATE)]
             {

@@ -3,6 +3,7 @@
 use egui::{Color32, Stroke};
 
 use crate::dataset::{Class, ClassIndex, Landmark, LandmarkTemplate, Object, Visibility};
+use crate::geometry::{Rect, Size};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::theme;
 
@@ -39,6 +40,10 @@ pub fn label_tag(view: &CanvasView, classes: &[Class], object: &Object) {
         let flags = object.flags;
         let notes = [(flags.difficult, " · difficult"), (flags.truncated, " · truncated"), (flags.crowd, " · crowd")];
         let notes: String = notes.into_iter().filter_map(|(is_set, note)| is_set.then_some(note)).collect();
+        // A tag must not cover the point that it is beside.
+        let margin = if object.rect.is_some() { 0.0 } else { 12.0 / view.scale() };
+        let bounds =
+            Rect::from_center_size(bounds.center(), Size::new(bounds.width() + margin, bounds.height() + margin));
         view.tag(&bounds, format!("{}{notes}", class_name(classes, object.class)), color);
     }
 }

@@ -39,7 +39,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey) -> bool {
     };
     let mut keeps = training.keep_training();
     let advice = "Short rounds in the background, each going on from the last. \
-        The open image and those with open proposals are left out.";
+        The open image and unfinished ones are left out.";
     if ui.checkbox(&mut keeps, "Keep training as I label").on_hover_text(advice).changed() {
         app.change(move |workspace| workspace.training.set_keep_training(keeps));
     }
@@ -83,6 +83,7 @@ fn counts_ui(ui: &mut Ui, app: &AppContext, survey: &Survey) {
         let number = images.len() - app.workspace.summary().labelled;
         figure(third, "unlabelled", number, "Left out, since nobody has said what is in them.", &unlabelled);
     });
+    crate::ui::label::unfinished_ui(ui, app);
     if let Some(census) = census.filter(|census| census.untouched > 0) {
         widgets::hint(ui, format!("Left alone for a final test: {}.", counted(census.untouched, "image")));
     }

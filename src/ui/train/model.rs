@@ -9,14 +9,14 @@ use crate::ui::Icon;
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::part::{AppContext, Tab};
-use crate::ui::widgets::{self, PathPicker, Pick, icon_text};
+use crate::ui::widgets::{self, PathPicker, icon_text};
 use crate::workspace::training::{CopyFormat, write_copy};
 use crate::workspace::{Job, Level};
 
 const SAVE: &str = "Save the trained model…";
 const EXPORT: &str = "Export the trained model as ONNX…";
 
-/// Asks for a folder, and writes the model there under the dataset's name.
+/// Asks for a file, and writes the model to it.
 #[derive(Default)]
 pub struct Copier {
     format: CopyFormat,
@@ -26,11 +26,12 @@ pub struct Copier {
 
 impl Copier {
     pub fn actions(app: &AppContext) -> [Action<Self>; 2] {
-        [(SAVE, Icon::Save, CopyFormat::Native), (EXPORT, Icon::Share, CopyFormat::Onnx)].map(
-            |(label, icon, format)| {
+        [(SAVE, Icon::Save, CopyFormat::Native, "safetensors"), (EXPORT, Icon::Share, CopyFormat::Onnx, "onnx")].map(
+            |(label, icon, format, extension)| {
                 let ask = move |copier: &mut Self, app: &AppContext| {
                     copier.format = format;
-                    copier.picker.open(app, "Save the model in", Pick::Folder);
+                    let name = app.dataset().root.file_name().unwrap_or("model".as_ref()).display();
+                    copier.picker.save(app, "Save the model as", &format!("{name}.{extension}"));
                 };
                 Action::new(label, ask).icon(icon).enabled(app.workspace.training.model().is_some())
             },
@@ -38,10 +39,9 @@ impl Copier {
     }
 
     pub fn update(&mut self, ctx: &Context, app: &AppContext) {
-        if let Some((folder, model)) = self.picker.poll(ctx, app).zip(app.workspace.training.model()) {
-            let name = app.dataset().root.file_name().map_or("model".into(), |name| name.display().to_string());
+        if let Some((path, model)) = self.picker.poll(ctx, app).zip(app.workspace.training.model()) {
             let (detector, format) = (model.detector.clone(), self.format);
-            let write = move |_: &_| write_copy(&detector, &folder, &name, format);
+            let write = move |_: &_| write_copy(&detector, &path, format).map(|()| path);
             self.writing = Some(app.workspace.jobs.spawn("Saving the model", write));
         }
         if let Some(path) =

@@ -61,8 +61,15 @@ pub fn chip(ui: &mut Ui, on: &mut bool, icon: Icon, name: &str) -> Response {
 pub fn segmented<T: PartialEq + Clone>(ui: &mut Ui, value: &mut T, choices: &[(T, &str)]) -> bool {
     let colors = theme::colors(ui);
     let before = value.clone();
-    let frame = Frame::new().fill(colors.canvas).corner_radius(theme::RADIUS + 2).inner_margin(2);
+    // In a row of ordinary controls it takes their height, to stay level with them.
+    let is_in_row = ui.layout().is_horizontal() && ui.available_height() <= ui.spacing().interact_size.y;
+    let frame =
+        Frame::new().fill(colors.canvas).corner_radius(theme::RADIUS + 2).inner_margin(if is_in_row { 1 } else { 2 });
     frame.show(ui, |ui| {
+        if is_in_row {
+            ui.spacing_mut().interact_size.y -= 2.0;
+            ui.spacing_mut().button_padding.y -= 1.0;
+        }
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             let mut choices: Vec<_> = choices.iter().collect();

@@ -2,11 +2,11 @@ use std::ops::RangeInclusive;
 
 use egui::emath::Numeric;
 use egui::{
-    Align, CentralPanel, Context, Frame, Id, Label, Layout, Margin, Modal, Panel, Response, RichText, ScrollArea,
-    Slider, Ui, Vec2, vec2,
+    Align, CentralPanel, Context, Frame, Id, Key, Label, Layout, Margin, Modal, Modifiers, Panel, Response, RichText,
+    ScrollArea, Sides, Slider, Ui, Vec2, vec2,
 };
 
-use crate::ui::theme;
+use crate::ui::{Icon, theme};
 
 const PROPERTY_NAME_WIDTH: f32 = 96.0;
 
@@ -85,6 +85,7 @@ pub fn property<R>(ui: &mut Ui, name: &str, control: impl FnOnce(&mut Ui) -> R) 
 pub fn slider<N: Numeric>(ui: &mut Ui, name: &str, value: &mut N, range: RangeInclusive<N>) -> Response {
     property(ui, name, |ui| {
         ui.spacing_mut().interact_size = vec2(48.0, 18.0);
+        ui.spacing_mut().button_padding.y = 1.0;
         ui.spacing_mut().slider_width = (ui.available_width() - 56.0).max(40.0);
         let slider = Slider::new(value, range);
         ui.add(if N::INTEGRAL { slider } else { slider.fixed_decimals(2) })
@@ -103,23 +104,31 @@ pub fn tile_grid(ui: &mut Ui, count: usize, size: Vec2, mut tile: impl FnMut(&mu
     });
 }
 
-/// A modal dialog. Returns false when it should close: on Escape, a click outside, or `ui.close()`.
+/// A modal dialog. Returns false when it should close: on Escape, its ×, or `ui.close()`. A stray click outside must
+/// not throw away what was typed.
 pub fn dialog(ctx: &Context, title: &str, width: f32, content: impl FnOnce(&mut Ui)) -> bool {
     let frame = Frame::window(&ctx.global_style());
     let modal = Modal::new(Id::unique(title)).frame(frame).show(ctx, |ui| {
         ui.set_width(width);
-        ui.label(RichText::new(title).heading().strong());
+        let heading = |ui: &mut Ui| ui.label(RichText::new(title).heading().strong());
+        let close = |ui: &mut Ui| super::icon_button(ui, Icon::X, "Close (Esc)").clicked();
+        if Sides::new().shrink_left().truncate().show(ui, heading, close).1 {
+            ui.close();
+        }
         ui.add_space(6.0);
         content(ui);
     });
-    !modal.should_close()
+    modal.backdrop_response.clicked() || !modal.should_close()
 }
 
 /// A dialog's last row: Cancel, and the button that does the deed. Both close it; returns whether the deed is wanted.
 pub fn dialog_buttons(ui: &mut Ui, deed: &str, enabled: bool) -> bool {
     ui.add_space(8.0);
     let buttons = |ui: &mut Ui| {
-        let confirmed = ui.add_enabled_ui(enabled, |ui| super::primary_button(ui, deed)).inner.clicked();
+        let button = ui.add_enabled_ui(enabled, |ui| super::primary_button(ui, deed)).inner;
+        let is_on_top = ui.memory(|memory| memory.top_modal_layer()) == Some(ui.layer_id());
+        let confirmed = button.on_hover_text("Ctrl+Enter").clicked()
+            || enabled && is_on_top && ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter));
         if ui.button("Cancel").clicked() || confirmed {
             ui.close();
         }

@@ -3,6 +3,7 @@
 mod buttons;
 mod finder;
 mod layout;
+mod path_browser;
 mod path_picker;
 mod text;
 

@@ -2,13 +2,12 @@
 
 use std::collections::VecDeque;
 
-use super::{SAME_BOX, is_repeat, propose};
+use super::{LOWEST_SCORE, SAME_BOX, is_repeat, propose};
 use crate::dataset::{Detection, Object};
 use crate::geometry::Rect;
 
 /// Until the user's choices say otherwise, a proposal should be likelier right than wrong.
 const FIRST_SCORE: f64 = 0.5;
-const LOWEST_SCORE: f64 = 0.1;
 /// Old outcomes are forgotten, because the model that they judge is being bettered.
 const REMEMBERED: usize = 600;
 const FEWEST: usize = 20;

@@ -6,7 +6,7 @@ mod calibration;
 pub use bulk::Outlook;
 pub use calibration::Calibration;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Tick;
@@ -20,6 +20,9 @@ use crate::geometry::{Point, Rect};
 pub const SAME_OBJECT: f64 = 0.5;
 /// From this IoU on, two boxes are the same object whatever their classes.
 pub const SAME_BOX: f64 = 0.7;
+
+/// Nothing less sure than this is proposed, unless the user sets the score by hand.
+const LOWEST_SCORE: f64 = 0.1;
 
 /// An object that the user may accept.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,7 +74,7 @@ pub struct Proposals {
     pub fixed_score: Option<f64>,
     /// Kept by place, so that a retrained model does not propose them again.
     rejected: HashMap<ImageIndex, Vec<Object>>,
-    unfinished: BTreeSet<ImageIndex>,
+
     calibration: Calibration,
     visit: Option<Visit>,
     generation: u64,
@@ -83,6 +86,8 @@ struct Visit {
     /// The image's entry on arrival.
     found: Arc<ImageEntry>,
     detections: Vec<Detection>,
+    /// Where the user has lowered the least score to, for this stay alone.
+    lowered_to: Option<f64>,
     source: Option<(u64, NmsSettings, Arc<Vec<Class>>)>,
 }
 
@@ -93,28 +98,51 @@ impl Proposals {
 
     /// The proposals for the image on screen.
     pub fn on(&self, image: ImageIndex, entry: &ImageEntry, bounds: &Rect) -> Vec<Proposal> {
+        self.scoring_at_least(self.least_score_here(), image, entry, bounds, &[])
+    }
+
+    /// How many would be open if the image on screen had this entry and `rejected` were turned down too.
+    pub(super) fn count_open(&self, image: ImageIndex, entry: &ImageEntry, rejected: &[Object]) -> usize {
+        self.scoring_at_least(self.least_score_here(), image, entry, &bounds_of(entry), rejected).len()
+    }
+
+    /// The score of the best proposal for the image on screen that is too unsure to be shown.
+    pub fn next_score(&self, image: ImageIndex, entry: &ImageEntry) -> Option<f64> {
+        let all = self.scoring_at_least(LOWEST_SCORE, image, entry, &bounds_of(entry), &[]);
+        all.into_iter().map(|proposal| proposal.score).find(|&score| score < self.least_score_here())
+    }
+
+    /// Shows proposals down to `score`, until the user leaves the image.
+    pub fn lower_here(&mut self, score: f64) {
+        self.visit.iter_mut().for_each(|visit| visit.lowered_to = Some(score));
+    }
+
+    fn least_score_here(&self) -> f64 {
+        self.visit.as_ref().and_then(|visit| visit.lowered_to).unwrap_or(1.0).min(self.least_score())
+    }
+
+    fn scoring_at_least(
+        &self,
+        score: f64,
+        image: ImageIndex,
+        entry: &ImageEntry,
+        bounds: &Rect,
+        rejected: &[Object],
+    ) -> Vec<Proposal> {
         let is_open =
             !self.hidden && !entry.reviewed && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled);
         let visit = self.visit.as_ref().filter(|visit| visit.image == image && is_open);
         let detections = visit.map_or(&[][..], |visit| &visit.detections);
-        propose(detections, self.least_score(), bounds, entry.objects.iter().chain(self.rejected(image)))
+        propose(detections, score, bounds, entry.objects.iter().chain(self.rejected(image)).chain(rejected))
     }
 
     pub fn rejected(&self, image: ImageIndex) -> &[Object] {
         self.rejected.get(&image).map_or(&[], Vec::as_slice)
     }
 
-    pub fn reject(&mut self, image: ImageIndex, objects: impl IntoIterator<Item = Object>) {
-        self.rejected.entry(image).or_default().extend(objects);
-    }
-
-    pub fn restore_rejected(&mut self, image: ImageIndex) {
-        self.rejected.remove(&image);
-    }
-
-    /// The images that the user edited and then left with proposals still open. Their labels may be incomplete.
-    pub fn unfinished(&self) -> &BTreeSet<ImageIndex> {
-        &self.unfinished
+    /// Replaces what is turned down on an image, and returns what was.
+    pub fn set_rejected(&mut self, image: ImageIndex, objects: Vec<Object>) -> Vec<Object> {
+        self.rejected.insert(image, objects).unwrap_or_default()
     }
 
     /// While `retraining`, a new model does not change the proposals that the user has begun to work through.
@@ -140,6 +168,7 @@ impl Proposals {
             image,
             found: entry.clone(),
             detections: Vec::new(),
+            lowered_to: None,
             source: None,
         });
         let (revision, nms, classes) = (analysis.revision(), &analysis.settings.nms, &tick.dataset.classes);
@@ -149,6 +178,7 @@ impl Proposals {
         });
         if !is_current {
             visit.detections = analysis.kept(image).unwrap_or_default();
+            visit.detections.retain(|detection| detection.class < classes.len());
             visit.source = Some((revision, nms.clone(), classes.clone()));
         }
     }
@@ -156,15 +186,14 @@ impl Proposals {
     fn leave(&mut self, tick: &Tick) {
         let Some(Visit { image, found, detections, .. }) = &self.visit else { return };
         let entry = &tick.dataset.images[*image];
-        let bounds = entry.size.map_or(Rect::new(0.0, 0.0, f64::MAX, f64::MAX), Rect::from);
-        if self.on(*image, entry, &bounds).is_empty() {
-            self.unfinished.remove(image);
-            if found.state == LabelState::Unlabelled && entry.is_labelled() && !self.hidden {
-                self.calibration.learn(detections, &bounds, &entry.objects);
-            }
-        } else if found.state != LabelState::Pending && entry.is_labelled() && found.objects != entry.objects {
-            self.unfinished.insert(*image);
+        let is_first_labelling = found.state == LabelState::Unlabelled && entry.is_complete();
+        if is_first_labelling && !self.hidden {
+            self.calibration.learn(detections, &bounds_of(entry), &entry.objects);
         }
         self.visit = None;
     }
+}
+
+fn bounds_of(entry: &ImageEntry) -> Rect {
+    entry.size.map_or(Rect::new(0.0, 0.0, f64::MAX, f64::MAX), Rect::from)
 }

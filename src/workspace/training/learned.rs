@@ -1,6 +1,5 @@
 //! Which labels the model has learned, and whether enough have changed since to train again.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::dataset::{Class, ImageEntry, ImageIndex};
@@ -21,19 +20,19 @@ pub struct Learned {
 }
 
 impl Learned {
-    /// What a run that starts now will have learned. A skipped image counts as before, so browsing changes nothing.
-    pub fn after(&self, tick: &Tick, skipped: &BTreeSet<ImageIndex>) -> Self {
+    /// What a run that starts now will have learned. The `open` image, which it skips, counts as before, so browsing changes nothing.
+    pub fn after(&self, tick: &Tick, open: Option<ImageIndex>) -> Self {
         let entry = |(image, entry): (ImageIndex, &Arc<ImageEntry>)| {
-            if skipped.contains(&image) { self.entry(tick, image).cloned() } else { Some(entry.clone()) }
+            if open == Some(image) { self.entry(tick, image).cloned() } else { Some(entry.clone()) }
         };
         let images = tick.dataset.images.iter().enumerate().map(entry).collect();
         Self { generation: tick.generation, classes: tick.dataset.classes.clone(), images, verdict: None }
     }
 
-    pub fn is_outdated(&mut self, tick: &Tick, skipped: impl FnOnce() -> BTreeSet<ImageIndex>) -> bool {
+    pub fn is_outdated(&mut self, tick: &Tick) -> bool {
         let moment = (tick.revision, tick.current);
         if self.verdict.is_none_or(|(judged, _)| judged != moment) {
-            self.verdict = Some((moment, self.count_awaited(tick, &skipped())));
+            self.verdict = Some((moment, self.count_awaited(tick)));
         }
         self.awaited() == 0
     }
@@ -47,12 +46,14 @@ impl Learned {
         self.images.get(image)?.as_ref().filter(|_| self.generation == tick.generation)
     }
 
-    fn count_awaited(&self, tick: &Tick, skipped: &BTreeSet<ImageIndex>) -> usize {
+    fn count_awaited(&self, tick: &Tick) -> usize {
         let (mut labelled, mut changed, mut has_object) = (0, 0, false);
-        for (image, entry) in tick.dataset.labelled().filter(|(image, _)| !skipped.contains(image)) {
+        for (image, entry) in
+            tick.dataset.labelled().filter(|&(image, entry)| entry.is_complete() && Some(image) != tick.current)
+        {
             let is_same = |old: &Arc<ImageEntry>| {
                 Arc::ptr_eq(old, entry)
-                    || (old.is_labelled() && old.objects == entry.objects && old.split == entry.split)
+                    || (old.is_complete() && old.objects == entry.objects && old.split == entry.split)
             };
             labelled += 1;
             changed += usize::from(!self.entry(tick, image).is_some_and(is_same));

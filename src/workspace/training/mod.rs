@@ -10,14 +10,13 @@ pub use record::Record;
 pub use stored::{CopyFormat, write_copy};
 pub use survey::{Census, Fit, Survey};
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::analysis::Analysis;
 use super::{Job, Tick};
 use crate::Error;
-use crate::dataset::{Dataset, ImageEntry, ImageIndex, LabelState};
+use crate::dataset::{Dataset, ImageIndex, LabelState};
 use crate::detect::model::Detector;
 use crate::support::Progress;
 use crate::train::{Backbone, Budget, Settings};
@@ -132,7 +131,8 @@ impl Training {
     /// One line on what background training is doing.
     pub fn status(&self) -> Option<String> {
         match (self.record(), self.state.learned.awaited()) {
-            (Some(record), _) if self.is_running() => Some(format!("Images being learned: {}", record.training)),
+            (Some(Record { training: 1, .. }), _) if self.is_running() => Some("Learning from 1 image".into()),
+            (Some(record), _) if self.is_running() => Some(format!("Learning from {} images", record.training)),
             _ if self.is_running() => Some("Starting to train".into()),
             _ if !self.keep_training() || self.question().is_some() => None,
             (_, 0 | 1) => Some("Trains when you finish another image".into()),
@@ -164,7 +164,7 @@ impl Training {
         self.follow_run(tick, analysis);
         let state = &mut self.state;
         if state.restore(tick, analysis) && state.run.is_none() && state.question.is_none() {
-            let is_due = state.keep_training && state.learned.is_outdated(tick, || open_and_unfinished(tick));
+            let is_due = state.keep_training && state.learned.is_outdated(tick);
             if let Some(origin) = state.wanted.take().or(is_due.then_some(Origin::Background)) {
                 self.begin(origin, tick);
             }
@@ -177,13 +177,13 @@ impl Training {
             *seconds = seconds.min(ROUND_SECONDS);
         }
         settings.start_from = self.model().filter(|_| is_round || self.continues).map(|model| model.detector.clone());
-        let skipped = if is_round { open_and_unfinished(tick) } else { tick.unfinished.clone() };
+        let open = tick.current.filter(|_| is_round);
         let order = Order {
-            dataset: without_labels_of(tick.dataset, &skipped),
+            dataset: with_unfinished(tick.dataset, open),
             may_download: self.agreed.as_ref() == Some(&settings.backbone),
             // One round of background training is not worth keeping beside the next.
             keeps_previous: !is_round || self.model().is_none_or(|model| model.origin == Origin::User),
-            learned: self.state.learned.after(tick, &skipped),
+            learned: self.state.learned.after(tick, open),
             settings,
             origin,
         };
@@ -253,17 +253,9 @@ impl State {
     }
 }
 
-/// The images whose labels may be only half drawn.
-fn open_and_unfinished(tick: &Tick) -> BTreeSet<ImageIndex> {
-    tick.unfinished.iter().copied().chain(tick.current).collect()
-}
-
-fn without_labels_of(dataset: &Dataset, skipped: &BTreeSet<ImageIndex>) -> Dataset {
+/// The dataset as a run is to see it: the labels of the image being worked on may be only half drawn.
+fn with_unfinished(dataset: &Dataset, open: Option<ImageIndex>) -> Dataset {
     let mut dataset = dataset.clone();
-    for &image in skipped {
-        if let Some(entry) = dataset.images.get_mut(image) {
-            *entry = Arc::new(ImageEntry { path: entry.path.clone(), ..ImageEntry::default() });
-        }
-    }
+    open.into_iter().for_each(|image| Arc::make_mut(&mut dataset.images[image]).unfinished = true);
     dataset
 }

@@ -30,19 +30,22 @@ pub fn load(root: &Path, progress: &Progress) -> Result<Option<Arc<Detector>>> {
 pub fn save(model: &Model, root: &Path, keeps_previous: bool) -> Result<PathBuf> {
     let file = file(root);
     if keeps_previous && file.is_file() {
-        write_atomically(&file.with_file_name("previous-model.safetensors"), &fs::read(&file).at(&file)?)?;
+        // What cannot be loaded may be a later version's, and must outlast the next run too.
+        let kept = match load(root, &Progress::default()) {
+            Ok(_) => file.with_file_name("previous-model.safetensors"),
+            Err(_) => unused_path(&root.join(NOTES_FOLDER), "unreadable-model", ".safetensors"),
+        };
+        write_atomically(&kept, &fs::read(&file).at(&file)?)?;
     }
     model.save(&file).map(|()| file)
 }
 
-/// Writes a trained model into `folder`, numbering its name if that is taken, and returns its path.
-pub fn write_copy(detector: &Detector, folder: &Path, name: &str, format: CopyFormat) -> Result<PathBuf> {
+/// Writes a trained model to `path`, and names it after that file.
+pub fn write_copy(detector: &Detector, path: &Path, format: CopyFormat) -> Result<()> {
     let mut model = detector.model().ok_or_else(|| Error::invalid("this is already an ONNX model"))?.clone();
-    model.info.name = name.to_owned();
-    let (ending, write): (_, fn(&Model, &Path) -> Result<()>) = match format {
-        CopyFormat::Native => (".safetensors", Model::save),
-        CopyFormat::Onnx => (".onnx", Model::export_onnx),
-    };
-    let path = unused_path(folder, name, ending);
-    write(&model, &path).map(|()| path)
+    model.info.name = path.file_stem().unwrap_or_default().display().to_string();
+    match format {
+        CopyFormat::Native => model.save(path),
+        CopyFormat::Onnx => model.export_onnx(path),
+    }
 }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::without_labels_of;
 use crate::dataset::{Dataset, ImageIndex};
 use crate::detect::InputSpec;
 use crate::detect::anchors::{self, Anchors};
@@ -20,16 +19,14 @@ use crate::{Error, Result};
 const MOST_SHAPES: usize = 3000;
 const GREATEST_K: usize = 12;
 
-/// The dataset's revision, and how many images are unfinished.
-type CensusKey = (u64, usize);
-/// The census, and the settings that a plan depends on.
-type FitKey = (CensusKey, Budget, Option<u32>, Vec<u32>, Vec<Size>, u64);
+/// The revision that the census is of, and the settings that a plan depends on.
+type FitKey = (u64, Budget, Option<u32>, Vec<u32>, Vec<Size>, u64);
 
 /// Works in the background, and only while it is told to [`follow`](Self::follow).
 #[derive(Default)]
 pub struct Survey {
     generation: u64,
-    census: Derived<CensusKey, Census>,
+    census: Derived<u64, Census>,
     fit: Derived<FitKey, Fit>,
 }
 
@@ -64,9 +61,9 @@ impl Survey {
         if workspace.is_opening() {
             return;
         }
-        let (jobs, unfinished) = (&workspace.jobs, workspace.proposals.unfinished());
-        self.census.follow(jobs, Lane::Study, (workspace.revision(), unfinished.len()), || {
-            let dataset = without_labels_of(workspace.dataset(), unfinished);
+        let jobs = &workspace.jobs;
+        self.census.follow(jobs, Lane::Study, workspace.revision(), || {
+            let dataset = workspace.dataset().clone();
             move |progress| Census::of(&dataset, progress)
         });
         let Some((&counted, census)) = self.census.key().zip(self.census.latest()) else { return };
@@ -104,7 +101,7 @@ impl Census {
             (1..=GREATEST_K).map_while(|k| Some(anchors::find(&shapes, k, 0)).filter(|found| found.shapes.len() == k));
         let used = examples.training.len() + examples.held_out.len() + examples.unreadable.len();
         Ok(Self {
-            untouched: dataset.labelled().count() - used,
+            untouched: dataset.images.len() - examples.unlabelled - used,
             training: indices(&examples.training),
             held_out: indices(&examples.held_out),
             by_k: by_k.collect(),

@@ -155,7 +155,8 @@ impl Store {
             _ => Vec::new(),
         };
         let mut pairs = self.saved.images.iter().zip(&now.images).filter(|(old, new)| !Arc::ptr_eq(old, new));
-        let has_other_marks = pairs.any(|(old, new)| (old.reviewed, &old.split) != (new.reviewed, &new.split));
+        let has_other_marks = pairs
+            .any(|(old, new)| (old.reviewed, old.unfinished, &old.split) != (new.reviewed, new.unfinished, &new.split));
         let takes_notes = has_other_classes || has_other_marks || has_other_labels && !self.has_noted;
         if takes_notes {
             let mut notes = notes.clone();
