@@ -6,6 +6,7 @@ use std::array;
 
 use rayon::prelude::*;
 
+use super::lanes::set_bits;
 use super::matching::{find_near, within_cap};
 use super::overlap::{Target, stated_area};
 use super::{Case, Protocol, Rules, mean, ranking};
@@ -216,12 +217,4 @@ impl ClassScores {
             ar: self.average(&self.recall, ALL, None)?,
         })
     }
-}
-
-fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
 }

@@ -1,6 +1,6 @@
-//! What was taken for what, by box and by image.
+//! What was taken for what.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
 
 use super::{ImageScore, Scoreboard, Verdict};
 use crate::dataset::ClassIndex;
@@ -9,7 +9,7 @@ impl ImageScore {
     /// Calls `visit(label, detection)` so that each label, and each detection scoring at least `confidence`, is named
     /// once: paired one to one by plain IoU, same-class pairs first and then by falling IoU, or else alone.
     /// Ignored labels and the detections on them are left out.
-    pub fn for_each_pair(&self, confidence: f64, mut visit: impl FnMut(Option<usize>, Option<usize>)) {
+    pub(crate) fn for_each_pair(&self, confidence: f64, mut visit: impl FnMut(Option<usize>, Option<usize>)) {
         let mut label_is_free: Vec<_> = self.labels.iter().map(|label| !label.ignored).collect();
         let mut detection_is_free: Vec<_> =
             self.detections.iter().map(|d| (d.score >= confidence) & (d.verdict != Verdict::Ignored)).collect();
@@ -22,39 +22,64 @@ impl ImageScore {
         (0..self.labels.len()).filter(|l| label_is_free[*l]).for_each(|label| visit(Some(label), None));
         (0..self.detections.len()).filter(|d| detection_is_free[*d]).for_each(|alone| visit(None, Some(alone)));
     }
-
-    /// Whether the class is labelled anywhere in the image, and whether it is detected anywhere.
-    pub fn presence(&self, class: ClassIndex, confidence: f64) -> (bool, bool) {
-        let labelled = self.labels.iter().any(|label| label.class == class);
-        (labelled, self.detections.iter().any(|d| d.class == class && d.score >= confidence))
-    }
 }
 
 /// Counts of labels (rows) against predictions (columns). `None` stands for the background, which comes last.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ConfusionMatrix {
     classes: usize,
     cells: Vec<u32>,
+    confusions: Vec<Confusion>,
+}
+
+/// One class taken for another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Confusion {
+    /// The class of the labels.
+    pub labelled: ClassIndex,
+    /// The class of the detections on them.
+    pub predicted: ClassIndex,
+    /// How often it happened.
+    pub count: u32,
+    /// The highest score among those detections.
+    pub top_score: f64,
 }
 
 impl ConfusionMatrix {
+    /// Counts the detections that score at least `confidence`, paired with labels by plain IoU at the rules' threshold.
     pub fn new(scores: &Scoreboard, confidence: f64) -> Self {
         let classes = scores.curves().len();
-        let mut matrix = Self { classes, cells: vec![0; (classes + 1) * (classes + 1)] };
+        let mut matrix = Self { classes, cells: vec![0; (classes + 1) * (classes + 1)], confusions: Vec::new() };
+        let mut top_scores = BTreeMap::new();
         for (_, image) in scores.images() {
             image.for_each_pair(confidence, |label, detection| {
-                let cell =
-                    matrix.cell(label.map(|l| image.labels[l].class), detection.map(|d| image.detections[d].class));
+                let (labelled, detection) =
+                    (label.map(|l| image.labels[l].class), detection.map(|d| image.detections[d]));
+                let cell = matrix.cell(labelled, detection.map(|detection| detection.class));
                 matrix.cells[cell] += 1;
+                if let Some((labelled, detection)) = labelled.zip(detection).filter(|(class, d)| *class != d.class) {
+                    let top = top_scores.entry((labelled, detection.class)).or_insert(detection.score);
+                    *top = detection.score.max(*top);
+                }
             });
         }
+        let confusion = |((labelled, predicted), top_score)| Confusion {
+            labelled,
+            predicted,
+            count: matrix.count(Some(labelled), Some(predicted)),
+            top_score,
+        };
+        matrix.confusions = top_scores.into_iter().map(confusion).collect();
+        matrix.confusions.sort_by(|a, b| b.count.cmp(&a.count).then(b.top_score.total_cmp(&a.top_score)));
         matrix
     }
 
+    /// How many classes there are, without the background.
     pub fn classes(&self) -> usize {
         self.classes
     }
 
+    /// One cell.
     pub fn count(&self, labelled: Option<ClassIndex>, predicted: Option<ClassIndex>) -> u32 {
         self.cells[self.cell(labelled, predicted)]
     }
@@ -75,60 +100,12 @@ impl ConfusionMatrix {
         (0..self.classes).filter(|class| in_use[*class]).collect()
     }
 
-    /// The labelled class and the other class that it is most often taken for. The first wins a tie.
-    pub fn most_confused(&self) -> Option<(ClassIndex, ClassIndex)> {
-        let pairs =
-            (0..self.classes).flat_map(|labelled| (0..self.classes).map(move |predicted| (labelled, predicted)));
-        let count = |&(labelled, predicted): &(ClassIndex, ClassIndex)| self.count(Some(labelled), Some(predicted));
-        pairs.filter(|pair| pair.0 != pair.1 && count(pair) > 0).min_by_key(|pair| std::cmp::Reverse(count(pair)))
+    /// Every pair of classes that was confused: the commonest first, and of equally common ones the surest.
+    pub fn confusions(&self) -> &[Confusion] {
+        &self.confusions
     }
 
     fn cell(&self, labelled: Option<ClassIndex>, predicted: Option<ClassIndex>) -> usize {
         labelled.unwrap_or(self.classes) * (self.classes + 1) + predicted.unwrap_or(self.classes)
-    }
-}
-
-/// Counts of images for the question "is this class anywhere in the picture?", which, unlike boxes, has true negatives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Presence {
-    #[serde(rename = "tp")]
-    pub true_positives: usize,
-    #[serde(rename = "fp")]
-    pub false_positives: usize,
-    #[serde(rename = "fn")]
-    pub false_negatives: usize,
-    #[serde(rename = "tn")]
-    pub true_negatives: usize,
-}
-
-impl Presence {
-    /// One for each class.
-    pub fn of_classes(scores: &Scoreboard, confidence: f64) -> Vec<Self> {
-        let untouched = Self { true_negatives: scores.images().count(), ..Self::default() };
-        let mut all = vec![untouched; scores.curves().len()];
-        // The last image in which each class was labelled, and detected.
-        let (mut labelled_in, mut detected_in) = (vec![None; all.len()], vec![None; all.len()]);
-        for (image, score) in scores.images() {
-            for label in &score.labels {
-                if labelled_in[label.class].replace(image) != Some(image) {
-                    all[label.class].true_negatives -= 1;
-                    all[label.class].false_negatives += 1;
-                }
-            }
-            for detection in score.detections.iter().filter(|detection| detection.score >= confidence) {
-                if detected_in[detection.class].replace(image) == Some(image) {
-                    continue;
-                }
-                let counts = &mut all[detection.class];
-                if labelled_in[detection.class] == Some(image) {
-                    counts.false_negatives -= 1;
-                    counts.true_positives += 1;
-                } else {
-                    counts.true_negatives -= 1;
-                    counts.false_positives += 1;
-                }
-            }
-        }
-        all
     }
 }

@@ -79,12 +79,7 @@ impl ImageScore {
         let mut near = Vec::new();
         for (position, _) in within_cap(case.detections, rules) {
             find_near(&mut near, &targets, &case.detections[position], rules, rules.iou);
-            let is_taken = |label: usize| labels[label].found_by.is_some();
-            let mut verdict = if rules.protocol.is_coco() {
-                coco_verdict(&near, &targets, is_taken)
-            } else {
-                voc_verdict(&near, &targets, is_taken)
-            };
+            let mut verdict = judge(&near, &targets, rules, |label| labels[label].found_by.is_some());
             if let Verdict::Found(label) = verdict {
                 let label = &mut labels[label as usize];
                 label.found_by.get_or_insert(position as u32);
@@ -136,6 +131,16 @@ pub(super) fn find_near(
             near.push((label, overlap));
         }
     }
+}
+
+/// What a detection is, given the labels [near](find_near) it. It may find one that is ignored.
+pub(super) fn judge(
+    near: &[(usize, f64)],
+    targets: &[Target],
+    rules: &Rules,
+    is_taken: impl Fn(usize) -> bool,
+) -> Verdict {
+    if rules.protocol.is_coco() { coco_verdict(near, targets, is_taken) } else { voc_verdict(near, targets, is_taken) }
 }
 
 /// COCO's rule, among the free labels: one that counts before one that is ignored, then the closest, then the last.

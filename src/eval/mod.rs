@@ -18,21 +18,25 @@
 
 pub mod coco;
 pub mod errors;
-pub mod ranking;
 pub mod suspects;
+
+pub(crate) mod lanes;
+pub(crate) mod ranking;
 
 mod confusion;
 mod counts;
 mod curve;
 mod matching;
 mod overlap;
+mod presence;
 mod rules;
 mod scoreboard;
 
-pub use confusion::{ConfusionMatrix, Presence};
+pub use confusion::{Confusion, ConfusionMatrix};
 pub use counts::Counts;
 pub use curve::{Curve, CurvePoint, Interpolation, Ranked};
 pub use matching::{ImageScore, ScoredDetection, ScoredLabel, Verdict};
+pub use presence::Presence;
 pub use rules::{Protocol, Rules};
 pub use scoreboard::Scoreboard;
 
@@ -56,7 +60,7 @@ pub fn tie_order(dataset: &Dataset) -> Vec<ImageIndex> {
 }
 
 /// The mean of the values, if there are any.
-pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (sum, count) = values.into_iter().fold((0.0, 0_u32), |(sum, count), value| (sum + value, count + 1));
     (count > 0).then(|| sum / f64::from(count))
 }

@@ -6,31 +6,31 @@ use serde::Serialize;
 use super::Settings;
 use crate::Result;
 use crate::dataset::ClassIndex;
+use crate::detect::nms;
 use crate::detect::pairing::Pairing;
-use crate::eval::{Case, Counts, Scoreboard, mean};
+use crate::eval::lanes::{self, LaneScores, Tallies};
+use crate::eval::{Case, Counts, mean};
 use crate::support::Progress;
 
 /// How many values of each threshold are tried.
 pub const STEPS: usize = 19;
+
+const IMAGES_PER_TASK: usize = 64;
 
 /// 0.05, 0.10 … 0.95.
 pub fn threshold(step: usize) -> f64 {
     (step + 1) as f64 / (STEPS + 1) as f64
 }
 
+/// AP at every NMS threshold, and F1 at every pair of that and the confidence.
+///
 /// Wherever a class is optional, `None` means all of the dataset's classes together.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sweep {
     /// By NMS step, then class.
-    rows: Vec<Vec<ClassScores>>,
+    rows: Vec<Vec<LaneScores>>,
     /// The NMS tolerance that was in force, which wins ties.
     current: f64,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-struct ClassScores {
-    average_precision: Option<f64>,
-    by_confidence: [Counts; STEPS],
 }
 
 /// The NMS tolerance with the highest AP.
@@ -51,29 +51,39 @@ pub struct BestF1 {
 impl Sweep {
     /// The cases' detections are a model's candidates, in its own classes.
     pub fn of(raw: &[Case], pairing: &Pairing, settings: &Settings, progress: &Progress) -> Result<Self> {
-        progress.begin("Trying NMS thresholds", STEPS as u64);
-        let order = Vec::from_iter(0..raw.len());
-        let row = |step: usize| {
-            let trial = Settings { nms: settings.nms.with_tolerance(threshold(step)), ..settings.clone() };
-            let mut board = Scoreboard::empty(&order, pairing.names().len(), &settings.rules);
-            let score = |case: &Case| (!progress.is_cancelled()).then(|| trial.score(*case, pairing).1);
-            board.update(raw.par_iter().map(score).enumerate().collect());
-            progress.advance(1)?;
-            let classes = board.curves()[..pairing.dataset_classes()].iter().map(|curve| ClassScores {
-                average_precision: curve.average_precision(),
-                by_confidence: std::array::from_fn(|step| curve.counts(threshold(step))),
-            });
-            Ok(classes.collect())
-        };
-        Ok(Self { rows: (0..STEPS).map(row).collect::<Result<_>>()?, current: settings.nms.tolerance() })
+        let (thresholds, classes) = (Vec::from_iter((0..STEPS).map(threshold)), pairing.dataset_classes());
+        let passes = thresholds.chunks(if settings.nms.method.is_soft() { 1 } else { STEPS });
+        progress.begin("Trying NMS thresholds", (passes.len() * raw.len()) as u64);
+        let mut rows = Vec::new();
+        for tolerances in passes {
+            let match_images = |cases: &[Case]| {
+                let mut tallies = Tallies::new(classes);
+                for case in cases {
+                    let kept = nms::survivors_at(
+                        tolerances,
+                        case.detections,
+                        |class| pairing.joint_class(class),
+                        &settings.nms,
+                    );
+                    tallies.add(case.objects, &kept, &settings.rules);
+                }
+                progress.advance(cases.len() as u64).map(|()| tallies)
+            };
+            let parts: Vec<_> = raw.par_chunks(IMAGES_PER_TASK).map(match_images).collect::<Result<_>>()?;
+            let score_class = |class| lanes::scores(&parts, class, &settings.rules, &thresholds);
+            let scores: Vec<_> = (0..classes).into_par_iter().with_max_len(1).map(score_class).collect();
+            rows.extend((0..tolerances.len()).map(|lane| scores.iter().map(|class| class[lane].clone()).collect()));
+        }
+        Ok(Self { rows, current: settings.nms.tolerance() })
     }
 
+    /// The AP of one class, or the mean over those that have labels, at an NMS [`threshold`].
     pub fn average_precision(&self, class: Option<ClassIndex>, nms_step: usize) -> Option<f64> {
         mean(self.classes(class, nms_step).iter().filter_map(|scores| scores.average_precision))
     }
 
     pub fn f1(&self, class: Option<ClassIndex>, nms_step: usize, confidence_step: usize) -> Option<f64> {
-        self.classes(class, nms_step).iter().map(|scores| scores.by_confidence[confidence_step]).sum::<Counts>().f1()
+        self.classes(class, nms_step).iter().map(|scores| scores.counts[confidence_step]).sum::<Counts>().f1()
     }
 
     pub fn best_ap(&self, class: Option<ClassIndex>) -> Option<BestAp> {
@@ -101,7 +111,7 @@ impl Sweep {
         steps.into_iter()
     }
 
-    fn classes(&self, class: Option<ClassIndex>, nms_step: usize) -> &[ClassScores] {
+    fn classes(&self, class: Option<ClassIndex>, nms_step: usize) -> &[LaneScores] {
         let row = &self.rows[nms_step];
         class.map_or(row, |class| row.get(class..=class).unwrap_or_default())
     }

@@ -5,8 +5,8 @@ use serde_json::{Map, Value, json};
 use super::sweep::{self, STEPS};
 use super::{Evaluation, Figures, fraction_text};
 use crate::dataset::ClassIndex;
-use crate::eval::Counts;
 use crate::eval::errors::ErrorKind;
+use crate::eval::{Counts, Presence};
 
 pub(super) const BACKGROUND: &str = "background";
 
@@ -146,8 +146,8 @@ impl Evaluation<'_> {
         let in_use =
             self.pairing.names().iter().zip(&figures.classes).filter(|(_, class)| class.counts != Counts::default());
         let rows = in_use.map(|(name, class)| {
-            let images = class.presence;
-            let counts = [images.true_positives, images.false_positives, images.false_negatives, images.true_negatives];
+            let Presence { counts, true_negatives } = class.presence;
+            let counts = [counts.true_positives, counts.false_positives, counts.false_negatives, true_negatives];
             [name.clone()].into_iter().chain(counts.map(|count| count.to_string())).collect()
         });
         Table::headed(&["class", "TP", "FP", "FN", "TN"], rows)

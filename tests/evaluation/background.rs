@@ -92,6 +92,34 @@ fn a_model_outlasts_the_dataset_and_a_failed_load_but_predictions_do_not() {
 }
 
 #[test]
+fn predictions_that_are_still_loading_do_not_reach_the_next_dataset() {
+    for has_started in [false, true] {
+        let (folder, other) = (tempdir().unwrap(), tempdir().unwrap());
+        let mut workspace = with_pets(folder.path());
+        settle(&mut workspace);
+        workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+        if has_started {
+            workspace.poll();
+        }
+        open_pets(&mut workspace, other.path());
+        assert_eq!(map(&mut workspace), None);
+        assert!(workspace.analysis.main.source().is_none() && !workspace.analysis.main.is_loading());
+    }
+}
+
+#[test]
+fn predictions_are_read_again_with_their_own_dataset() {
+    let folder = tempdir().unwrap();
+    let mut workspace = with_pets(folder.path());
+    workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+    workspace.poll();
+    for _ in ["while they load", "once they have loaded"] {
+        open_pets(&mut workspace, folder.path());
+        assert_eq!(map(&mut workspace), Some(0.75));
+    }
+}
+
+#[test]
 fn images_that_a_model_learned_from_are_held_out_unless_there_are_no_others() {
     let folder = tempdir().unwrap();
     let workspace = with_pets(folder.path());

@@ -1,13 +1,13 @@
-use lookonce::dataset::{Class, Detection, Object};
-use lookonce::detect::nms::{Method, Rival};
+use lookonce::dataset::{Class, Detection, Flags, Object};
+use lookonce::detect::nms::{Method, NmsSettings, Rival};
 use lookonce::detect::pairing::Pairing;
-use lookonce::eval::Case;
+use lookonce::eval::{Case, Protocol, Rules, Scoreboard};
 use lookonce::report::Settings;
 use lookonce::report::diagnosis::{Diagnosis, NmsAudit, Trace, recovering_tolerance};
-use lookonce::report::sweep::{BestAp, Sweep};
+use lookonce::report::sweep::{self, BestAp, Sweep};
 use lookonce::support::Progress;
 
-use crate::{guess, label};
+use crate::{crowd_of_guesses, guess, label};
 
 fn pairing() -> Pairing {
     let classes = [Class::named("cat"), Class::named("dog")];
@@ -96,4 +96,41 @@ fn the_sweep_finds_each_class_its_own_best_threshold() {
     assert_eq!(sweep.best_ap(Some(1)), Some(BestAp { nms: 0.3, ap: 1.0 }));
     let best = sweep.best_f1(None).unwrap();
     assert_eq!((best.nms, best.confidence, best.f1), (0.6, 0.7, 8.0 / 9.0));
+}
+
+#[test]
+fn the_sweep_equals_scoring_afresh_at_every_threshold() {
+    let mut random = fastrand::Rng::with_seed(3);
+    // The model's third class has no partner, but takes up room and, if NMS is agnostic, suppresses.
+    let classes = ["cat", "dog", "fox"].map(Class::named);
+    let pairing = Pairing::by_name(&classes, &classes[..2]);
+    for method in Method::ALL.into_iter().cycle().take(60) {
+        let max_detections = [0, 5, 20, 300, 300][random.usize(..5)];
+        let nms = NmsSettings { method, agnostic: random.bool(), max_detections, ..NmsSettings::default() };
+        let rules = Rules { cap: random.bool().then_some(4), ..Protocol::ALL[random.usize(..3)].into() };
+        let mut image = |_| {
+            let object = |guess: &Detection| {
+                let flags = Flags { crowd: guess.score < 0.1, difficult: guess.score > 0.9, ..Flags::default() };
+                Object { flags, ..Object::boxed(guess.class % 2, guess.rect) }
+            };
+            (crowd_of_guesses(&mut random, 8).iter().map(object).collect::<Vec<_>>(), crowd_of_guesses(&mut random, 40))
+        };
+        let images: Vec<_> = (0..4).map(&mut image).collect();
+        let raw: Vec<_> = images.iter().map(|(objects, detections)| Case { objects, detections }).collect();
+        let settings = Settings { nms, rules, ..Settings::default() };
+        let sweep = Sweep::of(&raw, &pairing, &settings, &Progress::default()).unwrap();
+
+        for step in 0..sweep::STEPS {
+            let trial = Settings { nms: settings.nms.with_tolerance(sweep::threshold(step)), ..settings.clone() };
+            let kept: Vec<_> = raw.iter().map(|case| trial.survivors(case.detections, &pairing).1).collect();
+            let cases: Vec<_> = raw.iter().zip(&kept).map(|(raw, detections)| Case { detections, ..*raw }).collect();
+            for (class, curve) in Scoreboard::of(&cases, 3, &trial.rules).curves()[..2].iter().enumerate() {
+                assert_eq!(sweep.average_precision(Some(class), step), curve.average_precision(), "{trial:?}");
+                for confidence in 0..sweep::STEPS {
+                    let f1 = curve.counts(sweep::threshold(confidence)).f1();
+                    assert_eq!(sweep.f1(Some(class), step, confidence), f1, "{trial:?}");
+                }
+            }
+        }
+    }
 }

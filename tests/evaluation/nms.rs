@@ -1,5 +1,7 @@
-use lookonce::dataset::Detection;
+use lookonce::dataset::{Class, Detection};
 use lookonce::detect::nms::{self, Method, NmsSettings, Rival, Status};
+use lookonce::detect::pairing::Pairing;
+use lookonce::report::Settings;
 
 use crate::{crowd_of_guesses, guess};
 
@@ -27,7 +29,9 @@ fn classes_compete_only_when_agnostic_or_merged() {
     let candidates = [guess(0, 0.0, 0.9), guess(1, 0.0, 0.8)];
     assert_eq!(nms::suppress(&candidates, &NmsSettings::default()).kept, [0, 1]);
     assert_eq!(nms::suppress(&candidates, &NmsSettings { agnostic: true, ..NmsSettings::default() }).kept, [0]);
-    assert_eq!(nms::suppress_as(&candidates, |_| 5, &NmsSettings::default()).kept, [0]);
+    let classes = [Class::named("car"), Class::named("bus")];
+    let merged = Pairing::with_map(&classes, &classes, &[("bus".to_owned(), Some("car".to_owned()))].into());
+    assert_eq!(Settings::default().survivors(&candidates, &merged).0, [0]);
 }
 
 #[test]

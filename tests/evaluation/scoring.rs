@@ -115,9 +115,16 @@ fn matrix_rows_are_labels_and_same_class_pairs_come_first() {
     let detections = [guess(1, 0.0, 0.9), guess(1, 400.0, 0.9), guess(0, 420.0, 0.3), guess(0, 200.0, 0.2)];
     let matrix = ConfusionMatrix::new(&board(&objects, &detections, Protocol::Voc), 0.25);
     assert_eq!(matrix.rows().collect::<Vec<_>>(), [[1, 1, 0, 1], [0; 4], [0; 4], [0, 1, 0, 0]]);
-    assert_eq!(matrix.most_confused(), Some((0, 1)));
-    let flawless = ConfusionMatrix::new(&board(&objects, &[guess(0, 0.0, 0.9)], Protocol::Voc), 0.25);
-    assert_eq!(flawless.most_confused(), None);
+}
+
+#[test]
+fn confusions_rank_by_their_count_and_then_by_their_surest_detection() {
+    let objects = [label(0, 0.0), label(1, 200.0), label(2, 400.0), label(2, 600.0), label(0, 800.0)];
+    let detections =
+        [guess(1, 0.0, 0.5), guess(0, 200.0, 0.9), guess(0, 400.0, 0.3), guess(0, 600.0, 0.4), guess(0, 800.0, 0.9)];
+    let matrix = ConfusionMatrix::new(&board(&objects, &detections, Protocol::Voc), 0.25);
+    let ranked: Vec<_> = matrix.confusions().iter().map(|c| (c.labelled, c.predicted, c.count, c.top_score)).collect();
+    assert_eq!(ranked, [(2, 0, 2, 0.4), (1, 0, 1, 0.9), (0, 1, 1, 0.5)]);
 }
 
 #[test]
@@ -127,7 +134,7 @@ fn presence_has_true_negatives() {
     let case = |objects, detections| Case { objects, detections };
     let cases = [case(&logo, &hit), case(&logo, &weak), case(&[], &hit), case(&[], &weak), case(&[], &[])];
     let presence = Presence::of_classes(&Scoreboard::of(&cases, 1, &Rules::default()), 0.25);
-    assert_eq!(presence, [Presence { true_positives: 1, false_positives: 1, false_negatives: 1, true_negatives: 2 }]);
+    assert_eq!(serde_json::json!(presence), serde_json::json!([{ "tp": 1, "fp": 1, "fn": 1, "tn": 2 }]));
 }
 
 #[test]

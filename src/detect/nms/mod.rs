@@ -13,8 +13,11 @@
 //! ```
 
 mod decisions;
+mod kept;
+mod many;
 mod settings;
 
+pub(crate) use many::survivors_at;
 pub use settings::{Method, NmsSettings};
 
 use crate::dataset::{ClassIndex, Detection};
@@ -58,17 +61,8 @@ pub struct Outcome {
 
 /// Decides the fate of every candidate. Of two with equal scores, the earlier goes first.
 pub fn suppress(candidates: &[Detection], settings: &NmsSettings) -> Outcome {
-    suppress_as(candidates, |class| class, settings)
-}
-
-/// Like [`suppress`], with each candidate taken to be of class `class_of(its class)`.
-pub fn suppress_as(
-    candidates: &[Detection],
-    class_of: impl Fn(ClassIndex) -> ClassIndex,
-    settings: &NmsSettings,
-) -> Outcome {
     let mut outcome = Outcome { fates: vec![Fate::default(); candidates.len()], kept: Vec::new() };
-    for (candidate, fate) in Decisions::new(candidates, class_of, settings) {
+    for (candidate, fate) in Decisions::new(candidates, |class| class, settings) {
         outcome.fates[candidate] = fate;
         if fate.status == Status::Kept {
             outcome.kept.push(candidate);
@@ -83,7 +77,7 @@ pub fn survivors(candidates: &[Detection], settings: &NmsSettings) -> Vec<Detect
 }
 
 /// Like [`survivors`], in the classes that `class_of` gives, and each with its position among the candidates.
-pub fn survivors_as<'a>(
+pub(crate) fn survivors_as<'a>(
     candidates: &'a [Detection],
     class_of: impl Fn(ClassIndex) -> ClassIndex + Copy,
     settings: &'a NmsSettings,
@@ -93,4 +87,11 @@ pub fn survivors_as<'a>(
         let candidate = &candidates[position];
         (position, Detection { class: class_of(candidate.class), score: fate.score, ..candidate.clone() })
     })
+}
+
+/// Each candidate's score and position, by falling score and the earlier first among equals.
+fn best_first(candidates: &[Detection]) -> Vec<(f64, u32)> {
+    let mut order: Vec<_> = candidates.iter().map(|candidate| candidate.score).zip(0..).collect();
+    order.sort_by(|a, b| b.0.total_cmp(&a.0));
+    order
 }

@@ -122,6 +122,11 @@ impl NmsSettings {
         Self { iou, sigma, class_iou: BTreeMap::new(), ..*self }
     }
 
+    /// Classes with the same number suppress each other.
+    pub(super) fn chain(&self, class: ClassIndex) -> usize {
+        if self.agnostic { 0 } else { class }
+    }
+
     pub(super) fn limit(&self) -> usize {
         if self.method == Method::Off { usize::MAX } else { self.max_detections }
     }

@@ -3,7 +3,7 @@
 use egui::{Align2, Color32, CursorIcon, FontId, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
 use crate::dataset::ClassIndex;
-use crate::eval::Counts;
+use crate::eval::{Counts, Presence};
 use crate::report::fraction_text;
 use crate::ui::inspect::{Desk, scores};
 use crate::ui::plots::picture;
@@ -163,12 +163,12 @@ fn row_ui(
         bar.min.x += width + count.min(1) as f32;
         link(place, count, Query::Outcome(Some(class), outcome));
     }
-    let images = results.presence[class];
+    let Presence { counts: images, true_negatives } = results.presence[class];
     let answers = [
         (images.true_positives, true, true),
         (images.false_positives, false, true),
         (images.false_negatives, true, false),
-        (images.true_negatives, false, false),
+        (true_negatives, false, false),
     ];
     for (place, (count, labelled, detected)) in columns.images.into_iter().zip(answers) {
         link(place, count, Query::Presence { class, labelled, detected });

@@ -1,6 +1,7 @@
 //! The Evaluate tab: the whole dataset's scores, where every figure leads to its boxes.
 
 mod classes;
+mod confusion;
 mod curves;
 mod errors;
 mod gallery;
@@ -8,18 +9,18 @@ mod sidebar;
 
 use std::path::PathBuf;
 
-use egui::{Align, Context, Layout, Panel, Ui, vec2};
+use egui::{Align, Context, Layout, Panel, Ui};
 
 use super::actions::{Action, Menu};
 use super::canvas::Canvas;
 use super::command::Command;
 use super::inspect::{Desk, model, scores, tuning};
 use super::part::{AppContext, Part, Surround, TabUi};
-use super::plots::matrix::Matrix;
+
 use super::widgets::{PathPicker, Pick};
 use super::{Icon, widgets};
 use crate::workspace::Job;
-use crate::workspace::analysis::{Lane, Query, Results};
+use crate::workspace::analysis::{Lane, Query};
 
 const SAVE_REPORT: &str = "Save a report…";
 
@@ -46,8 +47,7 @@ const PAGES: [(Page, &str); 6] = [
 #[derive(Default)]
 pub struct EvaluateTab {
     page: Page,
-    rates: bool,
-    all_classes: bool,
+    confusion: confusion::ConfusionPage,
     order: classes::Order,
     report_picker: PathPicker,
     report: Option<Job<PathBuf>>,
@@ -101,7 +101,7 @@ impl TabUi for EvaluateTab {
             widgets::central_panel().show(ui, |ui| match self.page {
                 Page::Curves => curves::ui(ui, desk, results),
                 Page::Classes => classes::table_ui(ui, desk, results, &mut self.order),
-                Page::Confusion => self.confusion_ui(ui, desk, results),
+                Page::Confusion => self.confusion.ui(ui, desk, results),
                 Page::Thresholds => thresholds_ui(ui, desk),
                 Page::Errors => errors::ui(ui, desk, results),
                 Page::Labels => gallery::ui(ui, desk, results, &Query::Suspects, false),
@@ -124,31 +124,6 @@ impl EvaluateTab {
                 }
             }
         });
-    }
-
-    fn confusion_ui(&mut self, ui: &mut Ui, desk: &mut Desk, results: &Results) {
-        ui.horizontal(|ui| {
-            widgets::segmented(ui, &mut self.rates, &[(false, "Counts"), (true, "Rates")]);
-            widgets::segmented(ui, &mut self.all_classes, &[(false, "What fits"), (true, "Every class")]);
-            if let Some((labelled, predicted)) = results.matrix.most_confused() {
-                let names = results.pairing.names();
-                if ui.link(format!("Most confused: {} taken for {}", names[labelled], names[predicted])).clicked() {
-                    desk.open_gallery(Query::Confusion {
-                        labelled: vec![Some(labelled)],
-                        predicted: vec![Some(predicted)],
-                    });
-                }
-            }
-            let pairing = format!(
-                "Paired one to one at IoU {:.2}, confidence {:.2}",
-                results.settings.rules.iou, results.settings.confidence
-            );
-            ui.add(egui::Label::new(egui::RichText::new(pairing).size(12.0).weak()).truncate());
-        });
-        let (rates, all_classes, focus) = (self.rates, self.all_classes, desk.attention.class);
-        let matrix = Matrix { rates, all_classes, focus, ..Matrix::new(&results.matrix, results.pairing.names()) };
-        ui.add_space(4.0);
-        scores::matrix_ui(ui, desk, &matrix, ui.available_size() - vec2(6.0, 0.0));
     }
 }
 

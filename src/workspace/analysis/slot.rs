@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::source::has_pending_labels;
 use super::{Derived, Inputs, Lane, Request, Results, Scope, Source, Stamp};
-use crate::detect::model::ModelSource;
+
 use crate::report::Settings;
 use crate::workspace::{Job, Tick};
 
@@ -53,16 +53,17 @@ impl Slot {
     /// Forgets every image. What belongs to one dataset is dropped, unless that same dataset has been read again.
     pub(super) fn change_dataset(&mut self, is_same_folder: bool) {
         self.scorer = Scorer::default();
-        let interrupted = self.loading.take_if(|(request, _)| matches!(request, Request::Predictions(..)));
-        self.wanted = self.wanted.take().or(interrupted.map(|(request, _)| request));
-        self.source = self.source.take().and_then(|source| match &source.request {
-            Some(Request::Model(model, _)) if *model != ModelSource::Builtin => source.afresh(),
-            Some(request @ Request::Predictions(..)) if is_same_folder => {
-                self.wanted.get_or_insert(request.clone());
-                None
-            }
-            _ => source.afresh().filter(|_| is_same_folder),
-        });
+        // Predictions that are being read are numbered by the old list of images, so they must start again.
+        let interrupted = self.loading.take_if(|(request, _)| request.is_for_one_dataset());
+        let pending = self.wanted.take().or(interrupted.map(|(request, _)| request));
+        self.wanted = pending.filter(|request| is_same_folder || !request.is_for_one_dataset());
+        let outlasts =
+            |source: &Source| is_same_folder || source.request.as_ref().is_some_and(|r| !r.is_for_one_dataset());
+        let Some(source) = self.source.take().filter(outlasts) else { return };
+        if source.detector().is_none() && !self.is_loading() {
+            self.wanted.clone_from(&source.request);
+        }
+        self.source = source.afresh();
     }
 
     /// Tells whether a new source has been installed.

@@ -22,6 +22,13 @@ pub enum Request {
     Predictions(PathBuf, BoxLayout),
 }
 
+impl Request {
+    /// Predictions are of one dataset's images, and the built-in model knows only the sample scenes.
+    pub(super) fn is_for_one_dataset(&self) -> bool {
+        matches!(self, Self::Predictions(..) | Self::Model(ModelSource::Builtin, _))
+    }
+}
+
 /// A number that no source has had before, so that results of different sources are never mistaken for each other.
 fn fresh_revision() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);

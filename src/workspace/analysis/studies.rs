@@ -48,7 +48,7 @@ impl Analysis {
         study(derived, jobs, results, settings, |results, _| Ok(results.errors()))
     }
 
-    /// It takes about twenty times as long as scoring, so one that is overtaken is abandoned.
+    /// With Soft-NMS it takes many times as long as scoring, so one that is overtaken is abandoned.
     pub fn sweep(&self, jobs: &Jobs, results: &Arc<Results>) -> Study<Sweep> {
         let derived = &mut self.studies.borrow_mut().sweeps[self.side(results)];
         let settings =

@@ -1,0 +1,66 @@
+//! The confusion matrix, beside the pairs of classes that are confused most.
+
+use egui::{Align, Layout, Margin, Panel, ScrollArea, Ui, vec2};
+
+use crate::eval::Confusion;
+use crate::ui::inspect::{Desk, scores};
+use crate::ui::plots::matrix::Matrix;
+use crate::ui::{theme, widgets};
+use crate::workspace::analysis::{Query, Results};
+
+#[derive(Default)]
+pub struct ConfusionPage {
+    rates: bool,
+    all_classes: bool,
+}
+
+impl ConfusionPage {
+    pub fn ui(&mut self, ui: &mut Ui, desk: &mut Desk, results: &Results) {
+        let frame = egui::Frame::new().inner_margin(Margin { left: 10, ..Margin::ZERO });
+        let pairs = Panel::right("confusions").frame(frame).resizable(false);
+        pairs.exact_size((ui.available_width() * 0.25).clamp(190.0, 280.0)).show(ui, |ui| {
+            widgets::section(ui, "Most confused", |ui| pairs_ui(ui, desk, results));
+        });
+        ui.horizontal(|ui| {
+            widgets::segmented(ui, &mut self.rates, &[(false, "Counts"), (true, "Rates")]);
+            widgets::segmented(ui, &mut self.all_classes, &[(false, "What fits"), (true, "Every class")]);
+            let (iou, confidence) = (results.settings.rules.iou, results.settings.confidence);
+            let pairing = format!("Paired one to one at IoU {iou:.2}, confidence {confidence:.2}");
+            ui.add(egui::Label::new(egui::RichText::new(pairing).size(12.0).weak()).truncate());
+        });
+        let (rates, all_classes, focus) = (self.rates, self.all_classes, desk.attention.class);
+        let matrix = Matrix { rates, all_classes, focus, ..Matrix::new(&results.matrix, results.pairing.names()) };
+        ui.add_space(4.0);
+        scores::matrix_ui(ui, desk, &matrix, ui.available_size() - vec2(12.0, 0.0));
+    }
+}
+
+fn pairs_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
+    let involves = |pair: &&Confusion| desk.attention.class.is_none_or(|c| pair.labelled == c || pair.predicted == c);
+    let (names, pairs) = (results.pairing.names(), Vec::from_iter(results.matrix.confusions().iter().filter(involves)));
+    let advice = match pairs[..] {
+        [] => "No class is taken for another. A lower confidence may show some.",
+        [first, second, ..] if first.count == second.count => {
+            "Labelled → predicted. The first pairs tie; a lower confidence may part them."
+        }
+        _ => "Labelled → predicted.",
+    };
+    widgets::hint(ui, advice);
+    ui.spacing_mut().item_spacing.y = 0.0;
+    ScrollArea::vertical().auto_shrink(false).show_rows(ui, theme::ROW_HEIGHT, pairs.len(), |ui, rows| {
+        for &&Confusion { labelled, predicted, count, .. } in &pairs[rows] {
+            let query = Query::Confusion { labelled: vec![Some(labelled)], predicted: vec![Some(predicted)] };
+            let name = format!("{} → {}", names[labelled], names[predicted]);
+            let is_open = desk.attention.query.as_ref() == Some(&query);
+            let row = widgets::list_row(ui, &name, theme::ROW_HEIGHT, is_open, |ui| {
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    ui.strong(widgets::count(count as usize));
+                    ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.label(&name));
+                });
+            });
+            if row.clicked() {
+                desk.open_gallery(query);
+            }
+        }
+    });
+}
