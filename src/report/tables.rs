@@ -6,9 +6,10 @@ use super::sweep::{self, STEPS};
 use super::{Evaluation, Figures, fraction_text};
 use crate::dataset::ClassIndex;
 use crate::eval::errors::ErrorKind;
-use crate::eval::{Counts, Presence};
+use crate::eval::{Confusion, Counts, Presence};
 
-pub(super) const BACKGROUND: &str = "background";
+const BACKGROUND: &str = "background";
+const CONFUSIONS_LISTED: usize = 8;
 
 /// Rows of cells. The first row is the heading, and the first column names each row.
 pub(super) struct Table(pub Vec<Vec<String>>);
@@ -50,16 +51,18 @@ impl Evaluation<'_> {
         let rules = &self.settings.rules;
         let optional = [
             (rules.describe_summary(), summary_table(figures)),
+            ("Most confused".to_owned(), self.confusion_table(figures).filter(|_| figures.errors.is_some())),
             (format!("Errors by TIDE, IoU {:.2}", rules.iou), error_table(figures)),
             (format!("Best thresholds by {}", rules.describe()), self.sweep_table(figures)),
         ];
         parts.extend(optional.into_iter().filter_map(|(title, table)| Some(format!("{title}\n{}", table?.to_text()))));
         parts.push(format!(
-            "mAP {} ({}) on {} images; counts at confidence {}",
+            "mAP {} ({}) on {} images; counts at confidence {}; NMS: {}",
             fraction_text(figures.mean_average_precision),
             figures.measure,
             self.images.len(),
             self.settings.confidence,
+            self.settings.nms.describe(),
         ));
         parts.join("\n\n")
     }
@@ -89,13 +92,19 @@ impl Evaluation<'_> {
         let in_use = figures.matrix.classes_in_use();
         let axis = || in_use.iter().copied().map(Some).chain([None]);
         let row = |labelled| axis().map(|predicted| figures.matrix.count(labelled, predicted)).collect::<Vec<_>>();
+        let nms = &self.settings.nms;
         let mut all = json!({
             "map": figures.mean_average_precision,
             "measure": figures.measure,
             "protocol": self.settings.rules.protocol,
             "iou": self.settings.rules.iou,
             "confidence": self.settings.confidence,
-            "nms": self.settings.nms.method,
+            "nms": nms.method,
+            "nms_iou": nms.iou,
+            "class_nms_iou": Value::from_iter(nms.class_iou.iter().map(|(class, iou)| (self.class_name(Some(*class)), *iou))),
+            "nms_sigma": nms.sigma,
+            "agnostic": nms.agnostic,
+            "max_detections": nms.max_detections,
             "images": self.images.len(),
             "totals": counts_json(figures.totals),
             "classes": classes,
@@ -124,7 +133,7 @@ impl Evaluation<'_> {
         all
     }
 
-    pub(super) fn class_name(&self, class: Option<ClassIndex>) -> &str {
+    fn class_name(&self, class: Option<ClassIndex>) -> &str {
         class.map_or(BACKGROUND, |class| &self.pairing.names()[class])
     }
 
@@ -162,6 +171,17 @@ impl Evaluation<'_> {
             [self.class_name(*labelled).to_owned()].into_iter().chain(counts).collect()
         };
         Table::headed(&heading, axis.iter().map(row))
+    }
+
+    /// The pairs of classes that are confused most, if any are.
+    pub(super) fn confusion_table(&self, figures: &Figures) -> Option<Table> {
+        let (names, pairs) = (self.pairing.names(), figures.matrix.confusions());
+        let row = |pair: &Confusion| {
+            let name = format!("{} → {}", names[pair.labelled], names[pair.predicted]);
+            vec![name, pair.count.to_string(), format!("{:.2}", pair.top_score)]
+        };
+        let heading = ["labelled → predicted", "count", "top score"];
+        (!pairs.is_empty()).then(|| Table::headed(&heading, pairs.iter().take(CONFUSIONS_LISTED).map(row)))
     }
 
     pub(super) fn sweep_table(&self, figures: &Figures) -> Option<Table> {

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant, SystemTime};
 use lookonce::dataset::{Change, Class, Edit};
 use lookonce::detect::model::{Detector, ModelSource};
 use lookonce::formats::{self, BoxLayout, OpenOptions};
+use lookonce::geometry::Rect;
 use lookonce::support::Progress;
-use lookonce::workspace::analysis::{CachedDetector, Outcome, Query, Request, Results, Scope};
+use lookonce::workspace::analysis::{CachedDetector, Exhibit, Outcome, Query, Request, Results, Scope};
 use lookonce::workspace::{Jobs, Workspace};
 use tempfile::tempdir;
 
 use crate::command_line::lookonce;
-use crate::{write_model, write_pets};
+use crate::{guess, write_model, write_pets};
 
 fn open_pets(workspace: &mut Workspace, folder: &Path) {
     let (truth, _) = write_pets(folder, "dog");
@@ -191,4 +192,37 @@ fn the_cache_is_used_until_the_image_changes_and_stays_within_its_bound() {
         .detect_files(&[folder.path().join("2.png")], &Progress::default(), |_, found| assert!(found.is_ok()))
         .unwrap();
     assert_eq!(entries().len(), 1);
+}
+
+#[test]
+fn the_windows_report_tells_the_nms_settings_the_best_ones_and_the_confusions() {
+    let folder = tempdir().unwrap();
+    let mut workspace = with_pets(folder.path());
+    workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+    settle(&mut workspace);
+    workspace.analysis.settings.nms.set_tolerance(None, 0.4);
+    let path = settle(&mut workspace).unwrap().write_report("found", folder.path(), &Progress::default()).unwrap();
+    let page = fs::read_to_string(&path).unwrap();
+    for told in ["Greedy, IoU 0.40", "The best mAP is 0.750, at NMS IoU 0.60", "<td>dog → cat<td>1", "a second look"]
+    {
+        assert!(page.contains(told), "{told}");
+    }
+    let figures: serde_json::Value = serde_json::from_slice(&fs::read(path.with_extension("json")).unwrap()).unwrap();
+    assert_eq!(figures["nms_iou"], 0.4);
+}
+
+#[test]
+fn a_correction_is_offered_once_and_only_for_the_label_that_it_was_made_for() {
+    let folder = tempdir().unwrap();
+    let mut workspace = with_pets(folder.path());
+    let dog = workspace.dataset().images[1].objects[0].rect.unwrap();
+    let exhibit = |label| Exhibit { image: 1, label, detection: Some(guess(1, 350.0, 0.9)), remark: String::new() };
+    let clipped = Some(Rect::new(350.0, 0.0, 400.0, 100.0));
+    for (exhibit, rects) in [(exhibit(None), vec![Some(dog), clipped]), (exhibit(Some((0, 1, dog))), vec![clipped])] {
+        workspace.apply(exhibit.correction(workspace.dataset()).unwrap().edit);
+        assert_eq!(Vec::from_iter(workspace.dataset().images[1].objects.iter().map(|object| object.rect)), rects);
+        assert!(exhibit.correction(workspace.dataset()).is_none());
+        workspace.undo();
+    }
+    assert!(exhibit(Some((0, 1, dog.translated(1.0, 0.0)))).correction(workspace.dataset()).is_none());
 }

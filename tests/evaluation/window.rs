@@ -142,7 +142,7 @@ fn the_stepper_tells_each_decision() {
     let mut window = Window::with_pets();
     window.harness.get_by_role_and_label(Role::Button, "NMS").click();
     window.settle();
-    window.assert_shows("Removed objects 1");
+    window.assert_shows("Lost objects 1");
     for told in
         ["Start with the 3 candidates", "Keep cat 0.90", "Drop 1 box", "Keep cat 0.60", "No box", "Done: 2 of 3"]
     {
@@ -159,8 +159,8 @@ fn pinned_settings_are_compared_with_the_present_ones() {
     window.click("Pin these settings");
     window.analysis().settings.nms.iou = 0.7;
     window.settle();
-    window.assert_shows("Pinned: Greedy 0.45 · mAP 0.500 · 0 boxes");
-    window.assert_shows("Now: Greedy 0.70 · mAP 0.750 · 1 box");
+    window.assert_shows("Pinned: Greedy, IoU 0.45 · mAP 0.500 · 0 boxes");
+    window.assert_shows("Now: Greedy, IoU 0.70 · mAP 0.750 · 1 box");
 }
 
 #[test]
@@ -197,4 +197,55 @@ fn every_page_shows_a_model_beside_predictions() {
         window.settle();
         window.assert_shows(shown);
     }
+}
+
+#[test]
+fn a_model_is_opened_by_typing_and_corrected_without_scrolling() {
+    let mut window = Window::with_pets();
+    window.harness.state_mut().tab = Tab::Label;
+    window.harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::M);
+    window.settle();
+    let path = write_model(window.folder.path());
+    window.harness.event(egui::Event::Text(path.display().to_string()));
+    window.settle();
+    window.harness.key_press(Key::Enter);
+    window.settle();
+    window.assert_shows("Loaded model. Inspect shows its boxes");
+
+    window.harness.state_mut().tab = Tab::Inspect;
+    window.settle();
+    window.click("Model settings");
+    window.click("0 to 255");
+    let [apply, close] = ["Apply", "Close"].map(|name| window.harness.get_by_role_and_label(Role::Button, name).rect());
+    assert_eq!(apply.top(), close.top());
+    window.click_at(apply.center());
+    assert_eq!(window.analysis().detector().unwrap().info().input.scale, 1.0);
+    window.click("Reset");
+    assert_eq!(window.analysis().detector().unwrap().info().input.scale, 1.0 / 255.0);
+}
+
+#[test]
+fn a_confused_pair_opens_its_crops_and_a_suspect_is_corrected_in_one_click() {
+    let mut window = Window::with_pets();
+    window.click("Evaluate");
+    window.click("Confusion");
+    window.click("dog → cat");
+    window.assert_shows("Labelled dog, predicted cat");
+    window.click("Suspect labels");
+    window.click("Relabel it as cat");
+    window.assert_shows("Did “Relabel dog as cat” on 1.png");
+    let class = |window: &Window| window.harness.state().workspace.dataset().images[0].objects[2].class;
+    assert_eq!((class(&window), window.harness.state().tab), (0, Tab::Evaluate));
+    window.harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::Z);
+    window.settle();
+    assert_eq!(class(&window), 1);
+}
+
+#[test]
+fn an_overlap_just_over_the_threshold_is_not_rounded_onto_it() {
+    let mut window = Window::with_pets();
+    window.analysis().settings.nms.iou = 0.599;
+    window.settle();
+    window.click_image(80.0, 100.0);
+    window.assert_shows("they overlap by 0.600,");
 }

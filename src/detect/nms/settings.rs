@@ -122,6 +122,17 @@ impl NmsSettings {
         Self { iou, sigma, class_iou: BTreeMap::new(), ..*self }
     }
 
+    /// What to print beside a figure: "Greedy, IoU 0.45, agnostic".
+    pub fn describe(&self) -> String {
+        let tolerance = match self.method {
+            Method::Off => return self.method.name().to_owned(),
+            Method::SoftGaussian => format!("sigma {:.2}", self.sigma),
+            _ if self.class_iou.is_empty() => format!("IoU {:.2}", self.iou),
+            _ => format!("IoU {:.2} or the class's own", self.iou),
+        };
+        format!("{}, {tolerance}{}", self.method.name(), if self.agnostic { ", agnostic" } else { "" })
+    }
+
     /// Classes with the same number suppress each other.
     pub(super) fn chain(&self, class: ClassIndex) -> usize {
         if self.agnostic { 0 } else { class }

@@ -1,4 +1,4 @@
-//! Plots as inline SVG. Both axes of each run from 0 to 1.
+//! Plots as inline SVG. The x axis of each runs from 0 to 1.
 
 use crate::eval::{Counts, Curve, Scoreboard};
 use crate::report::sweep::{self, STEPS, Sweep};
@@ -7,38 +7,44 @@ const BLUE: &str = "#3b82f6";
 const ORANGE: &str = "#e69f00";
 const GREEN: &str = "#009e73";
 const GREY: &str = "#80858f";
-const MARGIN: f64 = 32.0;
+const MARGIN: f64 = 38.0;
+const WIDE: [f64; 2] = [420.0, 180.0];
 
 struct Chart {
     width: f64,
     height: f64,
+    /// The values at the bottom and at the top.
+    heights: [f64; 2],
     marks: String,
 }
 
 impl Chart {
-    fn new(width: f64, height: f64, x_name: &str, y_name: &str) -> Self {
-        let mut chart = Self { width, height, marks: String::new() };
-        for tick in [0.0, 0.5, 1.0] {
-            let (x, y) = chart.position([tick, tick]);
+    fn new([width, height]: [f64; 2], heights: [f64; 2], x_name: &str, y_name: &str) -> Self {
+        let mut chart = Self { width, height, heights, marks: String::new() };
+        let intervals = if width > 200.0 { 5 } else { 2 };
+        for share in (0..=intervals).map(|tick| f64::from(tick) / f64::from(intervals)) {
+            let value = ((heights[0] + share * (heights[1] - heights[0])) * 1000.0).round() / 1000.0;
+            let (x, y) = chart.position([share, value]);
             chart.marks +=
-                &format!("<path stroke=\"{GREY}\" stroke-opacity=\".3\" d=\"M{x} 0V{height}M0 {y}H{width}\"/>");
-            chart.text(x, height + 12.0, &tick.to_string());
-            chart.text(-10.0, y + 3.0, &tick.to_string());
+                &format!("<path stroke=\"{GREY}\" stroke-opacity=\".3\" d=\"M{x:.1} 0V{height}M0 {y:.1}H{width}\"/>");
+            chart.text(x, height + 12.0, &share.to_string());
+            chart.text(-13.0, y + 3.0, &value.to_string());
         }
         chart.text(width / 2.0, height + 26.0, x_name);
         chart.marks += &format!(
-            "<text fill=\"{GREY}\" transform=\"rotate(-90)\" x=\"{}\" y=\"-23\">{y_name}</text>",
+            "<text fill=\"{GREY}\" transform=\"rotate(-90)\" x=\"{}\" y=\"-29\">{y_name}</text>",
             -height / 2.0
         );
         chart
     }
 
     fn position(&self, [x, y]: [f64; 2]) -> (f64, f64) {
-        (x * self.width, (1.0 - y) * self.height)
+        let [bottom, top] = self.heights;
+        (x * self.width, (top - y) / (top - bottom) * self.height)
     }
 
     fn text(&mut self, x: f64, y: f64, text: &str) {
-        self.marks += &format!("<text fill=\"{GREY}\" x=\"{x}\" y=\"{y}\">{text}</text>");
+        self.marks += &format!("<text fill=\"{GREY}\" x=\"{x:.1}\" y=\"{y:.1}\">{text}</text>");
     }
 
     fn line(&mut self, points: impl IntoIterator<Item = [f64; 2]>, attributes: &str) {
@@ -63,7 +69,7 @@ impl Chart {
 }
 
 pub(super) fn precision_recall(curve: &Curve, confidence: f64) -> String {
-    let mut chart = Chart::new(140.0, 120.0, "recall", "precision");
+    let mut chart = Chart::new([140.0, 120.0], [0.0, 1.0], "recall", "precision");
     let area = [[0.0, 0.0]].into_iter().chain(curve.outline());
     chart.line(area, &format!("fill=\"{BLUE}\" fill-opacity=\".25\" stroke=\"{BLUE}\" stroke-width=\"1.5\""));
     chart.line(
@@ -78,7 +84,7 @@ pub(super) fn precision_recall(curve: &Curve, confidence: f64) -> String {
 }
 
 pub(super) fn against_confidence(board: &Scoreboard, classes: usize) -> String {
-    let mut chart = Chart::new(420.0, 180.0, "confidence", "");
+    let mut chart = Chart::new(WIDE, [0.0, 1.0], "confidence", "");
     let counts: Vec<_> =
         (0..=100).map(|percent| f64::from(percent) / 100.0).map(|at| (at, board.counts(0..classes, at))).collect();
     let mut legend = String::new();
@@ -95,8 +101,11 @@ pub(super) fn against_confidence(board: &Scoreboard, classes: usize) -> String {
 }
 
 pub(super) fn against_nms(sweep: &Sweep, tolerance_name: &str) -> String {
-    let mut chart = Chart::new(420.0, 180.0, tolerance_name, "mAP");
     let points = (0..STEPS).filter_map(|step| Some([sweep::threshold(step), sweep.average_precision(None, step)?]));
+    // The differences that matter are small, so the axis spans only the twentieths that the line crosses.
+    let twentieths = points.clone().map(|[_, map]| (map * 20.0).floor().min(19.0));
+    let heights = [twentieths.clone().fold(19.0, f64::min) / 20.0, (twentieths.fold(0.0, f64::max) + 1.0) / 20.0];
+    let mut chart = Chart::new(WIDE, heights, tolerance_name, "mAP");
     chart.line(points, &format!("stroke=\"{BLUE}\" stroke-width=\"1.5\""));
     if let Some(best) = sweep.best_ap(None) {
         chart.dot([best.nms, best.ap]);

@@ -3,63 +3,99 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::codecs::jpeg::JpegEncoder;
 use quick_xml::escape::escape;
-use rayon::prelude::*;
 
-use crate::Result;
 use crate::dataset::{Detection, ImageIndex, Object};
-use crate::eval::errors::{ErrorBreakdown, ErrorKind, Mistake};
+use crate::eval::errors::ErrorKind;
+use crate::eval::suspects::{self, Suspect};
 use crate::geometry::{PixelSize, Rect, Size, Transform};
 use crate::imaging::{self, Resampling};
-use crate::report::Evaluation;
-use crate::support::Progress;
+use crate::report::{Evaluation, Figures};
 
-const PER_KIND: usize = 12;
+const PER_GALLERY: usize = 12;
 const SIDE: f64 = 200.0;
 
-/// The square of an image that shows some boxes with a little of what is around them. It may pass the image's edge.
-pub fn crop_frame(rects: impl IntoIterator<Item = Rect>) -> Rect {
+/// The square that shows some boxes with a little of what is around them, and as little as can be of what is
+/// outside an image of this size.
+pub(crate) fn crop_frame(rects: impl IntoIterator<Item = Rect>, image: Option<PixelSize>) -> Rect {
     let all = rects.into_iter().reduce(|a, b| a.hull(&b)).unwrap_or_default();
     let side = (all.width().max(all.height()) * 1.3).max(40.0);
-    Rect::from_center_size(all.center(), Size::new(side, side))
+    let Some(image) = image.map(Size::from) else { return Rect::from_center_size(all.center(), Size::new(side, side)) };
+    let side = side.min(image.width.max(image.height));
+    let start = |middle: f64, length: f64| {
+        if side < length { (middle - side / 2.0).clamp(0.0, length - side) } else { (length - side) / 2.0 }
+    };
+    Rect::from_xywh(start(all.center().x, image.width), start(all.center().y, image.height), side, side)
+}
+
+pub(super) struct Gallery {
+    pub title: String,
+    pub caption: &'static str,
+    pub tiles: Vec<Tile>,
+}
+
+/// A label, a detection or both, by their positions within a case.
+pub(super) struct Tile {
+    case: usize,
+    label: Option<usize>,
+    detection: Option<usize>,
 }
 
 impl Evaluation<'_> {
-    /// A gallery for each kind of error: the most confident false positives, and the largest misses.
-    pub(super) fn worst_errors(&self, errors: &ErrorBreakdown, progress: &Progress) -> Result<Vec<String>> {
-        progress
-            .begin("Cutting out the worst errors", errors.counts.iter().map(|count| PER_KIND.min(*count) as u64).sum());
-        let gallery = |kind: ErrorKind| {
-            let of_kind = errors.mistakes.iter().filter(|mistake| mistake.kind == kind);
-            let mut worst: Vec<_> = of_kind.map(|mistake| (self.gravity(mistake), mistake)).collect();
-            worst.sort_by(|a, b| b.0.total_cmp(&a.0));
-            worst.truncate(PER_KIND);
-            let tiles = worst.par_iter().map(|(_, mistake)| progress.advance(1).map(|()| self.tile(mistake)));
-            let tiles: String = tiles.collect::<Result<_>>()?;
-            Ok(if tiles.is_empty() { tiles } else { format!("<div class=tiles>{tiles}</div>") })
+    /// The suspect labels, and then for each kind of error the most confident false positives or the largest misses.
+    pub(super) fn exhibits(&self, figures: &Figures) -> Vec<Gallery> {
+        let Some(errors) = &figures.errors else { return Vec::new() };
+        let suspects = suspects::rank(&self.cases(), &figures.board, figures.classes.len()).into_iter();
+        let unreviewed = suspects.filter(|suspect| !self.dataset.images[self.images[suspect.case]].reviewed);
+        let suspects = Gallery {
+            title: "Labels worth a second look".to_owned(),
+            caption: "Where the model confidently disagrees, in images that are not marked as reviewed",
+            tiles: unreviewed
+                .map(|Suspect { case, label, detection, .. }| Tile { case, label, detection })
+                .take(PER_GALLERY)
+                .collect(),
         };
-        ErrorKind::ALL.into_iter().map(gallery).collect()
+        let mut worst = ErrorKind::ALL.map(|_| Vec::<(f64, Tile)>::new());
+        for mistake in &errors.mistakes {
+            let position = |position: Option<u32>| position.map(|position| position as usize);
+            let tile = Tile {
+                case: mistake.case as usize,
+                label: position(mistake.label),
+                detection: position(mistake.detection),
+            };
+            let (worst, gravity) = (&mut worst[mistake.kind as usize], self.gravity(&tile));
+            if worst.get(PER_GALLERY - 1).is_none_or(|(least, _)| gravity > *least) {
+                worst.insert(worst.partition_point(|(other, _)| *other >= gravity), (gravity, tile));
+                worst.truncate(PER_GALLERY);
+            }
+        }
+        let of_kind = |(kind, worst): (ErrorKind, Vec<(f64, Tile)>)| Gallery {
+            title: format!("Worst errors: {}", kind.name().to_lowercase()),
+            caption: kind.explanation(),
+            tiles: worst.into_iter().map(|(_, tile)| tile).collect(),
+        };
+        [suspects].into_iter().chain(ErrorKind::ALL.into_iter().zip(worst).map(of_kind)).collect()
     }
 
-    fn parts(&self, mistake: &Mistake) -> (ImageIndex, Option<&Object>, Option<&Detection>) {
-        let image = self.images[mistake.case as usize];
-        let object = mistake.label.map(|label| &self.dataset.images[image].objects[label as usize]);
-        (image, object, mistake.detection.map(|detection| &self.detections[image][detection as usize]))
+    fn parts(&self, tile: &Tile) -> (ImageIndex, Option<&Object>, Option<&Detection>) {
+        let image = self.images[tile.case];
+        let object = tile.label.map(|label| &self.dataset.images[image].objects[label]);
+        (image, object, tile.detection.map(|detection| &self.detections[image][detection]))
     }
 
-    fn gravity(&self, mistake: &Mistake) -> f64 {
-        match self.parts(mistake) {
+    fn gravity(&self, tile: &Tile) -> f64 {
+        match self.parts(tile) {
             (_, _, Some(detection)) => detection.score,
             (_, object, None) => object.and_then(Object::bounds).map_or(0.0, |rect| rect.area()),
         }
     }
 
-    fn tile(&self, mistake: &Mistake) -> String {
-        let (image, object, detection) = self.parts(mistake);
+    pub(super) fn tile(&self, tile: &Tile) -> String {
+        let (image, object, detection) = self.parts(tile);
         let boxes = [
             object.and_then(Object::bounds).map(|rect| (rect, "stroke=\"#56d4ff\"")),
             detection.map(|detection| (detection.rect, "stroke=\"#ffb020\" stroke-dasharray=\"6 3\"")),
         ];
-        let frame = crop_frame(boxes.iter().flatten().map(|(rect, _)| *rect));
+        let frame = crop_frame(boxes.iter().flatten().map(|(rect, _)| *rect), self.dataset.images[image].size);
         let tile_from_image = Transform::between(&frame, &Size::new(SIDE, SIDE).into());
         let outlines = boxes.iter().flatten().map(|(rect, stroke)| {
             format!("<rect {} {stroke} fill=\"none\" stroke-width=\"2\"/>", placed(&tile_from_image.rect(rect)))

@@ -3,21 +3,24 @@
 mod charts;
 mod crops;
 
-pub use crops::crop_frame;
+pub(crate) use crops::crop_frame;
 
 use std::path::Path;
 
 use quick_xml::escape::escape;
+use rayon::prelude::*;
 
 use super::tables::{self, Table};
-use super::{Evaluation, Figures, fraction_text};
+use super::{Evaluation, Figures, Settings, fraction_text};
 use crate::Result;
-use crate::eval::errors::ErrorKind;
+use crate::detect::nms::Method;
 use crate::support::{Progress, write_atomically};
 
 const STYLE: &str = include_str!("style.css");
 /// A larger confusion matrix is left to the CSV file.
 const MOST_MATRIX_CLASSES: usize = 120;
+/// With more classes than this, the sections that list them all start folded.
+const MOST_UNFOLDED_CLASSES: usize = 20;
 
 impl Evaluation<'_> {
     /// Writes `report.html`, `report.json`, `classes.csv` and `confusion.csv` into the folder.
@@ -33,66 +36,135 @@ impl Evaluation<'_> {
     }
 
     fn page(&self, figures: &Figures, progress: &Progress) -> Result<String> {
-        let (rules, confidence) = (&self.settings.rules, self.settings.confidence);
         let dataset_name = self.dataset.root.file_name().unwrap_or_default().to_string_lossy();
         let title = escape(format!("{} on {dataset_name}", self.source));
-        let mut body = self.headline(figures);
-        let mut section = |heading: &str, caption: &str, content: Option<String>| {
-            if let Some(content) = content.filter(|content| !content.is_empty()) {
-                body += &format!("<h2>{}</h2><p class=caption>{}</p>{content}\n", escape(heading), escape(caption));
-            }
-        };
-        let counted = format!("{}; counts at confidence {confidence}.", rules.describe());
-        section("Summary", &rules.describe_summary(), tables::summary_table(figures).as_ref().map(table));
-        let classes = table(&self.class_table(figures, fraction_text));
-        section("Classes", &format!("AP: {}. Counts: {counted}", figures.measure), Some(classes));
-        let caption = format!(
-            "{}. The shaded area is AP, the thin line the raw curve, the dot confidence {confidence}.",
-            rules.describe()
-        );
-        section("Precision and recall", &caption, Some(self.curves(figures)));
-        section(
-            "Against confidence",
-            &counted,
-            Some(charts::against_confidence(&figures.board, figures.classes.len())),
-        );
-        let sweep =
-            figures.sweep.as_ref().zip(self.sweep_table(figures)).map(|(sweep, best)| {
-                charts::against_nms(sweep, self.settings.nms.method.tolerance_name()) + &table(&best)
-            });
-        section("Against the NMS threshold", &rules.describe(), sweep);
-        let caption =
-            format!("Rows are labels and columns predictions, at confidence {confidence} and IoU {}.", rules.iou);
-        let fits = figures.matrix.classes_in_use().len() <= MOST_MATRIX_CLASSES;
-        section("Confusion matrix", &caption, fits.then(|| matrix(&self.matrix_table(figures))));
-        let caption = format!("Is the class anywhere in the image? Counts of images at confidence {confidence}.");
-        section("By image", &caption, Some(table(&self.presence_table(figures))));
-        let caption = format!("TIDE's six kinds at IoU {}, and the mAP that fixing each alone would gain.", rules.iou);
-        section("Errors", &caption, tables::error_table(figures).as_ref().map(table));
-        if let Some(errors) = &figures.errors {
-            for (kind, gallery) in ErrorKind::ALL.into_iter().zip(self.worst_errors(errors, progress)?) {
-                let caption = format!("{}. Labels are solid and detections dashed.", kind.explanation());
-                section(&format!("Worst errors: {}", kind.name().to_lowercase()), &caption, Some(gallery));
-            }
-        }
+        let parts =
+            [self.headline(figures), self.findings(figures), self.details(figures), self.galleries(figures, progress)?];
         Ok(format!(
             "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width\">\
-             <title>{title}</title><style>{STYLE}</style><h1>{title}</h1>\n{body}</html>\n"
+             <title>{title}</title><style>{STYLE}</style><h1>{title}</h1>\n{}</html>\n",
+            parts.concat()
         ))
     }
 
     fn headline(&self, figures: &Figures) -> String {
-        let at_confidence = format!("at confidence {}", self.settings.confidence);
+        let (nms, at_confidence) = (&self.settings.nms, format!("at confidence {}", self.settings.confidence));
+        let tolerance = if nms.method == Method::Off { "off".to_owned() } else { format!("{:.2}", nms.tolerance()) };
         let cards = [
             ("mAP", fraction_text(figures.mean_average_precision), figures.measure.clone()),
             ("Precision", fraction_text(figures.totals.precision()), at_confidence.clone()),
             ("Recall", fraction_text(figures.totals.recall()), at_confidence),
+            (
+                "NMS",
+                tolerance,
+                if nms.method == Method::Off { "boxes taken as final".to_owned() } else { nms.describe() },
+            ),
             ("Images", self.images.len().to_string(), format!("with {} labels", figures.totals.labels())),
         ];
         let cards =
             cards.map(|(name, value, detail)| format!("<div>{name}<b>{value}</b><small>{detail}</small></div>"));
         let notes: String = figures.notes.iter().map(|note| format!("<li>{}", escape(note))).collect();
-        format!("<div class=cards>{}</div><ul class=caption>{notes}</ul>\n", cards.concat())
+        let summary = tables::summary_table(figures).as_ref().map(table);
+        let summary = section("Summary", &self.settings.rules.describe_summary(), summary);
+        format!("<div class=cards>{}</div><ul class=caption>{notes}</ul>\n{summary}", cards.concat())
+    }
+
+    /// What holds for the classes together, two sections abreast.
+    fn findings(&self, figures: &Figures) -> String {
+        let Settings { rules, nms, confidence } = self.settings;
+        let against_nms = figures.sweep.as_ref().and_then(|sweep| {
+            let (best, name) = (sweep.best_ap(None)?, nms.method.tolerance_name());
+            let mut caption = format!("The best mAP is {:.3}, at {name} {:.2}.", best.ap, best.nms);
+            caption.extend(sweep.best_f1(None).map(|best| {
+                format!(" The best F1 is {:.3}, at {:.2} and confidence {:.2}.", best.f1, best.nms, best.confidence)
+            }));
+            Some(section("Against the NMS threshold", &caption, Some(charts::against_nms(sweep, name))))
+        });
+        let sections = [
+            section(
+                "Against the confidence threshold",
+                &format!("All classes together, at {} {:.2}.", rules.protocol.overlap_name(), rules.iou),
+                Some(charts::against_confidence(&figures.board, figures.classes.len())),
+            ),
+            against_nms.unwrap_or_default(),
+            section(
+                "Most confused",
+                &format!("At confidence {confidence}. Of equal counts, the surest mistake comes first."),
+                self.confusion_table(figures).as_ref().map(table),
+            ),
+            section(
+                "Errors",
+                &format!(
+                    "TIDE's six kinds at IoU {:.2}, over each image's best 100 detections at any confidence.",
+                    rules.iou
+                ),
+                tables::error_table(figures).as_ref().map(table),
+            ),
+        ];
+        format!("<div class=abreast>{}</div>", sections.concat())
+    }
+
+    /// The sections with a row or a plot for each class.
+    fn details(&self, figures: &Figures) -> String {
+        let Settings { rules, confidence, .. } = self.settings;
+        let (classes, measure) = (figures.matrix.classes_in_use().len(), rules.describe());
+        let sections = [
+            (
+                "Classes",
+                format!(
+                    "AP by {}. Counts at {} {:.2} and confidence {confidence}.",
+                    figures.measure,
+                    rules.protocol.overlap_name(),
+                    rules.iou
+                ),
+                Some(table(&self.class_table(figures, fraction_text))),
+            ),
+            (
+                "Precision and recall of each class",
+                format!(
+                    "{measure}. The shaded area is AP, the thin line the raw curve, the dot confidence {confidence}."
+                ),
+                Some(self.curves(figures)),
+            ),
+            (
+                "Confusion matrix",
+                format!(
+                    "Rows are labels and columns predictions, at IoU {:.2} and confidence {confidence}.",
+                    rules.iou
+                ),
+                (classes <= MOST_MATRIX_CLASSES).then(|| matrix(&self.matrix_table(figures))),
+            ),
+            ("Best thresholds of each class", format!("{measure}."), self.sweep_table(figures).as_ref().map(table)),
+            (
+                "By image",
+                format!("Is the class anywhere in the image? Counts of images at confidence {confidence}."),
+                Some(table(&self.presence_table(figures))),
+            ),
+        ];
+        let open = if classes <= MOST_UNFOLDED_CLASSES { " open" } else { "" };
+        let folded = |(heading, caption, content): (&str, String, Option<String>)| {
+            Some(format!(
+                "<details{open}><summary>{heading}</summary><p class=caption>{caption}</p>{}</details>\n",
+                content?
+            ))
+        };
+        sections.into_iter().filter_map(folded).collect()
+    }
+
+    fn galleries(&self, figures: &Figures, progress: &Progress) -> Result<String> {
+        let galleries = self.exhibits(figures);
+        progress
+            .begin("Cutting out the worst errors", galleries.iter().map(|gallery| gallery.tiles.len() as u64).sum());
+        let shown = |gallery: &crops::Gallery| {
+            let tiles = gallery.tiles.par_iter().map(|tile| progress.advance(1).map(|()| self.tile(tile)));
+            let tiles = format!("<div class=tiles>{}</div>", tiles.collect::<Result<String>>()?);
+            Ok(section(
+                &gallery.title,
+                &format!("{}. Labels are solid and detections dashed.", gallery.caption),
+                Some(tiles),
+            ))
+        };
+        galleries.iter().filter(|gallery| !gallery.tiles.is_empty()).map(shown).collect()
     }
 
     fn curves(&self, figures: &Figures) -> String {
@@ -100,10 +172,16 @@ impl Evaluation<'_> {
             figures.board.curves().iter().zip(self.pairing.names()).filter(|(curve, _)| curve.labels() > 0);
         let charts = with_labels.map(|(curve, name)| {
             let (chart, ap) = (charts::precision_recall(curve, self.settings.confidence), curve.average_precision());
-            format!("<figure>{chart}<figcaption><b>{}</b> AP {}</figcaption></figure>", escape(name), fraction_text(ap))
+            format!("<figure><figcaption><b>{}</b> AP {}</figcaption>{chart}</figure>", escape(name), fraction_text(ap))
         });
         format!("<div class=tiles>{}</div>", charts.collect::<String>())
     }
+}
+
+/// Nothing, if there is no content. The heading and the caption must hold none of the user's text.
+fn section(heading: &str, caption: &str, content: Option<String>) -> String {
+    let section = |content| format!("<section><h2>{heading}</h2><p class=caption>{caption}</p>{content}</section>\n");
+    content.map(section).unwrap_or_default()
 }
 
 fn table(table: &Table) -> String {
@@ -127,7 +205,8 @@ fn matrix(table: &Table) -> String {
         format!("<tr><th>{}{}", escape(&cells[0]), counts.map(cell).collect::<String>())
     };
     format!(
-        "<div class=wide><table class=matrix><tr>{heading}{}</table></div>",
+        "<table class=\"matrix{}\"><tr>{heading}{}</table>",
+        if table.0.len() > MOST_UNFOLDED_CLASSES { " dense" } else { "" },
         table.0[1..].iter().map(row).collect::<String>()
     )
 }

@@ -10,7 +10,7 @@ use crate::report::fraction_text;
 use crate::ui::inspect::{Desk, scores};
 use crate::ui::plots::{self, BASELINE_STYLE};
 use crate::ui::{theme, widgets};
-use crate::workspace::Level;
+
 use crate::workspace::analysis::Results;
 
 pub fn ui(ui: &mut Ui, desk: &mut Desk, results: &Arc<Results>) {
@@ -63,7 +63,11 @@ fn curve_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, size: Vec2) {
     scores::curve_ui(ui, desk, results, size - vec2(0.0, 28.0));
     let is_single = plots::precision_recall::chosen(results.board.curves(), desk.attention.class).count() == 1;
     let mut entries = vec![(
-        if is_single { "monotone; the area is AP" } else { "mean of the classes; the area is mAP" },
+        if is_single {
+            "monotone; the area is AP"
+        } else {
+            "mean of the classes: the area is mAP, the dot their mean at the confidence"
+        },
         colors.accent,
         LineStyle::Solid,
     )];
@@ -107,10 +111,10 @@ fn summary_ui(ui: &mut Ui, desk: &Desk, results: &Arc<Results>) {
             },
         );
         if *over_cap > 0 {
-            widgets::notice(
+            let cut = widgets::counted(*over_cap, "weak detection");
+            widgets::hint(
                 ui,
-                Level::Info,
-                format!("The cap per image and class leaves {} unscored.", widgets::counted(*over_cap, "detection")),
+                format!("COCO scores only the best few of a class in each image, which leaves out {cut}."),
             );
         }
     });

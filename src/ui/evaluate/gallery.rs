@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use egui::{Align, Layout, Rect, RichText, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
+use egui::{Align, Layout, Rect, RichText, Role, Sense, StrokeKind, Ui, UiBuilder, Vec2, WidgetInfo, vec2};
 
-use crate::dataset::{Edit, Object};
-use crate::report::crop_frame;
+use crate::dataset::Edit;
+use crate::dataset::editing::images;
 use crate::ui::canvas::to_egui;
 use crate::ui::command::Command;
 use crate::ui::inspect::{Desk, score_text};
 use crate::ui::part::Tab;
 use crate::ui::{Icon, plots, theme, widgets};
-use crate::workspace::analysis::{Exhibit, Query, Results, Subject};
+use crate::workspace::analysis::{Correction, Exhibit, Query, Results, Subject};
 
 const CAPTION_HEIGHT: f32 = 34.0;
 
@@ -38,15 +38,13 @@ pub fn ui(ui: &mut Ui, desk: &mut Desk, results: &Arc<Results>, query: &Query, c
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(label));
         });
     });
-    let purpose = if *query == Query::Suspects {
-        "Where the model confidently disagrees, likeliest first; reviewed images are left out. "
+    let advice = if *query == Query::Suspects {
+        "Where the model (dashed) confidently disagrees with the labels (solid), likeliest first. \
+         The tick takes the model's word. Click a crop to edit it yourself, or right-click for more."
     } else {
-        ""
+        "Labels are solid, predictions dashed. Click a crop to edit it, or right-click for more."
     };
-    widgets::hint(
-        ui,
-        format!("{purpose}Labels are solid, predictions dashed. Click one to fix it; right-click for more."),
-    );
+    widgets::hint(ui, advice);
     match gallery {
         None => widgets::empty_state(ui, Icon::Hourglass, "Looking", "This takes a moment.", |_| {}),
         Some(gallery) if gallery.total == 0 => {
@@ -55,20 +53,20 @@ pub fn ui(ui: &mut Ui, desk: &mut Desk, results: &Arc<Results>, query: &Query, c
         Some(gallery) => {
             let side = if can_close { 118.0 } else { 170.0 };
             widgets::tile_grid(ui, gallery.exhibits.len(), vec2(side, side + CAPTION_HEIGHT), |ui, index, size| {
-                tile_ui(ui, desk, results, &gallery.exhibits[index], size);
+                tile_ui(ui, desk, results, &gallery.exhibits[index], size, *query == Query::Suspects);
             });
         }
     }
     ui.take_available_space();
 }
 
-fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, size: Vec2) {
+fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, size: Vec2, offers_correction: bool) {
     let (colors, names) = (theme::colors(ui), results.pairing.names());
     let (rect, response) = ui.allocate_exact_size(size, Sense::click());
     let (photo, caption) = rect.split_top_bottom_at_y(rect.bottom() - CAPTION_HEIGHT);
     let (label, detection) =
         (exhibit.label.map(|(.., rect)| rect), exhibit.detection.as_ref().map(|detection| detection.rect));
-    let frame = label.or(detection).map(|_| crop_frame(label.into_iter().chain(detection)));
+    let frame = exhibit.frame(&results.dataset);
     if let Some(screen_from_image) =
         desk.app.thumbnails.paint(ui, photo, &results.dataset.image_path(exhibit.image), frame.as_ref())
     {
@@ -96,15 +94,22 @@ fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, s
         (labelled, None) => labelled.unwrap_or("whole image").to_owned(),
     };
     let remark = if exhibit.remark.is_empty() { &file } else { exhibit.remark.as_str() };
+    let width = caption.width() - if offers_correction { theme::ROW_HEIGHT } else { 0.0 };
     for (line, (text, color)) in [(what.as_str(), colors.text), (remark, colors.text_weak)].into_iter().enumerate() {
-        let place = Rect::from_min_size(caption.min + vec2(0.0, 2.0 + 14.0 * line as f32), vec2(caption.width(), 15.0));
+        let place = Rect::from_min_size(caption.min + vec2(0.0, 2.0 + 14.0 * line as f32), vec2(width, 15.0));
         ui.painter().galley(place.min, plots::fitted(ui, text, theme::SMALL_SIZE, place.width(), color), color);
     }
     if response.hovered() {
         ui.painter().rect_stroke(photo, 2, (2.0, colors.accent), StrokeKind::Inside);
     }
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("{what} in {file}")));
-    response.context_menu(|ui| menu_ui(ui, desk, results, exhibit));
+    response.context_menu(|ui| menu_ui(ui, desk, exhibit));
+    if offers_correction && let Some(Correction { offer, edit }) = exhibit.correction(desk.app.dataset()) {
+        let place = UiBuilder::new().max_rect(caption).layout(Layout::right_to_left(Align::Center));
+        if widgets::icon_button(&mut ui.new_child(place), Icon::Check, &offer).clicked() {
+            apply(desk, exhibit, edit);
+        }
+    }
     if response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text(format!("{what}\n{file}")).clicked() {
         match exhibit.label {
             Some((label, ..)) => desk.app.send(Command::SelectObject(exhibit.image, label)),
@@ -115,34 +120,33 @@ fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, s
     }
 }
 
-fn menu_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit) {
+fn menu_ui(ui: &mut Ui, desk: &mut Desk, exhibit: &Exhibit) {
     if ui.button(widgets::icon_text(Icon::ScanSearch, "Explain it")).clicked() {
         let label = exhibit.label.map(|(label, ..)| Subject::Label(label));
-        desk.explain(exhibit.image, exhibit.detection.as_ref().map(Subject::of).or(label));
+        desk.explain(exhibit, exhibit.detection.as_ref().map(Subject::of).or(label));
     }
-    let (dataset, image) = (desk.app.dataset(), exhibit.image);
-    let Some(found) = exhibit.detection.as_ref().filter(|found| found.class < results.pairing.dataset_classes()) else {
-        return;
-    };
-    // The gallery may trail an edit by a moment, and must not change whichever label has taken this one's place.
-    let is_current = |(label, class, rect): &(usize, _, _)| {
-        dataset.images[image]
-            .objects
-            .get(*label)
-            .is_some_and(|object| (object.class, object.bounds()) == (*class, Some(*rect)))
-    };
-    let name = &results.pairing.names()[found.class];
-    if let Some((label, ..)) = exhibit.label.filter(|label| label.1 != found.class && is_current(label))
-        && ui.button(widgets::icon_text(Icon::Tag, format!("Relabel it as {name}"))).clicked()
+    let dataset = desk.app.dataset();
+    if let Some(Correction { offer, edit }) = exhibit.correction(dataset)
+        && ui.button(widgets::icon_text(Icon::Check, offer)).clicked()
     {
-        desk.app.edit(Edit::objects("Change class", dataset, image, |objects| objects[label].class = found.class));
+        apply(desk, exhibit, edit);
     }
-    if exhibit.label.is_none()
-        && ui.button(widgets::icon_text(Icon::Plus, format!("Add it as a label of {name}"))).clicked()
+    if !dataset.images[exhibit.image].reviewed
+        && ui.button(widgets::icon_text(Icon::CircleCheck, "Mark the image as reviewed")).clicked()
     {
-        let rect = dataset.images[image].size.map_or(found.rect, |size| found.rect.clipped(&size.into()));
-        desk.app.edit(Edit::objects("Accept prediction", dataset, image, |objects| {
-            objects.push(Object::boxed(found.class, rect))
-        }));
+        apply(desk, exhibit, images::set_reviewed(dataset, exhibit.image, true));
     }
+}
+
+/// The crop is about to vanish, so a message tells what became of it.
+fn apply(desk: &Desk, exhibit: &Exhibit, edit: Edit) {
+    let file = desk.app.dataset().images[exhibit.image].path.file_name().unwrap_or_default().display();
+    let message = format!("Did “{}” on {file}. Ctrl+Z undoes it.", edit.description);
+    desk.app.change(move |workspace| {
+        let before = workspace.revision();
+        workspace.apply(edit);
+        if workspace.revision() != before {
+            workspace.messages.info(message);
+        }
+    });
 }

@@ -11,8 +11,8 @@ use super::overlays::{suppression, verdict_style};
 use crate::detect::nms::{Rival, Status};
 use crate::eval::{Case, Verdict};
 use crate::geometry::Rect;
-use crate::report::Settings;
 use crate::report::diagnosis::{self, Attempt, Diagnosis, Trace};
+use crate::report::{Settings, apart_from};
 use crate::ui::command::Command;
 use crate::ui::{Icon, overlays, theme, widgets};
 use crate::workspace::analysis::Subject;
@@ -163,7 +163,8 @@ fn explanation(desk: &Desk, scene: &Scene, diagnosis: Diagnosis) -> String {
     let (settings, measure) = (&desk.settings, desk.settings.rules.protocol.overlap_name());
     let fit = |Attempt { candidate, overlap }| {
         let candidate = scene.candidate(candidate);
-        format!("{} {} fits it with {measure} {overlap:.2}", scene.name(candidate.class), score_text(candidate.score))
+        let overlap = apart_from(overlap, settings.rules.iou);
+        format!("{} {} fits it with {measure} {overlap}", scene.name(candidate.class), score_text(candidate.score))
     };
     match diagnosis {
         Diagnosis::Found(attempt) => format!("The prediction {}.", fit(attempt)),
@@ -198,10 +199,8 @@ fn defeat(desk: &Desk, scene: &Scene, candidate: usize, rival: Rival) -> String 
         format!("its overlap of {:.2} with {winner} lowered its score to {score}", rival.overlap)
     } else {
         let threshold = nms.threshold(scene.candidate(candidate).class);
-        format!(
-            "{winner} suppressed it: they overlap by {:.2}, over the NMS threshold of {threshold:.2}",
-            rival.overlap
-        )
+        let overlap = apart_from(rival.overlap, threshold);
+        format!("{winner} suppressed it: they overlap by {overlap}, over the NMS threshold of {threshold:.2}")
     }
 }
 

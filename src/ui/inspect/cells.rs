@@ -7,7 +7,7 @@ use super::lattice::{Lattice, Lattices};
 use crate::dataset::{Object, Origin};
 use crate::detect::grid::{TargetVector, VectorShape};
 use crate::detect::model::Slot;
-use crate::ui::{Icon, overlays, theme, widgets};
+use crate::ui::{Icon, overlays, plots, theme, widgets};
 
 const ROW: f32 = 17.0;
 const MOST_ROWS: usize = 5;
@@ -152,8 +152,7 @@ fn predicted_vector(desk: &Desk, lattice: &Lattice, slot: Origin, found: &Slot) 
     Vector { values, shape, class }
 }
 
-/// An entry that does not count is a question mark, as in the textbook.
-/// Four characters, so that columns do not run into each other.
+/// Four characters, so that columns do not run into each other, or the textbook's "?" for one that does not count.
 fn entry_text(value: Option<f64>) -> String {
     value.map_or("?".to_owned(), |value| format!("{value:.*}", if value.abs() < 9.995 { 2 } else { 1 }))
 }
@@ -165,18 +164,20 @@ fn small() -> FontId {
 /// A row, and the places in it of the anchor, the target and the prediction.
 fn row(ui: &mut Ui) -> (egui::Response, [Rect; 3]) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width().min(860.0), ROW), Sense::hover());
-    let (first, rest) = rect.split_left_right_at_x(rect.left() + 84.0);
-    let (target, predicted) = rest.split_left_right_at_fraction(0.46);
+    let (first, rest) = rect.split_left_right_at_x(rect.left() + 76.0);
+    let (target, predicted) = rest.split_left_right_at_fraction(0.45);
     (response, [first, target, predicted])
 }
 
 fn paint_row(ui: &Ui, place: Rect, numbers: [String; 5], class: &str, color: Color32) {
-    let (painter, step) = (ui.painter_at(place), ((place.width() - 150.0) / 5.0).clamp(28.0, 44.0));
-    let at = |column: f32| pos2(place.left() + 50.0 + step * column, place.center().y);
+    // The target's columns are as wide as the prediction's, which has more room only for its longer class.
+    let (painter, step) = (ui.painter_at(place), (ui.max_rect().width() / 20.5).clamp(28.0, 44.0));
+    let at = |column: f32| pos2(place.left() + 42.0 + step * column, place.center().y);
     for (column, number) in numbers.into_iter().enumerate() {
         painter.text(at(column as f32 + 1.0), Align2::RIGHT_CENTER, number, small(), color);
     }
-    painter.text(at(5.3), Align2::LEFT_CENTER, class, small(), color);
+    let class = plots::fitted(ui, class, theme::SMALL_SIZE, place.right() - at(5.35).x, color);
+    painter.galley(at(5.35) - vec2(0.0, class.size().y / 2.0), class, color);
 }
 
 fn whole_vector_ui(ui: &mut Ui, title: &str, vector: &Vector) {

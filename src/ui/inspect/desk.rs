@@ -11,7 +11,7 @@ use crate::ui::command::Command;
 use crate::ui::part::{AppContext, Tab};
 use crate::ui::theme;
 use crate::workspace::Jobs;
-use crate::workspace::analysis::{Analysis, Attention, Query, Results, Source, Subject};
+use crate::workspace::analysis::{Analysis, Attention, Exhibit, Query, Results, Source, Subject};
 
 /// Panels change these copies, so whatever is drawn after them follows in the same frame.
 pub struct Desk<'a> {
@@ -88,11 +88,14 @@ impl<'a> Desk<'a> {
         self.attention.subject = self.app.workspace.current().zip(subject);
     }
 
-    /// Opens an image in the Inspect tab with one of its boxes explained.
-    pub fn explain(&mut self, image: ImageIndex, subject: Option<Subject>) {
+    /// Opens an exhibit in the Inspect tab, close enough to see, with one of its boxes explained.
+    pub fn explain(&mut self, exhibit: &Exhibit, subject: Option<Subject>) {
+        let image = exhibit.image;
         self.attention.subject = subject.map(|subject| (image, subject));
-        self.app.send(Command::GoTo(image));
         self.app.send(Command::OpenTab(Tab::Inspect));
+        self.app.send(
+            exhibit.frame(self.app.dataset()).map_or(Command::GoTo(image), |frame| Command::Reveal(image, frame)),
+        );
     }
 
     pub fn open_gallery(&mut self, query: Query) {

@@ -10,7 +10,7 @@ use crate::detect::model::{Detector, Slot};
 use crate::detect::{Grid, anchors};
 use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
 use crate::imaging::{self, Resampling};
-use crate::workspace::analysis::{Derived, Lane};
+use crate::workspace::analysis::{Derived, Lane, Same};
 
 /// The input that the user's own grid is taken to lie over.
 const OWN_INPUT: Size = Size::new(416.0, 416.0);
@@ -22,15 +22,7 @@ pub struct Lattices {
     /// The grid on show. `None` is the one that owns most of the image's objects.
     pub head: Option<usize>,
     anchors: Derived<(u64, usize), Vec<Size>>,
-    slots: Derived<(SameDetector, PathBuf), Vec<Slot>>,
-}
-
-struct SameDetector(Arc<Detector>);
-
-impl PartialEq for SameDetector {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
+    slots: Derived<(Same<Detector>, PathBuf), Vec<Slot>>,
 }
 
 impl Default for Lattices {
@@ -74,9 +66,9 @@ impl Lattices {
         // The boxes come first.
         desk.analysis.main.source()?.candidates(image)?;
         let path = desk.app.dataset().image_path(image);
-        let key = || (SameDetector(detector.clone()), path.clone());
+        let key = || (Same(detector.clone()), path.clone());
         let slots = self.slots.follow(desk.jobs, Lane::OnScreen, key(), || {
-            let (SameDetector(detector), path) = key();
+            let (Same(detector), path) = key();
             move |_| inspect(&detector, &path)
         });
         slots.latest().filter(|_| slots.key() == Some(&key())).cloned()

@@ -111,7 +111,7 @@ impl SuppressionView {
             [Query::LostToNms, Query::Duplicates].map(|query| desk.analysis.gallery(desk.jobs, results, &query).value);
         let total =
             |gallery: &Option<Arc<Gallery>>| gallery.as_ref().map_or("…".into(), |all| widgets::count(all.total));
-        let names = [format!("Removed objects {}", total(&lost)), format!("Duplicates {}", total(&duplicates))];
+        let names = [format!("Lost objects {}", total(&lost)), format!("Duplicates {}", total(&duplicates))];
         widgets::segmented(ui, &mut self.lists_duplicates, &[(false, &names[0]), (true, &names[1])]);
         let Some(gallery) = (if self.lists_duplicates { duplicates } else { lost }) else { return };
         if gallery.total == 0 {
@@ -151,7 +151,7 @@ impl SuppressionView {
                         },
                     );
                     if row.clicked() {
-                        desk.explain(exhibit.image, Some(subject));
+                        desk.explain(exhibit, Some(subject));
                     }
                 }
             },
@@ -227,15 +227,7 @@ fn comparison_ui(ui: &mut Ui, desk: &mut Desk) {
     ];
     for (name, nms, results, only) in sides {
         let map = fraction_text(results.and_then(|results| results.board.mean_average_precision()));
-        let agnostic = if nms.agnostic { ", agnostic" } else { "" };
-        widgets::hint(
-            ui,
-            format!(
-                "{name}: {} {:.2}{agnostic} · mAP {map} · {} of its own",
-                nms.method.name(),
-                nms.tolerance(),
-                widgets::counted(only.len(), "box")
-            ),
-        );
+        let own = widgets::counted(only.len(), "box");
+        widgets::hint(ui, format!("{name}: {} · mAP {map} · {own} of its own", nms.describe()));
     }
 }

@@ -54,7 +54,7 @@ pub fn with_sweep(ui: &mut Ui, desk: &mut Desk, content: impl FnOnce(&mut Ui, &m
             ui,
             Icon::Hourglass,
             "Trying every threshold",
-            "NMS and matching run 19 times over.",
+            "From 0.05 to 0.95, on every image.",
             |ui| {
                 widgets::meter(
                     ui,
@@ -80,7 +80,13 @@ pub fn average_precision_ui(ui: &mut Ui, desk: &mut Desk, sweep: &Sweep, size: V
     let plots = SweepPlots { sweep, baseline: baseline.as_deref(), class, settings: &desk.settings };
     let clicked = plots.average_precision_ui(ui, size);
     let offered = sweep.best_ap(class).filter(|best| {
-        let text = format!("Best {} {:.3} at {:.2}", if class.is_some() { "AP" } else { "mAP" }, best.ap, best.nms);
+        let text = format!(
+            "Best {} {:.3} at {} {:.2}",
+            if class.is_some() { "AP" } else { "mAP" },
+            best.ap,
+            desk.settings.nms.method.tolerance_name(),
+            best.nms
+        );
         offer_ui(ui, text, "Apply the best AP", desk.settings.nms.tolerance_of(class) != best.nms)
     });
     if let Some(tolerance) = clicked.or(offered.map(|best| best.nms)) {
@@ -92,7 +98,7 @@ pub fn f1_ui(ui: &mut Ui, desk: &mut Desk, sweep: &Sweep, size: Vec2) {
     let class = desk.attention.class;
     let clicked = SweepPlots { sweep, baseline: None, class, settings: &desk.settings }.f1_ui(ui, size);
     let offered = sweep.best_f1(class).filter(|best| {
-        let text = format!("Best F1 {:.3} at {:.2}, confidence {:.2}", best.f1, best.nms, best.confidence);
+        let text = format!("Best F1 {:.3} at NMS {:.2}, confidence {:.2}", best.f1, best.nms, best.confidence);
         let in_force = (desk.settings.nms.tolerance_of(class), desk.settings.confidence);
         offer_ui(ui, text, "Apply the best F1", in_force != (best.nms, best.confidence))
     });
@@ -103,7 +109,8 @@ pub fn f1_ui(ui: &mut Ui, desk: &mut Desk, sweep: &Sweep, size: Vec2) {
 }
 
 pub fn every_class_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, sweep: &Sweep) {
-    let button = ui.add_enabled(desk.settings.nms.method != Method::SoftGaussian, Button::new("Best for each class"));
+    let button =
+        ui.add_enabled(desk.settings.nms.method != Method::SoftGaussian, Button::new("Apply each class's best"));
     let help = "Gives each class the NMS threshold with its highest AP. With few labels to a class, that fits these images more than it will others.";
     if button.on_hover_text(help).clicked() {
         let best =
@@ -114,9 +121,10 @@ pub fn every_class_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, sweep: &S
 
 fn offer_ui(ui: &mut Ui, text: String, name: &str, is_new: bool) -> bool {
     let row = |ui: &mut Ui| {
-        ui.label(widgets::icon_text(Icon::Diamond, text));
-        let button = |ui: &mut Ui| ui.add_enabled(is_new, Button::new("Apply")).accessible_name(name).clicked();
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), button).inner
+        let is_clicked = ui.add_enabled(is_new, Button::new("Apply")).accessible_name(name).clicked();
+        let label = egui::Label::new(widgets::icon_text(Icon::Diamond, text)).truncate();
+        ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(label));
+        is_clicked
     };
-    ui.horizontal(row).inner
+    ui.horizontal(|ui| ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), row).inner).inner
 }

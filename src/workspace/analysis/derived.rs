@@ -39,6 +39,15 @@ impl Lane {
     }
 }
 
+/// A key that is equal only to those that hold the very same value, which is far quicker to tell than equality.
+pub struct Same<T: ?Sized>(pub Arc<T>);
+
+impl<T: ?Sized> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 /// A value that follows a key. One job runs at a time, and the last value stays on show until the next is ready.
 pub struct Derived<K, V> {
     made: Option<(K, Result<Arc<V>>)>,

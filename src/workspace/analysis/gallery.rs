@@ -1,11 +1,12 @@
 //! The boxes behind any figure, so that every figure can be a link.
 
 use super::Results;
-use crate::dataset::{ClassIndex, Detection, ImageIndex};
+use crate::dataset::{ClassIndex, Dataset, Detection, ImageIndex};
 use crate::eval::errors::ErrorKind;
 use crate::eval::{Case, ImageScore, ranking, suspects};
 use crate::geometry::Rect;
 use crate::report::diagnosis::{NmsAudit, NmsMistake};
+use crate::report::{apart_from, crop_frame};
 
 /// Nobody scrolls further, and a gallery of every weak false positive would take tens of megabytes.
 const MOST_EXHIBITS: usize = 3000;
@@ -49,6 +50,14 @@ pub struct Exhibit {
     pub detection: Option<Detection>,
     /// Why it is here, where the gallery's title does not say it all.
     pub remark: String,
+}
+
+impl Exhibit {
+    /// The part of its image to show, unless that is the whole.
+    pub fn frame(&self, dataset: &Dataset) -> Option<Rect> {
+        let (label, detection) = (self.label.map(|(.., rect)| rect), self.detection.as_ref().map(|found| found.rect));
+        label.or(detection).map(|_| crop_frame(label.into_iter().chain(detection), dataset.images[self.image].size))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -178,7 +187,7 @@ impl Results {
         // Marking an image as reviewed is how the user says that its labels are right.
         queue.retain(|suspect| !self.dataset.images[suspect.case].reviewed);
         gallery(queue, |suspect| {
-            self.exhibit((suspect.case, suspect.label, suspect.detection), suspect.doubt.name().to_owned())
+            self.exhibit((suspect.case, suspect.label, suspect.detection), format!("{}?", suspect.doubt.name()))
         })
     }
 
@@ -187,7 +196,9 @@ impl Results {
             let image = self.images[mistake.case];
             let (label, detection) =
                 (self.label(image, Some(mistake.label)), Some(self.candidate(image, mistake.candidate)));
-            Exhibit { image, label, detection, remark: format!("overlap {:.2}", mistake.overlap) }
+            let threshold = self.settings.nms.tolerance_of(label.map(|(_, class, _)| class));
+            let remark = format!("overlap {}", apart_from(mistake.overlap, threshold));
+            Exhibit { image, label, detection, remark }
         })
     }
 

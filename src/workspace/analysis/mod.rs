@@ -5,6 +5,7 @@
 
 mod cache;
 mod command_line;
+mod correction;
 mod derived;
 mod gallery;
 mod pass;
@@ -14,7 +15,8 @@ mod source;
 mod studies;
 
 pub use cache::CachedDetector;
-pub use derived::{Derived, Lane};
+pub use correction::Correction;
+pub use derived::{Derived, Lane, Same};
 pub use gallery::{Exhibit, Gallery, Outcome, Query};
 pub use results::{Candidates, Coverage, Inputs, Results, Scope, Stamp};
 pub use slot::Slot;
@@ -82,7 +84,7 @@ impl Subject {
     }
 }
 
-struct TraceKey(Arc<ImageEntry>, Candidates, Arc<Pairing>, Settings);
+type TraceKey = (Same<ImageEntry>, Same<[Detection]>, Same<Pairing>, Settings);
 
 impl Analysis {
     /// The built-in model knows only the sample scenes, and so is unloaded when another dataset opens.
@@ -128,16 +130,11 @@ impl Analysis {
         let (source, entry) = (self.main.source()?, dataset.images.get(image)?);
         let (candidates, pairing) = (source.candidates(image)?, &source.pairing);
         let mut traces = self.traces.borrow_mut();
-        let known = traces.iter().position(|(key, _)| {
-            Arc::ptr_eq(&key.0, entry)
-                && Arc::ptr_eq(&key.1, candidates)
-                && Arc::ptr_eq(&key.2, pairing)
-                && key.3 == *settings
-        });
-        let (key, trace) = known.map(|known| traces.remove(known)).unwrap_or_else(|| {
-            let trace = Trace::new(Case { objects: &entry.objects, detections: candidates }, pairing, settings);
-            (TraceKey(entry.clone(), candidates.clone(), pairing.clone(), settings.clone()), Arc::new(trace))
-        });
+        let key = (Same(entry.clone()), Same(candidates.clone()), Same(pairing.clone()), settings.clone());
+        let trace = match traces.iter().position(|(known, _)| *known == key) {
+            Some(known) => traces.remove(known).1,
+            None => Arc::new(Trace::new(Case { objects: &entry.objects, detections: candidates }, pairing, settings)),
+        };
         traces.truncate(1);
         traces.insert(0, (key, trace.clone()));
         Some(trace)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Analysis, Derived, Gallery, Lane, Query, Results, Stamp};
 use crate::Result;
+use crate::detect::nms::Method;
 use crate::eval::coco::Summary;
 use crate::eval::errors::ErrorBreakdown;
 use crate::report::sweep::Sweep;
@@ -85,6 +86,9 @@ impl Results {
         let Self { dataset, pairing, settings, images, coverage, .. } = self;
         let evaluation = Evaluation { source, dataset, pairing, settings, images, detections: &detections };
         let mut figures = evaluation.figures(Detail::Errors);
+        if settings.nms.method != Method::Off {
+            figures.sweep = Some(Sweep::of(&self.raw_cases(), pairing, settings, progress)?);
+        }
         figures.notes.extend(coverage.training_note());
         figures.notes.extend(
             (coverage.waiting > 0)

@@ -38,6 +38,10 @@ enum Dialog {
 #[derive(Default)]
 pub struct ModelPanel {
     dialog: Option<Dialog>,
+    /// Whether the dialog has yet to be drawn.
+    is_new: bool,
+    /// What the user has asked for, until it has loaded.
+    awaited: Option<Request>,
     picks_second: bool,
     picks_predictions: bool,
     picker: PathPicker,
@@ -58,17 +62,13 @@ fn load(app: &AppContext, second: bool, request: Request) {
     app.change(move |workspace| slot(&mut workspace.analysis, second).load(request));
 }
 
-fn load_starter(app: &AppContext, second: bool) {
-    load(app, second, Request::Model(ModelSource::Starter, Overrides::default()));
-}
-
 impl ModelPanel {
     pub fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
         let analysis = &app.workspace.analysis;
         let (source, has_second) = (analysis.main.source(), analysis.second.source().is_some());
         let open = |dialog| {
             move |panel: &mut Self, _: &AppContext| {
-                (panel.dialog, panel.draft, panel.output_layout) = (Some(dialog), None, None)
+                (panel.dialog, panel.draft, panel.output_layout, panel.is_new) = (Some(dialog), None, None, true)
             }
         };
         let copy = |panel: &mut Self, app: &AppContext| {
@@ -77,10 +77,13 @@ impl ModelPanel {
                 .source()
                 .and_then(|opened| app.workspace.analysis.command_line(&opened.path, &opened.options))
         };
+        let starter = |_: &mut Self, app: &AppContext| {
+            load(app, false, Request::Model(ModelSource::Starter, Overrides::default()))
+        };
         let unload = |_: &mut Self, app: &AppContext| app.change(|workspace| workspace.analysis.unload());
         [
             Action::new(OPEN_MODEL, open(Dialog::Open { second: false })).icon(Icon::Box).ctrl(Key::M),
-            Action::new(STARTER_MODEL, |_, app| load_starter(app, false)).icon(Icon::Download),
+            Action::new(STARTER_MODEL, starter).icon(Icon::Download),
             Action::new(SETTINGS, open(Dialog::Settings)).icon(Icon::Settings2).enabled(source.is_some()),
             Action::new("Unload the model", unload).enabled(source.is_some()),
             Action::new(COMPARE, open(Dialog::Open { second: true }))
@@ -103,7 +106,15 @@ impl ModelPanel {
             ctx.copy_text(command);
         }
         if let Some(path) = self.picker.poll(ctx, app) {
-            load(app, self.picks_second, self.request(path));
+            self.open(app, self.request(path));
+        }
+        if let Some(source) = app.workspace.analysis.main.source()
+            && self.awaited.take_if(|awaited| source.request.as_ref() == Some(awaited)).is_some()
+            && ![Tab::Inspect, Tab::Evaluate].contains(&app.tab)
+        {
+            app.workspace
+                .messages
+                .info(format!("Loaded {}. Inspect shows its boxes, and Evaluate its scores.", source.name));
         }
         let is_open = match (self.dialog, app.workspace.analysis.main.source()) {
             (Some(Dialog::Open { second }), _) => {
@@ -116,6 +127,11 @@ impl ModelPanel {
             _ => false,
         };
         self.dialog = self.dialog.filter(|_| is_open);
+    }
+
+    fn open(&mut self, app: &AppContext, request: Request) {
+        self.awaited = (!self.picks_second).then(|| request.clone());
+        load(app, self.picks_second, request);
     }
 
     fn request(&self, path: PathBuf) -> Request {
@@ -132,7 +148,7 @@ impl ModelPanel {
 
     fn open_ui(&mut self, ui: &mut Ui, app: &AppContext, second: bool) {
         self.picks_second = second;
-        widgets::section(ui, "Your own model", |ui| self.own_model_ui(ui, app, second));
+        widgets::section(ui, "Your own model", |ui| self.own_model_ui(ui, app));
         widgets::section(ui, "Predictions made elsewhere", |ui| {
             widgets::hint(ui, "Raw or already suppressed: COCO results, or a text file for each image.");
             ui.horizontal(|ui| {
@@ -150,13 +166,18 @@ impl ModelPanel {
                 "Yolo-Fastest 1.1 knows people, animals, vehicles and household things. It is downloaded once, 1.4 MB.",
             );
             if ui.button(STARTER_MODEL).clicked() {
-                load_starter(app, second);
+                self.open(app, Request::Model(ModelSource::Starter, Overrides::default()));
                 ui.close();
             }
         });
+        ui.horizontal(|ui| {
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                ui.button("Cancel").clicked().then(|| ui.close())
+            });
+        });
     }
 
-    fn own_model_ui(&mut self, ui: &mut Ui, app: &AppContext, second: bool) {
+    fn own_model_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         widgets::hint(ui, "ONNX (YOLOv5, v8, 11, end-to-end, YOLOX), Darknet, or one trained here.");
         ui.horizontal(|ui| {
             self.browse_ui(ui, app, "Model file…", Pick::File(&ModelSource::EXTENSIONS), false);
@@ -165,17 +186,20 @@ impl ModelPanel {
                     .hint_text("or a path, or hf:owner/repo/file")
                     .desired_width(270.0),
             );
+            if std::mem::take(&mut self.is_new) {
+                field.request_focus();
+            }
             let entered =
                 field.accessible_name("Model path").lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             let can_load = !self.typed.trim().is_empty();
             if (ui.add_enabled(can_load, egui::Button::new("Load")).clicked() || entered && can_load)
                 && let Some(model) = app.workspace.messages.or_report(self.typed.trim().parse())
             {
-                load(app, second, self.model_request(model));
+                self.open(app, self.model_request(model));
                 ui.close();
             }
         });
-        overrides::choice_ui(ui, "ONNX layout", &mut self.output_layout, None);
+        overrides::layout_ui(ui, "ONNX layout", &mut self.output_layout);
     }
 
     fn browse_ui(&mut self, ui: &mut Ui, app: &AppContext, text: &str, pick: Pick, is_predictions: bool) {
@@ -188,10 +212,10 @@ impl ModelPanel {
 
     fn settings_ui(&mut self, ui: &mut Ui, app: &AppContext, source: &Source) {
         ui.columns_const(|[left, right]| {
-            left.set_max_width(left.available_width() - 14.0);
             ScrollArea::vertical().id_salt("model").max_height(440.0).show(left, |ui| {
+                ui.set_max_width(ui.available_width() - 14.0);
                 match source.detector() {
-                    Some(detector) => overrides::ui(ui, app, source, detector.info(), &mut self.draft),
+                    Some(detector) => overrides::ui(ui, source, detector.info(), &mut self.draft),
                     None => drop(widgets::hint(ui, "Predictions from a file are taken as final. If they are raw, drag the NMS slider.")),
                 }
                 if let Some(allowance) = source.allowance() {
@@ -202,7 +226,10 @@ impl ModelPanel {
             classes::ui(right, app, source, &mut self.class_filter);
         });
         ui.horizontal(|ui| {
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.button("Close").clicked().then(|| ui.close()));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                ui.button("Close").clicked().then(|| ui.close());
+                overrides::buttons_ui(ui, app, source, &mut self.draft);
+            });
         });
     }
 }

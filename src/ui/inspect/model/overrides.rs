@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use egui::{ComboBox, DragValue, TextEdit, Ui};
 
 use crate::detect::ModelInfo;
-use crate::detect::model::{MOST_INPUT_SIDE, Overrides};
+use crate::detect::model::{MOST_INPUT_SIDE, OutputLayout, Overrides};
 use crate::ui::part::AppContext;
 use crate::ui::widgets;
 use crate::workspace::Level;
@@ -16,7 +16,7 @@ pub struct Draft {
     names: String,
 }
 
-pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, info: &ModelInfo, draft: &mut Option<Draft>) {
+pub fn ui(ui: &mut Ui, source: &Source, info: &ModelInfo, draft: &mut Option<Draft>) {
     widgets::section(ui, "The model", |ui| {
         let grids: Vec<_> = info.grids.iter().map(|grid| format!("{}×{}", grid.columns, grid.rows)).collect();
         let anchors: usize = info.grids.iter().map(|grid| grid.anchors.len()).sum();
@@ -29,15 +29,17 @@ pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, info: &ModelInfo, draf
         });
         info.assumptions.iter().for_each(|assumption| widgets::notice(ui, Level::Info, assumption));
     });
-    let Some(Request::Model(model, applied)) = &source.request else { return };
+    let Some(Request::Model(_, applied)) = &source.request else { return };
     let draft = draft.get_or_insert_with(|| Draft {
         overrides: applied.clone(),
         names: applied.classes.clone().unwrap_or_default().join(", "),
     });
     widgets::section(ui, "How an image goes in", |ui| {
         let (overrides, input) = (&mut draft.overrides, info.input);
-        choice_ui(ui, "Fit", &mut overrides.fit, Some(input.fit));
-        choice_ui(ui, "Channels", &mut overrides.channel_order, Some(input.channel_order));
+        choice_ui(ui, "Fit", &mut overrides.fit, Some(input.fit), |fit| flag_value(fit).replace('-', " "));
+        choice_ui(ui, "Channels", &mut overrides.channel_order, Some(input.channel_order), |order| {
+            flag_value(order).to_uppercase()
+        });
         widgets::property(ui, "Values", |ui| {
             let mut scale = overrides.scale.unwrap_or(input.scale);
             if widgets::segmented(ui, &mut scale, &[(1.0 / 255.0, "0 to 1"), (1.0, "0 to 255")]) {
@@ -54,7 +56,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, info: &ModelInfo, draf
     });
     widgets::section(ui, "What comes out", |ui| {
         if source.detector().is_some_and(|detector| detector.model().is_none()) {
-            choice_ui(ui, "Layout", &mut draft.overrides.layout, None);
+            layout_ui(ui, "Layout", &mut draft.overrides.layout);
         }
         widgets::property(ui, "Class names", |ui| {
             ui.add(TextEdit::singleline(&mut draft.names).hint_text("as the model has them").desired_width(220.0))
@@ -63,36 +65,49 @@ pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, info: &ModelInfo, draf
             draft.names.split([',', '\n']).map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
         draft.overrides.classes = Some(names).filter(|names| !names.is_empty());
     });
-    ui.horizontal(|ui| {
-        let applies =
-            ui.add_enabled_ui(draft.overrides != *applied, |ui| widgets::primary_button(ui, "Apply")).inner.clicked();
-        let resets = ui.add_enabled(*applied != Overrides::default(), egui::Button::new("Reset")).clicked();
-        if resets {
-            *draft = Draft { overrides: Overrides::default(), names: String::new() };
-        }
-        if applies || resets {
-            super::load(app, false, Request::Model(model.clone(), draft.overrides.clone()));
-        }
-    });
 }
 
-/// The choices go by their names on the command line.
-pub fn choice_ui<T: ValueEnum + PartialEq + Copy>(
+/// The buttons that load the model again, with the corrections or without any. They are laid out from the right.
+pub fn buttons_ui(ui: &mut Ui, app: &AppContext, source: &Source, draft: &mut Option<Draft>) {
+    let (Some(Request::Model(model, applied)), Some(draft)) = (&source.request, draft) else { return };
+    let applies =
+        ui.add_enabled_ui(draft.overrides != *applied, |ui| widgets::primary_button(ui, "Apply")).inner.clicked();
+    let can_reset = [applied, &draft.overrides] != [&Overrides::default(); 2];
+    let resets =
+        ui.add_enabled(can_reset, egui::Button::new("Reset")).on_hover_text("Back to what was detected").clicked();
+    if resets {
+        *draft = Draft { overrides: Overrides::default(), names: String::new() };
+    }
+    if (applies || resets) && draft.overrides != *applied {
+        super::load(app, false, Request::Model(model.clone(), draft.overrides.clone()));
+    }
+}
+
+pub fn layout_ui(ui: &mut Ui, title: &str, chosen: &mut Option<OutputLayout>) {
+    choice_ui(ui, title, chosen, None, |layout| layout.to_string());
+}
+
+fn flag_value(choice: impl ValueEnum) -> String {
+    choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+/// Where what is `in_force` is not known, making no choice is offered as well.
+fn choice_ui<T: ValueEnum + PartialEq + Copy>(
     ui: &mut Ui,
     title: &str,
     chosen: &mut Option<T>,
     in_force: Option<T>,
+    name: fn(T) -> String,
 ) {
-    let name = |value: Option<T>| {
-        value
-            .and_then(|value| value.to_possible_value())
-            .map_or("as detected".into(), |value| value.get_name().replace('-', " "))
-    };
+    let (shown, name) = (chosen.or(in_force), |value: Option<T>| value.map_or("as detected".to_owned(), name));
+    let choices = in_force.is_none().then_some(None).into_iter().chain(T::value_variants().iter().copied().map(Some));
     widgets::property(ui, title, |ui| {
-        ComboBox::from_id_salt(title).selected_text(name(chosen.or(in_force))).show_ui(ui, |ui| {
-            T::value_variants()
-                .iter()
-                .for_each(|value| drop(ui.selectable_value(chosen, Some(*value), name(Some(*value)))));
+        ComboBox::from_id_salt(title).selected_text(name(shown)).show_ui(ui, |ui| {
+            for choice in choices {
+                if ui.selectable_label(choice == shown, name(choice)).clicked() {
+                    *chosen = choice;
+                }
+            }
         })
     });
 }
