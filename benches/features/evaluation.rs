@@ -129,11 +129,10 @@ fn nms_mistakes(bencher: Bencher, images: usize) {
     study(bencher, images, |corpus, cases| NmsAudit::of(cases, &corpus.pairing, &Settings::default()));
 }
 
-#[divan::bench(args = IMAGES, sample_count = 1)]
-fn threshold_sweep(bencher: Bencher, images: usize) {
-    study(bencher, images, |corpus, cases| {
-        Sweep::of(cases, &corpus.pairing, &Settings::default(), &Progress::default())
-    });
+#[divan::bench(args = [Method::Greedy, Method::SoftGaussian], consts = IMAGES, sample_count = 3)]
+fn threshold_sweep<const COUNT: usize>(bencher: Bencher, method: Method) {
+    let settings = Settings { nms: NmsSettings { method, ..NmsSettings::default() }, ..Settings::default() };
+    study(bencher, COUNT, |corpus, cases| Sweep::of(cases, &corpus.pairing, &settings, &Progress::default()));
 }
 
 #[divan::bench(args = IMAGES, sample_count = 1)]
@@ -188,33 +187,21 @@ fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
 #[cfg(feature = "gui")]
 #[divan::bench(args = ["Inspect", "Evaluate"], sample_count = 100, sample_size = 1)]
 fn frame_while_dragging(bencher: Bencher, tab: &str) {
+    use lookonce::ui::Launch;
     use lookonce::ui::part::Tab;
-    use lookonce::ui::{App, Launch};
 
-    let (corpus, context) = (Corpus::new(IMAGES[0], 100), egui::Context::default());
+    let corpus = Corpus::new(IMAGES[0], 100);
     let launch = Launch { dataset: Some(corpus.folder.path().into()), ..Launch::contained_in(corpus.folder.path()) };
-    let (mut app, mut frame) = (App::new(&context, launch), eframe::Frame::_new_kittest());
-    let mut draw = |app: &mut App| {
-        let window = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(1600.0, 1000.0));
-        let input = egui::RawInput { screen_rect: Some(window), ..egui::RawInput::default() };
-        let mut output = context.run_ui(input, |ui| {
-            eframe::App::logic(app, ui, &mut frame);
-            eframe::App::ui(app, ui, &mut frame);
-        });
-        output.textures_delta.clear();
-        divan::black_box(context.tessellate(output.shapes, 1.0));
-        app.is_idle()
-    };
-    App::settle(|| draw(&mut app));
-    corpus.open_in(&mut app.workspace);
-    app.tab = Tab::ALL.into_iter().find(|known| known.name() == tab).unwrap();
-    App::settle(|| draw(&mut app));
+    let mut window = crate::window::Window::open(launch, egui::vec2(1600.0, 1000.0));
+    corpus.open_in(&mut window.app.workspace);
+    window.app.tab = Tab::ALL.into_iter().find(|known| known.name() == tab).unwrap();
+    window.settle();
     let mut turn = 0.0;
     let pause = || std::thread::sleep(std::time::Duration::from_millis(12));
     bencher.with_inputs(pause).bench_local_values(|()| {
         turn += 1.0;
-        app.workspace.analysis.settings.nms.set_tolerance(None, 0.2 + turn * 0.005);
-        draw(&mut app)
+        window.app.workspace.analysis.settings.nms.set_tolerance(None, 0.2 + turn * 0.005);
+        window.draw(Vec::new())
     });
-    assert_eq!(app.workspace.analysis.main.results().map(|results| results.coverage.scored), Some(IMAGES[0]));
+    assert_eq!(window.app.workspace.analysis.main.results().map(|results| results.coverage.scored), Some(IMAGES[0]));
 }

@@ -3,8 +3,12 @@
 mod datasets;
 mod evaluation;
 mod labelling;
+#[cfg(feature = "gui")]
+mod lessons;
 mod network;
 mod pictures;
+#[cfg(feature = "gui")]
+mod window;
 
 fn main() {
     divan::main();

@@ -247,5 +247,5 @@ fn an_overlap_just_over_the_threshold_is_not_rounded_onto_it() {
     window.analysis().settings.nms.iou = 0.599;
     window.settle();
     window.click_image(80.0, 100.0);
-    window.assert_shows("they overlap by 0.600,");
+    window.assert_shows("they overlap by 0.600, over the NMS threshold of 0.599");
 }

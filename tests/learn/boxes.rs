@@ -7,16 +7,16 @@ use crate::classroom::{CAT, Classroom};
 
 #[test]
 fn localisation_follows_the_box_and_the_landmarks() {
-    // The picture is the 400×300 part of the street that starts at (0, 276).
+    // The picture is the 400×400 part of the street that starts at (0, 176).
     let mut room = Classroom::open(1);
-    room.expect("y = [1, 0.43, 0.53, 0.43, 0.70, 0, 1, 0, ");
+    room.expect("y = [1, 0.43, 0.65, 0.33, 0.70, 0, 1, 0, ");
     room.expect("Task open");
     room.drag_by("box", 400.0, (28.0, 0.0));
     room.drag_by("box, top left", 400.0, (0.0, 30.0));
-    for (number, pixel) in (1..).zip([(80.0, 150.0), (120.0, 210.0), (280.0, 210.0), (320.0, 150.0)]) {
+    for (number, pixel) in (1..).zip([(80.0, 200.0), (120.0, 280.0), (280.0, 280.0), (320.0, 200.0)]) {
         room.drag_to(&format!("landmark {number}"), 400.0, pixel);
     }
-    room.expect("y = [1, 0.50, 0.58, 0.33, 0.70, 0, 1, 0, 0.20, 0.50, 0.30, 0.70, 0.70, 0.70, 0.80, 0.50]");
+    room.expect("y = [1, 0.50, 0.69, 0.25, 0.70, 0, 1, 0, 0.20, 0.50, 0.30, 0.70, 0.70, 0.70, 0.80, 0.50]");
     room.expect("Task solved");
 
     // A quarter of the way to the opposite point is 60 pixels for the outer two and 40 for the inner.
@@ -38,6 +38,7 @@ fn the_grid_gives_an_object_to_the_cell_of_its_midpoint() {
     // Cells are 40.42×30.32.
     room.set("Grid size S", 19.0);
     room.expect("y = [1, 0.92, 0.50, 3.30, 6.93, 0, 1, 0]");
+    room.expect("b_w = 280 / 40.4 = 6.93");
     room.expect("= 2,888 numbers");
     let sky = room.place(768.0, (30.0, 30.0));
     room.drag(sky, sky);

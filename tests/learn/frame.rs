@@ -32,6 +32,7 @@ fn presenting_enlarges_the_lesson_and_hides_the_rest_until_escape() {
     room.key(Key::F5);
     assert!(room.harness.ctx.zoom_factor() > 1.1 && !room.shows("Evaluate"));
     room.expect("IoU = ");
+    room.expect("Drag either box");
     room.key(Key::Escape);
     assert!(room.harness.ctx.zoom_factor() == 1.0 && room.shows("Evaluate"));
 }

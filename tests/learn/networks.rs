@@ -42,7 +42,7 @@ fn one_convolution_gives_what_the_dense_layers_give() {
     let mut room = Classroom::open(3);
     room.expect("the output is 2×2×4");
     // 58×42 windows of 441,600 each, against 124×92×1,200 once and 321,600 for each window.
-    room.expect("2,436 windows: 1076 million multiplications one by one, 797 million at once");
+    room.expect("2,436 windows: 1,076 million multiplications one by one, 797 million at once");
     assert!(room.numbers_after("measured here").iter().all(|&figure| figure > 0.0));
 
     room.set("Input size", 28.0);

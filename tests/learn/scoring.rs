@@ -58,3 +58,19 @@ fn without_predictions_the_lesson_offers_the_sample() {
     room.click("Use the sample");
     room.expect("precision = TP");
 }
+
+#[test]
+fn the_samples_curve_has_teeth_for_the_envelope_to_cover() {
+    let mut room = Classroom::open(10);
+    room.click("To the end");
+    assert!(room.numbers_after("× envelope")[0] < 0.95);
+}
+
+#[test]
+fn a_match_is_judged_by_the_iou_that_was_taught() {
+    // The dog's IoU is 57/143, just under 0.4. VOC's extra pixel would make it 58/144, just over.
+    let mut room =
+        Classroom::on_dataset(9, &[(2, CAT, [84, 50], 0.9), (2, CAT, [250, 84], 0.9), (1, DOG, [250, 193], 0.9)]);
+    room.set("Match IoU", 0.4);
+    room.expect("precision = TP / (TP + FP) = 2 / (2 + 1)");
+}

@@ -199,8 +199,8 @@ fn defeat(desk: &Desk, scene: &Scene, candidate: usize, rival: Rival) -> String 
         format!("its overlap of {:.2} with {winner} lowered its score to {score}", rival.overlap)
     } else {
         let threshold = nms.threshold(scene.candidate(candidate).class);
-        let overlap = apart_from(rival.overlap, threshold);
-        format!("{winner} suppressed it: they overlap by {overlap}, over the NMS threshold of {threshold:.2}")
+        let (overlap, threshold) = (apart_from(rival.overlap, threshold), apart_from(threshold, rival.overlap));
+        format!("{winner} suppressed it: they overlap by {overlap}, over the NMS threshold of {threshold}")
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use egui::{Rect, Ui};
 
 use super::materials::Materials;
+use super::props::Props;
 use crate::ui::part::AppContext;
 
 /// The part of a lesson that never changes.
@@ -14,6 +15,8 @@ pub struct Outline {
     pub title: &'static str,
     /// In [notation](super::notation).
     pub paragraphs: &'static [&'static str],
+    /// What the pointer and the space bar do.
+    pub hint: &'static str,
     /// Something to bring about in the picture. [`Lesson::is_task_done`] checks it.
     pub task: &'static str,
     pub question: Question,
@@ -30,6 +33,8 @@ pub struct Question {
 
 /// How a lesson begins, by what it needs.
 pub enum Start {
+    /// On one picture's objects, the sample's or the open dataset's. The sample's are ready long before its other pictures.
+    OnePicture(fn(Props) -> Box<dyn Lesson>),
     /// On the sample or the open dataset. Gives `None` if the dataset lacks labels or predictions that it needs.
     AnyPictures(fn(&Arc<Materials>) -> Option<Box<dyn Lesson>>),
     /// On the sample only, which the window classifier knows.

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use egui::Context;
 use rayon::prelude::*;
 
-use super::later;
 use super::photo::Photo;
 use super::props::Props;
 use crate::dataset::{Class, Dataset, Detection, ImageIndex, Object};
 use crate::detect::model::{Detector, ModelSource};
 use crate::detect::nms::{self, NmsSettings};
 use crate::detect::pairing::Pairing;
-use crate::eval::{Case, Rules, Scoreboard};
+use crate::eval::{Case, Protocol, Rules, Scoreboard};
 use crate::geometry::{PixelSize, Rect, Size, Transform};
-use crate::workspace::{Job, Jobs, Workspace};
+use crate::support::Progress;
+use crate::workspace::Workspace;
 use crate::{Error, Result, imaging, scenes};
 
 /// Candidates that score less are left out, so that lists stay short enough to read.
@@ -66,16 +66,17 @@ impl Stamp {
 }
 
 impl Materials {
-    pub fn of_sample(ctx: &Context, jobs: &Jobs) -> Job<Self> {
+    /// The work that makes them.
+    pub fn of_sample(ctx: &Context, street: Props) -> impl FnOnce(&Progress) -> Result<Self> + use<> {
         let ctx = ctx.clone();
-        later::spawn(jobs, "Drawing the lessons' pictures", move |progress| {
+        move |progress| {
             let (classes, detector) = (scenes::classes(), Detector::load(&ModelSource::Builtin, progress)?);
             let scenes: Vec<_> = (0..SCENES_FOR_BOXES).into_par_iter().map(scenes::showcase_scene).collect();
             let boxes = scenes.iter().map(|scene| stretched(&scene.objects, scenes::SIZE)).collect();
             let pictures = scenes.into_par_iter().take(PICTURES).map(|scene| {
                 Specimen::detected(Photo::new(&ctx, scene.pixels, scenes::SIZE), scene.objects, &detector, &classes)
             });
-            let (pictures, street) = (pictures.collect::<Result<_>>()?, Props::street(&ctx));
+            let pictures = pictures.collect::<Result<_>>()?;
             let detector = Some(Arc::new(detector));
             Ok(Self {
                 is_sample: true,
@@ -86,11 +87,15 @@ impl Materials {
                 boxes,
                 detector,
             })
-        })
+        }
     }
 
-    /// The image on screen and the labelled ones after it.
-    pub fn of_open_dataset(ctx: &Context, workspace: &Workspace) -> Job<Self> {
+    /// The work that makes them of the image on screen and the labelled ones after it.
+    pub fn of_open_dataset(
+        ctx: &Context,
+        workspace: &Workspace,
+        street: Props,
+    ) -> impl FnOnce(&Progress) -> Result<Self> + use<> {
         let (ctx, dataset, analysis) = (ctx.clone(), workspace.dataset().clone(), &workspace.analysis);
         let (start, count) = (workspace.current().unwrap_or(0), dataset.images.len());
         let has_boxes =
@@ -103,7 +108,7 @@ impl Materials {
             images.map(|image| (image, detector.is_none().then(|| from_file(image)).flatten())).collect();
         let nms = analysis.settings.nms.clone();
 
-        later::spawn(&workspace.jobs, "Reading the lessons' pictures", move |_| {
+        move |_| {
             let specimen = |(image, candidates): (ImageIndex, Option<Vec<Detection>>)| {
                 let picture = imaging::load_within(&dataset.image_path(image), LARGEST_PICTURE).ok()?;
                 let (photo, objects) =
@@ -127,21 +132,21 @@ impl Materials {
                 classes: dataset.classes,
                 pictures,
                 props,
-                street: Props::street(&ctx),
+                street,
                 detector,
             })
-        })
+        }
     }
 
     pub fn has_predictions(&self) -> bool {
         self.pictures.iter().any(|picture| !picture.detections.is_empty())
     }
 
-    /// The first pictures, scored by the VOC rules at an IoU.
+    /// The first pictures, matched by the [`rules`].
     pub fn scored(&self, pictures: usize, iou: f64) -> Scoreboard {
         let pictures = self.pictures.iter().take(pictures);
         let cases: Vec<_> = pictures.map(|Specimen { objects, detections, .. }| Case { objects, detections }).collect();
-        Scoreboard::of(&cases, self.classes.len(), &Rules { iou, ..Rules::default() })
+        Scoreboard::of(&cases, self.classes.len(), &rules(iou))
     }
 }
 
@@ -162,6 +167,11 @@ impl Specimen {
         Pairing::by_name(&detector.info().classes, classes).apply(&mut candidates);
         Ok(Self::new(photo, objects, candidates, classes.len(), &NmsSettings::default()))
     }
+}
+
+/// Matching by IoU just as it is taught. VOC's extra pixel would set the counts at odds with the confusion matrix.
+pub fn rules(iou: f64) -> Rules {
+    Rules { iou, cap: Some(usize::MAX), ..Protocol::Coco.into() }
 }
 
 fn stretched(objects: &[Object], size: PixelSize) -> Vec<Rect> {

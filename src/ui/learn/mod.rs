@@ -2,7 +2,7 @@
 
 mod dragging;
 mod exercises;
-mod later;
+
 mod lesson;
 mod lessons;
 mod materials;
@@ -168,7 +168,7 @@ impl LearnTab {
                 self.snapshot.take(app);
                 ui.request_repaint();
             }
-            if matches!(self.outline().start, Start::AnyPictures(_)) {
+            if !matches!(self.outline().start, Start::Sample(_)) {
                 let mut source = self.supplies.source();
                 if widgets::segmented(
                     ui,
@@ -196,6 +196,11 @@ impl LearnTab {
             ui.scope(|ui| lesson.controls_ui(ui, app));
             ui.add_space(8.0);
             self.attempts[self.current].ui(ui, outline);
+            // There is no status line to say it then.
+            if self.presenting.wanted {
+                ui.add_space(4.0);
+                widgets::hint(ui, outline.hint);
+            }
         }
     }
 
@@ -229,6 +234,7 @@ impl LearnTab {
             }
         }
         let Some(lesson) = &mut self.started[self.current] else { return };
+        app.hint(OUTLINES[self.current].hint);
         let formula = area.with_min_y(area.bottom() - notation::FORMULA_HEIGHT);
         lesson.stage_ui(ui, area.with_max_y((formula.top() - 12.0).max(area.top() + 200.0)), app);
         notation::formula_ui(ui, formula, &lesson.formula());

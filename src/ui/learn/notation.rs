@@ -5,7 +5,10 @@
 use egui::text::LayoutJob;
 use egui::{Align, Align2, Color32, FontId, Label, Pos2, Rect, Role, Sense, TextFormat, Ui, WidgetInfo, pos2, vec2};
 
-use crate::ui::theme;
+use crate::dataset::Class;
+use crate::scenes;
+use crate::train::classifier::Probabilities;
+use crate::ui::{plots, theme};
 
 pub const TEXT_SIZE: f32 = 14.5;
 const FORMULA_SIZE: f32 = 17.0;
@@ -89,6 +92,9 @@ pub fn vector_text(values: &[Option<f64>]) -> String {
     format!("[{}]", values.iter().map(|&value| entry(value)).collect::<Vec<_>>().join(", "))
 }
 
+/// The width in which [`vector_ui`] has room for the sample's longest meaning.
+pub const VECTOR_WIDTH: f32 = 236.0;
+
 /// A label vector as a column, each entry between its name and its meaning.
 pub fn vector_ui(ui: &Ui, area: Rect, names: &[String], values: &[Option<f64>], meanings: &[String], tint: Color32) {
     let (colors, height) = (theme::colors(ui), (area.height() / values.len() as f32).min(38.0).floor());
@@ -98,22 +104,21 @@ pub fn vector_ui(ui: &Ui, area: Rect, names: &[String], values: &[Option<f64>], 
         entry_ui(ui, place, value, tint);
         let (meaning, color) =
             if value.is_some() { (meaning.as_str(), colors.text) } else { ("don't care", colors.text_weak) };
-        let painter = ui.painter_at(area);
-        painter.text(
-            place.right_center() + vec2(10.0, 0.0),
-            Align2::LEFT_CENTER,
-            meaning,
-            FontId::proportional(13.0),
-            color,
-        );
+        let meaning = plots::fitted(ui, meaning, 13.0, area.right() - place.right() - 10.0, color);
+        ui.painter().galley(place.right_center() + vec2(10.0, -meaning.size().y / 2.0), meaning, color);
     }
     describe(ui, area, format!("y = {}", vector_text(values)));
 }
 
 /// What the first five entries mean, and then each class's.
-pub fn meanings(classes: &[crate::dataset::Class]) -> Vec<String> {
+pub fn meanings(classes: &[Class]) -> Vec<String> {
     let fixed = ["is an object here?", "midpoint, across", "midpoint, down", "height", "width"].map(String::from);
     fixed.into_iter().chain(classes.iter().map(|class| format!("{}?", class.name))).collect()
+}
+
+/// A length, with a decimal unless it is whole.
+pub fn pixels(length: f64) -> String {
+    ((length * 10.0).round() / 10.0).to_string()
 }
 
 /// A share to two decimals, or a dash where it is undefined.
@@ -122,19 +127,28 @@ pub fn share(value: Option<f64>) -> String {
 }
 
 /// The window classifier's four answers, as bars.
-pub fn probabilities_ui(ui: &Ui, area: Rect, name: &str, probabilities: &crate::train::classifier::Probabilities) {
-    let (colors, classes, height) = (theme::colors(ui), crate::scenes::classes(), area.height() / 4.0);
+pub fn probabilities_ui(ui: &Ui, area: Rect, name: &str, probabilities: &Probabilities, decimals: usize) {
+    let (colors, classes, height) = (theme::colors(ui), scenes::classes(), area.height() / 4.0);
     for (class, probability) in probabilities.iter().enumerate() {
         let row = Rect::from_min_size(area.min + vec2(0.0, class as f32 * height), vec2(area.width(), height));
         let (name, color) = classes
             .get(class)
             .map_or(("background", colors.text_weak), |known| (&known.name, theme::class_color(&classes, class)));
         paint(ui, row.left_center(), Align2::LEFT_CENTER, name, 13.0, colors.text);
-        let track =
-            Rect::from_x_y_ranges(row.left() + 82.0..=row.right() - 62.0, row.center().y - 5.0..=row.center().y + 5.0);
+        let track = Rect::from_x_y_ranges(
+            row.left() + 82.0..=row.right() - 22.0 - 8.0 * decimals as f32,
+            row.center().y - 5.0..=row.center().y + 5.0,
+        );
         ui.painter().rect_filled(track, 3, colors.control);
         ui.painter().rect_filled(track.with_max_x(track.left() + track.width() * probability), 3, color);
-        paint(ui, row.right_center(), Align2::RIGHT_CENTER, &format!("{probability:.5}"), 13.0, colors.text_strong);
+        paint(
+            ui,
+            row.right_center(),
+            Align2::RIGHT_CENTER,
+            &format!("{probability:.decimals$}"),
+            13.0,
+            colors.text_strong,
+        );
     }
     describe(ui, area, format!("{name}: {probabilities:.5?}"));
 }

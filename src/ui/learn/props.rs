@@ -43,8 +43,12 @@ impl Props {
 
     /// The largest objects of a real picture, in classes of their own. `None` if it has no box.
     pub fn from_labels(backdrop: Arc<Photo>, all_classes: &[Class], labels: &[Object]) -> Option<Self> {
-        let mut boxed: Vec<_> =
-            labels.iter().filter_map(|label| Some((label, label.bounds().filter(|rect| rect.area() > 0.0)?))).collect();
+        // In whole pixels, the sums that a lesson shows come out as they are written.
+        let whole = |rect: Rect| Rect::new(rect.x1.round(), rect.y1.round(), rect.x2.round(), rect.y2.round());
+        let mut boxed: Vec<_> = labels
+            .iter()
+            .filter_map(|label| Some((label, label.bounds().map(whole).filter(|rect| rect.area() > 0.0)?)))
+            .collect();
         boxed.sort_by(|a, b| b.1.area().total_cmp(&a.1.area()));
         let (mut chosen, mut objects) = (Vec::new(), Vec::new());
         for (label, rect) in boxed.into_iter().take(MOST_OBJECTS) {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
 use egui::{ColorImage, Context, Pos2, Rect, vec2};
-use image::{Rgb, RgbImage};
 
+use crate::Result;
 use crate::ui::part::AppContext;
+use crate::ui::plots::picture;
 use crate::ui::widgets::{PathPicker, Pick};
 use crate::workspace::Job;
-use crate::{Result, imaging};
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -72,11 +72,7 @@ impl Snapshot {
 fn save(window: &ColorImage, part: Rect, folder: &Path, name: &str) -> Result<PathBuf> {
     let whole = Rect::from_min_size(Pos2::ZERO, vec2(window.width() as f32, window.height() as f32));
     let part = window.region(&part.intersect(whole), None);
-    let pixels = RgbImage::from_fn(part.width() as u32, part.height() as u32, |x, y| {
-        let color = part[(x as usize, y as usize)];
-        Rgb([color.r(), color.g(), color.b()])
-    });
     let path =
         (1..).map(|number| folder.join(format!("{name}-{number}.png"))).find(|path| !path.exists()).unwrap_or_default();
-    imaging::save(&pixels, &path).map(|()| path)
+    picture::write(&part, path)
 }

@@ -2,11 +2,12 @@
 
 use egui::Ui;
 
-use super::later::Later;
 use super::lesson::{Lesson, Outline, Start};
 use super::materials::{Materials, Stamp};
+use super::props::Props;
 use crate::ui::part::AppContext;
 use crate::ui::{Icon, widgets};
+use crate::workspace::analysis::{Derived, Lane};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -19,8 +20,9 @@ pub enum Source {
 #[derive(Default)]
 pub struct Supplies {
     source: Source,
-    sample: Later<Materials>,
-    open_dataset: Later<Materials>,
+    street: Derived<(), Props>,
+    sample: Derived<(), Materials>,
+    open_dataset: Derived<(), Materials>,
     /// What `open_dataset` was made from.
     stamp: Stamp,
 }
@@ -31,7 +33,7 @@ impl Supplies {
     }
 
     pub fn choose(&mut self, source: Source) {
-        (self.source, self.open_dataset) = (source, Later::default());
+        (self.source, self.open_dataset) = (source, Derived::default());
     }
 
     /// Drops what came from the open dataset if that has changed since. Returns whether lessons must start again.
@@ -42,7 +44,7 @@ impl Supplies {
         let stamp = Stamp::of(app.workspace);
         let is_stale = std::mem::replace(&mut self.stamp, stamp) != self.stamp;
         if is_stale {
-            self.open_dataset = Later::default();
+            self.open_dataset = Derived::default();
         }
         is_stale
     }
@@ -71,17 +73,28 @@ impl Supplies {
 
     fn start(&mut self, ctx: &egui::Context, app: &AppContext, outline: &Outline) -> Option<Result<Box<dyn Lesson>>> {
         let jobs = &app.workspace.jobs;
-        let materials = match (&outline.start, self.source) {
-            (Start::AnyPictures(_), Source::OpenDataset) => {
-                self.open_dataset.get(|| Materials::of_open_dataset(ctx, app.workspace))
-            }
-            _ => self.sample.get(|| Materials::of_sample(ctx, jobs)),
-        }?;
+        let draw_street = || {
+            let ctx = ctx.clone();
+            move |_: &_| Ok(Props::street(&ctx))
+        };
+        let street = match self.street.follow(jobs, Lane::Study, (), draw_street).outcome()? {
+            Ok(street) => Props::clone(&street),
+            Err(error) => return Some(Err(error)),
+        };
+        // The sample's pictures are drawn even if this lesson needs none, so that the next starts at once.
+        let materials = if self.source == Source::Sample || matches!(outline.start, Start::Sample(_)) {
+            self.sample.follow(jobs, Lane::Study, (), || Materials::of_sample(ctx, street.clone()))
+        } else {
+            self.open_dataset
+                .follow(jobs, Lane::Study, (), || Materials::of_open_dataset(ctx, app.workspace, street.clone()))
+        };
         Some(match outline.start {
+            Start::OnePicture(start) if self.source == Source::Sample => Ok(start(street)),
+            Start::OnePicture(start) => materials.outcome()?.map(|materials| start(materials.props.clone())),
             Start::AnyPictures(start) => {
-                materials.and_then(|materials| start(&materials).ok_or_else(|| Error::invalid(NEEDS)))
+                materials.outcome()?.and_then(|materials| start(&materials).ok_or_else(|| Error::invalid(NEEDS)))
             }
-            Start::Sample(start) => materials.map(|materials| start(&materials)),
+            Start::Sample(start) => materials.outcome()?.map(|materials| start(&materials)),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Saving or copying any part of the window as a picture.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
 
 use egui::{ColorImage, Context, Id, Rect, Response, Vec2, pos2};
@@ -99,7 +99,9 @@ impl Photographer {
             && let Some((name, picture)) = self.taken.take()
         {
             self.saving =
-                Some(app.workspace.jobs.spawn_unlisted("Saving the picture", move |_| write(&picture, &folder, name)));
+                Some(app.workspace.jobs.spawn_unlisted("Saving the picture", move |_| {
+                    write(&picture, unused_path(&folder, name, ".png"))
+                }));
         }
         if let Some(path) =
             Job::take_finished(&mut self.saving).and_then(|saved| app.workspace.messages.or_report(saved))
@@ -109,12 +111,13 @@ impl Photographer {
     }
 }
 
-fn write(picture: &ColorImage, folder: &Path, name: &str) -> Result<PathBuf> {
+/// Saves a picture of the window, and gives the path back.
+pub fn write(picture: &ColorImage, path: PathBuf) -> Result<PathBuf> {
     let pixel = |x: u32, y: u32| {
         let [red, green, blue, _] = picture[(x as usize, y as usize)].to_array();
         image::Rgb([red, green, blue])
     };
-    let path = unused_path(folder, name, ".png");
+
     imaging::save(&image::RgbImage::from_fn(picture.width() as u32, picture.height() as u32, pixel), &path)?;
     Ok(path)
 }

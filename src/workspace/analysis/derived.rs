@@ -100,6 +100,11 @@ impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
         self.made.as_ref()?.1.as_ref().ok()
     }
 
+    /// The last value, or why there is none.
+    pub fn outcome(&self) -> Option<Result<Arc<V>>> {
+        self.made.as_ref().map(|(_, outcome)| outcome.clone())
+    }
+
     /// The key of the last value.
     pub fn key(&self) -> Option<&K> {
         self.made.as_ref().map(|(key, _)| key)

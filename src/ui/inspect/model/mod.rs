@@ -5,7 +5,7 @@ mod overrides;
 
 use std::path::PathBuf;
 
-use egui::{Align, Context, Key, Layout, RichText, ScrollArea, TextEdit, Ui};
+use egui::{Align, ComboBox, Context, Key, Layout, RichText, ScrollArea, TextEdit, Ui};
 
 use super::Desk;
 use crate::detect::model::{ModelSource, OutputLayout, Overrides};
@@ -154,10 +154,13 @@ impl ModelPanel {
             ui.horizontal(|ui| {
                 self.browse_ui(ui, app, "COCO results…", Pick::File(&["json"]), true);
                 self.browse_ui(ui, app, "Folder of text files…", Pick::Folder, true);
-                let mut is_xywh = self.box_layout == BoxLayout::Xywh;
-                ui.checkbox(&mut is_xywh, "Rows are x, y, w, h")
-                    .on_hover_text("For text files in pixels, which otherwise hold corners");
-                self.box_layout = if is_xywh { BoxLayout::Xywh } else { BoxLayout::default() };
+            });
+            widgets::property(ui, "Text rows", |ui| {
+                ComboBox::from_id_salt("box layout").selected_text(self.box_layout.title()).show_ui(ui, |ui| {
+                    for layout in <BoxLayout as clap::ValueEnum>::value_variants() {
+                        ui.selectable_value(&mut self.box_layout, *layout, layout.title());
+                    }
+                })
             });
         });
         widgets::section(ui, "A model for everyday photos", |ui| {

@@ -22,10 +22,11 @@ pub const OUTLINE: Outline = Outline {
     title: "Anchor boxes",
     paragraphs: &[
         "One vector for a cell holds one object. So give each cell a vector for each of a few *anchor* shapes. An \
-         object goes to the anchor that it has the highest IoU with, and two can share a cell if their shapes differ.",
+         object goes to the anchor that it has the highest IoU with, so two of different shapes can share a cell.",
         "*k-means* finds good shapes: it gives each labelled box to its nearest anchor, moves each anchor to the \
          middle of its boxes, and repeats.",
     ],
+    hint: "Add anchors, then drag their corners or the objects · Space takes a round of k-means",
     task: "Make room for both the car and the pedestrian in the same cell.",
     question: Question {
         text: "What shape is the output for a 19×19 grid, 5 anchors and 3 classes?",
@@ -272,8 +273,7 @@ impl Lesson for Anchors {
         }
     }
 
-    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
-        app.hint("Drag the objects, or the corner of an anchor · Space takes a round of k-means");
+    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (top, bottom) = stage::above(area, 0.62);
         let (left, right) = stage::beside(top, 0.52);
         let backdrop = self.props.backdrop.clone();

@@ -4,7 +4,7 @@ use egui::{ComboBox, Ui};
 use egui_plot::{Line, MarkerShape, PlotBounds, Points};
 
 use crate::dataset::ClassIndex;
-use crate::eval::{self, Curve, Protocol, Scoreboard};
+use crate::eval::{self, Curve, Interpolation, Protocol, Scoreboard};
 use crate::ui::canvas;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::Materials;
@@ -19,11 +19,13 @@ pub const OUTLINE: Outline = Outline {
         "Rank one class's detections by score and go down the list. Each right one steps the curve to the right; \
          each wrong one pulls it down.",
         "Raise every precision to the highest at any greater recall: that is the *envelope*, and the area under it \
-         is the *average precision*. The mean over the classes is *mAP*.",
+         is the *average precision*. The mean over the classes is *mAP*. Older benchmarks sample the envelope \
+         at 11 recalls instead.",
     ],
+    hint: "Space counts the next detection · Click a row to count as far as there",
     task: "Count every detection, then shade the area.",
     question: Question {
-        text: "Two objects. The ranking is right, wrong, right. What is the all-point AP?",
+        text: "Two objects. The ranking is right, wrong, right. What is the AP?",
         choices: &["0.67", "0.75", "0.83", "1"],
         answer: 2,
         reason: "Right: half the recall at precision 1, and half at 2/3.",
@@ -36,6 +38,7 @@ pub const OUTLINE: Outline = Outline {
 /// Few enough for the table to be worked through in class.
 const PICTURES: usize = 4;
 const WRONG_ONES_AT_THE_END: usize = 3;
+const LEAST_STEPS: usize = 3;
 const MOST_CLASSES_LISTED: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -58,11 +61,16 @@ struct AveragePrecision {
 
 impl AveragePrecision {
     fn new(materials: Arc<Materials>) -> Self {
-        let (iou, scores) = (0.5, materials.scored(PICTURES, 0.5));
         // The class whose curve has the most teeth shows best what the envelope does.
-        let teeth = |class: &ClassIndex| (scores.curves()[*class].steps().len(), scores.curves()[*class].labels());
-        let class = (0..materials.classes.len()).rev().max_by_key(teeth).unwrap_or(0);
-        Self { materials, scores, iou, class, counted: 1, show: Show::Curve }
+        let at = |iou: f64| {
+            let scores = materials.scored(PICTURES, iou);
+            let teeth = |class: &ClassIndex| (scores.curves()[*class].steps().len(), scores.curves()[*class].labels());
+            let class = (0..materials.classes.len()).rev().max_by_key(teeth).unwrap_or(0);
+            Self { materials: materials.clone(), scores, iou, class, counted: 1, show: Show::Curve }
+        };
+        // A good model has none at the usual IoU, and its curve would teach nothing.
+        let mut stricter = (10..=18).map(|twentieths| at(f64::from(twentieths) / 20.0));
+        stricter.find(|lesson| lesson.whole().steps().len() >= LEAST_STEPS).unwrap_or_else(|| at(0.5))
     }
 
     fn whole(&self) -> &Curve {
@@ -92,7 +100,7 @@ impl AveragePrecision {
 
     fn table_ui(&mut self, ui: &mut Ui, area: egui::Rect) {
         let (colors, curve, counted) = (theme::colors(ui), self.whole(), self.counted());
-        let columns = [("#", 0.0), ("Score", 0.1), ("Verdict", 0.29), ("Precision", 0.53), ("Recall", 0.81)];
+        let columns = [("#", 0.0), ("Score", 0.11), ("Verdict", 0.3), ("Precision", 0.53), ("Recall", 0.81)];
         let clicked = ranking::table_ui(ui, area, &columns, self.rows(), counted.checked_sub(1), |rank| {
             let (entry, point) = (curve.ranked()[rank], curve.point(rank));
             let (verdict, color) = if entry.hit { ("right", colors.good) } else { ("wrong", colors.bad) };
@@ -136,12 +144,7 @@ impl AveragePrecision {
         let (colors, curve) = (theme::colors(ui), self.so_far(Protocol::Voc));
         let points: Vec<_> =
             (0..self.counted()).map(|rank| curve.point(rank)).map(|point| [point.recall, point.precision]).collect();
-        let mut envelope: Vec<[f64; 2]> = Vec::new();
-        for step in curve.steps() {
-            envelope.extend(
-                [envelope.last().map_or(0.0, |corner| corner[0]), step.recall].map(|recall| [recall, step.precision]),
-            );
-        }
+        let envelope = curve.outline();
         stage::plot(ui, "curve", area, ["recall", "precision"]).show(ui, |plot| {
             plot.set_plot_bounds(PlotBounds::from_min_max([-0.02, -0.02], [1.03, 1.05]));
             if self.show >= Show::Envelope {
@@ -175,7 +178,8 @@ impl AveragePrecision {
     }
 
     fn mean_formula(&self) -> String {
-        let each: Vec<_> = self.scores.curves().iter().filter_map(|curve| curve.average_precision()).collect();
+        let exact = |curve: &Arc<Curve>| Curve::new(curve.ranked().to_vec(), curve.labels(), Interpolation::AllPoints);
+        let each: Vec<_> = self.scores.curves().iter().filter_map(|curve| exact(curve).average_precision()).collect();
         let mut terms: Vec<_> = each.iter().take(MOST_CLASSES_LISTED).map(|area| format!("{area:.3}")).collect();
         terms.extend((each.len() > MOST_CLASSES_LISTED).then(|| "…".to_owned()));
         format!(
@@ -212,8 +216,7 @@ impl Lesson for AveragePrecision {
         }
     }
 
-    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
-        app.hint("Space counts the next detection · Click a row to count as far as there");
+    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (left, right) = stage::beside(area, 0.4);
         let pictures = widgets::counted(self.materials.pictures.len().min(PICTURES), "picture");
         let caption = format!(
@@ -224,7 +227,8 @@ impl Lesson for AveragePrecision {
         let (table, detection) = stage::above(stage::captioned(ui, left, &caption), 0.72);
         self.table_ui(ui, table);
         self.detection_ui(ui, detection);
-        let right = stage::captioned(ui, right, "The precision/recall curve");
+        let right =
+            stage::captioned(ui, right, &format!("The curve, where right means an IoU of {:.2} or more", self.iou));
         stage::within(ui, right, "curve", |ui| self.curve_ui(ui, right));
     }
 

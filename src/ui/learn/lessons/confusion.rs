@@ -23,6 +23,7 @@ pub const OUTLINE: Outline = Outline {
         "*Precision* is the share of detections that are right, and *recall* the share of objects that are found. \
          The score threshold buys one with the other. The confusion matrix shows what was taken for what.",
     ],
+    hint: "Drag the line among the scores to move the threshold",
     task: "Find the threshold with the highest F_1, the balance of the two.",
     question: Question {
         text: "You raise the threshold. Which of these can never go up?",
@@ -141,8 +142,7 @@ impl Lesson for Confusion {
         stage::picture_slider_ui(ui, &mut self.picture, self.materials.pictures.len());
     }
 
-    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
-        app.hint("Drag the line among the scores to move the threshold");
+    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (top, bottom) = stage::above(area, 0.75);
         let (left, right) = stage::beside(top, 0.58);
         let (photo, pictures) = (&self.materials.pictures[self.picture].photo, self.materials.pictures.len());

@@ -11,12 +11,13 @@ use crate::imaging::{self, Resampling};
 use crate::nn::Shape;
 use crate::scenes;
 use crate::train::classifier::{self, BACKGROUND, Classifier, Probabilities, STRIDE, WINDOW};
-use crate::ui::learn::later::Later;
+
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::Materials;
-use crate::ui::learn::{later, notation, photo, stage};
+use crate::ui::learn::{notation, photo, stage};
 use crate::ui::part::AppContext;
 use crate::ui::{theme, widgets};
+use crate::workspace::analysis::{Derived, Lane};
 
 pub const OUTLINE: Outline = Outline {
     short_title: "Convolution",
@@ -27,6 +28,7 @@ pub const OUTLINE: Outline = Outline {
         "But a convolution takes any size. Give it 16×16 and out come 2×2 answers: the four windows of 14×14, two \
          pixels apart, from *one pass* that shares their common work.",
     ],
+    hint: "Point at an output to light its window · Space goes to the next",
     task: "Make the output 8×8×4, and point at its last cell.",
     question: Question {
         text: "Which layer sets the stride of 2 between the windows?",
@@ -48,8 +50,9 @@ struct Convolution {
     /// The column and row of the output that is looked at.
     cell: (u32, u32),
     pass: Option<Pass>,
-    race: Later<Race>,
-    timing: Option<Arc<Race>>,
+    /// By how often it has been asked for again.
+    race: Derived<usize, Race>,
+    reruns: usize,
 }
 
 /// Every window of the input, both ways.
@@ -96,7 +99,7 @@ impl Race {
 
 impl Convolution {
     fn new(materials: Arc<Materials>) -> Self {
-        Self { materials, side: 16, cell: (0, 0), pass: None, race: Later::default(), timing: None }
+        Self { materials, side: 16, cell: (0, 0), pass: None, race: Derived::default(), reruns: 0 }
     }
 
     fn outputs_across(&self) -> u32 {
@@ -247,16 +250,15 @@ impl Lesson for Convolution {
         }
         let last = self.outputs_across() - 1;
         self.cell = (self.cell.0.min(last), self.cell.1.min(last));
-        if ui.add_enabled(self.timing.is_some(), egui::Button::new("Time both ways again")).clicked() {
-            self.race = Later::default();
+        if ui.add_enabled(self.race.progress().is_none(), egui::Button::new("Time both ways again")).clicked() {
+            self.reruns += 1;
         }
     }
 
     fn stage_ui(&mut self, ui: &mut Ui, area: Rect, app: &AppContext) {
-        app.hint("Point at an output to light its window · Space goes to the next");
         let materials = self.materials.clone();
         let race = move |_: &_| Ok(Race::run(Classifier::builtin(), &materials.pictures[0].photo.pixels));
-        self.timing = self.race.get(|| later::spawn(&app.workspace.jobs, "Timing", race)).and_then(Result::ok);
+        self.race.follow(&app.workspace.jobs, Lane::Study, self.reruns, || race);
         let pass = self.pass.take().filter(|pass| pass.side == self.side).unwrap_or_else(|| self.run(ui));
 
         let (networks, answers) = stage::above(area, 0.77);
@@ -289,12 +291,14 @@ impl Lesson for Convolution {
             stage::captioned(ui, left, "The dense layers say").shrink2(vec2(8.0, 0.0)),
             "dense",
             &pass.dense[index],
+            5,
         );
         notation::probabilities_ui(
             ui,
             stage::captioned(ui, right, "That cell of the convolution says").shrink2(vec2(8.0, 0.0)),
             "convolution",
             &pass.convolved[index],
+            5,
         );
         self.pass = Some(pass);
     }
@@ -307,13 +311,15 @@ impl Lesson for Convolution {
         let mut lines = vec![format!(
             "({side} − 14) / 2 + 1 = {across}, so the output is *{across}×{across}×4*      largest difference = *{difference:.7}*"
         )];
-        if let Some(race) = &self.timing {
-            let millions = |size, times: usize| (Classifier::builtin().multiplications(size) * times) as f64 / 1e6;
+        if let Some(race) = self.race.latest() {
+            let millions = |size, times: usize| {
+                widgets::count((Classifier::builtin().multiplications(size) * times + 500_000) / 1_000_000)
+            };
             let (apart, together) = (millions(PixelSize::new(WINDOW, WINDOW), race.windows), millions(RACE_SIZE, 1));
             let (PixelSize { width, height }, windows) = (RACE_SIZE, widgets::count(race.windows));
-            lines.push(format!("a {width}×{height} picture has {windows} windows: {apart:.0} million multiplications one by one, {together:.0} million at once"));
+            lines.push(format!("a {width}×{height} picture has {windows} windows: {apart} million multiplications one by one, {together} million at once"));
             let [slow, quick] = [race.crop_by_crop_seconds, race.one_pass_seconds].map(|seconds| seconds * 1e3);
-            lines.push(format!("measured here: {slow:.1} ms / {quick:.1} ms = *{:.1} times* as fast", slow / quick));
+            lines.push(format!("measured here: {slow:.1} ms / {quick:.1} ms = *{:.1} times* as fast, mostly by reading the weights only once", slow / quick));
         }
         lines
     }

@@ -20,6 +20,7 @@ pub const OUTLINE: Outline = Outline {
         "The numbers are now fractions of that cell: the midpoint stays between 0 and 1, but a size may pass 1. \
          Where p_c is 0, the rest of the vector does not count.",
     ],
+    hint: "Drag an object · Click a cell to read its vector",
     task: "Drag two objects into one cell, and see one of them lost.",
     question: Question {
         text: "What shape is the output for a 19×19 grid and 3 classes?",
@@ -27,9 +28,9 @@ pub const OUTLINE: Outline = Outline {
         answer: 2,
         reason: "Right: presence, four for the box and three for the classes, in each cell.",
     },
-    start: Start::AnyPictures(|materials| {
+    start: Start::OnePicture(|props| {
         let grid = Grid::square(3, Vec::new());
-        Some(Box::new(GridLesson { props: materials.props.clone(), grid, focus: Focus::Object(0), has_dragged: false }))
+        Box::new(GridLesson { props, grid, focus: Focus::Object(0), has_dragged: false })
     }),
 };
 
@@ -159,8 +160,7 @@ impl Lesson for GridLesson {
         self.grid.rows = self.grid.columns;
     }
 
-    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
-        app.hint("Drag an object · Click a cell to read its vector");
+    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (top, bottom) = stage::above(area, 0.73);
         let (left, right) = stage::beside(top, 0.62);
         let backdrop = self.props.backdrop.clone();
@@ -185,17 +185,11 @@ impl Lesson for GridLesson {
         };
         let (rect, cell): (Rect, Rect) = (self.props.rect(object), self.layout().cell_rect(slot));
         let [b_x, b_y, b_h, b_w] = [1, 2, 3, 4].map(|entry| notation::entry(self.vector(slot)[entry]));
-        let (middle, width, height) = (rect.center(), cell.width(), cell.height());
+        let [x, left, width, across] = [rect.center().x, cell.x1, rect.width(), cell.width()].map(notation::pixels);
+        let [y, top, height, down] = [rect.center().y, cell.y1, rect.height(), cell.height()].map(notation::pixels);
         vec![
-            format!(
-                "b_x = ({:.0} − {:.0}) / {width:.0} = *{b_x}*      b_y = ({:.0} − {:.0}) / {height:.0} = *{b_y}*",
-                middle.x, cell.x1, middle.y, cell.y1
-            ),
-            format!(
-                "b_h = {:.0} / {height:.0} = *{b_h}*      b_w = {:.0} / {width:.0} = *{b_w}*",
-                rect.height(),
-                rect.width()
-            ),
+            format!("b_x = ({x} − {left}) / {across} = *{b_x}*      b_y = ({y} − {top}) / {down} = *{b_y}*"),
+            format!("b_h = {height} / {down} = *{b_h}*      b_w = {width} / {across} = *{b_w}*"),
             tensor,
         ]
     }

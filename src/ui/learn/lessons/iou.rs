@@ -17,6 +17,7 @@ pub const OUTLINE: Outline = Outline {
         "Being a ratio, IoU treats large and small objects alike. By custom a prediction is right from 0.5 up, \
          which is looser than most people expect.",
     ],
+    hint: "Drag either box, or its corners",
     task: "Make the IoU 0.50, to within 0.01, and see how poor a box still passes.",
     question: Question {
         text: "Slide a box sideways by half its width. What is its IoU with where it was?",
@@ -24,7 +25,7 @@ pub const OUTLINE: Outline = Outline {
         answer: 1,
         reason: "Right: half a box is shared, and one and a half are covered.",
     },
-    start: Start::AnyPictures(|materials| Some(Box::new(Iou::new(materials.props.clone())))),
+    start: Start::OnePicture(|props| Box::new(Iou::new(props))),
 };
 
 const SHARED: Color32 = theme::DARK.warning;
@@ -41,7 +42,7 @@ struct Iou {
 impl Iou {
     fn new(props: Props) -> Self {
         let label = props.rect(0);
-        let picture = props.backdrop.around(&label, 1.6, 4.0 / 3.0);
+        let picture = props.backdrop.around(&label, 1.6, 1.1);
         let prediction =
             label.translated((label.width() / 4.0).round(), -(label.height() * 0.4).round()).clipped(&picture);
         Self { props, picture, label, prediction, threshold: 0.5 }
@@ -118,11 +119,10 @@ fn outside(rect: egui::Rect, other: egui::Rect) -> Vec<egui::Rect> {
 
 impl Lesson for Iou {
     fn controls_ui(&mut self, ui: &mut Ui, _app: &AppContext) {
-        stage::threshold_ui(ui, "Right from", &mut self.threshold, 0.05..=0.95);
+        stage::threshold_ui(ui, "Match IoU", &mut self.threshold, 0.05..=0.95);
     }
 
-    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
-        app.hint("Drag either box, or its corners");
+    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (left, right) = stage::beside(area, 0.74);
         let frame = self.props.backdrop.clone().show(ui, "picture", left, &self.picture.clone(), |view| {
             self.picture_ui(ui, view);

@@ -20,6 +20,7 @@ pub const OUTLINE: Outline = Outline {
         "The network knows a landmark only by its place in the vector. If labels disagree about the order, its best \
          answer is their average, which is on neither point.",
     ],
+    hint: "Drag the box, its corners or the numbered points",
     task: "Drag the box and its corners until it fits the object: an overlap of 0.90 or more.",
     question: Question {
         text: "How many outputs for one box, 3 classes and 64 landmarks?",
@@ -27,7 +28,7 @@ pub const OUTLINE: Outline = Outline {
         answer: 2,
         reason: "Right: 1 for presence, 4 for the box, 3 for the classes and 2 × 64.",
     },
-    start: Start::AnyPictures(|materials| Some(Box::new(Localisation::new(materials.props.clone())))),
+    start: Start::OnePicture(|props| Box::new(Localisation::new(props))),
 };
 
 struct Localisation {
@@ -43,7 +44,7 @@ struct Localisation {
 impl Localisation {
     fn new(props: Props) -> Self {
         let truth = props.rect(0);
-        let picture = props.backdrop.around(&truth, 10.0 / 7.0, 4.0 / 3.0);
+        let picture = props.backdrop.around(&truth, 10.0 / 7.0, 1.0);
         let (dx, dy) = ((truth.width() * 0.1).round(), (truth.height() * 0.3).round());
         let loose = Rect::new(truth.x1 - dx, truth.y1 - dy, truth.x2 - dx, truth.y2).clipped(&picture);
         Self {
@@ -127,9 +128,8 @@ impl Lesson for Localisation {
         );
     }
 
-    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
-        app.hint("Drag the box, its corners or the numbered points");
-        let (left, right) = stage::beside(area, 0.73);
+    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
+        let (left, right) = stage::beside(area, 1.0 - notation::VECTOR_WIDTH / area.width());
         let color = theme::class_color(&self.props.classes, self.label.class);
         let left = stage::captioned(ui, left, "The picture: (0, 0) at the top left, (1, 1) at the bottom right");
         self.props.backdrop.clone().show(ui, "picture", left, &self.picture.clone(), |view| {
@@ -160,7 +160,7 @@ impl Lesson for Localisation {
         }
         let (rect, vector) = (self.rect().translated(-self.picture.x1, -self.picture.y1), self.vector());
         let part = |name: &str, pixels: f64, side: f64, entry: usize| {
-            format!("{name} = {pixels:.0} / {side} = *{}*", notation::entry(vector[entry]))
+            format!("{name} = {} / {side} = *{}*", notation::pixels(pixels), notation::entry(vector[entry]))
         };
         let (middle, width, height) = (rect.center(), self.picture.width(), self.picture.height());
         let parts = [
@@ -170,7 +170,7 @@ impl Lesson for Localisation {
             part("b_w", rect.width(), width, 4),
         ];
         let error = eval::mean(self.best_guesses().into_iter().map(|(labelled, guess)| labelled.distance(guess)));
-        let lesson = error.map(|error| {
+        let lesson = error.filter(|_| self.reversed > 0.0).map(|error| {
             let (kept, reversed) = (1.0 - self.reversed, self.reversed);
             format!("learnt point = {kept:.2} × its own + {reversed:.2} × its opposite, on average *{error:.1} px* off")
         });

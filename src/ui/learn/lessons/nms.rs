@@ -6,9 +6,10 @@ use crate::dataset::{Detection, Object};
 use crate::detect::nms::{self, NmsSettings, Outcome, Rival};
 use crate::eval::{Case, ImageScore, Rules, Verdict};
 use crate::geometry::Rect;
+use crate::report::apart_from;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
-use crate::ui::learn::materials::{Materials, Specimen};
+use crate::ui::learn::materials::{Materials, Specimen, rules};
 use crate::ui::learn::photo::{self, Photo};
 use crate::ui::learn::{ranking, stage};
 use crate::ui::part::AppContext;
@@ -23,6 +24,7 @@ pub const OUTLINE: Outline = Outline {
         "NMS cannot tell a duplicate from a neighbour. It sees only overlap, so the threshold trades one mistake \
          for the other.",
     ],
+    hint: "Space keeps the next box · At the end, move the threshold",
     task: "Run to the end, then make both mistakes: lose an object, and keep a duplicate.",
     question: Question {
         text: "Your objects stand in dense crowds. Which way should the threshold go?",
@@ -36,6 +38,17 @@ pub const OUTLINE: Outline = Outline {
 /// Of each object, so that all can be told apart.
 const BOXES_SHOWN: usize = 4;
 const MOST_EXAMPLES: usize = 8;
+/// To tell which letter belongs to which box. None is the green of a kept box or the red of a dropped one.
+const WAITING_COLORS: [Color32; 2 * BOXES_SHOWN] = [
+    Color32::WHITE,
+    Color32::from_rgb(255, 226, 80),
+    Color32::from_rgb(110, 200, 255),
+    Color32::from_rgb(240, 150, 255),
+    Color32::from_rgb(255, 190, 120),
+    Color32::from_rgb(160, 160, 255),
+    Color32::from_rgb(180, 245, 245),
+    Color32::from_rgb(190, 190, 190),
+];
 
 /// One or two objects of a class, and some of the model's candidates for them by falling score.
 struct Example {
@@ -111,7 +124,8 @@ impl Example {
     fn mistakes(&self, threshold: f64) -> (Vec<Rect>, usize) {
         let detections: Vec<_> =
             self.outcome(threshold).kept.iter().map(|&kept| self.candidates[kept].clone()).collect();
-        let score = ImageScore::new(Case { objects: &self.objects, detections: &detections }, &Rules::default());
+        let score =
+            ImageScore::new(Case { objects: &self.objects, detections: &detections }, &rules(Rules::default().iou));
         let lost = self.objects.iter().zip(&score.labels).filter(|(_, label)| label.found_by.is_none());
         let duplicates =
             score.detections.iter().filter(|scored| matches!(scored.verdict, Verdict::Duplicate(_))).count();
@@ -129,11 +143,14 @@ impl Example {
         self.candidates.iter().map(|candidate| candidate.rect).reduce(|a, b| a.hull(&b)).unwrap_or_default()
     }
 
-    /// Close neighbours, clearly detected and large enough to see, make the best examples.
+    /// Close neighbours, clearly detected, large enough to see and not cut by the edge, make the best examples.
     fn interest(&self) -> f64 {
+        let (extent, whole) = (self.extent(), self.photo.whole());
+        let is_cut = extent.x1.min(whole.x2 - extent.x2) < 0.02 * whole.width();
         (self.closeness + 0.01)
+            * if is_cut { 0.01 } else { 1.0 }
             * self.sureness.powi(2)
-            * self.extent().height().min(self.photo.whole().height() / 4.0)
+            * extent.height().min(whole.height() / 4.0)
             * self.candidates.len() as f64
     }
 }
@@ -205,9 +222,9 @@ impl Nms {
             view.fill(rect, theme::DARK.bad.gamma_multiply(0.3));
             view.tag(rect, "lost", theme::DARK.bad);
         }
-        let look = |candidate| match self.standing(candidate) {
+        let look = |candidate: usize| match self.standing(candidate) {
             Standing::Kept => Some((3.5, theme::DARK.good, Line::Solid)),
-            Standing::Waiting => Some((1.5, Color32::WHITE, Line::Solid)),
+            Standing::Waiting => Some((1.5, WAITING_COLORS[candidate], Line::Solid)),
             Standing::Dropped(rival) => {
                 (Some(rival.candidate) == latest).then_some((1.5, theme::DARK.bad, Line::Dashed))
             }
@@ -242,24 +259,28 @@ impl Lesson for Nms {
         }
     }
 
-    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
-        app.hint("Space keeps the next box");
+    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (colors, example) = (theme::colors(ui), self.example());
-        let (left, right) = stage::beside(area, 0.64);
+        let (left, right) = stage::beside(area, 0.6);
         let left = stage::captioned(ui, left, "Some of the network's boxes, close up");
         let region = example.photo.around(&example.extent(), 1.3, left.aspect_ratio().into());
         example.photo.show(ui, "picture", left, &region, |view| self.boxes_ui(view));
 
         let latest = self.kept_so_far().last().copied();
-        let columns = [("Box", 0.0), ("Score", 0.14), ("Fate", 0.34)];
+        let columns = [("Box", 0.0), ("Score", 0.13), ("Fate", 0.32)];
         let right = stage::captioned(ui, right, "Best first");
         ranking::table_ui(ui, right, &columns, example.candidates.len(), latest, |row| {
             let fate = match self.standing(row) {
                 Standing::Waiting => ("waiting".to_owned(), colors.text_weak),
                 Standing::Kept => ("kept".to_owned(), colors.good),
-                Standing::Dropped(rival) => {
-                    (format!("dropped: IoU {:.2} with {}", rival.overlap, letter(rival.candidate)), colors.bad)
-                }
+                Standing::Dropped(rival) => (
+                    format!(
+                        "dropped: IoU {} with {}",
+                        apart_from(rival.overlap, self.threshold),
+                        letter(rival.candidate)
+                    ),
+                    colors.bad,
+                ),
             };
             vec![
                 (letter(row).to_string(), colors.text_strong),
@@ -285,7 +306,8 @@ impl Lesson for Nms {
             .filter(was_waiting)
             .map(|other| {
                 let sign = if matches!(self.standing(other), Standing::Dropped(_)) { "*" } else { "" };
-                format!("{sign}{} {:.2}{sign}", letter(other), candidates[other].rect.iou(&candidates[latest].rect))
+                let iou = apart_from(candidates[other].rect.iou(&candidates[latest].rect), self.threshold);
+                format!("{sign}{} {iou}{sign}", letter(other))
             })
             .collect();
         let mut lines =

@@ -12,10 +12,10 @@ use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::{Materials, Specimen};
 use crate::ui::learn::photo::{self, paint_texture};
-use crate::ui::learn::{later, notation, stage};
+use crate::ui::learn::{notation, stage};
 use crate::ui::part::AppContext;
 use crate::ui::{Icon, theme, widgets};
-use crate::workspace::Job;
+use crate::workspace::analysis::{Derived, Lane};
 
 pub const OUTLINE: Outline = Outline {
     short_title: "Windows",
@@ -26,6 +26,7 @@ pub const OUTLINE: Outline = Outline {
         "A long stride steps over objects, and a short one costs dearly. And one window fits one shape: every other \
          size needs a scan of its own.",
     ],
+    hint: "Point at either picture to place the window · Space moves it one stride",
     task: "Find a window size and stride that fit a pedestrian.",
     question: Question {
         text: "You halve the stride. About how many crops are there then?",
@@ -36,7 +37,7 @@ pub const OUTLINE: Outline = Outline {
     start: Start::Sample(|materials| {
         let materials = materials.clone();
         let plan = Plan { picture: 0, width: 176, height: 64, stride: 16 };
-        Box::new(Windows { materials, plan, scan: None, job: None, window: None, is_sliding: false, crop: None })
+        Box::new(Windows { materials, plan, scan: Derived::default(), window: None, is_sliding: false, crop: None })
     }),
 };
 
@@ -61,8 +62,7 @@ struct Windows {
     materials: Arc<Materials>,
     plan: Plan,
     /// The last to finish, which stays on show while the next runs.
-    scan: Option<Arc<Scan>>,
-    job: Option<Job<Scan>>,
+    scan: Derived<Plan, Scan>,
     /// The window looked at; at first, the one most sure of an object.
     window: Option<usize>,
     is_sliding: bool,
@@ -122,19 +122,14 @@ impl Plan {
 impl Windows {
     /// One scan runs at a time, so dragging a slider gives results along the way.
     fn keep_scanning(&mut self, ctx: &egui::Context, app: &AppContext) {
-        match Job::take_finished(&mut self.job) {
-            Some(Ok(scan)) => (self.scan, self.window, self.crop) = (Some(Arc::new(scan)), None, None),
-            Some(Err(error)) => {
-                app.workspace.messages.error(error.to_string());
-                self.plan = self.scan.as_ref().map_or(self.plan, |scan| scan.plan);
-            }
-            None => {}
+        if self.scan.collect() {
+            (self.window, self.crop) = (None, None);
+            self.scan.error().inspect(|error| app.workspace.messages.error(error));
         }
-        if self.job.is_none() && self.scan.as_ref().is_none_or(|scan| scan.plan != self.plan) {
+        self.scan.start(&app.workspace.jobs, Lane::Study, self.plan, || {
             let (ctx, plan, materials) = (ctx.clone(), self.plan, self.materials.clone());
-            let scan = move |progress: &Progress| plan.scan(&ctx, &materials.pictures[plan.picture], progress);
-            self.job = Some(later::spawn(&app.workspace.jobs, "Scanning", scan));
-        }
+            move |progress: &Progress| plan.scan(&ctx, &materials.pictures[plan.picture], progress)
+        });
     }
 
     fn window(&self, scan: &Scan) -> usize {
@@ -170,6 +165,7 @@ impl Windows {
             area.with_min_x(square.right() + 14.0).with_max_y(square.bottom()),
             "window",
             &scan.probabilities[window],
+            2,
         );
     }
 
@@ -204,9 +200,8 @@ impl Lesson for Windows {
     }
 
     fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
-        app.hint("Point at either picture to place the window · Space moves it one stride");
         self.keep_scanning(ui, app);
-        let Some(scan) = self.scan.clone() else { return };
+        let Some(scan) = self.scan.latest().cloned() else { return };
         if self.is_sliding {
             self.step();
             ui.request_repaint_after_secs(0.06);
@@ -250,14 +245,14 @@ impl Lesson for Windows {
         };
         self.misses_ui(
             ui,
-            stage::captioned(ui, below(left), &format!("A window fits an object from IoU {FITTING_IOU}")),
+            stage::captioned(ui, below(left), &format!("A window fits from an overlap (IoU) of {FITTING_IOU}")),
             &scan,
         );
         self.crop_ui(ui, stage::captioned(ui, below(right), "What the classifier sees in the white window"), &scan);
     }
 
     fn formula(&self) -> Vec<String> {
-        let Some(Scan { plan, .. }) = self.scan.as_deref() else { return Vec::new() };
+        let Some(Scan { plan, .. }) = self.scan.latest().map(Arc::as_ref) else { return Vec::new() };
         let (Plan { width, height, stride, .. }, crops) = (plan, widgets::count(plan.crops()));
         let each = Classifier::builtin().multiplications(PixelSize::new(WINDOW, WINDOW));
         vec![
@@ -277,13 +272,13 @@ impl Lesson for Windows {
     }
 
     fn is_task_done(&self) -> bool {
-        self.scan.as_ref().is_some_and(|scan| {
+        self.scan.latest().is_some_and(|scan| {
             let mut fits = self.materials.pictures[scan.plan.picture].objects.iter().zip(&scan.best_ious);
             fits.any(|(object, iou)| object.class == scenes::PEDESTRIAN && *iou >= FITTING_IOU)
         })
     }
 
     fn step(&mut self) {
-        self.window = self.scan.as_ref().map(|scan| self.window(scan) + 1);
+        self.window = self.scan.latest().map(|scan| self.window(scan) + 1);
     }
 }

@@ -22,6 +22,7 @@ pub struct Insight {
     pub classes: Vec<Class>,
     /// Each convolution in turn. Empty for a model whose layers are not ours.
     pub layers: Vec<LayerMaps>,
+    /// The coarsest first, whose cells are easiest to point at.
     pub grids: Vec<GridOutput>,
     pub slots: usize,
     pub candidates: Vec<Detection>,
@@ -37,6 +38,7 @@ pub struct LayerMaps {
 pub struct GridOutput {
     /// As the network has it, with every anchor's vector.
     pub shape: Shape,
+    pub anchors: usize,
     /// Each cell, with the vector of its surest anchor.
     pub cells: Vec<(Rect, Slot)>,
 }
@@ -68,8 +70,11 @@ impl Insight {
                 .model()
                 .and_then(|model| Some(model.graph.channels(*model.graph.outputs.get(usize::from(index))?)));
             let channels = output.unwrap_or(grid.slots_per_cell() * (5 + info.classes.len()));
-            GridOutput { shape: Shape::new(grid.rows, grid.columns, channels), cells: cells.collect() }
+            let shape = Shape::new(grid.rows, grid.columns, channels);
+            GridOutput { shape, anchors: grid.slots_per_cell(), cells: cells.collect() }
         });
+        let mut grids: Vec<_> = grids.collect();
+        grids.sort_by_key(|grid| grid.shape.width);
 
         let mut candidates = photo.candidates(detector)?;
         candidates.retain(|candidate| candidate.score >= LEAST_SCORE);
@@ -79,7 +84,7 @@ impl Insight {
             input: input_shape,
             classes: info.classes.clone(),
             layers,
-            grids: grids.collect(),
+            grids,
             slots: slots.len(),
             candidates,
             kept,

@@ -6,18 +6,17 @@ use std::sync::Arc;
 use egui::{Align2, Color32, Ui, vec2};
 use egui_plot::PlotBounds;
 
-use crate::Error;
 use crate::detect::model::{Detector, Slot};
 use crate::eval::DEFAULT_CONFIDENCE;
 use crate::geometry::{Point, Rect};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::{LEAST_SCORE, Materials};
-use crate::ui::learn::{later, notation, photo, stage};
+use crate::ui::learn::{notation, photo, stage};
 use crate::ui::part::AppContext;
 use crate::ui::{Icon, overlays, theme, widgets};
-use crate::workspace::Job;
-use insight::{Insight, MOSAIC};
+use crate::workspace::analysis::{Derived, Lane, Same};
+use insight::{GridOutput, Insight, MOSAIC};
 use pupil::Pupil;
 
 pub const OUTLINE: Outline = Outline {
@@ -25,9 +24,10 @@ pub const OUTLINE: Outline = Outline {
     title: "The whole detector",
     paragraphs: &[
         "The network looks *once*. Layer by layer its maps get coarser, and turn from edges and colours into \
-         objects. The last ones are the grid's vectors; each is a candidate, and NMS picks among them.",
+         objects. The last ones are the grid's vectors; those that score enough are *candidates*, and NMS picks among them.",
         "Nobody writes the filters. They start random, and every step of training nudges them to lower the *loss*.",
     ],
+    hint: "Click a step, or press Space for the next",
     task: "Open the output, and point at a cell whose p_c is over 0.5.",
     question: Question {
         text: "How many times does the network run to find ten objects?",
@@ -54,7 +54,7 @@ enum Step {
 
 const STEPS: [(Step, &str); 5] = [
     (Step::Image, "Image"),
-    (Step::Features, "Feature maps"),
+    (Step::Features, "Maps"),
     (Step::Output, "Output"),
     (Step::Candidates, "Candidates"),
     (Step::Result, "After NMS"),
@@ -70,11 +70,8 @@ struct WholeDetector {
     layer: usize,
     grid: usize,
     pointed: Option<Point>,
-    /// The last to be finished, and its picture.
-    insight: Option<(Arc<Insight>, usize)>,
-    /// What was last asked for.
-    asked: Option<(Arc<Detector>, usize)>,
-    job: Option<Job<(Insight, usize)>>,
+    /// By the detector and the picture.
+    insight: Derived<(Same<Detector>, usize), Insight>,
 }
 
 impl WholeDetector {
@@ -89,28 +86,22 @@ impl WholeDetector {
             layer: 1,
             grid: 0,
             pointed: None,
-            insight: None,
-            asked: None,
-            job: None,
+            insight: Derived::default(),
         }
     }
 
-    fn keep_up(&mut self, ctx: &egui::Context, app: &AppContext) -> crate::Result<()> {
-        self.pupil.as_mut().map_or(Ok(()), Pupil::poll)?;
-        if let Some((insight, picture)) = Job::take_finished(&mut self.job).transpose()? {
-            self.insight = Some((Arc::new(insight), picture));
+    fn keep_up(&mut self, ctx: &egui::Context, app: &AppContext) {
+        app.workspace.messages.or_report(self.pupil.as_mut().map_or(Ok(()), Pupil::poll));
+        if self.insight.collect() {
+            self.insight.error().inspect(|error| app.workspace.messages.error(error));
             ctx.request_repaint();
         }
-        let (detector, picture) =
-            (self.pupil.as_ref().and_then(Pupil::detector).unwrap_or(&self.trained).clone(), self.picture);
-        let is_asked = self.asked.as_ref().is_some_and(|asked| Arc::ptr_eq(&asked.0, &detector) && asked.1 == picture);
-        if self.job.is_none() && !is_asked {
-            self.asked = Some((detector.clone(), picture));
-            let (ctx, photo) = (ctx.clone(), self.materials.pictures[picture].photo.clone());
-            let look = move |_: &_| Ok((Insight::of(&ctx, &detector, &photo)?, picture));
-            self.job = Some(later::spawn(&app.workspace.jobs, "Running the detector", look));
-        }
-        Ok(())
+        let detector = self.pupil.as_ref().and_then(Pupil::detector).unwrap_or(&self.trained);
+        self.insight.start(&app.workspace.jobs, Lane::Study, (Same(detector.clone()), self.picture), || {
+            let (ctx, detector, photo) =
+                (ctx.clone(), detector.clone(), self.materials.pictures[self.picture].photo.clone());
+            move |_: &_| Insight::of(&ctx, &detector, &photo)
+        });
     }
 
     fn pointed_cell<'a>(&self, insight: &'a Insight) -> Option<&'a (Rect, Slot)> {
@@ -211,16 +202,18 @@ fn loss_ui(ui: &mut Ui, area: egui::Rect, pupil: &Pupil) {
         [0, 1].map(|axis| points.iter().map(|point| point[axis]).sum::<f64>() / points.len() as f64)
     };
     let points: Vec<_> = pupil.losses.chunks(SMOOTHING).map(mean).collect();
-    let (highest, color) = (points.iter().map(|point| point[1]).fold(1.0, f64::max), theme::colors(ui).accent);
+    let (losses, color) = (points.iter().map(|point| point[1]), theme::colors(ui).accent);
+    let highest = losses.clone().fold(1.0, f64::max);
+    let lowest = losses.fold(highest * 0.7, f64::min);
     stage::plot(ui, "loss", area, ["seconds", "loss"]).show(ui, |plot| {
-        plot.set_plot_bounds(PlotBounds::from_min_max([0.0, 0.0], [pupil::SECONDS, highest * 1.05]));
+        plot.set_plot_bounds(PlotBounds::from_min_max([0.0, lowest * 0.95], [pupil::SECONDS, highest * 1.02]));
         plot.line(egui_plot::Line::new("", points).stroke((2.0, color)).allow_band(false));
     });
 }
 
 impl Lesson for WholeDetector {
     fn controls_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        if let Some((insight, _)) = &self.insight {
+        if let Some(insight) = self.insight.latest() {
             let layers = insight.layers.len().max(1);
             self.layer = self.layer.min(layers);
             if widgets::slider(ui, "Layer", &mut self.layer, 1..=layers).changed() {
@@ -242,12 +235,8 @@ impl Lesson for WholeDetector {
     }
 
     fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, app: &AppContext) {
-        app.hint("Click a step, or press Space for the next");
-        match self.keep_up(ui, app) {
-            Ok(()) | Err(Error::Cancelled) => {}
-            Err(error) => app.workspace.messages.error(error.to_string()),
-        }
-        let Some((insight, picture)) = self.insight.clone() else { return };
+        self.keep_up(ui, app);
+        let (Some(insight), Some(&(_, picture))) = (self.insight.latest().cloned(), self.insight.key()) else { return };
         let (colors, photo) = (theme::colors(ui), self.materials.pictures[picture].photo.clone());
         let (strip, mut large) = stage::beside(area, 0.27);
         let height = strip.height() / STEPS.len() as f32;
@@ -257,7 +246,7 @@ impl Lesson for WholeDetector {
                 vec2(strip.width(), height - 4.0),
             );
             ui.painter().rect_filled(row, 6, if step == self.step { colors.selected } else { colors.raised });
-            let (thumbnail, words) = stage::beside(row.shrink(6.0), 0.55);
+            let (thumbnail, words) = stage::beside(row.shrink(6.0), 0.53);
             let thumbnail = Align2::CENTER_CENTER.align_size_within_rect(
                 stage::fitted(thumbnail, vec2(photo.size.width as f32, photo.size.height as f32)).size(),
                 thumbnail,
@@ -301,7 +290,7 @@ impl Lesson for WholeDetector {
     }
 
     fn formula(&self) -> Vec<String> {
-        let Some((insight, _)) = &self.insight else { return Vec::new() };
+        let Some(insight) = self.insight.latest() else { return Vec::new() };
         let [slots, candidates] = [insight.slots, insight.candidates.len()].map(widgets::count);
         let (input, layers, kept) = (insight.input, insight.layers.len(), insight.kept.len());
         let journey =
@@ -316,13 +305,27 @@ impl Lesson for WholeDetector {
             let map = notation::share(latest.score.map(|score| score.ap50));
             format!("after {} steps in {:.0} seconds, mAP on held-out scenes = *{map}*", latest.step, latest.seconds)
         });
-        [Some(journey), score.or(Some("score = p_c × P(class)".to_owned())), progress].into_iter().flatten().collect()
+        let output = insight.grids.get(self.grid).filter(|_| self.step == Step::Output).map(
+            |GridOutput { shape, anchors, .. }| {
+                let (each, classes) = (shape.channels / anchors, insight.classes.len());
+                let landmarks = each
+                    .checked_sub(5 + classes)
+                    .filter(|more| *more > 0)
+                    .map(|more| format!(" + {more} for landmarks"));
+                let vectors = widgets::counted(*anchors, "vector");
+                format!("{shape}: each cell has {vectors} of 5 + {classes} classes{}", landmarks.unwrap_or_default())
+            },
+        );
+        [Some(journey), score.or(Some("score = p_c × P(class)".to_owned())), progress.or(output)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     fn is_task_done(&self) -> bool {
         self.insight
-            .as_ref()
-            .and_then(|(insight, _)| self.pointed_cell(insight))
+            .latest()
+            .and_then(|insight| self.pointed_cell(insight))
             .is_some_and(|(_, slot)| slot.objectness > 0.5)
     }
 
