@@ -103,7 +103,7 @@ fn the_whole_detector_goes_from_vectors_to_candidates_to_boxes() {
 #[test]
 fn a_detector_trained_in_the_lesson_takes_the_built_in_one_s_place() {
     let mut room = Classroom::open(8);
-    let built_in = room.texts().into_iter().find(|text| text.contains("candidates")).unwrap();
+    let built_in = room.texts().into_iter().find(|text| text.contains("vectors →")).unwrap();
     room.press("Train one from scratch");
     let start = Instant::now();
     while !room.shows("mAP on held-out scenes") {
