@@ -85,13 +85,24 @@ fn nudge_and_save(bencher: Bencher, folder: &TempDir) {
 }
 
 /// From renaming every class until that is safe.
-#[divan::bench(args = [Format::Coco, Format::Yolo, Format::Voc, Format::LabelMe, Format::Cvat], consts = IMAGES, sample_count = 1)]
+#[divan::bench(args = [Format::Coco, Format::Yolo, Format::Voc, Format::LabelMe, Format::Cvat], consts = IMAGES, sample_count = 1, sample_size = 1)]
 fn save_every_image<const N: usize>(bencher: Bencher, format: Format) {
-    let folder = on_disk(format, N);
-    let Opened { mut dataset, mut store, .. } = opened(&folder);
-    bencher.bench_local(|| {
+    rename_and_save(bencher, &on_disk(format, N));
+}
+
+#[divan::bench(sample_count = 5, sample_size = 1)]
+fn save_50_000_voc_files(bencher: Bencher) {
+    rename_and_save(bencher, &on_disk(Format::Voc, 50_000));
+}
+
+fn rename_and_save(bencher: Bencher, folder: &TempDir) {
+    let unedited = || {
+        let _ = fs::remove_file(folder.path().join(".lookonce/journal.jsonl"));
+        opened(folder)
+    };
+    bencher.with_inputs(unedited).bench_local_refs(|Opened { dataset, store, .. }| {
         Arc::make_mut(&mut dataset.classes).iter_mut().for_each(|class| class.name.push('x'));
-        store.record(&dataset).unwrap();
+        store.record(dataset).unwrap();
     });
 }
 

@@ -8,8 +8,11 @@ use crate::geometry::Rect;
 /// One scored box from a model, in pixels of the upright image. Before NMS it is called a candidate.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Detection {
+    /// Among the classes of the model or file that gave it.
     pub class: ClassIndex,
+    /// The confidence, usually from 0 to 1.
     pub score: f64,
+    /// It may reach past the image.
     pub rect: Rect,
     /// Shared by the candidates that one box yields for different classes.
     pub landmarks: Option<Arc<[Landmark]>>,
@@ -20,8 +23,12 @@ pub struct Detection {
 /// The place in the network's output that a candidate came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Origin {
+    /// A position among the model's grids.
     pub grid: u8,
+    /// A position among that grid's anchors.
     pub anchor: u8,
+    /// Of the cell, from 0 at the left.
     pub column: u16,
+    /// Of the cell, from 0 at the top.
     pub row: u16,
 }

@@ -8,13 +8,16 @@ use super::{Class, Dataset, ImageEntry, ImageIndex, LabelState, Object};
 pub struct Edit {
     /// What the step does, for "Undo …": "Move box".
     pub description: String,
+    /// Made in this order.
     pub changes: Vec<Change>,
 }
 
 /// The replacement of one part of a dataset.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
+    /// A new entry for one image.
     Image(ImageIndex, Arc<ImageEntry>),
+    /// A new list of classes. The same edit must renumber the objects that it affects.
     Classes(Arc<Vec<Class>>),
 }
 

@@ -1,4 +1,20 @@
 //! Images, classes, labels and detections in memory, and the edits that change them. Knows no file format.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use lookonce::dataset::{Class, Dataset, Edit, ImageEntry, Object};
+//! use lookonce::geometry::Rect;
+//!
+//! let image = ImageEntry { path: "a.jpg".into(), ..ImageEntry::default() };
+//! let classes = Arc::new(vec![Class::named("cat")]);
+//! let mut dataset = Dataset { root: "pets".into(), classes, images: vec![Arc::new(image)] };
+//!
+//! let cat = Object::boxed(0, Rect::new(10.0, 10.0, 60.0, 40.0));
+//! let undo = Edit::objects("Draw", &dataset, 0, |objects| objects.push(cat)).apply(&mut dataset);
+//! assert_eq!(dataset.labelled().count(), 1);
+//! undo.apply(&mut dataset);
+//! assert_eq!(dataset.labelled().count(), 0);
+//! ```
 
 pub mod editing;
 pub mod problems;
@@ -30,6 +46,7 @@ use std::sync::Arc;
 pub struct Dataset {
     /// The folder that image paths are relative to.
     pub root: PathBuf,
+    /// Objects refer to these by position.
     pub classes: Arc<Vec<Class>>,
     /// In a fixed order: an image keeps its index while the dataset is open.
     pub images: Vec<Arc<ImageEntry>>,

@@ -6,11 +6,15 @@ use crate::geometry::{Point, Rect};
 /// One labelled thing: a box, landmarks, or both, in pixels of the upright image.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Object {
+    /// A position among the dataset's classes.
     pub class: ClassIndex,
+    /// `None` for an object that has only landmarks.
     pub rect: Option<Rect>,
     /// In the order of the class's template; slots past the end count as absent.
     pub landmarks: Vec<Landmark>,
+    /// How scoring should treat it.
     pub flags: Flags,
+    /// Whether the box stands for more than a box in its file.
     pub shape: Shape,
     /// The way to the polygon or mask, if `shape` has one.
     #[serde(skip)]
@@ -23,6 +27,7 @@ pub struct Object {
 }
 
 impl Object {
+    /// An object with a box and nothing else.
     pub fn boxed(class: ClassIndex, rect: Rect) -> Self {
         Self { class, rect: Some(rect), ..Self::default() }
     }
@@ -36,6 +41,7 @@ impl Object {
 /// What an object's box stands for in its label file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shape {
+    /// A box alone, or landmarks.
     #[default]
     Box,
     /// A box that comes with a polygon or mask, as in COCO and YOLO.
@@ -44,21 +50,28 @@ pub enum Shape {
     Outline,
 }
 
+/// The marks that VOC and COCO put on an object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flags {
+    /// The VOC protocols count it neither as found nor as missed.
     pub difficult: bool,
+    /// It goes on outside its box, usually past the edge of the image.
     pub truncated: bool,
+    /// A region of many objects, in which the COCO protocols ignore detections.
     pub crowd: bool,
 }
 
 /// One named point of an object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Landmark {
+    /// In pixels of the upright image.
     pub position: Point,
+    /// Whether it is there, and can be seen.
     pub visibility: Visibility,
 }
 
 impl Landmark {
+    /// A landmark that can be seen at `position`.
     pub fn visible(position: Point) -> Self {
         Self { position, visibility: Visibility::Visible }
     }
@@ -72,10 +85,12 @@ impl Landmark {
 /// COCO's three states of a landmark, with its numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Visibility {
+    /// Not placed.
     #[default]
     Absent = 0,
     /// Placed, but covered by something.
     Hidden = 1,
+    /// Placed, and in sight.
     Visible = 2,
 }
 

@@ -2,6 +2,31 @@
 //!
 //! [`open`] finds a dataset's format and reads it. Saving never writes a file anew: it patches the text that was
 //! read, so whatever was not edited keeps its bytes.
+//!
+//! ```
+//! use lookonce::dataset::Edit;
+//! use lookonce::formats::{self, Format, OpenOptions, Opened};
+//! use lookonce::support::Progress;
+//! # let home = tempfile::tempdir().unwrap();
+//! # let (pets, copy) = (home.path().join("pets"), home.path().join("copy"));
+//! # lookonce::imaging::save(&image::RgbImage::new(100, 50), &pets.join("a.png"))?;
+//! # std::fs::write(pets.join("a.txt"), "0 0.5 0.5 0.2 0.2\n0 0.1 0.1 0.01 0.02\n").unwrap();
+//!
+//! let Opened { mut dataset, mut store, format, .. } = formats::open(&pets, &OpenOptions::default(), &Progress::default())?;
+//! assert_eq!(format, Format::Yolo);
+//!
+//! let edit = Edit::objects("Delete specks", &dataset, 0, |objects| {
+//!     objects.retain(|object| object.rect.is_none_or(|rect| rect.area() > 4.0));
+//! });
+//! assert!(store.rules().check(&dataset, &edit).is_ok());
+//! edit.apply(&mut dataset);
+//! store.save(&dataset)?;
+//! assert_eq!(std::fs::read_to_string(pets.join("a.txt")).unwrap(), "0 0.5 0.5 0.2 0.2\n");
+//!
+//! formats::export(&dataset, Format::Coco, &copy, &Progress::default())?;
+//! assert!(copy.join("annotations.json").is_file());
+//! # Ok::<(), lookonce::Error>(())
+//! ```
 
 mod contents;
 mod discovery;
@@ -24,14 +49,20 @@ mod read_only;
 mod voc;
 mod yolo;
 
-pub use export::{ExportPlan, export, formats_in_place, switch_format, write_in_place};
-pub use notes::FOLDER as NOTES_FOLDER;
-pub use opening::{Listing, OpenOptions, Opened, list, open};
+pub use export::{ExportPlan, export, write_in_place};
+#[doc(hidden)]
+pub use export::{formats_in_place, switch_format};
+pub(crate) use notes::FOLDER as NOTES_FOLDER;
+#[doc(hidden)]
+pub use opening::{Listing, list};
+pub use opening::{OpenOptions, Opened, open};
 pub(crate) use predictions::check_results_path;
 pub use predictions::{Predictions, read_predictions, write_coco_results};
 pub use read_only::BoxLayout;
 pub use rules::{EditRules, Refusal};
-pub use storage::{Store, Version};
+pub use storage::Store;
+#[doc(hidden)]
+pub use storage::Version;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -47,22 +78,36 @@ use contents::{Contents, Source};
 #[serde(rename_all = "lowercase")]
 #[value(rename_all = "lower")]
 pub enum Format {
+    /// One JSON file, or one per split
     Coco,
+    /// A text file of fractions per image
     Yolo,
+    /// Pascal VOC: an XML file per image
     Voc,
+    /// LabelMe and X-AnyLabeling: a JSON file per image
     LabelMe,
+    /// CVAT for images 1.1: one XML file
     Cvat,
+    /// Photos in classes/jpg, boxes in classes/masks
     FlickrLogos32,
+    /// Lists of training and query photos
     FlickrLogos27,
+    /// A .gt_data.txt per photo
     FlickrLogos47,
+    /// TensorFlow's filename, class, xmin, ymin, xmax, ymax
     Csv,
+    /// Apple's JSON list of images
     CreateMl,
+    /// Label Studio's JSON and JSON-MIN
     LabelStudio,
+    /// The XML of dlib's imglab
     Dlib,
+    /// A text file of pixels per image, as the mAP tools have
     Text,
 }
 
 impl Format {
+    /// The formats that can be saved and exported.
     pub const WRITABLE: [Self; 6] = [Self::Coco, Self::Yolo, Self::Voc, Self::LabelMe, Self::Cvat, Self::FlickrLogos32];
 
     /// The name that people know it by. [`Display`](fmt::Display) gives the command line's.
@@ -70,6 +115,7 @@ impl Format {
         self.entry().0
     }
 
+    /// Whether it is one of [`WRITABLE`](Self::WRITABLE).
     pub fn is_writable(self) -> bool {
         Self::WRITABLE.contains(&self)
     }

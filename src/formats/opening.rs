@@ -29,12 +29,15 @@ pub struct OpenOptions {
     pub format: Option<Format>,
     /// The split that [`open`] narrows the dataset to.
     pub split: Option<String>,
+    /// Concerns only [`Format::Text`].
     pub box_layout: BoxLayout,
 }
 
 /// A dataset with all its labels.
 pub struct Opened {
+    /// The images and labels.
     pub dataset: Dataset,
+    /// The one that was asked for or detected.
     pub format: Format,
     /// Other formats that the folder holds.
     pub alternatives: Vec<Format>,

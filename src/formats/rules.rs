@@ -9,13 +9,14 @@ use crate::dataset::{Change, Class, Dataset, Edit, ImageEntry, LabelState, Objec
 /// Why an edit cannot be saved.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
+    /// A sentence for the user.
     pub reason: String,
     /// Whether going on in another format would allow it.
     pub needs_other_format: bool,
 }
 
 impl Refusal {
-    pub fn new(reason: impl Into<String>) -> Self {
+    pub(crate) fn new(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), needs_other_format: false }
     }
 

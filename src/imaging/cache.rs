@@ -21,6 +21,7 @@ struct Held<Key> {
 }
 
 impl<Key: Hash + Eq> Cache<Key> {
+    /// An empty cache for this many bytes of pixels.
     pub fn new(budget_bytes: usize) -> Self {
         Self { budget_bytes, held: Mutex::new(Held { pictures: LruCache::unbounded(), bytes: 0 }) }
     }

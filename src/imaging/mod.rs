@@ -1,6 +1,19 @@
 //! Image files as upright 8-bit RGB: decoding, resizing, saving and caching.
 //!
 //! JPEG, PNG, WebP, BMP, TIFF and GIF are told apart by their content, whatever the file is called.
+//!
+//! ```
+//! use lookonce::geometry::PixelSize;
+//! use lookonce::imaging;
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("photo.jpg");
+//!
+//! imaging::save(&image::RgbImage::new(400, 200), &path)?;
+//! let thumbnail = imaging::load_within(&path, PixelSize::new(100, 100))?;
+//! assert_eq!(thumbnail.pixels.dimensions(), (100, 50));
+//! assert_eq!(thumbnail.full_size, PixelSize::new(400, 200));
+//! # Ok::<(), lookonce::Error>(())
+//! ```
 
 mod cache;
 mod jpeg;
@@ -10,6 +23,7 @@ mod rare_tiff;
 mod resize;
 mod save;
 
+#[doc(hidden)]
 pub use cache::Cache;
 pub use load::{Picture, load, load_at_least, load_resized, load_within, upright_size};
 pub use resize::{Resampling, fit_within, resize, resize_region};

@@ -1,30 +1,42 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+/// The outcome of anything in lookonce that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why something could not be done, worded for the user.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
-    /// A file cannot be read, understood or written. Lines count from 1.
+    /// A file cannot be read, understood or written.
     #[error("{}{}: {message}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
-    File { path: PathBuf, line: Option<usize>, message: String },
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// From 1, where it is known.
+        line: Option<usize>,
+        /// The cause, worded to follow the file's name.
+        message: String,
+    },
     /// The request cannot be met, and no one file is at fault.
     #[error("{0}")]
     Invalid(String),
+    /// The job was stopped through its [`Progress`](super::Progress).
     #[error("cancelled")]
     Cancelled,
 }
 
 impl Error {
+    /// An error about a file as a whole.
     pub fn file(path: impl AsRef<Path>, message: impl Display) -> Self {
         Self::File { path: path.as_ref().to_owned(), line: None, message: message.to_string() }
     }
 
+    /// An error about one line of a file.
     pub fn line(path: impl AsRef<Path>, line: usize, message: impl Display) -> Self {
         Self::File { path: path.as_ref().to_owned(), line: Some(line), message: message.to_string() }
     }
 
+    /// An error that no one file is to blame for.
     pub fn invalid(message: impl Display) -> Self {
         Self::Invalid(message.to_string())
     }

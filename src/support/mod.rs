@@ -1,4 +1,17 @@
 //! Plumbing that every layer shares: errors, progress and cancelling, safe writes, downloads.
+//!
+//! ```
+//! use lookonce::support::{Error, Progress};
+//!
+//! let progress = Progress::observed(|progress| {
+//!     if progress.fraction() >= Some(0.5) {
+//!         progress.cancel();
+//!     }
+//! });
+//! progress.begin("Counting", 4);
+//! assert_eq!(progress.advance(1), Ok(()));
+//! assert_eq!(progress.advance(1), Err(Error::Cancelled));
+//! ```
 
 mod atomic;
 mod download;
@@ -6,11 +19,14 @@ mod error;
 mod hub;
 mod progress;
 
-pub use atomic::{write_atomically, write_atomically_with};
+#[doc(hidden)]
+pub use atomic::write_atomically;
+pub(crate) use atomic::write_atomically_with;
 #[doc(hidden)]
 pub use download::Download;
 pub(crate) use download::hexadecimal;
-pub use error::{AtPath, Error, Result};
+pub(crate) use error::AtPath;
+pub use error::{Error, Result};
 pub use hub::HubFile;
 pub use progress::Progress;
 

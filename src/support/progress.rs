@@ -46,14 +46,17 @@ impl Progress {
         if self.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
 
+    /// Asks the job to stop, which it does with [`Error::Cancelled`].
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);
     }
 
+    /// Whether [`cancel`](Self::cancel) has been called on any clone.
     pub fn is_cancelled(&self) -> bool {
         self.0.cancelled.load(Relaxed)
     }
 
+    /// What the job is doing, such as "Reading labels".
     pub fn stage(&self) -> String {
         self.0.stage.lock().clone()
     }

@@ -242,7 +242,7 @@ impl App {
                 self.with_parts(|parts, app| parts.files.open(app, &path, OpenOptions::default()));
             }
             Command::LoadModel(model) => {
-                drop(self.with_parts(|parts, app| parts.inspect.load_model(&model, Default::default(), app)))
+                self.with_parts(|parts, app| parts.inspect.load_model(&model, Default::default(), app));
             }
             Command::Run(label) => {
                 self.with_parts(|parts, app| {

@@ -14,25 +14,34 @@ use std::sync::Arc;
 use super::{Change, Dataset, Edit, ImageEntry, ImageIndex};
 use crate::Error;
 
+/// What sort of thing is wrong. `lookonce check --json` gives these names in kebab case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ProblemKind {
+    /// A label file or a folder cannot be read.
     UnreadableLabels,
     /// A record of a label file that was skipped, or read with doubt.
     OddRecord,
+    /// Labels have no image.
     MissingImage,
+    /// An image has a bad header, or was cut short.
     UnreadableImage,
     /// The labels state another size than the upright image has.
     WrongSize,
     /// The same picture is in two splits.
     Leak,
+    /// A box has no width or no height.
     ZeroSize,
+    /// A box reaches more than a pixel past its image.
     OutOfImage,
+    /// A box repeats another of its class.
     Duplicate,
+    /// Landmarks are in another order than their class's, or there are more of them.
     LandmarkOrder,
 }
 
 impl ProblemKind {
+    /// A heading for a list of such problems.
     pub fn title(self) -> &'static str {
         match self {
             Self::UnreadableLabels => "Unreadable label files",
@@ -59,17 +68,22 @@ impl ProblemKind {
     }
 }
 
+/// One thing that is wrong, and where. It displays as `file:line: message`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
+    /// Which decides whether there is a fix.
     pub kind: ProblemKind,
     /// Relative to the dataset's root, if it is one of the dataset's.
     pub file: PathBuf,
+    /// From 1.
     pub line: Option<usize>,
+    /// The image that it concerns, if it is only one.
     pub image: Option<ImageIndex>,
     /// A position among the image's objects.
     pub object: Option<usize>,
     /// For a leak, the image that this one is a copy of.
     pub twin: Option<ImageIndex>,
+    /// Worded for the user, to follow the file's name.
     pub message: String,
 }
 
@@ -80,11 +94,11 @@ impl fmt::Display for Problem {
 }
 
 impl Problem {
-    pub fn new(kind: ProblemKind, file: impl Into<PathBuf>, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: ProblemKind, file: impl Into<PathBuf>, message: impl Into<String>) -> Self {
         Self { kind, file: file.into(), line: None, image: None, object: None, twin: None, message: message.into() }
     }
 
-    pub fn from_error(kind: ProblemKind, file: impl Into<PathBuf>, error: Error) -> Self {
+    pub(crate) fn from_error(kind: ProblemKind, file: impl Into<PathBuf>, error: Error) -> Self {
         match error {
             Error::File { line, message, .. } => Self { line, ..Self::new(kind, file, message) },
             other => Self::new(kind, file, other.to_string()),

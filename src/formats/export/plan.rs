@@ -69,6 +69,7 @@ pub struct ExportPlan {
 }
 
 impl ExportPlan {
+    /// Fails for a format that can only be read. Writes nothing.
     pub fn new(dataset: &Dataset, format: Format) -> Result<Self> {
         let mut plan = Self::in_place(dataset, format)?;
         let has_splits = plan.dataset.images.iter().any(|image| image.split.is_some());
@@ -132,10 +133,12 @@ impl ExportPlan {
         losses.into_iter().for_each(|loss| *self.losses.entry(loss).or_default() += 1);
     }
 
+    /// How many images the copy will have.
     pub fn image_count(&self) -> usize {
         self.dataset.images.len()
     }
 
+    /// How many objects the copy will have.
     pub fn object_count(&self) -> usize {
         self.dataset.images.iter().map(|image| image.objects.len()).sum()
     }
@@ -146,11 +149,13 @@ impl ExportPlan {
     }
 
     /// Whether the format's tools expect splits that the dataset lacks.
+    #[doc(hidden)]
     pub fn lacks_splits(&self) -> bool {
         self.losses.contains_key(&Loss::NoValidation)
     }
 
     /// As [`losses`](Self::losses), without the images that have no labels to lose.
+    #[doc(hidden)]
     pub fn lost_labels(&self) -> impl Iterator<Item = (&'static str, usize)> {
         self.losses().skip(usize::from(self.losses.contains_key(&Loss::Unlabelled)))
     }

@@ -25,6 +25,7 @@ pub struct Predictions {
     pub classes: Vec<Class>,
     /// For each image of the dataset, in the file's order.
     pub detections: Vec<Vec<Detection>>,
+    /// What was read with doubt, or left out.
     pub problems: Vec<Problem>,
 }
 

@@ -17,10 +17,10 @@ use super::threads::{FILES_PER_WRITER, WRITERS, in_parallel};
 use super::tracking::{Baselines, Content};
 use crate::dataset::problems::Problem;
 use crate::dataset::{Dataset, ImageIndex};
+use crate::formats::EditRules;
 use crate::formats::notes::Notes;
 use crate::formats::revision::{Origin, Revision, Rewrite, Writer};
 use crate::formats::syntax::LineIndex;
-use crate::formats::{EditRules, Format};
 use crate::{Error, Result};
 
 /// Of a change that is held back by a conflict, at most this many further files are set aside.
@@ -89,20 +89,17 @@ impl Store {
         self.is_narrowed = true;
     }
 
-    pub fn format(&self) -> Format {
-        self.origin.format
-    }
-
-    pub fn root(&self) -> &Path {
+    fn root(&self) -> &Path {
         &self.origin.dataset.root
     }
 
+    /// Tells whether the files can hold an edit. To be asked before it is made.
     pub fn rules(&self) -> &EditRules {
         &self.rules
     }
 
     /// Points problems with the objects of the dataset as it was opened to their label files and lines.
-    pub fn place(&self, dataset: &Dataset, problems: &mut [Problem]) {
+    pub(crate) fn place(&self, dataset: &Dataset, problems: &mut [Problem]) {
         let mut lines: FxHashMap<&Path, LineIndex> = FxHashMap::default();
         for problem in problems {
             let Some((image, object)) = problem.image.zip(problem.object) else { continue };
@@ -115,12 +112,13 @@ impl Store {
     }
 
     /// Claims the dataset for editing. Fails if another window has.
-    pub fn lock(&mut self) -> bool {
+    pub(crate) fn lock(&mut self) -> bool {
         self.lock = self.lock.take().or_else(|| Lock::take(self.root()));
         self.lock.is_some()
     }
 
     /// Gets ready to save: finishes a save that was interrupted, and looks at the large files.
+    #[doc(hidden)]
     pub fn prepare(&mut self) -> Result<()> {
         if self.is_narrowed {
             return Err(Error::invalid("only a whole dataset can be saved, and this one is narrowed to a part"));
@@ -133,7 +131,7 @@ impl Store {
         Ok(())
     }
 
-    /// Saves the dataset completely. For one whose files another program has changed, see [`conflicts`](Self::conflicts).
+    /// Saves the dataset completely. A file that another program has changed is an error, and is left as it is.
     pub fn save(&mut self, dataset: &Dataset) -> Result<()> {
         self.record(dataset)?;
         self.write_pending(true, &|| false)?;
@@ -144,6 +142,7 @@ impl Store {
     }
 
     /// Makes the dataset's edits safe, all at once, unless there are conflicts.
+    #[doc(hidden)]
     pub fn record(&mut self, now: &Dataset) -> Result<()> {
         self.prepare()?;
         let Origin { format, dataset: opened, label_files, splits_in_files, notes } = &self.origin;
@@ -205,16 +204,17 @@ impl Store {
     }
 
     /// Whether edits that are safe have yet to reach their files.
-    pub fn has_pending(&self) -> bool {
+    pub(crate) fn has_pending(&self) -> bool {
         !self.pending.is_empty()
     }
 
     /// Whether writing them will take more than a moment.
-    pub fn has_slow_pending(&self) -> bool {
+    pub(crate) fn has_slow_pending(&self) -> bool {
         self.pending.len() > FILES_PER_WRITER || self.pending.values().any(Content::is_large)
     }
 
     /// Brings the files up to date with the journal, stopping early if `is_interrupted`.
+    #[doc(hidden)]
     pub fn write_pending(&mut self, include_large: bool, is_interrupted: &(dyn Fn() -> bool + Sync)) -> Result<()> {
         let due = self.pending.iter().filter(|(_, content)| include_large || !content.is_large());
         let due: Vec<_> = due.map(|(file, _)| file.clone()).collect();
@@ -251,11 +251,11 @@ impl Store {
     }
 
     /// The files that were edited both here and by another program. Nothing more is written until that is settled.
-    pub fn conflicts(&self) -> &BTreeSet<PathBuf> {
+    pub(crate) fn conflicts(&self) -> &BTreeSet<PathBuf> {
         &self.conflicts
     }
 
-    pub fn settle(&mut self, version: Version) -> Result<()> {
+    pub(crate) fn settle(&mut self, version: Version) -> Result<()> {
         let aside = SetAside::new(self.root());
         let mut contents = self.held.clone();
         for file in &self.conflicts {
@@ -281,7 +281,7 @@ impl Store {
     }
 
     /// The files that another program has changed since they were read.
-    pub fn changed_elsewhere(&mut self, is_interrupted: &dyn Fn() -> bool) -> Vec<PathBuf> {
+    pub(crate) fn changed_elsewhere(&mut self, is_interrupted: &dyn Fn() -> bool) -> Vec<PathBuf> {
         self.baselines.changed_files(is_interrupted)
     }
 }

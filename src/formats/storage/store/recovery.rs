@@ -50,8 +50,9 @@ impl Store {
         // As with the journal, only this dataset's own files can be reached.
         let own: BTreeSet<_> = self.origin.label_files.iter().map(|file| &**file).collect();
         // YOLO's rows must go back together with its names, even those that no image here has.
-        let is_rows =
-            |file: &Path| self.format() == Format::Yolo && has_extension(file, &["txt"]) && !file.starts_with("..");
+        let is_rows = |file: &Path| {
+            self.origin.format == Format::Yolo && has_extension(file, &["txt"]) && !file.starts_with("..")
+        };
         originals.retain(|(file, _)| self.baselines.expected(file).is_some() || own.contains(&**file) || is_rows(file));
         let aside = SetAside::new(&root);
         let read = |(file, copy): &(PathBuf, Option<PathBuf>)| {
