@@ -99,7 +99,7 @@ impl InputSpec {
     }
 
     /// The network's input for an image that already has the size of its [`Self::placement`].
-    pub fn tensor(&self, placed: &RgbImage, placement: &Rect) -> Tensor {
+    pub(crate) fn tensor(&self, placed: &RgbImage, placement: &Rect) -> Tensor {
         let (width, height) = (self.size.width as usize, self.size.height as usize);
         let means = self.mean.repeat(width);
         Tensor::interleaved(Shape::new(height, width, 3), |values| {

@@ -22,7 +22,7 @@ pub struct Graph {
 
 impl Graph {
     pub const INPUT: ValueId = 0;
-    pub const MOST_LAYERS: usize = 10_000;
+    const MOST_LAYERS: usize = 10_000;
     pub const MOST_CHANNELS: usize = 65_536;
     /// The most values that one layer may yield for one image.
     pub const MOST_VALUES: usize = 1 << 28;

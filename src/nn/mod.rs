@@ -28,7 +28,6 @@ mod window;
 
 pub use differentiable::{Differentiable, Gradients, Tape};
 pub use graph::{Graph, Node, ValueId};
-pub use kernels::instruction_set;
 pub use layers::{Activation, Conv, Foreign, Layer, Parameters};
 pub use matrix::orthogonalised;
 pub use network::Network;

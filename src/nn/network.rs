@@ -5,6 +5,8 @@ use super::{Graph, Layer, Tensor, ValueId};
 
 /// As many images as share a pass over large weights with profit.
 const BATCH: usize = 8;
+/// Fewer weights stay in the last cache from one image to the next, and a batch would only take more memory.
+const FEWEST_BATCHED_WEIGHTS: usize = 8 << 20;
 
 /// A graph packed and fused for inference. Threads can share one.
 pub struct Network {
@@ -42,7 +44,7 @@ impl Network {
 
     /// How many images [`Self::run_batch`] should be given.
     pub fn best_batch(&self) -> usize {
-        if self.steps.iter().any(is_shared) { BATCH } else { 1 }
+        if self.steps.iter().map(streamed_weights).sum::<usize>() >= FEWEST_BATCHED_WEIGHTS { BATCH } else { 1 }
     }
 
     fn execute(&self, inputs: Vec<Tensor>, is_parallel: bool) -> Vec<Vec<Tensor>> {
@@ -118,7 +120,11 @@ impl Network {
 }
 
 fn is_shared(step: &Step) -> bool {
-    matches!(&step.work, Work::Chain(chain) if chain.gains_from_batches())
+    streamed_weights(step) > 0
+}
+
+fn streamed_weights(step: &Step) -> usize {
+    if let Work::Chain(chain) = &step.work { chain.streamed_weights() } else { 0 }
 }
 
 fn live(values: &[Option<Tensor>], value: ValueId) -> &Tensor {

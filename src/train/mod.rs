@@ -11,6 +11,7 @@
 //! # Ok::<(), lookonce::Error>(())
 //! ```
 
+#[doc(hidden)]
 pub mod classifier;
 
 mod assign;

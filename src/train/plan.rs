@@ -73,7 +73,7 @@ impl Plan {
     }
 
     /// What an example's pixels are multiplied by on the way into the network.
-    pub fn scale_of(&self, example: &Example) -> f64 {
+    pub(super) fn scale_of(&self, example: &Example) -> f64 {
         f64::from(self.input_size) / longer_side(example)
     }
 }

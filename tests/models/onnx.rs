@@ -52,6 +52,44 @@ fn yolov8_has_a_column_for_each_cell() {
 }
 
 #[test]
+fn a_transposed_yolov8_is_not_read_as_having_an_objectness() {
+    for table in [Table::new([CELLS, 6], &[NAMES]), Table::new([CELLS, 84], &[])] {
+        let detector = open(&table.with_row(CELLS - 1, &[40.0, 24.0, 10.0, 6.0, 0.25, 0.75]));
+        assert_eq!(scores(&detect(&detector)), [(0, 0.25), (1, 0.75)]);
+    }
+}
+
+#[test]
+fn a_least_score_leaves_out_exactly_the_candidates_under_it() {
+    let all = detect(&Detector::new(small_model()).unwrap());
+    let least = all[all.len() / 2].score;
+    let wanted: Vec<_> = all.iter().filter(|candidate| candidate.score >= least).cloned().collect();
+    assert!(wanted.len() < all.len());
+    assert_eq!(detect(&Detector::new(small_model()).unwrap().with_least_score(least)), wanted);
+}
+
+#[test]
+fn a_folder_stands_for_the_only_model_in_it() {
+    let folder = Folder::new();
+    assert_refused(&folder.path(""), &["holds no"]);
+    folder.write("pose.ONNX", pose().to_bytes());
+    assert_eq!(class_names(&load(&folder.path(""))), ["face"]);
+    folder.write("other.cfg", "");
+    assert_refused(&folder.path(""), &["2 models"]);
+}
+
+#[test]
+fn a_guess_that_the_user_corrected_is_no_longer_announced() {
+    let folder = Folder::new();
+    let path = folder.write("x.onnx", Table::new([CELLS, 7], &[]).to_bytes());
+    let mentions_bgr = |channel_order| {
+        let detector = load_with(&path, &Overrides { channel_order, ..Overrides::default() }).unwrap();
+        detector.info().assumptions.concat().contains("BGR")
+    };
+    assert!(mentions_bgr(None) && !mentions_bgr(Some(ChannelOrder::Rgb)));
+}
+
+#[test]
 fn yolov5_multiplies_by_objectness_and_with_one_class_is_not_taken_for_end_to_end() {
     let table = Table::new([3 * CELLS, 6], &[("names", "['cat']")]).with_row(9, &[40.0, 24.0, 10.0, 6.0, 0.5, 0.8]);
     let detector = open(&table);

@@ -81,7 +81,6 @@ fn strided_winograd_matches_the_reference_for_every_window() {
     }
     let mut builder = Builder::new(112, 0);
     builder.conv(0, Window::same(3).with_stride(2), 128, 1, Activation::Relu);
-    assert!(Network::new(&builder.graph).best_batch() > 1);
     assert_matches_reference(builder, 5, 6, 5);
 }
 
@@ -105,9 +104,18 @@ fn images_that_share_large_weights_do_not_leak_into_each_other() {
         if is_pooled {
             builder.push(Layer::MaxPool(Window::valid(2).with_stride(2)), &[conv]);
         }
-        assert!(Network::new(&builder.graph).best_batch() > 1);
         assert_matches_reference(builder, 5, 4 + usize::from(!is_pooled), 5);
     }
+}
+
+#[test]
+fn only_networks_with_large_weights_ask_for_batches() {
+    let best_batch = |channels: usize| {
+        let mut builder = Builder::new(channels, 0);
+        builder.conv(0, Window::same(3), channels, 1, Activation::Relu);
+        Network::new(&builder.graph).best_batch()
+    };
+    assert_eq!([best_batch(176), best_batch(512)], [1, 8]);
 }
 
 #[test]
@@ -148,6 +156,22 @@ fn poolings_fused_onto_each_kind_of_convolution_match_the_reference() {
             builder.push(Layer::MaxPool(pool), &[conv]);
             assert_matches_reference(builder, side, side + 7, 1);
         }
+    }
+}
+
+#[test]
+fn random_chains_match_the_reference() {
+    for seed in 0..12 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (size, stride) = [(3, 1), (3, 2), (5, 1), (5, 2), (6, 2), (7, 2)][seed as usize % 6];
+        let inputs = if size > 5 { random.usize(1..5) } else { random.usize(8..48) };
+        let (outputs, groups) = if random.u8(..3) == 0 { (inputs, inputs) } else { (random.usize(16..200), 1) };
+        let mut builder = Builder::new(inputs, seed);
+        let activation = random.choice(ACTIVATIONS).unwrap();
+        let conv = builder.conv(0, Window::same(size).with_stride(stride), outputs, groups, activation);
+        let pool = random.choice([Window::valid(2), Window::same(3), Window::valid(1)]).unwrap();
+        builder.push(Layer::MaxPool(pool.with_stride(random.usize(1..=2))), &[conv]);
+        assert_matches_reference(builder, random.usize(4..50), random.usize(4..50), random.usize(1..3));
     }
 }
 

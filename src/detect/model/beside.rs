@@ -15,13 +15,29 @@ pub enum ClassCount {
     Usual(usize),
 }
 
+fn files_in(folder: &Path, endings: &[&str]) -> Vec<PathBuf> {
+    let mut files: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    files.retain(|path| endings.contains(&super::extension(path).as_str()) && path.is_file());
+    files.sort();
+    files
+}
+
+/// The model that a user means by naming its folder.
+pub fn only_model_in(folder: &Path) -> Result<PathBuf> {
+    match &files_in(folder, &["safetensors", "cfg", "onnx"])[..] {
+        [only] => Ok(only.clone()),
+        [] => Err(Error::file(folder, "this folder holds no .safetensors, .cfg or .onnx file")),
+        several => {
+            Err(Error::file(folder, format!("this folder holds {} models; open the one you mean", several.len())))
+        }
+    }
+}
+
 /// The file with this ending that has the model's own name, and the others in its folder.
 fn with_ending(model: &Path, ending: &str) -> (Option<PathBuf>, Vec<PathBuf>) {
     let folder = model.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut files: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    files.retain(|path| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending)));
-    files.sort();
+    let mut files = files_in(folder, &[ending]);
     (files.iter().position(|path| path.file_stem() == model.file_stem()).map(|own| files.remove(own)), files)
 }
 

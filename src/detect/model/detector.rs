@@ -41,10 +41,12 @@ enum Engine {
 }
 
 impl Detector {
+    /// Reads a model, downloading it first if need be.
     pub fn load(source: &ModelSource, progress: &Progress) -> Result<Self> {
         Self::load_with(source, &Overrides::default(), progress)
     }
 
+    /// Like [`Self::load`], with corrections to what the file says.
     pub fn load_with(source: &ModelSource, overrides: &Overrides, progress: &Progress) -> Result<Self> {
         match source.load(progress)? {
             Loaded::Own(mut model) => {
@@ -56,6 +58,7 @@ impl Detector {
         }
     }
 
+    /// Prepares a native or Darknet model, unless its parts do not fit each other.
     pub fn new(mut model: Model) -> Result<Self> {
         model.fit_grids()?;
         let network = Network::new(&model.graph);
@@ -111,7 +114,7 @@ impl Detector {
     }
 
     /// The image as the network takes it.
-    pub fn input(&self, image: &RgbImage) -> Result<Tensor> {
+    pub(crate) fn input(&self, image: &RgbImage) -> Result<Tensor> {
         if image.is_empty() {
             return Err(Error::invalid("the image has no pixels"));
         }

@@ -13,11 +13,12 @@ mod slot;
 mod source;
 mod starter;
 
+#[doc(hidden)]
 pub use coding::{ClassCoding, Coding, SizeCoding, SlotLayout};
 pub use detector::Detector;
 pub(crate) use native::float_tensor;
 pub use overrides::{OutputLayout, Overrides};
-pub use slot::{CANDIDATE_FLOOR, MOST_CANDIDATES, Slot};
+pub use slot::{CANDIDATE_FLOOR, Slot};
 pub use source::ModelSource;
 
 use std::fs;
@@ -40,14 +41,16 @@ const MOST_VALUES: usize = 1 << 30;
 pub struct Model {
     pub info: ModelInfo,
     /// It has an output for each of `info.grids`.
+    #[doc(hidden)]
     pub graph: Graph,
     /// How to read each output.
+    #[doc(hidden)]
     pub codings: Vec<Coding>,
 }
 
 impl Model {
     /// Sets the grids' sizes from the input's, after checking that the parts fit each other.
-    pub fn fit_grids(&mut self) -> Result<()> {
+    pub(crate) fn fit_grids(&mut self) -> Result<()> {
         let size = self.info.input.size;
         check_input_size(size.width, size.height)?;
         let shapes = self.graph.shapes(size.height as usize, size.width as usize)?;
@@ -110,6 +113,10 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
 fn read_text(path: &Path) -> Result<String> {
     let text = String::from_utf8(read_file(path)?).map_err(|_| Error::file(path, "this is not UTF-8 text"))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 fn file_stem(path: &Path) -> String {

@@ -42,6 +42,8 @@ pub enum OutputLayout {
     Yolov5,
     /// A column per box: midpoint, size, class scores, landmarks
     Yolov8,
+    /// The same with a row per box
+    Yolov8Rows,
     /// A row per final box: corners, score, class, landmarks
     EndToEnd,
     /// A row per cell: raw offset and size, objectness, class scores
@@ -95,6 +97,7 @@ impl std::fmt::Display for OutputLayout {
         formatter.write_str(match self {
             Self::Yolov5 => "YOLOv5",
             Self::Yolov8 => "YOLOv8",
+            Self::Yolov8Rows => "YOLOv8, transposed",
             Self::EndToEnd => "end-to-end",
             Self::Yolox => "YOLOX",
         })

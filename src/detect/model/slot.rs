@@ -8,7 +8,7 @@ use crate::geometry::{Rect, Transform};
 /// A class of a box becomes a candidate if it scores over this.
 pub const CANDIDATE_FLOOR: f32 = 0.001;
 /// Only an untrained network yields more candidates for one image; the best are kept.
-pub const MOST_CANDIDATES: usize = 30_000;
+const MOST_CANDIDATES: usize = 30_000;
 
 /// The decoded vector of one cell and anchor.
 #[derive(Clone, Debug, PartialEq)]

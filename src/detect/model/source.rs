@@ -2,8 +2,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::beside::partner;
-use super::{Model, darknet, read_file, starter};
+use super::beside::{only_model_in, partner};
+use super::{Model, darknet, extension, read_file, starter};
 use crate::support::{AtPath, HubFile, Progress};
 use crate::{Error, Result};
 
@@ -16,7 +16,7 @@ pub enum ModelSource {
     Builtin,
     /// Yolo-Fastest 1.1, for everyday photos; downloaded once.
     Starter,
-    /// A `.safetensors` of ours, a Darknet `.cfg` or an `.onnx`.
+    /// A `.safetensors` of ours, a Darknet `.cfg` or an `.onnx`, or a folder that holds one of them.
     File(PathBuf),
     Hub(HubFile),
 }
@@ -92,6 +92,9 @@ fn load_from_hub(file: &HubFile, progress: &Progress) -> Result<Loaded> {
 }
 
 fn load_file(path: &Path) -> Result<Loaded> {
+    if path.is_dir() {
+        return load_file(&only_model_in(path)?);
+    }
     let model = match extension(path).as_str() {
         "onnx" => return Ok(Loaded::Onnx(path.to_owned())),
         "safetensors" => Model::from_bytes(&read_file(path)?).at(path)?,
@@ -107,8 +110,4 @@ fn load_file(path: &Path) -> Result<Loaded> {
         }
     };
     Ok(Loaded::Own(Box::new(model)))
-}
-
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

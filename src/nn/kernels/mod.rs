@@ -55,16 +55,6 @@ fn lanes_of<S: Simd>(_: S) -> usize {
     S::f32s::LEN
 }
 
-/// The name of the vector instructions that the kernels use on this machine.
-pub fn instruction_set() -> &'static str {
-    match *LANES {
-        16 => "AVX-512",
-        8 => "AVX2",
-        _ if cfg!(target_arch = "aarch64") => "NEON",
-        _ => "portable",
-    }
-}
-
 /// A channel count rounded up to whole vectors.
 pub fn padded(channels: usize) -> usize {
     channels.next_multiple_of(*LANES)

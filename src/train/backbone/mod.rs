@@ -101,7 +101,7 @@ impl Backbone {
     }
 
     /// Builds the network. `random` gives the weights of one that is not pretrained.
-    pub fn load(&self, random: &mut fastrand::Rng, progress: &Progress) -> Result<Body> {
+    pub(super) fn load(&self, random: &mut fastrand::Rng, progress: &Progress) -> Result<Body> {
         let Some(path) = self.fetch(progress)? else {
             return Ok(Body { graph: scratch::build(random)?, mean: [0.45; 3], is_pretrained: false });
         };

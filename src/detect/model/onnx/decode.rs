@@ -31,7 +31,7 @@ impl Decoder {
     /// How many numbers come before a box's landmarks.
     pub fn leading_values(layout: OutputLayout, classes: usize) -> usize {
         match layout {
-            OutputLayout::Yolov8 => 4 + classes,
+            OutputLayout::Yolov8 | OutputLayout::Yolov8Rows => 4 + classes,
             OutputLayout::Yolov5 | OutputLayout::Yolox => 5 + classes,
             OutputLayout::EndToEnd => 6,
         }
@@ -52,8 +52,12 @@ impl Decoder {
                 .map(|index| self.slot(info, index, best[index], &column(index)))
                 .collect()
         } else {
-            let rows = output.chunks_exact(width).enumerate().filter(|(_, row)| row[4] > floor);
-            rows.map(|(index, row)| self.slot(info, index, row[4], row)).collect()
+            let scores = if self.layout == OutputLayout::Yolov8Rows { info.classes.len() } else { 1 };
+            let slot = |(index, row): (usize, &[f32])| {
+                let objectness = row[4..][..scores].iter().copied().fold(f32::NEG_INFINITY, f32::max);
+                (objectness > floor).then(|| self.slot(info, index, objectness, row))
+            };
+            output.chunks_exact(width).enumerate().filter_map(slot).collect()
         };
         slots.sort_by_key(|slot| slot.origin.map(|origin| (origin.grid, origin.row, origin.column, origin.anchor)));
         slots
@@ -73,7 +77,7 @@ impl Decoder {
         };
         let class_probabilities = match self.layout {
             OutputLayout::EndToEnd => (0..classes).map(|class| f32::from(class as f32 == values[5])).collect(),
-            OutputLayout::Yolov8 => {
+            OutputLayout::Yolov8 | OutputLayout::Yolov8Rows => {
                 values[4..][..classes].iter().map(|score| score / objectness.max(f32::MIN_POSITIVE)).collect()
             }
             OutputLayout::Yolov5 | OutputLayout::Yolox => values[5..][..classes].to_vec(),

@@ -17,7 +17,7 @@ const PYRAMIDS: [&[u32]; 4] = [&[8, 16, 32], &[8, 16, 32, 64], &[4, 8, 16, 32], 
 const YOLOV5_ANCHORS_PER_CELL: usize = 3;
 /// An end-to-end model has no more rows than this, and a raw one has more.
 const MOST_FINAL_BOXES: usize = 1000;
-/// What an end-to-end model without names is taken to have, as its output does not tell.
+/// What a model without names is taken to have, where its output does not tell.
 const USUAL_CLASSES: usize = 80;
 
 /// What a trial run showed.
@@ -82,7 +82,11 @@ pub fn describe(
 
     let input = match &own {
         Some(own) => InputSpec { mean: [0.0; 3], size: trial.size, ..own.input },
-        None => guess_input(model, layout, trial.size, &mut assumptions),
+        None => {
+            let (guess, reason) = guess_input(model, layout, trial.size);
+            assumptions.extend((overrides.input(guess) == guess).then(|| reason.to_owned()));
+            guess
+        }
     };
     let mut info = ModelInfo { assumptions, ..ModelInfo::new(file_stem(path), classes, overrides.input(input)) };
     info.already_suppressed = layout == OutputLayout::EndToEnd;
@@ -138,6 +142,9 @@ fn guess_layout(
         () if metadata.is_end_to_end() && width < height.max(7 + landmarks) => OutputLayout::EndToEnd,
         () if fills_grids(width, 1) && width > height => OutputLayout::Yolov8,
         () if fills_grids(height, 1) && width > 5 && is_raw() => OutputLayout::Yolox,
+        () if fills_grids(height, 1) && width == 4 + classes.unwrap_or(USUAL_CLASSES) + landmarks => {
+            OutputLayout::Yolov8Rows
+        }
         () if fills_grids(height, 1) || fills_grids(height, YOLOV5_ANCHORS_PER_CELL) => OutputLayout::Yolov5,
         () if width == 6 + landmarks && height <= MOST_FINAL_BOXES => OutputLayout::EndToEnd,
         () if fits(OutputLayout::Yolov8, height) => OutputLayout::Yolov8,
@@ -146,27 +153,18 @@ fn guess_layout(
     })
 }
 
-fn guess_input(
-    model: &proto::Model,
-    layout: OutputLayout,
-    size: PixelSize,
-    assumptions: &mut Vec<String>,
-) -> InputSpec {
+/// The likeliest input, and how to tell the user of it.
+fn guess_input(model: &proto::Model, layout: OutputLayout, size: PixelSize) -> (InputSpec, &'static str) {
+    let usual = InputSpec::letterboxed(size);
     // YOLOX, even where it decodes its own boxes, has no metadata and starts by slicing its input.
     let first = model.graph.node.iter().find(|node| node.op_type != "Constant");
     let starts_like_yolox = model.metadata_props.is_empty() && first.is_some_and(|node| node.op_type == "Slice");
     let has_one_box_per_cell = import::constants(&model.graph).values().all(|tensor| anchor_constant(tensor).is_none());
     if layout == OutputLayout::Yolox || (starts_like_yolox && has_one_box_per_cell) {
-        assumptions.push("Images go in as YOLOX takes them: BGR from 0 to 255, at the top left.".into());
-        InputSpec {
-            fit: Fit::LetterboxTopLeft,
-            channel_order: ChannelOrder::Bgr,
-            scale: 1.0,
-            ..InputSpec::letterboxed(size)
-        }
+        let input = InputSpec { fit: Fit::LetterboxTopLeft, channel_order: ChannelOrder::Bgr, scale: 1.0, ..usual };
+        (input, "Images go in as YOLOX takes them: BGR from 0 to 255, at the top left.")
     } else {
-        assumptions.push("Images go in as Ultralytics takes them: RGB from 0 to 1, centred on grey.".into());
-        InputSpec::letterboxed(size)
+        (usual, "Images go in as Ultralytics takes them: RGB from 0 to 1, centred on grey.")
     }
 }
 

@@ -49,14 +49,14 @@ impl Chain {
         self.pool.map_or(shape, |pool| pool.output_shape(shape, shape.channels))
     }
 
-    /// Whether the weights are so large that images should share a pass over them.
-    pub fn gains_from_batches(&self) -> bool {
-        self.winograd().is_some_and(Winograd::is_streamed)
+    /// How many weights there are, if so many that images should share a pass over them, and otherwise 0.
+    pub fn streamed_weights(&self) -> usize {
+        self.winograd().filter(|winograd| winograd.is_streamed()).map_or(0, Winograd::weight_count)
     }
 
     /// Bands would each take a pass over large weights, so those leave pooling to the tiles or to a step of its own.
     pub fn can_pool(&self, pool: Window) -> bool {
-        !self.gains_from_batches() || self.pools_tiles(pool)
+        self.streamed_weights() == 0 || self.pools_tiles(pool)
     }
 
     /// Runs one image on this thread, into a new tensor.

@@ -111,9 +111,13 @@ impl Winograd {
         Self { window, columns, planes, weights }
     }
 
+    pub fn weight_count(&self) -> usize {
+        self.weights.len()
+    }
+
     /// Whether the weights are so large that images should share a pass over them.
     pub fn is_streamed(&self) -> bool {
-        self.weights.len() > MOST_CACHED_WEIGHTS
+        self.weight_count() > MOST_CACHED_WEIGHTS
     }
 
     pub fn is_folded(&self) -> bool {
