@@ -1,57 +1,150 @@
-//! What the Label tab does on each edit and keystroke, at a usual size and at ten times that.
+//! The Label and Train tabs, on a COCO dataset of a usual size and of ten times that.
 
+use std::fs;
 use std::sync::Arc;
+use std::time::Duration;
 
 use divan::Bencher;
+use egui::{Event, Key, Modifiers, Pos2, pos2};
 use lookonce::dataset::editing::classes;
-use lookonce::dataset::query::{self, CropOrder, Filter};
-use lookonce::dataset::{Class, Dataset, Edit, ImageEntry, LabelState, Object};
-use lookonce::geometry::Rect;
-use lookonce::workspace::{Jobs, Workspace};
+use lookonce::dataset::{Class, Dataset, ImageEntry, LabelState, Object};
+use lookonce::formats::{self, Format};
+use lookonce::geometry::{PixelSize, Rect};
+use lookonce::ui::Launch;
+use lookonce::ui::command::Command;
+use lookonce::ui::part::Tab;
+use lookonce::{imaging, scenes};
+use tempfile::TempDir;
+
+use crate::window::Window;
 
 const IMAGES: [usize; 2] = [5_000, 50_000];
 const CLASSES: usize = 32;
+const BOXES_PER_IMAGE: usize = 8;
+const PHOTO: PixelSize = PixelSize { width: 768, height: 576 };
+const WINDOW: egui::Vec2 = egui::vec2(1600.0, 1000.0);
+const OVER_LIST: Pos2 = pos2(100.0, 500.0);
+const OVER_MIDDLE: Pos2 = pos2(700.0, 500.0);
 
-/// Eight boxes to an image.
-fn dataset(images: usize) -> Dataset {
-    let mut random = fastrand::Rng::with_seed(0);
-    let mut object = || {
-        Object::boxed(random.usize(..CLASSES), Rect::from_xywh(9.0, 9.0, random.f64() * 300.0, random.f64() * 300.0))
+/// The window on a new dataset, whose images are all links to one generated scene. The folder must outlive it.
+fn open(images: usize, boxes: usize, size: PixelSize) -> (TempDir, Window) {
+    let (home, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(0));
+    let (root, photo, scene) = (home.path().join("logos"), home.path().join("photo.jpg"), scenes::scene(1, 0).pixels);
+    imaging::save(&image::imageops::resize(&scene, size.width, size.height, image::imageops::Triangle), &photo)
+        .unwrap();
+    fs::create_dir(&root).unwrap();
+    let entry = |index: usize| {
+        let mut length = || f64::from(random.u32(size.height / 50..size.height / 2));
+        let object = |place| {
+            Object::boxed((index + 5 * place) % CLASSES, Rect::from_xywh(length(), length(), length(), length()))
+        };
+        let (path, objects) = (format!("{index:06}.jpg").into(), (0..boxes).map(object).collect());
+        fs::hard_link(&photo, root.join(&path)).unwrap();
+        Arc::new(ImageEntry { path, size: Some(size), state: LabelState::Labelled, objects, ..ImageEntry::default() })
     };
-    let image = |index| ImageEntry {
-        path: format!("photos/{index:06}.jpg").into(),
-        state: LabelState::Labelled,
-        objects: (0..8).map(|_| object()).collect(),
-        ..ImageEntry::default()
-    };
-    let classes = (0..CLASSES).map(|class| Class::named(format!("logo {class}"))).collect();
-    Dataset { classes: Arc::new(classes), images: (0..images).map(image).map(Arc::new).collect(), ..Dataset::default() }
+    let images = (0..images).map(entry).collect();
+    let classes = Arc::new((0..CLASSES).map(|class| Class::named(format!("logo {class}"))).collect());
+    formats::write_in_place(&Dataset { root: root.clone(), classes, images }, Format::Coco, &Default::default())
+        .unwrap();
+    let window = Window::open(Launch { dataset: Some(root), ..Launch::contained_in(home.path()) }, WINDOW);
+    (home, window)
 }
 
-#[divan::bench(args = IMAGES)]
-fn edit_and_undo(bencher: Bencher, images: usize) {
-    let mut workspace = Workspace::new(Jobs::new(|_| ()), Default::default());
-    workspace.set_dataset(dataset(images));
-    bencher.bench_local(|| {
-        workspace.apply(Edit::objects("Delete", workspace.dataset(), 0, Vec::clear));
-        workspace.undo();
+fn press(key: Key) -> Vec<Event> {
+    let event = |pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers: Modifiers::NONE };
+    vec![event(true), event(false)]
+}
+
+fn scroll(over: Pos2, points: f32) -> Vec<Event> {
+    let wheel = Event::MouseWheel {
+        unit: egui::MouseWheelUnit::Point,
+        delta: egui::vec2(0.0, -points),
+        phase: egui::TouchPhase::Move,
+        modifiers: Modifiers::NONE,
+        source: egui::MouseWheelSource::Unknown,
+    };
+    vec![Event::PointerMoved(over), wheel]
+}
+
+/// Times frames that come about 60 a second, so that background work runs between them as it would.
+fn time_frames(bencher: Bencher, window: &mut Window, mut act: impl FnMut(&mut Window, usize) -> Vec<Event>) {
+    window.settle();
+    let mut turns = 0..;
+    let pause = || std::thread::sleep(Duration::from_millis(12));
+    bencher.with_inputs(pause).bench_local_values(|()| {
+        let events = act(window, turns.next().unwrap());
+        window.draw(events);
     });
 }
 
-#[divan::bench(args = IMAGES)]
-fn filter_by_name(bencher: Bencher, images: usize) {
-    let (dataset, filter) = (dataset(images), Filter { name: "042".into(), ..Filter::default() });
-    bencher.bench(|| filter.apply(&dataset, 0..images, |_| false));
+/// One frame while the user keeps doing a thing. Each nudge is saved.
+#[divan::bench(args = ["scroll the list", "scroll the gallery", "filter by name", "nudge", "statistics"], consts = IMAGES, sample_count = 60, sample_size = 1)]
+fn frame<const COUNT: usize>(bencher: Bencher, doing: &str) {
+    let (_home, mut window) = open(COUNT, BOXES_PER_IMAGE, PHOTO);
+    window.app.execute(match doing {
+        "scroll the gallery" => Command::Run("Gallery"),
+        "statistics" => Command::Run("Statistics"),
+        _ => Command::SelectObject(0, 0),
+    });
+    time_frames(bencher, &mut window, |window, turn| match doing {
+        "scroll the list" => scroll(OVER_LIST, 100.0),
+        "nudge" => press([Key::ArrowRight, Key::ArrowLeft][turn % 2]),
+        "filter by name" => {
+            window.app.parts.browser.filter.name = turn.to_string();
+            Vec::new()
+        }
+        _ => scroll(OVER_MIDDLE, 100.0),
+    });
+    assert_eq!(window.app.workspace.history().next_undo().is_some(), doing == "nudge");
 }
 
-#[divan::bench(args = IMAGES, sample_count = 10)]
-fn merge_classes(bencher: Bencher, images: usize) {
-    let dataset = dataset(images);
-    bencher.bench(|| classes::merge(&dataset, 0, 1));
+/// One frame while the pointer moves over a crowded image.
+#[divan::bench(args = [100, 1_000], sample_count = 60, sample_size = 1)]
+fn frame_with_boxes(bencher: Bencher, boxes: usize) {
+    let (_home, mut window) = open(2, boxes, PHOTO);
+    time_frames(bencher, &mut window, |_, turn| {
+        vec![Event::PointerMoved(OVER_MIDDLE + egui::Vec2::splat(turn as f32))]
+    });
 }
 
-#[divan::bench(args = IMAGES, sample_count = 10)]
-fn sort_gallery(bencher: Bencher, images: usize) {
-    let (dataset, all) = (dataset(images), Vec::from_iter(0..images));
-    bencher.bench(|| query::crops(&dataset, &all, 0, CropOrder::Oddest));
+/// The frame that merges two classes, or undoes that, which renumbers nearly every box.
+#[divan::bench(args = IMAGES, sample_count = 6, sample_size = 1)]
+fn frame_that_merges(bencher: Bencher, images: usize) {
+    let (_home, mut window) = open(images, BOXES_PER_IMAGE, PHOTO);
+    time_frames(bencher, &mut window, |window, turn| {
+        let workspace = &mut window.app.workspace;
+        if turn % 2 == 0 {
+            workspace.apply(classes::merge(workspace.dataset(), 0, 1))
+        } else {
+            workspace.undo()
+        }
+        Vec::new()
+    });
+}
+
+/// From opening a view until all of it is there: the Train tab has then counted its images and run k-means.
+#[divan::bench(args = ["Gallery", "Statistics", "Train"], consts = IMAGES, sample_count = 3, sample_size = 1)]
+fn view_is_ready<const COUNT: usize>(bencher: Bencher, view: &'static str) {
+    let (home, window) = open(COUNT, BOXES_PER_IMAGE, PHOTO);
+    let launch =
+        Launch { dataset: Some(window.app.workspace.dataset().root.clone()), ..Launch::contained_in(home.path()) };
+    drop(window);
+    bencher.with_inputs(|| Window::open(launch.clone(), WINDOW)).bench_local_refs(|window| {
+        window.app.execute(if view == "Train" { Command::OpenTab(Tab::Train) } else { Command::Run(view) });
+        window.settle();
+    });
+}
+
+/// From a jump to another page until its 12-megapixel photos are all shown: about 20 in the list, or 90 in the gallery.
+#[divan::bench(args = ["list", "gallery"], sample_count = 3, sample_size = 1)]
+fn page_of_photos_is_ready(bencher: Bencher, view: &str) {
+    let (_home, mut window) = open(2_000, BOXES_PER_IMAGE, PixelSize::new(4000, 3000));
+    if view == "gallery" {
+        window.app.execute(Command::Run("Gallery"));
+        window.settle();
+    }
+    bencher.bench_local(|| {
+        window.draw(scroll(if view == "gallery" { OVER_MIDDLE } else { OVER_LIST }, 1100.0));
+        window.settle();
+    });
 }

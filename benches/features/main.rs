@@ -2,6 +2,7 @@
 
 mod datasets;
 mod evaluation;
+#[cfg(feature = "gui")]
 mod labelling;
 #[cfg(feature = "gui")]
 mod lessons;
