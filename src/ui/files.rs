@@ -12,6 +12,7 @@ use super::data::{DataContext, DataDialogs, DataRequest};
 use super::part::{AppContext, Part, Tab};
 use super::widgets::{self, PathPicker, Pick};
 use super::{Icon, theme};
+use crate::detect::model::ModelSource;
 use crate::formats::OpenOptions;
 use crate::workspace::Workspace;
 use crate::workspace::saving::SaveState;
@@ -100,22 +101,26 @@ impl Files {
         if ctx.memory(|memory| memory.top_modal_layer().is_some()) {
             return app.workspace.messages.info("Close the dialog first, then drop it again.");
         }
-        match path.extension().and_then(|extension| extension.to_str()) {
-            Some("safetensors" | "onnx" | "cfg") => app.send(Command::LoadModel(path.to_string_lossy().into_owned())),
-            _ => app.send(Command::Open(path)),
-        }
+        let is_model = path
+            .extension()
+            .is_some_and(|own| ModelSource::EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
+        app.send(if is_model { Command::LoadModel(path.to_string_lossy().into_owned()) } else { Command::Open(path) });
     }
 
     fn watch_quitting(&mut self, ctx: &Context, app: &AppContext) {
         let is_asked = ctx.input(|input| input.viewport().close_requested());
-        if (std::mem::take(&mut self.wants_to_quit) || is_asked) && !self.may_quit {
-            if matches!(save_state(app.workspace), None | Some(SaveState::Saved | SaveState::Locked)) {
-                self.quit(ctx);
-            } else {
-                ctx.send_viewport_cmd(ViewportCommand::CancelClose);
-                self.dialogs.confirm_quit();
-            }
+        if self.may_quit || !(std::mem::take(&mut self.wants_to_quit) || is_asked) {
+            return;
         }
+        if app.workspace.jobs.is_writing() {
+            self.wants_to_quit = true;
+            app.workspace.messages.info("Quitting as soon as the files are written.");
+        } else if matches!(save_state(app.workspace), None | Some(SaveState::Saved | SaveState::Locked)) {
+            return self.quit(ctx);
+        } else {
+            self.dialogs.confirm_quit();
+        }
+        ctx.send_viewport_cmd(ViewportCommand::CancelClose);
     }
 
     fn quit(&mut self, ctx: &Context) {

@@ -1,7 +1,7 @@
 //! The window.
 //!
-//! Each [`Part`](part::Part) reads the workspace and queues [`Command`](command::Command)s; [`App`] lays the parts
-//! out and carries the commands out.
+//! Each [`Part`](part::Part) reads the workspace and queues [`Command`](command::Command)s; [`App`] carries
+//! them out.
 
 pub mod actions;
 pub mod canvas;
@@ -26,6 +26,7 @@ mod chrome;
 mod files;
 mod input;
 mod launch;
+mod parts;
 mod settings;
 
 pub use app::App;

@@ -1,10 +1,14 @@
 //! Small textures of images and of parts of them, made in the background for lists and galleries.
 
 use std::cell::RefCell;
+use std::hash::BuildHasher;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use egui::{Color32, ColorImage, Context, TextureHandle, TextureOptions, Ui, pos2};
 use lru::LruCache;
+use rustc_hash::FxBuildHasher;
 
 use super::{Icon, theme};
 use crate::Result;
@@ -13,12 +17,17 @@ use crate::imaging::{self, Picture, Resampling};
 use crate::workspace::{Jobs, OnDemand};
 
 const BUDGET_BYTES: usize = 32 << 20;
+/// Each may hold a whole decoded photo.
+const MOST_WORKERS: usize = 4;
+/// How long a thumbnail waits for others to be shown with, so that a page of them does not cost a frame each.
+const BATCH_DELAY: Duration = Duration::from_millis(100);
 /// Sizes are rounded up to a multiple of this, so that resizing a panel does not remake its thumbnails.
 const SIZE_STEP: u32 = 32;
 
 /// A bounded cache. What is painted during a frame and not yet there is made next; what has scrolled away is not.
 pub struct Thumbnails {
-    worker: OnDemand<Request, Thumbnail>,
+    /// An image always goes to the same worker, which decodes it once for all its crops.
+    workers: Vec<OnDemand<Request, Thumbnail>>,
     made: RefCell<LruCache<Request, Option<Thumbnail>>>,
     missing: RefCell<Vec<Request>>,
     bytes: usize,
@@ -41,11 +50,16 @@ struct Thumbnail {
 
 impl Thumbnails {
     pub(super) fn new(ctx: Context, jobs: Jobs) -> Self {
-        let mut last = None;
-        let make = move |request: &Request| make(&ctx, request, &mut last);
-        let wake = move |_: &Request| jobs.wake_after(std::time::Duration::from_millis(100));
-        let made = RefCell::new(LruCache::unbounded());
-        Self { worker: OnDemand::new("Making a thumbnail", make, wake), made, missing: RefCell::default(), bytes: 0 }
+        let worker = |_| {
+            let (ctx, jobs, mut last) = (ctx.clone(), jobs.clone(), None);
+            let make = move |request: &Request| make(&ctx, request, &mut last);
+            OnDemand::new("Making a thumbnail", make, move |was_last| {
+                jobs.wake_after(if was_last { Duration::ZERO } else { BATCH_DELAY })
+            })
+        };
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let (workers, made) = ((0..cores.min(MOST_WORKERS)).map(worker).collect(), RefCell::new(LruCache::unbounded()));
+        Self { workers, made, missing: RefCell::default(), bytes: 0 }
     }
 
     /// Paints the image at `path`, or its part `crop`, as large as fits `place`.
@@ -85,7 +99,7 @@ impl Thumbnails {
     pub(super) fn begin_frame(&mut self) {
         let made = self.made.get_mut();
         let bytes = |thumbnail: &Option<Thumbnail>| 256 + thumbnail.as_ref().map_or(0, |made| made.texture.byte_size());
-        for (request, thumbnail) in self.worker.collect() {
+        for (request, thumbnail) in self.workers.iter().flat_map(OnDemand::collect) {
             let thumbnail = thumbnail.ok();
             self.bytes += bytes(&thumbnail);
             self.bytes -= made.put(request, thumbnail).as_ref().map_or(0, bytes);
@@ -99,11 +113,15 @@ impl Thumbnails {
 
     /// Asks for what this frame lacked, unless the cores are needed for something that the user is waiting for.
     pub(super) fn end_frame(&mut self, hold_back: bool) {
-        self.worker.want(self.missing.take().into_iter().filter(|_| !hold_back));
+        let mut shares = vec![Vec::new(); self.workers.len()];
+        for request in self.missing.take().into_iter().filter(|_| !hold_back) {
+            shares[FxBuildHasher.hash_one(&request.path) as usize % self.workers.len()].push(request);
+        }
+        self.workers.iter().zip(shares).for_each(|(worker, share)| worker.want(share));
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        self.worker.is_idle()
+        self.workers.iter().all(OnDemand::is_idle)
     }
 }
 

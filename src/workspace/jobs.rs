@@ -25,7 +25,14 @@ pub struct Jobs {
 pub struct RunningJob {
     pub name: String,
     pub progress: Progress,
-    listed: bool,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Unlisted,
+    Listed,
+    Writing,
 }
 
 /// The claim on a job's result. Dropping it cancels the job.
@@ -52,10 +59,16 @@ impl Jobs {
         name: impl Into<String>,
         work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
     ) -> Job<T> {
-        let wake = self.wake.clone();
-        let progress = Progress::observed(move |_| wake(BATCH_DELAY));
-        self.wake_after(BATCH_DELAY);
-        self.start(RunningJob { name: name.into(), progress, listed: true }, work)
+        self.start(name.into(), Kind::Listed, work)
+    }
+
+    /// Like [`spawn`](Self::spawn), for work that writes the user's files. Quitting waits for it.
+    pub fn spawn_writing<T: Send + 'static>(
+        &self,
+        name: impl Into<String>,
+        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
+    ) -> Job<T> {
+        self.start(name.into(), Kind::Writing, work)
     }
 
     /// Like [`spawn`](Self::spawn), for work that the user need not know of. The name appears only if it panics.
@@ -64,22 +77,27 @@ impl Jobs {
         name: impl Into<String>,
         work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
     ) -> Job<T> {
-        self.start(RunningJob { name: name.into(), progress: Progress::default(), listed: false }, work)
+        self.start(name.into(), Kind::Unlisted, work)
     }
 
     fn start<T: Send + 'static>(
         &self,
-        job: RunningJob,
+        name: String,
+        kind: Kind,
         work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
     ) -> Job<T> {
         let (sender, result) = mpsc::channel();
-        let (jobs, job) = (self.clone(), Arc::new(job));
-        let progress = job.progress.clone();
+        let (wake, is_listed) = (self.wake.clone(), kind != Kind::Unlisted);
+        let progress = if is_listed { Progress::observed(move |_| wake(BATCH_DELAY)) } else { Progress::default() };
+        let (jobs, job) = (self.clone(), Arc::new(RunningJob { name, progress: progress.clone(), kind }));
+        if is_listed {
+            self.wake_after(BATCH_DELAY);
+        }
         self.running.lock().push(job.clone());
         thread::spawn(move || {
             let wanted = sender.send(guarded(&job.name, || work(&job.progress))).is_ok();
             jobs.running.lock().retain(|other| !Arc::ptr_eq(other, &job));
-            if wanted || job.listed {
+            if wanted || is_listed {
                 jobs.wake();
             }
         });
@@ -103,7 +121,17 @@ impl Jobs {
 
     /// The jobs that the status line shows.
     pub fn listed(&self) -> Vec<Arc<RunningJob>> {
-        self.running.lock().iter().filter(|job| job.listed && !job.progress.is_cancelled()).cloned().collect()
+        self.running
+            .lock()
+            .iter()
+            .filter(|job| job.kind != Kind::Unlisted && !job.progress.is_cancelled())
+            .cloned()
+            .collect()
+    }
+
+    /// Whether quitting now would leave files half written.
+    pub fn is_writing(&self) -> bool {
+        self.running.lock().iter().any(|job| job.kind == Kind::Writing)
     }
 
     /// Whether no job at all is running.

@@ -25,11 +25,11 @@ struct State<K, V> {
 }
 
 impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> OnDemand<K, V> {
-    /// `on_made` is called on the worker's thread once a value can be collected.
+    /// `on_made` is called on the worker's thread once a value can be collected, and told whether it was the last wanted.
     pub fn new(
         name: &'static str,
         mut make: impl FnMut(&K) -> Result<V> + Send + 'static,
-        on_made: impl Fn(&K) + Send + 'static,
+        on_made: impl Fn(bool) + Send + 'static,
     ) -> Self {
         let state = State::<K, V> { wanted: VecDeque::new(), in_hand: None, made: Vec::new(), closed: false };
         let shared = Arc::new(Shared { state: Mutex::new(state), changed: Condvar::new() });
@@ -38,10 +38,11 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> OnDemand<K, V> {
             while let Some(key) = worker.next() {
                 let value = guarded(name, || make(&key));
                 let mut state = worker.state.lock();
-                state.made.push((key.clone(), value));
+                state.made.push((key, value));
                 state.in_hand = None;
+                let was_last = state.wanted.is_empty();
                 drop(state);
-                on_made(&key);
+                on_made(was_last);
             }
         });
         Self(shared)

@@ -110,3 +110,21 @@ fn an_error_waits_for_the_user_and_then_expires() {
     let expires = |window: &Window| window.app().workspace.messages.current()[0].expires.is_some();
     assert!(!expires(&window) && expires(window.press("Train")));
 }
+
+#[test]
+fn quitting_waits_for_files_that_are_being_written() {
+    let (folder, (finish, finished)) = (Folder::of_images(1), std::sync::mpsc::channel());
+    let mut window = folder.open();
+    let job = window.app().workspace.jobs.spawn_writing("Exporting", move |_| Ok(finished.recv()));
+    let closes = |window: &mut Window| {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+        window.harness.step();
+        let mut commands = window.harness.output().viewport_output.values().flat_map(|viewport| &viewport.commands);
+        commands.any(|command| *command == egui::ViewportCommand::Close)
+    };
+    window.harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::Q);
+    assert!(!(0..5).any(|_| closes(&mut window)) && window.messages().contains("Quitting as soon as"));
+    finish.send(()).unwrap();
+    assert_eq!(job.wait(), Ok(Ok(())));
+    assert!((0..2000).any(|_| closes(&mut window)));
+}

@@ -14,12 +14,14 @@ pub fn find(classes: &[Class], name: &str) -> Option<ClassIndex> {
 }
 
 /// Where a class of the table `old` is after one edit has made it `new`, unless it is gone.
+#[doc(hidden)]
 pub fn moved(old: &[Class], new: &[Class], class: ClassIndex) -> Option<ClassIndex> {
     // An edit either renames classes or adds and removes them.
     if old.len() == new.len() { Some(class) } else { find(new, &old.get(class)?.name) }
 }
 
 /// The class of each digit from 1 to 9: the one that was given it, or else the one in that place of the table.
+#[doc(hidden)]
 pub fn by_digit(classes: &[Class]) -> [Option<ClassIndex>; 9] {
     std::array::from_fn(|place| {
         let given = classes.iter().position(|class| class.digit.map(usize::from) == Some(place + 1));
@@ -28,6 +30,7 @@ pub fn by_digit(classes: &[Class]) -> [Option<ClassIndex>; 9] {
 }
 
 /// Gives a class a digit from 1 to 9. The class that had it takes this one's in return.
+#[doc(hidden)]
 pub fn give_digit(dataset: &Dataset, class: ClassIndex, digit: u8) -> Edit {
     let (mut classes, holders) = (dataset.classes.to_vec(), (1..).zip(by_digit(&dataset.classes)));
     let former = holders.clone().find(|&(_, holder)| holder == Some(class)).map(|(former, _)| former);
@@ -52,11 +55,13 @@ pub fn add<'a>(dataset: &Dataset, names: impl IntoIterator<Item = &'a str>) -> E
     Edit { description, changes: vec![Change::Classes(Arc::new(classes))] }
 }
 
+/// Gives a class another name, which the caller has made sure is free. Its objects and its id stay with it.
 pub fn rename(dataset: &Dataset, class: ClassIndex, name: &str) -> Edit {
     let description = format!("Rename {} to {}", dataset.classes[class].name, name.trim());
     edit_class(dataset, class, description, |class| class.name = name.trim().to_owned())
 }
 
+/// Gives a class an sRGB colour in place of the palette's.
 pub fn recolor(dataset: &Dataset, class: ClassIndex, color: [u8; 3]) -> Edit {
     edit_class(dataset, class, format!("Recolour {}", dataset.classes[class].name), |class| class.color = Some(color))
 }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::change_images;
 use crate::dataset::{Dataset, Edit, ImageIndex, LabelState};
 
+/// The splits that [`deal_splits`] fills.
 pub const SPLITS: [&str; 3] = ["train", "val", "test"];
 
+/// Says whether someone has checked an image's labels. A reviewed image is no longer unfinished.
 pub fn set_reviewed(dataset: &Dataset, image: ImageIndex, reviewed: bool) -> Edit {
     let description = if reviewed { "Mark as reviewed" } else { "Mark as not reviewed" };
     Edit {
@@ -38,6 +40,7 @@ pub fn set_empty(dataset: &Dataset, image: ImageIndex, empty: bool) -> Edit {
     Edit { description: if empty { "Mark as empty" } else { "Mark as unlabelled" }.into(), changes }
 }
 
+/// Puts all of `images` in one split, which may have any name.
 pub fn set_split(dataset: &Dataset, images: &[ImageIndex], split: &str) -> Edit {
     let name = Arc::<str>::from(split);
     let changes = change_images(dataset, images.iter().copied(), |_, entry| entry.split = Some(name.clone()));
@@ -45,6 +48,7 @@ pub fn set_split(dataset: &Dataset, images: &[ImageIndex], split: &str) -> Edit 
 }
 
 /// How many of `count` images go to each of [`SPLITS`], given the percentages for the last two.
+#[doc(hidden)]
 pub fn split_sizes(count: usize, val_percent: usize, test_percent: usize) -> [usize; 3] {
     let val = ((count * val_percent + 50) / 100).min(count);
     let test = ((count * test_percent + 50) / 100).min(count - val);

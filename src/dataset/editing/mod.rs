@@ -1,4 +1,20 @@
 //! The edits that a user can make. Each function describes one undoable step and changes nothing itself.
+//!
+//! ```
+//! use lookonce::dataset::editing::classes;
+//! use lookonce::dataset::{Dataset, Edit, Object};
+//! use lookonce::geometry::Rect;
+//!
+//! let mut dataset = Dataset { images: vec![Default::default()], ..Dataset::default() };
+//! classes::add(&dataset, ["car", "van"]).apply(&mut dataset);
+//! let van = Object::boxed(1, Rect::new(10.0, 10.0, 90.0, 50.0));
+//! Edit::objects("Draw", &dataset, 0, |objects| objects.push(van)).apply(&mut dataset);
+//!
+//! let undo = classes::merge(&dataset, 1, 0).apply(&mut dataset);
+//! assert_eq!((dataset.classes.len(), dataset.images[0].objects[0].class), (1, 0));
+//! undo.apply(&mut dataset);
+//! assert_eq!(dataset.classes[dataset.images[0].objects[0].class].name, "van");
+//! ```
 
 pub mod classes;
 pub mod images;

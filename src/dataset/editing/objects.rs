@@ -18,12 +18,14 @@ pub fn shift(object: &mut Object, dx: f64, dy: f64) {
 }
 
 /// As much of a shift as takes `extent` no further out of `bounds` than it is.
+#[doc(hidden)]
 pub fn shift_within(extent: &Rect, bounds: &Rect, dx: f64, dy: f64) -> (f64, f64) {
     let limit = |shift: f64, back: f64, ahead: f64| shift.max(back.min(0.0)).min(ahead.max(0.0));
     (limit(dx, bounds.x1 - extent.x1, bounds.x2 - extent.x2), limit(dy, bounds.y1 - extent.y1, bounds.y2 - extent.y2))
 }
 
 /// The smallest box around all of the objects.
+#[doc(hidden)]
 pub fn extent<'a>(objects: impl IntoIterator<Item = &'a Object>) -> Option<Rect> {
     objects.into_iter().filter_map(Object::bounds).reduce(|a, b| a.hull(&b))
 }
@@ -35,6 +37,7 @@ pub fn set_rect(object: &mut Object, rect: Rect) {
     }
 }
 
+/// Sets one landmark. Slots before it that the object lacks become absent ones.
 pub fn set_landmark(object: &mut Object, slot: usize, landmark: Landmark) {
     if object.landmarks.len() <= slot {
         object.landmarks.resize(slot + 1, Landmark::default());
@@ -43,6 +46,7 @@ pub fn set_landmark(object: &mut Object, slot: usize, landmark: Landmark) {
 }
 
 /// A new object like `object`, cut down to `bounds`, unless nothing of it lies there.
+#[doc(hidden)]
 pub fn copy_within(object: &Object, bounds: &Rect) -> Option<Object> {
     let inside = |point: &Landmark| if bounds.contains(point.position) { *point } else { Landmark::default() };
     let copy = Object {
@@ -68,6 +72,7 @@ pub fn set_class(object: &mut Object, classes: &[Class], class: ClassIndex) {
     object.class = class;
 }
 
+/// Gives objects on any number of images another class, as [`set_class`] does.
 pub fn relabel(dataset: &Dataset, objects: &BTreeSet<ObjectAddress>, class: ClassIndex) -> Edit {
     edit_each(dataset, objects, format!("Relabel as {}", dataset.classes[class].name), |object| {
         set_class(object, &dataset.classes, class);
@@ -75,6 +80,7 @@ pub fn relabel(dataset: &Dataset, objects: &BTreeSet<ObjectAddress>, class: Clas
     })
 }
 
+/// Removes objects from any number of images, which stay labelled.
 pub fn delete(dataset: &Dataset, objects: &BTreeSet<ObjectAddress>) -> Edit {
     let description =
         if objects.len() == 1 { "Delete object".into() } else { format!("Delete {} objects", objects.len()) };

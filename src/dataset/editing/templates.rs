@@ -52,6 +52,7 @@ pub fn set_template(
 }
 
 /// How many points the objects of a class have in each slot.
+#[doc(hidden)]
 pub fn points_by_slot(dataset: &Dataset, class: ClassIndex) -> Vec<usize> {
     let mut counts = vec![0; dataset.classes[class].landmarks.names.len()];
     for object in dataset.images.iter().flat_map(|entry| &entry.objects).filter(|object| object.class == class) {

@@ -1,4 +1,6 @@
-//! Filters and statistics over a dataset.
+//! The filters and statistics behind the window's views. Public only for the tests.
+
+#![doc(hidden)]
 
 mod color;
 mod crops;

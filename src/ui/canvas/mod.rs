@@ -211,7 +211,12 @@ impl Canvas {
 
     /// The zoom, fit and brightness controls, for the right end of a tab's toolbar.
     pub fn controls_ui(&mut self, ui: &mut Ui) {
+        // In a narrow window they give way to the tab's own controls.
+        let fits = |ui: &Ui, width: f32| ui.available_width() >= width;
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            if !fits(ui, theme::ROW_HEIGHT) {
+                return;
+            }
             let is_adjusted = self.adjustment != Adjustment::default();
             let button = widgets::icon_toggle(ui, Icon::SunMedium, "Brightness and contrast", is_adjusted);
             Popup::menu(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
@@ -222,10 +227,12 @@ impl Canvas {
                     self.adjustment = Adjustment::default();
                 }
             });
-            if widgets::icon_button(ui, Icon::Maximize, "Fit the image (Ctrl+F)").clicked() {
+            if fits(ui, theme::ROW_HEIGHT)
+                && widgets::icon_button(ui, Icon::Maximize, "Fit the image (Ctrl+F)").clicked()
+            {
                 self.camera = Camera::Fit;
             }
-            if let Some(magnification) = self.magnification() {
+            if let Some(magnification) = self.magnification().filter(|_| fits(ui, 40.0)) {
                 ui.weak(format!("{:.0}%", magnification * 100.0));
             }
         });

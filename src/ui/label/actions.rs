@@ -25,7 +25,7 @@ pub const TOOLS: [(Tool, Icon, &str, Key); 3] = [
     (Tool::Landmarks, Icon::Waypoints, "Landmark tool", Key::P),
 ];
 
-type Flag = fn(&mut Flags) -> &mut bool;
+pub type Flag = fn(&mut Flags) -> &mut bool;
 
 pub const FLAGS: [(&str, Flag); 3] = [
     ("Difficult", |flags| &mut flags.difficult),
@@ -117,7 +117,7 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         .map(|action| action.menu(Menu::Edit)),
     );
     actions.extend(FLAGS.map(|(name, flag)| {
-        let is_set = has_selection && editor.selected().all(|object| *flag(&mut object.flags.clone()));
+        let is_set = has_selection && editor.all_selected_have(flag);
         let toggle = move |tab: &mut LabelTab, app: &AppContext| {
             let objects = tab.editor.with_selected(|object| *flag(&mut object.flags) = !is_set);
             app.edit(tab.editor.replace(app, format!("Flag: {name}"), objects));

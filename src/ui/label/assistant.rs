@@ -74,10 +74,11 @@ impl LabelTab {
             }
         };
         widgets::section_with(ui, "Proposals", controls, |ui| {
+            // The panel grows upwards, so what comes and goes stands above the buttons.
+            unfinished_ui(ui, app);
             if let Some(source) = source {
                 self.proposals_ui(ui, app, source);
             }
-            unfinished_ui(ui, app);
             training_ui(ui, app, source.is_some());
         });
     }
@@ -101,8 +102,12 @@ impl LabelTab {
                 ui.weak(if is_looking { "Looking…" } else { "None here" });
             }
             if let Some(score) = state.next_score(image, &self.editor.entry) {
-                let button = ui.add(Button::new(if count > 0 { "More" } else { "Show a guess" }).shortcut_text("M"));
-                run(button.on_hover_text(format!("The next proposal scores {score:.2}")), actions::ONE_MORE);
+                let advice = format!("Show the next proposal, which scores {score:.2} (M)");
+                let button = match count {
+                    0 => ui.add(Button::new("Show a guess").shortcut_text("M")).on_hover_text(advice),
+                    _ => widgets::icon_button(ui, Icon::Plus, &advice),
+                };
+                run(button, actions::ONE_MORE);
             }
         });
         let (mut score, mut is_automatic) = (state.least_score(), state.fixed_score.is_none());
@@ -134,7 +139,7 @@ impl LabelTab {
 
 /// A link to the images that are left out of training as unfinished, if there are any.
 pub fn unfinished_ui(ui: &mut Ui, app: &AppContext) {
-    // The image being worked on is not left yet, and a line that came and went with it would move the buttons.
+    // The image being worked on is not left yet.
     let open = app.tab == Tab::Label && app.workspace.current_entry().is_some_and(|entry| entry.is_unfinished());
     let count = app.workspace.summary().unfinished - usize::from(open);
     if count > 0 && ui.link(format!("Not trained on: {}", counted(count, "unfinished image"))).clicked() {

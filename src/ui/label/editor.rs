@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::actions::Flag;
 use super::gesture::Gesture;
 use super::picking::ClassChoice;
 use super::target::Target;
@@ -123,6 +124,10 @@ impl Editor {
     /// An object that was refused leaves its position in the selection, and does not count.
     pub fn has_selection(&self) -> bool {
         self.selected().next().is_some()
+    }
+
+    pub fn all_selected_have(&self, flag: Flag) -> bool {
+        self.selected().all(|object| *flag(&mut object.flags.clone()))
     }
 
     /// The selected object, if there is just one.

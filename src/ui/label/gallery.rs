@@ -15,7 +15,8 @@ use crate::ui::part::AppContext;
 use crate::ui::{Icon, canvas, theme, widgets};
 use crate::workspace::analysis::{Derived, Lane};
 
-const TILE_SIDE: f32 = 104.0;
+/// The largest of these at which all the crops fit is used, or else the first.
+const TILE_SIDES: [f32; 3] = [104.0, 150.0, 210.0];
 /// A crop is this many times as large as its box, to show what is around it.
 const CONTEXT: f64 = 1.25;
 
@@ -107,8 +108,14 @@ impl Gallery {
                 |_| (),
             );
         }
+        let room = ui.available_size() + ui.spacing().item_spacing;
+        let holds_all = |side: &f32| {
+            let tiles = (room / (Vec2::splat(*side) + ui.spacing().item_spacing)).floor();
+            (tiles.x * tiles.y) as usize >= crops.len()
+        };
+        let side = TILE_SIDES.into_iter().rfind(holds_all).unwrap_or(TILE_SIDES[0]);
         ui.push_id((class, order as u8), |ui| {
-            widgets::tile_grid(ui, crops.len(), Vec2::splat(TILE_SIDE), |ui, tile, size| {
+            widgets::tile_grid(ui, crops.len(), Vec2::splat(side), |ui, tile, size| {
                 self.tile_ui(ui, app, class, tile, crops[tile], size)
             });
         });

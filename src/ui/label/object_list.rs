@@ -109,7 +109,7 @@ impl LabelTab {
 
     fn flags_ui(&self, ui: &mut Ui, app: &AppContext) {
         for (name, flag) in FLAGS {
-            let mut is_set = self.editor.selected().all(|object| *flag(&mut object.flags.clone()));
+            let mut is_set = self.editor.all_selected_have(flag);
             if ui.checkbox(&mut is_set, RichText::new(name).size(12.0)).clicked() {
                 app.send(Command::Run(name));
             }

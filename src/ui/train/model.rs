@@ -42,7 +42,7 @@ impl Copier {
         if let Some((path, model)) = self.picker.poll(ctx, app).zip(app.workspace.training.model()) {
             let (detector, format) = (model.detector.clone(), self.format);
             let write = move |_: &_| write_copy(&detector, &path, format).map(|()| path);
-            self.writing = Some(app.workspace.jobs.spawn("Saving the model", write));
+            self.writing = Some(app.workspace.jobs.spawn_writing("Saving the model", write));
         }
         if let Some(path) =
             Job::take_finished(&mut self.writing).and_then(|path| app.workspace.messages.or_report(path))

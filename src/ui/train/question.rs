@@ -1,6 +1,6 @@
 //! Asks before a download, and after one that failed. It shows in any tab, since any can start training.
 
-use egui::{Align, Context, Layout, Ui};
+use egui::{Context, Ui};
 
 use super::hand_settings::backbone_name;
 use crate::ui::part::AppContext;
@@ -36,14 +36,12 @@ pub fn ui(ctx: &Context, app: &AppContext) {
 }
 
 fn buttons_ui(ui: &mut Ui, [likely, other]: [(Answer, &str); 2]) -> Option<Answer> {
-    ui.add_space(8.0);
-    let buttons = |ui: &mut Ui| {
+    widgets::button_row(ui, |ui| {
         let buttons = [
             (likely.0, widgets::primary_button(ui, likely.1)),
             (other.0, ui.button(other.1)),
             (Answer::Cancel, ui.button("Cancel")),
         ];
         buttons.into_iter().find_map(|(answer, button)| button.clicked().then_some(answer))
-    };
-    ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), buttons).inner).inner
+    })
 }

@@ -121,10 +121,15 @@ pub fn dialog(ctx: &Context, title: &str, width: f32, content: impl FnOnce(&mut 
     modal.backdrop_response.clicked() || !modal.should_close()
 }
 
-/// A dialog's last row: Cancel, and the button that does the deed. Both close it; returns whether the deed is wanted.
-pub fn dialog_buttons(ui: &mut Ui, deed: &str, enabled: bool) -> bool {
+/// A dialog's last row, laid out from right to left.
+pub fn button_row<R>(ui: &mut Ui, buttons: impl FnOnce(&mut Ui) -> R) -> R {
     ui.add_space(8.0);
-    let buttons = |ui: &mut Ui| {
+    ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), buttons).inner).inner
+}
+
+/// A [`button_row`] of Cancel and the button that does the deed. Both close it; returns whether the deed is wanted.
+pub fn dialog_buttons(ui: &mut Ui, deed: &str, enabled: bool) -> bool {
+    button_row(ui, |ui| {
         let button = ui.add_enabled_ui(enabled, |ui| super::primary_button(ui, deed)).inner;
         let is_on_top = ui.memory(|memory| memory.top_modal_layer()) == Some(ui.layer_id());
         let confirmed = button.on_hover_text("Ctrl+Enter").clicked()
@@ -133,6 +138,5 @@ pub fn dialog_buttons(ui: &mut Ui, deed: &str, enabled: bool) -> bool {
             ui.close();
         }
         confirmed
-    };
-    ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), buttons).inner).inner
+    })
 }

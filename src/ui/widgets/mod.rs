@@ -9,7 +9,9 @@ mod text;
 
 pub use buttons::{chip, icon_button, icon_text, icon_toggle, list_row, primary_button, segmented};
 pub use finder::{Finder, Found, Outcome};
-pub use layout::{card, central_panel, dialog, dialog_buttons, panel_frame, property, section, section_with};
+pub use layout::{
+    button_row, card, central_panel, dialog, dialog_buttons, panel_frame, property, section, section_with,
+};
 pub use layout::{side_panel, slider, tile_grid, toolbar};
 pub use path_picker::{PathPicker, Pick};
 pub use text::{count, counted, empty_state, hint, key_cap, meter, notice, search_field, stat, swatch};

@@ -1,0 +1,129 @@
+//! The parts of the window, and where each goes.
+
+use egui::{Context, Ui};
+
+use super::actions::{Action, Menu};
+use super::browser::Browser;
+use super::canvas::Canvas;
+use super::chrome::{self, Chrome};
+use super::evaluate::EvaluateTab;
+use super::files::Files;
+use super::inspect::InspectTab;
+use super::label::LabelTab;
+use super::learn::LearnTab;
+use super::part::{AppContext, Part, Surround, Tab, TabUi};
+use super::train::TrainTab;
+use crate::workspace::Jobs;
+
+pub struct Parts {
+    pub(super) files: Files,
+    chrome: Chrome,
+    pub browser: Browser,
+    pub canvas: Canvas,
+    pub label: LabelTab,
+    pub inspect: InspectTab,
+    pub evaluate: EvaluateTab,
+    pub train: TrainTab,
+    pub learn: LearnTab,
+}
+
+impl Parts {
+    pub(super) fn new(ctx: &Context, jobs: &Jobs) -> Self {
+        Self {
+            files: Files::default(),
+            chrome: Chrome::default(),
+            browser: Browser::default(),
+            canvas: Canvas::new(ctx.clone(), jobs.clone()),
+            label: LabelTab::default(),
+            inspect: InspectTab::default(),
+            evaluate: EvaluateTab::default(),
+            train: TrainTab::default(),
+            learn: LearnTab::default(),
+        }
+    }
+
+    /// Each part with the name of its entry in the settings file.
+    pub(super) fn all(&mut self) -> [(&'static str, &mut dyn Part); 9] {
+        [
+            ("files", &mut self.files),
+            ("window", &mut self.chrome),
+            ("images", &mut self.browser),
+            ("canvas", &mut self.canvas),
+            ("label", &mut self.label),
+            ("inspect", &mut self.inspect),
+            ("evaluate", &mut self.evaluate),
+            ("train", &mut self.train),
+            ("learn", &mut self.learn),
+        ]
+    }
+
+    /// The action table, in the order of the menus.
+    pub(super) fn actions(&mut self, app: &AppContext) -> Vec<Action<Self>> {
+        fn rows<P: Part + 'static>(
+            parts: &mut Parts,
+            app: &AppContext,
+            part: fn(&mut Parts) -> &mut P,
+        ) -> Vec<Action<Parts>> {
+            let mut rows: Vec<_> = part(parts).actions(app).into_iter().map(|action| action.lift(part)).collect();
+            for menu in Menu::ALL {
+                rows.iter_mut().filter(|row| row.menu == Some(menu)).take(1).for_each(|row| row.starts_group = true);
+            }
+            rows
+        }
+        let tables = [
+            rows(self, app, |parts| &mut parts.files),
+            rows(self, app, |parts| &mut parts.chrome),
+            rows(self, app, |parts| &mut parts.browser),
+            rows(self, app, |parts| &mut parts.canvas),
+            rows(self, app, |parts| &mut parts.label),
+            rows(self, app, |parts| &mut parts.inspect),
+            rows(self, app, |parts| &mut parts.evaluate),
+            rows(self, app, |parts| &mut parts.train),
+            rows(self, app, |parts| &mut parts.learn),
+        ];
+        tables.into_iter().flatten().collect()
+    }
+
+    fn tab(&mut self, tab: Tab) -> (&mut dyn TabUi, &mut Canvas) {
+        let content: &mut dyn TabUi = match tab {
+            Tab::Label => &mut self.label,
+            Tab::Inspect => &mut self.inspect,
+            Tab::Evaluate => &mut self.evaluate,
+            Tab::Train => &mut self.train,
+            Tab::Learn => &mut self.learn,
+        };
+        (content, &mut self.canvas)
+    }
+}
+
+pub(super) fn window_ui(ui: &mut Ui, parts: &mut Parts, app: &AppContext) {
+    let surround = parts.tab(app.tab).0.surround();
+    let actions = parts.actions(app);
+    let mut chosen = None;
+    let last_hint = app.requests.hint.take();
+    if surround != Surround::Nothing {
+        chosen = chrome::top_bar_ui(ui, app, &actions, parts.files.title());
+        chrome::status_line_ui(ui, &app.workspace.jobs, &last_hint, |ui| {
+            parts.all().into_iter().for_each(|(_, part)| part.status_ui(ui, app));
+        });
+    }
+    let lacks_dataset = app.workspace.current().is_none() && app.tab != Tab::Learn;
+    if surround == Surround::ImageList && !lacks_dataset {
+        parts.browser.ui(ui, app);
+    }
+    parts.canvas.upcoming = parts.browser.upcoming(app.workspace);
+    parts.canvas.is_waiting = false;
+    if lacks_dataset {
+        parts.files.welcome_ui(ui, app);
+    } else {
+        let (content, canvas) = parts.tab(app.tab);
+        ui.push_id(app.tab, |ui| content.ui(ui, app, canvas));
+    }
+    if let Some(row) = parts.chrome.dialogs_ui(ui, &actions, app.tab).or(chosen) {
+        (actions[row].run)(parts, app);
+        ui.request_repaint();
+    }
+    if *app.requests.hint.borrow() != last_hint {
+        ui.request_repaint();
+    }
+}
