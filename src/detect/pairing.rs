@@ -1,4 +1,13 @@
 //! Pairs a model's classes with a dataset's by name.
+//!
+//! ```
+//! use lookonce::dataset::Class;
+//! use lookonce::detect::pairing::Pairing;
+//!
+//! let pairing = Pairing::by_name(&["kite", "Sofa"].map(Class::named), &["couch"].map(Class::named));
+//! assert_eq!(pairing.dataset_class(1), Some(0));
+//! assert_eq!(pairing.only_in_model(), ["kite"]);
+//! ```
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -70,6 +79,7 @@ impl Pairing {
         self.joint_of_model[model_class]
     }
 
+    /// The partner of a model's class, if it has one.
     pub fn dataset_class(&self, model_class: ClassIndex) -> Option<ClassIndex> {
         Some(self.joint_class(model_class)).filter(|class| *class < self.dataset_classes)
     }

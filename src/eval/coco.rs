@@ -37,11 +37,16 @@ pub struct Summary {
     pub over_cap: usize,
 }
 
+/// One class's share of a [`Summary`], over objects of all sizes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ClassSummary {
+    /// AP, averaged over the ten thresholds.
     pub ap: f64,
+    /// AP at the threshold 0.5.
     pub ap50: f64,
+    /// AP at the threshold 0.75.
     pub ap75: f64,
+    /// The recall with every scored detection, averaged over the ten thresholds.
     pub ar: f64,
 }
 
@@ -49,7 +54,7 @@ impl Summary {
     /// Scores landmarks if the rules' protocol is that for keypoints, and otherwise boxes.
     pub fn of(cases: &[Case], classes: usize, rules: &Rules) -> Self {
         let keypoints = rules.protocol == Protocol::CocoKeypoints;
-        let rules = &Rules { protocol: if keypoints { rules.protocol } else { Protocol::Coco }, ..rules.clone() };
+        let rules = &rules.for_summary();
         let match_images = |cases: &[Case]| {
             let mut tallies = vec![Tally::default(); classes];
             cases.iter().for_each(|case| match_image(case, rules, &mut tallies));

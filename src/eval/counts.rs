@@ -5,23 +5,28 @@ use serde::Serialize;
 /// True positives, false positives and misses at one confidence threshold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Counts {
+    /// Detections that found a label.
     #[serde(rename = "tp")]
     pub true_positives: usize,
+    /// Detections that found none, or one that was already found.
     #[serde(rename = "fp")]
     pub false_positives: usize,
+    /// Labels that nothing found.
     #[serde(rename = "fn")]
     pub false_negatives: usize,
 }
 
 impl Counts {
-    pub fn new(true_positives: usize, false_positives: usize, labels: usize) -> Self {
+    pub(super) fn new(true_positives: usize, false_positives: usize, labels: usize) -> Self {
         Self { true_positives, false_positives, false_negatives: labels - true_positives }
     }
 
+    /// The labels that count, found or not.
     pub fn labels(&self) -> usize {
         self.true_positives + self.false_negatives
     }
 
+    /// The detections that count, right or not.
     pub fn detections(&self) -> usize {
         self.true_positives + self.false_positives
     }

@@ -49,16 +49,22 @@ pub(super) fn mean_height(envelope: &[f64], labels: usize, recalls: impl Iterato
 /// One detection in a class's ranking.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ranked {
+    /// Its score after NMS.
     pub score: f64,
+    /// Its image's position on the [`Scoreboard`](super::Scoreboard).
     pub image: u32,
     /// Its position among the image's detections.
     pub detection: u32,
+    /// Whether it is a true positive.
     pub hit: bool,
 }
 
+/// Where a curve stands once the detections down to some score are counted.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CurvePoint {
+    /// The share of the labels that they find.
     pub recall: f64,
+    /// The share of them that are right.
     pub precision: f64,
     /// The confidence threshold that leads to this point.
     pub score: f64,
@@ -83,10 +89,12 @@ impl Curve {
         curve
     }
 
+    /// The detections that count, best first.
     pub fn ranked(&self) -> &[Ranked] {
         &self.ranked
     }
 
+    /// How many labels there are to find.
     pub fn labels(&self) -> usize {
         self.labels
     }
@@ -96,6 +104,7 @@ impl Curve {
         self.average_precision
     }
 
+    /// The counts over the detections that score at least `confidence`.
     pub fn counts(&self, confidence: f64) -> Counts {
         let shown = self.ranked.partition_point(|entry| entry.score >= confidence);
         let hits = self.hits.partition_point(|rank| (*rank as usize) < shown);

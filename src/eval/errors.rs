@@ -15,17 +15,25 @@ use crate::dataset::{ClassIndex, Detection};
 const BACKGROUND_IOU: f64 = 0.1;
 const DETECTIONS_PER_IMAGE: usize = 100;
 
+/// What is wrong with a false positive, or a label that is missed outright.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ErrorKind {
+    /// It would match a label of another class.
     Class,
+    /// It overlaps a label of its class by 0.1 or more, but too little to match.
     Location,
+    /// It overlaps only a label of another class, and too little to match.
     Both,
+    /// It would match a label that a better detection has found.
     Duplicate,
+    /// It overlaps no label by more than 0.1.
     Background,
+    /// A label that no detection finds, even with its class or box put right.
     Missed,
 }
 
 impl ErrorKind {
+    /// In TIDE's order.
     pub const ALL: [Self; 6] =
         [Self::Class, Self::Location, Self::Both, Self::Duplicate, Self::Background, Self::Missed];
 
@@ -34,10 +42,12 @@ impl ErrorKind {
         ["Cls", "Loc", "Both", "Dupe", "Bkg", "Miss"][self as usize]
     }
 
+    /// A name in plain words.
     pub fn name(self) -> &'static str {
         ["Wrong class", "Poor box", "Class and box", "Duplicate", "Background", "Missed"][self as usize]
     }
 
+    /// A sentence, without its full stop, that says what it means.
     pub fn explanation(self) -> &'static str {
         match self {
             Self::Class => "The box is right but the class is wrong",
@@ -53,12 +63,17 @@ impl ErrorKind {
 /// One error. `detection` and `label` are positions within the case.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mistake {
+    /// What went wrong.
     pub kind: ErrorKind,
+    /// The position of its image among the cases.
     pub case: u32,
+    /// The false positive, unless the error is a miss.
     pub detection: Option<u32>,
+    /// The label that it is about, unless it is on the background.
     pub label: Option<u32>,
 }
 
+/// Every error of a set of detections, and what each kind costs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ErrorBreakdown {
     /// By case, and within one by falling score, with the misses last.

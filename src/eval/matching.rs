@@ -38,15 +38,21 @@ impl Verdict {
     }
 }
 
+/// A detection once it has been matched.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ScoredDetection {
+    /// The class that it claims.
     pub class: ClassIndex,
+    /// Its score after NMS.
     pub score: f64,
+    /// Whether it was right.
     pub verdict: Verdict,
 }
 
+/// A label once it has been matched.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ScoredLabel {
+    /// The class that it was given.
     pub class: ClassIndex,
     /// A crowd, a difficult object, or one that the protocol cannot measure.
     pub ignored: bool,
@@ -66,6 +72,7 @@ pub struct ImageScore {
 }
 
 impl ImageScore {
+    /// Lets each detection in turn, the best first, take a label by the rules.
     pub fn new(case: Case, rules: &Rules) -> Self {
         let targets = Target::all(case.objects, rules.protocol);
         let unjudged = |detection: &Detection| ScoredDetection {

@@ -18,8 +18,10 @@ pub enum Protocol {
 }
 
 impl Protocol {
+    /// In the order of a menu.
     pub const ALL: [Self; 4] = [Self::Voc, Self::Voc07, Self::Coco, Self::CocoKeypoints];
 
+    /// A name for menus and reports.
     pub fn name(self) -> &'static str {
         match self {
             Self::Voc => "VOC all-point",
@@ -29,6 +31,7 @@ impl Protocol {
         }
     }
 
+    /// Whether a detection takes the closest label that is free, and their number is capped.
     pub fn is_coco(self) -> bool {
         matches!(self, Self::Coco | Self::CocoKeypoints)
     }
@@ -38,6 +41,7 @@ impl Protocol {
         if self == Self::CocoKeypoints { "OKS" } else { "IoU" }
     }
 
+    /// How it measures the area under the curve.
     pub fn interpolation(self) -> Interpolation {
         match self {
             Self::Voc => Interpolation::AllPoints,
@@ -51,6 +55,7 @@ impl Protocol {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Rules {
+    /// How overlap and AP are measured.
     pub protocol: Protocol,
     /// The least IoU, or OKS, of a match. COCO's summary has its own ten thresholds.
     pub iou: f64,
@@ -89,7 +94,12 @@ impl Rules {
 
     /// What to print beside a figure averaged over COCO's ten thresholds.
     pub fn describe_summary(&self) -> String {
-        let protocol = if self.protocol.is_coco() { self.protocol } else { Protocol::Coco };
+        let protocol = self.for_summary().protocol;
         format!("{}, {} 0.50–0.95", protocol.name(), protocol.overlap_name())
+    }
+
+    /// The rules of COCO's summary: these, or its own for boxes if these are VOC's.
+    pub(crate) fn for_summary(&self) -> Self {
+        Self { protocol: if self.protocol.is_coco() { self.protocol } else { Protocol::Coco }, ..self.clone() }
     }
 }

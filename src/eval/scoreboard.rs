@@ -69,10 +69,12 @@ impl Scoreboard {
         shares
     }
 
+    /// The rules that its images are matched by.
     pub fn rules(&self) -> &Rules {
         &self.rules
     }
 
+    /// The matches of one image, if it is scored.
     pub fn image(&self, image: ImageIndex) -> Option<&ImageScore> {
         self.images.get(image)?.as_deref()
     }

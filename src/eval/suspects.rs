@@ -10,6 +10,7 @@ const LEAST_SUSPICION: f64 = 0.2;
 /// Boxes that overlap less than this are about different objects.
 const RELATED_IOU: f64 = 0.2;
 
+/// Why a label, or the lack of one, is suspect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Doubt {
     /// A confident detection where nothing is labelled.
@@ -23,6 +24,7 @@ pub enum Doubt {
 }
 
 impl Doubt {
+    /// A name in plain words.
     pub fn name(self) -> &'static str {
         match self {
             Self::Unlabelled => "Missing label",
@@ -33,12 +35,16 @@ impl Doubt {
     }
 }
 
-/// `label` and `detection` are positions within the case.
+/// One disagreement. `label` and `detection` are positions within the case.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Suspect {
+    /// What seems to be wrong.
     pub doubt: Doubt,
+    /// The position of its image among the cases.
     pub case: usize,
+    /// The label in doubt, unless the doubt is that one is missing.
     pub label: Option<usize>,
+    /// The detection that disagrees, unless the doubt is that there is none.
     pub detection: Option<usize>,
     /// From 0 to 1. It orders the queue, and is not a probability.
     pub suspicion: f64,

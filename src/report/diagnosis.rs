@@ -14,6 +14,7 @@ const ATTEMPT_OVERLAP: f64 = 0.1;
 /// What happened to a label.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Diagnosis {
+    /// A detection over the confidence threshold matches it.
     Found(Attempt),
     /// A crowd or a difficult object, which counts neither way.
     Ignored,
@@ -23,21 +24,27 @@ pub enum Diagnosis {
     OverLimit(Attempt),
     /// The candidate that fits it fits another label better.
     Claimed(Attempt),
+    /// A detection of another class fits it.
     WrongClass(Attempt),
+    /// A candidate fits it, but scores under the confidence threshold.
     LowScore(Attempt),
+    /// A candidate of its class overlaps it, but too little to match.
     PoorOverlap(Attempt),
+    /// No candidate of its class comes near it.
     NoCandidate,
 }
 
 /// The candidate that best explains a diagnosis.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Attempt {
+    /// Its position among the image's candidates.
     pub candidate: usize,
     /// With the label, as the protocol measures it.
     pub overlap: f64,
 }
 
 impl Diagnosis {
+    /// The candidate that it is about, if there is one.
     pub fn attempt(&self) -> Option<Attempt> {
         use Diagnosis::*;
         match *self {
@@ -47,6 +54,7 @@ impl Diagnosis {
         }
     }
 
+    /// A name in plain words.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Found(_) => "Found",
@@ -67,6 +75,7 @@ impl Diagnosis {
 pub struct Trace {
     /// In the joint classes, with their scores from before NMS.
     pub candidates: Vec<Detection>,
+    /// What NMS made of each candidate.
     pub outcome: Outcome,
     /// Its detections are the candidates in `outcome.kept`.
     pub score: ImageScore,
@@ -176,8 +185,11 @@ pub fn recovering_tolerance(raw: Case, label: usize, pairing: &Pairing, settings
 /// A label and the candidate that NMS should have kept for it, or should have dropped.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NmsMistake {
+    /// The position of its image among the cases.
     pub case: usize,
+    /// A position among the case's labels.
     pub label: usize,
+    /// A position among the case's candidates.
     pub candidate: usize,
     /// The candidate's overlap with the box that suppressed it, or that found the label first.
     pub overlap: f64,

@@ -8,15 +8,18 @@ use crate::dataset::{Dataset, Detection, ImageIndex};
 use crate::detect::pairing::Pairing;
 use crate::eval::coco::{ClassSummary, Summary};
 use crate::eval::errors::ErrorBreakdown;
-use crate::eval::{Case, ConfusionMatrix, Counts, Presence, Scoreboard, mean};
+use crate::eval::{Case, ConfusionMatrix, Counts, Presence, Scoreboard, is_scorable, mean};
 
 /// What is scored, and how.
 #[derive(Clone, Copy)]
 pub struct Evaluation<'a> {
     /// The name of the model or the predictions file.
     pub source: &'a str,
+    /// The labels, and the images for the crops of a report.
     pub dataset: &'a Dataset,
+    /// The source's classes, paired with the dataset's.
     pub pairing: &'a Pairing,
+    /// The thresholds. NMS has been applied already, and is only reported.
     pub settings: &'a Settings,
     /// The images to score, in [`tie_order`](crate::eval::tie_order).
     pub images: &'a [ImageIndex],
@@ -33,17 +36,21 @@ pub enum Detail {
     Errors,
 }
 
+/// All that an [`Evaluation`] finds.
 pub struct Figures {
+    /// The mean over the classes that have labels, if any has.
     pub mean_average_precision: Option<f64>,
     /// The protocol and thresholds that the APs belong to.
     pub measure: String,
     /// One for each of the dataset's classes.
     pub classes: Vec<ClassFigures>,
+    /// The counts at the confidence threshold, over the dataset's classes.
     pub totals: Counts,
     /// Under the COCO protocols.
     pub summary: Option<Summary>,
     /// Over the joint classes.
     pub matrix: ConfusionMatrix,
+    /// With [`Detail::Errors`].
     pub errors: Option<ErrorBreakdown>,
     /// Left for the caller to fill in, since it needs the candidates.
     pub sweep: Option<Sweep>,
@@ -52,16 +59,21 @@ pub struct Figures {
     pub(super) board: Scoreboard,
 }
 
+/// One class's share of the [`Figures`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClassFigures {
+    /// `None` for a class without labels.
     pub average_precision: Option<f64>,
+    /// Under the COCO protocols.
     pub coco: Option<ClassSummary>,
+    /// Of boxes, at the confidence threshold.
     pub counts: Counts,
+    /// Of images, at the confidence threshold.
     pub presence: Presence,
 }
 
 impl<'a> Evaluation<'a> {
-    pub fn cases(&self) -> Vec<Case<'a>> {
+    pub(super) fn cases(&self) -> Vec<Case<'a>> {
         let case = |image: &ImageIndex| Case {
             objects: &self.dataset.images[*image].objects,
             detections: &self.detections[*image],
@@ -117,9 +129,15 @@ impl<'a> Evaluation<'a> {
 
     fn notes(&self, board: &Scoreboard, over_cap: usize) -> Vec<String> {
         let mut notes = Vec::new();
-        let unlabelled = self.dataset.images.len() - self.dataset.labelled().count();
+        let unlabelled = self.dataset.images.iter().filter(|image| !is_scorable(image)).count();
         if unlabelled > 0 {
             notes.push(format!("Images left out because they have no readable labels: {unlabelled}."));
+        }
+        let unfinished = self.images.iter().filter(|image| self.dataset.images[**image].is_unfinished()).count();
+        if unfinished > 0 {
+            notes.push(format!(
+                "Images that are scored although they are unfinished, and may lack labels: {unfinished}."
+            ));
         }
         let names = self.pairing.names();
         let mut unreachable = self.pairing.only_in_dataset();

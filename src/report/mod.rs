@@ -1,4 +1,27 @@
 //! What follows from putting NMS and scoring together: figures, explanations, sweeps, and pages made without a display.
+//!
+//! [`Evaluation`] gives what `lookonce eval` prints and writes. [`diagnosis`] tells why each label was found or
+//! missed, and [`sweep`] finds the best thresholds:
+//!
+//! ```
+//! use lookonce::dataset::{Class, Detection, Object};
+//! use lookonce::detect::pairing::Pairing;
+//! use lookonce::eval::Case;
+//! use lookonce::geometry::Rect;
+//! use lookonce::report::{Settings, diagnosis::Trace, sweep::Sweep};
+//!
+//! // Two cats, so close that their boxes have an IoU of 0.6.
+//! let rects = [0.0, 25.0].map(|x| Rect::from_xywh(x, 0.0, 100.0, 100.0));
+//! let objects = rects.map(|rect| Object::boxed(0, rect));
+//! let candidates = rects.map(|rect| Detection { score: 0.9, rect, ..Detection::default() });
+//! let (case, classes) = (Case { objects: &objects, detections: &candidates }, [Class::named("cat")]);
+//! let (pairing, settings) = (Pairing::by_name(&classes, &classes), Settings::default());
+//!
+//! assert_eq!(Trace::new(case, &pairing, &settings).diagnoses[1].name(), "Suppressed");
+//! let sweep = Sweep::of(&[case], &pairing, &settings, &Default::default())?;
+//! assert_eq!(sweep.best_ap(None).map(|best| best.nms), Some(0.6));
+//! # Ok::<(), lookonce::Error>(())
+//! ```
 
 pub mod diagnosis;
 pub mod sweep;

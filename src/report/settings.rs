@@ -8,6 +8,7 @@ use crate::eval::{Case, DEFAULT_CONFIDENCE, ImageScore, Rules};
 pub struct Settings {
     /// Its classes are those of the [`Pairing`]'s joint table.
     pub nms: NmsSettings,
+    /// What makes a detection right.
     pub rules: Rules,
     /// Decides what is drawn and counted, but not AP.
     pub confidence: f64,

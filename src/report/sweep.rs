@@ -36,15 +36,20 @@ pub struct Sweep {
 /// The NMS tolerance with the highest AP.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct BestAp {
+    /// The IoU threshold, or the sigma of Gaussian Soft-NMS.
     pub nms: f64,
+    /// The AP there, or for all classes the mAP.
     pub ap: f64,
 }
 
 /// The pair of thresholds with the highest F1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct BestF1 {
+    /// The IoU threshold, or the sigma of Gaussian Soft-NMS.
     pub nms: f64,
+    /// The least score that is counted.
     pub confidence: f64,
+    /// The F1 there.
     pub f1: f64,
 }
 
@@ -82,15 +87,18 @@ impl Sweep {
         mean(self.classes(class, nms_step).iter().filter_map(|scores| scores.average_precision))
     }
 
+    /// The F1 at an NMS and a confidence [`threshold`].
     pub fn f1(&self, class: Option<ClassIndex>, nms_step: usize, confidence_step: usize) -> Option<f64> {
         self.classes(class, nms_step).iter().map(|scores| scores.counts[confidence_step]).sum::<Counts>().f1()
     }
 
+    /// Of equally good tolerances, the nearest to the one in force. `None` without labels.
     pub fn best_ap(&self, class: Option<ClassIndex>) -> Option<BestAp> {
         let at = |step| Some(BestAp { nms: threshold(step), ap: self.average_precision(class, step)? });
         self.steps_by_rising_preference().filter_map(at).max_by(|a, b| a.ap.total_cmp(&b.ap))
     }
 
+    /// Ties go as in [`best_ap`](Self::best_ap). `None` if nothing is ever found.
     pub fn best_f1(&self, class: Option<ClassIndex>) -> Option<BestF1> {
         let cells =
             self.steps_by_rising_preference().flat_map(|nms| (0..STEPS).map(move |confidence| (nms, confidence)));

@@ -2,6 +2,14 @@
 //!
 //! Cars, pedestrians and motorcycles are labelled, each with four landmarks. Bicycles, riders, shop dummies and
 //! street furniture are not, and are there to be mistaken for them.
+//!
+//! ```
+//! use lookonce::scenes;
+//!
+//! let scene = scenes::scene(1, 0);
+//! assert_eq!(scene, scenes::scene(1, 0));
+//! assert!(scene.objects.iter().all(|object| object.landmarks.len() == 4));
+//! ```
 
 mod building;
 mod car;
@@ -30,17 +38,17 @@ use crate::support::{Progress, Result};
 use dice::Dice;
 use street::Street;
 
+/// Someone on foot.
 pub const PEDESTRIAN: ClassIndex = 0;
+/// Any of seven body styles, from a city car to a van.
 pub const CAR: ClassIndex = 1;
+/// A motorcycle or scooter, with its rider if it has one.
 pub const MOTORCYCLE: ClassIndex = 2;
 
 /// The size of every scene.
 pub const SIZE: PixelSize = PixelSize::new(768, 576);
 const WIDTH: f32 = SIZE.width as f32;
 const HEIGHT: f32 = SIZE.height as f32;
-
-/// Grows whenever a seed comes to give another picture, so that a cache of scenes can tell it is stale.
-pub const EDITION: u32 = 1;
 
 /// The series that the window shows. No built-in model is trained on it.
 const SHOWCASE_SERIES: u32 = u32::MAX;
@@ -50,15 +58,18 @@ const SHOWCASE_LENGTH: u32 = 40;
 /// A picture and its labels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
+    /// [`SIZE`] large.
     pub pixels: RgbImage,
     /// Nearest first.
     pub objects: Vec<Object>,
 }
 
 /// One object alone on a transparent ground, which it fills to the edges.
+#[doc(hidden)]
 pub struct Cutout {
     /// With premultiplied alpha.
     pub pixels: RgbaImage,
+    /// In pixels of the cutout.
     pub landmarks: Vec<Landmark>,
 }
 
@@ -96,17 +107,20 @@ pub fn scene(series: u32, index: u32) -> Scene {
 }
 
 /// A scene of the built-in sample. The first has a pedestrian before a car, both in one cell.
+#[doc(hidden)]
 pub fn showcase_scene(index: u32) -> Scene {
     scene(SHOWCASE_SERIES, SHOWCASE_START + index)
 }
 
 /// A street at noon with nothing in it, twice as wide and high as a scene so that it bears a closer look.
+#[doc(hidden)]
 pub fn empty_street(seed: u64) -> RgbImage {
     let mut dice = Dice::new(seed);
     without_alpha(&painted(&Street::new(&mut dice, light::NOON), &mut dice, 2))
 }
 
 /// An object of a class at noon, facing right.
+#[doc(hidden)]
 pub fn cutout(class: ClassIndex, seed: u64, pixels_per_metre: f32) -> Cutout {
     let mut dice = Dice::new(seed);
     let figure = match class {
@@ -132,6 +146,7 @@ pub fn write_dataset(folder: &Path, count: u32, series: u32, progress: &Progress
 }
 
 /// As [`write_dataset`], for the built-in sample.
+#[doc(hidden)]
 pub fn showcase(folder: &Path, progress: &Progress) -> Result<Dataset> {
     write_scenes(folder, SHOWCASE_LENGTH, progress, |index| {
         (format!("street-{:02}.png", index + 1), showcase_scene(index))

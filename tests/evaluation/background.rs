@@ -131,6 +131,16 @@ fn images_that_a_model_learned_from_are_held_out_unless_there_are_no_others() {
 }
 
 #[test]
+fn an_unfinished_image_is_scored_only_if_it_has_labels() {
+    let folder = tempdir().unwrap();
+    let mut dataset = with_pets(folder.path()).dataset().clone();
+    dataset.images.iter_mut().for_each(|image| Arc::make_mut(image).unfinished = true);
+    Arc::make_mut(&mut dataset.images[1]).objects.clear();
+    let (images, coverage) = Scope::default().select(&dataset, |_| false);
+    assert_eq!((images, coverage.unlabelled), (vec![0], 1));
+}
+
+#[test]
 fn galleries_hold_what_their_figures_count() {
     let folder = tempdir().unwrap();
     let mut workspace = with_pets(folder.path());

@@ -26,6 +26,7 @@ use decisions::Decisions;
 /// What became of one candidate.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fate {
+    /// Whether it was kept, and if not why.
     pub status: Status,
     /// The score afterwards. Only Soft-NMS changes it.
     pub score: f64,
@@ -33,15 +34,19 @@ pub struct Fate {
     pub rival: Option<Rival>,
 }
 
+/// Whether a candidate became a detection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Status {
+    /// It is a detection.
     #[default]
     Kept,
+    /// It lost to its [`Rival`].
     Suppressed,
     /// It would have been kept, but the image already had its most detections.
     OverLimit,
 }
 
+/// The kept box that a candidate lost to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rival {
     /// A position in the list of candidates.

@@ -26,8 +26,10 @@ pub enum Method {
 }
 
 impl Method {
+    /// In the order of a menu.
     pub const ALL: [Self; 5] = [Self::Greedy, Self::SoftLinear, Self::SoftGaussian, Self::Diou, Self::Off];
 
+    /// A name for menus and reports.
     pub fn name(self) -> &'static str {
         match self {
             Self::Greedy => "Greedy",
@@ -43,6 +45,7 @@ impl Method {
         if self == Self::SoftGaussian { "NMS sigma" } else { "NMS IoU" }
     }
 
+    /// Whether it lowers scores, and drops a box only once its score is next to nothing.
     pub fn is_soft(self) -> bool {
         matches!(self, Self::SoftLinear | Self::SoftGaussian)
     }
@@ -57,9 +60,11 @@ impl Method {
     }
 }
 
+/// All that decides what NMS keeps. The default is greedy, per class, at an IoU of 0.45.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct NmsSettings {
+    /// The kind of NMS.
     pub method: Method,
     /// A box is suppressed when its overlap with a kept one is strictly greater than this.
     pub iou: f64,
@@ -90,6 +95,7 @@ impl NmsSettings {
     /// Soft-NMS drops a box once it has lowered its score to this.
     pub const SOFT_FLOOR: f64 = 0.001;
 
+    /// The class's own threshold, or else the general one.
     pub fn threshold(&self, class: ClassIndex) -> f64 {
         self.class_iou.get(&class).copied().unwrap_or(self.iou)
     }

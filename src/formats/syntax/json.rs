@@ -12,7 +12,7 @@ use super::{Flaw, Parse, content_start};
 
 /// How much of a long list one thread reads at a time.
 const STRETCH_BYTES: usize = 256 << 10;
-const STRETCHES_PER_THREAD: usize = 8;
+const STRETCHES_PER_THREAD: usize = 4;
 
 /// What Python writes for numbers that JSON has no form for.
 const NOT_NUMBERS: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
@@ -128,27 +128,45 @@ pub fn items<'a, T: Deserialize<'a> + Send>(
     mut visit: impl FnMut(usize, Parse<T>),
 ) -> Parse<Range<usize>> {
     let mut at = expect(text, start, b'[')?;
-    // The first stretch is read alone, so that a short list costs no threads.
-    let mut width = 1;
+    let mut batch = Vec::new();
     while byte_at(text, at) != Some(b']') {
-        // A guess may fall inside a string or another list. It counts only if the stretch before it stops right there.
-        let mut bounds = vec![at];
-        for _ in 0..width {
-            bounds.push(guess_item_start(text, bounds[bounds.len() - 1] + STRETCH_BYTES));
+        if batch.is_empty() {
+            // The first stretch is read alone, so that a short list costs no threads.
+            batch = guess_stretches(text, at, 1);
         }
-        let mut guessed: Vec<Option<Parse<Stretch<T>>>> = Vec::new();
-        if width > 1 {
-            guessed = bounds.par_windows(2).map(|pair| Some(read_stretch(text, pair[0], pair[1], true))).collect();
-        }
-        for (index, pair) in bounds.windows(2).enumerate() {
-            let ready = guessed.get_mut(index).and_then(Option::take).and_then(Result::ok).filter(|_| pair[0] == at);
-            let stretch = ready.map_or_else(|| read_stretch(text, at, pair[1], false), Ok)?;
-            stretch.items.into_iter().for_each(|(start, item)| visit(start, item));
-            at = stretch.next;
-        }
-        width = rayon::current_num_threads() * STRETCHES_PER_THREAD;
+        let is_last = |guess: &Guess<T>| guess.read.as_ref().is_some_and(|read| byte_at(text, read.next) == Some(b']'));
+        let more = batch.last().filter(|_| !batch.iter().any(is_last)).map(|guess| guess.span.end);
+        let current = std::mem::take(&mut batch);
+        // The next batch is read while this one is visited.
+        rayon::in_place_scope(|scope| {
+            if let Some(from) = more {
+                let (batch, count) = (&mut batch, rayon::current_num_threads() * STRETCHES_PER_THREAD);
+                scope.spawn(move |_| *batch = guess_stretches(text, from, count));
+            }
+            for Guess { span, read } in current {
+                let stretch =
+                    read.filter(|_| span.start == at).map_or_else(|| read_stretch(text, at, span.end, false), Ok)?;
+                stretch.items.into_iter().for_each(|(start, item)| visit(start, item));
+                at = stretch.next;
+            }
+            Ok(())
+        })?;
     }
     Ok(start..at + 1)
+}
+
+/// A part of a list whose start may fall inside a string or another list. It counts only if the part before it stops
+/// right there.
+struct Guess<T> {
+    span: Range<usize>,
+    read: Option<Stretch<T>>,
+}
+
+fn guess_stretches<'a, T: Deserialize<'a> + Send>(text: &'a str, from: usize, count: usize) -> Vec<Guess<T>> {
+    let bounds = std::iter::successors(Some(from), |start| Some(guess_item_start(text, start + STRETCH_BYTES)));
+    let guess =
+        |pair: &[usize]| Guess { span: pair[0]..pair[1], read: read_stretch(text, pair[0], pair[1], true).ok() };
+    Vec::from_iter(bounds.take(count + 1)).par_windows(2).map(guess).collect()
 }
 
 struct Stretch<T> {

@@ -74,7 +74,8 @@ impl Evaluation<'_> {
         let Settings { rules, nms, confidence } = self.settings;
         let against_nms = figures.sweep.as_ref().and_then(|sweep| {
             let (best, name) = (sweep.best_ap(None)?, nms.method.tolerance_name());
-            let mut caption = format!("The best mAP is {:.3}, at {name} {:.2}.", best.ap, best.nms);
+            let mut caption =
+                format!("{}. The best mAP is {:.3}, at {name} {:.2}.", rules.describe(), best.ap, best.nms);
             caption.extend(sweep.best_f1(None).map(|best| {
                 format!(" The best F1 is {:.3}, at {:.2} and confidence {:.2}.", best.f1, best.nms, best.confidence)
             }));

@@ -16,22 +16,22 @@ pub struct ConfusionPage {
 
 impl ConfusionPage {
     pub fn ui(&mut self, ui: &mut Ui, desk: &mut Desk, results: &Results) {
+        let frame = egui::Frame::new().inner_margin(Margin { right: 10, ..Margin::ZERO });
+        let pairs = Panel::left("confusions").frame(frame).resizable(false);
+        pairs.exact_size(200.0).show(ui, |ui| widgets::section(ui, "Most confused", |ui| pairs_ui(ui, desk, results)));
         let frame = egui::Frame::new().inner_margin(Margin { left: 10, ..Margin::ZERO });
-        let pairs = Panel::right("confusions").frame(frame).resizable(false);
-        pairs.exact_size((ui.available_width() * 0.25).clamp(190.0, 280.0)).show(ui, |ui| {
-            widgets::section(ui, "Most confused", |ui| pairs_ui(ui, desk, results));
-        });
+        frame.show(ui, |ui| self.matrix_ui(ui, desk, results));
+    }
+
+    fn matrix_ui(&mut self, ui: &mut Ui, desk: &mut Desk, results: &Results) {
         ui.horizontal(|ui| {
             widgets::segmented(ui, &mut self.rates, &[(false, "Counts"), (true, "Rates")]);
             widgets::segmented(ui, &mut self.all_classes, &[(false, "What fits"), (true, "Every class")]);
-            let (iou, confidence) = (results.settings.rules.iou, results.settings.confidence);
-            let pairing = format!("Paired one to one at IoU {iou:.2}, confidence {confidence:.2}");
-            ui.add(egui::Label::new(egui::RichText::new(pairing).size(12.0).weak()).truncate());
         });
         let (rates, all_classes, focus) = (self.rates, self.all_classes, desk.attention.class);
         let matrix = Matrix { rates, all_classes, focus, ..Matrix::new(&results.matrix, results.pairing.names()) };
         ui.add_space(4.0);
-        scores::matrix_ui(ui, desk, &matrix, ui.available_size() - vec2(12.0, 0.0));
+        scores::matrix_ui(ui, desk, &matrix, ui.available_size() - vec2(6.0, 0.0));
     }
 }
 
@@ -39,13 +39,12 @@ fn pairs_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
     let involves = |pair: &&Confusion| desk.attention.class.is_none_or(|c| pair.labelled == c || pair.predicted == c);
     let (names, pairs) = (results.pairing.names(), Vec::from_iter(results.matrix.confusions().iter().filter(involves)));
     let advice = match pairs[..] {
-        [] => "No class is taken for another. A lower confidence may show some.",
-        [first, second, ..] if first.count == second.count => {
-            "Labelled → predicted. The first pairs tie; a lower confidence may part them."
-        }
-        _ => "Labelled → predicted.",
+        [] => " No class is taken for another; a lower confidence may show some.",
+        [first, second, ..] if first.count == second.count => " The first pairs tie; a lower confidence may part them.",
+        _ => "",
     };
-    widgets::hint(ui, advice);
+    let (iou, confidence) = (results.settings.rules.iou, results.settings.confidence);
+    widgets::hint(ui, format!("Labelled → predicted, at IoU {iou:.2} and confidence {confidence:.2}.{advice}"));
     ui.spacing_mut().item_spacing.y = 0.0;
     ScrollArea::vertical().auto_shrink(false).show_rows(ui, theme::ROW_HEIGHT, pairs.len(), |ui, rows| {
         for &&Confusion { labelled, predicted, count, .. } in &pairs[rows] {

@@ -111,10 +111,13 @@ fn summary_ui(ui: &mut Ui, desk: &Desk, results: &Arc<Results>) {
             },
         );
         if *over_cap > 0 {
-            let cut = widgets::counted(*over_cap, "weak detection");
+            let (cap, cut) = (
+                results.settings.rules.for_summary().detections_per_class().unwrap_or_default(),
+                widgets::count(*over_cap),
+            );
             widgets::hint(
                 ui,
-                format!("COCO scores only the best few of a class in each image, which leaves out {cut}."),
+                format!("COCO scores an image's best {cap} detections of each class, which leaves out {cut}."),
             );
         }
     });

@@ -106,7 +106,9 @@ fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, s
     response.context_menu(|ui| menu_ui(ui, desk, exhibit));
     if offers_correction && let Some(Correction { offer, edit }) = exhibit.correction(desk.app.dataset()) {
         let place = UiBuilder::new().max_rect(caption).layout(Layout::right_to_left(Align::Center));
-        if widgets::icon_button(&mut ui.new_child(place), Icon::Check, &offer).clicked() {
+        let tick = widgets::icon_button(&mut ui.new_child(place), Icon::Check, &offer);
+        // By the second click of two, the next suspect has moved under the pointer.
+        if tick.clicked() && !tick.double_clicked() && !tick.triple_clicked() {
             apply(desk, exhibit, edit);
         }
     }

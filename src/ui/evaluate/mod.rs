@@ -72,7 +72,7 @@ impl Part for EvaluateTab {
         if let Some(page) =
             Job::take_finished(&mut self.report).and_then(|written| app.workspace.messages.or_report(written))
         {
-            app.workspace.messages.info(format!("Saved {}", page.display()));
+            app.workspace.messages.note(format!("Saved {}. It needs no other file.", page.display()));
         }
     }
 }

@@ -172,7 +172,7 @@ fn row(ui: &mut Ui) -> (egui::Response, [Rect; 3]) {
 fn paint_row(ui: &Ui, place: Rect, numbers: [String; 5], class: &str, color: Color32) {
     // The target's columns are as wide as the prediction's, which has more room only for its longer class.
     let (painter, step) = (ui.painter_at(place), (ui.max_rect().width() / 20.5).clamp(28.0, 44.0));
-    let at = |column: f32| pos2(place.left() + 42.0 + step * column, place.center().y);
+    let at = |column: f32| pos2(place.left() + 49.0 + step * column, place.center().y);
     for (column, number) in numbers.into_iter().enumerate() {
         painter.text(at(column as f32 + 1.0), Align2::RIGHT_CENTER, number, small(), color);
     }

@@ -51,6 +51,7 @@ impl<'a> Matrix<'a> {
         let groups = self.groups(in_use, if self.all_classes { usize::MAX } else { fitting.min_elem() as usize });
         let visible = fitting.min(Vec2::splat(groups.len() as f32));
         let cell = (room / visible).min(LARGEST_CELL).floor();
+        let cell = vec2(cell.x, cell.y.min(cell.x));
         let area = Rect::from_min_size(outer.min + vec2(margins(slanted).x, 0.0), cell * visible);
         let first = scroll(ui, area, cell, Vec2::splat(groups.len() as f32) - visible);
         let columns = &groups[first.x as usize..][..visible.x as usize];

@@ -5,10 +5,9 @@ use std::sync::mpsc::Receiver;
 
 use egui::{ColorImage, Context, Id, Rect, Response, Vec2, pos2};
 
-use crate::report::unused_path;
 use crate::ui::Icon;
 use crate::ui::part::AppContext;
-use crate::ui::widgets::{PathPicker, Pick, icon_text};
+use crate::ui::widgets::{PathPicker, icon_text};
 use crate::workspace::Job;
 use crate::{Result, imaging};
 
@@ -62,13 +61,13 @@ pub struct Photographer {
     /// A wish made by a menu or a key, which waits a frame for the menu to close.
     queued: Option<Wish>,
     exposing: Option<(Wish, Receiver<ColorImage>)>,
-    taken: Option<(&'static str, ColorImage)>,
+    taken: Option<ColorImage>,
     picker: PathPicker,
     saving: Option<Job<PathBuf>>,
 }
 
 impl Photographer {
-    /// Saves `rect` of the window as `name`.png, in a folder that the user chooses.
+    /// Saves `rect` of the window where the user chooses, suggesting `name`.png.
     pub fn save_soon(&mut self, rect: Option<Rect>, name: &'static str) {
         self.queued = rect.map(|rect| Wish { rect, name, to_clipboard: false });
     }
@@ -90,18 +89,15 @@ impl Photographer {
                 ctx.copy_image(picture);
                 app.workspace.messages.info("Copied the picture");
             } else {
-                self.taken = Some((wish.name, picture));
-                self.picker.open(app, "Save the picture in", Pick::Folder);
+                self.taken = Some(picture);
+                self.picker.save(app, "Save the picture as", &format!("{}.png", wish.name));
             }
         }
         ctx.data_mut(|data| data.insert_temp(exposure_id(), self.exposing.is_some()));
-        if let Some(folder) = self.picker.poll(ctx, app)
-            && let Some((name, picture)) = self.taken.take()
+        if let Some(path) = self.picker.poll(ctx, app)
+            && let Some(picture) = self.taken.take()
         {
-            self.saving =
-                Some(app.workspace.jobs.spawn_unlisted("Saving the picture", move |_| {
-                    write(&picture, unused_path(&folder, name, ".png"))
-                }));
+            self.saving = Some(app.workspace.jobs.spawn_unlisted("Saving the picture", move |_| write(&picture, path)));
         }
         if let Some(path) =
             Job::take_finished(&mut self.saving).and_then(|saved| app.workspace.messages.or_report(saved))

@@ -173,11 +173,6 @@ impl ModelPanel {
                 ui.close();
             }
         });
-        ui.horizontal(|ui| {
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                ui.button("Cancel").clicked().then(|| ui.close())
-            });
-        });
     }
 
     fn own_model_ui(&mut self, ui: &mut Ui, app: &AppContext) {

@@ -143,14 +143,11 @@ impl Example {
         self.candidates.iter().map(|candidate| candidate.rect).reduce(|a, b| a.hull(&b)).unwrap_or_default()
     }
 
-    /// Close neighbours, clearly detected, large enough to see and not cut by the edge, make the best examples.
+    /// Close neighbours, clearly detected and large enough to see, make the best examples.
     fn interest(&self) -> f64 {
-        let (extent, whole) = (self.extent(), self.photo.whole());
-        let is_cut = extent.x1.min(whole.x2 - extent.x2) < 0.02 * whole.width();
         (self.closeness + 0.01)
-            * if is_cut { 0.01 } else { 1.0 }
             * self.sureness.powi(2)
-            * extent.height().min(whole.height() / 4.0)
+            * self.extent().height().min(self.photo.whole().height() / 4.0)
             * self.candidates.len() as f64
     }
 }

@@ -299,7 +299,7 @@ impl Lesson for WholeDetector {
             let (class, probability) = slot.class_probabilities.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
             let (name, sure) =
                 (overlays::class_name(&insight.classes, class).replace(['*', '_'], " "), slot.objectness);
-            Some(format!("score = p_c × P({name}) = {sure:.2} × {probability:.2} = *{:.2}*", sure * probability))
+            Some(format!("score = p_c × P({name}) = {sure:.3} × {probability:.3} = *{:.2}*", sure * probability))
         });
         let progress = self.pupil.as_ref().and_then(|pupil| pupil.latest.as_ref()).map(|latest| {
             let map = notation::share(latest.score.map(|score| score.ap50));
