@@ -1,7 +1,9 @@
 //! The window without a display, to time the UI thread's work.
 
-use egui::{Context, Event, FullOutput, Pos2, RawInput, Rect, Vec2};
+use egui::{Context, Event, FullOutput, Pos2, RawInput, Rect, Shape, Vec2};
 use lookonce::ui::{App, Launch};
+
+const LARGEST_ICON: f32 = 40.0;
 
 pub struct Window {
     pub app: App,
@@ -22,7 +24,10 @@ impl Window {
     /// Draws and tessellates a frame, and returns how many pictures it shows.
     pub fn draw(&mut self, events: Vec<Event>) -> usize {
         let shapes = self.run(events).shapes;
-        let pictures = shapes.iter().filter(|clipped| clipped.shape.texture_id() != Default::default()).count();
+        let is_picture = |shape: &Shape| {
+            shape.texture_id() != Default::default() && shape.visual_bounding_rect().width() > LARGEST_ICON
+        };
+        let pictures = shapes.iter().filter(|clipped| is_picture(&clipped.shape)).count();
         divan::black_box(self.context.tessellate(shapes, 1.0));
         pictures
     }
