@@ -162,3 +162,12 @@ fn an_image_is_not_background_until_the_user_says_so() {
     assert!(window.dataset().images.iter().all(|image| !image.is_complete()));
     assert!(window.key(Key::Home).key(Key::E).dataset().images[0].is_complete());
 }
+
+#[test]
+fn a_box_is_pasted_into_another_dataset() {
+    let (folder, other) = (Folder::labelled([&[DOG], &[]]), Folder::labelled([&[], &[]]));
+    let mut window = folder.open();
+    window.command("copy").harness.state_mut().execute(lookonce::ui::command::Command::Open(other.data()));
+    window.settle();
+    assert_eq!(window.command("paste").labels(), [DOG]);
+}

@@ -34,10 +34,12 @@ pub fn by_digit(classes: &[Class]) -> [Option<ClassIndex>; 9] {
 pub fn give_digit(dataset: &Dataset, class: ClassIndex, digit: u8) -> Edit {
     let (mut classes, holders) = (dataset.classes.to_vec(), (1..).zip(by_digit(&dataset.classes)));
     let former = holders.clone().find(|&(_, holder)| holder == Some(class)).map(|(former, _)| former);
+    // A class that has the digit of its place is not tied to it, and so moves up with the others.
+    let unless_usual = |class: ClassIndex, digit: Option<u8>| digit.filter(|&digit| usize::from(digit) != class + 1);
     if let Some(other) = holders.into_iter().find(|&(held, _)| held == digit).and_then(|(_, holder)| holder) {
-        classes[other].digit = former;
+        classes[other].digit = unless_usual(other, former);
     }
-    classes[class].digit = Some(digit);
+    classes[class].digit = unless_usual(class, Some(digit));
     let description = format!("Give {} the digit {digit}", classes[class].name);
     Edit { description, changes: vec![Change::Classes(Arc::new(classes))] }
 }

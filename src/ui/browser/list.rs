@@ -42,6 +42,13 @@ impl Browser {
             Some(row) => format!("{} of {}", widgets::count(row + 1), widgets::count(self.listed.len())),
             None => widgets::counted(self.listed.len(), "image"),
         };
+        let done = format!("{} labelled", widgets::count(labelled));
+        // Long numbers leave no room for words.
+        let short = if all < 1000 {
+            done.clone()
+        } else {
+            widgets::icon_text(Icon::Check, format!("{}%", 100 * labelled / all))
+        };
         egui::Frame::new().inner_margin(egui::Margin::symmetric(4, 0)).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
             egui::Sides::new().height(theme::ROW_HEIGHT).shrink_right().truncate().show(
@@ -53,7 +60,7 @@ impl Browser {
                     ui.add_space(4.0);
                     ui.small(position);
                 },
-                |ui| ui.label(RichText::new(format!("{} labelled", widgets::count(labelled))).small().weak()),
+                |ui| ui.label(RichText::new(short).small().weak()).on_hover_text(done),
             );
             widgets::meter(ui, ui.available_width(), labelled as f32 / all.max(1) as f32, theme::colors(ui).good);
         });

@@ -140,12 +140,11 @@ impl Gallery {
             app.thumbnails.paint(ui, place, &app.dataset().image_path(image), Some(&region))
         {
             let outline = canvas::to_egui(&screen_from_image.rect(&rect)).intersect(place);
-            ui.painter().rect_stroke(
-                outline,
-                0,
-                (1.0, theme::class_color(&app.dataset().classes, class)),
-                StrokeKind::Middle,
-            );
+            for stroke in
+                [(3.0, theme::HALO.gamma_multiply(0.5)), (1.0, theme::class_color(&app.dataset().classes, class))]
+            {
+                ui.painter().rect_stroke(outline, 0, stroke, StrokeKind::Middle);
+            }
         }
         if is_selected {
             ui.painter().rect(
