@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 DATA = Path(os.environ["SHARED"]) / "data"
 TOLERANCE_PX = 0.01
@@ -75,7 +76,31 @@ def assert_same(seen: Labels, expected: Labels, what: str) -> None:
     print(f"{what}: {sum(map(len, expected.values()))} objects agree")
 
 
+def check_coco_copy() -> None:
+    """A copy from COCO to COCO has the same outlines, areas and crowds, and so the same scores."""
+    truth = DATA / "eval-coco100" / "instances_val2014_100.json"
+    results = truth.with_name("instances_val2014_fakebbox100_results.json")
+
+    def essence(file: Path) -> tuple[list[str], list[float], str]:
+        coco = COCO(str(file))
+        keys = ("image_id", "category_id", "segmentation", "area", "iscrowd")
+        labels = sorted(json.dumps([float(a[k]) if k == "area" else a[k] for k in keys]) for a in coco.anns.values())
+        coco.dataset.setdefault("info", {})
+        scorer = COCOeval(coco, coco.loadRes(str(results)), "bbox")
+        scorer.evaluate()
+        scorer.accumulate()
+        scorer.summarize()
+        command = [os.environ["LOOKONCE"], "eval", str(file), "--predictions", str(results), "--protocol", "coco"]
+        return labels, list(scorer.stats), json.loads(subprocess.check_output([*command, "--json"]))["summary"]
+
+    with tempfile.TemporaryDirectory() as out:
+        subprocess.run([os.environ["LOOKONCE"], "convert", truth, "--to", "coco", "--out", out], check=True)
+        assert essence(Path(out) / "annotations.json") == essence(truth)
+    print("a COCO copy has the same outlines and scores")
+
+
 def main() -> None:
+    check_coco_copy()
     for source in ("coco128", "coco-keypoints"):
         expected = by_pycocotools(DATA / source)
         assert expected

@@ -3,9 +3,10 @@ use serde::{Deserialize, Serialize};
 /// A position in a dataset's or a model's list of classes.
 pub type ClassIndex = usize;
 
-/// A kind of object.
+/// A kind of object. Model files store it in its serialised form, which therefore must stay readable.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Class {
+    /// As the files spell it. Two classes of a COCO file can share one.
     pub name: String,
     /// The number by which the dataset's files know the class, where they have one.
     pub id: Option<i64>,
@@ -14,12 +15,14 @@ pub struct Class {
     /// The user's choice of the key that picks it, from 1 to 9.
     #[serde(skip)]
     pub digit: Option<u8>,
+    /// Empty unless its objects have landmarks.
     pub landmarks: LandmarkTemplate,
     /// Its position when the dataset was opened, by which saving follows a rename. `None` for a new class.
     pub record: Option<u32>,
 }
 
 impl Class {
+    /// A new class without landmarks.
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
@@ -28,6 +31,7 @@ impl Class {
 /// The landmarks that every object of a class has, in their order. Empty for a class without any.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LandmarkTemplate {
+    /// A landmark's position here is its slot in [`Object::landmarks`](super::Object::landmarks).
     pub names: Vec<String>,
     /// The skeleton: pairs of positions in `names` that are drawn joined.
     pub edges: Vec<(usize, usize)>,

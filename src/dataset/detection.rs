@@ -1,12 +1,10 @@
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::{ClassIndex, Landmark};
 use crate::geometry::Rect;
 
 /// One scored box from a model, in pixels of the upright image. Before NMS it is called a candidate.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Detection {
     /// Among the classes of the model or file that gave it.
     pub class: ClassIndex,
@@ -21,7 +19,7 @@ pub struct Detection {
 }
 
 /// The place in the network's output that a candidate came from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Origin {
     /// A position among the model's grids.
     pub grid: u8,

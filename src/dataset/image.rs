@@ -1,8 +1,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::Object;
 use crate::geometry::PixelSize;
 
@@ -10,7 +8,7 @@ use crate::geometry::PixelSize;
 pub type ImageIndex = usize;
 
 /// One image of a dataset and its labels.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ImageEntry {
     /// Relative to the dataset's root. The file may be missing.
     pub path: PathBuf,
@@ -20,16 +18,20 @@ pub struct ImageEntry {
     pub text_id: Option<Box<str>>,
     /// The upright size, once a label file or the image has told it.
     pub size: Option<PixelSize>,
+    /// Such as `train` or `val`.
     pub split: Option<Arc<str>>,
+    /// Whether `objects` says what is in the image.
     pub state: LabelState,
+    /// Whether somebody has marked its labels as checked.
     pub reviewed: bool,
     /// Whether the labels may lack objects: proposals were left open, or nobody has confirmed that the image is empty.
-    #[serde(default)]
     pub unfinished: bool,
+    /// In their file's order, then as they were added.
     pub objects: Vec<Object>,
 }
 
 impl ImageEntry {
+    /// Whether it may be scored and exported. It may still have no objects.
     pub fn is_labelled(&self) -> bool {
         self.state == LabelState::Labelled
     }
@@ -46,7 +48,7 @@ impl ImageEntry {
 }
 
 /// What is known of an image's labels. Unlabelled is not the same as empty.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LabelState {
     /// Nobody has said what is in the image.
     #[default]

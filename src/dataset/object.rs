@@ -1,10 +1,8 @@
-use serde::{Deserialize, Serialize};
-
 use super::{ClassIndex, OutlineSource};
 use crate::geometry::{Point, Rect};
 
 /// One labelled thing: a box, landmarks, or both, in pixels of the upright image.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Object {
     /// A position among the dataset's classes.
     pub class: ClassIndex,
@@ -17,7 +15,6 @@ pub struct Object {
     /// Whether the box stands for more than a box in its file.
     pub shape: Shape,
     /// The way to the polygon or mask, if `shape` has one.
-    #[serde(skip)]
     pub outline: Option<OutlineSource>,
     /// The area that the file states, usually a mask's. The COCO protocol's size ranges use it.
     pub area: Option<f64>,
@@ -39,7 +36,7 @@ impl Object {
 }
 
 /// What an object's box stands for in its label file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
     /// A box alone, or landmarks.
     #[default]
@@ -51,7 +48,7 @@ pub enum Shape {
 }
 
 /// The marks that VOC and COCO put on an object.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
     /// The VOC protocols count it neither as found nor as missed.
     pub difficult: bool,
@@ -62,7 +59,7 @@ pub struct Flags {
 }
 
 /// One named point of an object.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Landmark {
     /// In pixels of the upright image.
     pub position: Point,
@@ -83,7 +80,7 @@ impl Landmark {
 }
 
 /// COCO's three states of a landmark, with its numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Visibility {
     /// Not placed.
     #[default]

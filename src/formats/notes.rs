@@ -97,7 +97,7 @@ impl Notes {
         }
         let start = json::document_start(&text);
         if json::value_at::<Versioned>(&text, start).is_ok_and(|(notes, _)| notes.version > VERSION) {
-            return Err(Error::file(path, "was written by a newer lookonce"));
+            return Err(Error::file(path, "was written by a newer lookonce; update to open this dataset"));
         }
         Ok((json::value_at(&text, start).map_err(|flaw| flaw.in_file(&path, &text))?.0, files))
     }

@@ -200,7 +200,7 @@ fn find_in_folder(folder: &Path, options: &OpenOptions, only_split: Option<&str>
     let is_settled = here.as_ref().is_ok_and(|here| here.notes.format.is_some());
     if !is_settled && (!has_images || format_here.is_none()) {
         let options = OpenOptions { format: options.format.or(format_here), ..options.clone() };
-        if let Some(whole) = find_above(folder, has_images, &options, only_split) {
+        if let Some(whole) = find_above(folder, has_images, &options, only_split)? {
             return Ok(whole);
         }
     }
@@ -213,7 +213,12 @@ fn find_in_folder(folder: &Path, options: &OpenOptions, only_split: Option<&str>
 }
 
 /// The dataset that `part` holds only the images or only the labels of.
-fn find_above(part: &Path, has_images: bool, options: &OpenOptions, only_split: Option<&str>) -> Option<Listing> {
+fn find_above(
+    part: &Path,
+    has_images: bool,
+    options: &OpenOptions,
+    only_split: Option<&str>,
+) -> Result<Option<Listing>> {
     let is_part = |folder: &Path| folder.file_name().is_some_and(is_part_folder);
     let roots = part.ancestors().skip(1).take(MOST_LEVELS_UP);
     let below = part.ancestors();
@@ -224,6 +229,10 @@ fn find_above(part: &Path, has_images: bool, options: &OpenOptions, only_split: 
         .take_while(|(level, (root, below))| is_part(below) || *level == 0 && is_part(root));
     let mut found = None;
     for (_, (root, _)) in roots {
+        // Labelling the part as a dataset of its own would hide the labels that it already has.
+        if root.join(Notes::path()).is_file() {
+            Notes::load(root)?;
+        }
         let Ok(mut whole) =
             Survey::around(root, &[part.into()]).and_then(|survey| choose_format(survey, options, only_split))
         else {
@@ -249,7 +258,7 @@ fn find_above(part: &Path, has_images: bool, options: &OpenOptions, only_split: 
             }
         }
     }
-    found
+    Ok(found)
 }
 
 /// Lists the survey in the format that was asked for, or else the first one that labels any of its images.

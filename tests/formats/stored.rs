@@ -51,7 +51,55 @@ fn a_journal_that_no_longer_fits_is_reported_and_kept() {
 }
 
 #[test]
-fn notes_from_a_newer_version_are_refused_rather_than_overwritten() {
-    let folder = Folder::with(&[("a.jpg", ""), (".lookonce/notes.json", r#"{"version": 2, "classes": 7}"#)]);
-    assert!(folder.try_open("", &OpenOptions::default()).err().unwrap().to_string().contains("newer lookonce"));
+fn version_1_originals_are_restored() {
+    let folder = version_1();
+    folder.write("b.xml", voc(""));
+    folder.write(".lookonce/originals/a.xml.original", voc(&voc_object("elk")));
+    folder.write(".lookonce/originals/b.xml.absent", "");
+    folder.write(".lookonce/set-aside/1/a.xml.theirs", "earlier");
+    assert_eq!(folder.open().store.restore_originals(), Ok(2));
+    assert_eq!((folder.read("a.xml"), folder.path("b.xml").exists()), (voc(&voc_object("elk")), false));
+    let set_aside = Vec::from_iter(folder.files_under(".lookonce/set-aside").into_keys());
+    assert_eq!(set_aside, ["1/a.xml.theirs", "2/a.xml.mine", "2/b.xml.mine"]);
+}
+
+#[test]
+fn what_is_written_now_is_still_version_1() {
+    let folder = version_1();
+    std::fs::remove_file(folder.path(".lookonce/journal.jsonl")).unwrap();
+    folder.write(".lookonce/notes.json", include_str!("stored/notes-1.json").replace("\"cat\"", "\"kat\""));
+    let mut opened = folder.open();
+    class_edit(&opened.dataset, |classes| classes[1].name = "cat".into()).apply(&mut opened.dataset);
+    opened.store.record(&opened.dataset).unwrap();
+    let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    let (save, stored) = (json(&folder.read(".lookonce/journal.jsonl")), include_str!("stored/journal-1.jsonl"));
+    let stored = json(stored.trim().lines().next().unwrap());
+    assert_eq!((&save["version"], &save["files"][1]), (&stored["version"], &stored["files"][0]));
+    assert_eq!(save["files"][0]["file"], ".lookonce/notes.json");
+    opened.store.save(&opened.dataset).unwrap();
+    assert_eq!(json(&folder.read(".lookonce/notes.json")), json(include_str!("stored/notes-1.json")));
+}
+
+#[test]
+fn files_from_a_newer_version_are_refused_rather_than_overwritten() {
+    for name in [".lookonce/notes.json", ".lookonce/journal.jsonl"] {
+        let folder = version_1();
+        let dataset = folder.open().dataset;
+        folder.write(name, r#"{"version": 2, "classes": 7, "files": "otherwise"}"#);
+        let before = folder.files_under("");
+        let opening = ["", "a.xml"].map(|path| folder.try_open(path, &OpenOptions::default()).err().unwrap());
+        let switching = lookonce::formats::switch_format(&dataset, Format::Voc, Format::Coco, &Default::default());
+        for error in opening.into_iter().chain([switching.unwrap_err()]) {
+            assert!(error.to_string().contains("newer lookonce"), "{error}");
+        }
+        assert_eq!(folder.files_under(""), before);
+    }
+}
+
+#[test]
+fn an_inner_folder_does_not_get_round_a_newer_version() {
+    let folder = pets(Format::Voc, 1);
+    folder.write(".lookonce/notes.json", r#"{"version": 2}"#);
+    let error = folder.try_open("JPEGImages", &OpenOptions::default()).err().unwrap();
+    assert!(error.to_string().contains("newer lookonce"), "{error}");
 }

@@ -20,6 +20,7 @@ use crate::{Error, Result};
 enum Loss {
     Unlabelled,
     Unreadable,
+    Unfinished,
     NoSize,
     NoImageFile,
     NoSplit,
@@ -38,6 +39,7 @@ impl Loss {
         match self {
             Self::Unlabelled => "Unlabelled images left out",
             Self::Unreadable => "Images left out because their labels cannot be read",
+            Self::Unfinished => "Unfinished images, which may lack labels",
             Self::NoSize => "Images left out because their size is not known",
             Self::NoImageFile => "Missing image files whose labels are written alone",
             Self::NoSplit => "Images put in train because they have no split",
@@ -72,8 +74,13 @@ impl ExportPlan {
     /// Fails for a format that can only be read. Writes nothing.
     pub fn new(dataset: &Dataset, format: Format) -> Result<Self> {
         let mut plan = Self::in_place(dataset, format)?;
+        // Other tools would take an unfinished image without objects for a confirmed background.
+        let before = plan.image_count();
+        plan.dataset.images.retain(|image| !image.is_unfinished() || !image.objects.is_empty());
+        plan.count(std::iter::repeat_n(Loss::Unlabelled, before - plan.image_count()));
         let has_splits = plan.dataset.images.iter().any(|image| image.split.is_some());
         let (root, mut losses) = (&dataset.root, Vec::new());
+        losses.extend(plan.dataset.images.iter().filter(|image| image.is_unfinished()).map(|_| Loss::Unfinished));
         losses.par_extend(
             plan.dataset.images.par_iter().filter(|image| !root.join(&image.path).is_file()).map(|_| Loss::NoImageFile),
         );
