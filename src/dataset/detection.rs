@@ -30,3 +30,10 @@ pub struct Origin {
     /// Of the cell, from 0 at the top.
     pub row: u16,
 }
+
+impl Origin {
+    /// From positions that fit: no model has 256 grids or anchors, or 65,536 cells along a side.
+    pub fn new(grid: usize, anchor: usize, column: usize, row: usize) -> Self {
+        Self { grid: grid as u8, anchor: anchor as u8, column: column as u16, row: row as u16 }
+    }
+}

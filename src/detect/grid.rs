@@ -124,7 +124,7 @@ impl Layout<'_> {
         }
         let (_, grid, anchor) = best?;
         let (column, row) = self.grids[grid].cell_at(self.input, rect.center());
-        Some(Origin { grid: grid as u8, anchor: anchor as u8, column: column as u16, row: row as u16 })
+        Some(Origin::new(grid, anchor, column, row))
     }
 
     /// The cell of a slot.

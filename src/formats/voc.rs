@@ -153,6 +153,9 @@ impl SidecarWriter for Voc {
     }
 
     fn patch(&self, text: &str, changes: &Changes, _: &Subject) -> Parse<Patch> {
+        if let Some(patch) = plain_renaming(text, changes) {
+            return Ok(patch);
+        }
         let text = xml::parsable(text);
         let document = xml::parse(&text)?;
         let root = document.root_element();
@@ -170,6 +173,23 @@ impl SidecarWriter for Voc {
         xml::append(&mut patch, root, &added.collect::<Vec<_>>());
         Ok(patch)
     }
+}
+
+/// The patch for changes that are only new names, if each object begins with its `<name>` as nearly all do.
+/// Renaming a class reaches every file, and parsing them would be most of the wait.
+fn plain_renaming(text: &str, changes: &Changes) -> Option<Patch> {
+    let is_otherwise_same = |kept: &Kept| !kept.is_moved() && kept.before.flags == kept.after.flags;
+    if !changes.added.is_empty() || !changes.removed.is_empty() || !changes.kept.iter().all(is_otherwise_same) {
+        return None;
+    }
+    let mut patch = Patch::default();
+    for kept in changes.kept.iter().filter(|kept| kept.is_renamed()) {
+        let rest = text[kept.start..].strip_prefix("<object>")?.trim_ascii_start().strip_prefix("<name>")?;
+        let (start, length) =
+            (text.len() - rest.len(), rest.find('<').filter(|&end| rest[end..].starts_with("</name>"))?);
+        patch.replace(start..start + length, xml::escaped(&kept.class.name));
+    }
+    Some(patch)
 }
 
 fn sides(rect: Rect) -> [f64; 4] {

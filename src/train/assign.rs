@@ -38,12 +38,7 @@ fn nearby_slots(layout: &Layout<'_>, rect: &Rect) -> Vec<Origin> {
         let above = row.checked_add_signed(if midpoint.y < center.y { -1 } else { 1 }).filter(|&y| y < grid.rows);
         let cells = [Some((column, row)), beside.map(|x| (x, row)), above.map(|y| (column, y))];
         for (anchor, _) in grid.anchors.iter().enumerate().filter(|(_, anchor)| fits(**anchor, rect.size())) {
-            slots.extend(cells.into_iter().flatten().map(|(column, row)| Origin {
-                grid: index as u8,
-                anchor: anchor as u8,
-                column: column as u16,
-                row: row as u16,
-            }));
+            slots.extend(cells.into_iter().flatten().map(|(column, row)| Origin::new(index, anchor, column, row)));
         }
     }
     slots

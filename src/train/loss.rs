@@ -90,7 +90,7 @@ pub fn judge(info: &ModelInfo, assignment: Assignment, sample: &Sample, outputs:
             let cell = grid.cell_rect(layout.input, column, row);
             let slots = pixel.chunks_exact(slot_layout.entries()).zip(slopes.chunks_exact_mut(slot_layout.entries()));
             for (anchor, (raw, slopes)) in slots.enumerate() {
-                let origin = Origin { grid: index as u8, anchor: anchor as u8, column: column as u16, row: row as u16 };
+                let origin = Origin::new(index, anchor, column, row);
                 let mut slot = Slot { raw, slopes, cell, anchor: grid.anchors[anchor], layout: slot_layout };
                 match next_positive.next_if(|(claimed, _)| *claimed == origin) {
                     Some(&(_, object)) => loss = loss + slot.learn(&sample.objects[object], &rects[object]),

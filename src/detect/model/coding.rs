@@ -126,12 +126,7 @@ pub(super) fn slots(info: &ModelInfo, codings: &[Coding], outputs: &[Tensor], fl
                     let cell = grid.cell_rect(info.input.size.into(), column, row);
                     let points = raw[layout.landmark_range()].chunks_exact(SlotLayout::PER_LANDMARK);
                     slots.push(Slot {
-                        origin: Some(Origin {
-                            grid: index as u8,
-                            anchor: anchor as u8,
-                            column: column as u16,
-                            row: row as u16,
-                        }),
+                        origin: Some(Origin::new(index, anchor, column, row)),
                         objectness,
                         rect: coding.rect(raw, &cell, shape),
                         class_probabilities: coding.class_probabilities(&raw[layout.class_range()]),

@@ -67,7 +67,9 @@ impl Export {
                 let out = PathBuf::from(form.folder.trim());
                 let done = format!("Exported {} to {}", counted(plan.image_count(), "image"), out.display());
                 self.running.push(
-                    app.workspace.jobs.spawn("Exporting", move |progress| plan.write(&out, progress).map(|()| done)),
+                    app.workspace
+                        .jobs
+                        .spawn_writing("Exporting", move |progress| plan.write(&out, progress).map(|()| done)),
                 );
             }
         });

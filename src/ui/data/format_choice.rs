@@ -2,13 +2,13 @@
 
 use egui::{Context, Grid, RadioButton, Ui};
 
-use super::{DIALOG_WIDTH, DataContext, DataRequest, button_row, losses_ui};
+use super::{DIALOG_WIDTH, DataContext, DataRequest, losses_ui};
 use crate::Result;
 use crate::dataset::{Dataset, Edit};
 use crate::formats::{ExportPlan, Format, OpenOptions, Refusal, formats_in_place, switch_format};
 use crate::ui::part::AppContext;
 use crate::ui::theme;
-use crate::ui::widgets::{dialog, hint, meter, notice, primary_button, section};
+use crate::ui::widgets::{button_row, dialog, hint, meter, notice, primary_button, section};
 use crate::workspace::saving::SaveState;
 use crate::workspace::{Job, Level};
 
@@ -134,7 +134,9 @@ impl FormatChoice {
         {
             let (dataset, old) = (self.dataset(app), data.format);
             self.writing = Some(
-                app.workspace.jobs.spawn("Writing labels", move |progress| switch_format(&dataset, old, new, progress)),
+                app.workspace
+                    .jobs
+                    .spawn_writing("Writing labels", move |progress| switch_format(&dataset, old, new, progress)),
             );
         }
         if ui.button("Cancel").clicked() {

@@ -6,7 +6,7 @@ mod trouble;
 
 use std::path::{Path, PathBuf};
 
-use egui::{Align, Context, Layout, Ui};
+use egui::{Context, Ui};
 
 use super::part::AppContext;
 use super::widgets::{count, counted, dialog, dialog_buttons, notice};
@@ -125,10 +125,4 @@ impl DataDialogs {
 
 fn losses_ui(ui: &mut Ui, losses: impl Iterator<Item = (&'static str, usize)>) {
     losses.for_each(|(what, times)| notice(ui, Level::Warning, format!("{what}: {}", count(times))));
-}
-
-/// A dialog's last row, laid out from right to left.
-fn button_row(ui: &mut Ui, buttons: impl FnOnce(&mut Ui)) {
-    ui.add_space(8.0);
-    ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), buttons));
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use egui::{Context, Ui};
 
 use super::export::Export;
-use super::{DIALOG_WIDTH, DataContext, DataRequest, button_row};
+use super::{DIALOG_WIDTH, DataContext, DataRequest};
 use crate::formats::Version;
 use crate::ui::part::AppContext;
-use crate::ui::widgets::{count, dialog, hint, notice, primary_button};
+use crate::ui::widgets::{button_row, count, dialog, hint, notice, primary_button};
 use crate::workspace::Level;
 use crate::workspace::saving::SaveState;
 
