@@ -30,7 +30,12 @@ fn open_lesson(window: &mut Window, lesson: usize) {
 #[divan::bench(args = LESSONS, sample_count = 3, sample_size = 1)]
 fn first_picture(bencher: Bencher, lesson: usize) {
     let folder = tempfile::tempdir().unwrap();
-    bencher.with_inputs(|| window(folder.path())).bench_local_refs(|window| open_lesson(window, lesson));
+    let fresh_window = || {
+        // The last window's cancelled jobs must end first.
+        std::thread::sleep(Duration::from_millis(100));
+        window(folder.path())
+    };
+    bencher.with_inputs(fresh_window).bench_local_refs(|window| open_lesson(window, lesson));
 }
 
 /// Once another lesson has been open for a moment.

@@ -54,6 +54,11 @@ impl Diagnosis {
         }
     }
 
+    /// Whether the label is a false negative.
+    pub fn is_miss(&self) -> bool {
+        !matches!(self, Self::Found(_) | Self::Ignored)
+    }
+
     /// A name in plain words.
     pub fn name(&self) -> &'static str {
         match self {

@@ -249,3 +249,11 @@ fn an_overlap_just_over_the_threshold_is_not_rounded_onto_it() {
     window.click_image(80.0, 100.0);
     window.assert_shows("they overlap by 0.600, over the NMS threshold of 0.599");
 }
+
+#[test]
+fn a_false_positive_says_why_its_nearest_label_will_not_do() {
+    let mut window = Window::with_pets();
+    window.click("Boxes");
+    window.click("cat 0.60: False positive");
+    window.assert_shows("a label of dog with IoU 1.00, which is another class");
+}

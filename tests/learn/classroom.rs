@@ -44,6 +44,9 @@ impl Classroom {
             json!({"id": id, "file_name": format!("{id}.png"), "width": 400, "height": 300})
         });
         let annotations: Vec<_> = (1..).zip(LABELS).map(|(id, (image, class, [x, y]))| json!({"id": id, "image_id": image, "category_id": class, "bbox": [x, y, 100, 100]})).collect();
+        // A crowd is larger than any object, and must not be taken for one.
+        let crowd = json!({"id": 99, "image_id": 1, "category_id": DOG, "bbox": [0, 260, 400, 40], "iscrowd": 1});
+        let annotations = [annotations, vec![crowd]].concat();
         let categories = json!([{"id": CAT, "name": "cat"}, {"id": DOG, "name": "dog"}]);
         std::fs::write(
             &labels,

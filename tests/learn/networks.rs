@@ -117,3 +117,18 @@ fn a_detector_trained_in_the_lesson_takes_the_built_in_one_s_place() {
     room.click("Use the built-in one");
     room.expect(&built_in);
 }
+
+#[test]
+fn an_onnx_model_opens_on_its_output_since_its_layers_are_hidden() {
+    let mut room = Classroom::on_dataset(8, &[]);
+    let path = room.folder.path().join("model.onnx");
+    let export = std::process::Command::new(env!("CARGO_BIN_EXE_lookonce"))
+        .args(["export", "builtin", "--out"])
+        .arg(&path)
+        .output();
+    assert!(export.unwrap().status.success());
+    room.harness.state_mut().workspace.analysis.load_model(ModelSource::File(path));
+    room.settle();
+    room.expect("→ the network →");
+    assert!(!room.shows("Layer"));
+}

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
@@ -105,8 +106,9 @@ pub fn read(path: &Path, dataset: &Dataset, predictions: &mut Predictions) -> Re
     let classes = find_classes(path, &categories, predictions)?;
     let images = find_images(&by_image, dataset).map_err(|message| Error::file(path, message))?;
     let mut strangers = Vec::new();
+    let all = by_image.list.par_iter_mut().flat_map_iter(|(_, detections)| detections);
+    all.for_each(|detection| detection.class = classes[detection.class]);
     for ((id, mut detections), image) in by_image.list.into_iter().zip(images) {
-        detections.iter_mut().for_each(|detection| detection.class = classes[detection.class]);
         match image.map(|image| &mut predictions.detections[image]) {
             Some(earlier) if earlier.is_empty() => *earlier = detections,
             Some(earlier) => earlier.append(&mut detections),

@@ -63,11 +63,7 @@ fn curve_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, size: Vec2) {
     scores::curve_ui(ui, desk, results, size - vec2(0.0, 28.0));
     let is_single = plots::precision_recall::chosen(results.board.curves(), desk.attention.class).count() == 1;
     let mut entries = vec![(
-        if is_single {
-            "monotone; the area is AP"
-        } else {
-            "mean of the classes: the area is mAP, the dot their mean at the confidence"
-        },
+        if is_single { "monotone; the area is AP" } else { "line and dot: means of the classes; area: mAP" },
         colors.accent,
         LineStyle::Solid,
     )];

@@ -67,7 +67,7 @@ impl Part for EvaluateTab {
         {
             let (name, results) = (source.name.clone(), results.clone());
             let write = move |progress: &_| Lane::Study.run(|| results.write_report(&name, &folder, progress));
-            self.report = Some(app.workspace.jobs.spawn("Writing the report", write));
+            self.report = Some(app.workspace.jobs.spawn_writing("Writing the report", write));
         }
         if let Some(page) =
             Job::take_finished(&mut self.report).and_then(|written| app.workspace.messages.or_report(written))

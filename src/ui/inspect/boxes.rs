@@ -44,7 +44,7 @@ pub fn subject_ui(ui: &mut Ui, desk: &mut Desk, lattice: Option<&Lattice>) {
 /// The missed labels, then the predictions, then the labels that were found.
 fn list_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene) {
     let (colors, diagnoses) = (theme::colors(ui), &scene.trace.diagnoses);
-    let is_missed = |label: &usize| !matches!(diagnoses[*label], Diagnosis::Found(_) | Diagnosis::Ignored);
+    let is_missed = |label: &usize| diagnoses[*label].is_miss();
     let (missed, found): (Vec<_>, Vec<_>) = (0..diagnoses.len()).partition(is_missed);
     let shown = scene.shown(desk.settings.confidence);
     ui.spacing_mut().item_spacing.y = 0.0;
@@ -269,10 +269,15 @@ fn candidate_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene, lattice: Option<&La
         .filter(|label| overlap(*label) > 0.0)
         .max_by(|a, b| overlap(*a).total_cmp(&overlap(*b)));
     let label = scene.trace.verdict(candidate).and_then(Verdict::label).or(nearest);
-    let measure = desk.settings.rules.protocol.overlap_name();
+    let (measure, needed) = (desk.settings.rules.protocol.overlap_name(), desk.settings.rules.iou);
     let fit = label.map(|label| {
-        format!("a label of {} with {measure} {:.2}", scene.name(scene.entry.objects[label].class), overlap(label))
+        format!(
+            "a label of {} with {measure} {}",
+            scene.name(scene.entry.objects[label].class),
+            apart_from(overlap(label), needed)
+        )
     });
+    let is_other_class = label.is_some_and(|label| scene.entry.objects[label].class != detection.class);
     let mut sentences = Vec::new();
     sentences.extend(fate.rival.map(|rival| {
         format!("It scored {}, but {}.", score_text(detection.score), defeat(desk, scene, candidate, rival))
@@ -283,6 +288,10 @@ fn candidate_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene, lattice: Option<&La
         (Some(Verdict::Ignored), _) => "It lies on a crowd or a difficult object, and counts neither way.".to_owned(),
         (Some(Verdict::Found(_)), Some(fit)) => format!("It finds {fit}."),
         (Some(Verdict::Duplicate(_)), Some(fit)) => format!("It fits {fit}, which a better box had already found."),
+        (Some(Verdict::Wrong), Some(fit)) if is_other_class => {
+            format!("It comes nearest to {fit}, which is another class.")
+        }
+        (Some(Verdict::Wrong), Some(fit)) => format!("It comes nearest to {fit}; a match needs {needed:.2}."),
         (_, Some(fit)) => format!("It comes nearest to {fit}."),
         (_, None) => "Nothing is labelled there.".to_owned(),
     });

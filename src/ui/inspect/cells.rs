@@ -164,8 +164,8 @@ fn small() -> FontId {
 /// A row, and the places in it of the anchor, the target and the prediction.
 fn row(ui: &mut Ui) -> (egui::Response, [Rect; 3]) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width().min(860.0), ROW), Sense::hover());
-    let (first, rest) = rect.split_left_right_at_x(rect.left() + 76.0);
-    let (target, predicted) = rest.split_left_right_at_fraction(0.45);
+    let (first, rest) = rect.split_left_right_at_x(rect.left() + 70.0);
+    let (target, predicted) = rest.split_left_right_at_fraction(0.48);
     (response, [first, target, predicted])
 }
 

@@ -5,7 +5,7 @@ use super::desk::Scene;
 use super::overlays::suppression::contenders;
 use crate::dataset::Object;
 use crate::geometry::{Point, Rect};
-use crate::report::diagnosis::Diagnosis;
+
 use crate::workspace::analysis::Subject;
 
 /// The boxes on show that can be clicked.
@@ -21,9 +21,7 @@ impl Pickable<'_> {
     pub fn next_at(&self, desk: &Desk, point: Point, reach: f64) -> Option<Subject> {
         let mut boxes: Vec<(bool, Rect, Subject)> = Vec::new();
         for (label, object) in self.objects.iter().enumerate() {
-            let is_fine = self
-                .scene
-                .is_none_or(|scene| matches!(scene.trace.diagnoses[label], Diagnosis::Found(_) | Diagnosis::Ignored));
+            let is_fine = self.scene.is_none_or(|scene| !scene.trace.diagnoses[label].is_miss());
             boxes.extend(object.bounds().map(|bounds| (is_fine, bounds, Subject::Label(label))));
         }
         if let Some(scene) = self.scene {

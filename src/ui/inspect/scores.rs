@@ -71,6 +71,8 @@ pub fn figures_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
             let link = ui.interact(place, ui.scope_id().with(name), Sense::click());
             let help = format!("Show the {} {meaning}", widgets::count(count));
             link.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Link, true, &help));
+            let caveat = ". The matrix pairs boxes by plain IoU, without VOC's extra pixel, so it may differ a little.";
+            let help = if results.settings.rules.protocol.is_coco() { help } else { help + caveat };
             if link.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(help).clicked() {
                 desk.open_gallery(Query::Outcome(class, outcome));
             }

@@ -122,7 +122,8 @@ pub fn every_class_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, sweep: &S
 fn offer_ui(ui: &mut Ui, text: String, name: &str, is_new: bool) -> bool {
     let row = |ui: &mut Ui| {
         let is_clicked = ui.add_enabled(is_new, Button::new("Apply")).accessible_name(name).clicked();
-        let label = egui::Label::new(widgets::icon_text(Icon::Diamond, text)).truncate();
+        let label =
+            egui::Label::new(egui::RichText::new(widgets::icon_text(Icon::Diamond, text)).size(12.0)).truncate();
         ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(label));
         is_clicked
     };

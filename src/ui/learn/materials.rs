@@ -71,9 +71,13 @@ impl Materials {
         let ctx = ctx.clone();
         move |progress| {
             let (classes, detector) = (scenes::classes(), Detector::load(&ModelSource::Builtin, progress)?);
-            let scenes: Vec<_> = (0..SCENES_FOR_BOXES).into_par_iter().map(scenes::showcase_scene).collect();
+            let scenes: Vec<_> = (0..SCENES_FOR_BOXES)
+                .into_par_iter()
+                .map(|index| progress.check().map(|()| scenes::showcase_scene(index)))
+                .collect::<Result<_>>()?;
             let boxes = scenes.iter().map(|scene| stretched(&scene.objects, scenes::SIZE)).collect();
             let pictures = scenes.into_par_iter().take(PICTURES).map(|scene| {
+                progress.check()?;
                 Specimen::detected(Photo::new(&ctx, scene.pixels, scenes::SIZE), scene.objects, &detector, &classes)
             });
             let pictures = pictures.collect::<Result<_>>()?;

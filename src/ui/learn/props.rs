@@ -47,6 +47,7 @@ impl Props {
         let whole = |rect: Rect| Rect::new(rect.x1.round(), rect.y1.round(), rect.x2.round(), rect.y2.round());
         let mut boxed: Vec<_> = labels
             .iter()
+            .filter(|label| !label.flags.crowd)
             .filter_map(|label| Some((label, label.bounds().map(whole).filter(|rect| rect.area() > 0.0)?)))
             .collect();
         boxed.sort_by(|a, b| b.1.area().total_cmp(&a.1.area()));

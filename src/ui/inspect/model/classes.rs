@@ -26,7 +26,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, filter: &mut String) {
             .filter(|(_, class)| class.name.to_lowercase().contains(&wanted))
             .collect();
         let list =
-            ScrollArea::vertical().id_salt("classes").max_height(330.0).min_scrolled_height(330.0).auto_shrink(false);
+            ScrollArea::vertical().id_salt("classes").max_height(346.0).min_scrolled_height(346.0).auto_shrink(false);
         list.show_rows(ui, ui.spacing().interact_size.y, classes.len(), |ui, rows| {
             for (index, class) in &classes[rows] {
                 let before = pairing.dataset_class(*index).filter(|partner| *partner < dataset_classes.len());

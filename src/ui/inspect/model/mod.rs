@@ -210,7 +210,7 @@ impl ModelPanel {
 
     fn settings_ui(&mut self, ui: &mut Ui, app: &AppContext, source: &Source) {
         ui.columns_const(|[left, right]| {
-            ScrollArea::vertical().id_salt("model").max_height(440.0).show(left, |ui| {
+            ScrollArea::vertical().id_salt("model").max_height(452.0).show(left, |ui| {
                 ui.set_max_width(ui.available_width() - 14.0);
                 match source.detector() {
                     Some(detector) => overrides::ui(ui, source, detector.info(), &mut self.draft),
@@ -223,11 +223,9 @@ impl ModelPanel {
             });
             classes::ui(right, app, source, &mut self.class_filter);
         });
-        ui.horizontal(|ui| {
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                ui.button("Close").clicked().then(|| ui.close());
-                overrides::buttons_ui(ui, app, source, &mut self.draft);
-            });
+        widgets::button_row(ui, |ui| {
+            ui.button("Close").clicked().then(|| ui.close());
+            overrides::buttons_ui(ui, app, source, &mut self.draft);
         });
     }
 }

@@ -6,6 +6,7 @@ use super::suppression::{GHOST, ghosts, tie};
 use super::verdict_style;
 use crate::dataset::{Landmark, Object};
 use crate::detect::nms::Fate;
+use crate::geometry::Rect;
 use crate::report::diagnosis::Diagnosis;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::inspect::Desk;
@@ -15,18 +16,24 @@ use crate::workspace::analysis::Subject;
 
 /// More boxes than this cannot be told apart, and their dashes take milliseconds.
 pub const MOST_BOXES: usize = 300;
+/// With more missed labels than this, their names would bury the image, and only those under the pointer have one.
+const MOST_NAMED_MISSES: usize = 8;
 
 /// A found label goes without its name, which the prediction that found it already gives.
 pub fn labels(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option<&Scene>) {
     let classes = &desk.app.dataset().classes;
+    let misses = scene.map_or(0, |scene| scene.trace.diagnoses.iter().filter(|diagnosis| diagnosis.is_miss()).count());
+    let is_named = |bounds: &Rect| misses <= MOST_NAMED_MISSES || view.pointer().is_some_and(|at| bounds.contains(at));
     for (label, object) in objects.iter().enumerate() {
         match (scene.map(|scene| scene.trace.diagnoses[label]), object.bounds()) {
             (None | Some(Diagnosis::Ignored), _) | (_, None) => overlays::label(view, classes, object, 1.5),
             (Some(diagnosis), Some(bounds)) => {
                 let color = desk.class_color(object.class);
                 view.outline(&bounds, (1.5, color), Line::Solid);
-                if !matches!(diagnosis, Diagnosis::Found(_)) {
+                if diagnosis.is_miss() && is_named(&bounds) {
                     view.tag(&bounds, format!("{} · missed", overlays::class_name(classes, object.class)), color);
+                } else if diagnosis.is_miss() {
+                    view.tag(&bounds, "!", color);
                 }
             }
         }

@@ -76,7 +76,7 @@ struct WholeDetector {
 
 impl WholeDetector {
     fn new(materials: Arc<Materials>, trained: Arc<Detector>) -> Self {
-        let step = Step::Features;
+        let step = if trained.model().is_some() { Step::Features } else { Step::Output };
         Self {
             materials,
             trained,
@@ -125,6 +125,7 @@ impl WholeDetector {
         let color = |class| theme::class_color(&insight.classes, class);
         match step {
             Step::Image => {}
+            Step::Features if insight.layers.is_empty() => photo::dim(view, 200),
             Step::Features => {
                 let (frame, across) = (view.response.rect, if is_large { MOSAIC } else { 1 });
                 photo::dim(view, 255);
@@ -216,7 +217,7 @@ impl Lesson for WholeDetector {
         if let Some(insight) = self.insight.latest() {
             let layers = insight.layers.len().max(1);
             self.layer = self.layer.min(layers);
-            if widgets::slider(ui, "Layer", &mut self.layer, 1..=layers).changed() {
+            if layers > 1 && widgets::slider(ui, "Layer", &mut self.layer, 1..=layers).changed() {
                 self.step = Step::Features;
             }
             self.grid = self.grid.min(insight.grids.len().saturating_sub(1));
@@ -274,6 +275,10 @@ impl Lesson for WholeDetector {
                 "Still the built-in model: the new one is taking its first steps".to_owned()
             }
             Step::Image => "The picture, which is resized for the network".to_owned(),
+            Step::Features if insight.layers.is_empty() => "The maps of an ONNX model cannot be shown".to_owned(),
+            Step::Output if insight.grids.is_empty() => {
+                "This model does not tell which cell a box came from".to_owned()
+            }
             Step::Features => format!(
                 "The liveliest maps of layer {} of {}: the brighter, the stronger",
                 self.layer,
@@ -292,9 +297,12 @@ impl Lesson for WholeDetector {
     fn formula(&self) -> Vec<String> {
         let Some(insight) = self.insight.latest() else { return Vec::new() };
         let [slots, candidates] = [insight.slots, insight.candidates.len()].map(widgets::count);
-        let (input, layers, kept) = (insight.input, insight.layers.len(), insight.kept.len());
-        let journey =
-            format!("{input} → {layers} convolutions → *{slots}* vectors → *{candidates}* candidates → *{kept}* kept");
+        let (input, kept) = (insight.input, insight.kept.len());
+        let layers = match insight.layers.len() {
+            0 => "the network".to_owned(),
+            layers => widgets::counted(layers, "convolution"),
+        };
+        let journey = format!("{input} → {layers} → *{slots}* vectors → *{candidates}* candidates → *{kept}* kept");
         let score = self.pointed_cell(insight).and_then(|(_, slot)| {
             let (class, probability) = slot.class_probabilities.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
             let (name, sure) =
