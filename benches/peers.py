@@ -29,9 +29,9 @@ import onnxruntime
 from PIL import Image
 
 CORES = len(os.sched_getaffinity(0))
-ROUNDS = 3
+ROUNDS = 5
 PEER_SECONDS = 0.7
-SHORT_RUN, LONG_RUN = 16, 144
+SHORT_RUN, LONG_RUN = 16, 272
 Runner = Callable[[], object]
 
 
@@ -122,16 +122,21 @@ def peer_milliseconds(pool: ProcessPoolExecutor, runtime: Callable[[Path, int], 
 
 
 def own_milliseconds(binary: str, model: Path, scenes: Path, size: tuple[int, int]) -> float:
-    def seconds(count: int) -> float:
-        with tempfile.TemporaryDirectory() as scratch:
-            picture = Image.open(next(scenes.rglob("*.png"))).resize(size)
+    with tempfile.TemporaryDirectory() as scratch:
+        picture = Image.open(next(scenes.rglob("*.png"))).resize(size)
+        for count in (SHORT_RUN, LONG_RUN):
+            Path(f"{scratch}/{count}").mkdir()
             for index in range(count):
-                picture.save(f"{scratch}/{index}.jpg")
+                picture.save(f"{scratch}/{count}/{index}.jpg")
+
+        def seconds(count: int) -> float:
             start = time.perf_counter()
-            quietly(binary, "detect", scratch, "--model", model, "--out", f"{scratch}/results.json")
+            quietly(binary, "detect", f"{scratch}/{count}", "--model", model, "--out", f"{scratch}/results.json")
             return time.perf_counter() - start
 
-    return (seconds(LONG_RUN) - seconds(SHORT_RUN)) / (LONG_RUN - SHORT_RUN) * 1000
+        # In a virtual machine the first run starts slowly, and the subtraction needs two start-ups that are alike.
+        seconds(SHORT_RUN)
+        return (seconds(LONG_RUN) - seconds(SHORT_RUN)) / (LONG_RUN - SHORT_RUN) * 1000
 
 
 def race(binary: str, model: Path, scenes: Path, pool: ProcessPoolExecutor) -> str:

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::dataset::Class;
 use crate::geometry::{PixelSize, Rect, Size, Transform};
-use crate::nn::{Shape, Tensor};
+use crate::nn::{Shape, Tensor, scale_levels};
 
 /// A model's classes, input and grids.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -112,9 +112,7 @@ impl InputSpec {
                 if self.channel_order == ChannelOrder::Bgr {
                     line.chunks_exact_mut(3).for_each(|pixel| pixel.swap(0, 2));
                 }
-                for ((value, &level), mean) in row.iter_mut().zip(&line).zip(&means) {
-                    *value = f32::from(level) * self.scale - mean;
-                }
+                scale_levels(row, &line, self.scale, &means);
             }
         })
     }

@@ -28,6 +28,7 @@ mod window;
 
 pub use differentiable::{Differentiable, Gradients, Tape};
 pub use graph::{Graph, Node, ValueId};
+pub(crate) use kernels::scale_levels;
 pub use layers::{Activation, Conv, Foreign, Layer, Parameters};
 pub use matrix::orthogonalised;
 pub use network::Network;

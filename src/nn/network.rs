@@ -63,7 +63,7 @@ impl Network {
 
     fn starting_values(&self, input: Tensor) -> Values {
         let takes_any_pitch = self.steps.iter().all(|step| match &step.work {
-            Work::Chain(chain) if chain.main.takes_any_pitch() => !step.inputs[1..].contains(&Graph::INPUT),
+            Work::Chain(chain) if chain.first().takes_any_pitch() => !step.inputs[1..].contains(&Graph::INPUT),
             Work::Layer(layer) if matches!(**layer, Layer::Foreign(_)) => true,
             _ => !step.inputs.contains(&Graph::INPUT),
         });

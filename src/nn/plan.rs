@@ -56,7 +56,7 @@ fn absorb(step: &mut Step, node: &Node) -> bool {
             step.inputs.extend(node.inputs.iter().filter(|&&input| input != step.output));
         }
         Layer::MaxPool(pool) if is_bare && chain.can_pool(*pool) => chain.pool = Some(*pool),
-        Layer::Conv(conv) if is_bare && conv.is_depthwise() && chain.expand.is_none() && chain.main.is_pointwise() => {
+        Layer::Conv(conv) if is_bare && conv.is_depthwise() && chain.expand.is_none() && chain.main.is_dense() => {
             chain.expand = Some(std::mem::replace(&mut chain.main, PreparedConv::new(conv, Purpose::Inference)));
         }
         Layer::Conv(conv) if is_bare && conv.is_pointwise() && chain.main.is_depthwise() => {

@@ -135,6 +135,16 @@ fn fused_blocks_match_the_reference_across_many_bands() {
 }
 
 #[test]
+fn a_stem_fused_onto_its_depthwise_convolution_matches_the_reference() {
+    for (seed, stride) in [(0, 1), (1, 2)] {
+        let mut builder = Builder::new(3, seed);
+        let stem = builder.conv(0, Window::same(3).with_stride(2), 16, 1, Activation::HardSwish);
+        builder.conv(stem, Window::same(3).with_stride(stride), 16, 16, Activation::Relu);
+        assert_matches_reference(builder, 181, 214, 1);
+    }
+}
+
+#[test]
 fn poolings_match_the_reference() {
     let darknet = |size: usize| Window { padding_before: [(size - 1) / 2; 2], ..Window::same(size) };
     for window in [darknet(2), darknet(2).with_stride(2), darknet(9), Window::same(3).with_stride(2), Window::valid(3)]

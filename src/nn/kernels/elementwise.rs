@@ -56,21 +56,44 @@ pub fn copy_rows(source: &[f32], source_stride: usize, target: &mut [f32], targe
     });
 }
 
-/// Adds every row of `rows` to `sum`, which is one row long.
+/// Adds every row of `rows` to `sum`, which is one row long and whole vectors.
 pub fn add_rows(sum: &mut [f32], rows: &[f32]) {
-    with_simd!(_ => for row in rows.chunks_exact(sum.len()) {
-        for (sum, value) in sum.iter_mut().zip(row) {
-            *sum += value;
-        }
-    });
+    with_simd!(simd => add_rows_with(simd, sum, rows));
 }
 
-/// Multiplies every row of `rows` by `factors`, which is one row long.
-pub fn multiply_rows(rows: &mut [f32], factors: &[f32]) {
-    with_simd!(_ => for row in rows.chunks_exact_mut(factors.len()) {
-        for (value, factor) in row.iter_mut().zip(factors) {
-            *value *= factor;
+#[inline(always)]
+fn add_rows_with<S: Simd>(simd: S, sum: &mut [f32], rows: &[f32]) {
+    const ROWS_IN_CACHE: usize = 8;
+    let (len, lanes) = (sum.len(), S::f32s::LEN);
+    for block in rows.chunks(ROWS_IN_CACHE * len) {
+        for (index, sum) in sum.chunks_exact_mut(lanes).enumerate() {
+            let mut vector = S::f32s::from_slice(simd, sum);
+            for row in block.chunks_exact(len) {
+                vector += S::f32s::from_slice(simd, &row[index * lanes..][..lanes]);
+            }
+            vector.store_slice(sum);
         }
+    }
+}
+
+/// Multiplies every row of `rows` by `factors`, which is one row long and whole vectors.
+pub fn multiply_rows(rows: &mut [f32], factors: &[f32]) {
+    with_simd!(simd => multiply_rows_with(simd, rows, factors));
+}
+
+#[inline(always)]
+fn multiply_rows_with<S: Simd>(simd: S, rows: &mut [f32], factors: &[f32]) {
+    for row in rows.chunks_exact_mut(factors.len()) {
+        for (values, factors) in row.chunks_exact_mut(S::f32s::LEN).zip(factors.chunks_exact(S::f32s::LEN)) {
+            (S::f32s::from_slice(simd, values) * S::f32s::from_slice(simd, factors)).store_slice(values);
+        }
+    }
+}
+
+/// `values = levels · scale − means`
+pub fn scale_levels(values: &mut [f32], levels: &[u8], scale: f32, means: &[f32]) {
+    with_simd!(_ => for ((value, &level), mean) in values.iter_mut().zip(levels).zip(means) {
+        *value = f32::from(level) * scale - mean;
     });
 }
 

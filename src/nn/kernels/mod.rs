@@ -30,7 +30,9 @@ mod winograd;
 
 pub use activation::{activate, multiply_by_slope};
 pub use depthwise::{Rows, can_slide, slide};
-pub use elementwise::{add_product, add_rows, add_scaled, copy_rows, greatest_pixels, keep_greater, multiply_rows};
+pub use elementwise::{
+    add_product, add_rows, add_scaled, copy_rows, greatest_pixels, keep_greater, multiply_rows, scale_levels,
+};
 pub use finish::{Finish, Merge};
 pub use product::{Gather, Matrix, Target, multiply, multiply_lanewise, offsets, pack};
 pub use transpose::transpose;

@@ -26,7 +26,7 @@ impl Conv {
         let (bands, columns) = (Bands::new(&self.window, input, None), gradient.pitch());
         let weights = depth_offsets(&self.window, bands.row_len, bands.pitch, sum.shape().width);
         let rows = offsets(weights.len(), columns);
-        bands.for_each(0..gradient.shape().height, columns, |data, corners, band| {
+        bands.for_each(0..gradient.shape().height, columns, &mut |data, corners, band| {
             let windows = Gather { data, rows: &weights, depth: corners };
             let data = &gradient.data()[band.start * gradient.row(0).len()..];
             let target = Target { data: sum.data_mut(), rows: &rows };

@@ -4,19 +4,24 @@ use std::ops::Range;
 
 use super::PreparedConv;
 use crate::nn::buffer::Buffer;
-use crate::nn::kernels::{Gather, Merge, Target, offsets, padded};
-use crate::nn::{Tensor, Window};
+use crate::nn::kernels::{Gather, Merge, Target, padded};
+use crate::nn::{Shape, Tensor, Window};
 
 /// About a third of a second-level cache.
 const BAND_FLOATS: usize = 64 << 10;
 /// Fewer pixels would not repay a pass over the weights.
 const FEWEST_BAND_PIXELS: usize = 96;
 
+/// Takes a band's data, the offset in it of each window's corner, and its output rows.
+type BandVisitor<'a> = dyn FnMut(&[f32], &[u32], Range<usize>) + 'a;
+
 pub struct Bands<'a> {
     window: &'a Window,
     input: &'a Tensor,
-    /// A pointwise convolution whose output is the real input. It is computed band by band and never stored whole.
+    /// A dense convolution whose output is the real input. It is computed band by band and never stored whole.
     expand: Option<&'a PreparedConv>,
+    /// That of the real input.
+    shape: Shape,
     pub pitch: usize,
     pub row_len: usize,
     pub output_width: usize,
@@ -25,19 +30,13 @@ pub struct Bands<'a> {
 impl<'a> Bands<'a> {
     pub fn new(window: &'a Window, input: &'a Tensor, expand: Option<&'a PreparedConv>) -> Self {
         let pitch = expand.map_or(input.pitch(), |expand| padded(expand.outputs));
-        let row_len = window.padded_len(1, input.shape().width) * pitch;
-        Self { window, input, expand, pitch, row_len, output_width: window.output_shape(input.shape(), 0).width }
+        let shape = expand.map_or(input.shape(), |expand| expand.output_shape(input.shape()));
+        let row_len = window.padded_len(1, shape.width) * pitch;
+        Self { window, input, expand, shape, pitch, row_len, output_width: window.output_shape(shape, 0).width }
     }
 
-    /// Calls `visit` with each band's data, the offset in it of each window's corner, and its output rows.
-    ///
-    /// `output_pitch` helps to choose how many rows a band has.
-    pub fn for_each(
-        &self,
-        rows: Range<usize>,
-        output_pitch: usize,
-        mut visit: impl FnMut(&[f32], &[u32], Range<usize>),
-    ) {
+    /// Visits the bands that yield these rows. `output_pitch` helps to choose how many rows a band has.
+    pub fn for_each(&self, rows: Range<usize>, output_pitch: usize, visit: &mut BandVisitor<'_>) {
         let (stride, extent) = (self.window.stride[0], self.window.extent(0));
         let fitting = BAND_FLOATS / (stride * self.row_len + self.output_width * output_pitch);
         let wanted = fitting.max(FEWEST_BAND_PIXELS.div_ceil(self.output_width));
@@ -73,7 +72,7 @@ impl<'a> Bands<'a> {
 
     /// Writes these rows of the padded input to the start of `band`.
     fn fill(&self, rows: Range<usize>, band: &mut [f32]) {
-        let (shape, [top, left]) = (self.input.shape(), self.window.padding_before);
+        let (shape, [top, left]) = (self.shape, self.window.padding_before);
         let inside = left * self.pitch..(left + shape.width) * self.pitch;
         let real = rows.start.max(top)..rows.end.min(top + shape.height);
         for (row, values) in rows.clone().zip(band.chunks_exact_mut(self.row_len)) {
@@ -88,13 +87,15 @@ impl<'a> Bands<'a> {
             }
         }
         if let Some(expand) = self.expand.filter(|_| !real.is_empty()) {
-            let data = &self.input.data()[(real.start - top) * shape.width * self.input.pitch()..];
-            let pixels = offsets(real.len() * shape.width, self.input.pitch());
-            let target = Target {
-                data: &mut band[(real.start - rows.start) * self.row_len + inside.start..],
-                rows: &self.pixel_offsets(real.len(), shape.width, [1, 1]),
-            };
-            expand.apply(Gather { data, rows: &pixels, depth: &offsets(expand.inputs, 1) }, target, Merge::Overwrite);
+            let sources = Bands::new(&expand.window, self.input, None);
+            let depth = expand.depth_offsets(sources.row_len, sources.pitch);
+            sources.for_each(real.start - top..real.end - top, 0, &mut |data, corners, part| {
+                let target = Target {
+                    data: &mut band[(part.start + top - rows.start) * self.row_len + inside.start..],
+                    rows: &self.pixel_offsets(part.len(), shape.width, [1, 1]),
+                };
+                expand.apply(Gather { data, rows: corners, depth: &depth }, target, Merge::Overwrite);
+            });
         }
     }
 }

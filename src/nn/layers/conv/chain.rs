@@ -20,7 +20,7 @@ const UNPOOLED_ROWS: usize = 2 * TILE;
 
 /// Up to three convolutions and a pooling that run band by band, so that only the ends pass through main memory.
 pub struct Chain {
-    /// A pointwise convolution before `main`.
+    /// A dense convolution before `main`.
     pub expand: Option<PreparedConv>,
     pub main: PreparedConv,
     /// A pointwise convolution after `main`.
@@ -40,12 +40,16 @@ impl From<PreparedConv> for Chain {
 }
 
 impl Chain {
+    pub fn first(&self) -> &PreparedConv {
+        self.expand.as_ref().unwrap_or(&self.main)
+    }
+
     pub fn last_mut(&mut self) -> &mut PreparedConv {
         self.project.as_mut().unwrap_or(&mut self.main)
     }
 
     pub fn output_shape(&self, input: Shape) -> Shape {
-        let shape = self.main.window.output_shape(input, self.project.as_ref().unwrap_or(&self.main).outputs);
+        let shape = self.project.iter().fold(self.main_shape(input), |shape, project| project.output_shape(shape));
         self.pool.map_or(shape, |pool| pool.output_shape(shape, shape.channels))
     }
 
@@ -88,6 +92,10 @@ impl Chain {
         }
     }
 
+    fn main_shape(&self, input: Shape) -> Shape {
+        self.main.output_shape(self.expand.iter().fold(input, |shape, expand| expand.output_shape(shape)))
+    }
+
     fn winograd(&self) -> Option<&Winograd> {
         match &self.main.weights {
             Weights::Winograd(winograd) => Some(winograd),
@@ -102,7 +110,7 @@ impl Chain {
 
     /// Fills `output` with these rows of the chain's output.
     fn run_rows(&self, input: &Tensor, rows: Range<usize>, output: &mut [f32]) {
-        let shape = self.main.window.output_shape(input.shape(), self.main.outputs);
+        let shape = self.main_shape(input.shape());
         let (pitch, row_len) = (padded(shape.channels), output.len() / rows.len());
         let stored = |band: &Range<usize>, write: BandWriter<'_>| {
             let mut values = Buffer::stale(band.len() * shape.width * pitch);
@@ -143,7 +151,7 @@ impl Chain {
         }
         let bands = Bands::new(&self.main.window, input, self.expand.as_ref());
         let depth = self.main.depth_offsets(bands.row_len, bands.pitch);
-        bands.for_each(rows, padded(self.main.outputs), |data, corners, band| {
+        bands.for_each(rows, padded(self.main.outputs), &mut |data, corners, band| {
             let windows = Gather { data, rows: corners, depth: &depth };
             visit(band, &|output, merge| self.main.apply_to_band(&bands, windows, output, merge));
         });

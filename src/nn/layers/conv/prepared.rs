@@ -46,8 +46,12 @@ impl PreparedConv {
         matches!(self.weights, Weights::Depthwise(_))
     }
 
-    pub fn is_pointwise(&self) -> bool {
-        matches!(self.weights, Weights::Dense(_)) && self.window == Window::valid(1)
+    pub fn is_dense(&self) -> bool {
+        matches!(self.weights, Weights::Dense(_))
+    }
+
+    pub fn output_shape(&self, input: Shape) -> Shape {
+        self.window.output_shape(input, self.outputs)
     }
 
     /// Whether it can read pixels that are not padded to whole vectors.
