@@ -38,6 +38,9 @@ pub use outline::OutlineSource;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::geometry::PixelSize;
+use crate::imaging;
+
 /// A set of images and their labels.
 ///
 /// Cloning is cheap and gives a snapshot that a background job can own. An edit replaces the entries it changes,
@@ -56,6 +59,11 @@ impl Dataset {
     /// Where the image's file is.
     pub fn image_path(&self, image: ImageIndex) -> PathBuf {
         self.root.join(&self.images[image].path)
+    }
+
+    /// The size that the image's labels state, or else the one in its file's header.
+    pub fn image_size(&self, image: ImageIndex) -> Option<PixelSize> {
+        self.images[image].size.or_else(|| imaging::upright_size(&self.image_path(image)).ok())
     }
 
     /// The images that may be trained on or scored, with their indices.

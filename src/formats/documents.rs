@@ -11,7 +11,7 @@ use super::Format;
 use super::contents::{Contents, Source};
 use super::discovery::locating::{Locator, add_unlisted};
 use super::discovery::names::split_of_document;
-use super::sidecar::{Found, Gatherer};
+use super::gathering::{Found, Gatherer};
 use super::syntax::{Flaw, Parse};
 use crate::Result;
 use crate::dataset::{Class, ImageEntry, ImageIndex, LabelState};

@@ -8,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contents::{Contents, Source};
 use super::discovery::names::{file_name, folder_of, split_in, with_slashes};
+use super::gathering::Found;
 use super::revision::Changes;
-use super::sidecar::{Found, Labels, SidecarReader, SidecarWriter, Sidecars, Subject, create_all};
+use super::sidecar::{Labels, SidecarReader, SidecarWriter, Sidecars, Subject, create_all};
 use super::syntax::rows::{self, Row};
 use super::syntax::{Parse, Patch, corner_and_size, decimal};
 use super::{LabelFormat, NewFile, Placement};

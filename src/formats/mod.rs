@@ -32,6 +32,7 @@ mod contents;
 mod discovery;
 mod documents;
 mod export;
+mod gathering;
 mod notes;
 mod opening;
 mod predictions;

@@ -26,9 +26,11 @@ pub enum Error {
 }
 
 impl Error {
-    /// An error about a file as a whole.
+    /// An error about a file as a whole. The system's error number, which tells a user nothing more, is left out.
     pub fn file(path: impl AsRef<Path>, message: impl Display) -> Self {
-        Self::File { path: path.as_ref().to_owned(), line: None, message: message.to_string() }
+        let mut message = message.to_string();
+        message.truncate(message.rfind(" (os error ").unwrap_or(message.len()));
+        Self::File { path: path.as_ref().to_owned(), line: None, message }
     }
 
     /// An error about one line of a file.

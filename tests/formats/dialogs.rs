@@ -95,6 +95,10 @@ fn a_conflict_can_load_the_other_programs_version() {
     let mut window = Window::on(folder.path(""));
     folder.write("0.json", folder.read("0.json").replace("dog", "elk"));
     window.draw();
+    window.click("Close (Esc)");
+    assert!(window.harness.query_by_label("Load theirs").is_none());
+    window.harness.get_by_label_contains("Not saved").click();
+    window.settle();
     window.click("Load theirs");
     assert_eq!(window.labels(), ["0 cat 1 2 30 40", "0 cat 10 10 20 20", "0 elk 50 5 90 45"]);
     assert_eq!(window.save_state(), Some(SaveState::Saved));
@@ -150,4 +154,12 @@ fn the_window_starts_with_the_models_overrides() {
         ..usual
     });
     assert_eq!(window.harness.state().workspace.analysis.detector().unwrap().info().input.size, size);
+}
+
+#[test]
+fn the_export_dialog_says_at_once_why_it_cannot_start() {
+    let folder = Folder::with(&[("a.jpg", "")]);
+    let mut window = Window::on(folder.path(""));
+    window.run(Command::Run("Export a copy…"));
+    window.harness.get_by_label("there are no labelled images to export");
 }

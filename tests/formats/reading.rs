@@ -296,3 +296,11 @@ fn a_flickrlogos47_class_cannot_have_two_names() {
         Folder::with(&[("className2ClassID.txt", "HP 0\ncat 0"), ("a.png", "")]).try_open("", &OpenOptions::default());
     assert!(error.err().unwrap().to_string().ends_with(".txt:2: names class 0 a second time"));
 }
+
+#[test]
+fn label_studio_addresses_are_percent_encoded() {
+    let text =
+        r#"[{"data": {"image": "/data/local-files/?d=pets/%E7%8C%AB%201.jpg"}, "annotations": [{"result": []}]}]"#;
+    let dataset = Folder::with(&[("猫 1.jpg", ""), ("tasks.json", text)]).open().dataset;
+    assert_eq!((dataset.images.len(), dataset.labelled().count()), (1, 1));
+}

@@ -3,7 +3,6 @@
 use crate::dataset::{Class, Dataset, ImageIndex, LandmarkTemplate, Object, Outline};
 use crate::formats::Format;
 use crate::formats::revision::{padded, placed};
-use crate::formats::sidecar::size_of;
 use crate::formats::syntax::json::{Id, quoted};
 use crate::formats::syntax::json_edit::{list, object};
 use crate::formats::syntax::pixels;
@@ -11,7 +10,7 @@ use crate::geometry::{Point, Rect};
 
 pub fn image_text(dataset: &Dataset, image: ImageIndex, id: &Id, name: &str) -> String {
     let mut members = vec![("id", id.to_string()), ("file_name", quoted(name))];
-    if let Some(size) = size_of(dataset, image) {
+    if let Some(size) = dataset.image_size(image) {
         members.extend([("width", size.width.to_string()), ("height", size.height.to_string())]);
     }
     object(&members)

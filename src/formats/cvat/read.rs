@@ -8,7 +8,7 @@ use crate::formats::Format;
 use crate::formats::contents::class_name;
 use crate::formats::discovery::names::usual_split_name;
 use crate::formats::documents::{Listed, Sheet};
-use crate::formats::sidecar::Found;
+use crate::formats::gathering::Found;
 use crate::formats::syntax::xml::{self, attribute, number_attribute};
 use crate::formats::syntax::{Parse, coordinate, corner_and_size, is_yes, number, stated_size};
 use crate::geometry::{Point, Rect, Size};

@@ -13,7 +13,6 @@ use crate::formats::Placement;
 use crate::formats::discovery::names::{relative_to, with_slashes};
 use crate::formats::documents::{Book, Library};
 use crate::formats::revision::{Revision, Rewrite, Writer};
-use crate::formats::sidecar::size_of;
 use crate::formats::storage::Baselines;
 use crate::formats::syntax::xml::{self, escaped};
 use crate::formats::syntax::{Draft, Parse, Patch, line_end};
@@ -127,7 +126,7 @@ fn image_lines(dataset: &Dataset, image: ImageIndex, id: usize, folder: &Path) -
     let mut attributes = format!("id=\"{id}\" name=\"{}\"", escaped(&with_slashes(&relative_to(&entry.path, folder))));
     attributes.extend(entry.split.as_ref().map(|split| format!(" subset=\"{}\"", escaped(split))));
     attributes
-        .extend(size_of(dataset, image).map(|size| format!(" width=\"{}\" height=\"{}\"", size.width, size.height)));
+        .extend(dataset.image_size(image).map(|size| format!(" width=\"{}\" height=\"{}\"", size.width, size.height)));
     element("image", &attributes, shape_lines(&entry.objects, &dataset.classes))
 }
 

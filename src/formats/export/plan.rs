@@ -12,7 +12,6 @@ use crate::formats::Format;
 use crate::formats::coco::image_ids;
 use crate::formats::revision::placed;
 use crate::formats::rules::Feature;
-use crate::formats::sidecar::size_of;
 use crate::geometry::Rect;
 use crate::{Error, Result};
 
@@ -190,7 +189,7 @@ fn fit_image(
         losses.push(if entry.state == LabelState::Unreadable { Loss::Unreadable } else { Loss::Unlabelled });
         return None;
     }
-    let mut entry = ImageEntry { size: size_of(dataset, image), text_id: None, ..ImageEntry::clone(entry) };
+    let mut entry = ImageEntry { size: dataset.image_size(image), text_id: None, ..ImageEntry::clone(entry) };
     if format == Format::Yolo && entry.size.is_none() && !entry.objects.is_empty() {
         losses.push(Loss::NoSize);
         return None;

@@ -14,7 +14,6 @@ use crate::formats::BoxLayout;
 use crate::formats::contents::{placeholder_name, problems_from};
 use crate::formats::discovery::Survey;
 use crate::formats::discovery::names::{file_name, folder_of, is_called, stem};
-use crate::formats::sidecar::size_of;
 use crate::formats::syntax::rows::{Row, rows};
 use crate::formats::syntax::{LineIndex, Parse, number};
 use crate::formats::yolo::{class_number, fractions_to_rect, is_fraction, looks_like_row};
@@ -108,7 +107,7 @@ fn judge_columns(files: &[(&PathBuf, ImageIndex)], dataset: &Dataset, problems: 
     for &(file, image) in files {
         let text = read_text(file)?;
         let tops = || rows(&text).take(ROWS_JUDGED_PER_FILE);
-        if let Some(size) = is_in_fractions(&text).then(|| size_of(dataset, image)).flatten() {
+        if let Some(size) = is_in_fractions(&text).then(|| dataset.image_size(image)).flatten() {
             for (row, (_, numbers)) in tops().filter_map(|row| Some((row, class_and_fractions(row)?))) {
                 evidence.push(Evidence { numbers, size: size.into(), labels: &dataset.images[image].objects });
                 first.get_or_insert_with(|| (file, LineIndex::new(text.as_bytes()).line_at(row.start)));
@@ -141,7 +140,7 @@ fn read_file(
     columns: Columns,
 ) -> Result<(Vec<Named>, Vec<Problem>)> {
     let text = read_text(file)?;
-    let size = std::cell::LazyCell::new(|| size_of(dataset, image));
+    let size = std::cell::LazyCell::new(|| dataset.image_size(image));
     // Rows with class names and no image size are for text labels, which are then in the same fractions.
     let has_fractions = is_in_fractions(&text) && (size.is_some() || rows(&text).take(1).all(looks_like_row));
     let read = |row: Row| {

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::dataset::Object;
 use crate::formats::contents::{Contents, Source};
 use crate::formats::documents::{self, Listed, Sheet};
-use crate::formats::sidecar::Found;
+use crate::formats::gathering::Found;
 use crate::formats::syntax::json::{self, Number, Text, has_key, opens_with};
 use crate::formats::syntax::{Flaw, Parse, corner_and_size};
 use crate::formats::{Format, LabelFormat};

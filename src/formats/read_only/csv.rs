@@ -8,7 +8,7 @@ use crate::Result;
 use crate::dataset::Object;
 use crate::formats::contents::{Contents, Source};
 use crate::formats::documents::{self, Listed, Sheet};
-use crate::formats::sidecar::Found;
+use crate::formats::gathering::Found;
 use crate::formats::syntax::{Flaw, Parse, corners, number, rows, stated_size};
 use crate::formats::{Format, LabelFormat};
 use crate::imaging::is_image_name;

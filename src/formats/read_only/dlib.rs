@@ -9,7 +9,7 @@ use crate::dataset::{Landmark, Object};
 use crate::formats::contents::{Contents, Source};
 use crate::formats::discovery::names::stem;
 use crate::formats::documents::{self, Listed, Sheet};
-use crate::formats::sidecar::Found;
+use crate::formats::gathering::Found;
 use crate::formats::syntax::xml::{self, attribute, number_attribute};
 use crate::formats::syntax::{Parse, is_yes, stated_size};
 use crate::formats::{Format, LabelFormat};

@@ -9,7 +9,7 @@ use crate::dataset::Object;
 use crate::formats::contents::{Contents, Source};
 use crate::formats::discovery::names::file_name;
 use crate::formats::documents::{self, Listed, Sheet};
-use crate::formats::sidecar::Found;
+use crate::formats::gathering::Found;
 use crate::formats::syntax::rows::{Row, is_number, rows};
 use crate::formats::syntax::{Parse, corners};
 use crate::formats::{Format, LabelFormat};

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -9,7 +10,7 @@ use crate::Result;
 use crate::dataset::{Landmark, Object, Outline, Shape};
 use crate::formats::contents::{Contents, Source};
 use crate::formats::documents::{self, Listed, Sheet};
-use crate::formats::sidecar::Found;
+use crate::formats::gathering::Found;
 use crate::formats::syntax::json::{self, Number, Switch, has_key, opens_with};
 use crate::formats::syntax::{Flaw, Parse, coordinate, stated_size};
 use crate::formats::{Format, LabelFormat};
@@ -64,7 +65,7 @@ fn read_task(task: &Value, start: usize, flaws: &mut Vec<Flaw>) -> Parse<Listed>
     let address = data["image"].as_str().or_else(|| members(data).find_map(|(_, value)| value.as_str()));
     let address = address.ok_or_else(|| Flaw::new(start, "a task names no image"))?;
     let name = address.split_once("?d=").map_or(address, |(_, local)| local).split('?').next().unwrap_or_default();
-    let mut listed = Listed { name: name.replace("%20", " "), ..Listed::default() };
+    let mut listed = Listed { name: percent_decode_str(name).decode_utf8_lossy().into_owned(), ..Listed::default() };
     let is_done =
         |annotation: &&Value| !Switch::deserialize(&annotation["was_cancelled"]).is_ok_and(|cancelled| cancelled.0);
     let annotations: Vec<_> = items(&task["annotations"]).iter().filter(is_done).collect();

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use crate::dataset::{ClassIndex, Landmark, Object, Outline, OutlineSource, Shape, Visibility};
+use crate::formats::gathering::Found;
 use crate::formats::revision::{Changes, Kept, padded};
-use crate::formats::sidecar::{Found, Labels, SidecarReader, SidecarWriter, Subject};
+use crate::formats::sidecar::{Labels, SidecarReader, SidecarWriter, Subject};
 use crate::formats::syntax::rows::{self, Row};
 use crate::formats::syntax::{Flaw, Parse, Patch, decimal};
 use crate::geometry::{PixelSize, Point, Rect, Size, Transform};

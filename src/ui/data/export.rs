@@ -10,7 +10,9 @@ use crate::formats::{ExportPlan, Format};
 use crate::report::unused_path;
 use crate::ui::Icon;
 use crate::ui::part::AppContext;
-use crate::ui::widgets::{PathPicker, Pick, counted, dialog, dialog_buttons, hint, icon_button, notice, property};
+use crate::ui::widgets::{
+    PathPicker, Pick, counted, dialog, dialog_buttons, hint, icon_button, notice, property, typed_path,
+};
 use crate::workspace::{Job, Level};
 
 #[derive(Default)]
@@ -30,6 +32,8 @@ struct Form {
     is_folder_chosen: bool,
     planning: Option<Job<ExportPlan>>,
     plan: Option<Result<ExportPlan>>,
+    /// The folder that was last checked against the plan, and the outcome.
+    checked: Option<(String, Result<()>)>,
 }
 
 impl Export {
@@ -59,12 +63,11 @@ impl Export {
         form.plan = Job::take_finished(&mut form.planning).or(form.plan.take());
         self.is_open = dialog(ctx, "Export a copy", DIALOG_WIDTH, |ui| {
             form.ui(ui, app, &mut self.picker);
-            let is_ready =
-                matches!(&form.plan, Some(Ok(plan)) if plan.image_count() > 0) && !form.folder.trim().is_empty();
+            let is_ready = form.obstacle_ui(ui);
             if dialog_buttons(ui, "Export", is_ready)
                 && let Some(Ok(plan)) = form.plan.take()
             {
-                let out = PathBuf::from(form.folder.trim());
+                let out = typed_path(&form.folder);
                 let done = format!("Exported {} to {}", counted(plan.image_count(), "image"), out.display());
                 self.running.push(
                     app.workspace
@@ -83,7 +86,8 @@ impl Export {
 
 impl Form {
     fn new(format: Format, app: &AppContext) -> Self {
-        let mut form = Self { format, folder: String::new(), is_folder_chosen: false, planning: None, plan: None };
+        let mut form =
+            Self { format, folder: String::new(), is_folder_chosen: false, planning: None, plan: None, checked: None };
         form.follow_format(app);
         form
     }
@@ -94,9 +98,18 @@ impl Form {
             let beside = dataset.root.parent().unwrap_or(&dataset.root);
             self.folder = free_folder(beside, &dataset.root, format).display().to_string();
         }
-        self.plan = None;
+        (self.plan, self.checked) = (None, None);
         self.planning =
             Some(app.workspace.jobs.spawn_unlisted("Planning the export", move |_| ExportPlan::new(&dataset, format)));
+    }
+
+    /// Says what keeps the export from starting. Returns whether it can start.
+    fn obstacle_ui(&mut self, ui: &mut Ui) -> bool {
+        let Some(Ok(plan)) = self.plan.as_ref().filter(|_| !self.folder.trim().is_empty()) else { return false };
+        self.checked.take_if(|(folder, _)| *folder != self.folder);
+        let (_, outcome) =
+            self.checked.get_or_insert_with(|| (self.folder.clone(), plan.check(&typed_path(&self.folder))));
+        outcome.as_ref().inspect_err(|error| notice(ui, Level::Error, error.to_string())).is_ok()
     }
 
     fn ui(&mut self, ui: &mut Ui, app: &AppContext, picker: &mut PathPicker) {

@@ -100,7 +100,7 @@ impl FormatChoice {
 
     fn offers_ui(&mut self, ui: &mut Ui) {
         let Some(offers) = &self.offers else { return drop(hint(ui, "Comparing…")) };
-        Grid::new("formats").show(ui, |ui| {
+        Grid::new("formats").num_columns(2).min_col_width(140.0).show(ui, |ui| {
             for (format, plan) in offers {
                 if ui
                     .add_enabled(plan.is_ok(), RadioButton::new(self.chosen == Some(*format), format.title()))

@@ -17,7 +17,7 @@ const MOST_FILES_NAMED: usize = 5;
 #[derive(Default)]
 pub struct Trouble {
     generation: u64,
-    /// Whether the user has closed the dialog about the present failure or lock.
+    /// Whether the user has closed the dialog about the present failure, conflict or lock.
     is_dismissed: bool,
     /// The changed files that the user chose not to load.
     ignored: Vec<PathBuf>,
@@ -108,9 +108,12 @@ impl Trouble {
         request
     }
 
-    /// Stays open until the user chooses, since nothing can be saved before that.
+    /// It can be closed to look at the labels, but nothing can be edited until the user has chosen.
     fn conflict_ui(&mut self, ctx: &Context, data: DataContext, files: &[PathBuf]) {
-        dialog(ctx, "Changed here and in another program", DIALOG_WIDTH, |ui| {
+        if self.is_dismissed && self.leaving.is_none() {
+            return;
+        }
+        let is_open = dialog(ctx, "Changed here and in another program", DIALOG_WIDTH, |ui| {
             files_ui(ui, files);
             hint(ui, "Choose the version to go on with. The other is kept in .lookonce/set-aside.");
             button_row(ui, |ui| {
@@ -123,6 +126,9 @@ impl Trouble {
                 }
             });
         });
+        if !is_open {
+            (self.is_dismissed, self.leaving) = (true, None);
+        }
     }
 
     fn changed_elsewhere_ui(&mut self, ctx: &Context, data: DataContext) -> Option<DataRequest> {

@@ -13,5 +13,6 @@ pub use layout::{
     button_row, card, central_panel, dialog, dialog_buttons, panel_frame, property, section, section_with,
 };
 pub use layout::{side_panel, slider, tile_grid, toolbar};
+pub use path_browser::typed_path;
 pub use path_picker::{PathPicker, Pick};
 pub use text::{count, counted, empty_state, hint, key_cap, meter, notice, search_field, stat, swatch};

@@ -146,7 +146,7 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
 }
 
 /// A path as a shell would take it, with `~` for the home folder.
-fn typed_path(typed: &str) -> PathBuf {
+pub fn typed_path(typed: &str) -> PathBuf {
     let path = Path::new(typed.trim());
     let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     in_home.unwrap_or_else(|| path.to_owned())

@@ -89,7 +89,9 @@ impl Saver {
         let desk = self.shared.desk.lock();
         let obstacle = match desk.state {
             SaveState::Locked => "This dataset is being edited in another window.",
-            SaveState::Conflict(_) => "First choose which version of the changed files to keep.",
+            SaveState::Conflict(_) => {
+                "First click “Not saved” below, and choose which version of the changed files to keep."
+            }
             _ if desk.is_closed || desk.orders.close => "The dataset is being opened again.",
             _ => return self.rules.check(dataset, edit),
         };

@@ -1,162 +1,25 @@
-//! Opening a dataset in two phases: listing its images, which is quick, and reading their labels.
+//! From the path that the user gave to the dataset's root and its format.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::contents::{Contents, Source, look_alikes};
-use super::discovery::names::{folder_of, has_extension, is_kind_folder, is_part_folder, usual_split_name};
-use super::discovery::{Survey, identify};
-use super::notes::Notes;
-use super::revision::Origin;
-use super::rules::EditRules;
-use super::storage::{Files, Store};
-use super::{BoxLayout, Format, sidecar};
+use super::{Listing, OpenOptions};
+use crate::dataset::ImageIndex;
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::dataset::{Dataset, ImageEntry, ImageIndex, LabelState};
+use crate::formats::Format;
+use crate::formats::contents::{Contents, Source};
+use crate::formats::discovery::names::{folder_of, has_extension, is_kind_folder, is_part_folder};
+use crate::formats::discovery::{Survey, identify};
+use crate::formats::notes::Notes;
 use crate::imaging::is_image_name;
-use crate::support::{AtPath, Progress};
+use crate::support::AtPath;
 use crate::{Error, Result};
 
 /// How far above one of its folders a dataset's root is looked for.
 const MOST_LEVELS_UP: usize = 3;
 
-/// The user's say in how a dataset is read.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct OpenOptions {
-    /// Detected if not given.
-    pub format: Option<Format>,
-    /// The split that [`open`] narrows the dataset to.
-    pub split: Option<String>,
-    /// Concerns only [`Format::Text`].
-    pub box_layout: BoxLayout,
-}
-
-/// A dataset with all its labels.
-pub struct Opened {
-    /// The images and labels.
-    pub dataset: Dataset,
-    /// The one that was asked for or detected.
-    pub format: Format,
-    /// Other formats that the folder holds.
-    pub alternatives: Vec<Format>,
-    /// Choices made while reading, which the user should hear of.
-    pub remarks: Vec<String>,
-    /// What was wrong in the label files.
-    pub problems: Vec<Problem>,
-    /// Saves edits, unless the dataset was narrowed to a part.
-    pub store: Store,
-}
-
-/// A dataset whose images are known, though perhaps not yet their labels.
-pub struct Listing {
-    root: PathBuf,
-    format: Format,
-    alternatives: Vec<Format>,
-    contents: Contents,
-    files: Files,
-    notes: Notes,
-    /// The folder that was asked for, if it is only a part of the dataset.
-    part: Option<PathBuf>,
-}
-
-/// Reads the dataset at a folder, or the one that a file or an inner folder belongs to.
-///
-/// It is narrowed to `options.split`, and to the inner folder.
-pub fn open(path: &Path, options: &OpenOptions, progress: &Progress) -> Result<Opened> {
-    let split = options.split.as_deref().map(usual_split_name);
-    let mut listing = find(path, options, split)?;
-    let further_splits = std::mem::take(&mut listing.contents.further_splits);
-    let mut kept: Vec<_> = (0..listing.contents.images.len()).map(|image| listing.is_in_part(image)).collect();
-    if !kept.contains(&true) {
-        kept.fill(true);
-    }
-    let mut opened = listing.read(progress)?;
-    if let Some(split) = split {
-        let own =
-            opened.dataset.images.iter().enumerate().filter_map(|(index, image)| Some((image.split.as_ref()?, index)));
-        let members = own.chain(further_splits.iter().map(|(name, image)| (name, *image)));
-        let mut in_split = vec![false; kept.len()];
-        members
-            .clone()
-            .filter(|(name, _)| name.eq_ignore_ascii_case(split))
-            .for_each(|(_, image)| in_split[image] = true);
-        if !in_split.contains(&true) {
-            let known = Vec::from_iter(members.map(|(name, _)| &**name).collect::<BTreeSet<_>>()).join(", ");
-            let known = if known.is_empty() { "none" } else { &known };
-            return Err(Error::file(path, format!("has no split {split:?}; its splits are: {known}")));
-        }
-        kept.iter_mut().zip(in_split).for_each(|(kept, in_split)| *kept &= in_split);
-    }
-    if kept.contains(&false) {
-        opened.narrow(&kept);
-    }
-    Ok(opened)
-}
-
-/// Lists the whole dataset that [`open`] would find.
-pub fn list(path: &Path, options: &OpenOptions) -> Result<Listing> {
-    find(path, options, None)
-}
-
-impl Opened {
-    fn narrow(&mut self, kept: &[bool]) {
-        let old_indices: Vec<_> = (0..kept.len()).filter(|&image| kept[image]).collect();
-        self.dataset.images = old_indices.iter().map(|&image| self.dataset.images[image].clone()).collect();
-        self.problems.retain(|problem| problem.image.is_none_or(|image| kept[image]));
-        for problem in &mut self.problems {
-            problem.image = problem.image.and_then(|image| old_indices.binary_search(&image).ok());
-        }
-        self.store.narrow(&old_indices);
-    }
-}
-
-impl Listing {
-    /// The images, in their final order, with their labels pending.
-    pub fn dataset(&self) -> Dataset {
-        let pending = |image: &ImageEntry| {
-            let (path, split) = (image.path.clone(), image.split.clone());
-            Arc::new(ImageEntry { path, split, state: LabelState::Pending, ..ImageEntry::default() })
-        };
-        let images = self.contents.images.iter().map(pending).collect();
-        Dataset { root: self.root.clone(), classes: Arc::new(self.contents.classes.list.clone()), images }
-    }
-
-    pub fn format(&self) -> Format {
-        self.format
-    }
-
-    /// Reads the labels.
-    pub fn read(self, progress: &Progress) -> Result<Opened> {
-        let Self { root, format, alternatives, mut contents, files, notes, .. } = self;
-        if let Some(reader) = contents.reader.take() {
-            if !format.lists_classes() {
-                notes.declare_classes(&mut contents.classes);
-            }
-            sidecar::read_all(&*reader, format, &files, &mut contents, progress)?;
-        }
-        let Contents { classes, mut images, label_files, mut problems, mut remarks, limits, writer, .. } = contents;
-        let mut classes = classes.finish(&mut images);
-        let splits_in_files = images.iter().map(|image| image.split.clone()).collect();
-        notes.apply(&mut classes, &mut images);
-        problems.extend(files.problems());
-        remarks.extend(look_alikes(&classes));
-        let dataset = Dataset { root, classes: Arc::new(classes), images: images.into_iter().map(Arc::new).collect() };
-        let rules = EditRules::new(format, limits, &dataset);
-        let origin = Origin { format, dataset: dataset.clone(), label_files, splits_in_files, notes };
-        Ok(Opened { dataset, format, alternatives, remarks, problems, store: Store::new(origin, writer, rules, files) })
-    }
-
-    fn is_in_part(&self, image: ImageIndex) -> bool {
-        let Contents { images, label_files, .. } = &self.contents;
-        self.part
-            .as_ref()
-            .is_none_or(|part| images[image].path.starts_with(part) || label_files[image].starts_with(part))
-    }
-}
-
-fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
+pub fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
     if fs::metadata(path).at(path)?.is_dir() {
         return find_in_folder(&dunce::canonicalize(path).at(path)?, options, only_split);
     }
