@@ -257,3 +257,22 @@ fn a_false_positive_says_why_its_nearest_label_will_not_do() {
     window.click("cat 0.60: False positive");
     window.assert_shows("a label of dog with IoU 1.00, which is another class");
 }
+
+#[test]
+fn a_double_click_on_a_suspects_tick_stays_among_the_suspects() {
+    let mut window = Window::with_pets();
+    window.click("Evaluate");
+    window.click("Suspect labels");
+    let pos = window.harness.get_by_label("Relabel it as cat").rect().center();
+    window.harness.hover_at(pos);
+    window.settle();
+    let (button, modifiers) = (egui::PointerButton::Primary, egui::Modifiers::NONE);
+    for _ in 0..2 {
+        let click = [true, false].map(|pressed| egui::Event::PointerButton { pos, button, pressed, modifiers });
+        window.harness.input_mut().events.extend(click);
+        window.harness.step();
+    }
+    window.settle();
+    window.assert_shows("Did “Relabel dog as cat”");
+    assert_eq!(window.harness.state().tab, Tab::Evaluate);
+}

@@ -130,5 +130,5 @@ fn an_onnx_model_opens_on_its_output_since_its_layers_are_hidden() {
     room.harness.state_mut().workspace.analysis.load_model(ModelSource::File(path));
     room.settle();
     room.expect("→ the network →");
-    assert!(!room.shows("Layer"));
+    assert!(room.harness.query_by_role_and_label(egui::Role::Slider, "Layer").is_none());
 }
