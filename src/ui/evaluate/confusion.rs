@@ -39,8 +39,10 @@ fn pairs_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
     let involves = |pair: &&Confusion| desk.attention.class.is_none_or(|c| pair.labelled == c || pair.predicted == c);
     let (names, pairs) = (results.pairing.names(), Vec::from_iter(results.matrix.confusions().iter().filter(involves)));
     let advice = match pairs[..] {
-        [] => " No class is taken for another; a lower confidence may show some.",
-        [first, second, ..] if first.count == second.count => " The first pairs tie; a lower confidence may part them.",
+        [] => "\nNo class is taken for another.",
+        [first, second, ..] if first.count == second.count => {
+            "\nThe first pairs tie, and are ranked by their highest score."
+        }
         _ => "",
     };
     let (iou, confidence) = (results.settings.rules.iou, results.settings.confidence);

@@ -107,12 +107,13 @@ fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, s
     if offers_correction && let Some(Correction { offer, edit }) = exhibit.correction(desk.app.dataset()) {
         let place = UiBuilder::new().max_rect(caption).layout(Layout::right_to_left(Align::Center));
         let tick = widgets::icon_button(&mut ui.new_child(place), Icon::Check, &offer);
-        // By the second click of two, the next suspect has moved under the pointer.
-        if tick.clicked() && !tick.double_clicked() && !tick.triple_clicked() {
+        if is_first_click(&tick) {
             apply(desk, exhibit, edit);
         }
     }
-    if response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text(format!("{what}\n{file}")).clicked() {
+    if is_first_click(
+        &response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text(format!("{what}\n{file}")),
+    ) {
         match exhibit.label {
             Some((label, ..)) => desk.app.send(Command::SelectObject(exhibit.image, label)),
             None => desk.app.send(Command::GoTo(exhibit.image)),
@@ -120,6 +121,11 @@ fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, s
         desk.app.send(Command::OpenTab(Tab::Label));
         frame.into_iter().for_each(|frame| desk.app.send(Command::Reveal(exhibit.image, frame)));
     }
+}
+
+/// By the second click of two, a correction has moved the next crop under the pointer.
+fn is_first_click(response: &egui::Response) -> bool {
+    response.clicked() && !response.double_clicked() && !response.triple_clicked()
 }
 
 fn menu_ui(ui: &mut Ui, desk: &mut Desk, exhibit: &Exhibit) {

@@ -189,8 +189,5 @@ fn boxes_of(dataset: &Dataset) -> Vec<Vec<Rect>> {
     let total: usize = dataset.labelled().map(|(_, image)| image.objects.len()).sum();
     let chosen =
         dataset.labelled().filter(|(_, image)| !image.objects.is_empty()).step_by(total.div_ceil(MOST_BOXES).max(1));
-    let size = |index: ImageIndex| {
-        dataset.images[index].size.or_else(|| imaging::upright_size(&dataset.image_path(index)).ok())
-    };
-    chosen.filter_map(|(index, image)| Some(stretched(&image.objects, size(index)?))).collect()
+    chosen.filter_map(|(index, image)| Some(stretched(&image.objects, dataset.image_size(index)?))).collect()
 }
