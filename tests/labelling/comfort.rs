@@ -128,3 +128,12 @@ fn quitting_waits_for_files_that_are_being_written() {
     assert_eq!(job.wait(), Ok(Ok(())));
     assert!((0..2000).any(|_| closes(&mut window)));
 }
+
+#[test]
+fn the_open_image_stays_in_the_list_when_the_window_shrinks() {
+    let folder = Folder::of_images(12);
+    let mut window = folder.open();
+    window.key(Key::End).harness.set_size(egui::vec2(1280.0, 400.0));
+    window.settle();
+    assert!(window.shows("11.png"));
+}

@@ -20,7 +20,8 @@ impl Browser {
         }
         ui.spacing_mut().item_spacing.y = 0.0;
         let mut area = ScrollArea::vertical().id_salt("images").auto_shrink(false);
-        if std::mem::replace(&mut self.followed, current) != current {
+        let is_resized = std::mem::replace(&mut self.height, ui.available_height()) != self.height;
+        if std::mem::replace(&mut self.followed, current) != current || is_resized {
             let top = row.unwrap_or(0) as f32 * ROW_HEIGHT;
             let lowest = (top + 3.0 * ROW_HEIGHT - ui.available_height()).max(0.0);
             area = area.vertical_scroll_offset(self.scrolled.min((top - ROW_HEIGHT).max(0.0)).max(lowest));

@@ -36,6 +36,8 @@ pub struct Browser {
     /// The image that the list last scrolled to.
     followed: Option<ImageIndex>,
     scrolled: f32,
+    /// The height that the list had then.
+    height: f32,
 }
 
 impl Browser {
