@@ -94,7 +94,7 @@ fn dealt_splits_have_the_stated_sizes_and_their_share_of_a_rare_class() {
 #[test]
 fn statistics_count_places_and_sizes_and_the_oddest_crop_comes_first() {
     let (mut dataset, all) = (hundred(), Vec::from_iter(0..100));
-    let distribution = Distribution::of(&dataset, &all, Some(0), |_| None);
+    let distribution = Distribution::of(&dataset, &all, Some(0));
     assert_eq!(
         (distribution.small_medium_large, distribution.positions[12][2], distribution.shapes[5][4]),
         ([1, 89, 0], 89, 89)

@@ -1,5 +1,5 @@
 use crate::dataset::{ClassIndex, Dataset, ImageIndex};
-use crate::geometry::{PixelSize, Size};
+use crate::geometry::Size;
 
 /// The side of the grids that boxes are counted in.
 pub const BINS: usize = 24;
@@ -16,18 +16,13 @@ pub struct Distribution {
 }
 
 impl Distribution {
-    /// Counts the boxes in `images`, of one class or all. `size_of` is asked where a label file has not told the size.
-    pub fn of(
-        dataset: &Dataset,
-        images: &[ImageIndex],
-        class: Option<ClassIndex>,
-        size_of: impl Fn(ImageIndex) -> Option<PixelSize>,
-    ) -> Self {
+    /// Counts the boxes in `images`, of one class or all.
+    pub fn of(dataset: &Dataset, images: &[ImageIndex], class: Option<ClassIndex>) -> Self {
         let mut counts = Self::default();
         let bin = |pixels: f64, side: f64| ((pixels / side * BINS as f64) as usize).min(BINS - 1);
         for &image in images.iter().filter(|&&image| !dataset.images[image].objects.is_empty()) {
             let entry = &dataset.images[image];
-            let size = entry.size.or_else(|| size_of(image)).map(Size::from);
+            let size = dataset.image_size(image).map(Size::from);
             let objects = entry.objects.iter().filter(|object| class.is_none_or(|class| object.class == class));
             for rect in objects.filter_map(|object| object.rect) {
                 counts.small_medium_large[[32.0 * 32.0, 96.0 * 96.0].partition_point(|&limit| limit <= rect.area())] +=

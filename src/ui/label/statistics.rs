@@ -8,7 +8,7 @@ use egui::{Align, Layout, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
 use super::actions;
 use crate::dataset::query::{BINS, Distribution};
 use crate::dataset::{ClassIndex, ImageIndex};
-use crate::imaging;
+
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
 use crate::ui::theme;
@@ -44,11 +44,7 @@ impl Statistics {
             (app.workspace.revision(), app.listed.clone(), class),
             || {
                 let (dataset, images) = (app.dataset().clone(), app.listed.clone());
-                move |_: &_| {
-                    Ok(Distribution::of(&dataset, &images, class, |image| {
-                        imaging::upright_size(&dataset.image_path(image)).ok()
-                    }))
-                }
+                move |_: &_| Ok(Distribution::of(&dataset, &images, class))
             },
         );
         let distribution = self.distribution.latest().cloned().unwrap_or_default();

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::propose;
 use crate::dataset::{Change, Dataset, Detection, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use crate::detect::pairing::Pairing;
-use crate::imaging;
+
 use crate::report::Settings;
 use crate::workspace::Workspace;
 use crate::workspace::analysis::Candidates;
@@ -67,7 +67,7 @@ impl Outlook {
         let accept = |(image, detections): (ImageIndex, Vec<Detection>)| {
             detections.first().filter(|best| best.score >= least_score)?;
             let old = &self.dataset.images[image];
-            let size = old.size.or_else(|| imaging::upright_size(&self.dataset.image_path(image)).ok())?;
+            let size = self.dataset.image_size(image)?;
             let taken = old.objects.iter().chain(self.rejected.get(&image).into_iter().flatten());
             let proposals = propose(&detections, least_score, &size.into(), taken);
             let count = proposals.len();
