@@ -41,7 +41,8 @@ struct Parsed {
 impl TryFrom<Stated> for Parsed {
     type Error = String;
 
-    #[inline]
+    // With a second caller, for items that hold NaN, a mere hint is passed over.
+    #[inline(always)]
     fn try_from(stated: Stated) -> Result<Self, String> {
         // The third number is a confidence. The COCO protocol scores a point whatever it is.
         let landmark = |[x, y, _]: &[Number; 3]| Ok(Landmark::visible(Point::new(coordinate(x.0)?, coordinate(y.0)?)));
