@@ -16,6 +16,7 @@ const CANCEL_DELAY: Duration = Duration::from_millis(50);
 
 /// A file to fetch.
 pub struct Download<'a> {
+    /// HTTP or HTTPS.
     pub url: &'a str,
     /// In lower-case hexadecimal, where it is known.
     pub sha256: Option<&'a str>,

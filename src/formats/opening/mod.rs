@@ -120,6 +120,7 @@ impl Listing {
         Dataset { root: self.root.clone(), classes: Arc::new(self.contents.classes.list.clone()), images }
     }
 
+    /// The one that was asked for or detected.
     pub fn format(&self) -> Format {
         self.format
     }

@@ -145,7 +145,7 @@ impl Form {
                 );
                 losses_ui(ui, plan.losses());
                 if plan.lacks_splits() {
-                    hint(ui, "Edit → Split → Assign splits… makes them.");
+                    hint(ui, "To hold images out for validation, first use Edit → Split → Assign splits…");
                 }
             }
         }
