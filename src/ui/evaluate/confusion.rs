@@ -31,7 +31,7 @@ impl ConfusionPage {
         let (rates, all_classes, focus) = (self.rates, self.all_classes, desk.attention.class);
         let matrix = Matrix { rates, all_classes, focus, ..Matrix::new(&results.matrix, results.pairing.names()) };
         ui.add_space(4.0);
-        scores::matrix_ui(ui, desk, &matrix, ui.available_size() - vec2(6.0, 0.0));
+        scores::matrix_ui(ui, desk, results, &matrix, ui.available_size() - vec2(6.0, 0.0));
     }
 }
 

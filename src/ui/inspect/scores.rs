@@ -22,7 +22,7 @@ pub(super) fn ui(ui: &mut Ui, desk: &mut Desk) {
     let curve_height = (height * 0.46).min(width * 0.9).floor();
     curve_ui(ui, desk, results, vec2(width, curve_height));
     let matrix = Matrix { focus: desk.attention.class, ..Matrix::new(&results.matrix, results.pairing.names()) };
-    matrix_ui(ui, desk, &matrix, vec2(width, (height - curve_height).max(110.0)));
+    matrix_ui(ui, desk, results, &matrix, vec2(width, (height - curve_height).max(110.0)));
 }
 
 /// Says why there are no scores.
@@ -71,8 +71,6 @@ pub fn figures_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
             let link = ui.interact(place, ui.scope_id().with(name), Sense::click());
             let help = format!("Show the {} {meaning}", widgets::count(count));
             link.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Link, true, &help));
-            let caveat = ". The matrix pairs boxes by plain IoU, without VOC's extra pixel, so it may differ a little.";
-            let help = if results.settings.rules.protocol.is_coco() { help } else { help + caveat };
             if link.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(help).clicked() {
                 desk.open_gallery(Query::Outcome(class, outcome));
             }
@@ -137,8 +135,22 @@ pub fn curve_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, size: Vec2) {
     }
 }
 
-pub fn matrix_ui(ui: &mut Ui, desk: &mut Desk, matrix: &Matrix, size: Vec2) {
-    if let Some((labelled, predicted)) = matrix.ui(ui, size) {
+/// The matrix, over a line that accounts for any difference between its diagonal and the true positives.
+pub fn matrix_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, matrix: &Matrix, size: Vec2) {
+    const NOTE_HEIGHT: f32 = 13.0;
+    ui.spacing_mut().item_spacing.y = 0.0;
+    if let Some((labelled, predicted)) = matrix.ui(ui, size - vec2(0.0, NOTE_HEIGHT)) {
         desk.open_gallery(Query::Confusion { labelled, predicted });
+    }
+    let right =
+        (0..results.matrix.classes()).map(|class| results.matrix.count(Some(class), Some(class)) as usize).sum();
+    if right != results.totals.true_positives {
+        let [right, hits] = [right, results.totals.true_positives].map(widgets::count);
+        let note = egui::RichText::new(format!("Diagonal {right}, TP {hits}: the matrix pairs by plain IoU alone."))
+            .size(10.5);
+        ui.add(egui::Label::new(note.weak()).truncate()).on_hover_text(
+            "TP, FP and FN follow the protocol: the best score chooses its label first, and VOC counts each box one \
+             pixel wider and higher. So a box on the edge of matching can count in one and not in the other.",
+        );
     }
 }
