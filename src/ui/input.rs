@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use egui::{Context, Event, Key, KeyboardShortcut, Modifiers, RawInput};
+use egui::{Context, Event, Key, KeyboardShortcut, Modifiers, Popup, RawInput};
 
 /// Spreads events over frames so that each frame sees one click or one key.
 ///
@@ -46,16 +46,21 @@ fn shortcut_of(event: &Event) -> Option<KeyboardShortcut> {
     }
 }
 
-/// Takes the first key press that `claim` has a use for out of the input, unless a field, menu or dialog has the keys.
+/// Takes the first key press that `claim` has a use for out of the input, unless a field or dialog has the keys.
+/// An open menu keeps the keys that work it, and is closed by a shortcut.
 pub fn claim_key<T>(ctx: &Context, claim: impl Fn(KeyboardShortcut) -> Option<T>) -> Option<T> {
-    if ctx.text_edit_focused() || ctx.any_popup_open() || ctx.memory(|memory| memory.top_modal_layer().is_some()) {
+    if ctx.text_edit_focused() || ctx.memory(|memory| memory.top_modal_layer().is_some()) {
         return None;
     }
-    let control_has_focus = ctx.egui_wants_keyboard_input();
+    let menu_is_open = Popup::is_any_open(ctx);
+    let control_has_focus = menu_is_open || ctx.egui_wants_keyboard_input();
     let is_free = |pressed: &KeyboardShortcut| {
-        use Key::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, Enter, Space};
-        !(control_has_focus
-            && matches!(pressed.logical_key, Space | Enter | ArrowLeft | ArrowRight | ArrowUp | ArrowDown))
+        use Key::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, Enter, Escape, Space};
+        match pressed.logical_key {
+            Space | Enter | ArrowLeft | ArrowRight | ArrowUp | ArrowDown => !control_has_focus,
+            Escape => !menu_is_open,
+            _ => true,
+        }
     };
     let presses: Vec<_> = ctx.input(|input| input.events.iter().map(shortcut_of).collect());
     let (position, claimed) = presses
@@ -69,5 +74,6 @@ pub fn claim_key<T>(ctx: &Context, claim: impl Fn(KeyboardShortcut) -> Option<T>
             input.events.remove(position);
         }
     });
+    Popup::close_all(ctx);
     Some(claimed)
 }

@@ -137,3 +137,14 @@ fn the_open_image_stays_in_the_list_when_the_window_shrinks() {
     window.settle();
     assert!(window.shows("11.png"));
 }
+
+#[test]
+fn escape_closes_a_menu_and_a_shortcut_closes_it_and_acts() {
+    let folder = Folder::labelled([&[("cat", [100, 100, 200, 200])], &[]]);
+    let mut window = folder.open();
+    assert!(window.click((150, 150)).press("File").shows("Save now"));
+    assert!(!window.key(Key::Escape).shows("Save now"));
+    assert!(window.key(Key::Delete).labels().is_empty(), "the box stayed selected");
+    assert!(!window.press("File").key(Key::D).shows("Save now"));
+    assert_eq!(window.current(), 1);
+}

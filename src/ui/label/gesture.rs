@@ -92,7 +92,7 @@ impl Editor {
         let target = response.hover_pos().and_then(|pointer| self.target_at(view, choice, &scene.proposals, pointer));
         if pressed
             && response.hovered()
-            && !response.ctx.any_popup_open()
+            && !egui::Popup::is_any_open(&response.ctx)
             && let Some(position) = position
         {
             let corner = if let Gesture::Corner(corner) = self.gesture { Some(corner) } else { None };
