@@ -48,7 +48,7 @@ fn renaming_merging_and_deleting_say_what_changes_reach_disk_and_undo() {
     let mut window = folder.open();
     window
         .class_menu("bird", "Rename…")
-        .write("ie")
+        .write("birdie")
         .key(Key::Enter)
         .class_menu("cat", "Merge into…")
         .press("Merge into birdie");
@@ -106,7 +106,7 @@ fn a_class_created_from_the_statistics_leaves_the_canvas_selection_alone() {
 fn a_digit_stays_with_its_dataset_and_follows_a_rename() {
     let (folder, other) = (Folder::labelled([&[], &[]]), Folder::labelled([&[], &[]]));
     let mut window = folder.open();
-    window.key(Key::Num9).write("bird").key(Key::Enter).class_menu("bird", "Rename…").write("ie").key(Key::Enter);
+    window.key(Key::Num9).write("bird").key(Key::Enter).class_menu("bird", "Rename…").write("birdie").key(Key::Enter);
     window.close();
     assert_eq!(folder.open().key(Key::Num9).drag((10, 10), (40, 40)).labels(), [("birdie", BIRD.1)]);
     let mut window = Window::new(Launch { dataset: Some(other.data()), ..folder.launch() });
@@ -178,4 +178,12 @@ fn a_box_drawn_after_a_refused_class_takes_the_class_that_is_picked_for_it() {
     assert_eq!(window.class_names(), ["cat", "dog", "bird"]);
     window.drag((250, 50), (350, 120)).write("dog").key(Key::Enter);
     assert_eq!(window.labels(), [DOG]);
+}
+
+#[test]
+fn a_list_with_commas_is_split_only_on_request() {
+    let folder = Folder::of_images(1);
+    let mut window = folder.open();
+    assert!(window.press("Add classes…").write("cat, dog,bird").shows("Add 1 class"));
+    assert_eq!(window.press("Split at the commas").press("Add 3 classes").class_names(), ["cat", "dog", "bird"]);
 }

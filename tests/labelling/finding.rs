@@ -121,6 +121,22 @@ fn a_range_in_the_gallery_never_starts_at_a_crop_of_an_earlier_list() {
 fn the_gallery_says_where_crops_went_and_gives_way_to_a_clicked_image() {
     let folder = Folder::labelled([&[CAT], &[CAT]]);
     let mut window = folder.open();
-    assert!(window.key(Key::G).press("Crop 1").press("dog").messages().contains("Relabel as dog"));
+    assert!(window.key(Key::G).press("Crop 1").key(Key::Num2).messages().contains("Relabel as dog"));
     assert!(window.press("1.png").shows("Canvas"));
+}
+
+#[test]
+fn clicking_a_class_in_the_gallery_shows_it_and_relabels_nothing() {
+    let folder = Folder::labelled([&[CAT, DOG], &[DOG]]);
+    let mut window = folder.open();
+    assert!(window.key(Key::G).press("Crop 1").press("dog").shows("Crop 2"));
+    assert_eq!(window.labels(), [CAT, DOG]);
+}
+
+#[test]
+fn images_with_several_classes_can_be_listed() {
+    let folder = Folder::labelled([&[CAT, DOG], &[CAT, CAT]]);
+    let mut window = folder.open();
+    window.press("Filter the images").press("Several classes");
+    assert_eq!(["0.png", "1.png", "2.png"].map(|name| window.shows(name)), [true, false, false]);
 }

@@ -1,5 +1,6 @@
 use egui::Key;
 use lookonce::dataset::{Detection, LabelState, Object};
+use lookonce::detect::model::{Detector, ModelSource};
 use lookonce::geometry::Rect;
 use lookonce::train::{Backbone, Budget, Settings};
 use lookonce::ui::Launch;
@@ -181,4 +182,30 @@ fn an_image_left_with_open_proposals_is_not_trained_on() {
     let was_learned =
         |image| training.model().unwrap().detector.info().was_trained_on(&window.dataset().image_path(image));
     assert_eq!([0, 1].map(was_learned), [false, true]);
+}
+
+#[test]
+fn accepting_across_the_dataset_follows_a_model_that_training_has_replaced() {
+    let folder = Folder::of_images(9);
+    let mut window = folder.open();
+    window.drag((100, 100), (200, 200)).write("cat").key(Key::Enter).key(Key::D).key(Key::C).key(Key::D).key(Key::C);
+    let training = &mut window.harness.state_mut().workspace.training;
+    training.settings =
+        Settings { backbone: Backbone::None, budget: Budget::Steps(1), input_size: Some(64), ..Settings::default() };
+    training.start();
+    window.settle();
+    window.command("accept across");
+    let analysis = &mut window.harness.state_mut().workspace.analysis;
+    let file = ModelSource::File(folder.data().join(".lookonce/model.safetensors"));
+    analysis.use_trained(Detector::load(&file, &Default::default()).unwrap().into(), false);
+    window.settle();
+    assert!(window.app().workspace.analysis.main.source().unwrap().candidates(8).is_some());
+}
+
+#[test]
+fn the_click_that_closes_a_menu_accepts_nothing() {
+    let folder = Folder::labelled([&[CAT], &[]]);
+    let mut window = proposing(&folder, &[(0, BIRD, 0.9)]);
+    assert_eq!(window.right_click((150, 150)).click((30, 30)).labels(), [CAT]);
+    assert_eq!(window.click((30, 30)).labels(), [CAT, BIRD]);
 }

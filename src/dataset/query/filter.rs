@@ -20,17 +20,19 @@ pub enum Status {
     Unfinished,
     /// Labelled, with nothing in it.
     Empty,
+    SeveralClasses,
     Reviewed,
     NotReviewed,
     HasProblems,
 }
 
 impl Status {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Unlabelled,
         Self::Labelled,
         Self::Unfinished,
         Self::Empty,
+        Self::SeveralClasses,
         Self::Reviewed,
         Self::NotReviewed,
         Self::HasProblems,
@@ -42,6 +44,7 @@ impl Status {
             Self::Labelled => "Labelled",
             Self::Unfinished => "Unfinished",
             Self::Empty => "Empty",
+            Self::SeveralClasses => "Several classes",
             Self::Reviewed => "Reviewed",
             Self::NotReviewed => "Not reviewed",
             Self::HasProblems => "Has problems",
@@ -63,6 +66,7 @@ impl Filter {
             Status::Labelled => entry.is_labelled(),
             Status::Unfinished => entry.is_unfinished(),
             Status::Empty => entry.is_complete() && entry.objects.is_empty(),
+            Status::SeveralClasses => entry.objects.iter().any(|object| object.class != entry.objects[0].class),
             Status::Reviewed => entry.reviewed,
             Status::NotReviewed => !entry.reviewed,
             Status::HasProblems => has_problems(image),

@@ -68,10 +68,12 @@ impl Chrome {
         };
         [
             Action::new(label("Undo", history.next_undo()), |_, app| app.change(|workspace| workspace.undo()))
+                .family("Undo")
                 .icon(Icon::Undo2)
                 .ctrl(Key::Z)
                 .enabled(history.next_undo().is_some()),
             Action::new(label("Redo", history.next_redo()), |_, app| app.change(|workspace| workspace.redo()))
+                .family("Redo")
                 .icon(Icon::Redo2)
                 .shortcut(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z)
                 .ctrl(Key::Y)

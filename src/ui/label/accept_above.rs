@@ -1,10 +1,13 @@
 //! The dialog that accepts proposals on every listed image.
 
+use std::sync::Arc;
+
 use egui::Context;
 
 use super::Dialog;
 use super::assistant::run_on_every_image;
 use crate::dataset::Edit;
+use crate::detect::model::Detector;
 use crate::ui::part::AppContext;
 use crate::ui::widgets::{self, counted};
 use crate::workspace::Level;
@@ -17,19 +20,25 @@ type PlanKey = (u64, u64, f64, bool);
 pub struct AcceptAbove {
     score: f64,
     on_labelled: bool,
+    /// The model that was last asked to look through the images. Training may replace it while the dialog is open.
+    asked: Option<Arc<Detector>>,
     plan: Derived<PlanKey, Option<(Edit, usize)>>,
 }
 
-impl AcceptAbove {
-    pub fn new(app: &AppContext) -> Self {
-        run_on_every_image(app);
-        Self { score: 0.8, on_labelled: false, plan: Derived::default() }
+impl Default for AcceptAbove {
+    fn default() -> Self {
+        Self { score: 0.8, on_labelled: false, asked: None, plan: Derived::default() }
     }
 }
 
 impl Dialog for AcceptAbove {
     fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
         let workspace = app.workspace;
+        let detector = workspace.analysis.detector();
+        if detector.map(Arc::as_ptr) != self.asked.as_ref().map(Arc::as_ptr) {
+            self.asked = detector.cloned();
+            run_on_every_image(app);
+        }
         widgets::dialog(ctx, "Accept proposals across the dataset", 420.0, |ui| {
             widgets::slider(ui, "From a score of", &mut self.score, 0.05..=0.99);
             ui.checkbox(&mut self.on_labelled, "Also add to images that are labelled but not reviewed");

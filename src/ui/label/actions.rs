@@ -284,7 +284,7 @@ fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         Action::new("Show proposals", |_, app| app.change(|workspace| workspace.proposals.hidden ^= true))
             .checked(!state.hidden)
             .menu(Menu::Model),
-        Action::new(ACCEPT_ABOVE, |tab, app| tab.open(AcceptAbove::new(app))).enabled(has_model).menu(Menu::Model),
+        Action::new(ACCEPT_ABOVE, |tab, _| tab.open(AcceptAbove::default())).enabled(has_model).menu(Menu::Model),
         Action::new(LEAST_SURE, |tab, app| tab.assistant.seek_least_sure(app))
             .icon(Icon::Sparkles)
             .key(Key::U)

@@ -173,7 +173,10 @@ fn training_ui(ui: &mut Ui, app: &AppContext, has_model: bool) {
     }
     if has_model || keeps_training {
         ui.checkbox(&mut keeps_training, "Keep training as I label");
-        training.status().into_iter().for_each(|status| drop(widgets::hint(ui, status)));
+        if let Some(status) = training.status() {
+            widgets::hint(ui, status)
+                .on_hover_text("Training leaves out the open image, unfinished ones, and those held out to score it");
+        }
     } else {
         widgets::hint(ui, format!("A detector can learn from your {} while you go on.", counted(examples, "image")));
         keeps_training = widgets::primary_button(ui, widgets::icon_text(Icon::Sparkles, "Train and propose"))

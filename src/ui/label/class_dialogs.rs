@@ -1,5 +1,6 @@
 //! Adding, renaming, merging and deleting classes. Each dialog says what will change before it does.
 
+use egui::text::CCursorRange;
 use egui::{Context, Key, ScrollArea, TextEdit, Ui};
 
 use super::Dialog;
@@ -26,6 +27,10 @@ impl Dialog for AddClasses {
                 focused(ui.add(TextEdit::multiline(&mut self.names).desired_rows(8).desired_width(f32::INFINITY)))
                     .accessible_name("Class names");
             });
+            // A name may have a comma in it, so this is the user's choice.
+            if self.names.contains(',') && ui.link("Split at the commas").clicked() {
+                self.names = self.names.split(',').map(str::trim).collect::<Vec<_>>().join("\n");
+            }
             let edit = classes::add(app.dataset(), self.names.lines());
             let [Change::Classes(table)] = &edit.changes[..] else { return };
             let added = table.len() - app.dataset().classes.len();
@@ -33,7 +38,8 @@ impl Dialog for AddClasses {
             if repeats > 0 {
                 widgets::hint(ui, format!("{} already taken will be left out.", counted(repeats, "name")));
             }
-            if widgets::dialog_buttons(ui, &format!("Add {}", counted(added, "class")), added > 0) {
+            let deed = if added == 0 { "Add".into() } else { format!("Add {}", counted(added, "class")) };
+            if widgets::dialog_buttons(ui, &deed, added > 0) {
                 app.edit(edit);
             }
         })
@@ -77,11 +83,13 @@ impl Reach {
 pub struct Rename {
     reach: Reach,
     name: String,
+    /// Whether the old name has been selected, so that typing replaces it.
+    is_selected: bool,
 }
 
 impl Rename {
     pub fn new(dataset: &Dataset, class: ClassIndex) -> Self {
-        Self { reach: Reach::of(dataset, class), name: dataset.classes[class].name.clone() }
+        Self { reach: Reach::of(dataset, class), name: dataset.classes[class].name.clone(), is_selected: false }
     }
 }
 
@@ -91,6 +99,11 @@ impl Dialog for Rename {
         widgets::dialog(ctx, &format!("Rename {old}"), WIDTH, |ui| {
             let field = focused(ui.add(TextEdit::singleline(&mut self.name).desired_width(f32::INFINITY)))
                 .accessible_name("New name");
+            if field.has_focus() && !std::mem::replace(&mut self.is_selected, true) {
+                let mut state = TextEdit::load_state(ctx, field.id).unwrap_or_default();
+                state.cursor.set_char_range(Some(CCursorRange::select_all_str(&self.name)));
+                state.store(ctx, field.id);
+            }
             let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             let is_valid = !self.name.trim().is_empty() && self.name.trim() != old;
             if let Some(other) = classes::find(&dataset.classes, &self.name).filter(|other| other != class) {

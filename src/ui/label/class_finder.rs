@@ -45,7 +45,10 @@ impl LabelTab {
         let Some(ClassFinder { finder, first_object, digit }) = &mut self.finder else { return };
         let (dataset, digit) = (app.dataset(), *digit);
         let (prompt, footer) = match dataset.classes.is_empty() {
-            true => ("Name the first class", "Later boxes keep this class until you pick another with a digit or /."),
+            true => (
+                "Name the first class",
+                "Later boxes keep this class until you pick another from the list or by its digit.",
+            ),
             false if digit.is_some() => ("No class has this digit: find or name one", FOOTER),
             false => ("Find a class", FOOTER),
         };

@@ -79,6 +79,8 @@ impl LabelTab {
             });
         });
         if row.clicked() {
+            // The list is how one moves through the gallery, so there a click must not relabel.
+            self.gallery.deselect();
             self.pick_class(app, class);
             self.classes.is_newly_armed = false;
         }

@@ -135,7 +135,8 @@ impl LabelTab {
     /// Makes an edit to the selection. Crops leave the gallery when they change, so there it says what became of them.
     fn edit_selection(&self, app: &AppContext, edit: Edit) {
         if self.view == View::Gallery {
-            let (done, revision) = (format!("{}. Ctrl+Z takes it back.", edit.description), app.workspace.revision());
+            let (done, revision) =
+                (format!("Done: “{}”. Ctrl+Z takes it back.", edit.description), app.workspace.revision());
             app.edit(edit);
             app.change(move |workspace| {
                 if workspace.revision() != revision {

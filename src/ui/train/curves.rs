@@ -65,7 +65,7 @@ fn empty_ui(ui: &mut Ui, app: &AppContext) {
         });
     }
     let (title, advice) = match training.model() {
-        Some(_) => ("This dataset has a model", "Train makes a new one, or under Settings goes on from this one."),
+        Some(_) => ("This dataset has a model", "Train starts afresh. To build on this model instead, see Settings."),
         None => ("Ready to train", "Press Train and watch the predictions improve. You can go on labelling meanwhile."),
     };
     widgets::empty_state(ui, Icon::Brain, title, advice, |_| {});

@@ -88,12 +88,13 @@ fn paint_predictions(view: &CanvasView, app: &AppContext, image: ImageIndex) {
     for (rank, detection) in kept.iter().enumerate().take(MOST_BOXES) {
         let Some(class) = classes.get(detection.class) else { continue };
         let color = theme::class_color(classes, detection.class).lerp_to_gamma(Color32::WHITE, 0.3);
+        let rect = detection.rect.clipped(&view.size.into());
         if detection.score >= analysis.settings.confidence {
-            view.outline(&detection.rect, (2.0, color), Line::Dashed);
-            view.dark_tag(&detection.rect, format!("{} {:.2}", class.name, detection.score), color);
+            view.outline(&rect, (2.0, color), Line::Dashed);
+            view.dark_tag(&rect, format!("{} {:.2}", class.name, detection.score), color);
             overlays::landmarks(view, &class.landmarks, detection.landmarks.as_deref().unwrap_or_default(), color);
         } else if app.workspace.training.is_running() && rank < MOST_GUESSES && detection.score >= LEAST_GUESS {
-            view.outline(&detection.rect, (1.2, color.gamma_multiply(0.7)), Line::Dotted);
+            view.outline(&rect, (1.2, color.gamma_multiply(0.7)), Line::Dotted);
         }
     }
 }
