@@ -1,13 +1,13 @@
 //! `lookonce detect`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
 use super::dataset_arguments::DatasetArguments;
 use super::progress_bar::with_progress_bar;
 use super::threshold_arguments::ThresholdArguments;
-use crate::dataset::{Class, Detection};
+use crate::dataset::{Class, Dataset, Detection};
 use crate::detect::model::{Detector, ModelSource, Overrides};
 use crate::eval::Rules;
 use crate::report::some_names;
@@ -31,7 +31,8 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     formats::check_results_path(&arguments.out)?;
-    let dataset = arguments.dataset.open()?.dataset;
+    let mut dataset = arguments.dataset.open()?.dataset;
+    narrow_to_image(&mut dataset, &arguments.dataset.path);
     let detector = load(&arguments.model, &arguments.overrides)?;
     let pairing = arguments.thresholds.pairing(&detector.info().classes, &dataset.classes)?;
     let settings = arguments.thresholds.settings(&pairing, detector.info().already_suppressed, Rules::default())?;
@@ -60,6 +61,17 @@ pub fn run(arguments: Arguments) -> Result<()> {
     formats::write_coco_results(&arguments.out, &dataset, &classes, &detections)?;
     let count: usize = detections.iter().map(Vec::len).sum();
     super::print_result(format!("{count} detections in {} images written to {}", paths.len(), arguments.out.display()))
+}
+
+/// An image opens the dataset around it, for its classes and ids, but it alone is meant.
+fn narrow_to_image(dataset: &mut Dataset, path: &Path) {
+    let is_named = |&image: &usize| {
+        let own = dataset.image_path(image);
+        own.file_name() == path.file_name() && own.canonicalize().ok() == path.canonicalize().ok()
+    };
+    if let Some(image) = (0..dataset.images.len()).find(is_named) {
+        dataset.images = vec![dataset.images.swap_remove(image)];
+    }
 }
 
 /// Loads the model, and says what had to be assumed about it.

@@ -13,7 +13,7 @@ use crate::dataset::{Dataset, Detection, ImageIndex};
 use crate::detect::model::{ModelSource, Overrides};
 use crate::detect::nms::Method;
 use crate::detect::pairing::Pairing;
-use crate::eval::{Case, Protocol, Rules, is_scorable};
+use crate::eval::{Case, Protocol, Rules};
 use crate::report::sweep::Sweep;
 use crate::report::{Detail, Evaluation, Settings};
 use crate::workspace::analysis::{CachedDetector, Coverage, Scope};
@@ -81,7 +81,7 @@ struct Findings {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let dataset = arguments.dataset.open()?.dataset;
-    if !dataset.images.iter().any(|image| is_scorable(image)) {
+    if !dataset.images.iter().any(|image| image.is_scorable()) {
         return Err(Error::file(&arguments.dataset.path, "no image has labels to score against"));
     }
     let mut findings = match (&arguments.predictions, &arguments.model) {

@@ -31,7 +31,7 @@ pub struct ImageEntry {
 }
 
 impl ImageEntry {
-    /// Whether it may be scored and exported. It may still have no objects.
+    /// Whether anything has been said of what is in it. It may still have no objects.
     pub fn is_labelled(&self) -> bool {
         self.state == LabelState::Labelled
     }
@@ -39,6 +39,11 @@ impl ImageEntry {
     /// Whether it is labelled, but marked as [`unfinished`](Self::unfinished).
     pub fn is_unfinished(&self) -> bool {
         self.is_labelled() && self.unfinished
+    }
+
+    /// Whether it is scored and exported. One that is unfinished and has no objects is not known to be empty.
+    pub fn is_scorable(&self) -> bool {
+        self.is_complete() || self.is_labelled() && !self.objects.is_empty()
     }
 
     /// Whether it is labelled and not unfinished, so that a detector may learn that the rest of it is background.

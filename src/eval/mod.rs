@@ -40,7 +40,7 @@ pub use presence::Presence;
 pub use rules::{Protocol, Rules};
 pub use scoreboard::Scoreboard;
 
-use crate::dataset::{Dataset, Detection, ImageEntry, ImageIndex, Object};
+use crate::dataset::{Dataset, Detection, ImageIndex, Object};
 
 /// The default score from which a detection is drawn, written and counted in the confusion matrix. AP ignores it.
 pub const DEFAULT_CONFIDENCE: f64 = 0.25;
@@ -59,11 +59,6 @@ pub fn tie_order(dataset: &Dataset) -> Vec<ImageIndex> {
     let mut order: Vec<_> = (0..dataset.images.len()).collect();
     order.sort_by_key(|image| dataset.images[*image].id);
     order
-}
-
-/// Whether an image has labels to score against. One that is unfinished and has none is not known to be empty.
-pub fn is_scorable(image: &ImageEntry) -> bool {
-    image.is_complete() || image.is_labelled() && !image.objects.is_empty()
 }
 
 /// The mean of the values, if there are any.

@@ -147,10 +147,7 @@ impl EditRules {
         if (old.state, &old.objects) == (new.state, &new.objects) {
             return Ok(());
         }
-        self.check_writable()?;
-        if old.state == LabelState::Unreadable {
-            return Err(Refusal::new("This image's labels cannot be read, so they are not overwritten."));
-        }
+        // This comes first: no other format could take such an edit either.
         let outlines: Vec<_> = old.objects.iter().filter(|object| object.shape == Shape::Outline).collect();
         for object in &new.objects {
             let outline = outlines.iter().find(|outline| outline.record == object.record);
@@ -159,6 +156,12 @@ impl EditRules {
                     "This box only shows the extent of a polygon, mask or oriented box. It can be relabelled or deleted.",
                 ));
             }
+        }
+        self.check_writable()?;
+        if old.state == LabelState::Unreadable {
+            return Err(Refusal::new("This image's labels cannot be read, so they are not overwritten."));
+        }
+        for object in &new.objects {
             if let Some(feature) = Feature::lost(object, self.format).next() {
                 return Err(self.cannot_hold(feature.noun()));
             }

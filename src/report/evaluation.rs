@@ -8,7 +8,7 @@ use crate::dataset::{Dataset, Detection, ImageIndex};
 use crate::detect::pairing::Pairing;
 use crate::eval::coco::{ClassSummary, Summary};
 use crate::eval::errors::ErrorBreakdown;
-use crate::eval::{Case, ConfusionMatrix, Counts, Presence, Scoreboard, is_scorable, mean};
+use crate::eval::{Case, ConfusionMatrix, Counts, Presence, Scoreboard, mean};
 
 /// What is scored, and how.
 #[derive(Clone, Copy)]
@@ -129,7 +129,7 @@ impl<'a> Evaluation<'a> {
 
     fn notes(&self, board: &Scoreboard, over_cap: usize) -> Vec<String> {
         let mut notes = Vec::new();
-        let unlabelled = self.dataset.images.iter().filter(|image| !is_scorable(image)).count();
+        let unlabelled = self.dataset.images.iter().filter(|image| !image.is_scorable()).count();
         if unlabelled > 0 {
             notes.push(format!("Images left out because they have no readable labels: {unlabelled}."));
         }

@@ -14,9 +14,21 @@ pub struct Completeness {
 }
 
 impl Completeness {
+    /// Must see every edit before it is made, those of undo and redo too.
+    pub fn notice(&mut self, dataset: &Dataset, edit: &Edit) {
+        for change in &edit.changes {
+            if let Change::Image(image, new) = change
+                && dataset.images[*image].objects.is_empty()
+                && !new.objects.is_empty()
+            {
+                self.before_first_object.insert(*image, dataset.images[*image].clone());
+            }
+        }
+    }
+
     /// An image that loses its last object goes back to what it was before its first. If the objects came from its
     /// label file, the file stays, and the image is unfinished until the user says that it is empty.
-    pub fn follow_objects(&mut self, dataset: &Dataset, edit: &mut Edit) {
+    pub fn follow_objects(&self, dataset: &Dataset, edit: &mut Edit) {
         // Whoever deletes a class is told how many images will then count as empty.
         if edit.changes.iter().any(|change| matches!(change, Change::Classes(new) if new.len() < dataset.classes.len()))
         {
@@ -26,7 +38,6 @@ impl Completeness {
             let Change::Image(image, new) = change else { continue };
             let old = &dataset.images[*image];
             if old.objects.is_empty() && !new.objects.is_empty() {
-                self.before_first_object.insert(*image, old.clone());
                 Arc::make_mut(new).unfinished = false;
             } else if new.objects.is_empty() && !old.objects.is_empty() {
                 let (before, new) = (self.before_first_object.get(image), Arc::make_mut(new));

@@ -67,6 +67,7 @@ impl Workspace {
     /// Returns the step that takes it back.
     fn take_step(&mut self, Step { edit, rejected }: Step) -> Step {
         self.checks.notice(&self.dataset, &edit);
+        self.completeness.notice(&self.dataset, &edit);
         let edit = edit.apply(&mut self.dataset);
         self.note_change();
         Step { edit, rejected: rejected.map(|(image, objects)| (image, self.proposals.set_rejected(image, objects))) }

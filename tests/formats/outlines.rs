@@ -89,3 +89,23 @@ fn shapes_that_are_no_polygons_survive_in_their_own_format() {
         assert_eq!(copied(&source.open().dataset, Format::Coco).1, 1);
     }
 }
+
+#[test]
+fn a_polygon_along_the_edge_does_not_come_back_as_landmarks() {
+    let points = [[25, 10], [50, 5], [75, 10], [100, 25], [100, 50], [50, 50], [0, 30], [0, 0]];
+    let text = json!({"imagePath": "a.jpg", "shapes": [{"label": "cat", "shape_type": "polygon", "points": points}]});
+    let source = Folder::with(&[("a.jpg", ""), ("a.json", &text.to_string())]);
+    assert_eq!(copied(&source.open().dataset, Format::Yolo).1, 0);
+}
+
+#[test]
+fn moving_a_polygons_box_is_not_offered_another_format() {
+    let value = json!({"points": [[10, 10], [50, 10], [10, 50]], "polygonlabels": ["cat"]});
+    let result = json!([{"type": "polygonlabels", "original_width": 100, "original_height": 50, "value": value}]);
+    let tasks = json!([{"data": {"image": "a.jpg"}, "annotations": [{"result": result}]}]);
+    let source = Folder::with(&[("a.jpg", ""), ("tasks.json", &tasks.to_string())]);
+    let opened = source.open();
+    let edit =
+        Edit::objects("Move", &opened.dataset, 0, |objects| objects[0].rect = Some(Rect::new(1.0, 1.0, 9.0, 9.0)));
+    assert!(!opened.store.rules().check(&opened.dataset, &edit).unwrap_err().needs_other_format);
+}

@@ -117,6 +117,7 @@ fn fractions_are_read_in_the_order_that_the_rows_prove() {
         "dog .9 .7 .5 .4 .8\ncat .8 .15 .3 .1 .2\ncat .25 .16 .42 .28 .76",
         "1 .5 .1 .9 .9 .9\n0 .1 .2 .2 .4 .8\n0 .02 .04 .3 .8 .25",
         "1 .9 .5 .1 .9 .9\n0 .8 .1 .2 .2 .4\n0 .25 .02 .04 .3 .8",
+        "1 .5 .1 .4 .8 .9\n0 .1 .2 .1 .2 .8\n0 .02 .04 .28 .76 .25",
         "1 .9 .5 .1 .4 .8\n0 .8 .1 .2 .1 .2\n0 .25 .02 .04 .28 .76",
     ] {
         assert_eq!(read_rows(rows, BoxLayout::Corners).unwrap(), expected, "{rows}");
@@ -151,4 +152,10 @@ fn results_replace_earlier_results_and_nothing_else() {
     assert_eq!([0, 1, 2].map(|found| write("r.json", found)), [Ok(()), Ok(()), Ok(())]);
     folder.write("createml.json", r#"[{"image": "0.png", "annotations": []}]"#);
     assert!(write("annotations.json", 1).is_err() && write("createml.json", 1).is_err());
+}
+
+#[test]
+fn text_labels_in_fractions_are_scaled_as_their_predictions_are() {
+    let dataset = Folder::with(&[("a.jpg", ""), ("a.txt", "cat 0.1 0.2 0.5 0.6")]).open().dataset;
+    assert_eq!(dataset.images[0].objects[0].rect, Some(Rect::new(10.0, 10.0, 50.0, 30.0)));
 }

@@ -304,3 +304,20 @@ fn label_studio_addresses_are_percent_encoded() {
     let dataset = Folder::with(&[("猫 1.jpg", ""), ("tasks.json", text)]).open().dataset;
     assert_eq!((dataset.images.len(), dataset.labelled().count()), (1, 1));
 }
+
+#[test]
+fn a_stray_backslash_before_infinity_is_only_a_problem() {
+    let folder = Folder::with(&[("a.jpg", ""), ("a.json", r#"{"shapes": [], "imagePath": "D:\Infinity\a.jpg"}"#)]);
+    assert!(problems(&folder.open()).concat().contains("invalid escape"));
+}
+
+#[test]
+fn names_may_be_in_another_yaml() {
+    let files = [
+        ("a.jpg", ""),
+        ("a.txt", "1 .5 .5 .2 .2"),
+        ("data.yaml", "names: other.yaml"),
+        ("other.yaml", "names: [a, b]"),
+    ];
+    assert_eq!(class_names(&Folder::with(&files).open_at("data.yaml").dataset), ["a", "b"]);
+}

@@ -165,3 +165,16 @@ fn marks_splits_and_colours_are_saved_without_touching_the_labels() {
     change_classes(&mut opened, |classes| classes[1].color = Some([1, 2, 3]));
     assert_eq!((folder.files(), folder.open().dataset), (before, opened.dataset));
 }
+
+#[test]
+fn restored_labels_are_not_unfinished() {
+    let folder = pets(Format::Voc, 2);
+    let mut opened = folder.open();
+    let image = std::sync::Arc::make_mut(&mut opened.dataset.images[0]);
+    (image.objects, image.unfinished) = (Vec::new(), true);
+    opened.store.save(&opened.dataset).unwrap();
+    assert!(folder.open().dataset.images[0].unfinished);
+    opened.store.restore_originals().unwrap();
+    let image = &folder.open().dataset.images[0];
+    assert!(image.is_complete() && !image.objects.is_empty());
+}

@@ -164,6 +164,16 @@ fn an_image_is_not_background_until_the_user_says_so() {
 }
 
 #[test]
+fn an_undone_confirmation_does_not_make_an_image_background() {
+    let folder = Folder::labelled([&[CAT], &[]]);
+    let mut window = folder.open();
+    window.click((150, 150)).key(Key::Delete).key(Key::E).key(Key::Home).drag((10, 10), (50, 50));
+    window.command("undo").command("undo").command("undo");
+    assert_eq!(window.dataset().images[0].objects.len(), 1);
+    assert!(window.click((150, 150)).key(Key::Delete).dataset().images[0].is_unfinished());
+}
+
+#[test]
 fn a_box_is_pasted_into_another_dataset() {
     let (folder, other) = (Folder::labelled([&[DOG], &[]]), Folder::labelled([&[], &[]]));
     let mut window = folder.open();

@@ -51,3 +51,15 @@ fn anchors_are_in_pixels_of_the_images_or_of_an_input() {
     write(&[]);
     assert!(String::from_utf8_lossy(&anchors(&[]).stderr).contains("no labelled boxes"));
 }
+
+#[test]
+fn detect_on_one_image_leaves_its_neighbours_alone() {
+    let home = tempfile::tempdir().unwrap();
+    let dataset = scenes::write_dataset(home.path(), 3, 1, &Default::default()).unwrap();
+    let image = dataset.image_path(1);
+    let output =
+        lookonce(home.path(), &["detect", image.to_str().unwrap(), "--model", "builtin", "--out", "found.json"]);
+    assert!(output.status.success());
+    let found: Vec<Value> = serde_json::from_slice(&std::fs::read(home.path().join("found.json")).unwrap()).unwrap();
+    assert!(!found.is_empty() && found.iter().all(|detection| detection["image_id"] == found[0]["image_id"]));
+}

@@ -75,7 +75,7 @@ impl ExportPlan {
         let mut plan = Self::in_place(dataset, format)?;
         // Other tools would take an unfinished image without objects for a confirmed background.
         let before = plan.image_count();
-        plan.dataset.images.retain(|image| !image.is_unfinished() || !image.objects.is_empty());
+        plan.dataset.images.retain(|image| image.is_scorable());
         plan.count(std::iter::repeat_n(Loss::Unlabelled, before - plan.image_count()));
         let has_splits = plan.dataset.images.iter().any(|image| image.split.is_some());
         let (root, mut losses) = (&dataset.root, Vec::new());

@@ -34,9 +34,10 @@ pub struct Evidence<'a> {
 impl Columns {
     pub const YOLO: Self = Self { is_score_first: false, sides: Sides::CentreAndSize };
     pub const SCORE_FIRST: Self = Self { is_score_first: true, sides: Sides::CentreAndSize };
-    const RARE: [Self; 3] = [
+    const RARE: [Self; 4] = [
         Self { is_score_first: false, sides: Sides::Corners },
         Self { is_score_first: true, sides: Sides::Corners },
+        Self { is_score_first: false, sides: Sides::CornerAndSize },
         Self { is_score_first: true, sides: Sides::CornerAndSize },
     ];
 

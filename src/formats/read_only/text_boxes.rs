@@ -13,8 +13,10 @@ use crate::formats::gathering::Found;
 use crate::formats::sidecar::{Labels, SidecarReader};
 use crate::formats::syntax::rows::{Row, is_number, rows};
 use crate::formats::syntax::{Parse, corner_and_size, corners, number};
+use crate::formats::yolo::is_fraction;
 use crate::formats::{Format, LabelFormat};
-use crate::geometry::Rect;
+use crate::geometry::{Rect, Size, Transform};
+use crate::imaging::upright_size;
 
 /// What the numbers of a row in a text file are. The last two concern only predictions in fractions of the image,
 /// whose order is otherwise judged from the rows.
@@ -112,14 +114,27 @@ impl LabelFormat for TextBoxes {
 }
 
 impl SidecarReader for BoxLayout {
-    fn parse(&self, text: &str, _: &Path) -> Parse<Labels> {
+    fn parse(&self, text: &str, image: &Path) -> Parse<Labels> {
+        let mut labels = Labels::default();
+        let sides = || rows(text).filter_map(|row| split(row).ok()).flat_map(|(_, numbers, _)| numbers);
+        let is_in_fractions = sides().all(is_fraction) && sides().any(|side| side.fract() != 0.0);
+        let mut scale = Size::new(1.0, 1.0);
+        if let Some(first) = rows(text).next().filter(|_| is_in_fractions) {
+            labels.size = upright_size(image).ok();
+            match labels.size {
+                Some(size) => scale = size.into(),
+                None => labels
+                    .doubts
+                    .push(first.flaw("is in fractions of an image that cannot be read, which VOC's IoU misjudges")),
+            }
+        }
+        let pixels_from_stated = Transform::between(&Size::new(1.0, 1.0).into(), &scale.into());
         let read = |row: Row| {
             let (class, numbers, is_difficult) = split(row)?;
-            let mut object = Object::boxed(0, self.rect(row, numbers)?);
+            let mut object = Object::boxed(0, pixels_from_stated.rect(&self.rect(row, numbers)?));
             object.flags.difficult = is_difficult;
             Ok(Found::new(class, row.start, object))
         };
-        let mut labels = Labels::default();
         rows(text).for_each(|row| labels.take(read(row)));
         Ok(labels)
     }

@@ -45,7 +45,8 @@ pub fn value_at<'a, T: Deserialize<'a>>(text: &'a str, start: usize) -> Parse<(T
         Some(Err(error)) => {
             let line_start: usize = rest.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
             let offset = text.floor_char_boundary(start + line_start + error.column().saturating_sub(1));
-            if NOT_NUMBERS.iter().any(|word| text[offset..].starts_with(word)) {
+            // In a string, such a word follows a stray backslash.
+            if !rest.trim_start().starts_with('"') && NOT_NUMBERS.iter().any(|word| text[offset..].starts_with(word)) {
                 return value_with_not_numbers(text, start, offset);
             }
             Err(Flaw::new(offset, cause_of(&error)))

@@ -230,7 +230,11 @@ impl Config {
     fn read_name_list(&mut self, source: &Source, file: &Path, stated: &str) -> Result<Option<Vec<String>>> {
         let found = locate(&[source.root().join(folder_of(file))], &stated_path(stated)).filter(|list| list.is_file());
         let Some(list) = found.map(|list| relative_to(&list, source.root())) else { return Ok(None) };
-        let names = listed_names(&source.read(&list)?).into_iter().map(str::to_owned).collect();
+        let (path, text) = (source.root().join(&list), source.read(&list)?);
+        let names = match has_extension(&list, YAML) {
+            true => yaml_names(&path, &text)?.ok_or_else(|| Error::file(path, "names must be a list here"))?,
+            false => listed_names(&text).into_iter().map(str::to_owned).collect(),
+        };
         // Renaming a class must not reach a file that other datasets use, such as Darknet's own `coco.names`.
         if list.starts_with("..") || list.has_root() {
             self.fixed_names = Some(format!("they are in {}, outside the dataset", list.display()));

@@ -180,7 +180,7 @@ impl SidecarWriter for Rows {
         let row = |object: &&Object| {
             let size = size()?;
             let numbers = match object.trace_outline().as_ref().and_then(Outline::only_polygon) {
-                Some(polygon) => fractions(polygon.iter().copied(), size),
+                Some(polygon) => polygon_numbers(polygon, size),
                 None => box_and_landmark_numbers(object, self.pose, size),
             };
             let numbers = numbers.into_iter();
@@ -189,6 +189,15 @@ impl SidecarWriter for Rows {
         rows::append(&mut patch, text, changes.added.iter().map(row).collect::<Parse<Vec<_>>>()?);
         Ok(patch)
     }
+}
+
+fn polygon_numbers(polygon: &[Point], size: Size) -> Vec<f64> {
+    let mut numbers = fractions(polygon.iter().copied(), size);
+    // Corners on the image's edge can make a row look like one of landmarks; repeating the last one rules that out.
+    if numbers.get(4..).and_then(Pose::guess).is_some() {
+        numbers.extend_from_within(numbers.len() - 2..);
+    }
+    numbers
 }
 
 impl Rows {

@@ -283,7 +283,7 @@ fn candidate_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene, lattice: Option<&La
         format!("It scored {}, but {}.", score_text(detection.score), defeat(desk, scene, candidate, rival))
     }));
     sentences.push(match (scene.trace.verdict(candidate), fit) {
-        _ if !scene.entry.is_labelled() => "The image has no labels to judge it by.".to_owned(),
+        _ if !scene.entry.is_scorable() => "The image has no labels to judge it by.".to_owned(),
         _ if detection.class >= scene.source.pairing().dataset_classes() => "The dataset has no such class.".to_owned(),
         (Some(Verdict::Ignored), _) => "It lies on a crowd or a difficult object, and counts neither way.".to_owned(),
         (Some(Verdict::Found(_)), Some(fit)) => format!("It finds {fit}."),

@@ -139,7 +139,7 @@ impl Scene<'_> {
     /// Whether a candidate is a true positive, if there is a label that could tell.
     pub fn is_hit(&self, candidate: usize) -> Option<bool> {
         let is_scored =
-            self.entry.is_labelled() && self.candidate(candidate).class < self.source.pairing().dataset_classes();
+            self.entry.is_scorable() && self.candidate(candidate).class < self.source.pairing().dataset_classes();
         self.trace.verdict(candidate).filter(|_| is_scored)?.is_hit()
     }
 }

@@ -51,7 +51,7 @@ impl Scope {
         let mut images = eval::tie_order(dataset);
         images.retain(|image| self.split.is_none() || dataset.images[*image].split == self.split);
         let in_split = images.len();
-        images.retain(|image| eval::is_scorable(&dataset.images[*image]));
+        images.retain(|image| dataset.images[*image].is_scorable());
         let mut coverage = Coverage { unlabelled: in_split - images.len(), ..Coverage::default() };
         let held_out: Vec<_> = images.iter().copied().filter(|image| !is_trained(*image)).collect();
         if self.with_trained || held_out.is_empty() {

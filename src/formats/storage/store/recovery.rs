@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Store;
 use crate::Result;
@@ -54,6 +55,7 @@ impl Store {
             self.origin.format == Format::Yolo && has_extension(file, &["txt"]) && !file.starts_with("..")
         };
         originals.retain(|(file, _)| self.baselines.expected(file).is_some() || own.contains(&**file) || is_rows(file));
+        self.clear_unfinished_marks(&originals.iter().map(|(file, _)| &**file).collect())?;
         let aside = SetAside::new(&root);
         let read = |(file, copy): &(PathBuf, Option<PathBuf>)| {
             if let Some(present) = read_bytes(&root.join(file))? {
@@ -67,5 +69,16 @@ impl Store {
         self.commit(contents)?;
         self.write_pending(true, &|| false)?;
         Ok(originals.len())
+    }
+
+    /// The marks were about the edits, not about the labels that come back.
+    fn clear_unfinished_marks(&mut self, restored: &BTreeSet<&Path>) -> Result<()> {
+        let mut dataset = self.saved.clone();
+        for (image, file) in dataset.images.iter_mut().zip(&self.origin.label_files) {
+            if image.unfinished && restored.contains(&**file) {
+                Arc::make_mut(image).unfinished = false;
+            }
+        }
+        self.record(&dataset)
     }
 }
