@@ -119,6 +119,18 @@ def partly_labelled_scenes(folder: Path) -> tuple[dict[str, Any], list[dict[str,
     return image, [{**box, "digit": digits[box["category_id"]]} for box in boxes]
 
 
+def check_drawn(folder: Path, image: dict[str, Any], boxes: list[dict[str, Any]]) -> None:
+    """Stops if the drags have missed, as they will when the canvas has moved."""
+    time.sleep(2)
+    (file,) = (file for file in folder.rglob("*.json") if ".lookonce" not in file.parts)
+    coco = json.loads(file.read_text())
+    ids = [other["id"] for other in coco["images"] if other["file_name"] == image["file_name"]]
+    drawn = [box["bbox"] for box in coco["annotations"] if box["image_id"] in ids]
+    assert len(drawn) == len(boxes), "a drag drew no box"
+    misses = [abs(got[at] - meant["bbox"][at]) for got, meant in zip(drawn, boxes, strict=True) for at in range(4)]
+    assert max(misses) <= 2, "the boxes are out of place: correct CANVAS"
+
+
 def label_train_accept(folder: Path) -> None:
     image, boxes = partly_labelled_scenes(folder)
     left, top, right, bottom = CANVAS
@@ -147,6 +159,7 @@ def label_train_accept(folder: Path) -> None:
             film(300)
         keys("d")
         film(900)
+        check_drawn(folder, image, boxes)
         click_primary_button(WIDTH - 264, HEIGHT - 200, WIDTH, HEIGHT)
         time.sleep(1)
         click_primary_button(WIDTH // 2 - 240, HEIGHT // 2 - 120, WIDTH // 2 + 240, HEIGHT // 2 + 120)
@@ -162,7 +175,8 @@ def label_train_accept(folder: Path) -> None:
         command("train again")
         keys("ctrl+4", "ctrl+t")
         take("train", 45)
-    first, *rest = [frame.quantize(128, dither=Image.Dither.NONE) for frame, _ in frames]
+    # Median cut spends the palette on sky and road, and turns the buttons and the classes' colours grey.
+    first, *rest = [frame.quantize(255, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE) for frame, _ in frames]
     durations = [milliseconds for _, milliseconds in frames]
     first.save(HERE / "label-train-accept.gif", save_all=True, append_images=rest, duration=durations, loop=0)
 
