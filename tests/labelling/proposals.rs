@@ -184,9 +184,8 @@ fn an_image_left_with_open_proposals_is_not_trained_on() {
     assert_eq!([0, 1].map(was_learned), [false, true]);
 }
 
-#[test]
-fn accepting_across_the_dataset_follows_a_model_that_training_has_replaced() {
-    let folder = Folder::of_images(9);
+/// Labels three images with a cat, and trains on them.
+fn trained(folder: &Folder) -> Window {
     let mut window = folder.open();
     window.drag((100, 100), (200, 200)).write("cat").key(Key::Enter).key(Key::D).key(Key::C).key(Key::D).key(Key::C);
     let training = &mut window.harness.state_mut().workspace.training;
@@ -194,6 +193,26 @@ fn accepting_across_the_dataset_follows_a_model_that_training_has_replaced() {
         Settings { backbone: Backbone::None, budget: Budget::Steps(1), input_size: Some(64), ..Settings::default() };
     training.start();
     window.settle();
+    window
+}
+
+#[test]
+fn the_stored_model_follows_a_rename_and_its_undoing() {
+    let folder = Folder::of_images(3);
+    let names_on_reopening =
+        || folder.open().app().workspace.analysis.main.source().unwrap().pairing().names().to_vec();
+    let mut window = trained(&folder);
+    window.class_menu("cat", "Rename…").write("lynx").key(Key::Enter);
+    window.class_menu("lynx", "Rename…").write("puma").key(Key::Enter).ctrl(Key::Z);
+    assert_eq!(window.app().workspace.training.model().unwrap().detector.info().classes[0].name, "lynx");
+    window.close();
+    assert_eq!(names_on_reopening(), ["lynx"]);
+}
+
+#[test]
+fn accepting_across_the_dataset_follows_a_model_that_training_has_replaced() {
+    let folder = Folder::of_images(9);
+    let mut window = trained(&folder);
     window.command("accept across");
     let analysis = &mut window.harness.state_mut().workspace.analysis;
     let file = ModelSource::File(folder.data().join(".lookonce/model.safetensors"));

@@ -2,6 +2,7 @@
 
 mod learned;
 mod record;
+mod renames;
 mod run;
 mod stored;
 mod survey;
@@ -21,6 +22,7 @@ use crate::detect::model::Detector;
 use crate::support::Progress;
 use crate::train::{Backbone, Budget, Settings};
 use learned::Learned;
+use renames::Renames;
 use run::{Order, Outcome, Run};
 
 /// The longest round of background training. Short rounds bring new labels into the proposals sooner.
@@ -52,6 +54,7 @@ struct State {
     has_looked_for_model: bool,
     restoring: Option<Job<Option<Arc<Detector>>>>,
     learned: Learned,
+    renames: Renames,
 }
 
 /// Who starts a run.
@@ -163,7 +166,13 @@ impl Training {
         }
         self.follow_run(tick, analysis);
         let state = &mut self.state;
+        state.renames.follow(tick);
         if state.restore(tick, analysis) && state.run.is_none() && state.question.is_none() {
+            let is_stored = state.model.as_ref().is_some_and(|model| model.file.is_ok());
+            if let Some(rename) = state.renames.take(&state.root).filter(|_| is_stored) {
+                state.restoring = Some(tick.jobs.spawn_writing("Renaming the model's classes", move |_| rename()));
+                return;
+            }
             let is_due = state.keep_training && state.learned.is_outdated(tick);
             if let Some(origin) = state.wanted.take().or(is_due.then_some(Origin::Background)) {
                 self.begin(origin, tick);
@@ -225,6 +234,8 @@ impl Drop for Training {
         if let Some(run) = self.state.run.take() {
             run.finish_early();
         }
+        // There is no window left to report a failure in, and the classes can still be paired by hand.
+        drop(self.state.renames.take(&self.state.root).map(|rename| rename()));
     }
 }
 
@@ -244,10 +255,11 @@ impl State {
         if let Some(detector) =
             Job::take_finished(&mut self.restoring).and_then(|found| tick.messages.or_report(found)?)
         {
-            if analysis.main.source().is_none() && !analysis.main.is_loading() {
+            if self.model.is_none() && analysis.main.source().is_none() && !analysis.main.is_loading() {
                 analysis.use_trained(detector.clone(), images.len() <= QUICK_PASS_IMAGES);
             }
-            self.model = Some(Trained { detector, file: Ok(stored::file(&self.root)), origin: Origin::User });
+            let origin = self.model.as_ref().map_or(Origin::User, |model| model.origin);
+            self.model = Some(Trained { detector, file: Ok(stored::file(&self.root)), origin });
         }
         self.restoring.is_none()
     }
