@@ -140,3 +140,14 @@ fn images_with_several_classes_can_be_listed() {
     window.press("Filter the images").press("Several classes");
     assert_eq!(["0.png", "1.png", "2.png"].map(|name| window.shows(name)), [true, false, false]);
 }
+
+#[test]
+fn an_export_points_to_the_photos_with_several_classes_and_remembers_its_format() {
+    let folder = Folder::labelled([&[CAT, DOG], &[CAT]]);
+    let mut window = folder.open();
+    assert!(!window.ctrl(Key::E).shows("Several classes"));
+    egui_kittest::kittest::Queryable::get_by_role(&window.harness, egui::Role::ComboBox).click();
+    window.settle();
+    assert!(window.press("FlickrLogos-32").shows("Several classes"));
+    assert!(window.press("Export").ctrl(Key::E).shows("Several classes"));
+}

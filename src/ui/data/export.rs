@@ -6,6 +6,7 @@ use egui::{ComboBox, Context, TextEdit, Ui};
 
 use super::{DIALOG_WIDTH, losses_ui};
 use crate::Result;
+use crate::dataset::query::{Filter, Status};
 use crate::formats::{ExportPlan, Format};
 use crate::report::unused_path;
 use crate::ui::Icon;
@@ -21,6 +22,7 @@ pub struct Export {
     /// Made when the dialog is first drawn.
     form: Option<Form>,
     picker: PathPicker,
+    last_format: Option<Format>,
     /// Each yields what to tell the user.
     running: Vec<Job<String>>,
 }
@@ -30,6 +32,8 @@ struct Form {
     folder: String,
     /// Whether the folder is the user's choice rather than our suggestion.
     is_folder_chosen: bool,
+    /// Whether some photos have several classes, where the format allows one.
+    has_mixed_photos: bool,
     planning: Option<Job<ExportPlan>>,
     plan: Option<Result<ExportPlan>>,
     /// The folder that was last checked against the plan, and the outcome.
@@ -59,7 +63,7 @@ impl Export {
             return;
         }
         let first_choice = if own_format == Format::Coco { Format::Yolo } else { Format::Coco };
-        let form = self.form.get_or_insert_with(|| Form::new(first_choice, app));
+        let form = self.form.get_or_insert_with(|| Form::new(self.last_format.unwrap_or(first_choice), app));
         form.plan = Job::take_finished(&mut form.planning).or(form.plan.take());
         self.is_open = dialog(ctx, "Export a copy", DIALOG_WIDTH, |ui| {
             form.ui(ui, app, &mut self.picker);
@@ -67,6 +71,7 @@ impl Export {
             if dialog_buttons(ui, "Export", is_ready)
                 && let Some(Ok(plan)) = form.plan.take()
             {
+                self.last_format = Some(form.format);
                 let out = typed_path(&form.folder);
                 let done = format!("Exported {} to {}", counted(plan.image_count(), "image"), out.display());
                 self.running.push(
@@ -86,8 +91,15 @@ impl Export {
 
 impl Form {
     fn new(format: Format, app: &AppContext) -> Self {
-        let mut form =
-            Self { format, folder: String::new(), is_folder_chosen: false, planning: None, plan: None, checked: None };
+        let mut form = Self {
+            format,
+            folder: String::new(),
+            is_folder_chosen: false,
+            has_mixed_photos: false,
+            planning: None,
+            plan: None,
+            checked: None,
+        };
         form.follow_format(app);
         form
     }
@@ -98,6 +110,9 @@ impl Form {
             let beside = dataset.root.parent().unwrap_or(&dataset.root);
             self.folder = free_folder(beside, &dataset.root, format).display().to_string();
         }
+        let mixed = Filter { status: Some(Status::SeveralClasses), ..Filter::default() };
+        self.has_mixed_photos =
+            format == Format::FlickrLogos32 && !mixed.apply(&dataset, 0..dataset.images.len(), |_| false).is_empty();
         (self.plan, self.checked) = (None, None);
         self.planning =
             Some(app.workspace.jobs.spawn_unlisted("Planning the export", move |_| ExportPlan::new(&dataset, format)));
@@ -144,6 +159,9 @@ impl Form {
                     if plan.losses().next().is_none() { amount + ". Every label is kept." } else { amount },
                 );
                 losses_ui(ui, plan.losses());
+                if self.has_mixed_photos {
+                    hint(ui, "To see those photos, filter the image list by “Several classes”.");
+                }
                 if plan.lacks_splits() {
                     hint(ui, "To hold images out for validation, first use Edit → Split → Assign splits…");
                 }
