@@ -1,6 +1,6 @@
 //! `lookonce eval`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -14,10 +14,11 @@ use crate::detect::model::{ModelSource, Overrides};
 use crate::detect::nms::Method;
 use crate::detect::pairing::Pairing;
 use crate::eval::{Case, Protocol, Rules};
+use crate::formats::Unmatched;
 use crate::report::sweep::Sweep;
 use crate::report::{Detail, Evaluation, Settings};
 use crate::workspace::analysis::{CachedDetector, Coverage, Scope};
-use crate::{Error, Result, formats, support};
+use crate::{Error, Result, support};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true))]
@@ -80,12 +81,14 @@ struct Findings {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let dataset = arguments.dataset.open()?.dataset;
+    let (opened, predictions) =
+        rayon::join(|| arguments.dataset.open(), || arguments.predictions.as_deref().map(Unmatched::read));
+    let dataset = opened?.dataset;
     if !dataset.images.iter().any(|image| image.is_scorable()) {
         return Err(Error::file(&arguments.dataset.path, "no image has labels to score against"));
     }
-    let mut findings = match (&arguments.predictions, &arguments.model) {
-        (Some(path), _) => arguments.read(path, &dataset)?,
+    let mut findings = match (predictions, &arguments.model) {
+        (Some(predictions), _) => arguments.read(predictions?, &dataset)?,
         (None, Some(model)) => arguments.detect(model, &dataset)?,
         (None, None) => unreachable!("clap requires one of the two"),
     };
@@ -118,13 +121,13 @@ impl Arguments {
         Rules { protocol: self.protocol, iou: self.iou, cap: self.cap, sigmas: self.sigmas.clone() }
     }
 
-    fn read(&self, path: &Path, dataset: &Dataset) -> Result<Findings> {
-        let predictions = formats::read_predictions(path, dataset, self.dataset.options.options().box_layout)?;
+    fn read(&self, predictions: Unmatched<'_>, dataset: &Dataset) -> Result<Findings> {
+        let name = predictions.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let predictions = predictions.match_to(dataset, self.dataset.options.options().box_layout)?;
         super::dataset_arguments::warn_of(&predictions.problems);
         let pairing = self.thresholds.pairing(&predictions.classes, &dataset.classes)?;
         let settings = self.thresholds.settings(&pairing, !self.sweep, self.rules())?;
         let (images, coverage) = Scope::default().select(dataset, |_| false);
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Findings { name, pairing, settings, images, coverage, detections: predictions.detections, are_raw: true })
     }
 

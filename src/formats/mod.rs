@@ -57,8 +57,8 @@ pub(crate) use notes::FOLDER as NOTES_FOLDER;
 #[doc(hidden)]
 pub use opening::{Listing, list};
 pub use opening::{OpenOptions, Opened, open};
-pub(crate) use predictions::check_results_path;
 pub use predictions::{Predictions, read_predictions, write_coco_results};
+pub(crate) use predictions::{Unmatched, check_results_path};
 pub use read_only::BoxLayout;
 pub use rules::{EditRules, Refusal};
 pub use storage::Store;

@@ -1,34 +1,39 @@
 //! Gathering a flat list of records by the id of their image or class.
 
+use std::hash::Hash;
+
 use rustc_hash::FxHashMap;
 
 use crate::formats::syntax::json::Id;
 
 /// Items gathered by id, in order of first appearance.
-pub struct Groups<T> {
-    pub list: Vec<(Id, Vec<T>)>,
-    places: FxHashMap<Id, usize>,
-    last: Option<(Id, usize)>,
+pub struct Groups<T, K = Id> {
+    pub list: Vec<(K, Vec<T>)>,
+    places: FxHashMap<K, usize>,
+    last: Option<(K, usize)>,
 }
 
-impl<T> Default for Groups<T> {
+impl<T, K> Default for Groups<T, K> {
     fn default() -> Self {
         Self { list: Vec::new(), places: FxHashMap::default(), last: None }
     }
 }
 
-impl<T> Groups<T> {
+impl<T, K: Clone + Eq + Hash> Groups<T, K> {
     /// The position in `list` of the id's group.
     #[inline]
-    pub fn place(&mut self, id: Id) -> usize {
+    pub fn place(&mut self, id: K) -> usize {
         if let Some((_, place)) = self.last.as_ref().filter(|(last, _)| *last == id) {
             return *place;
         }
         let place = self.places.get(&id).copied().unwrap_or_else(|| {
-            // Where items come group by group, the one before is complete.
-            self.list.last_mut().into_iter().for_each(|(_, items)| items.shrink_to_fit());
+            // Where items come group by group, the one before is complete, and this one likely as long.
+            let likely_len = self.list.last_mut().map_or(0, |(_, items)| {
+                items.shrink_to_fit();
+                items.len()
+            });
             self.places.insert(id.clone(), self.list.len());
-            self.list.push((id.clone(), Vec::new()));
+            self.list.push((id.clone(), Vec::with_capacity(likely_len)));
             self.list.len() - 1
         });
         self.last = Some((id, place));
@@ -36,7 +41,7 @@ impl<T> Groups<T> {
     }
 
     #[inline]
-    pub fn push(&mut self, id: Id, item: T) {
+    pub fn push(&mut self, id: K, item: T) {
         let place = self.place(id);
         self.list[place].1.push(item);
     }
@@ -49,7 +54,7 @@ impl<T> Groups<T> {
         items.into_iter().zip(places).for_each(|(item, &place)| self.list[place].1.push(item));
     }
 
-    pub fn take(&mut self, id: &Id) -> Vec<T> {
+    pub fn take(&mut self, id: &K) -> Vec<T> {
         self.places.get(id).map(|&place| std::mem::take(&mut self.list[place].1)).unwrap_or_default()
     }
 }

@@ -11,6 +11,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use self::results::Results;
 use super::BoxLayout;
 use super::discovery::names::{file_name, has_extension, stated_path, stem, with_slashes};
 use super::storage::{decode, read_bytes};
@@ -31,25 +32,43 @@ pub struct Predictions {
 
 /// Reads a COCO results file, or a folder with a text file per image.
 pub fn read_predictions(path: &Path, dataset: &Dataset, layout: BoxLayout) -> Result<Predictions> {
-    let mut predictions = Predictions {
-        classes: dataset.classes.to_vec(),
-        detections: vec![Vec::new(); dataset.images.len()],
-        problems: Vec::new(),
-    };
-    let strangers = if path.is_dir() || has_extension(path, &["txt"]) {
-        text::read(path, dataset, layout, &mut predictions)?
-    } else {
-        results::read(path, dataset, &mut predictions)?
-    };
-    if let Some(first) = strangers.first() {
-        let message =
-            format!("has predictions for {} images that are not in the dataset, such as {first}", strangers.len());
-        if predictions.detections.iter().all(Vec::is_empty) {
-            return Err(Error::file(path, message + ", and for none that are"));
-        }
-        predictions.problems.push(Problem::new(ProblemKind::OddRecord, path, message));
+    Unmatched::read(path)?.match_to(dataset, layout)
+}
+
+/// As much of [`read_predictions`] as needs no dataset, and so can be done while that opens.
+pub(crate) struct Unmatched<'a> {
+    pub path: &'a Path,
+    /// `None` for text files, whose rows mean nothing without their images.
+    results: Option<Results>,
+}
+
+impl<'a> Unmatched<'a> {
+    pub fn read(path: &'a Path) -> Result<Self> {
+        let is_text = path.is_dir() || has_extension(path, &["txt"]);
+        Ok(Self { path, results: (!is_text).then(|| Results::read(path)).transpose()? })
     }
-    Ok(predictions)
+
+    pub fn match_to(self, dataset: &Dataset, layout: BoxLayout) -> Result<Predictions> {
+        let Self { path, results } = self;
+        let mut predictions = Predictions {
+            classes: dataset.classes.to_vec(),
+            detections: vec![Vec::new(); dataset.images.len()],
+            problems: Vec::new(),
+        };
+        let strangers = match results {
+            Some(results) => results.add_to(&mut predictions, path, dataset)?,
+            None => text::read(path, dataset, layout, &mut predictions)?,
+        };
+        if let Some(first) = strangers.first() {
+            let message =
+                format!("has predictions for {} images that are not in the dataset, such as {first}", strangers.len());
+            if predictions.detections.iter().all(Vec::is_empty) {
+                return Err(Error::file(path, message + ", and for none that are"));
+            }
+            predictions.problems.push(Problem::new(ProblemKind::OddRecord, path, message));
+        }
+        Ok(predictions)
+    }
 }
 
 fn read_text(path: &Path) -> Result<String> {

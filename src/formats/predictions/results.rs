@@ -81,42 +81,56 @@ fn is_numbered_after(id: &Id, file_name: &str) -> bool {
         .is_some_and(|stem| id.number() == Some(stem))
 }
 
-/// Returns the images that the dataset lacks.
-pub fn read(path: &Path, dataset: &Dataset, predictions: &mut Predictions) -> Result<Vec<String>> {
-    let (mut by_image, mut categories) = (Groups::default(), Groups::<()>::default());
-    let prefers_ids = has_own_ids(dataset);
-    let text = read_text(path)?;
-    let mut first_flaw = None;
-    let start = json::document_start(&text);
-    if json::byte_at(&text, start) != Some(b'[') {
-        return Err(Error::file(path, "is not a COCO results file, which is a JSON list of detections"));
-    }
-    let list = json::items(&text, start, |_, parsed: Parse<Parsed>| match parsed {
-        Ok(Parsed { image, file_name, category, mut detection }) => {
-            detection.class = categories.place(category);
-            let file_name = file_name.filter(|name| !prefers_ids || is_numbered_after(&image, name));
-            by_image.push(file_name.map_or(image, Id::Text), detection);
-        }
-        Err(flaw) => drop(first_flaw.get_or_insert(flaw)),
-    });
-    let outcome =
-        list.and_then(|list| json::expect_end(&text, list.end)).and(first_flaw.map_or(Ok(()), Err::<(), Flaw>));
-    outcome.map_err(|flaw| flaw.in_file(path, &text))?;
-    drop(text);
+/// The detections of a file, before its ids have a meaning.
+pub struct Results {
+    /// By image id and file name. Their classes are positions in `categories`.
+    by_image: Groups<Detection, (Id, Option<Box<str>>)>,
+    categories: Groups<()>,
+}
 
-    let classes = find_classes(path, &categories, predictions)?;
-    let images = find_images(&by_image, dataset).map_err(|message| Error::file(path, message))?;
-    let mut strangers = Vec::new();
-    let all = by_image.list.par_iter_mut().flat_map_iter(|(_, detections)| detections);
-    all.for_each(|detection| detection.class = classes[detection.class]);
-    for ((id, mut detections), image) in by_image.list.into_iter().zip(images) {
-        match image.map(|image| &mut predictions.detections[image]) {
-            Some(earlier) if earlier.is_empty() => *earlier = detections,
-            Some(earlier) => earlier.append(&mut detections),
-            None => strangers.push(id.to_string()),
+impl Results {
+    pub fn read(path: &Path) -> Result<Self> {
+        let (mut by_image, mut categories) = (Groups::default(), Groups::default());
+        let text = read_text(path)?;
+        let mut first_flaw = None;
+        let start = json::document_start(&text);
+        if json::byte_at(&text, start) != Some(b'[') {
+            return Err(Error::file(path, "is not a COCO results file, which is a JSON list of detections"));
         }
+        let list = json::items(&text, start, |_, parsed: Parse<Parsed>| match parsed {
+            Ok(Parsed { image, file_name, category, mut detection }) => {
+                detection.class = categories.place(category);
+                by_image.push((image, file_name), detection);
+            }
+            Err(flaw) => drop(first_flaw.get_or_insert(flaw)),
+        });
+        let outcome =
+            list.and_then(|list| json::expect_end(&text, list.end)).and(first_flaw.map_or(Ok(()), Err::<(), Flaw>));
+        outcome.map_err(|flaw| flaw.in_file(path, &text))?;
+        Ok(Self { by_image, categories })
     }
-    Ok(strangers)
+
+    /// Returns the images that the dataset lacks.
+    pub fn add_to(self, predictions: &mut Predictions, path: &Path, dataset: &Dataset) -> Result<Vec<String>> {
+        let (keys, mut groups): (Vec<_>, Vec<_>) = self.by_image.list.into_iter().unzip();
+        let prefers_ids = has_own_ids(dataset);
+        let telling = |(id, file_name): (Id, Option<Box<str>>)| {
+            file_name.filter(|name| !prefers_ids || is_numbered_after(&id, name)).map_or(id, Id::Text)
+        };
+        let ids: Vec<Id> = keys.into_iter().map(telling).collect();
+        let classes = find_classes(path, &self.categories, predictions)?;
+        let images = find_images(&ids, dataset).map_err(|message| Error::file(path, message))?;
+        groups.par_iter_mut().flatten_iter().for_each(|detection| detection.class = classes[detection.class]);
+        let mut strangers = Vec::new();
+        for ((id, mut detections), image) in ids.into_iter().zip(groups).zip(images) {
+            match image.map(|image| &mut predictions.detections[image]) {
+                Some(earlier) if earlier.is_empty() => *earlier = detections,
+                Some(earlier) => earlier.append(&mut detections),
+                None => strangers.push(id.to_string()),
+            }
+        }
+        Ok(strangers)
+    }
 }
 
 fn find_classes(path: &Path, categories: &Groups<()>, predictions: &mut Predictions) -> Result<Vec<ClassIndex>> {
@@ -150,7 +164,7 @@ fn find_classes(path: &Path, categories: &Groups<()>, predictions: &mut Predicti
     categories.list.iter().map(find).collect()
 }
 
-fn find_images(groups: &Groups<Detection>, dataset: &Dataset) -> Result<Vec<Option<ImageIndex>>, String> {
+fn find_images(stated: &[Id], dataset: &Dataset) -> Result<Vec<Option<ImageIndex>>, String> {
     let numbered = |ids: &mut dyn Iterator<Item = Option<i64>>| {
         let mut images = FxHashMap::default();
         for (image, id) in ids.enumerate().filter_map(|(image, id)| Some((image, id?))) {
@@ -163,7 +177,7 @@ fn find_images(groups: &Groups<Detection>, dataset: &Dataset) -> Result<Vec<Opti
         // Ultralytics takes a numeric file name for the id. Otherwise the ids are those of an export to COCO.
         by_number = numbered(&mut dataset.images.iter().map(|image| stem(&image.path).parse().ok()));
         let by_position = numbered(&mut image_ids(dataset).into_iter().map(Some));
-        let ids = || groups.list.iter().filter_map(|(id, _)| id.number());
+        let ids = || stated.iter().filter_map(Id::number);
         let named = ids().filter(|id| by_number.contains_key(id)).count();
         // An id that is neither a name nor a position is the name of an image in another split.
         if named == 0 || named < ids().count() && ids().all(|id| by_position.contains_key(&id)) {
@@ -171,12 +185,12 @@ fn find_images(groups: &Groups<Detection>, dataset: &Dataset) -> Result<Vec<Opti
         }
     }
     let names = std::cell::LazyCell::new(|| ImageNames::new(dataset));
-    let find = |(id, _): &(Id, _)| match id {
+    let find = |id: &Id| match id {
         Id::Text(name) => names.find_stated(name),
         Id::Number(id) => match by_number.get(id) {
             Some(None) => Err(format!("several images have id {id}; choose one split with --split")),
             found => Ok(found.copied().flatten()),
         },
     };
-    groups.list.iter().map(find).collect()
+    stated.iter().map(find).collect()
 }
