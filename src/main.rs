@@ -1,4 +1,4 @@
-/// It keeps freed memory and asks for huge pages, which takes a fifth off scoring large files and running ONNX models.
+/// It keeps freed memory and asks for huge pages, which takes a fifth off scoring large files.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

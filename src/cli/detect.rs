@@ -76,6 +76,7 @@ fn narrow_to_image(dataset: &mut Dataset, path: &Path) {
 
 /// Loads the model, and says what had to be assumed about it.
 pub(super) fn load(model: &ModelSource, overrides: &Overrides) -> Result<Detector> {
+    super::forgo_huge_pages();
     let detector = with_progress_bar(|progress| Detector::load_with(model, overrides, progress))?;
     detector.info().assumptions.iter().for_each(|assumption| eprintln!("note: {assumption}"));
     Ok(detector)

@@ -95,6 +95,13 @@ fn run(arguments: Arguments) -> Result<()> {
     }
 }
 
+/// Huge pages pay in reading large label files and in training. For the window and for running a model they only cost
+/// memory and start-up time: half a second for a large model, in a virtual machine that has given its free pages back.
+fn forgo_huge_pages() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+}
+
 /// Prints a line of results. A reader that stops early, as `head` does, is not a failure.
 fn print_result(text: impl std::fmt::Display) -> Result<()> {
     match writeln!(std::io::stdout().lock(), "{text}") {

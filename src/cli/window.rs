@@ -32,9 +32,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     if let Some(path) = [&arguments.dataset, &arguments.predictions].into_iter().flatten().find(|path| !path.exists()) {
         return Err(Error::file(path, "no such file or folder"));
     }
-    // Huge pages pay in batch work. Among the window's many light threads they only cost memory and launch time.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    super::forgo_huge_pages();
     let folders =
         crate::support::user_folders().ok_or_else(|| Error::invalid("there is no home folder to keep settings in"))?;
     crate::ui::run(crate::ui::Launch {

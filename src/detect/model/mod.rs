@@ -104,10 +104,17 @@ fn check_memory(shapes: &[Shape]) -> Result<()> {
 
 /// Reads a model file, unless it is absurdly large.
 pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
-    if fs::metadata(path).at(path)?.len() > MOST_BYTES {
-        return Err(Error::file(path, format!("a model file may have {} GiB at most", MOST_BYTES >> 30)));
-    }
+    checked_len(path)?;
     fs::read(path).at(path)
+}
+
+fn checked_len(path: &Path) -> Result<usize> {
+    match fs::metadata(path).at(path)?.len() {
+        len if len > MOST_BYTES => {
+            Err(Error::file(path, format!("a model file may have {} GiB at most", MOST_BYTES >> 30)))
+        }
+        len => Ok(len as usize),
+    }
 }
 
 fn read_text(path: &Path) -> Result<String> {

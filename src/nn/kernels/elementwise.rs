@@ -39,7 +39,11 @@ fn greatest_pixels_with<S: Simd>(simd: S, row: &[f32], runs: &[Range<usize>], gr
 
 /// Copies the first `len` values of each row. Runs this short are quicker in a loop than by a call each.
 pub fn copy_rows(source: &[f32], source_stride: usize, target: &mut [f32], target_stride: usize, len: usize) {
-    let rows = target.chunks_mut(target_stride).zip(source.chunks(source_stride));
+    let rows = source.len().div_ceil(source_stride).min(target.len().div_ceil(target_stride));
+    // The last row may stop short of a whole stride. Leaving it apart lets the loop do without checks.
+    let Some(last) = rows.checked_sub(1) else { return };
+    target[last * target_stride..][..len].copy_from_slice(&source[last * source_stride..][..len]);
+    let rows = target.chunks_exact_mut(target_stride).zip(source.chunks_exact(source_stride)).take(last);
     with_simd!(_ => match len {
         // A pixel of an image.
         3 => rows.for_each(|(to, from)| to[..3].copy_from_slice(&from[..3])),
