@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
@@ -19,6 +20,7 @@ const BATCH_DELAY: Duration = Duration::from_millis(200);
 pub struct Jobs {
     wake: Arc<dyn Fn(Duration) + Send + Sync>,
     running: Arc<Mutex<Vec<Arc<RunningJob>>>>,
+    has_started: Arc<AtomicBool>,
 }
 
 /// A job as the status line shows it.
@@ -50,7 +52,7 @@ pub struct Outbox<M> {
 impl Jobs {
     /// `wake` asks for the workspace to be polled within the given time. It is called from any thread.
     pub fn new(wake: impl Fn(Duration) + Send + Sync + 'static) -> Self {
-        Self { wake: Arc::new(wake), running: Arc::default() }
+        Self { wake: Arc::new(wake), running: Arc::default(), has_started: Arc::default() }
     }
 
     /// Runs `work` on a thread of its own, shown in the status line with its progress and a cancel button.
@@ -94,6 +96,7 @@ impl Jobs {
             self.wake_after(BATCH_DELAY);
         }
         self.running.lock().push(job.clone());
+        self.has_started.store(true, Ordering::Relaxed);
         thread::spawn(move || {
             let wanted = sender.send(guarded(&job.name, || work(&job.progress))).is_ok();
             jobs.running.lock().retain(|other| !Arc::ptr_eq(other, &job));
@@ -134,9 +137,9 @@ impl Jobs {
         self.running.lock().iter().any(|job| job.kind == Kind::Writing)
     }
 
-    /// Whether no job at all is running.
+    /// Whether no job is running, and none has started since the last call: a quick one may yet lead to another.
     pub fn is_idle(&self) -> bool {
-        self.running.lock().is_empty()
+        !self.has_started.swap(false, Ordering::Relaxed) && self.running.lock().is_empty()
     }
 }
 

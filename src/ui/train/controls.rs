@@ -38,7 +38,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey) -> bool {
         ui.add_enabled_ui(survey.obstacle().is_none(), button).inner
     };
     let mut keeps = training.keep_training();
-    let advice = "Short rounds in the background, each going on from the last. \
+    let advice = "Short rounds in the background, whatever the time above, each going on from the last. \
         The open image and unfinished ones are left out.";
     if ui.checkbox(&mut keeps, "Keep training as I label").on_hover_text(advice).changed() {
         app.change(move |workspace| workspace.training.set_keep_training(keeps));
