@@ -50,6 +50,8 @@ mod read_only;
 mod voc;
 mod yolo;
 
+#[cfg(feature = "gui")]
+pub(crate) use discovery::names::has_extension;
 pub use export::{ExportPlan, export, write_in_place};
 #[doc(hidden)]
 pub use export::{formats_in_place, switch_format};

@@ -78,6 +78,12 @@ impl Rect {
         Self { x1: x(self.x1), y1: y(self.y1), x2: x(self.x2), y2: y(self.y2) }
     }
 
+    /// Whether it lies in an image of this size, or past its edges by at most the fraction `overhang`.
+    pub(crate) fn is_within(&self, Size { width, height }: Size, overhang: f64) -> bool {
+        let (before, after) = (-overhang, 1.0 + overhang);
+        self.clipped(&Self::new(before * width, before * height, after * width, after * height)) == *self
+    }
+
     /// The smallest box around both.
     pub fn hull(&self, other: &Self) -> Self {
         Self {

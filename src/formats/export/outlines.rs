@@ -3,7 +3,7 @@
 use crate::dataset::{Object, Outline, Shape};
 use crate::formats::Format;
 use crate::formats::revision::placed;
-use crate::geometry::{PixelSize, Rect};
+use crate::geometry::PixelSize;
 
 /// How far outside its image, as a fraction, Ultralytics lets a point be.
 const YOLO_OVERHANG: f64 = 0.01;
@@ -31,18 +31,10 @@ fn holds(format: Format, object: &Object, outline: &Outline, size: Option<PixelS
         Format::Coco => !outline.polygons.is_empty(),
         Format::Voc => is_one_polygon,
         Format::LabelMe | Format::Cvat => can_replace_box,
-        Format::Yolo => can_replace_box && object.rect.zip(size).is_some_and(|(rect, size)| is_within(rect, size)),
+        Format::Yolo => {
+            can_replace_box
+                && object.rect.zip(size).is_some_and(|(rect, size)| rect.is_within(size.into(), YOLO_OVERHANG))
+        }
         _ => false,
     }
-}
-
-fn is_within(rect: Rect, size: PixelSize) -> bool {
-    let (width, height) = (f64::from(size.width), f64::from(size.height));
-    let reach = Rect::new(
-        -YOLO_OVERHANG * width,
-        -YOLO_OVERHANG * height,
-        (1.0 + YOLO_OVERHANG) * width,
-        (1.0 + YOLO_OVERHANG) * height,
-    );
-    rect.clipped(&reach) == rect
 }

@@ -71,10 +71,7 @@ impl Columns {
 
     fn likeliness(self, row: &Evidence) -> u8 {
         let Some((_, rect)) = self.read(row.numbers, row.size) else { return 0 };
-        let Size { width, height } = row.size;
-        let reach =
-            Rect::new(-OVERHANG * width, -OVERHANG * height, (1.0 + OVERHANG) * width, (1.0 + OVERHANG) * height);
-        let is_inside = rect.clipped(&reach) == rect && rect.width().min(rect.height()) >= 1.0;
+        let is_inside = rect.is_within(row.size, OVERHANG) && rect.width().min(rect.height()) >= 1.0;
         let is_on_a_label = row.labels.iter().filter_map(|label| label.rect).any(|label| label.iou(&rect) >= 0.5);
         1 + u8::from(is_inside) + 2 * u8::from(is_on_a_label)
     }

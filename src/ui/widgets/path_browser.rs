@@ -6,6 +6,7 @@ use egui::{Key, ScrollArea, TextEdit, Ui};
 
 use super::{Pick, dialog_buttons, hint, icon_button, icon_text, list_row, notice};
 use crate::Result;
+use crate::formats::has_extension;
 use crate::support::AtPath;
 use crate::ui::part::AppContext;
 use crate::ui::{Icon, theme};
@@ -36,7 +37,7 @@ struct Listing {
 
 impl Purpose {
     fn lists(&self, file: &str) -> bool {
-        let has = |extension: &str| has_extension(Path::new(file), extension);
+        let has = |extension: &str| has_extension(Path::new(file), &[extension]);
         match self {
             Self::Open(Pick::Folder) => false,
             Self::Open(Pick::File(extensions)) => extensions.iter().any(|extension| has(extension)),
@@ -53,7 +54,7 @@ impl PathBrowser {
     /// Takes the system dialog's answer. If adding the extension makes it an existing file, the user must be asked.
     pub fn take_over(&mut self, path: PathBuf) -> Option<PathBuf> {
         match &mut self.purpose {
-            Purpose::Save { name, extension } if !has_extension(&path, extension) => {
+            Purpose::Save { name, extension } if !has_extension(&path, &[extension]) => {
                 let path = path.with_added_extension(&*extension);
                 *name = path.display().to_string();
                 Some(path).filter(|path| !path.exists())
@@ -68,7 +69,7 @@ impl PathBrowser {
             Purpose::Save { name, .. } if name.trim().is_empty() => None,
             Purpose::Save { name, extension } => {
                 let path = typed_path(&self.typed).join(typed_path(name));
-                Some(if has_extension(&path, extension) { path } else { path.with_added_extension(extension) })
+                Some(if has_extension(&path, &[extension]) { path } else { path.with_added_extension(extension) })
             }
         }
     }
@@ -139,10 +140,6 @@ impl PathBrowser {
             }
         });
     }
-}
-
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 /// A path as a shell would take it, with `~` for the home folder.
