@@ -1,9 +1,13 @@
 //! The arguments that name a dataset.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
 
 use super::progress_bar::with_progress_bar;
 use crate::Result;
+use crate::dataset::LabelState;
 use crate::dataset::problems::Problem;
 use crate::formats::{self, BoxLayout, Format, OpenOptions, Opened};
 
@@ -13,7 +17,7 @@ const HEADING: &str = "Reading the dataset";
 
 #[derive(clap::Args)]
 pub struct DatasetArguments {
-    /// A folder, a data.yaml or an annotation file
+    /// A folder, a zip file, a data.yaml or an annotation file
     #[arg(value_name = "DATASET")]
     pub path: PathBuf,
     #[command(flatten)]
@@ -42,7 +46,13 @@ impl OpenArguments {
 impl DatasetArguments {
     /// Opens the dataset, and warns of what could not be read.
     pub fn open(&self) -> Result<Opened> {
-        self.open_without_warnings().inspect(|opened| warn_of(&opened.problems))
+        let opened = self.open_without_warnings()?;
+        warn_of(&opened.problems);
+        let unreadable = opened.dataset.images.iter().filter(|image| image.state == LabelState::Unreadable).count();
+        if unreadable > 0 {
+            eprintln!("warning: images whose labels cannot be read, and are not used: {unreadable}");
+        }
+        Ok(opened)
     }
 
     pub fn open_without_warnings(&self) -> Result<Opened> {
@@ -52,9 +62,28 @@ impl DatasetArguments {
     }
 }
 
+/// Problems with the same cause share a line. Files that were left out come first, and are always counted.
 pub fn warn_of(problems: &[Problem]) {
-    problems.iter().take(MOST_WARNINGS).for_each(|problem| eprintln!("warning: {problem}"));
-    if problems.len() > MOST_WARNINGS {
-        eprintln!("warning: {} more problems are not shown", problems.len() - MOST_WARNINGS);
+    let (mut groups, mut places) = (Vec::<(&Problem, usize)>::new(), FxHashMap::default());
+    for problem in problems {
+        let place = *places.entry((problem.kind, &problem.message)).or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some((_, count)) => *count += 1,
+            None => groups.push((problem, 1)),
+        }
+    }
+    groups.sort_by_key(|(first, _)| !first.kind.leaves_out());
+    let mut hidden = BTreeMap::<_, usize>::new();
+    for (place, (first, count)) in groups.into_iter().enumerate() {
+        if place >= MOST_WARNINGS {
+            *hidden.entry(first.kind).or_default() += count;
+        } else if count == 1 {
+            eprintln!("warning: {first}");
+        } else {
+            eprintln!("warning: {first} (and {} more like it)", count - 1);
+        }
+    }
+    for (kind, count) in hidden {
+        eprintln!("warning: {}: {count} more are not shown", kind.title());
     }
 }

@@ -1,5 +1,6 @@
 //! What the formats with one file for many images share, COCO aside.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,12 +11,14 @@ use rustc_hash::FxHashMap;
 use super::Format;
 use super::contents::{Contents, Source};
 use super::discovery::locating::{Locator, add_unlisted};
-use super::discovery::names::split_of_document;
+use super::discovery::names::{file_name, folder_of, split_of_document};
 use super::gathering::{Found, Gatherer};
 use super::syntax::{Flaw, Parse};
+use super::yolo::is_fraction;
 use crate::Result;
 use crate::dataset::{Class, ImageEntry, ImageIndex, LabelState};
-use crate::geometry::PixelSize;
+use crate::geometry::{PixelSize, Size, Transform};
+use crate::imaging::upright_size;
 
 /// What one file says.
 #[derive(Default)]
@@ -36,7 +39,11 @@ pub struct Listed {
     pub span: Range<usize>,
     pub size: Option<PixelSize>,
     pub split: Option<Arc<str>>,
+    /// The group within which its name is unique, in lower case. Each group may have a folder of that name.
+    pub subset: Option<String>,
     pub is_unlabelled: bool,
+    /// Whether a record of it could not be read, so that having no objects does not mean that it is empty.
+    pub has_skipped: bool,
     pub objects: Vec<Found>,
 }
 
@@ -44,7 +51,20 @@ impl Listed {
     pub fn take(&mut self, record: Parse<Found>, flaws: &mut Vec<Flaw>) {
         match record {
             Ok(found) => self.objects.push(found),
-            Err(flaw) => flaws.push(flaw),
+            Err(flaw) => {
+                self.has_skipped = true;
+                flaws.push(flaw);
+            }
+        }
+    }
+
+    fn state(&self) -> LabelState {
+        if self.has_skipped && self.objects.is_empty() {
+            LabelState::Unreadable
+        } else if self.is_unlabelled {
+            LabelState::Unlabelled
+        } else {
+            LabelState::Labelled
         }
     }
 }
@@ -80,20 +100,12 @@ pub fn read(
     files.sort_by_cached_key(|file| split_of_document(file).is_none_or(|split| &*split == "trainval"));
     let read_file = |file: PathBuf| {
         let text = source.read(&file)?;
-        let sheet = parse(&file, &text).map_err(|flaw| source.error(&file, &text, flaw))?;
-        let names: Vec<_> = sheet.images.iter().map(|image| &image.name).collect();
-        let locator = Locator::new(source.root(), &file, &names);
-        let paths: Vec<_> = names.iter().map(|name| locator.path(name)).collect();
-        Ok((
-            Book {
-                image_folder: locator.folder().to_owned(),
-                header: sheet.header.clone(),
-                file,
-                text: Arc::new(text),
-            },
-            sheet,
-            paths,
-        ))
+        let mut sheet = parse(&file, &text).map_err(|flaw| source.error(&file, &text, flaw))?;
+        let (paths, image_folder) = locate(source.root(), &file, &sheet.images);
+        if !format.is_writable() && is_in_fractions(&sheet) {
+            scale_to_pixels(source.root(), &mut sheet, &paths);
+        }
+        Ok((Book { image_folder, header: sheet.header.clone(), file, text: Arc::new(text) }, sheet, paths))
     };
     let (mut contents, mut library, mut gatherer) = (Contents::default(), Library::default(), Gatherer::default());
     if !format.lists_classes() {
@@ -110,7 +122,7 @@ pub fn read(
         }
         for (listed, path) in sheet.images.into_iter().zip(paths) {
             let image = *places.entry(path.into_os_string()).or_insert_with_key(|path| {
-                let state = if listed.is_unlabelled { LabelState::Unlabelled } else { LabelState::Labelled };
+                let state = listed.state();
                 library.homes.push(Home { book: library.books.len(), spans: Vec::new() });
                 contents.push(
                     ImageEntry { path: path.into(), size: listed.size, state, ..ImageEntry::default() },
@@ -133,4 +145,63 @@ pub fn read(
     let unlisted = add_unlisted(source, &mut contents, &homes);
     library.homes.extend(unlisted.into_iter().map(|book| Home { book, spans: Vec::new() }));
     Ok((contents, library))
+}
+
+/// The path of each image, and the folder that the names of further ones should start from.
+fn locate(root: &Path, file: &Path, images: &[Listed]) -> (Vec<PathBuf>, PathBuf) {
+    let (mut subsets, mut first_subsets) = (BTreeMap::<_, Vec<_>>::new(), FxHashMap::default());
+    let mut names_repeat = false;
+    for (index, image) in images.iter().enumerate() {
+        let is_in_name = |subset: &&str| image.name.to_lowercase().starts_with(&format!("{subset}/"));
+        let subset = image.subset.as_deref().filter(|subset| !is_in_name(subset));
+        subsets.entry(subset).or_default().push(index);
+        if subset.is_some() {
+            names_repeat |= *first_subsets.entry(&image.name).or_insert(subset) != subset;
+        }
+    }
+    let (mut paths, mut image_folder) = (vec![PathBuf::new(); images.len()], None);
+    for (subset, members) in &subsets {
+        let names: Vec<_> = members.iter().map(|&index| &images[index].name).collect();
+        let locator = match subset {
+            Some(subset) => Locator::in_subset(root, file, &names, subset, names_repeat),
+            None => Locator::new(root, file, &names),
+        };
+        for (&index, name) in members.iter().zip(names) {
+            paths[index] = locator.path(name);
+        }
+        let folder = locator.folder();
+        let is_one_of_several =
+            subsets.len() > 1 && subset.is_some_and(|subset| file_name(folder).to_lowercase() == subset);
+        image_folder.get_or_insert_with(|| if is_one_of_several { folder_of(folder) } else { folder }.to_owned());
+    }
+    (paths, image_folder.unwrap_or_else(|| folder_of(file).to_owned()))
+}
+
+/// Whether every box is so small that its numbers must be fractions of the image.
+fn is_in_fractions(sheet: &Sheet) -> bool {
+    let rects = || sheet.images.iter().flat_map(|image| &image.objects).filter_map(|found| found.object.rect);
+    let sides = || rects().flat_map(|rect| [rect.x1, rect.y1, rect.x2, rect.y2]);
+    let is_plain = |found: &Found| found.object.outline.is_none() && found.object.landmarks.is_empty();
+    sides().all(is_fraction)
+        && sides().any(|side| side.fract() != 0.0)
+        && sheet.images.iter().flat_map(|image| &image.objects).all(is_plain)
+}
+
+fn scale_to_pixels(root: &Path, sheet: &mut Sheet, paths: &[PathBuf]) {
+    let mut sizes = FxHashMap::default();
+    for (image, path) in sheet.images.iter_mut().zip(paths) {
+        let Some(start) = image.objects.first().and_then(|found| found.object.record) else { continue };
+        // Fractions hold for the image as it is now, whatever size it had when they were written.
+        image.size = sizes.entry(path).or_insert_with(|| upright_size(&root.join(path)).ok()).or(image.size);
+        let Some(size) = image.size else {
+            image.objects.clear();
+            let flaw = Flaw::new(start as usize, "is in fractions of an image whose size is not known");
+            image.take(Err(flaw), &mut sheet.flaws);
+            continue;
+        };
+        let pixels_from_fractions = Transform::between(&Size::new(1.0, 1.0).into(), &size.into());
+        for found in &mut image.objects {
+            found.object.rect = found.object.rect.map(|rect| pixels_from_fractions.rect(&rect));
+        }
+    }
 }

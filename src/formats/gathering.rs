@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::contents::{ClassTable, Contents};
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::dataset::{ImageIndex, Landmark, Object};
+use crate::dataset::{ImageIndex, Landmark, Object, Outline, Shape};
+use crate::geometry::Rect;
 
 /// An object whose class, and perhaps whose landmarks, are still known by name.
 #[derive(Default)]
@@ -19,6 +20,15 @@ pub struct Found {
 impl Found {
     pub fn new(class: impl Into<String>, start: usize, object: Object) -> Self {
         Self { class: Some(class.into()), object: Object { record: Some(start as u32), ..object }, ..Self::default() }
+    }
+}
+
+/// Makes a plain box the extent of the oriented box that it stands for, if its file gives it a rotation.
+pub fn rotate(object: &mut Object, degrees: f64) {
+    if let Some(rect) = object.rect.filter(|_| object.shape == Shape::Box && degrees % 360.0 != 0.0) {
+        let corners = rect.turned_corners(degrees);
+        (object.rect, object.shape) = (Rect::enclosing(corners), Shape::Outline);
+        object.outline = Some(Outline::new([corners.to_vec()], true).into());
     }
 }
 

@@ -28,6 +28,7 @@
 //! # Ok::<(), lookonce::Error>(())
 //! ```
 
+pub(crate) mod archive;
 mod contents;
 mod discovery;
 mod documents;
@@ -41,6 +42,7 @@ mod rules;
 mod sidecar;
 mod storage;
 mod syntax;
+mod unsupported;
 
 mod coco;
 mod cvat;

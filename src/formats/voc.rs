@@ -10,11 +10,11 @@ use rustc_hash::FxHashMap;
 use super::contents::{Contents, Source};
 use super::discovery::names::{file_name, folder_of, split_in, stated_path, stem, usual_split_name};
 use super::discovery::pairing::pair;
-use super::gathering::Found;
+use super::gathering::{Found, rotate};
 use super::revision::{Changes, Kept};
 use super::sidecar::{Labels, SidecarReader, SidecarWriter, Sidecars, Subject, create_all};
 use super::syntax::{Parse, Patch, coordinate, corners, is_yes, number, pixels, rows, stated_size, xml};
-use super::{Format, LabelFormat, NewFile, Placement};
+use super::{Format, LabelFormat, NewFile, Placement, unsupported};
 use crate::Result;
 use crate::dataset::{Class, Dataset, Flags, ImageEntry, LabelState, Object, Outline, Shape};
 use crate::geometry::{Point, Rect};
@@ -107,7 +107,14 @@ impl SidecarReader for Voc {
         let side = |name| number(&xml::child_text(xml::child(root, "size")?, name)?).ok();
         let size = stated_size(side("width"), side("height"));
         let mut labels = Labels { size, image_name: xml::child_text(root, "filename"), ..Labels::default() };
-        xml::children(root, "object").for_each(|node| labels.take(read_object(node)));
+        for node in xml::children(root, "object") {
+            if xml::child(node, "robndbox").is_some() && xml::child(node, "bndbox").is_none() {
+                labels.skipped.push(xml::flaw(node, unsupported::message("roLabelImg")));
+                labels.is_unusable = true;
+            } else {
+                labels.take(read_object(node));
+            }
+        }
         Ok(labels)
     }
 }
@@ -121,12 +128,18 @@ fn read_object(node: Node) -> Parse<Found> {
     }
     let flag = |name| xml::child_text(node, name).is_some_and(|text| is_yes(&text));
     let outline = xml::child(node, "polygon").map(read_polygon);
-    let object = Object {
+    let mut object = Object {
         flags: Flags { difficult: flag("difficult"), truncated: flag("truncated"), crowd: false },
         shape: if outline.is_some() { Shape::BoxWithOutline } else { Shape::Box },
         outline: outline.map(Into::into),
         ..Object::boxed(0, corners(sides).map_err(|message| xml::flaw(bounds, message))?)
     };
+    let mut attributes = xml::children(node, "attributes").flat_map(|list| xml::children(list, "attribute"));
+    let rotation =
+        attributes.find(|attribute| xml::child_text(*attribute, "name").is_some_and(|name| name == "rotation"));
+    if let Some(degrees) = rotation.and_then(|attribute| number(&xml::child_text(attribute, "value")?).ok()) {
+        rotate(&mut object, degrees);
+    }
     Ok(Found::new(xml::child_text(node, "name").unwrap_or_default(), node.range().start, object))
 }
 

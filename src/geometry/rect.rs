@@ -62,6 +62,20 @@ impl Rect {
         Point::new((self.x1 + self.x2) / 2.0, (self.y1 + self.y2) / 2.0)
     }
 
+    /// The corners, clockwise from the top left, once the box is turned clockwise about its centre.
+    pub(crate) fn turned_corners(&self, degrees: f64) -> [Point; 4] {
+        let (Self { x1, y1, x2, y2 }, centre, (sin, cos)) = (*self, self.center(), degrees.to_radians().sin_cos());
+        let turned = |(x, y): (f64, f64)| {
+            let (dx, dy) = (x - centre.x, y - centre.y);
+            if sin == 0.0 {
+                Point::new(x, y)
+            } else {
+                Point::new(centre.x + dx * cos - dy * sin, centre.y + dx * sin + dy * cos)
+            }
+        };
+        [(x1, y1), (x2, y1), (x2, y2), (x1, y2)].map(turned)
+    }
+
     pub fn contains(&self, point: Point) -> bool {
         (self.x1..=self.x2).contains(&point.x) && (self.y1..=self.y2).contains(&point.y)
     }

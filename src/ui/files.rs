@@ -10,10 +10,11 @@ use super::actions::{Action, Menu};
 use super::command::Command;
 use super::data::{DataContext, DataDialogs, DataRequest};
 use super::part::{AppContext, Part, Tab};
+use super::unpacking::Unpacking;
 use super::widgets::{self, PathPicker, Pick};
 use super::{Icon, theme};
 use crate::detect::model::ModelSource;
-use crate::formats::OpenOptions;
+use crate::formats::{OpenOptions, archive};
 use crate::workspace::Workspace;
 use crate::workspace::saving::SaveState;
 
@@ -25,6 +26,7 @@ const OPEN_SAMPLES: &str = "Open the sample scenes";
 pub struct Files {
     pub(super) dialogs: DataDialogs,
     picker: PathPicker,
+    unpacking: Unpacking,
     /// Latest first.
     recent: Vec<Recent>,
     wants_to_quit: bool,
@@ -42,6 +44,14 @@ struct Recent {
 impl Files {
     /// Opens a dataset where the user left it, after asking about any edits that could not be saved.
     pub(super) fn open(&mut self, app: &AppContext, path: &Path, options: OpenOptions) {
+        if archive::has_zip_name(path) {
+            self.unpacking.start(app, path, options);
+        } else {
+            self.open_unpacked(app, path, options);
+        }
+    }
+
+    fn open_unpacked(&mut self, app: &AppContext, path: &Path, options: OpenOptions) {
         match save_state(app.workspace) {
             Some(SaveState::Saving | SaveState::Failed(_) | SaveState::Conflict(_)) => {
                 self.dialogs.confirm_leaving(DataRequest::Reopen(path.to_owned(), options));
@@ -165,7 +175,7 @@ impl Part for Files {
         let is_open = app.workspace.source().is_some();
         let pick =
             |label, title, pick| Action::new(label, move |files: &mut Self, app| files.picker.open(app, title, pick));
-        let label_files = Pick::File(&["json", "yaml", "yml", "xml", "csv", "txt"]);
+        let label_files = Pick::File(&["json", "yaml", "yml", "xml", "csv", "txt", "zip"]);
         let samples = |files: &mut Self, app: &AppContext| {
             files.open(app, &app.workspace.samples_folder(), OpenOptions::default());
             app.send(Command::OpenTab(Tab::Inspect));
@@ -205,6 +215,9 @@ impl Part for Files {
         self.watch_quitting(ctx, app);
         if let Some(path) = self.picker.poll(ctx, app) {
             app.send(Command::Open(path));
+        }
+        if let Some((folder, options)) = self.unpacking.ui(ctx, app) {
+            self.open_unpacked(app, &folder, options);
         }
         let Some(source) = app.workspace.source().filter(|_| !app.workspace.is_opening()) else { return };
         let (saver, options, alternatives) = (&*source.saver, &source.options, &source.alternatives[..]);

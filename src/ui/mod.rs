@@ -28,6 +28,7 @@ mod input;
 mod launch;
 mod parts;
 mod settings;
+mod unpacking;
 
 pub use app::App;
 pub use launch::{Launch, run};

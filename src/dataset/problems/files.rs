@@ -82,6 +82,10 @@ fn examine(dataset: &Dataset, image: ImageIndex) -> ((u64, u32), Option<Problem>
         .any(|kind| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(kind)));
     let found = match imaging::upright_size(&path) {
         Err(error) => unreadable(error),
+        Ok(PixelSize { width, height }) if u64::from(width) * u64::from(height) > imaging::MAX_PIXELS => {
+            let limit = imaging::MAX_PIXELS / 1_000_000;
+            problem(ProblemKind::UnreadableImage, format!("is {width}×{height}, over the limit of {limit} megapixels"))
+        }
         Ok(size) if entry.size.is_some_and(|stated| stated != size) => {
             let stated = entry.size.unwrap_or_default();
             let is_turned = stated == PixelSize::new(size.height, size.width);

@@ -23,6 +23,7 @@ pub fn label_problems(dataset: &Dataset) -> Vec<Problem> {
             (0..entry.objects.len()).filter(|&object| has_odd_landmark_count(dataset, &entry.objects[object]));
         let found =
             faulty_boxes(entry).into_iter().chain(odd_counts.map(|object| (object, ProblemKind::LandmarkOrder)));
+        let found = found.chain(is_in_fractions(entry).then_some((0, ProblemKind::OddRecord)));
         found.map(describe).collect::<Vec<_>>()
     };
     dataset.images.par_iter().enumerate().flat_map_iter(of_image).collect()
@@ -53,6 +54,12 @@ fn faulty_boxes(image: &ImageEntry) -> Vec<(usize, ProblemKind)> {
     image.objects.iter().enumerate().filter_map(fault).collect()
 }
 
+/// Whether all of an image's boxes lie within its first pixel, as they do when fractions are written for pixels.
+fn is_in_fractions(image: &ImageEntry) -> bool {
+    let is_tiny = |object: &Object| object.rect.is_some_and(|rect| rect.x2.max(rect.y2) <= 1.0 && rect.area() > 0.0);
+    !image.objects.is_empty() && image.objects.iter().all(is_tiny) && image.size.is_some_and(|size| size.width > 1)
+}
+
 /// Whether an object has landmarks beyond its class's template, so that their order cannot be the template's.
 fn has_odd_landmark_count(dataset: &Dataset, object: &Object) -> bool {
     let expected = dataset.classes[object.class].landmarks.names.len();
@@ -64,6 +71,7 @@ fn describe(dataset: &Dataset, image: &ImageEntry, object: &Object, kind: Proble
     let size = image.size.unwrap_or_default();
     let what = match kind {
         ProblemKind::ZeroSize => "has zero size".to_owned(),
+        ProblemKind::OddRecord => "is within one pixel; its file seems to have fractions in place of pixels".to_owned(),
         ProblemKind::Duplicate => "is a duplicate".to_owned(),
         ProblemKind::OutOfImage => format!("reaches outside the {}×{} image", size.width, size.height),
         _ => format!("has {} landmarks, where its class has {}", object.landmarks.len(), class.landmarks.names.len()),

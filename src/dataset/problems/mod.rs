@@ -24,7 +24,7 @@ pub enum ProblemKind {
     OddRecord,
     /// Labels have no image.
     MissingImage,
-    /// An image has a bad header, or was cut short.
+    /// An image has a bad header, was cut short, is too large, or is in a format that cannot be decoded.
     UnreadableImage,
     /// The labels state another size than the upright image has.
     WrongSize,
@@ -55,6 +55,11 @@ impl ProblemKind {
             Self::Duplicate => "Duplicate boxes",
             Self::LandmarkOrder => "Landmark order",
         }
+    }
+
+    /// Whether such a problem means that a photo or a label file was not used.
+    pub(crate) fn leaves_out(self) -> bool {
+        matches!(self, Self::UnreadableLabels | Self::UnreadableImage | Self::MissingImage)
     }
 
     /// What the fix does, for a kind that has one.

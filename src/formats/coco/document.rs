@@ -5,10 +5,12 @@ use std::ops::Range;
 
 use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use super::Groups;
 use crate::dataset::{Flags, Landmark, LandmarkTemplate, Object, Outline, Shape, Visibility};
 use crate::formats::Format;
+use crate::formats::gathering::rotate;
 use crate::formats::syntax::json::{self, Id, Number, Switch, Text};
 use crate::formats::syntax::json_edit::ObjectText;
 use crate::formats::syntax::{Flaw, Parse, coordinate, corner_and_size};
@@ -61,9 +63,9 @@ pub struct Category<'a> {
     #[serde(borrow)]
     pub name: Option<Text<'a>>,
     #[serde(default)]
-    keypoints: serde_json::Value,
+    keypoints: Value,
     #[serde(default)]
-    skeleton: serde_json::Value,
+    skeleton: Value,
 }
 
 impl Category<'_> {
@@ -97,6 +99,10 @@ struct Stated {
     keypoints: Option<Vec<Option<Number>>>,
     #[serde(default)]
     segmentation: HasContent,
+    /// CVAT puts a box's rotation among these.
+    attributes: Option<Box<Value>>,
+    /// FiftyOne puts it here.
+    rotation: Option<Box<Value>>,
 }
 
 /// An annotation. It is made into an object while it is parsed, so that this too happens on every core.
@@ -107,6 +113,7 @@ struct Annotation {
     image: Id,
     category: Id,
     object: Object,
+    has_negative_size: bool,
 }
 
 impl TryFrom<Stated> for Annotation {
@@ -114,7 +121,7 @@ impl TryFrom<Stated> for Annotation {
 
     #[inline]
     fn try_from(stated: Stated) -> Result<Self, String> {
-        let object = Object {
+        let mut object = Object {
             rect: stated.bbox.filter(|_| !stated.points_only.0).map(BoxNumbers::rect).transpose()?.flatten(),
             landmarks: stated.keypoints.as_deref().map(landmarks).transpose()?.unwrap_or_default(),
             flags: Flags { difficult: stated.difficult.0, truncated: stated.truncated.0, crowd: stated.iscrowd.0 },
@@ -122,7 +129,12 @@ impl TryFrom<Stated> for Annotation {
             area: stated.area.map(|area| area.0),
             ..Object::default()
         };
+        let rotation = stated.attributes.as_ref().and_then(|all| all.get("rotation")).or(stated.rotation.as_deref());
+        if let Some(degrees) = rotation.and_then(|degrees| Number::deserialize(degrees).ok()) {
+            rotate(&mut object, degrees.0);
+        }
         Ok(Self {
+            has_negative_size: stated.bbox.is_some_and(BoxNumbers::has_negative_size),
             id: stated.id.and_then(|id| id.number()),
             image: stated.image_id,
             category: stated.category_id,
@@ -153,6 +165,11 @@ impl BoxNumbers {
     #[inline]
     pub fn rect(self) -> Result<Option<Rect>, String> {
         self.0.map(corner_and_size).transpose()
+    }
+
+    #[inline]
+    pub fn has_negative_size(self) -> bool {
+        self.0.is_some_and(|[_, _, width, height]| width < 0.0 || height < 0.0)
     }
 }
 
@@ -263,12 +280,17 @@ impl<'a> Document<'a> {
     fn read_annotations(&mut self, text: &str, start: usize) -> Parse<Range<usize>> {
         let (mut ids, mut objects, mut places) = (Vec::new(), Vec::new(), Vec::new());
         let list = json::items(text, start, |start, annotation: Parse<Annotation>| {
-            let Annotation { id, image, category, mut object } = match annotation {
+            let Annotation { id, image, category, mut object, has_negative_size } = match annotation {
                 Ok(annotation) => annotation,
                 Err(flaw) => {
                     return self.flaws.push(Flaw { message: format!("annotation skipped: {}", flaw.message), ..flaw });
                 }
             };
+            if has_negative_size {
+                let message =
+                    "a bbox has a negative width or height; it is shown flipped, but pycocotools never matches it";
+                self.flaws.push(Flaw::new(start, message));
+            }
             ids.extend(id.map(|id| (id, start as u32)));
             if object.rect.is_none() && object.shape != Shape::Box {
                 object.rect = outline_at(text, start).and_then(|outline| Rect::enclosing(outline.polygons.concat()));

@@ -45,7 +45,9 @@ pub fn list(source: &Source) -> Result<Contents> {
             let mut objects = document.objects.take(&image.id);
             for object in &mut objects {
                 object.class = classes[object.class];
-                object.outline = (object.shape != Shape::Box).then(|| outlines.clone());
+                if object.shape == Shape::BoxWithOutline {
+                    object.outline = Some(outlines.clone());
+                }
             }
             let size = stated_size(image.width.map(|side| side.0), image.height.map(|side| side.0));
             let (id, text_id) = match image.id {

@@ -27,13 +27,13 @@ pub fn parse(text: &str) -> Parse<Sheet> {
             sheet.flaws.push(xml::flaw(node, "an image has no name"));
             continue;
         };
+        let subset = attribute(node, "subset").filter(|subset| !subset.is_empty());
         let mut image = Listed {
             name: name.to_owned(),
             span: node.range(),
             size: stated_size(number_attribute(node, "width").ok(), number_attribute(node, "height").ok()),
-            split: attribute(node, "subset")
-                .filter(|subset| !["", "default"].contains(subset))
-                .map(|subset| usual_split_name(subset).into()),
+            split: subset.filter(|subset| *subset != "default").map(|subset| usual_split_name(subset).into()),
+            subset: subset.map(str::to_lowercase),
             ..Listed::default()
         };
         groups(node).into_iter().for_each(|group| image.take(group.found(), &mut sheet.flaws));
@@ -157,16 +157,7 @@ fn four(node: Node, names: [&str; 4]) -> Parse<[f64; 4]> {
 /// A box turns about its centre.
 fn box_corners(node: Node) -> Parse<[Point; 4]> {
     let [x1, y1, x2, y2] = four(node, ["xtl", "ytl", "xbr", "ybr"])?;
-    let (centre, (sin, cos)) = (Rect::new(x1, y1, x2, y2).center(), rotation(node).to_radians().sin_cos());
-    let turned = |(x, y): (f64, f64)| {
-        let (dx, dy) = (x - centre.x, y - centre.y);
-        if sin == 0.0 {
-            Point::new(x, y)
-        } else {
-            Point::new(centre.x + dx * cos - dy * sin, centre.y + dx * sin + dy * cos)
-        }
-    };
-    Ok([(x1, y1), (x2, y1), (x2, y2), (x1, y2)].map(turned))
+    Ok(Rect::new(x1, y1, x2, y2).turned_corners(rotation(node)))
 }
 
 /// Its own text is the tag and the attributes that give the geometry.

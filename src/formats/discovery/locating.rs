@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use percent_encoding::percent_decode_str;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{folder_of, is_part_folder, split_in, split_of_document, stated_path, stem, tidied};
+use super::names::{file_name, folder_of, is_part_folder, split_in, split_of_document, stated_path, stem, tidied};
 use super::pairing::unlabelled;
+use super::uploads::Uploads;
 use crate::formats::contents::{Contents, Source};
 use crate::imaging::{EXTENSIONS, is_image_name};
 
@@ -18,6 +20,7 @@ pub struct Locator<'a> {
     root: &'a Path,
     /// The folders that held some of the probes, best first. Never empty.
     starts: Vec<Start>,
+    uploads: Uploads,
 }
 
 #[derive(Clone)]
@@ -28,12 +31,6 @@ struct Start {
 }
 
 impl Start {
-    /// The existing file that a name means. A space before it is usually stray, but may be the file's own.
-    fn find(&self, root: &Path, name: &str) -> Option<PathBuf> {
-        let spaced = name.starts_with(' ').then(|| PathBuf::from(name.trim_end().replace('\\', "/")));
-        spaced.into_iter().chain([stated_path(name)]).find_map(|stated| existing(root, self.resolve(&stated)))
-    }
-
     fn resolve(&self, stated: &Path) -> PathBuf {
         tidied(&self.folder.join(if self.name_only { stated.file_name().map_or(stated, Path::new) } else { stated }))
     }
@@ -41,31 +38,74 @@ impl Start {
 
 impl<'a> Locator<'a> {
     pub fn new(root: &'a Path, document: &Path, names: &[impl AsRef<str>]) -> Self {
-        let probes: Vec<_> = names.iter().step_by(names.len().div_ceil(PROBES).max(1)).map(AsRef::as_ref).collect();
-        let own = Start { folder: folder_of(document).to_owned(), name_only: false };
-        let mut missing = probes;
-        let mut starts = Vec::new();
-        let folders = std::cell::LazyCell::new(|| likely_folders(root, document));
+        Self::among(root, names, folder_of(document).to_owned(), || likely_folders(root, document))
+    }
+
+    /// For names that are unique only within a subset, which is in lower case. A folder named after the subset comes
+    /// first. If `names_repeat` in other subsets, no other folder will do.
+    pub fn in_subset(
+        root: &'a Path,
+        document: &Path,
+        names: &[impl AsRef<str>],
+        subset: &str,
+        names_repeat: bool,
+    ) -> Self {
+        let (mut own, others): (Vec<_>, Vec<_>) =
+            likely_folders(root, document).into_iter().partition(|folder| file_name(folder).to_lowercase() == subset);
+        let beside = folder_of(document);
+        let usual = if names_repeat { beside.join("images").join(subset) } else { beside.to_owned() };
+        let first = own.first().cloned().unwrap_or(usual);
+        if !names_repeat {
+            own.push(beside.to_owned());
+            own.extend(others);
+        }
+        Self::among(root, names, first, || own)
+    }
+
+    fn among(root: &'a Path, names: &[impl AsRef<str>], first: PathBuf, others: impl FnOnce() -> Vec<PathBuf>) -> Self {
+        let names = names.iter().map(AsRef::as_ref);
+        let mut missing: Vec<_> = names.clone().step_by(names.len().div_ceil(PROBES).max(1)).collect();
+        let mut locator = Self { root, starts: Vec::new(), uploads: Uploads::new(names) };
+        let first = Start { folder: first, name_only: false };
+        let folders = std::cell::LazyCell::new(others);
         let others = [false, true]
             .into_iter()
             .flat_map(|name_only| folders.iter().map(move |folder| Start { folder: folder.clone(), name_only }));
-        for start in std::iter::once(own.clone()).chain(others) {
+        for start in std::iter::once(first.clone()).chain(others) {
             let before = missing.len();
-            missing.retain(|probe| start.find(root, probe).is_none());
+            missing.retain(|probe| locator.find(&start, probe).is_none());
             if missing.len() < before {
-                starts.push(start);
+                locator.starts.push(start);
             }
             if missing.is_empty() {
                 break;
             }
         }
-        Self { root, starts: if starts.is_empty() { vec![own] } else { starts } }
+        if locator.starts.is_empty() {
+            locator.starts.push(first);
+        }
+        locator
+    }
+
+    /// The existing file that a name means. A space before it is usually stray, but may be the file's own. VoTT
+    /// writes names as in a URL, and sometimes names its copies of the images so too.
+    fn find(&self, start: &Start, name: &str) -> Option<PathBuf> {
+        let spaced = name.starts_with(' ').then(|| PathBuf::from(name.trim_end().replace('\\', "/")));
+        let decoded = name.contains('%').then(|| stated_path(&percent_decode_str(name).decode_utf8_lossy()));
+        let mut spellings =
+            spaced.into_iter().chain([stated_path(name)]).chain(decoded).map(|path| start.resolve(&path));
+        let found = spellings.clone().find_map(|path| existing(self.root, path));
+        found.or_else(|| spellings.find_map(|path| self.uploads.original(self.root, &path)))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
         let stated = stated_path(name);
-        let is_in_doubt = self.starts.len() > 1 || !is_image_name(&stated) || name.starts_with(' ');
-        let found = is_in_doubt.then(|| self.starts.iter().find_map(|start| start.find(self.root, name)));
+        let is_in_doubt = self.starts.len() > 1
+            || !is_image_name(&stated)
+            || name.starts_with(' ')
+            || name.contains('%')
+            || self.uploads.are_named();
+        let found = is_in_doubt.then(|| self.starts.iter().find_map(|start| self.find(start, name)));
         found.flatten().unwrap_or_else(|| self.starts[0].resolve(&stated))
     }
 

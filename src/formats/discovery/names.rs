@@ -85,6 +85,12 @@ pub fn is_kind_folder(name: &OsStr) -> bool {
     is_part_folder(name) && split_in(&name.to_string_lossy()).is_none()
 }
 
+/// Whether a file or folder is hidden, or is what an operating system or a file server leaves about.
+pub fn is_litter(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+        || ["__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"].iter().any(|litter| name == *litter)
+}
+
 pub fn stem(path: &Path) -> std::borrow::Cow<'_, str> {
     path.file_stem().unwrap_or_default().to_string_lossy()
 }

@@ -11,13 +11,19 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::WalkDir;
 
-use super::names::{folder_of, has_extension, is_part_folder};
-use crate::formats::Format;
+use super::names::{folder_of, has_extension, is_called, is_litter, is_part_folder};
+use crate::formats::{Format, archive, unsupported};
 use crate::imaging::is_image_name;
 use crate::support::AtPath;
 use crate::{Error, Result};
 
 const LABEL_EXTENSIONS: &[&str] = &["json", "xml", "txt", "yaml", "yml", "csv", "tsv", "names", "data", "labels"];
+/// Phones' and newer formats, and cameras' raw files.
+const UNDECODABLE_EXTENSIONS: &[&str] = &[
+    "heic", "heif", "hif", "avif", "jxl", "jp2", "j2k", "jpf", "jpx", "jxr", "mpo", "psd", "exr", "hdr", "tga", "pbm",
+    "pgm", "ppm", "pnm", "pfm", "qoi", "dcm", "3fr", "arw", "cr2", "cr3", "crw", "dng", "iiq", "nef", "nrw", "orf",
+    "pef", "raf", "raw", "rw2", "rwl", "sr2", "srw", "x3f",
+];
 const MOST_FILES: usize = 10_000_000;
 const DEEPEST_FOLDER: usize = 32;
 /// How much of a file is read to tell its format.
@@ -33,8 +39,11 @@ pub struct Survey {
     pub images: Vec<PathBuf>,
     /// Whatever could be a label file.
     pub texts: Vec<PathBuf>,
-    /// The folders that the user may not look into.
-    pub closed: Vec<PathBuf>,
+    /// Photos in formats that cannot be decoded.
+    pub undecodable: Vec<PathBuf>,
+    pub zip_files: Vec<PathBuf>,
+    /// The folders and files that could not be looked at, each with the cause.
+    pub unreached: Vec<(PathBuf, String)>,
     /// The one file that the user named, in which case nothing was walked.
     pub named: Option<PathBuf>,
 }
@@ -56,30 +65,48 @@ impl Survey {
     fn walk(root: &Path, enters: impl Fn(&OsStr) -> bool) -> Result<Self> {
         std::fs::read_dir(root).at(root)?;
         let mut survey = Self { root: root.to_owned(), ..Self::default() };
-        let walk = WalkDir::new(root).follow_links(true).min_depth(1).max_depth(DEEPEST_FOLDER).into_iter();
+        let walk = WalkDir::new(root).follow_links(true).min_depth(1).max_depth(DEEPEST_FOLDER + 1).into_iter();
         let walk = walk.filter_entry(|entry| {
             let name = entry.file_name();
-            let is_litter = name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX";
-            !is_litter && (entry.depth() > 1 || !entry.file_type().is_dir() || enters(name))
+            !is_litter(name) && (entry.depth() > 1 || !entry.file_type().is_dir() || enters(name))
         });
-        let mut note_closed = |error: &walkdir::Error| {
-            let is_closed = error.io_error().is_some_and(|cause| cause.kind() == ErrorKind::PermissionDenied);
-            let folder = error.path().filter(|_| is_closed).and_then(|path| path.strip_prefix(root).ok());
-            survey.closed.extend(folder.map(Path::to_owned));
-        };
-        let entries = walk.filter_map(|entry| entry.inspect_err(&mut note_closed).ok());
-        for (count, entry) in entries.filter(|entry| entry.file_type().is_file()).enumerate() {
-            if count == MOST_FILES {
+        let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_owned();
+        let mut count = 0;
+        for entry in walk {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    if let Some((path, cause)) = cause_of(&error) {
+                        survey.unreached.push((relative(path), cause));
+                    }
+                    continue;
+                }
+            };
+            if entry.file_type().is_dir() && entry.depth() > DEEPEST_FOLDER {
+                survey
+                    .unreached
+                    .push((relative(entry.path()), format!("it is more than {DEEPEST_FOLDER} folders deep")));
+            }
+            if !entry.file_type().is_file() {
+                continue;
+            }
+            count += 1;
+            if count > MOST_FILES {
                 return Err(Error::file(root, format!("holds more than {MOST_FILES} files; open a folder inside it")));
             }
             let name = Path::new(entry.file_name());
             let list = match name {
                 _ if is_image_name(name) => &mut survey.images,
                 _ if has_extension(name, LABEL_EXTENSIONS) => &mut survey.texts,
+                _ if has_extension(name, UNDECODABLE_EXTENSIONS) => &mut survey.undecodable,
+                _ if archive::has_zip_name(name) => &mut survey.zip_files,
                 _ => continue,
             };
-            list.extend(entry.path().strip_prefix(root).ok().map(Path::to_owned));
+            list.push(relative(entry.path()));
         }
+        sort_naturally(&mut survey.undecodable);
+        sort_naturally(&mut survey.zip_files);
+        survey.unreached.sort();
         rayon::join(|| sort_naturally(&mut survey.images), || sort_naturally(&mut survey.texts));
         Ok(survey)
     }
@@ -97,6 +124,37 @@ impl Survey {
 
     /// The formats that a sample of the files are in, in order of preference.
     pub fn formats(&self) -> BTreeSet<Format> {
+        self.samples().par_iter().filter_map(|file| identify(&self.root, file)).collect()
+    }
+
+    /// Takes out the files in formats that are not read, and returns them with the names of those formats.
+    pub fn take_unsupported(&mut self) -> Vec<(PathBuf, &'static str)> {
+        let format_of = |file: &Path, head: &str| unsupported::recognise(&self.root.join(file), head);
+        let kind = |file: &Path| (folder_of(file).to_owned(), file.extension().map(OsStr::to_owned));
+        let sampled = |file: &&PathBuf| Some((kind(file), format_of(file, &head(&self.root.join(file)))?));
+        let suspects: FxHashMap<_, _> = self.samples().par_iter().filter_map(sampled).collect();
+        if suspects.is_empty() {
+            return Vec::new();
+        }
+        let judge = |file: &PathBuf| {
+            let (usual, head) = (*suspects.get(&kind(file))?, head(&self.root.join(file)));
+            let format = if head.is_empty() { Some(usual) } else { format_of(file, &head) };
+            Some((file.clone(), format, head.is_empty()))
+        };
+        let judged: Vec<_> = self.texts.par_iter().filter_map(judge).collect();
+        // An empty file is in the format of the files around it, unless some of those can be read.
+        let others = judged.iter().filter(|(file, format, _)| {
+            format.is_none() && identify(&self.root, file).is_some() && !is_called(file, "classes.txt")
+        });
+        let mixed: FxHashSet<_> = others.map(|(file, ..)| kind(file)).collect();
+        let sure = judged.into_iter().filter(|(file, _, is_empty)| !is_empty || !mixed.contains(&kind(file)));
+        let taken: Vec<_> = sure.filter_map(|(file, format, _)| Some((file, format?))).collect();
+        let files: FxHashSet<_> = taken.iter().map(|(file, _)| file).collect();
+        self.texts.retain(|file| !files.contains(file));
+        taken
+    }
+
+    fn samples(&self) -> Vec<&PathBuf> {
         let stems = self.image_stems();
         let mut per_folder: FxHashMap<_, usize> = FxHashMap::default();
         let mut per_kind: FxHashMap<_, usize> = FxHashMap::default();
@@ -112,7 +170,7 @@ impl Survey {
                 samples.extend((*of_kind <= MOST_SAMPLES_PER_KIND || *in_folder == 1).then_some(file));
             }
         }
-        samples.par_iter().filter_map(|file| identify(&self.root, file)).collect()
+        samples
     }
 
     /// Every file in a format whose files each describe many images.
@@ -139,6 +197,22 @@ impl Survey {
     }
 }
 
+/// What a walk could not look at and why, unless nothing was lost by that.
+fn cause_of(error: &walkdir::Error) -> Option<(&Path, String)> {
+    let (path, kind) = (error.path()?, error.io_error()?.kind());
+    if path.file_name().is_some_and(is_litter) {
+        return None;
+    }
+    match kind {
+        ErrorKind::NotFound => {
+            let could_matter =
+                is_image_name(path) || has_extension(path, LABEL_EXTENSIONS) || path.extension().is_none();
+            (could_matter && path.is_symlink()).then(|| (path, "it is a link to nothing".to_owned()))
+        }
+        _ => Some((path, kind.to_string())),
+    }
+}
+
 /// How a file begins, without leading space.
 pub fn head(path: &Path) -> String {
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
@@ -151,7 +225,11 @@ pub fn head(path: &Path) -> String {
 
 /// The format of one file, judged by its name and how it begins.
 pub fn identify(root: &Path, file: &Path) -> Option<Format> {
-    let head = head(&root.join(file));
+    let path = root.join(file);
+    let head = head(&path);
+    if file.file_name().is_some_and(is_litter) || unsupported::recognise(&path, &head).is_some() {
+        return None;
+    }
     let formats = Format::value_variants().iter().filter(|format| has_extension(file, format.codec().extensions()));
     let recognised = formats.clone().find(|format| format.codec().recognises(file, &head));
     recognised.or_else(|| formats.into_iter().find(|format| format.codec().suspects(file))).copied()

@@ -1,9 +1,13 @@
 //! LabelMe and X-AnyLabeling: a JSON file beside each image.
 //!
 //! A rectangle and the points that share its `group_id` are one object, and each point's label names a landmark.
+//! Polygons that share a label and a `group_id` are the pieces of one object.
 
+mod embedded;
 mod read;
 mod write;
+
+pub use embedded::is_embedded;
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +31,8 @@ impl LabelFormat for LabelMe {
     }
 
     fn list(&self, source: &Source) -> Result<Contents> {
-        let contents = pair(source, Format::LabelMe, source.survey.with_extension(&["json"]).collect());
+        let mut contents = pair(source, Format::LabelMe, source.survey.with_extension(&["json"]).collect());
+        embedded::add_images(source, &mut contents);
         Ok(Contents { reader: Some(Box::new(Self)), writer: Some(Box::new(Sidecars(Self))), ..contents })
     }
 

@@ -12,6 +12,7 @@ use crate::formats::contents::class_name;
 use crate::formats::gathering::Found;
 use crate::formats::sidecar::{Labels, SidecarReader};
 use crate::formats::syntax::json::{self, Id, Number, Switch, Text};
+use crate::formats::syntax::json_edit::list;
 use crate::formats::syntax::{Flaw, Parse, coordinate, stated_size};
 use crate::geometry::{Point, Rect, Size};
 
@@ -37,6 +38,19 @@ impl Stated<'_> {
 
     fn is(&self, kind: &str) -> bool {
         self.shape_type.as_ref().is_some_and(|stated| stated.0.trim().eq_ignore_ascii_case(kind))
+    }
+
+    /// Rectangles that share a label and a group stay apart, as in LabelMe's own export of boxes.
+    pub fn is_box(&self) -> bool {
+        ["rectangle", "rotation", "oriented_rectangle"].iter().any(|kind| self.is(kind))
+    }
+
+    fn polygon(&self) -> Option<Vec<Point>> {
+        if self.is("rectangle") {
+            return Some(self.extent()?.turned_corners(0.0).to_vec());
+        }
+        let is_closed = self.shape_type.is_none() || self.is("polygon") || self.is_box();
+        is_closed.then(|| (0..self.points.len()).map(|index| self.point(index)).collect())
     }
 
     fn point(&self, index: usize) -> Point {
@@ -69,12 +83,18 @@ impl Stated<'_> {
 #[derive(Default)]
 pub struct Group<'a> {
     pub body: Option<(usize, Stated<'a>)>,
+    /// Further pieces of the body, as when something in front cuts the object in two.
+    pub pieces: Vec<(usize, Stated<'a>)>,
     pub points: Vec<(usize, Stated<'a>)>,
 }
 
 impl<'a> Group<'a> {
     pub fn shapes(&self) -> impl Iterator<Item = &(usize, Stated<'a>)> {
-        self.body.iter().chain(&self.points)
+        self.bodies().chain(&self.points)
+    }
+
+    pub fn bodies(&self) -> impl Iterator<Item = &(usize, Stated<'a>)> {
+        self.body.iter().chain(&self.pieces)
     }
 
     pub fn first(&self) -> &(usize, Stated<'a>) {
@@ -83,10 +103,10 @@ impl<'a> Group<'a> {
 
     fn found(&self, text: &str) -> Found {
         let (start, first) = self.first();
-        let shape = if self.body.is_none() || first.is("rectangle") { Shape::Box } else { Shape::Outline };
-        let rect = self.body.as_ref().and_then(|(_, body)| body.extent());
+        let shape = if self.bodies().all(|(_, body)| body.is("rectangle")) { Shape::Box } else { Shape::Outline };
+        let rect = self.bodies().filter_map(|(_, body)| body.extent()).reduce(|a, b| a.hull(&b));
         let landmarks = self.points.iter().map(|(_, point)| point.landmark()).collect();
-        let outline = (shape == Shape::Outline).then(|| outline_at(text, *start)).flatten();
+        let outline = (shape == Shape::Outline).then(|| outline_of(text, self)).flatten();
         let object = Object { rect, landmarks, shape, outline, flags: first.flags(), ..Object::default() };
         let class = first.object_label.as_ref().map(|label| &*label.0);
         let mut found =
@@ -98,14 +118,15 @@ impl<'a> Group<'a> {
     }
 }
 
-fn outline_at(text: &str, start: usize) -> Option<OutlineSource> {
-    let text = text[start..json::value_end(text, start).ok()?].lines().map(str::trim).collect::<String>();
+/// Its own text is a list of the pieces.
+fn outline_of(text: &str, group: &Group) -> Option<OutlineSource> {
+    let one_line =
+        |start: usize| Some(text[start..json::value_end(text, start).ok()?].lines().map(str::trim).collect());
+    let text = list(group.bodies().map(|(start, _)| one_line(*start)).collect::<Option<Vec<String>>>()?);
     Some(OutlineSource::new(move |_| {
-        let (shape, _) = json::value_at::<Stated>(&text, 0).ok()?;
-        let is_closed = shape.shape_type.is_none()
-            || ["polygon", "rotation", "oriented_rectangle"].iter().any(|kind| shape.is(kind));
-        let polygon = is_closed.then(|| (0..shape.points.len()).map(|index| shape.point(index)).collect());
-        Some(Outline::new(polygon, true).written_as(Format::LabelMe.title(), text.clone()))
+        let (pieces, _) = json::value_at::<Vec<Stated>>(&text, 0).ok()?;
+        let polygons = pieces.iter().map(Stated::polygon).collect::<Option<Vec<_>>>().unwrap_or_default();
+        Some(Outline::new(polygons, true).written_as(Format::LabelMe.title(), text.clone()))
     }))
 }
 
@@ -153,11 +174,24 @@ fn checked(start: usize, shape: Stated) -> Parse<Stated> {
 fn group<'a>(shapes: Vec<(usize, Stated<'a>)>, doubts: &mut Vec<Flaw>) -> Vec<Group<'a>> {
     let (points, bodies): (Vec<_>, Vec<_>) = shapes.into_iter().partition(|(_, shape)| shape.is("point"));
     let (mut groups, mut by_id, mut named) = (Vec::new(), FxHashMap::default(), FxHashSet::default());
+    let with_points: FxHashSet<_> = points.iter().filter_map(|(_, point)| point.group_id.clone()).collect();
+    let instance = |body: &Stated| Some((body.group_id.clone()?, body.label().to_owned()));
+    let outlined: FxHashSet<_> =
+        bodies.iter().filter(|(_, body)| !body.is_box()).filter_map(|(_, body)| instance(body)).collect();
+    let mut by_instance = FxHashMap::default();
     for (start, body) in bodies {
+        let is_piece = |key: &(Id, String)| outlined.contains(key) && !(body.is_box() && with_points.contains(&key.0));
+        if let Some(key) = instance(&body).filter(is_piece) {
+            let owner = *by_instance.entry(key).or_insert(groups.len());
+            if let Some(Group { pieces, .. }) = groups.get_mut(owner) {
+                pieces.push((start, body));
+                continue;
+            }
+        }
         if let Some(id) = body.group_id.clone().filter(|_| body.is("rectangle")) {
             by_id.entry(id).or_insert(groups.len());
         }
-        groups.push(Group { body: Some((start, body)), points: Vec::new() });
+        groups.push(Group { body: Some((start, body)), ..Group::default() });
     }
     for (start, point) in points {
         let mut owner = point.group_id.as_ref().and_then(|id| by_id.get(id).copied());

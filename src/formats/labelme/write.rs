@@ -1,5 +1,7 @@
 //! Changing, removing and adding shapes.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 use super::LabelMe;
@@ -35,25 +37,31 @@ impl SidecarWriter for LabelMe {
     fn patch(&self, text: &str, changes: &Changes, _: &Subject) -> Parse<Patch> {
         let document = read(text)?;
         let groups: FxHashMap<_, _> = document.groups.iter().map(|group| (group.first().0, group)).collect();
-        let ids =
-            document.groups.iter().flat_map(Group::shapes).filter_map(|(_, shape)| shape.group_id.as_ref()?.number());
-        let last_id = ids.max().unwrap_or(0);
-        let mut editor = Editor { text, last_id, patch: Patch::default(), removed: Vec::new(), added: Vec::new() };
-        changes.removed.iter().filter_map(|start| groups.get(start)).for_each(|group| editor.remove(group));
-        for kept in &changes.kept {
-            editor.change(groups.get(&kept.start).ok_or_else(|| Flaw::new(kept.start, "a shape has gone"))?, kept)?;
-        }
         // Outlines keep their groups, so the numbers for new groups must come after those.
         let outlines: Vec<_> = changes.added.iter().map(|object| object.trace_outline()).collect();
-        let stated = outlines.iter().flatten().filter_map(|outline| outline.text_in(Format::LabelMe.title()));
-        let ids = stated.filter_map(|text| json::value_at::<Stated>(text, 0).ok()?.0.group_id?.number());
-        editor.last_id = ids.fold(editor.last_id, i64::max);
-        for (object, outline) in changes.added.iter().zip(outlines) {
+        let mut pieces = Vec::new();
+        for outline in &outlines {
+            pieces.push(pieces_of(outline.as_ref())?);
+        }
+        let present = document.groups.iter().flat_map(Group::shapes).map(|(_, shape)| shape);
+        let shapes = present.chain(pieces.iter().flatten().map(|(_, shape)| shape));
+        let last_id = shapes.filter_map(|shape| shape.group_id.as_ref()?.number()).max().unwrap_or(0);
+        let mut editor = Editor { text, last_id, ..Editor::default() };
+        changes.removed.iter().filter_map(|start| groups.get(start)).for_each(|group| editor.remove(group));
+        let (renamed, others): (Vec<_>, Vec<_>) = changes.kept.iter().partition(|kept| kept.is_renamed());
+        let group_of = |kept: &Kept| groups.get(&kept.start).ok_or_else(|| Flaw::new(kept.start, "a shape has gone"));
+        for kept in others.into_iter().chain(renamed) {
+            editor.keep_apart(group_of(kept)?, kept)?;
+        }
+        for kept in &changes.kept {
+            editor.change(group_of(kept)?, kept)?;
+        }
+        for ((object, outline), pieces) in changes.added.iter().zip(&outlines).zip(&pieces) {
+            let class = &changes.classes[object.class];
             match outline {
-                Some(outline) => {
-                    editor.added.push(outline_text(&outline, &changes.classes[object.class], object.flags)?)
-                }
-                None => editor.add(object, &changes.classes[object.class]),
+                Some(_) if !pieces.is_empty() => editor.add_pieces(pieces, class, object.flags)?,
+                Some(outline) => editor.added.push(polygon_text(outline, class, object.flags)),
+                None => editor.add(object, class),
             }
         }
         edit_list(&mut editor.patch, text, document.shapes, editor.removed, &editor.added)?;
@@ -61,12 +69,15 @@ impl SidecarWriter for LabelMe {
     }
 }
 
+#[derive(Default)]
 struct Editor<'a> {
     text: &'a str,
     last_id: i64,
     patch: Patch,
     removed: Vec<usize>,
     added: Vec<String>,
+    /// Each label and group that an object has, and whether that object is a box.
+    instances: FxHashMap<(String, Id), bool>,
 }
 
 impl Editor<'_> {
@@ -77,6 +88,51 @@ impl Editor<'_> {
     fn new_id(&mut self) -> String {
         self.last_id = self.last_id.wrapping_add(1);
         self.last_id.to_string()
+    }
+
+    /// A new group for an object that would otherwise be read as a piece of another.
+    fn id_to_stay_apart<'s>(&mut self, bodies: impl Iterator<Item = &'s Stated<'s>>, class: &Class) -> Option<String> {
+        let mut bodies = bodies.peekable();
+        let id = bodies.peek()?.group_id.clone()?;
+        let is_box = bodies.all(Stated::is_box);
+        match self.instances.entry((class.name.clone(), id)) {
+            Entry::Occupied(other) if !(is_box && *other.get()) => Some(self.new_id()),
+            entry => {
+                entry.or_insert(is_box);
+                None
+            }
+        }
+    }
+
+    fn keep_apart(&mut self, group: &Group, kept: &Kept) -> Parse<()> {
+        // A box with landmarks is never a piece.
+        if !group.points.is_empty() || placed(kept.after).next().is_some() {
+            return Ok(());
+        }
+        let id = self.id_to_stay_apart(group.bodies().map(|(_, body)| body), kept.class);
+        if let Some(id) = id.filter(|_| kept.is_renamed()) {
+            for (start, _) in group.bodies() {
+                ObjectText::at(self.text, *start)?.set(&mut self.patch, "group_id", &id);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_pieces(&mut self, pieces: &[(&str, Stated)], class: &Class, flags: Flags) -> Parse<()> {
+        let id = self.id_to_stay_apart(pieces.iter().map(|(_, piece)| piece), class);
+        for (text, piece) in pieces {
+            let (shape, mut patch) = (ObjectText::at(text, 0)?, Patch::default());
+            shape.set(&mut patch, "label", quoted(&class.name));
+            shape.set(&mut patch, "flags", flags_text(flags, &piece.flags));
+            if let Some(value) = shape.value("difficult") {
+                patch.replace(value, flags.difficult.to_string());
+            }
+            if let Some(id) = &id {
+                shape.set(&mut patch, "group_id", id);
+            }
+            self.added.push(patch.apply(text));
+        }
+        Ok(())
     }
 
     fn add(&mut self, added: &Object, class: &Class) {
@@ -107,17 +163,20 @@ impl Editor<'_> {
         }
         let (start, first) = group.first();
         let first_text = ObjectText::at(self.text, *start)?;
-        if kept.is_renamed() && first.object_label.is_none() {
-            first_text.set(&mut self.patch, "label", quoted(&class.name));
+        for (start, shape) in [group.first()].into_iter().chain(&group.pieces) {
+            let text = ObjectText::at(self.text, *start)?;
+            if kept.is_renamed() && shape.object_label.is_none() {
+                text.set(&mut self.patch, "label", quoted(&class.name));
+            }
+            if before.flags != after.flags {
+                text.set(&mut self.patch, "flags", flags_text(after.flags, &shape.flags));
+                if group.body.is_some() && before.flags.difficult != after.flags.difficult {
+                    text.set(&mut self.patch, "difficult", after.flags.difficult.to_string());
+                }
+            }
         }
         if let Some(rect) = after.rect.filter(|_| kept.is_moved()) {
             first_text.set(&mut self.patch, "points", corners_text(rect, first.points.len()));
-        }
-        if before.flags != after.flags {
-            first_text.set(&mut self.patch, "flags", flags_text(after.flags, &first.flags));
-            if group.body.is_some() && before.flags.difficult != after.flags.difficult {
-                first_text.set(&mut self.patch, "difficult", after.flags.difficult.to_string());
-            }
         }
         if group.body.is_none() && first.object_label.is_none() {
             change_point(&mut self.patch, &first_text, first, &after.landmarks[0]);
@@ -165,16 +224,21 @@ impl Editor<'_> {
     }
 }
 
-fn outline_text(outline: &Outline, class: &Class, flags: Flags) -> Parse<String> {
-    let Some(text) = outline.text_in(Format::LabelMe.title()) else {
-        let points = points_text(outline.only_polygon().unwrap_or_default());
-        return Ok(object(&shape_members(&class.name, points, "null", "polygon", flags)));
+/// The shapes of an outline that was read from a LabelMe file, each with its text.
+fn pieces_of(outline: Option<&Outline>) -> Parse<Vec<(&str, Stated<'_>)>> {
+    let Some(text) = outline.and_then(|outline| outline.text_in(Format::LabelMe.title())) else {
+        return Ok(Vec::new());
     };
-    let (shape, mut patch) = (ObjectText::at(text, 0)?, Patch::default());
-    shape.set(&mut patch, "label", quoted(&class.name));
-    shape.set(&mut patch, "flags", flags_text(flags, &json::value_at::<Stated>(text, 0)?.0.flags));
-    shape.value("difficult").into_iter().for_each(|value| patch.replace(value, flags.difficult.to_string()));
-    Ok(patch.apply(text))
+    let mut pieces = Vec::new();
+    json::items(text, 0, |start, shape: Parse<Stated>| {
+        pieces.push(shape.and_then(|shape| Ok((&text[start..json::value_end(text, start)?], shape))));
+    })?;
+    pieces.into_iter().collect()
+}
+
+fn polygon_text(outline: &Outline, class: &Class, flags: Flags) -> String {
+    let points = points_text(outline.only_polygon().unwrap_or_default());
+    object(&shape_members(&class.name, points, "null", "polygon", flags))
 }
 
 fn point_in<'g, 'a>(group: &'g Group<'a>, kept: &Kept, slot: usize) -> Option<&'g (usize, Stated<'a>)> {

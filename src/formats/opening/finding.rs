@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{Listing, OpenOptions};
 use crate::dataset::ImageIndex;
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::formats::Format;
 use crate::formats::contents::{Contents, Source};
 use crate::formats::discovery::names::{folder_of, has_extension, is_kind_folder, is_part_folder};
-use crate::formats::discovery::{Survey, identify};
+use crate::formats::discovery::{Survey, head, identify, left_out, uploads};
+use crate::formats::labelme::is_embedded;
 use crate::formats::notes::Notes;
+use crate::formats::{Format, archive, unsupported};
 use crate::imaging::is_image_name;
 use crate::support::AtPath;
 use crate::{Error, Result};
@@ -23,11 +24,25 @@ pub fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Res
     if fs::metadata(path).at(path)?.is_dir() {
         return find_in_folder(&dunce::canonicalize(path).at(path)?, options, only_split);
     }
+    if archive::is_zip(path) {
+        let copy = archive::cached_copy(path)?;
+        return find(&copy, options, only_split).map_err(|error| match error {
+            Error::File { path: inner, line, message } => {
+                let inside = inner.strip_prefix(dunce::canonicalize(&copy).unwrap_or(copy));
+                let path = inside.map_or(inner.clone(), |inside| path.iter().chain(inside).collect());
+                Error::File { path, line, message }
+            }
+            other => other,
+        });
+    }
     let absolute = std::path::absolute(path).at(path)?;
     let folder = dunce::canonicalize(folder_of(&absolute)).at(path)?;
     let name = Path::new(absolute.file_name().unwrap_or_default());
     if is_image_name(name) {
         return find_in_folder(&folder, options, only_split);
+    }
+    if let Some(format) = unsupported::recognise(&absolute, &head(&absolute)) {
+        return Err(Error::file(path, unsupported::message(format)));
     }
     let by_extension = [Format::Coco, Format::Csv, Format::Voc, Format::Yolo];
     let by_extension = by_extension.into_iter().find(|format| has_extension(name, format.codec().extensions()));
@@ -57,7 +72,7 @@ pub fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Res
 
 fn find_in_folder(folder: &Path, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
     let survey = Survey::of_folder(folder)?;
-    let has_images = !survey.images.is_empty();
+    let (has_images, zip_file) = (!survey.images.is_empty(), survey.zip_files.first().cloned());
     let here = choose_format(survey, options, only_split);
     let format_here = here.as_ref().ok().filter(|here| here.contents.has_labels).map(|here| here.format);
     let is_settled = here.as_ref().is_ok_and(|here| here.notes.format.is_some());
@@ -69,8 +84,17 @@ fn find_in_folder(folder: &Path, options: &OpenOptions, only_split: Option<&str>
     }
     let here = here?;
     if here.contents.images.is_empty() && !is_settled {
-        let cause = here.contents.problems.first().map(|problem| format!(" ({problem})")).unwrap_or_default();
-        return Err(Error::file(folder, format!("holds no images and no labels{cause}")));
+        let message = match (zip_file, here.contents.problems.first()) {
+            (Some(zip), _) => {
+                format!("holds no images and no labels outside the zip file {}; open that", zip.display())
+            }
+            (None, Some(problem)) => {
+                let remarks: String = here.contents.remarks.iter().map(|remark| format!("; {remark}")).collect();
+                format!("holds no images and no labels that can be read ({problem}){remarks}")
+            }
+            (None, None) => "holds no images and no labels".to_owned(),
+        };
+        return Err(Error::file(folder, message));
     }
     Ok(here)
 }
@@ -109,7 +133,8 @@ fn find_above(
                 images[image].is_labelled()
                     || whole.contents.reader.is_some() && root.join(&label_files[image]).exists()
             }
-            false => root.join(&images[image].path).exists(),
+            // A photo that is kept inside its label file is in no other part.
+            false => !is_embedded(&images[image].path) && root.join(&images[image].path).exists(),
         };
         // A folder of lists, such as `ImageSets`, has neither images nor labels to match.
         let is_bare = !has_images && inside.clone().next().is_none();
@@ -128,6 +153,7 @@ fn find_above(
 fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
     let (notes, files) = Notes::load(&survey.root)?;
     files.unwritten().for_each(|file| survey.include(file));
+    let unsupported = survey.take_unsupported();
     let found = if survey.named.is_some() { BTreeSet::new() } else { survey.formats() };
     // A format that was chosen for the folder may have no file in it yet.
     let is_present = |format: &Format| {
@@ -139,24 +165,41 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
     let mut candidates =
         chosen.map_or_else(|| Vec::from_iter(found.iter().copied()), |format| vec![format]).into_iter();
     let mut format = candidates.next().unwrap_or(Format::LabelMe);
-    let mut contents = format.codec().list(&source)?;
+    let list = |format: Format| {
+        let mut contents = format.codec().list(&source)?;
+        uploads::adopt_orphans(source.root(), &mut contents);
+        Ok::<_, Error>(contents)
+    };
+    let mut contents = list(format)?;
     for other in candidates {
         if contents.has_labels {
             break;
         }
-        if let Some(better) = other.codec().list(&source).ok().filter(|better| better.has_labels) {
+        if let Some(better) = list(other).ok().filter(|better| better.has_labels) {
             (format, contents) = (other, better);
         }
     }
-    if !contents.has_labels && found.is_empty() && notes.format.is_none() {
+    if !contents.has_labels && found.is_empty() && unsupported.is_empty() && notes.format.is_none() {
         let message = "is in none of the known label formats, so it was not read";
         contents
             .problems
             .extend(survey.possible_labels().map(|file| Problem::new(ProblemKind::UnreadableLabels, file, message)));
     }
-    let closed =
-        |folder: &PathBuf| Problem::new(ProblemKind::UnreadableLabels, folder, "was not read: permission denied");
-    contents.problems.extend(survey.closed.iter().map(closed));
+    if !contents.has_labels {
+        for zip in &survey.zip_files {
+            let message = "was not read: a zip file is read only when it is opened by itself";
+            contents.problems.push(Problem::new(ProblemKind::UnreadableLabels, zip, message));
+        }
+    }
+    left_out::report_unsupported(&unsupported, &mut contents);
+    if format == Format::Yolo {
+        left_out::survey_image_folders(&mut survey, &contents);
+    }
+    left_out::report_passed_over(&survey, &mut contents);
+    if archive::is_cached(&survey.root) {
+        contents.writer = Some(Box::new(archive::Refuser));
+        contents.limits.fixed_names = Some(archive::READ_ONLY.to_owned());
+    }
     let alternatives: Vec<_> = found.into_iter().filter(|&other| other != format).collect();
     if !alternatives.is_empty() && (options.format.is_none() || !contents.has_labels) {
         let others: Vec<_> = alternatives.iter().map(|other| format!("{} (--format {other})", other.title())).collect();

@@ -69,6 +69,11 @@ impl Columns {
         Some((*score, rect))
     }
 
+    /// The four numbers of the box, if the last two are its size.
+    pub fn sized_sides(self, numbers: &[f64; 5]) -> Option<&[f64]> {
+        (self.sides != Sides::Corners).then(|| &numbers[usize::from(self.is_score_first)..])
+    }
+
     fn likeliness(self, row: &Evidence) -> u8 {
         let Some((_, rect)) = self.read(row.numbers, row.size) else { return 0 };
         let is_inside = rect.is_within(row.size, OVERHANG) && rect.width().min(rect.height()) >= 1.0;

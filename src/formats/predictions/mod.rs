@@ -1,20 +1,22 @@
 //! Files of detections: COCO results, YOLO text with scores, and the text of the mAP tools.
 
 mod columns;
+mod numbering;
 mod results;
 mod text;
 mod write;
 
 pub use write::{check_results_path, write_coco_results};
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
 use self::results::Results;
-use super::BoxLayout;
+use super::discovery::Survey;
 use super::discovery::names::{file_name, has_extension, stated_path, stem, with_slashes};
 use super::storage::{decode, read_bytes};
+use super::{BoxLayout, archive};
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{Class, ClassIndex, Dataset, Detection, ImageIndex};
 use crate::{Error, Result};
@@ -38,18 +40,27 @@ pub fn read_predictions(path: &Path, dataset: &Dataset, layout: BoxLayout) -> Re
 /// As much of [`read_predictions`] as needs no dataset, and so can be done while that opens.
 pub(crate) struct Unmatched<'a> {
     pub path: &'a Path,
+    /// Where the predictions are, which differs for a zip file.
+    place: PathBuf,
     /// `None` for text files, whose rows mean nothing without their images.
     results: Option<Results>,
 }
 
 impl<'a> Unmatched<'a> {
     pub fn read(path: &'a Path) -> Result<Self> {
-        let is_text = path.is_dir() || has_extension(path, &["txt"]);
-        Ok(Self { path, results: (!is_text).then(|| Results::read(path)).transpose()? })
+        let mut place = path.to_owned();
+        if archive::is_zip(path) {
+            place = archive::cached_copy(path)?;
+            if let [only] = &Vec::from_iter(Survey::of_folder(&place)?.with_extension(&["json"]))[..] {
+                place.push(only);
+            }
+        }
+        let is_text = place.is_dir() || has_extension(&place, &["txt"]);
+        Ok(Self { path, results: (!is_text).then(|| Results::read(&place)).transpose()?, place })
     }
 
     pub fn match_to(self, dataset: &Dataset, layout: BoxLayout) -> Result<Predictions> {
-        let Self { path, results } = self;
+        let Self { path, place, results } = self;
         let mut predictions = Predictions {
             classes: dataset.classes.to_vec(),
             detections: vec![Vec::new(); dataset.images.len()],
@@ -57,7 +68,7 @@ impl<'a> Unmatched<'a> {
         };
         let strangers = match results {
             Some(results) => results.add_to(&mut predictions, path, dataset)?,
-            None => text::read(path, dataset, layout, &mut predictions)?,
+            None => text::read(&place, dataset, layout, &mut predictions)?,
         };
         if let Some(first) = strangers.first() {
             let message =

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
+use super::numbering::{Hit, choose, hits};
 use super::{ClassNames, ImageNames, Predictions, read_text};
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{ClassIndex, Dataset, Detection, ImageIndex, Landmark};
-use crate::formats::coco::{BoxNumbers, Groups, category_ids, image_ids};
-use crate::formats::contents::placeholder_name;
+use crate::formats::coco::{BoxNumbers, Groups, image_ids};
+use crate::formats::contents::{placeholder_name, problems_from};
 use crate::formats::discovery::names::stem;
 use crate::formats::syntax::json::{self, Id, Number};
 use crate::formats::syntax::{Flaw, Parse, coordinate};
@@ -36,6 +37,7 @@ struct Parsed {
     file_name: Option<Box<str>>,
     category: Id,
     detection: Detection,
+    has_negative_size: bool,
 }
 
 impl TryFrom<Stated> for Parsed {
@@ -59,6 +61,7 @@ impl TryFrom<Stated> for Parsed {
             .or_else(extent)
             .ok_or("a detection has no bbox")?;
         Ok(Self {
+            has_negative_size: stated.bbox.is_some_and(BoxNumbers::has_negative_size),
             image: stated.image_id,
             file_name: stated.file_name,
             category: stated.category_name.map_or(stated.category_id, Id::Text),
@@ -86,19 +89,21 @@ pub struct Results {
     /// By image id and file name. Their classes are positions in `categories`.
     by_image: Groups<Detection, (Id, Option<Box<str>>)>,
     categories: Groups<()>,
+    problems: Vec<Problem>,
 }
 
 impl Results {
     pub fn read(path: &Path) -> Result<Self> {
         let (mut by_image, mut categories) = (Groups::default(), Groups::default());
         let text = read_text(path)?;
-        let mut first_flaw = None;
+        let (mut first_flaw, mut inverted) = (None, Vec::new());
         let start = json::document_start(&text);
         if json::byte_at(&text, start) != Some(b'[') {
             return Err(Error::file(path, "is not a COCO results file, which is a JSON list of detections"));
         }
-        let list = json::items(&text, start, |_, parsed: Parse<Parsed>| match parsed {
-            Ok(Parsed { image, file_name, category, mut detection }) => {
+        let list = json::items(&text, start, |start, parsed: Parse<Parsed>| match parsed {
+            Ok(Parsed { has_negative_size: true, .. }) => inverted.push(start),
+            Ok(Parsed { image, file_name, category, mut detection, .. }) => {
                 detection.class = categories.place(category);
                 by_image.push((image, file_name), detection);
             }
@@ -107,7 +112,9 @@ impl Results {
         let outcome =
             list.and_then(|list| json::expect_end(&text, list.end)).and(first_flaw.map_or(Ok(()), Err::<(), Flaw>));
         outcome.map_err(|flaw| flaw.in_file(path, &text))?;
-        Ok(Self { by_image, categories })
+        let message = format!("detections with a negative width or height were left out: {}", inverted.len());
+        let flaws = Vec::from_iter(inverted.first().map(|&start| Flaw::new(start, message)));
+        Ok(Self { by_image, categories, problems: problems_from(path, &text, flaws) })
     }
 
     /// Returns the images that the dataset lacks.
@@ -118,8 +125,11 @@ impl Results {
             file_name.filter(|name| !prefers_ids || is_numbered_after(&id, name)).map_or(id, Id::Text)
         };
         let ids: Vec<Id> = keys.into_iter().map(telling).collect();
-        let classes = find_classes(path, &self.categories, predictions)?;
         let images = find_images(&ids, dataset).map_err(|message| Error::file(path, message))?;
+        predictions.problems.extend(self.problems);
+        let scored =
+            images.iter().zip(&groups).filter_map(|(image, found)| Some((&*dataset.images[(*image)?], &found[..])));
+        let classes = find_classes(path, &self.categories, &hits(scored), predictions)?;
         groups.par_iter_mut().flatten_iter().for_each(|detection| detection.class = classes[detection.class]);
         let mut strangers = Vec::new();
         for ((id, mut detections), image) in ids.into_iter().zip(groups).zip(images) {
@@ -133,20 +143,20 @@ impl Results {
     }
 }
 
-fn find_classes(path: &Path, categories: &Groups<()>, predictions: &mut Predictions) -> Result<Vec<ClassIndex>> {
+fn find_classes(
+    path: &Path,
+    categories: &Groups<()>,
+    hits: &[Hit],
+    predictions: &mut Predictions,
+) -> Result<Vec<ClassIndex>> {
     let Predictions { classes, problems, .. } = predictions;
     let has_ids = classes.iter().any(|class| class.id.is_some());
-    let counts_from_zero = !has_ids && categories.list.iter().any(|(id, _)| *id == Id::Number(0));
-    let by_id: FxHashMap<_, _> =
-        category_ids(classes).into_iter().map(|id| id - i64::from(counts_from_zero)).zip(0..).collect();
-    let mut names = ClassNames::new(classes);
-    if !has_ids && categories.list.iter().any(|(id, _)| id.number().is_some()) {
-        let message = format!(
-            "the dataset has no category ids, so its classes were numbered from {}",
-            u8::from(!counts_from_zero)
-        );
-        problems.push(Problem::new(ProblemKind::OddRecord, path, message));
+    let numbers: Vec<_> = categories.list.iter().map(|(id, _)| id.number()).collect();
+    let (by_id, remark) = choose(classes, &numbers, hits);
+    if let Some(remark) = remark {
+        problems.push(Problem::new(ProblemKind::OddRecord, path, remark));
     }
+    let mut names = ClassNames::new(classes);
     let find = |(id, _): &(Id, _)| match id {
         Id::Text(name) => Ok(names.index_of(name, classes)),
         Id::Number(id) => match by_id.get(id) {

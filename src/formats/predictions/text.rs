@@ -146,6 +146,9 @@ fn read_file(
     let read = |row: Row| {
         if !has_fractions {
             let (name, [score, sides @ ..]) = class_and_five(row)?;
+            if layout == BoxLayout::Xywh {
+                check_size(row, &sides)?;
+            }
             return Ok((
                 Some(name.to_owned()),
                 Detection { score, rect: layout.rect(row, sides)?, ..Detection::default() },
@@ -155,6 +158,9 @@ fn read_file(
         let Some((name, numbers)) = class_and_fractions(row) else {
             return read_yolo_row(row, dataset, size).map(|detection| (None, detection));
         };
+        if let Some(sides) = columns.sized_sides(&numbers) {
+            check_size(row, sides)?;
+        }
         let (score, rect) =
             columns.read(numbers, size).ok_or_else(|| row.flaw(format!("is not {columns} in fractions")))?;
         let class = number(name).ok().map(|class| class_number(row, class)).transpose()?;
@@ -166,6 +172,11 @@ fn read_file(
     let repeat = rows(&text).find(|row| !seen.insert(row.text));
     let repeat = repeat.map(|row| row.flaw("repeats an earlier row; was the model run twice into this folder?"));
     Ok((detections, problems_from(file, &text, Vec::from_iter(repeat))))
+}
+
+/// Checks numbers that begin with a place and a size.
+fn check_size(row: Row, sides: &[f64]) -> Parse<()> {
+    if sides[2] < 0.0 || sides[3] < 0.0 { Err(row.flaw("has a negative width or height")) } else { Ok(()) }
 }
 
 /// A row that may have landmarks, a polygon or a track id.
@@ -194,5 +205,8 @@ fn read_yolo_row(row: Row, dataset: &Dataset, size: Size) -> Parse<Detection> {
         }
         None => return Err(row.flaw("has no score; Ultralytics writes one with save_conf=True")),
     };
+    if per_landmark.is_some() || numbers.len() <= 6 {
+        check_size(row, numbers)?;
+    }
     Ok(Detection { score, ..detection })
 }

@@ -1,15 +1,17 @@
 //! The CSV of TensorFlow's object detection tutorials: `filename,width,height,class,xmin,ymin,xmax,ymax`.
 
+use std::cmp::Ordering;
 use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord};
 
+use super::grouping::Grouping;
 use crate::Result;
 use crate::dataset::Object;
 use crate::formats::contents::{Contents, Source};
 use crate::formats::documents::{self, Listed, Sheet};
 use crate::formats::gathering::Found;
-use crate::formats::syntax::{Flaw, Parse, corners, number, rows, stated_size};
+use crate::formats::syntax::{Flaw, Parse, corners, rows, stated_size};
 use crate::formats::{Format, LabelFormat};
 use crate::imaging::is_image_name;
 
@@ -57,7 +59,8 @@ impl Header {
         })
     }
 
-    fn read(&self, record: &StringRecord, start: usize) -> Result<Listed, String> {
+    fn read(&self, record: &StringRecord, start: usize, grouping: Grouping) -> Result<Listed, String> {
+        let number = |field| grouping.number(field);
         let field = |column: usize| record.get(column).unwrap_or_default().trim();
         if record.iter().skip(self.width).any(|extra| !extra.trim().is_empty()) {
             return Err(format!("has {} fields, where the header has {}", record.len(), self.width));
@@ -73,6 +76,53 @@ impl Header {
             listed.objects.push(Found::new(field(self.class), start, Object::boxed(0, corners([x1?, y1?, x2?, y2?])?)));
         }
         Ok(listed)
+    }
+
+    /// The mark that separates thousands in this file. `1,200` may be 1200 or 1.2, so the other numbers must tell.
+    fn grouping(&self, records: &[(usize, StringRecord)]) -> Parse<Grouping> {
+        let columns: Vec<_> = self.sides.into_iter().chain(self.size.into_iter().flat_map(<[_; 2]>::from)).collect();
+        let fields = records.iter().flat_map(|(start, record)| {
+            columns.iter().filter_map(move |&column| Some((*start, record.get(column)?.trim())))
+        });
+        for mark in [',', '.'] {
+            let grouping = Grouping(Some(mark));
+            let mut marked = fields.clone().filter(|(_, field)| field.contains(mark));
+            let first = marked.clone().find(|(_, field)| grouping.could_group(field));
+            let Some((start, field)) = first else { continue };
+            let is_plain_thousands = |field: &str| field.parse::<f64>().is_ok_and(|number| number >= 1000.0);
+            if marked.any(|(_, field)| grouping.rules_out(field))
+                || fields.clone().any(|(_, field)| is_plain_thousands(field))
+            {
+                continue;
+            }
+            let misfits =
+                |grouping| records.iter().filter(|(_, record)| self.fits(record, grouping) == Some(false)).count();
+            let has_decimal_points = || fields.clone().any(|(_, field)| Grouping(Some('.')).rules_out(field));
+            match misfits(grouping).cmp(&misfits(Grouping(None))) {
+                Ordering::Less => return Ok(grouping),
+                Ordering::Equal if mark == ',' && has_decimal_points() => return Ok(grouping),
+                Ordering::Equal if mark == ',' => {
+                    let message = format!(
+                        "the comma in {field:?} could be a thousands separator or a decimal mark; save the file without separators, or with decimal points"
+                    );
+                    return Err(Flaw::new(start, message));
+                }
+                _ => {}
+            }
+        }
+        Ok(Grouping(None))
+    }
+
+    /// Whether a row's corners are in order, and in an image of whole pixels. `None` if it has no box.
+    fn fits(&self, record: &StringRecord, grouping: Grouping) -> Option<bool> {
+        let number = |column: usize| grouping.number(record.get(column)?).ok();
+        let [x1, y1, x2, y2] = self.sides.map(number);
+        let (x1, y1, x2, y2) = (x1?, y1?, x2?, y2?);
+        let size = self.size.and_then(|(width, height)| number(width).zip(number(height)));
+        let is_inside = |(width, height): (f64, f64)| {
+            width.fract() == 0.0 && height.fract() == 0.0 && x2 <= 2.0 * width && y2 <= 2.0 * height
+        };
+        Some(x1 <= x2 && y1 <= y2 && size.is_none_or(is_inside))
     }
 }
 
@@ -100,15 +150,18 @@ fn parse(text: &str) -> Parse<Sheet> {
     let body = &text[header.start..];
     let mut reader = ReaderBuilder::new().delimiter(header.delimiter).flexible(true).from_reader(body.as_bytes());
     let titles = reader.headers().map_err(|error| Flaw::new(header.start, error))?.clone();
-    let (mut sheet, mut record) = (Sheet::default(), StringRecord::new());
+    let (mut records, mut record) = (Vec::new(), StringRecord::new());
     while reader.read_record(&mut record).map_err(|error| Flaw::new(header.start, error))? {
         let rest =
             body.as_bytes().get(record.position().map_or(0, |position| position.byte() as usize)..).unwrap_or_default();
         let start = text.len() - rest.trim_ascii_start().len();
-        if record.iter().all(|field| field.trim().is_empty()) || record == titles {
-            continue;
+        if record.iter().any(|field| !field.trim().is_empty()) && record != titles {
+            records.push((start, record.clone()));
         }
-        match header.read(&record, start) {
+    }
+    let (mut sheet, grouping) = (Sheet::default(), header.grouping(&records)?);
+    for (start, record) in records {
+        match header.read(&record, start, grouping) {
             Ok(listed) => sheet.images.push(listed),
             Err(message) => sheet.flaws.push(Flaw::new(start, message)),
         }

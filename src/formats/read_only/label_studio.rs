@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -39,8 +40,10 @@ impl LabelFormat for LabelStudio {
 
 fn parse(text: &str) -> Parse<Sheet> {
     let mut sheet = Sheet::default();
+    // A project with plain rectangles alone has one class, which it does not name.
+    let has_classes = ["labels\"", "\"choices\"", "\"taxonomy\""].iter().any(|key| text.contains(key));
     let list = json::items(text, json::document_start(text), |start, task: Parse<Value>| {
-        match task.and_then(|task| read_task(&task, start, &mut sheet.flaws)) {
+        match task.and_then(|task| read_task(&task, start, has_classes, &mut sheet.flaws)) {
             Ok(listed) => sheet.images.push(listed),
             Err(flaw) => sheet.flaws.push(flaw),
         }
@@ -60,7 +63,7 @@ fn number(value: &Value) -> Option<f64> {
     Number::deserialize(value).ok().map(|number| number.0)
 }
 
-fn read_task(task: &Value, start: usize, flaws: &mut Vec<Flaw>) -> Parse<Listed> {
+fn read_task(task: &Value, start: usize, has_classes: bool, flaws: &mut Vec<Flaw>) -> Parse<Listed> {
     let data = task.get("data").unwrap_or(task);
     let address = data["image"].as_str().or_else(|| members(data).find_map(|(_, value)| value.as_str()));
     let address = address.ok_or_else(|| Flaw::new(start, "a task names no image"))?;
@@ -77,20 +80,63 @@ fn read_task(task: &Value, start: usize, flaws: &mut Vec<Flaw>) -> Parse<Listed>
     }
     let full = annotations.iter().flat_map(|annotation| items(&annotation["result"]));
     let brief = members(task).flat_map(|(_, value)| items(value));
-    for region in full.chain(brief).filter(|region| region.get("original_width").is_some()) {
-        listed.size = stated_size(number(&region["original_width"]), number(&region["original_height"]));
-        let value = region.get("value").unwrap_or(region);
-        // A region's labels may also come as a result of their own, with the same shape again.
-        let Some((_, labels)) = members(value).find(|(key, _)| key.ends_with("labels")) else { continue };
-        let object = listed.size.and_then(|size| read_shape(value, size));
-        let found = object.map(|object| Found::new(labels[0].as_str().unwrap_or_default(), start, object));
-        listed.take(found.ok_or_else(|| Flaw::new(start, "a region is not a rectangle, polygon or point")), flaws);
+    let results: Vec<_> = full.chain(brief).filter(|result| result.get("original_width").is_some()).collect();
+    for (result, class) in regions(&results) {
+        listed.size = stated_size(number(&result["original_width"]), number(&result["original_height"]));
+        let found = match (listed.size.and_then(|size| read_shape(result, size)), class) {
+            (None, _) => Err("a region is not a rectangle, polygon or point".to_owned()),
+            (Some(_), None) if has_classes => Err(format!("a region of {} has no class, and was skipped", listed.name)),
+            (Some(object), class) => Ok(Found::new(class.unwrap_or_default(), start, object)),
+        };
+        listed.take(found.map_err(|message| Flaw::new(start, message)), flaws);
     }
     listed.is_unlabelled = annotations.is_empty() && listed.objects.is_empty() && task.get("annotation_id").is_none();
     Ok(listed)
 }
 
-fn read_shape(value: &Value, size: PixelSize) -> Option<Object> {
+fn value_of(result: &Value) -> &Value {
+    result.get("value").unwrap_or(result)
+}
+
+fn label(result: &Value) -> Option<&str> {
+    members(value_of(result)).find(|(key, _)| key.ends_with("labels"))?.1[0].as_str()
+}
+
+/// The first of a region's choices, or the end of the first path through its taxonomy.
+fn choice(result: &Value) -> Option<&str> {
+    let value = value_of(result);
+    value["choices"][0].as_str().or_else(|| items(&value["taxonomy"][0]).last()?.as_str())
+}
+
+/// A result for each region, with its class. A region's shape, labels and choices may each be a result of their own,
+/// with the same id and the same shape again.
+fn regions<'a>(results: &[&'a Value]) -> Vec<(&'a Value, Option<&'a str>)> {
+    let region_of = |result: &Value| {
+        let place = ["x", "y", "width", "height", "points"].map(|key| value_of(result)[key].to_string());
+        (result["id"].to_string(), place)
+    };
+    let (mut taken, mut choices) = (FxHashSet::default(), FxHashMap::default());
+    for result in results {
+        if label(result).is_some() {
+            taken.insert(region_of(result));
+        } else if let Some(choice) = choice(result) {
+            choices.entry(region_of(result)).or_insert(choice);
+        }
+    }
+    let mut regions = Vec::new();
+    for &result in results {
+        let has_shape = ["x", "points", "rle"].iter().any(|key| value_of(result).get(key).is_some());
+        if label(result).is_some() {
+            regions.push((result, label(result)));
+        } else if has_shape && taken.insert(region_of(result)) {
+            regions.push((result, choices.get(&region_of(result)).copied()));
+        }
+    }
+    regions
+}
+
+fn read_shape(result: &Value, size: PixelSize) -> Option<Object> {
+    let value = value_of(result);
     let point = |x: &Value, y: &Value| {
         let pixels = |percent: &Value, side: u32| coordinate(number(percent)? * f64::from(side) / 100.0).ok();
         Some(Point::new(pixels(x, size.width)?, pixels(y, size.height)?))
@@ -103,7 +149,7 @@ fn read_shape(value: &Value, size: PixelSize) -> Option<Object> {
         return outline(points.iter().map(|pair| point(&pair[0], &pair[1])).collect::<Option<_>>()?);
     }
     let origin = point(&value["x"], &value["y"])?;
-    if value.get("keypointlabels").is_some() {
+    if value.get("keypointlabels").is_some() || value.get("width").is_some() && value.get("height").is_none() {
         return Some(Object { landmarks: vec![Landmark::visible(origin)], ..Object::default() });
     }
     let far = point(&value["width"], &value["height"])?;

@@ -5,6 +5,7 @@ mod csv;
 mod dlib;
 mod flickr27;
 mod flickr47;
+mod grouping;
 mod label_studio;
 mod text_boxes;
 

@@ -4,6 +4,7 @@ mod config;
 mod label_files;
 mod layout;
 mod names;
+mod pose;
 mod rows;
 mod write;
 
@@ -55,7 +56,19 @@ impl LabelFormat for Yolo {
     }
 
     fn list(&self, source: &Source) -> Result<Contents> {
-        layout::list(source)
+        let mut contents = layout::list(source)?;
+        if contents.limits.landmarks == 0
+            && let Some(pose) = pose::infer(source, &contents.label_files)
+        {
+            let count = pose.landmarks;
+            contents
+                .remarks
+                .push(format!("rows were read as a box and {count} landmarks, as with kpt_shape: [{count}, 2]"));
+            contents.limits.landmarks = count;
+            contents.reader =
+                Some(Box::new(rows::Rows { pose: Some(pose), named_classes: contents.classes.list.len() }));
+        }
+        Ok(contents)
     }
 
     fn create(&self, dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {

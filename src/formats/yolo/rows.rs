@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use super::pose::is_absent_mark;
 use crate::dataset::{ClassIndex, Landmark, Object, Outline, OutlineSource, Shape, Visibility};
 use crate::formats::gathering::Found;
-use crate::formats::revision::{Changes, Kept, padded};
+use crate::formats::revision::{Changes, Kept, padded, placed};
 use crate::formats::sidecar::{Labels, SidecarReader, SidecarWriter, Subject};
 use crate::formats::syntax::rows::{self, Row};
 use crate::formats::syntax::{Flaw, Parse, Patch, decimal};
@@ -32,10 +33,10 @@ impl Pose {
     }
 
     /// Without a `kpt_shape`, rows still give themselves away by a 0, 1 or 2 in every third place.
-    fn guess(numbers: &[f64]) -> Option<Self> {
+    pub fn guess(numbers: &[f64]) -> Option<Self> {
         let (triples, []) = numbers.as_chunks::<3>() else { return None };
         let states = triples.iter().map(|triple| triple[2]);
-        let fits = states.clone().all(|state| [0.0, 1.0, 2.0].contains(&state));
+        let fits = states.clone().all(|state| [-1.0, 0.0, 1.0, 2.0].contains(&state));
         let is_no_polygon = triples.len() % 2 == 1 || states.clone().any(|state| state == 2.0) || triples.len() > 3;
         (fits && is_no_polygon).then_some(Self { landmarks: triples.len(), has_visibility: true })
     }
@@ -109,6 +110,9 @@ impl Rows {
             )));
         } else if numbers.len() > 5 {
             check_fractions(row, numbers)?;
+            if numbers[4..].chunks(2).any(is_absent_mark) {
+                return Err(row.flaw("seems to have landmarks; give their number as kpt_shape in data.yaml"));
+            }
             // A last number without a partner is a score.
             let points: Vec<_> = numbers.chunks_exact(2).map(point).collect();
             let rect = Rect::enclosing(points.iter().copied());
@@ -165,7 +169,7 @@ impl SidecarWriter for Rows {
         let size = std::cell::LazyCell::new(|| subject.size());
         let size =
             || size.map(Size::from).ok_or_else(|| Flaw::new(0, "cannot be written, because its image cannot be read"));
-        let mut patch = Patch::default();
+        let (mut patch, pose) = (Patch::default(), self.pose.or_else(|| undeclared_pose(text, changes)));
         changes.removed.iter().for_each(|&start| Row::at(text, start).remove(&mut patch, text));
         for kept in &changes.kept {
             let row = Row::at(text, kept.start);
@@ -174,14 +178,14 @@ impl SidecarWriter for Rows {
                 patch.replace(row.span_of(fields[0]), kept.after.class.to_string());
             }
             if kept.is_moved() || kept.has_other_landmarks() {
-                self.change_numbers(&mut patch, row, &fields[1..], kept, size()?)?;
+                self.change_numbers(&mut patch, row, kept, pose, size()?)?;
             }
         }
         let row = |object: &&Object| {
             let size = size()?;
             let numbers = match object.trace_outline().as_ref().and_then(Outline::only_polygon) {
                 Some(polygon) => polygon_numbers(polygon, size),
-                None => box_and_landmark_numbers(object, self.pose, size),
+                None => self.box_and_landmark_numbers(object, pose, size),
             };
             let numbers = numbers.into_iter();
             Ok(numbers.fold(object.class.to_string(), |row, number| row + " " + &decimal(number, DECIMALS)))
@@ -202,12 +206,13 @@ fn polygon_numbers(polygon: &[Point], size: Size) -> Vec<f64> {
 
 impl Rows {
     /// Rewrites those of a row's numbers after its class that the edit has changed.
-    fn change_numbers(&self, patch: &mut Patch, row: Row, fields: &[&str], kept: &Kept, size: Size) -> Parse<()> {
+    fn change_numbers(&self, patch: &mut Patch, row: Row, kept: &Kept, pose: Option<Pose>, size: Size) -> Parse<()> {
+        let fields = &row.fields()[1..];
         let stated = row.numbers(fields)?;
-        let pose = self.pose_of(&stated).or(self.pose);
+        let pose = pose_in_row(row, kept.before).or(pose);
         let numbers_of = |object: &Object| -> Vec<f64> {
             if kept.before.shape == Shape::Box {
-                return box_and_landmark_numbers(object, pose, size);
+                return self.box_and_landmark_numbers(object, pose, size);
             }
             let new_from_old = stretch(kept.before.bounds().unwrap_or_default(), object.bounds().unwrap_or_default());
             let points = stated
@@ -228,6 +233,36 @@ impl Rows {
         }
         Ok(())
     }
+
+    fn box_and_landmark_numbers(&self, object: &Object, pose: Option<Pose>, size: Size) -> Vec<f64> {
+        let rect = object.bounds().unwrap_or_default();
+        let mut numbers = fractions([rect.center(), Point::new(rect.width(), rect.height())], size);
+        let Some(pose) = pose else { return numbers };
+        // Ultralytics rejects -1, and the trainers that need no `kpt_shape` take 0 for a place.
+        let absent = if self.pose.is_none() && !pose.has_visibility { -1.0 } else { 0.0 };
+        for landmark in padded(object, pose.landmarks).take(pose.landmarks) {
+            let (position, visibility) = (landmark.position, f64::from(landmark.visibility as u8));
+            let stated = [position.x / size.width, position.y / size.height, visibility];
+            numbers.extend(&(if landmark.is_placed() { stated } else { [absent; 3] })[..pose.numbers_per_landmark()]);
+        }
+        numbers
+    }
+}
+
+/// The layout of the landmarks that were read from a row.
+fn pose_in_row(row: Row, read: &Object) -> Option<Pose> {
+    let landmarks = read.landmarks.len();
+    (landmarks > 0).then(|| Pose { landmarks, has_visibility: row.fields().len() == 5 + 3 * landmarks })
+}
+
+/// The layout that new rows need to match the others in a dataset without a `kpt_shape`.
+fn undeclared_pose(text: &str, changes: &Changes) -> Option<Pose> {
+    changes.kept.iter().find_map(|kept| pose_in_row(Row::at(text, kept.start), kept.before)).or_else(|| {
+        let mut objects = changes.added.iter().copied().chain(changes.kept.iter().map(|kept| kept.after));
+        let object = objects.find(|object| placed(object).next().is_some())?;
+        let landmarks = changes.classes[object.class].landmarks.names.len().max(object.landmarks.len());
+        Some(Pose { landmarks, has_visibility: false })
+    })
 }
 
 /// Takes a polygon along with its box. Along a side of no length it can only be shifted.
@@ -239,19 +274,4 @@ fn stretch(old: Rect, new: Rect) -> Transform {
 
 fn fractions(points: impl IntoIterator<Item = Point>, size: Size) -> Vec<f64> {
     points.into_iter().flat_map(|point| [point.x / size.width, point.y / size.height]).collect()
-}
-
-fn box_and_landmark_numbers(object: &Object, pose: Option<Pose>, size: Size) -> Vec<f64> {
-    let rect = object.bounds().unwrap_or_default();
-    let mut numbers = fractions([rect.center(), Point::new(rect.width(), rect.height())], size);
-    numbers.extend(pose.into_iter().flat_map(|pose| landmark_numbers(object, pose, size)));
-    numbers
-}
-
-fn landmark_numbers(object: &Object, pose: Pose, size: Size) -> impl Iterator<Item = f64> {
-    padded(object, pose.landmarks).take(pose.landmarks).flat_map(move |landmark| {
-        let numbers =
-            [landmark.position.x / size.width, landmark.position.y / size.height, f64::from(landmark.visibility as u8)];
-        (if landmark.is_placed() { numbers } else { [0.0; 3] }).into_iter().take(pose.numbers_per_landmark())
-    })
 }
