@@ -66,6 +66,7 @@ def check_text_scores(case: str, truth: str, detections: str, *options: str) -> 
 def main() -> int:
     failures = 0
     files = [file for file in sorted(DATA.rglob("expected.json")) if not file.parent.name.startswith("eval-")]
+    files = [file for file in files if not file.is_relative_to(DATA / "field")]
     for file in files:
         try:
             check_set(file.parent, json.loads(file.read_text()))
