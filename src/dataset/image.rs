@@ -1,8 +1,9 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Object;
 use crate::geometry::PixelSize;
+use crate::{Error, Result, imaging};
 
 /// A position in [`Dataset::images`](super::Dataset::images).
 pub type ImageIndex = usize;
@@ -26,6 +27,8 @@ pub struct ImageEntry {
     pub reviewed: bool,
     /// Whether the labels may lack objects: proposals were left open, or nobody has confirmed that the image is empty.
     pub unfinished: bool,
+    /// Whether a split names it although it had no label file when the dataset was opened.
+    pub listed_without_file: bool,
     /// In their file's order, then as they were added.
     pub objects: Vec<Object>,
 }
@@ -41,15 +44,64 @@ impl ImageEntry {
         self.is_labelled() && self.unfinished
     }
 
-    /// Whether it is scored and exported. One that is unfinished and has no objects is not known to be empty.
-    pub fn is_scorable(&self) -> bool {
-        self.is_complete() || self.is_labelled() && !self.objects.is_empty()
+    /// Whether it is unlabelled, but scored as background, as Ultralytics scores an image without a label file.
+    pub fn is_assumed_empty(&self) -> bool {
+        self.listed_without_file && self.state == LabelState::Unlabelled && !self.unfinished
     }
 
-    /// Whether it is labelled and not unfinished, so that a detector may learn that the rest of it is background.
+    /// Whether detections in it are scored.
+    pub fn is_scorable(&self) -> bool {
+        self.is_complete() || self.is_assumed_empty()
+    }
+
+    /// Whether it is labelled and not unfinished, so that the rest of it is background. Only such an image is
+    /// trained on, or exported by default.
     pub fn is_complete(&self) -> bool {
         self.is_labelled() && !self.unfinished
     }
+
+    /// What its split is for, by the words in its name.
+    pub fn split_role(&self) -> SplitRole {
+        let name = self.split.as_deref().unwrap_or_default().to_ascii_lowercase();
+        let mut words = name.split(|c: char| !c.is_alphabetic()).map(|word| word.trim_end_matches("set"));
+        if words.clone().any(|word| word.starts_with("test")) {
+            SplitRole::Test
+        } else if words.any(|word| matches!(word, "val" | "valid" | "validate" | "validation" | "minival")) {
+            SplitRole::Validation
+        } else {
+            SplitRole::Training
+        }
+    }
+
+    /// Whether it is in a test split, which must steer nothing.
+    pub fn is_test(&self) -> bool {
+        self.split_role() == SplitRole::Test
+    }
+
+    /// Fails if the labels state another size than `upright`: nothing then tells where in the picture they belong.
+    pub fn check_size(&self, root: &Path, upright: PixelSize) -> Result<()> {
+        let Some(stated) = self.size.filter(|stated| *stated != upright) else { return Ok(()) };
+        let sizes =
+            format!("is {}×{}, but its labels say {}×{}", upright.width, upright.height, stated.width, stated.height);
+        Err(Error::file(root.join(&self.path), sizes))
+    }
+
+    /// Why [`check_size`](Self::check_size) fails for the size in the file's header, if that can be read.
+    pub fn wrong_size(&self, root: &Path) -> Option<Error> {
+        let upright = self.size.and_then(|_| imaging::upright_size(&root.join(&self.path)).ok())?;
+        self.check_size(root, upright).err()
+    }
+}
+
+/// What the images of a split are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SplitRole {
+    /// Learning from. So are images without a split, and splits with names of their own.
+    Training,
+    /// Choosing between checkpoints.
+    Validation,
+    /// A final score, and nothing else.
+    Test,
 }
 
 /// What is known of an image's labels. Unlabelled is not the same as empty.

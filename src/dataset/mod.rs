@@ -30,7 +30,7 @@ mod outline;
 pub use class::{Class, ClassIndex, LandmarkTemplate};
 pub use detection::{Detection, Origin};
 pub use edit::{Change, Edit};
-pub use image::{ImageEntry, ImageIndex, LabelState};
+pub use image::{ImageEntry, ImageIndex, LabelState, SplitRole};
 pub use object::{Flags, Landmark, Object, Shape, Visibility};
 pub(crate) use outline::Outline;
 pub use outline::OutlineSource;
@@ -66,7 +66,7 @@ impl Dataset {
         self.images[image].size.or_else(|| imaging::upright_size(&self.image_path(image)).ok())
     }
 
-    /// The images that may be trained on or scored, with their indices.
+    /// The images that have labels, finished or not, with their indices.
     pub fn labelled(&self) -> impl Iterator<Item = (ImageIndex, &Arc<ImageEntry>)> {
         self.images.iter().enumerate().filter(|(_, image)| image.is_labelled())
     }

@@ -67,8 +67,14 @@ pub fn read_all(
         let outcomes: Vec<_> = batch.clone().into_par_iter().map(read).collect();
         progress.advance(batch.len() as u64)?;
         for (image, outcome) in batch.zip(outcomes) {
-            let Some((state, labels, problems)) = outcome else { continue };
             let entry = &mut contents.images[image];
+            let Some((state, labels, problems)) = outcome else {
+                // Being in a split says nothing of what is in a photo, as being in FlickrLogos' `no-logo` does.
+                if entry.is_labelled() && matches!(format, Format::Yolo | Format::Voc) {
+                    (entry.state, entry.listed_without_file) = (LabelState::Unlabelled, true);
+                }
+                continue;
+            };
             (entry.state, entry.size) = (state, labels.size);
             entry.objects.reserve_exact(labels.objects.len());
             contents.problems.extend(problems.into_iter().map(|problem| Problem { image: Some(image), ..problem }));

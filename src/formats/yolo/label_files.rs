@@ -128,8 +128,7 @@ fn find_folders(
         |folder: &&&Path| by_folder[folder.as_os_str()].iter().any(|&image| contents.images[image].is_labelled());
     if let Some(folder) = without_labels.iter().find(is_listed) {
         let folder = root.join(folder);
-        let remark =
-            format!("no label files were found for {}, so its images count as having no objects", folder.display());
+        let remark = format!("no label files were found for {}, so its images are unlabelled", folder.display());
         contents.remarks.push(remark);
     }
     if !contents.has_labels {

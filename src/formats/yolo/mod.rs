@@ -1,6 +1,7 @@
 //! YOLO: a text file per image with a row per object, and the class names in a file of their own.
 
 mod config;
+mod create;
 mod label_files;
 mod layout;
 mod names;
@@ -72,6 +73,6 @@ impl LabelFormat for Yolo {
     }
 
     fn create(&self, dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {
-        write::create(dataset, placement)
+        create::create(dataset, placement)
     }
 }

@@ -1,4 +1,4 @@
-//! Saving a YOLO dataset, where a change of classes reaches every file, and making a new one.
+//! Saving a YOLO dataset, where a change of classes reaches every file.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -6,20 +6,16 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::label_files::{label_file, mirrored_folder};
 use super::names;
-use super::rows::{Pose, Rows, class_number, looks_like_row};
+use super::rows::{Rows, class_number, looks_like_row};
 use crate::Result;
 use crate::dataset::{Class, ClassIndex, Dataset};
 use crate::formats::discovery::Survey;
 use crate::formats::discovery::names::folder_of;
-use crate::formats::revision::{Revision, Rewrite, Writer, placed};
-use crate::formats::sidecar::{Sidecars, create_all};
+use crate::formats::revision::{Revision, Rewrite, Writer};
+use crate::formats::sidecar::Sidecars;
 use crate::formats::storage::Baselines;
-use crate::formats::syntax::json::quoted;
-use crate::formats::syntax::json_edit::list;
 use crate::formats::syntax::{Draft, Patch, rows};
-use crate::formats::{NewFile, Placement};
 
 pub struct YoloWriter {
     pub rows: Rows,
@@ -110,59 +106,4 @@ fn places_after_merging(revision: &Revision) -> Vec<Option<ClassIndex>> {
         .zip(heirs)
         .map(|(place, heirs)| place.or(heirs.first().copied().filter(|_| heirs.len() == 1)))
         .collect()
-}
-
-pub fn create(dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {
-    let objects = dataset.images.iter().flat_map(|image| &image.objects);
-    let used = objects.filter_map(|object| {
-        placed(object).next().and(Some(object.landmarks.len().max(dataset.classes[object.class].landmarks.names.len())))
-    });
-    let pose = used.max().map(|landmarks| Pose { landmarks, has_visibility: true });
-    let place =
-        |image: &Path| label_file(mirrored_folder(folder_of(image)).as_deref().unwrap_or(folder_of(image)), image);
-    let mut files = create_all(&Rows { pose, named_classes: dataset.classes.len() }, dataset, place)?;
-    if placement == Placement::InPlace && pose.is_none() {
-        files.push(("classes.txt".into(), dataset.classes.iter().map(|class| format!("{}\n", class.name)).collect()));
-        return Ok(files);
-    }
-    // An image in a listed split counts as labelled, so only a finished copy lists any.
-    let mut lines = if placement == Placement::Exported { split_lines(dataset) } else { Vec::new() };
-    lines.extend(pose.map(|pose| pose_lines(&dataset.classes, pose.landmarks)).unwrap_or_default());
-    lines.push(if dataset.classes.is_empty() { "names: []" } else { "names:" }.to_owned());
-    lines.extend(
-        dataset.classes.iter().enumerate().map(|(index, class)| format!("  {index}: {}", names::scalar(&class.name))),
-    );
-    files.push(("data.yaml".into(), lines.join("\n") + "\n"));
-    Ok(files)
-}
-
-/// Ultralytics needs both a train and a val split, so another stands in for one that is missing.
-fn split_lines(dataset: &Dataset) -> Vec<String> {
-    let splits: BTreeSet<_> = dataset.images.iter().filter_map(|image| image.split.as_deref()).collect();
-    let folder = |wanted: &[&str]| {
-        let split = wanted.iter().find(|split| splits.contains(**split)).or(splits.first());
-        split.map_or("images".to_owned(), |split| format!("images/{split}"))
-    };
-    let mut lines =
-        vec![format!("train: {}", folder(&["train"])), format!("val: {}", folder(&["val", "test", "train"]))];
-    lines.extend(splits.contains("test").then(|| "test: images/test".to_owned()));
-    lines
-}
-
-fn pose_lines(classes: &[Class], landmarks: usize) -> Vec<String> {
-    let mut lines = vec![format!("kpt_shape: [{landmarks}, 3]")];
-    let templates: Vec<_> =
-        classes.iter().map(|class| &class.landmarks).filter(|template| !template.names.is_empty()).collect();
-    // There is one mirroring for all classes.
-    if let Some(first) =
-        templates.first().filter(|first| templates.iter().all(|other| other.mirror_pairs == first.mirror_pairs))
-    {
-        let mut flips: Vec<_> = (0..landmarks).collect();
-        first.mirror_pairs.iter().filter(|(a, b)| *a.max(b) < landmarks).for_each(|&(a, b)| flips.swap(a, b));
-        lines.push(format!("flip_idx: {flips:?}"));
-    }
-    lines.push("kpt_names:".to_owned());
-    let names = |class: &Class| list((0..landmarks).map(|slot| quoted(&class.landmarks.name(slot))));
-    lines.extend(classes.iter().enumerate().map(|(index, class)| format!("  {index}: {}", names(class))));
-    lines
 }
