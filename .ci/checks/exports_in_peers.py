@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -32,13 +33,18 @@ def by_pycocotools(folder: Path) -> Labels:
     return labels
 
 
+def folders_of(data: dict[str, Any], split: str) -> list[str]:
+    stated = data.get(split) or []
+    return [stated] if isinstance(stated, str) else list(stated)
+
+
 def by_ultralytics(folder: Path) -> Labels:
     from ultralytics.data.dataset import YOLODataset
     from ultralytics.data.utils import check_det_dataset
 
     data = check_det_dataset(str(folder / "data.yaml"), autodownload=False)
     labels: Labels = defaultdict(list)
-    for images in {data[split] for split in ("train", "val", "test") if data.get(split)}:
+    for images in {place for split in ("train", "val", "test") for place in folders_of(data, split)}:
         task = "pose" if "kpt_shape" in data else "detect"
         for image in YOLODataset(img_path=images, data=data, task=task, augment=False).labels:
             size = np.array(image["shape"][::-1], dtype=float)
@@ -99,8 +105,31 @@ def check_coco_copy() -> None:
     print("a COCO copy has the same outlines and scores")
 
 
+def check_yolo_splits() -> None:
+    """Ultralytics finds the labels of every split, whatever its name, and learns from neither val nor test."""
+    from ultralytics.data.utils import check_det_dataset
+
+    own = ["2024", "no", "Images", "a: {b} [1] #'é'"]
+    for splits, expected in (([*own, "Test"], [4, 4, 1]), (["val", "test"], [0, 1, 1]), (["test"], [0, 0, 1])):
+        with tempfile.TemporaryDirectory() as scratch:
+            source, out = Path(scratch, "source"), Path(scratch, "out")
+            (source / ".lookonce").mkdir(parents=True)
+            for number in range(len(splits)):
+                Image.new("RGB", (64, 64), (number, 0, 0)).save(source / f"{number}.png")
+                (source / f"{number}.txt").write_text("0 0.5 0.5 0.25 0.25\n")
+            notes = {f"{number}.png": {"split": split} for number, split in enumerate(splits)}
+            (source / ".lookonce/notes.json").write_text(json.dumps({"version": 1, "images": notes}))
+            subprocess.run([os.environ["LOOKONCE"], "convert", source, "--to", "yolo", "--out", out], check=True)
+            data = check_det_dataset(str(out / "data.yaml"), autodownload=False)
+            assert [len(folders_of(data, split)) for split in ("train", "val", "test")] == expected, splits
+            assert not {*folders_of(data, "train"), *folders_of(data, "val")} & {*folders_of(data, "test")}, splits
+            assert len(by_ultralytics(out)) == len(splits), splits
+    print("Ultralytics finds every split where it belongs")
+
+
 def main() -> None:
     check_coco_copy()
+    check_yolo_splits()
     for source in ("coco128", "coco-keypoints"):
         expected = by_pycocotools(DATA / source)
         assert expected

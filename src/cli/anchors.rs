@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use super::dataset_arguments::DatasetArguments;
+use super::eval::leave_out_wrong_sizes;
 use super::print_result;
+use super::train::left_out;
 use crate::detect::{InputSpec, anchors};
 use crate::geometry::{PixelSize, Transform};
 use crate::{Error, Result};
@@ -28,7 +30,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let dataset = arguments.dataset.open()?.dataset;
+    let mut dataset = arguments.dataset.open()?.dataset;
+    if let Some(note) = left_out(&dataset) {
+        eprintln!("note: {note}");
+    }
+    let mut images = Vec::from_iter(0..dataset.images.len());
+    images.retain(|&image| dataset.images[image].is_complete() && !dataset.images[image].is_test());
+    leave_out_wrong_sizes(&dataset, &mut images)?;
+    dataset.images = images.into_iter().map(|image| dataset.images[image].clone()).collect();
     let input = arguments.input_size.map(|side| InputSpec::letterboxed(PixelSize::new(side, side)));
     let shapes =
         anchors::shapes_of(&dataset, |size| input.map_or(Transform::IDENTITY, |input| input.network_from_image(size)));

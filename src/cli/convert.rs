@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::dataset_arguments::DatasetArguments;
+use super::dataset_arguments::{DatasetArguments, warn_of};
 use super::print_result;
 use super::progress_bar::with_progress_bar;
 use crate::Result;
@@ -21,6 +21,9 @@ pub struct Arguments {
     /// A new or empty folder
     #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
     out: Option<PathBuf>,
+    /// Also copy unfinished images, which other tools will take as fully labelled
+    #[arg(long)]
+    with_unfinished: bool,
     /// Only say what the copy would lack
     #[arg(long)]
     dry_run: bool,
@@ -33,8 +36,15 @@ fn writable_format() -> impl TypedValueParser<Value = Format> {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let (dataset, out) = (arguments.dataset.open()?.dataset, arguments.out.as_deref());
-    let plan = ExportPlan::new(&dataset, arguments.to)?;
+    let plan =
+        with_progress_bar(|progress| ExportPlan::of(&dataset, arguments.to, arguments.with_unfinished, progress))?;
+    warn_of(plan.problems());
     plan.losses().for_each(|(what, count)| eprintln!("warning: {what}: {count}"));
+    if !arguments.with_unfinished
+        && dataset.images.iter().any(|image| image.is_unfinished() && !image.objects.is_empty())
+    {
+        eprintln!("note: --with-unfinished copies the unfinished images that have objects too");
+    }
     if let Some(out) = out {
         plan.check(out)?;
         if plan.is_in_source(out) {

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::dataset_arguments::DatasetArguments;
+use super::dataset_arguments::{DatasetArguments, warn_of};
 use super::detect::{Collector, load};
 use super::progress_bar::with_progress_bar;
 use super::threshold_arguments::{ThresholdArguments, fraction, positive};
+use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{Dataset, Detection, ImageIndex};
 use crate::detect::model::{ModelSource, Overrides};
 use crate::detect::nms::Method;
@@ -49,7 +51,7 @@ pub struct Arguments {
     /// Add the six kinds of error and the mAP that each costs
     #[arg(long)]
     errors: bool,
-    /// Add the best NMS and confidence thresholds, overall and for each class
+    /// Add the best NMS and confidence thresholds, overall and for each class, found without the test split
     #[arg(long)]
     sweep: bool,
     /// Print JSON
@@ -85,7 +87,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         rayon::join(|| arguments.dataset.open(), || arguments.predictions.as_deref().map(Unmatched::read));
     let dataset = opened?.dataset;
     if !dataset.images.iter().any(|image| image.is_scorable()) {
-        return Err(Error::file(&arguments.dataset.path, "no image has labels to score against"));
+        let unfinished = dataset.images.iter().filter(|image| image.is_unfinished()).count();
+        let cause = if unfinished > 0 { format!(", except {unfinished} unfinished") } else { String::new() };
+        return Err(Error::file(&arguments.dataset.path, format!("no image has labels to score against{cause}")));
     }
     let mut findings = match (predictions, &arguments.model) {
         (Some(predictions), _) => arguments.read(predictions?, &dataset)?,
@@ -102,8 +106,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     } else {
         Detail::Scores
     });
+    figures.notes.extend(coverage.notes());
+    if sweep.is_some() {
+        figures.notes.extend(coverage.tuning_note());
+    }
     figures.sweep = sweep;
-    figures.notes.extend(coverage.training_note());
     figures.notes.iter().for_each(|note| eprintln!("note: {note}"));
     if let Some(folder) = &arguments.report {
         with_progress_bar(|progress| evaluation.write_report(&figures, folder, progress))?;
@@ -124,7 +131,7 @@ impl Arguments {
     fn read(&self, predictions: Unmatched<'_>, dataset: &Dataset) -> Result<Findings> {
         let name = predictions.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let predictions = predictions.match_to(dataset, self.dataset.options.options().box_layout)?;
-        super::dataset_arguments::warn_of(&predictions.problems);
+        warn_of(&predictions.problems);
         let pairing = self.thresholds.pairing(&predictions.classes, &dataset.classes)?;
         let settings = self.thresholds.settings(&pairing, !self.sweep, self.rules())?;
         let (images, coverage) = Scope::default().select(dataset, |_| false);
@@ -137,7 +144,8 @@ impl Arguments {
         let pairing = self.thresholds.pairing(&info.classes, &dataset.classes)?;
         let settings = self.thresholds.settings(&pairing, info.already_suppressed && !self.sweep, self.rules())?;
         let scope = Scope { split: None, with_trained: self.with_trained };
-        let (mut images, coverage) = scope.select(dataset, |image| info.was_trained_on(&dataset.image_path(image)));
+        let (mut images, mut coverage) = scope.select(dataset, |image| info.was_trained_on(&dataset.image_path(image)));
+        coverage.wrong_size = leave_out_wrong_sizes(dataset, &mut images)?;
 
         let paths: Vec<_> = images.iter().map(|image| dataset.image_path(*image)).collect();
         let cache = support::cache_folder().filter(|_| !self.no_cache);
@@ -152,17 +160,41 @@ impl Arguments {
         })?;
         let (detections, failed) = collector.finish()?;
         images.retain(|image| failed.binary_search(image).is_err());
+        coverage.count_scored(dataset, &images);
+        coverage.waiting = failed.len();
         Ok(Findings { name: info.name.clone(), pairing, settings, images, coverage, detections, are_raw: self.sweep })
     }
 }
 
+/// Warns of each image whose labels state another size than it has, and returns their number. Fails if that is all.
+pub(super) fn leave_out_wrong_sizes(dataset: &Dataset, images: &mut Vec<ImageIndex>) -> Result<usize> {
+    let problem = |&image: &ImageIndex| {
+        let entry = &dataset.images[image];
+        let problem = Problem::from_error(ProblemKind::WrongSize, &entry.path, entry.wrong_size(&dataset.root)?);
+        Some(Problem { image: Some(image), message: problem.message + ", so it is left out", ..problem })
+    };
+    let problems: Vec<_> = images.par_iter().filter_map(problem).collect();
+    warn_of(&problems);
+    let wrong: FxHashSet<_> = problems.iter().filter_map(|problem| problem.image).collect();
+    images.retain(|image| !wrong.contains(image));
+    if images.is_empty() && !wrong.is_empty() {
+        return Err(Error::invalid("every image has another size than its labels state"));
+    }
+    Ok(wrong.len())
+}
+
 impl Findings {
     fn sweep(&self, dataset: &Dataset) -> Result<Sweep> {
+        if !self.coverage.can_tune() {
+            return Err(Error::invalid(
+                "there are only test images, and thresholds chosen on those would flatter their score; sweep a validation split",
+            ));
+        }
         let case = |image: &ImageIndex| Case {
             objects: &dataset.images[*image].objects,
             detections: &self.detections[*image],
         };
-        let raw: Vec<_> = self.images.iter().map(case).collect();
+        let raw: Vec<_> = self.images.iter().filter(|image| !dataset.images[**image].is_test()).map(case).collect();
         with_progress_bar(|progress| Sweep::of(&raw, &self.pairing, &self.settings, progress))
     }
 

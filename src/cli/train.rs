@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::dataset_arguments::DatasetArguments;
 use super::progress_bar::with_progress_bar;
+use crate::dataset::{Dataset, ImageEntry, LabelState};
 use crate::detect::model::{Detector, ModelSource};
 use crate::geometry::Size;
 use crate::support::AtPath;
@@ -68,6 +69,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).at(&out)?;
     let opening = Instant::now();
     let dataset = arguments.dataset.open()?.dataset;
+    if let Some(note) = left_out(&dataset) {
+        eprintln!("note: {note}");
+    }
     let budget =
         arguments.steps.map_or(Budget::Seconds(arguments.seconds - opening.elapsed().as_secs_f64()), Budget::Steps);
     let best = with_progress_bar(|progress| {
@@ -97,15 +101,28 @@ pub fn run(arguments: Arguments) -> Result<()> {
     super::print_result(format!("{}: {}", out.display(), summary(&best)))
 }
 
+/// Says how many images may steer neither weights nor anchors, if any.
+pub(super) fn left_out(dataset: &Dataset) -> Option<String> {
+    let count = |is_one: fn(&ImageEntry) -> bool| dataset.images.iter().filter(|image| is_one(image)).count();
+    let counts = [
+        (count(|image| image.state == LabelState::Unlabelled), "unlabelled"),
+        (count(|image| image.state == LabelState::Unreadable), "with unreadable labels"),
+        (count(ImageEntry::is_unfinished), "unfinished"),
+        (count(|image| image.is_complete() && image.is_test()), "in the test split"),
+    ];
+    let parts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    (!parts.is_empty()).then(|| format!("Images left out: {}.", parts.join(", ")))
+}
+
 fn report_start(examples: &Examples, plan: &Plan) {
     examples.unreadable.iter().for_each(|error| eprintln!("\rwarning: left out {error}"));
     let grids: Vec<String> =
         plan.grids.iter().map(|grid| format!("{0}×{0}×{1}", grid.columns, grid.anchors.len())).collect();
     eprintln!(
-        "\rTraining on {} images ({} held out, {} unlabelled left out) at {} px, with cells×anchors of {}",
+        "\rTraining on {} images ({} held out) at {} px, with cells×anchors of {}",
         examples.training.len(),
         examples.held_out.len(),
-        examples.unlabelled,
         plan.input_size,
         grids.join(" and "),
     );

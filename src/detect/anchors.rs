@@ -60,7 +60,8 @@ pub fn step(shapes: &[Size], anchors: &[Size]) -> (Vec<Size>, f64) {
     step_with_logarithms(shapes, &logarithms(shapes), anchors)
 }
 
-/// The shapes of a dataset's labelled boxes, crowds aside, each scaled by its image's `target_from_image`.
+/// The shapes of a dataset's boxes, each scaled by its image's `target_from_image`. Crowds, unfinished images and a
+/// test split are left out.
 ///
 /// An image whose size is unknown has its header read, and is left out if that fails.
 pub fn shapes_of(dataset: &Dataset, target_from_image: impl Fn(PixelSize) -> Transform + Sync) -> Vec<Size> {
@@ -70,7 +71,8 @@ pub fn shapes_of(dataset: &Dataset, target_from_image: impl Fn(PixelSize) -> Tra
         let rects = image.objects.iter().filter(|object| !object.flags.crowd).filter_map(|object| object.bounds());
         Some(rects.map(|rect| target_from_image.size(rect.size())).filter(|&shape| has_area(shape)).collect::<Vec<_>>())
     };
-    let images = dataset.images.par_iter().filter(|image| image.is_labelled() && !image.objects.is_empty());
+    let images =
+        dataset.images.par_iter().filter(|image| image.is_complete() && !image.is_test() && !image.objects.is_empty());
     images.filter_map(|image| scaled(image)).flatten_iter().collect()
 }
 

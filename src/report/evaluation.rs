@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::sweep::Sweep;
-use super::{Settings, some_names};
+use super::{LabelGaps, Settings, some_names};
 use crate::dataset::{Dataset, Detection, ImageIndex};
 use crate::detect::pairing::Pairing;
 use crate::eval::coco::{ClassSummary, Summary};
@@ -127,18 +127,12 @@ impl<'a> Evaluation<'a> {
         Scoreboard::of(&cases, self.pairing.names().len(), &self.settings.rules)
     }
 
+    pub(super) fn gaps(&self) -> LabelGaps {
+        LabelGaps::of(self.dataset, 0..self.dataset.images.len(), self.images)
+    }
+
     fn notes(&self, board: &Scoreboard, over_cap: usize) -> Vec<String> {
-        let mut notes = Vec::new();
-        let unlabelled = self.dataset.images.iter().filter(|image| !image.is_scorable()).count();
-        if unlabelled > 0 {
-            notes.push(format!("Images left out because they have no readable labels: {unlabelled}."));
-        }
-        let unfinished = self.images.iter().filter(|image| self.dataset.images[**image].is_unfinished()).count();
-        if unfinished > 0 {
-            notes.push(format!(
-                "Images that are scored although they are unfinished, and may lack labels: {unfinished}."
-            ));
-        }
+        let mut notes = self.gaps().notes();
         let names = self.pairing.names();
         let mut unreachable = self.pairing.only_in_dataset();
         unreachable.retain(|class| board.curves()[*class].labels() > 0);

@@ -27,11 +27,13 @@ pub mod diagnosis;
 pub mod sweep;
 
 mod evaluation;
+mod gaps;
 mod page;
 mod settings;
 mod tables;
 
 pub use evaluation::{ClassFigures, Detail, Evaluation, Figures};
+pub use gaps::LabelGaps;
 pub(crate) use page::crop_frame;
 pub use settings::Settings;
 

@@ -56,8 +56,12 @@ impl Evaluation<'_> {
             (format!("Best thresholds by {}", rules.describe()), self.sweep_table(figures)),
         ];
         parts.extend(optional.into_iter().filter_map(|(title, table)| Some(format!("{title}\n{}", table?.to_text()))));
+        let assumed = match self.gaps().assumed_empty {
+            0 => String::new(),
+            count => format!(" ({count} without a label file, as background)"),
+        };
         parts.push(format!(
-            "mAP {} ({}) on {} images; counts at confidence {}; NMS: {}",
+            "mAP {} ({}) on {} images{assumed}; counts at confidence {}; NMS: {}",
             fraction_text(figures.mean_average_precision),
             figures.measure,
             self.images.len(),
@@ -106,6 +110,7 @@ impl Evaluation<'_> {
             "agnostic": nms.agnostic,
             "max_detections": nms.max_detections,
             "images": self.images.len(),
+            "label_gaps": self.gaps(),
             "totals": counts_json(figures.totals),
             "classes": classes,
             "confusion": {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use crate::dataset::{Class, Dataset, ImageEntry, Landmark, LandmarkTemplate, Object};
+use crate::dataset::{Class, Dataset, ImageEntry, Landmark, LandmarkTemplate, Object, SplitRole};
 use crate::geometry::{PixelSize, Rect, Size};
 use crate::imaging;
 use crate::support::Progress;
@@ -38,43 +38,43 @@ pub struct Examples {
     pub classes: Vec<Class>,
     pub training: Vec<Example>,
     pub held_out: Vec<Example>,
+    /// How many images are left out as unlabelled or unfinished.
     pub unlabelled: usize,
-    /// Why each labelled image that is left out cannot be read.
+    /// Why each labelled image that is left out cannot be read, or does not fit its labels.
     pub unreadable: Vec<Error>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Training,
-    Validation,
-    Test,
-}
-
 impl Examples {
-    /// Holds out the validation split, or failing that the test split, or failing that a tenth of the images chosen by
-    /// their names, so that adding images moves none across. A test split is never trained on, unless it is all there is.
+    /// Holds out the validation split, or failing that a tenth of the images chosen by their names, so that adding
+    /// images moves none across. A test split is neither trained on nor held out.
     pub fn of(dataset: &Dataset, progress: &Progress) -> Result<Self> {
-        let labelled: Vec<&ImageEntry> =
-            dataset.images.iter().map(|image| &**image).filter(|image| image.is_complete()).collect();
-        let read = |image: &&ImageEntry| progress.check().map(|()| Ok((role(image), example(dataset, image)?)));
+        let complete = dataset.images.iter().map(|image| &**image).filter(|image| image.is_complete());
+        let (test, usable): (Vec<_>, Vec<_>) = complete.partition(|image| image.is_test());
+        let read = |image: &&ImageEntry| progress.check().map(|()| Ok((image.split_role(), example(dataset, image)?)));
         let (mut examples, mut unreadable) = (Vec::new(), Vec::new());
-        for outcome in labelled.par_iter().map(read).collect::<Result<Vec<_>>>()? {
+        for outcome in usable.par_iter().map(read).collect::<Result<Vec<_>>>()? {
             match outcome {
                 Ok(example) => examples.push(example),
                 Err(error) => unreadable.push(error),
             }
         }
         let (training, held_out) = split(examples, dataset.classes.len());
-        let unlabelled = dataset.images.len() - labelled.len();
+        let unlabelled = dataset.images.len() - usable.len() - test.len();
         let mut examples = Self { classes: Vec::new(), training, held_out, unlabelled, unreadable };
         examples.keep_taught_classes(&dataset.classes);
-        match (examples.classes.is_empty(), examples.unreadable.first()) {
-            (false, _) => Ok(examples),
-            (true, Some(error)) => {
-                Err(Error::invalid(format!("no image with a box can be read; the first is {error}")))
-            }
-            (true, None) => Err(Error::invalid("there is nothing to learn from: draw at least one box first")),
+        if !examples.classes.is_empty() {
+            return Ok(examples);
         }
+        let has_boxes = |image: &ImageEntry| !image.objects.is_empty();
+        Err(Error::invalid(if let Some(error) = examples.unreadable.first() {
+            format!("no image with a box can be used; the first is {error}")
+        } else if test.into_iter().any(has_boxes) {
+            "only the test split has boxes, and that is never learned from: put some images in another split".into()
+        } else if dataset.images.iter().any(|image| image.is_unfinished() && has_boxes(image)) {
+            "there is nothing to learn from: every image with a box is unfinished".into()
+        } else {
+            "there is nothing to learn from: draw at least one box first".into()
+        }))
     }
 
     /// How many boxes of each class the training images have.
@@ -110,18 +110,10 @@ fn count_classes(examples: &[Example], classes: usize) -> Vec<usize> {
     counts
 }
 
-fn role(image: &ImageEntry) -> Role {
-    let split = image.split.as_deref().unwrap_or_default().to_lowercase();
-    match split {
-        _ if split.starts_with("val") => Role::Validation,
-        _ if split.starts_with("test") => Role::Test,
-        _ => Role::Training,
-    }
-}
-
 fn example(dataset: &Dataset, image: &ImageEntry) -> Result<Example> {
     let path = dataset.root.join(&image.path);
     let size = imaging::upright_size(&path)?;
+    image.check_size(&dataset.root, size)?;
     let least = LEAST_LANDMARK_BOX * f64::from(size.width.max(size.height));
     let boxed = |object: &Object| {
         let bounds = object.bounds()?;
@@ -132,22 +124,17 @@ fn example(dataset: &Dataset, image: &ImageEntry) -> Result<Example> {
     Ok(Example { path, size, objects: image.objects.iter().filter_map(boxed).collect() })
 }
 
-fn split(examples: Vec<(Role, Example)>, classes: usize) -> (Vec<Example>, Vec<Example>) {
-    let has =
-        |wanted: Role| examples.iter().any(|(role, example)| *role == wanted && example.targets().next().is_some());
-    let own = [Role::Validation, Role::Test].into_iter().find(|&role| has(Role::Training) && has(role));
+fn split(examples: Vec<(SplitRole, Example)>, classes: usize) -> (Vec<Example>, Vec<Example>) {
+    let has = |wanted| examples.iter().any(|(role, example)| *role == wanted && example.targets().next().is_some());
+    let has_own = has(SplitRole::Training) && has(SplitRole::Validation);
     let (mut training, mut held_out) = (Vec::new(), Vec::new());
-    let skips_test = has(Role::Training) || has(Role::Validation);
     for (role, example) in examples {
         let name = example.path.file_name().unwrap_or_default().as_encoded_bytes();
-        match own {
-            Some(own) if role == own => held_out.push(example),
-            _ if role == Role::Test && skips_test => {}
-            None if crc32fast::hash(name).is_multiple_of(HELD_OUT_ONE_IN) => held_out.push(example),
-            _ => training.push(example),
-        }
+        let is_held_out =
+            if has_own { role == SplitRole::Validation } else { crc32fast::hash(name).is_multiple_of(HELD_OUT_ONE_IN) };
+        if is_held_out { held_out.push(example) } else { training.push(example) }
     }
-    if own.is_none() {
+    if !has_own {
         // A class cannot be learned from boxes that are all held out.
         let counts = count_classes(&training, classes);
         training

@@ -26,7 +26,7 @@ fn with_pets(folder: &Path) -> Workspace {
     workspace
 }
 
-fn settle(workspace: &mut Workspace) -> Option<Arc<Results>> {
+pub fn settle(workspace: &mut Workspace) -> Option<Arc<Results>> {
     let (start, mut idle_polls) = (Instant::now(), 0);
     while idle_polls < 3 {
         workspace.poll();
@@ -128,16 +128,6 @@ fn images_that_a_model_learned_from_are_held_out_unless_there_are_no_others() {
     assert_eq!((images, coverage.trained_left_out, coverage.trained_scored), (vec![1], 1, 0));
     let (images, coverage) = Scope::default().select(workspace.dataset(), |_| true);
     assert_eq!((images, coverage.trained_scored), (vec![0, 1], 2));
-}
-
-#[test]
-fn an_unfinished_image_is_scored_only_if_it_has_labels() {
-    let folder = tempdir().unwrap();
-    let mut dataset = with_pets(folder.path()).dataset().clone();
-    dataset.images.iter_mut().for_each(|image| Arc::make_mut(image).unfinished = true);
-    Arc::make_mut(&mut dataset.images[1]).objects.clear();
-    let (images, coverage) = Scope::default().select(&dataset, |_| false);
-    assert_eq!((images, coverage.unlabelled), (vec![0], 1));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod background;
 mod command_line;
 mod explaining;
+mod left_out;
 mod long_files;
 mod nms;
 mod pairing;

@@ -7,7 +7,7 @@ use lookonce::formats::Format;
 use crate::common::*;
 
 /// Whether the command succeeded, and all that it printed.
-fn run(folder: &Folder, arguments: &str) -> (bool, String) {
+pub fn run(folder: &Folder, arguments: &str) -> (bool, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
     command.current_dir(folder.path("")).env_clear().env("HOME", folder.path(".home"));
     let output = command.args(arguments.split(' ')).output().unwrap();

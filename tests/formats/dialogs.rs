@@ -77,6 +77,18 @@ fn the_first_edit_of_a_csv_goes_on_in_a_writable_format_with_the_edit_made() {
 }
 
 #[test]
+fn the_export_dialog_names_problems_and_takes_in_unfinished_images_on_request() {
+    let folder = crate::unconfirmed::with_wrong_size();
+    folder.write(".lookonce/notes.json", r#"{"version": 1, "images": {"right.jpg": {"unfinished": true}}}"#);
+    let mut window = Window::on(folder.path(""));
+    window.run(Command::Run("Export a copy…"));
+    window.harness.get_by_label_contains("Unfinished images left out: 1");
+    window.harness.get_by_label_contains("turned.jpg: is 50×100");
+    window.click("Include unfinished images");
+    window.harness.get_by_label_contains("2 images with 2 objects");
+}
+
+#[test]
 fn declining_another_format_leaves_everything_as_it_was() {
     let folder = pets(Format::Voc, 1);
     let (before, mut window) = (folder.files_under(""), Window::on(folder.path("")));
@@ -161,5 +173,5 @@ fn the_export_dialog_says_at_once_why_it_cannot_start() {
     let folder = Folder::with(&[("a.jpg", "")]);
     let mut window = Window::on(folder.path(""));
     window.run(Command::Run("Export a copy…"));
-    window.harness.get_by_label("there are no labelled images to export");
+    window.harness.get_by_label("there are no labelled images left to export");
 }

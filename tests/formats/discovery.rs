@@ -94,12 +94,12 @@ fn a_yaml_from_another_machine_finds_its_splits() {
         ("more/images/unlisted.jpg", ""),
     ]);
     assert_eq!(["train", "valid", "test"].map(|name| split(&folder, name).unwrap()), [["a"], ["b"], ["c"]]);
-    assert_eq!((folder.open().dataset.labelled().count(), folder.open_at("data.yaml").dataset.images.len()), (3, 3));
+    assert_eq!((folder.open().dataset.labelled().count(), folder.open_at("data.yaml").dataset.images.len()), (1, 3));
     assert!(split(&folder, "other").unwrap_err().to_string().ends_with("its splits are: test, train, val"));
 }
 
 #[test]
-fn voc_lists_make_splits_and_count_their_images_as_labelled() {
+fn voc_lists_make_splits_but_label_nothing() {
     let folder = Folder::with(&[
         ("JPEGImages/a.jpg", ""),
         ("JPEGImages/b.jpg", ""),
@@ -111,7 +111,7 @@ fn voc_lists_make_splits_and_count_their_images_as_labelled() {
         ("ImageSets/Main/cat_train.txt", "c -1\n"),
     ]);
     assert_eq!((split(&folder, "val").unwrap(), split(&folder, "trainval").unwrap().len()), (vec!["b".to_owned()], 2));
-    assert_eq!(folder.open().dataset.labelled().count(), 2);
+    assert_eq!(folder.open().dataset.labelled().count(), 1);
 }
 
 #[test]

@@ -135,13 +135,3 @@ fn names_suit_windows_and_disks_that_ignore_case() {
     copy.export(&dataset, Format::LabelMe);
     assert_eq!(Vec::from_iter(copy.files().into_keys()), ["Day/_nul.x.json", "_con/a_.json", "day-2/_COM1.json"]);
 }
-
-#[test]
-fn an_unfinished_image_is_announced_and_never_becomes_a_background() {
-    let (_source, mut dataset) =
-        dataset_of(vec![Class::named("cat")], vec![vec![boxed(0, [1.0, 1.0, 9.0, 9.0])], vec![]]);
-    dataset.images.iter_mut().for_each(|image| Arc::make_mut(image).unfinished = true);
-    let plan = ExportPlan::new(&dataset, Format::Coco).unwrap();
-    let losses = [("Unlabelled images left out", 1), ("Unfinished images, which may lack labels", 1)];
-    assert_eq!((plan.image_count(), Vec::from_iter(plan.losses())), (1, losses.to_vec()));
-}

@@ -22,3 +22,4 @@ mod properties;
 mod reading;
 mod saving;
 mod stored;
+mod unconfirmed;

@@ -6,7 +6,7 @@ use lookonce::geometry::Size;
 use crate::common::Blocks;
 
 /// What the program printed: to stdout if it succeeded, and else to stderr.
-fn run(blocks: &Blocks, arguments: &str) -> Result<String, String> {
+pub fn run(blocks: &Blocks, arguments: &str) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
     command.current_dir(blocks.home()).env_clear().env("HOME", blocks.home()).env("HF_HUB_OFFLINE", "1");
     let output = command.args(arguments.split_whitespace()).output().unwrap();

@@ -40,7 +40,7 @@ fn the_same_seed_and_steps_give_the_same_model() {
 #[test]
 fn one_image_gives_a_model_but_no_score() {
     let mut blocks = Blocks::new(1);
-    for split in ["train", "val", "test"] {
+    for split in ["train", "val"] {
         blocks.set_split([0], split);
         let best = blocks.train(&quick(3)).unwrap();
         assert_eq!((best.score, best.detector.info().classes.len()), (None, 1));

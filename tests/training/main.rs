@@ -4,5 +4,6 @@ mod command_line;
 mod common;
 mod examples;
 mod learning;
+mod left_out;
 #[cfg(feature = "gui")]
 mod window;

@@ -18,12 +18,13 @@ use super::{Format, NewFile, Placement};
 use crate::dataset::{Dataset, ImageEntry};
 use crate::support::{AtPath, Progress, write_atomically};
 use crate::{Error, Result};
+use plan::find_problems;
 
-/// Copies the labelled images and their labels into `out`, which must be empty or not exist.
+/// Copies the finished images and their labels into `out`, which must be empty or not exist.
 ///
 /// [`ExportPlan`] tells beforehand what the copy will lack.
 pub fn export(dataset: &Dataset, format: Format, out: &Path, progress: &Progress) -> Result<()> {
-    ExportPlan::new(dataset, format)?.write(out, progress)
+    ExportPlan::of(dataset, format, false, progress)?.write(out, progress)
 }
 
 impl ExportPlan {
@@ -36,7 +37,7 @@ impl ExportPlan {
             return Err(Error::file(out, "is not empty; choose a new folder"));
         }
         if self.dataset.images.is_empty() {
-            return Err(Error::invalid("there are no labelled images to export"));
+            return Err(Error::invalid("there are no labelled images left to export"));
         }
         Ok(())
     }
@@ -95,7 +96,8 @@ fn notes_for(dataset: &Dataset, mut notes: Notes) -> Notes {
     notes
 }
 
-fn files_in_place(dataset: &Dataset, format: Format) -> Result<Vec<NewFile>> {
+fn files_in_place(dataset: &Dataset, plan: &ExportPlan) -> Result<Vec<NewFile>> {
+    let format = plan.format;
     let is_stray = |image: &&std::sync::Arc<ImageEntry>| {
         image.path.starts_with("..") || image.path.is_absolute() || !dataset.root.join(&image.path).is_file()
     };
@@ -105,7 +107,7 @@ fn files_in_place(dataset: &Dataset, format: Format) -> Result<Vec<NewFile>> {
     if let Some(image) = format.has_sidecars().then(|| dataset.images.iter().find(is_stray)).flatten() {
         return Err(Error::file(&image.path, format!("is not in the dataset's folder, as {} needs", format.title())));
     }
-    let files = format.codec().create(&ExportPlan::in_place(dataset, format)?.dataset, Placement::InPlace)?;
+    let files = format.codec().create(&plan.dataset, Placement::InPlace)?;
     // Names that differ only in case are one file on Windows and macOS.
     let mut taken = FxHashSet::default();
     match files
@@ -120,9 +122,12 @@ fn files_in_place(dataset: &Dataset, format: Format) -> Result<Vec<NewFile>> {
 /// Each format that a dataset could go on in, with what that would lose, or why it cannot.
 pub fn formats_in_place(dataset: &Dataset) -> Vec<(Format, Result<ExportPlan>)> {
     let formats = Format::WRITABLE.into_iter().filter(|&format| format != Format::FlickrLogos32);
-    formats
-        .map(|format| (format, files_in_place(dataset, format).and_then(|_| ExportPlan::in_place(dataset, format))))
-        .collect()
+    let problems = find_problems(dataset, &Progress::default());
+    let offer = |format| {
+        let plan = ExportPlan::in_place(dataset, format, problems.clone()?)?;
+        files_in_place(dataset, &plan).map(|_| plan)
+    };
+    formats.map(|format| (format, offer(format))).collect()
 }
 
 /// Writes label files for images that are already under the dataset's root. No label file is overwritten.
@@ -136,7 +141,8 @@ pub fn switch_format(dataset: &Dataset, old: Format, new: Format, progress: &Pro
 }
 
 fn write_beside(dataset: &Dataset, old: Option<Format>, format: Format, progress: &Progress) -> Result<()> {
-    let files = files_in_place(dataset, format)?;
+    let plan = ExportPlan::in_place(dataset, format, find_problems(dataset, progress)?)?;
+    let files = files_in_place(dataset, &plan)?;
     let (mut notes, _) = Notes::load(&dataset.root)?;
     let notes_path = dataset.root.join(Notes::path());
     if old.is_some() {

@@ -48,9 +48,9 @@ fn is_device(name: &str) -> bool {
     ["con", "prn", "aux", "nul"].contains(&&*name) || matches!(port, Some("com" | "lpt"))
 }
 
-/// As [`safe`], for a name that also goes into lists which are split at spaces or commas.
+/// As [`safe`], for a name that also goes into lists which are split at spaces or commas, and into glob patterns.
 pub fn word(name: &str) -> String {
-    safe(name).replace(|c: char| c.is_whitespace() || ",;#".contains(c), "_")
+    safe(name).replace(|c: char| c.is_whitespace() || ",;#[]".contains(c), "_")
 }
 
 /// FlickrLogos-32's class names, which are folders.

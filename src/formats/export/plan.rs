@@ -1,18 +1,22 @@
 //! Fitting a dataset to a format, and counting what does not fit.
 
 use std::collections::BTreeMap;
+use std::iter::repeat_n;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::naming::{Namer, folder_classes, word};
 use super::outlines;
-use crate::dataset::{Class, Dataset, Flags, ImageEntry, ImageIndex, LabelState, Landmark, Object};
+use crate::dataset::problems::{Problem, ProblemKind, file_problems, label_problems};
+use crate::dataset::{Class, Dataset, Flags, ImageEntry, ImageIndex, LabelState, Landmark, Object, SplitRole};
 use crate::formats::Format;
 use crate::formats::coco::image_ids;
 use crate::formats::revision::placed;
 use crate::formats::rules::Feature;
 use crate::geometry::Rect;
+use crate::support::Progress;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,10 +24,13 @@ enum Loss {
     Unlabelled,
     Unreadable,
     Unfinished,
+    UnfinishedKept,
+    WrongSize,
     NoSize,
     NoImageFile,
     NoSplit,
     NoValidation,
+    NoTraining,
     Outline,
     Feature(Feature),
     OutsideLandmark,
@@ -38,7 +45,9 @@ impl Loss {
         match self {
             Self::Unlabelled => "Unlabelled images left out",
             Self::Unreadable => "Images left out because their labels cannot be read",
-            Self::Unfinished => "Unfinished images, which may lack labels",
+            Self::Unfinished => "Unfinished images left out",
+            Self::UnfinishedKept => "Unfinished images, which may lack labels",
+            Self::WrongSize => "Images left out because their labels state another size",
             Self::NoSize => "Images left out because their size is not known",
             Self::NoImageFile => "Missing image files whose labels are written alone",
             Self::NoSplit => "Images put in train because they have no split",
@@ -46,6 +55,7 @@ impl Loss {
                 "Images that serve as both train and val, as there is no val split"
             }
             Self::NoValidation => "Images in no train, val or test list, as there are no splits",
+            Self::NoTraining => "Images in val or test that leave none for train",
             Self::Outline => "Polygons, masks and oriented boxes reduced to their enclosing box",
             Self::Feature(Feature::Landmarks) => "Objects that lose their landmarks",
             Self::Feature(Feature::NoBox) if format == Format::Yolo => "Objects given a box around their landmarks",
@@ -67,39 +77,64 @@ pub struct ExportPlan {
     pub(super) dataset: Dataset,
     pub(super) format: Format,
     losses: BTreeMap<Loss, usize>,
+    problems: Arc<[Problem]>,
 }
 
 impl ExportPlan {
-    /// Fails for a format that can only be read. Writes nothing.
+    /// The plan for a copy of the finished images. Fails for a format that can only be read. Writes nothing.
     pub fn new(dataset: &Dataset, format: Format) -> Result<Self> {
-        let mut plan = Self::in_place(dataset, format)?;
-        // Other tools would take an unfinished image without objects for a confirmed background.
-        let before = plan.image_count();
-        plan.dataset.images.retain(|image| image.is_scorable());
-        plan.count(std::iter::repeat_n(Loss::Unlabelled, before - plan.image_count()));
-        let has_splits = plan.dataset.images.iter().any(|image| image.split.is_some());
-        let (root, mut losses) = (&dataset.root, Vec::new());
-        losses.extend(plan.dataset.images.iter().filter(|image| image.is_unfinished()).map(|_| Loss::Unfinished));
-        losses.par_extend(
-            plan.dataset.images.par_iter().filter(|image| !root.join(&image.path).is_file()).map(|_| Loss::NoImageFile),
-        );
-        let (mut namer, mut folders) = (Namer::without(&[]), BTreeMap::<Arc<str>, Arc<str>>::new());
-        for image in plan.dataset.images.iter_mut().filter(|_| has_splits).map(Arc::make_mut) {
-            losses.extend(image.split.is_none().then_some(Loss::NoSplit));
-            let split = folders.entry(image.split.take().unwrap_or_else(|| "train".into()));
-            image.split = Some(split.or_insert_with_key(|split| namer.unique(&word(split)).into()).clone());
-        }
-        let is_held_out = |image: &Arc<ImageEntry>| matches!(image.split.as_deref(), Some("val" | "test"));
-        let lacks_splits = match format {
-            Format::Yolo => !plan.dataset.images.iter().any(is_held_out),
-            _ => format == Format::FlickrLogos32 && !has_splits,
-        };
-        losses.extend(std::iter::repeat_n(Loss::NoValidation, if lacks_splits { plan.image_count() } else { 0 }));
+        Self::of(dataset, format, false, &Progress::default())
+    }
+
+    /// As [`new`](Self::new), and `with_unfinished` takes in the unfinished images that have any object too.
+    pub fn of(dataset: &Dataset, format: Format, with_unfinished: bool, progress: &Progress) -> Result<Self> {
+        let mut plan = Self::in_place(dataset, format, find_problems(dataset, progress)?)?;
+        let mut losses = Vec::new();
+        plan.dataset.images.retain(|image| {
+            // Other tools would take an unfinished image without objects for a confirmed background.
+            let is_kept = !image.unfinished || with_unfinished && !image.objects.is_empty();
+            if image.unfinished {
+                losses.push(if is_kept { Loss::UnfinishedKept } else { Loss::Unfinished });
+            }
+            is_kept
+        });
+        let is_missing = |image: &&Arc<ImageEntry>| !dataset.root.join(&image.path).is_file();
+        losses.par_extend(plan.dataset.images.par_iter().filter(is_missing).map(|_| Loss::NoImageFile));
         plan.count(losses);
+        plan.fit_splits();
         Ok(plan)
     }
 
-    pub(super) fn in_place(dataset: &Dataset, format: Format) -> Result<Self> {
+    /// Gives every image a split if any has one, with a name that can be a folder's.
+    fn fit_splits(&mut self) {
+        let images = &mut self.dataset.images;
+        let has_splits = images.iter().any(|image| image.split.is_some());
+        let mut losses = Vec::new();
+        if has_splits {
+            // YOLO's tools find a label file by replacing the last of these in its image's path.
+            let mut namer = Namer::without(if self.format == Format::Yolo { &["images", "jpegimages"] } else { &[] });
+            let mut folders = BTreeMap::<Arc<str>, Arc<str>>::new();
+            for image in images.iter_mut().map(Arc::make_mut) {
+                if image.split.is_none() {
+                    losses.push(Loss::NoSplit);
+                }
+                let split = folders.entry(image.split.take().unwrap_or_else(|| "train".into()));
+                image.split = Some(split.or_insert_with_key(|split| namer.unique(&word(split)).into()).clone());
+            }
+        }
+        let count = |role| images.iter().filter(|image| image.split_role() == role).count();
+        let (training, validation) = (count(SplitRole::Training), count(SplitRole::Validation));
+        match self.format {
+            Format::Yolo if training == 0 => losses.extend(repeat_n(Loss::NoTraining, images.len())),
+            Format::Yolo if validation == 0 => losses.extend(repeat_n(Loss::NoValidation, training)),
+            Format::FlickrLogos32 if !has_splits => losses.extend(repeat_n(Loss::NoValidation, images.len())),
+            _ => {}
+        }
+        self.count(losses);
+    }
+
+    /// `problems` are those that [`find_problems`] finds in `dataset`.
+    pub(super) fn in_place(dataset: &Dataset, format: Format, problems: Arc<[Problem]>) -> Result<Self> {
         if !format.is_writable() {
             return Err(Error::invalid(format!("{} can be read but not written", format.title())));
         }
@@ -116,7 +151,14 @@ impl ExportPlan {
         let ids = image_ids(dataset);
         let has_landmarks =
             dataset.images.iter().flat_map(|image| &image.objects).any(|object| placed(object).next().is_some());
+        // The other formats repeat the stated size, so the mismatch shows in the copy as it did in the dataset.
+        let hides_size = matches!(format, Format::Yolo | Format::FlickrLogos32);
+        let misfits = problems.iter().filter(|problem| hides_size && problem.kind == ProblemKind::WrongSize);
+        let misfits: FxHashSet<_> = misfits.filter_map(|problem| problem.image).collect();
         let fit = |image: ImageIndex| {
+            if misfits.contains(&image) && dataset.images[image].is_labelled() {
+                return (None, vec![Loss::WrongSize]);
+            }
             let mut losses = Vec::new();
             (
                 fit_image(dataset, image, format, has_landmarks, &mut losses)
@@ -130,8 +172,8 @@ impl ExportPlan {
             classes: Arc::new(classes),
             images: images.into_iter().flatten().collect(),
         };
-        let mut plan = Self { dataset, format, losses: BTreeMap::new() };
-        plan.count(losses.into_iter().flatten().chain(std::iter::repeat_n(Loss::ClassName, renamed)));
+        let mut plan = Self { dataset, format, losses: BTreeMap::new(), problems };
+        plan.count(losses.into_iter().flatten().chain(repeat_n(Loss::ClassName, renamed)));
         Ok(plan)
     }
 
@@ -154,10 +196,15 @@ impl ExportPlan {
         self.losses.iter().map(|(loss, count)| (loss.description(self.format), *count))
     }
 
+    /// What `lookonce check` finds in the dataset's objects and image files, with wrong sizes first.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
     /// Whether the format's tools expect splits that the dataset lacks.
     #[doc(hidden)]
     pub fn lacks_splits(&self) -> bool {
-        self.losses.contains_key(&Loss::NoValidation)
+        self.losses.contains_key(&Loss::NoValidation) || self.losses.contains_key(&Loss::NoTraining)
     }
 
     /// As [`losses`](Self::losses), without the images that have no labels to lose.
@@ -165,6 +212,14 @@ impl ExportPlan {
     pub fn lost_labels(&self) -> impl Iterator<Item = (&'static str, usize)> {
         self.losses().skip(usize::from(self.losses.contains_key(&Loss::Unlabelled)))
     }
+}
+
+/// Reads the header of every image, but decodes none that looks whole.
+pub(super) fn find_problems(dataset: &Dataset, progress: &Progress) -> Result<Arc<[Problem]>> {
+    let mut problems = file_problems(dataset, progress)?;
+    problems.extend(label_problems(dataset));
+    problems.sort_by_key(|problem| (problem.kind != ProblemKind::WrongSize, problem.kind));
+    Ok(problems.into())
 }
 
 /// COCO's tools need every object of a class to have as many keypoints as the class names.
@@ -196,7 +251,7 @@ fn fit_image(
     }
     entry.objects.retain_mut(|object| fit_object(object, format, losses));
     let reduced = outlines::fit(&mut entry.objects, format, entry.size, has_landmarks);
-    losses.extend(std::iter::repeat_n(Loss::Outline, reduced));
+    losses.extend(repeat_n(Loss::Outline, reduced));
     match (format, entry.size) {
         (Format::Yolo, Some(size)) => {
             entry.objects.iter_mut().for_each(|object| fit_to_frame(object, size.into(), losses))
@@ -248,7 +303,7 @@ fn fit_to_one_class(objects: &mut Vec<Object>, losses: &mut Vec<Loss>) {
     let mut counts = BTreeMap::new();
     objects.iter().for_each(|object| *counts.entry(object.class).or_insert(0usize) += 1);
     let Some((class, count)) = counts.into_iter().rev().max_by_key(|(_, count)| *count) else { return };
-    losses.extend(std::iter::repeat_n(Loss::OtherClass, objects.len() - count));
+    losses.extend(repeat_n(Loss::OtherClass, objects.len() - count));
     objects.retain(|object| object.class == class);
     let is_fractional =
         |rect: &Rect| [rect.x1, rect.y1, rect.x2, rect.y2].iter().any(|side| (side - side.round()).abs() > 0.01);

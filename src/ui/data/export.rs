@@ -6,14 +6,16 @@ use egui::{ComboBox, Context, TextEdit, Ui};
 
 use super::{DIALOG_WIDTH, losses_ui};
 use crate::Result;
+use crate::dataset::problems::Problem;
 use crate::dataset::query::{Filter, Status};
 use crate::formats::{ExportPlan, Format};
 use crate::report::unused_path;
 use crate::ui::Icon;
 use crate::ui::part::AppContext;
 use crate::ui::widgets::{
-    PathPicker, Pick, counted, dialog, dialog_buttons, hint, icon_button, notice, property, typed_path,
+    PathPicker, Pick, count, counted, dialog, dialog_buttons, hint, icon_button, notice, property, typed_path,
 };
+use crate::workspace::saving::SaveState;
 use crate::workspace::{Job, Level};
 
 #[derive(Default)]
@@ -32,6 +34,8 @@ struct Form {
     folder: String,
     /// Whether the folder is the user's choice rather than our suggestion.
     is_folder_chosen: bool,
+    /// `None` if no unfinished image has anything to export.
+    with_unfinished: Option<bool>,
     /// Whether some photos have several classes, where the format allows one.
     has_mixed_photos: bool,
     planning: Option<Job<ExportPlan>>,
@@ -91,10 +95,16 @@ impl Export {
 
 impl Form {
     fn new(format: Format, app: &AppContext) -> Self {
+        // A copy that rescues unsaved edits should hold them all.
+        let is_rescue =
+            app.workspace.source().is_some_and(|source| matches!(source.saver.state(), SaveState::Failed(_)));
+        let has_unfinished =
+            app.dataset().images.iter().any(|image| image.is_unfinished() && !image.objects.is_empty());
         let mut form = Self {
             format,
             folder: String::new(),
             is_folder_chosen: false,
+            with_unfinished: has_unfinished.then_some(is_rescue),
             has_mixed_photos: false,
             planning: None,
             plan: None,
@@ -114,8 +124,9 @@ impl Form {
         self.has_mixed_photos =
             format == Format::FlickrLogos32 && !mixed.apply(&dataset, 0..dataset.images.len(), |_| false).is_empty();
         (self.plan, self.checked) = (None, None);
-        self.planning =
-            Some(app.workspace.jobs.spawn_unlisted("Planning the export", move |_| ExportPlan::new(&dataset, format)));
+        let with_unfinished = self.with_unfinished == Some(true);
+        let plan = move |progress: &_| ExportPlan::of(&dataset, format, with_unfinished, progress);
+        self.planning = Some(app.workspace.jobs.spawn_unlisted("Planning the export", plan));
     }
 
     /// Says what keeps the export from starting. Returns whether it can start.
@@ -146,6 +157,14 @@ impl Form {
                 picker.open(app, "Export to", Pick::Folder);
             }
         });
+        if let Some(with_unfinished) = &mut self.with_unfinished
+            && ui
+                .checkbox(with_unfinished, "Include unfinished images")
+                .on_hover_text("Other tools will take whatever is not labelled in them for background.")
+                .changed()
+        {
+            self.follow_format(app);
+        }
         ui.add_space(6.0);
         match &self.plan {
             None => drop(hint(ui, "Counting…")),
@@ -159,6 +178,7 @@ impl Form {
                     if plan.losses().next().is_none() { amount + ". Every label is kept." } else { amount },
                 );
                 losses_ui(ui, plan.losses());
+                problems_ui(ui, app, plan);
                 if self.has_mixed_photos {
                     hint(ui, "To see those photos, filter the image list by “Several classes”.");
                 }
@@ -167,6 +187,28 @@ impl Form {
                 }
             }
         }
+    }
+}
+
+/// Counts what `lookonce check` would list, and names the first few.
+pub(super) fn problems_ui(ui: &mut Ui, app: &AppContext, plan: &ExportPlan) {
+    const NAMED: usize = 3;
+    // Only the workspace knows what went wrong in reading the label files. Both lists have each kind in one run.
+    let known = app.workspace.checks.findings().map_or(&[][..], |findings| &findings.problems);
+    let mut kinds: Vec<&[Problem]> = Vec::new();
+    for problems in [plan.problems(), known].into_iter().flat_map(|all| all.chunk_by(|a, b| a.kind == b.kind)) {
+        if !kinds.iter().any(|listed| listed[0].kind == problems[0].kind) {
+            kinds.push(problems);
+        }
+    }
+    if kinds.is_empty() {
+        return;
+    }
+    let counts: Vec<_> =
+        kinds.iter().map(|kind| format!("{} ({})", kind[0].kind.title().to_lowercase(), count(kind.len()))).collect();
+    notice(ui, Level::Warning, format!("The dataset has problems: {}", counts.join(", ")));
+    for problem in kinds.into_iter().flatten().take(NAMED) {
+        hint(ui, problem.to_string());
     }
 }
 

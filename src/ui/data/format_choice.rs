@@ -2,6 +2,7 @@
 
 use egui::{Context, Grid, RadioButton, Ui};
 
+use super::export::problems_ui;
 use super::{DIALOG_WIDTH, DataContext, DataRequest, losses_ui};
 use crate::Result;
 use crate::dataset::{Dataset, Edit};
@@ -77,7 +78,7 @@ impl FormatChoice {
                 *request = reopen_as(Some(other));
                 ui.close();
             }
-            section(ui, "Go on in", |ui| self.offers_ui(ui));
+            section(ui, "Go on in", |ui| self.offers_ui(ui, app));
             button_row(ui, |ui| self.buttons_ui(ui, app, data));
         });
         is_open || self.writing.is_some()
@@ -98,7 +99,7 @@ impl FormatChoice {
         }
     }
 
-    fn offers_ui(&mut self, ui: &mut Ui) {
+    fn offers_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         let Some(offers) = &self.offers else { return drop(hint(ui, "Comparing…")) };
         Grid::new("formats").num_columns(2).min_col_width(140.0).show(ui, |ui| {
             for (format, plan) in offers {
@@ -119,6 +120,7 @@ impl FormatChoice {
         ui.add_space(4.0);
         if let Some((_, Ok(plan))) = offers.iter().find(|(format, _)| self.chosen == Some(*format)) {
             losses_ui(ui, plan.lost_labels());
+            problems_ui(ui, app, plan);
         }
         hint(
             ui,

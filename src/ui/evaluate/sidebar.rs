@@ -91,6 +91,9 @@ fn scope_ui(ui: &mut Ui, desk: &Desk) {
         if let Some(note) = coverage.training_note().filter(|_| coverage.trained_scored > 0) {
             widgets::notice(ui, Level::Warning, note);
         }
+        for note in coverage.gaps.notes() {
+            widgets::hint(ui, note);
+        }
     }
     if scope != desk.analysis.scope {
         desk.change(|analysis| analysis.scope = scope);

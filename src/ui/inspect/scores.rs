@@ -87,17 +87,17 @@ pub fn coverage_ui(ui: &mut Ui, results: &Results) {
             format!("{} of {}", widgets::count(coverage.scored), widgets::counted(coverage.scored + waiting, "image"))
         }
     };
-    let left_out = coverage.unlabelled + coverage.trained_left_out;
-    let detail = match (coverage.trained_scored, left_out) {
+    let mut detail = match (coverage.trained_scored, coverage.left_out()) {
         (0, 0) => images,
-        (0, _) => format!("{images}, {} left out", widgets::count(left_out)),
+        (0, left_out) => format!("{images}, {} left out", widgets::count(left_out)),
         _ => format!("{images}, trained on"),
     };
+    if coverage.gaps.assumed_empty > 0 {
+        detail += &format!("\n{} taken as background", widgets::count(coverage.gaps.assumed_empty));
+    }
     let text = egui::RichText::new(format!("{}\n{detail}", results.settings.rules.describe())).size(10.5);
     let text = if coverage.trained_scored > 0 { text.color(ui.visuals().warn_fg_color) } else { text.weak() };
-    let unlabelled = (coverage.unlabelled > 0)
-        .then(|| format!("Images left out because they are unlabelled: {}.", coverage.unlabelled));
-    let notes: Vec<_> = unlabelled.into_iter().chain(coverage.training_note()).collect();
+    let notes = [coverage.gaps.notes(), coverage.notes()].concat();
     let label = ui.add(egui::Label::new(text).extend());
     if !notes.is_empty() {
         label.on_hover_text(notes.join("\n"));

@@ -34,6 +34,11 @@ pub fn with_sweep(ui: &mut Ui, desk: &mut Desk, content: impl FnOnce(&mut Ui, &m
             |_| {},
         );
     }
+    if !results.coverage.can_tune() {
+        let advice =
+            "Thresholds chosen on a test split would flatter its score. Score a validation split to find them.";
+        return widgets::empty_state(ui, Icon::ChartLine, "Only test images", advice, |_| {});
+    }
     if results.settings.nms.method == Method::Off {
         return widgets::empty_state(
             ui,
@@ -49,13 +54,14 @@ pub fn with_sweep(ui: &mut Ui, desk: &mut Desk, content: impl FnOnce(&mut Ui, &m
     }
     let study = desk.analysis.sweep(desk.jobs, results);
     match (study.value, study.working) {
-        (Some(sweep), None) => content(ui, desk, results, &sweep),
-        (_, working) => widgets::empty_state(
-            ui,
-            Icon::Hourglass,
-            "Trying every threshold",
-            "From 0.05 to 0.95, on every image.",
-            |ui| {
+        (Some(sweep), None) => {
+            if let Some(note) = results.coverage.tuning_note() {
+                widgets::hint(ui, note);
+            }
+            content(ui, desk, results, &sweep);
+        }
+        (_, working) => {
+            widgets::empty_state(ui, Icon::Hourglass, "Trying every threshold", "From 0.05 to 0.95.", |ui| {
                 widgets::meter(
                     ui,
                     160.0,
@@ -63,8 +69,8 @@ pub fn with_sweep(ui: &mut Ui, desk: &mut Desk, content: impl FnOnce(&mut Ui, &m
                     ui.visuals().hyperlink_color,
                 );
                 ui.request_repaint_after_secs(0.25);
-            },
-        ),
+            })
+        }
     }
 }
 

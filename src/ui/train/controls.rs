@@ -47,7 +47,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey) -> bool {
         widgets::notice(ui, Level::Warning, format!("Cannot train: {obstacle}."));
     }
     if let Some(unreadable @ [first, ..]) = survey.census().map(|census| census.unreadable()) {
-        let text = format!("{} left out as unreadable. The first: {first}", counted(unreadable.len(), "image"));
+        let text = format!("{} left out. The first: {first}", counted(unreadable.len(), "image"));
         widgets::notice(ui, Level::Warning, text);
     }
     ui.add_space(2.0);
@@ -76,7 +76,7 @@ fn counts_ui(ui: &mut Ui, app: &AppContext, survey: &Survey) {
         figure(first, "to learn from", training.len(), "Labelled images, and those confirmed empty.", &|| {
             training.to_vec()
         });
-        let advice = "Never trained on, and used for the scores: the dataset's validation or test split, \
+        let advice = "Never trained on, and used for the scores: the dataset's validation split, \
             or else a tenth of the images, chosen by name.";
         figure(second, "held out", held_out.len(), advice, &|| held_out.to_vec());
         let unlabelled = || (0..images.len()).filter(|&image| !images[image].is_labelled()).collect();

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::dataset::{Dataset, Detection, ImageIndex};
 use crate::detect::pairing::Pairing;
 use crate::eval::{self, Case, ConfusionMatrix, Counts, Presence, Scoreboard};
-use crate::report::Settings;
+use crate::report::{LabelGaps, Settings};
 
 /// An image's candidates, best first and in the model's classes.
 pub type Candidates = Arc<[Detection]>;
@@ -25,14 +25,52 @@ pub struct Scope {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
     pub scored: usize,
-    pub unlabelled: usize,
+    pub gaps: LabelGaps,
+    /// Left out, since a model's boxes are in the picture's own pixels and the labels state another size.
+    pub wrong_size: usize,
     /// Labelled, but without candidates so far.
     pub waiting: usize,
     pub trained_left_out: usize,
     pub trained_scored: usize,
+    /// How many of the scored images are in a test split, on which no threshold is tried.
+    pub test: usize,
 }
 
 impl Coverage {
+    /// Counts what follows from the images that are scored in the end.
+    pub fn count_scored(&mut self, dataset: &Dataset, images: &[ImageIndex]) {
+        self.scored = images.len();
+        self.test = images.iter().filter(|&&image| dataset.images[image].is_test()).count();
+        self.gaps.assumed_empty = LabelGaps::of(dataset, [], images).assumed_empty;
+    }
+
+    /// How many images of the split are not scored, and will not be.
+    pub fn left_out(&self) -> usize {
+        self.gaps.unlabelled + self.gaps.unfinished + self.wrong_size + self.trained_left_out
+    }
+
+    /// What there is to say besides the [`LabelGaps::notes`].
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::from_iter(self.training_note());
+        if self.wrong_size > 0 {
+            notes.push(format!("Images left out because their labels state another size: {}.", self.wrong_size));
+        }
+        if self.waiting > 0 {
+            notes.push(format!("Images left out because the model was not run on them: {}.", self.waiting));
+        }
+        notes
+    }
+
+    /// Whether any scored image may be used to choose thresholds.
+    pub fn can_tune(&self) -> bool {
+        self.scored > self.test
+    }
+
+    /// What to say of the best thresholds, if some images had no part in them.
+    pub fn tuning_note(&self) -> Option<String> {
+        (self.test > 0).then(|| format!("Test images, on which no thresholds are tried: {}.", self.test))
+    }
+
     /// What to say of the images that the model learned from, if there are any.
     pub fn training_note(&self) -> Option<String> {
         match (self.trained_scored, self.trained_left_out) {
@@ -50,9 +88,8 @@ impl Scope {
     pub fn select(&self, dataset: &Dataset, is_trained: impl Fn(ImageIndex) -> bool) -> (Vec<ImageIndex>, Coverage) {
         let mut images = eval::tie_order(dataset);
         images.retain(|image| self.split.is_none() || dataset.images[*image].split == self.split);
-        let in_split = images.len();
+        let mut coverage = Coverage { gaps: LabelGaps::of(dataset, images.clone(), &[]), ..Coverage::default() };
         images.retain(|image| dataset.images[*image].is_scorable());
-        let mut coverage = Coverage { unlabelled: in_split - images.len(), ..Coverage::default() };
         let held_out: Vec<_> = images.iter().copied().filter(|image| !is_trained(*image)).collect();
         if self.with_trained || held_out.is_empty() {
             coverage.trained_scored = images.len() - held_out.len();
@@ -60,7 +97,7 @@ impl Scope {
             coverage.trained_left_out = images.len() - held_out.len();
             images = held_out;
         }
-        coverage.scored = images.len();
+        coverage.count_scored(dataset, &images);
         (images, coverage)
     }
 }
@@ -79,6 +116,8 @@ pub struct Inputs {
     pub stamp: Stamp,
     pub dataset: Dataset,
     pub candidates: Vec<Option<Candidates>>,
+    /// Whether the candidates come from the pictures themselves, and not from a predictions file.
+    pub is_model: bool,
     /// For each image, whether the model learned from it. May be empty.
     pub trained: Arc<[bool]>,
     pub pairing: Arc<Pairing>,
@@ -105,18 +144,28 @@ pub struct Results {
     candidates: Vec<Option<Candidates>>,
     /// For each detection on the board, its position among the image's candidates.
     kept: Vec<Arc<[usize]>>,
+    /// For each image whose header has been read, whether its labels state another size.
+    wrong_sizes: Vec<Option<bool>>,
 }
 
 impl Results {
     /// Scores only those images whose labels or candidates differ from `earlier`'s, if its thresholds were the same.
     /// It must be of the same dataset.
     pub fn new(inputs: Inputs, earlier: Option<&Self>) -> Self {
-        let Inputs { stamp, dataset, candidates: mut offered, trained, pairing, settings } = inputs;
+        let Inputs { stamp, dataset, candidates: mut offered, is_model, trained, pairing, settings } = inputs;
         let (mut images, mut coverage) = stamp.scope.select(&dataset, |image| trained.get(image) == Some(&true));
+        images.retain(|image| offered[*image].is_some());
+        coverage.waiting = coverage.scored - images.len();
+        let mut wrong_sizes = Vec::new();
+        if is_model {
+            wrong_sizes = find_wrong_sizes(&dataset, &images, earlier);
+            coverage.wrong_size = images.extract_if(.., |image| wrong_sizes[*image] == Some(true)).count();
+        }
+        coverage.count_scored(&dataset, &images);
         let mut candidates = vec![None; dataset.images.len()];
-        images.iter().for_each(|image| candidates[*image] = offered[*image].take());
-        images.retain(|image| candidates[*image].is_some());
-        (coverage.waiting, coverage.scored) = (coverage.scored - images.len(), images.len());
+        for &image in &images {
+            candidates[image] = offered[image].take();
+        }
 
         let earlier = earlier.filter(|earlier| {
             let same_thresholds = (&earlier.settings.nms, &earlier.settings.rules) == (&settings.nms, &settings.rules);
@@ -169,6 +218,7 @@ impl Results {
             totals,
             candidates,
             kept,
+            wrong_sizes,
         }
     }
 
@@ -201,9 +251,32 @@ impl Results {
         self.cases(|image| self.candidates[image].as_deref().unwrap_or_default())
     }
 
+    /// The [`raw_cases`](Self::raw_cases) that thresholds may be chosen on.
+    pub fn tuning_cases(&self) -> Vec<Case<'_>> {
+        let cases = self.raw_cases().into_iter().zip(&self.images);
+        cases.filter(|(_, image)| !self.dataset.images[**image].is_test()).map(|(case, _)| case).collect()
+    }
+
     fn cases<'a>(&'a self, detections: impl Fn(ImageIndex) -> &'a [Detection]) -> Vec<Case<'a>> {
         let case =
             |image: &ImageIndex| Case { objects: &self.dataset.images[*image].objects, detections: detections(*image) };
         self.images.iter().map(case).collect()
     }
+}
+
+/// Reads the headers of those of `images` that `earlier` had not.
+fn find_wrong_sizes(dataset: &Dataset, images: &[ImageIndex], earlier: Option<&Results>) -> Vec<Option<bool>> {
+    let is_wrong = |&image: &ImageIndex| {
+        let entry = &dataset.images[image];
+        let known = earlier.and_then(|earlier| {
+            let was_wrong = (*earlier.wrong_sizes.get(image)?)?;
+            (earlier.dataset.images[image].size == entry.size).then_some(was_wrong)
+        });
+        (image, known.unwrap_or_else(|| entry.wrong_size(&dataset.root).is_some()))
+    };
+    let mut wrong_sizes = vec![None; dataset.images.len()];
+    for (image, is_wrong) in images.par_iter().map(is_wrong).collect::<Vec<_>>() {
+        wrong_sizes[image] = Some(is_wrong);
+    }
+    wrong_sizes
 }

@@ -113,6 +113,7 @@ impl Scorer {
                 stamp,
                 dataset: tick.dataset.clone(),
                 candidates: source.candidates.clone(),
+                is_model: source.detector().is_some(),
                 trained: (0..tick.dataset.images.len()).map(|image| flags.iter().any(|flags| flags[image])).collect(),
                 pairing: source.pairing.clone(),
                 settings: settings.clone(),

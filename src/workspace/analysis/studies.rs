@@ -56,7 +56,7 @@ impl Analysis {
             Settings { nms: results.settings.nms.with_tolerance(0.0), confidence: 0.0, ..results.settings.clone() };
         derived.abandon_unless(&(results.stamp.clone(), settings.clone()));
         study(derived, jobs, results, settings, |results, progress| {
-            Sweep::of(&results.raw_cases(), &results.pairing, &results.settings, progress)
+            Sweep::of(&results.tuning_cases(), &results.pairing, &results.settings, progress)
         })
     }
 
@@ -86,14 +86,13 @@ impl Results {
         let Self { dataset, pairing, settings, images, coverage, .. } = self;
         let evaluation = Evaluation { source, dataset, pairing, settings, images, detections: &detections };
         let mut figures = evaluation.figures(Detail::Errors);
+        figures.notes.extend(coverage.notes());
         if settings.nms.method != Method::Off {
-            figures.sweep = Some(Sweep::of(&self.raw_cases(), pairing, settings, progress)?);
+            figures.notes.extend(coverage.tuning_note());
+            if coverage.can_tune() {
+                figures.sweep = Some(Sweep::of(&self.tuning_cases(), pairing, settings, progress)?);
+            }
         }
-        figures.notes.extend(coverage.training_note());
-        figures.notes.extend(
-            (coverage.waiting > 0)
-                .then(|| format!("Images left out because the model was not run on them: {}.", coverage.waiting)),
-        );
         evaluation.write_report(&figures, &folder, progress)?;
         Ok(folder.join("report.html"))
     }
