@@ -1,7 +1,7 @@
 use egui::Key;
 use lookonce::dataset::Object;
 
-use crate::driver::{Folder, Window};
+use crate::driver::{Folder, Window, labels_of};
 
 /// Each slot's x, y and COCO visibility.
 fn points(object: &Object) -> Vec<(i32, i32, u8)> {
@@ -57,4 +57,34 @@ fn points_move_with_their_box_and_follow_their_names_when_the_template_is_reorde
     let template = &window.dataset().classes[0].landmarks;
     assert_eq!(template.names, ["top_right", "top_left", "bottom_right"]);
     assert_eq!((&template.edges[..], &template.mirror_pairs[..]), (&[(1, 0), (0, 2)][..], &[(1, 0)][..]));
+}
+
+#[test]
+fn a_box_drawn_round_loose_landmarks_of_its_class_joins_them() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = with_corners(&folder);
+    window.click((50, 50)).click((90, 50)).key(Key::Escape).click((250, 50)).key(Key::Escape);
+    window.close();
+    let mut window = folder.open();
+    assert_eq!(window.key(Key::Num2).drag((30, 30), (110, 110)).objects().len(), 3, "a dog takes no cat's points");
+    window.ctrl(Key::Z).key(Key::Num1).drag((30, 30), (110, 110));
+    assert_eq!(window.labels(), [("cat", [30, 30, 110, 110]), ("cat", [250, 50, 250, 50])]);
+    assert_eq!(window.ctrl(Key::Z).objects()[0].rect, None);
+    window.ctrl(Key::Y);
+    window.close();
+    let saved = folder.read();
+    assert_eq!(labels_of(&saved, 0), [("cat", [30, 30, 110, 110]), ("cat", [250, 50, 250, 50])]);
+    assert_eq!(points(&saved.images[0].objects[0])[..2], [(50, 50, 2), (90, 50, 2)]);
+}
+
+#[test]
+fn a_box_gathers_single_points_but_never_two_of_one_name() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = folder.open();
+    window.key(Key::P).click((50, 50)).click((90, 50)).key(Key::W).drag((30, 30), (110, 110));
+    assert_eq!(window.objects().iter().map(points).collect::<Vec<_>>(), [[(50, 50, 2), (90, 50, 2)]]);
+    window.close();
+    let mut window = with_corners(&folder);
+    window.key(Key::D).click((50, 50)).key(Key::Escape).click((90, 50)).key(Key::W).drag((30, 30), (110, 110));
+    assert_eq!(window.labels(), [("cat", [30, 30, 110, 110]), ("cat", [90, 50, 90, 50])]);
 }

@@ -49,6 +49,45 @@ fn a_click_accepts_or_rejects_one_and_a_drag_corrects_one() {
 }
 
 #[test]
+fn a_box_drawn_over_a_proposal_takes_its_class_unless_ctrl_is_held() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = proposing(&folder, &[(0, DOG, 0.9)]);
+    assert_eq!(window.drag((240, 40), (355, 125)).labels(), [("dog", [240, 40, 355, 125])]);
+    assert_eq!(window.ctrl(Key::Z).click((240, 40)).click((355, 125)).labels(), [("dog", [240, 40, 355, 125])]);
+    assert_eq!(window.ctrl(Key::Z).drag((350, 120), (245, 45)).labels(), [("dog", [245, 45, 350, 120])]);
+    window.ctrl(Key::Z).gesture((240, 40), (355, 125), egui::PointerButton::Primary, egui::Modifiers::COMMAND);
+    assert_eq!(window.labels(), [("cat", [240, 40, 355, 125])]);
+    assert_eq!(window.ctrl(Key::Z).drag((270, 70), (300, 100)).labels(), [("cat", [270, 70, 300, 100])]);
+}
+
+#[test]
+fn dragging_a_proposals_corner_accepts_it_with_that_corner_moved() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = proposing(&folder, &[(0, DOG, 0.9)]);
+    let drags = [
+        ((350, 120), (370, 150), [250, 50, 370, 150]),
+        ((250, 50), (270, 60), [270, 60, 350, 120]),
+        ((352, 49), (340, 30), [250, 30, 340, 120]),
+        ((250, 120), (100, 280), [100, 50, 350, 280]),
+    ];
+    for tool in [Key::W, Key::V] {
+        for (from, to, expected) in drags {
+            assert_eq!(window.key(tool).drag(from, to).labels(), [("dog", expected)]);
+            assert!(!window.shows("Accept the proposals"));
+            assert!(window.ctrl(Key::Z).labels().is_empty() && window.shows("Accept the proposals"));
+        }
+    }
+}
+
+#[test]
+fn an_accepted_proposal_joins_the_loose_landmarks_inside_it() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = proposing(&folder, &[(0, CAT, 0.9)]);
+    window.key(Key::P).click((150, 150)).key(Key::Enter);
+    assert_eq!((window.labels(), window.objects()[0].landmarks.len()), (vec![CAT], 1));
+}
+
+#[test]
 fn an_image_stays_unfinished_through_a_reopening_until_its_last_proposal_is_dealt_with() {
     let (folder, detections) = (Folder::labelled([&[], &[]]), [(0, CAT, 0.9), (0, DOG, 0.9)]);
     let mut window = proposing(&folder, &detections);

@@ -1,5 +1,6 @@
 //! Moving, copying, relabelling and deleting objects.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::change_images;
@@ -45,6 +46,60 @@ pub fn set_landmark(object: &mut Object, slot: usize, landmark: Landmark) {
     object.landmarks[slot] = landmark;
 }
 
+/// Adds a boxed object, and returns its position. Loose landmarks of its class that lie mostly inside it join it.
+pub fn add_box(objects: &mut Vec<Object>, new: Object, classes: &[Class]) -> usize {
+    let has_template = classes.get(new.class).is_some_and(|class| !class.landmarks.names.is_empty());
+    let is_inside = |point: &Landmark| new.rect.is_some_and(|rect| rect.contains(point.position));
+    let mut loose = Vec::new();
+    for (position, object) in objects.iter().enumerate() {
+        let inside = placed(object).filter(|(_, point)| is_inside(point)).count();
+        if object.rect.is_none() && object.class == new.class && 2 * inside > placed(object).count() {
+            loose.push((Reverse(inside), position));
+        }
+    }
+    loose.sort_unstable();
+    let Some(&(_, first)) = loose.first() else {
+        objects.push(new);
+        return objects.len() - 1;
+    };
+    // The object that was there stays, with its record and flags. Points that the user placed win over a model's.
+    let mut joined = Object { rect: new.rect, area: None, ..objects[first].clone() };
+    let mut absorbed = Vec::new();
+    for &(_, position) in &loose[1..] {
+        let offset = if has_template { 0 } else { joined.landmarks.len() };
+        // Two of the same point belong to two objects.
+        if placed(&objects[position]).all(|(slot, _)| is_open(&joined, offset + slot)) {
+            for (slot, point) in placed(&objects[position]) {
+                set_landmark(&mut joined, offset + slot, point);
+            }
+            absorbed.push(position);
+        }
+    }
+    for (slot, point) in placed(&new) {
+        if is_open(&joined, slot) {
+            set_landmark(&mut joined, slot, point);
+        }
+    }
+    objects[first] = joined;
+    absorbed.sort_unstable();
+    for &position in absorbed.iter().rev() {
+        objects.remove(position);
+    }
+    first - absorbed.partition_point(|&position| position < first)
+}
+
+/// An object's placed landmarks, with their slots.
+#[doc(hidden)]
+pub fn placed(object: &Object) -> impl Iterator<Item = (usize, Landmark)> {
+    object.landmarks.iter().copied().enumerate().filter(|(_, point)| point.is_placed())
+}
+
+/// Whether an object has no landmark in this slot.
+#[doc(hidden)]
+pub fn is_open(object: &Object, slot: usize) -> bool {
+    object.landmarks.get(slot).is_none_or(|point| !point.is_placed())
+}
+
 /// A new object like `object`, cut down to `bounds`, unless nothing of it lies there.
 #[doc(hidden)]
 pub fn copy_within(object: &Object, bounds: &Rect) -> Option<Object> {
@@ -62,9 +117,8 @@ pub fn copy_within(object: &Object, bounds: &Rect) -> Option<Object> {
 /// Gives an object another class. Its landmarks follow their names if the new template has them all.
 pub fn set_class(object: &mut Object, classes: &[Class], class: ClassIndex) {
     let (old, new) = (&classes[object.class].landmarks, &classes[class].landmarks);
-    let placed = object.landmarks.iter().enumerate().filter(|(_, point)| point.is_placed());
     let new_slot = |slot: usize| new.names.iter().position(|name| Some(name) == old.names.get(slot));
-    let moved: Option<Vec<_>> = placed.map(|(slot, point)| Some((new_slot(slot)?, *point))).collect();
+    let moved: Option<Vec<_>> = placed(object).map(|(slot, point)| Some((new_slot(slot)?, point))).collect();
     if let Some(moved) = moved.filter(|_| old.names != new.names) {
         object.landmarks.clear();
         moved.into_iter().for_each(|(slot, point)| set_landmark(object, slot, point));

@@ -174,6 +174,17 @@ impl Editor {
         self.replace(app, description, objects)
     }
 
+    /// The edit that adds what was drawn or accepted. One box alone is selected, ready to be corrected.
+    pub fn add_boxes(&mut self, app: &AppContext, description: impl Into<String>, new: Vec<Object>) -> Edit {
+        let (mut all, is_one) = (self.entry.objects.clone(), new.len() == 1);
+        for object in new {
+            let position = objects::add_box(&mut all, object, &app.dataset().classes);
+            self.select(is_one.then_some(position));
+        }
+        self.is_chosen = false;
+        self.replace(app, description, all)
+    }
+
     pub fn delete(&mut self, app: &AppContext) {
         // A deleted label must not come back as a proposal.
         let (edit, deleted) = (objects::delete(app.dataset(), &self.addresses()), self.selected().cloned().collect());
@@ -266,12 +277,7 @@ impl Editor {
 
     pub fn accept_all(&mut self, app: &AppContext, choice: &ClassChoice) {
         let objects: Vec<_> = self.proposals(app, choice).into_iter().map(|proposal| proposal.object).collect();
-        let count = objects.len();
-        app.edit(self.add(app, format!("Accept {}", widgets::counted(count, "proposal")), objects));
-        // A single box keeps its handles, ready to be corrected.
-        if count > 1 {
-            self.select([]);
-        }
+        app.edit(self.add_boxes(app, format!("Accept {}", widgets::counted(objects.len(), "proposal")), objects));
     }
 
     /// The selected object and the slot that the landmark tool fills next, unless it has them all.
@@ -287,6 +293,5 @@ pub fn open_slot(app: &AppContext, object: &Object, skipped: &[usize]) -> Option
         0 if object.rect.is_some() => usize::MAX,
         slots => slots,
     };
-    (0..slots)
-        .find(|slot| !skipped.contains(slot) && object.landmarks.get(*slot).is_none_or(|point| !point.is_placed()))
+    (0..slots).find(|slot| !skipped.contains(slot) && objects::is_open(object, *slot))
 }

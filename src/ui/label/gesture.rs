@@ -11,14 +11,12 @@ use crate::geometry::{Point, Rect};
 use crate::ui::canvas::CanvasView;
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
-use crate::workspace::proposals::{Proposal, to_tenths};
+use crate::workspace::proposals::{Proposal, SAME_OBJECT, to_tenths};
 
 /// How far, in screen points, the pointer must go for a press to be a drag.
 const DRAG_FROM: f32 = 4.0;
 /// The same for the second of two clicks, which is often made on the move.
 const REDRAW_FROM: f32 = 14.0;
-
-const CORRECT_PROPOSAL: &str = "Correct proposal";
 
 #[derive(Clone, Default, PartialEq)]
 pub enum Gesture {
@@ -43,9 +41,25 @@ pub struct Press {
 pub enum Draft {
     /// A new label, and what to call the step.
     New(Object, &'static str),
+    /// A new label in place of a proposal, which is the second.
+    Corrected(Object, Object),
     /// All of the image's objects, some of them changed.
     Changed(Vec<Object>, &'static str),
     Marquee(Rect),
+}
+
+impl Draft {
+    fn corrected(proposal: &Proposal, rect: Rect) -> Self {
+        Self::Corrected(Object { rect: Some(rect), ..proposal.object.clone() }, proposal.object.clone())
+    }
+
+    /// The label that it would add.
+    pub fn new_object(&self) -> Option<&Object> {
+        match self {
+            Self::New(object, _) | Self::Corrected(object, _) => Some(object),
+            Self::Changed(..) | Self::Marquee(_) => None,
+        }
+    }
 }
 
 /// What one frame's pointer handling works with.
@@ -67,16 +81,28 @@ impl Scene<'_> {
         self.inside(Point::new(point.x.round(), point.y.round()))
     }
 
-    fn new_box(&self, from: Point, to: Point) -> Draft {
+    fn between(&self, from: Point, to: Point) -> Rect {
         let (from, to) = (self.snapped(from), self.snapped(to));
-        Draft::New(Object::boxed(self.choice.armed().unwrap_or(0), Rect::new(from.x, from.y, to.x, to.y)), "Draw box")
+        Rect::new(from.x, from.y, to.x, to.y)
+    }
+
+    /// A box drawn over a proposal corrects it, unless Ctrl is held.
+    fn new_box(&self, from: Point, to: Point) -> Draft {
+        let (rect, is_plain) = (self.between(from, to), self.view.response.ctx.input(|input| input.modifiers.command));
+        let overlaps = self.proposals.iter().map(|proposal| (proposal, proposal.rect.iou(&rect)));
+        match overlaps.max_by(|a, b| a.1.total_cmp(&b.1)) {
+            Some((proposal, iou)) if iou >= SAME_OBJECT && !is_plain => Draft::corrected(proposal, rect),
+            _ => Draft::New(Object::boxed(self.choice.armed().unwrap_or(0), rect), "Draw box"),
+        }
     }
 }
 
 impl Editor {
     /// Acts on the pointer and paints the labels. Returns an object that was made before there was any class for it.
     pub fn interact(&mut self, view: &CanvasView, app: &AppContext, choice: &ClassChoice) -> Option<Object> {
-        self.size = Some(view.size);
+        if self.size.replace(view.size) != Some(view.size) {
+            self.gesture = Gesture::None;
+        }
         let scene = Scene { view, app, choice, proposals: self.proposals(app, choice) };
         let response = &view.response;
         let (pressed, released, is_down, position, modifiers) = response.ctx.input(|input| {
@@ -116,7 +142,7 @@ impl Editor {
                 draft = self.click(&scene, &press);
             }
             match &draft {
-                Some(Draft::New(object, _)) if !is_sound(object) => draft = None,
+                Some(found) if !found.new_object().is_none_or(is_sound) => draft = None,
                 Some(Draft::New(object, _)) if released && choice.armed().is_none() => unclassed = Some(object.clone()),
                 Some(draft) if released => self.commit(&scene, draft, &press),
                 _ => {}
@@ -158,14 +184,19 @@ impl Editor {
                 let rect = object.rect.map(|rect| handle.dragged(&rect, scene.snapped(pointer)));
                 rect.into_iter().filter(|rect| rect.area() > 0.0).for_each(|rect| objects::set_rect(object, rect));
             }),
-            (Some(Target::ProposalHandle(Proposal { object, rect, .. }, handle)), _) => Draft::New(
-                Object { rect: Some(handle.dragged(&rect, scene.snapped(pointer))), ..object },
-                CORRECT_PROPOSAL,
-            ),
-            (Some(Target::Proposal(Proposal { mut object, rect, .. })), Tool::Select) => {
+            (Some(Target::ProposalHandle(proposal, handle)), tool) => {
+                // Redrawing a proposal also starts at its corner. Whichever box is more like it is the one meant.
+                let (moved, redrawn) =
+                    (handle.dragged(&proposal.rect, scene.snapped(pointer)), scene.between(origin, pointer));
+                let is_redrawn =
+                    tool == Tool::Box && handle.is_corner() && redrawn.iou(&proposal.rect) > moved.iou(&proposal.rect);
+                Draft::corrected(&proposal, if is_redrawn { redrawn } else { moved })
+            }
+            (Some(Target::Proposal(Proposal { object: proposed, rect, .. })), Tool::Select) => {
+                let mut object = proposed.clone();
                 let (dx, dy) = objects::shift_within(&rect, &scene.view.size.into(), dx, dy);
                 objects::shift(&mut object, dx, dy);
-                Draft::New(object, CORRECT_PROPOSAL)
+                Draft::Corrected(object, proposed)
             }
             (Some(Target::Object(object)), tool)
                 if tool == Tool::Select || self.is_chosen && self.selection.contains(&object) =>
@@ -279,12 +310,13 @@ impl Editor {
         let app = scene.app;
         match draft {
             Draft::New(object, description) => {
-                let corrected =
-                    press.target.as_ref().and_then(Target::proposal).filter(|_| *description == CORRECT_PROPOSAL);
-                let rejected = corrected.iter().map(|proposal| proposal.object.clone()).collect();
                 let skipped = (0..object.landmarks.len()).filter(|&slot| !object.landmarks[slot].is_placed()).collect();
-                app.send(Command::RejectingEdit(self.add(app, *description, vec![object.clone()]), rejected));
+                app.edit(self.add_boxes(app, *description, vec![object.clone()]));
                 self.skipped = skipped;
+            }
+            Draft::Corrected(object, proposed) => {
+                let edit = self.add_boxes(app, "Correct proposal", vec![object.clone()]);
+                app.send(Command::RejectingEdit(edit, vec![proposed.clone()]));
             }
             Draft::Changed(objects, description) => app.edit(self.replace(app, *description, objects.clone())),
             Draft::Marquee(area) => {

@@ -24,14 +24,14 @@ impl Editor {
             let is_selected = self.selection.contains(&position);
             self.paint_object(scene, &objects[position], is_selected, pointed_at == Some(position));
         }
-        let new = if let Some(Draft::New(object, _)) = draft { Some(object) } else { None };
+        let new = draft.and_then(Draft::new_object);
         self.paint_proposals(scene, target, new);
         let has_handles = self.tool != Tool::Landmarks && self.selection.len() == 1 && new.is_none();
         for rect in self.selection.iter().filter_map(|&object| objects.get(object)?.rect).filter(|_| has_handles) {
-            paint_handles(scene.view, &rect, Handle::CORNERS.into_iter().chain(Handle::EDGES));
+            paint_handles(scene.view, &rect);
         }
         match draft {
-            Some(Draft::New(object, _)) => self.paint_object(scene, object, true, false),
+            Some(Draft::New(object, _) | Draft::Corrected(object, _)) => self.paint_object(scene, object, true, false),
             Some(Draft::Marquee(area)) => {
                 scene.view.fill(area, theme::DARK.accent.gamma_multiply(0.15));
                 scene.view.outline(area, (1.0, theme::DARK.accent), Line::Dotted);
@@ -75,7 +75,7 @@ impl Editor {
                 view.dark_tag(&proposal.rect, format!("{}? {:.2}", classes[class].name, proposal.score), color);
             }
             if is_pointed_at {
-                paint_handles(view, &proposal.rect, Handle::EDGES);
+                paint_handles(view, &proposal.rect);
             }
         }
     }
@@ -123,7 +123,7 @@ impl Editor {
         let Some(pointer) = view.pointer().filter(|_| !is_panning) else { return };
         view.response.ctx.set_cursor_icon(cursor);
         let armed = scene.choice.armed();
-        let is_drawing = matches!(draft, None | Some(Draft::New(..))) && self.tool == Tool::Box;
+        let is_drawing = draft.is_none_or(|draft| draft.new_object().is_some()) && self.tool == Tool::Box;
         if is_drawing
             && matches!(cursor, CursorIcon::Crosshair | CursorIcon::PointingHand)
             && !self.settings.hides_crosshair
@@ -132,9 +132,13 @@ impl Editor {
         }
         let point_name = |class: usize, slot| classes.get(class).map(|class| class.landmarks.name(slot));
         let note = match (target, draft) {
-            (_, Some(Draft::New(Object { rect: Some(rect), .. }, _))) => {
-                Some(format!("{:.0} × {:.0}", rect.width(), rect.height()))
-            }
+            (
+                _,
+                Some(
+                    Draft::New(Object { rect: Some(rect), .. }, _)
+                    | Draft::Corrected(Object { rect: Some(rect), .. }, _),
+                ),
+            ) => Some(format!("{:.0} × {:.0}", rect.width(), rect.height())),
             (Some(Target::Landmark { object, slot }), _) => point_name(self.entry.objects[*object].class, *slot),
             (_, None) if self.tool == Tool::Landmarks => match self.landmark_destination(scene, pointer) {
                 Some((object, slot)) => {
@@ -168,10 +172,10 @@ fn paint_crosshair(view: &CanvasView, point: Point, color: Color32) {
     }
 }
 
-fn paint_handles(view: &CanvasView, rect: &Rect, handles: impl IntoIterator<Item = Handle>) {
+fn paint_handles(view: &CanvasView, rect: &Rect) {
     let rect = view.rect_to_screen(rect);
     let side = (rect.size().min_elem() / 4.0).clamp(3.0, 7.0);
-    for handle in handles {
+    for handle in Handle::ALL {
         let square = egui::Rect::from_center_size(handle.position(rect), Vec2::splat(side));
         view.painter.rect(square, 1, Color32::WHITE, (1.0, Color32::BLACK), StrokeKind::Outside);
     }

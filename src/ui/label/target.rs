@@ -25,8 +25,12 @@ pub enum Target {
 pub struct Handle(i8, i8);
 
 impl Handle {
-    pub const CORNERS: [Self; 4] = [Self(-1, -1), Self(1, -1), Self(1, 1), Self(-1, 1)];
-    pub const EDGES: [Self; 4] = [Self(0, -1), Self(1, 0), Self(0, 1), Self(-1, 0)];
+    pub const ALL: [Self; 8] =
+        [Self(-1, -1), Self(1, -1), Self(1, 1), Self(-1, 1), Self(0, -1), Self(1, 0), Self(0, 1), Self(-1, 0)];
+
+    pub fn is_corner(self) -> bool {
+        self.0 != 0 && self.1 != 0
+    }
 
     pub fn position(self, rect: egui::Rect) -> Pos2 {
         rect.center() + rect.size() / 2.0 * egui::vec2(self.0.into(), self.1.into())
@@ -67,7 +71,7 @@ impl Handle {
         let reach = (REACH * 0.7).min(rect.size().min_elem() / 3.0);
         let side = |at: f32, low: f32, high: f32| i8::from(at > high - reach) - i8::from(at < low + reach);
         let edge = Self(side(pointer.x, rect.left(), rect.right()), side(pointer.y, rect.top(), rect.bottom()));
-        Self::near(Self::CORNERS, rect, pointer)
+        Self::near(Self::ALL.into_iter().filter(|handle| handle.is_corner()), rect, pointer)
             .or((edge != Self(0, 0) && rect.expand(reach).contains(pointer)).then_some(edge))
     }
 }
@@ -121,31 +125,28 @@ impl Editor {
             let rect = view.rect_to_screen(&self.entry.objects[object].rect?);
             let handle = match self.is_chosen || self.tool == Tool::Select {
                 true => Handle::along(rect, pointer),
-                false => Handle::near(Handle::CORNERS.into_iter().chain(Handle::EDGES), rect, pointer),
+                false => Handle::near(Handle::ALL, rect, pointer),
             };
             Some(Target::Handle(object, handle?))
         });
         let chosen = stack.iter().find(|(object, _)| self.is_chosen && self.selection.contains(object));
-        let proposal = proposals
+        let mut in_front: Vec<_> =
+            proposals.iter().filter(|proposal| top.is_none_or(|(_, area)| proposal.rect.area() < area)).collect();
+        in_front.sort_by(|a, b| a.rect.area().total_cmp(&b.rect.area()));
+        let proposal_handle = proposals.iter().find_map(|proposal| {
+            let rect = view.rect_to_screen(&proposal.rect);
+            let handle = match self.tool == Tool::Select {
+                true => Handle::along(rect, pointer).filter(|_| in_front.contains(&proposal)),
+                false => Handle::near(Handle::ALL, rect, pointer),
+            };
+            Some(Target::ProposalHandle(proposal.clone(), handle?))
+        });
+        let proposal = in_front
             .iter()
-            .filter(|proposal| view.rect_to_screen(&proposal.rect).expand(REACH / 2.0).contains(pointer))
-            .min_by(|a, b| a.rect.area().total_cmp(&b.rect.area()))
-            .filter(|proposal| top.is_none_or(|(_, area)| proposal.rect.area() < area))
-            .map(|proposal| {
-                // A proposal's corners stay free, because redrawing it starts there.
-                let rect = view.rect_to_screen(&proposal.rect);
-                let handle = if self.tool == Tool::Select {
-                    Handle::along(rect, pointer)
-                } else {
-                    Handle::near(Handle::EDGES, rect, pointer)
-                };
-                handle.map_or_else(
-                    || Target::Proposal(proposal.clone()),
-                    |handle| Target::ProposalHandle(proposal.clone(), handle),
-                )
-            });
+            .find(|proposal| view.rect_to_screen(&proposal.rect).expand(REACH / 2.0).contains(pointer))
+            .map(|&proposal| Target::Proposal(proposal.clone()));
         let object = |found: Option<&(usize, f64)>| found.map(|&(object, _)| Target::Object(object));
-        handle.or(object(chosen)).or(proposal).or(object(top.as_ref()))
+        handle.or(object(chosen)).or(proposal_handle).or(proposal).or(object(top.as_ref()))
     }
 
     fn landmark_at(&self, view: &CanvasView, choice: &ClassChoice, pointer: Pos2) -> Option<Target> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::propose;
+use crate::dataset::editing::objects::add_box;
 use crate::dataset::{Change, Dataset, Detection, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use crate::detect::pairing::Pairing;
 
@@ -72,7 +73,9 @@ impl Outlook {
             let proposals = propose(&detections, least_score, &size.into(), taken);
             let count = proposals.len();
             let mut entry = ImageEntry { size: Some(size), state: LabelState::Labelled, ..ImageEntry::clone(old) };
-            entry.objects.extend(proposals.into_iter().map(|proposal| proposal.object));
+            for proposal in proposals {
+                add_box(&mut entry.objects, proposal.object, &self.dataset.classes);
+            }
             (count > 0).then(|| (Change::Image(image, Arc::new(entry)), count))
         };
         let (changes, counts): (Vec<_>, Vec<usize>) = self.detections(is_open).filter_map(accept).unzip();
