@@ -81,7 +81,7 @@ impl App {
     pub(super) fn preload(&mut self) {
         self.workspace.wait_for_listing(Duration::from_millis(10));
         if let Some(image) = self.workspace.current() {
-            self.parts.canvas.preload(self.workspace.dataset().image_path(image));
+            self.parts.canvas.preload(self.workspace.photo(image));
         }
     }
 
@@ -140,7 +140,7 @@ impl App {
             }
             Command::Reveal(image, rect) => {
                 self.workspace.go_to(image);
-                self.parts.canvas.reveal(&self.workspace.dataset().image_path(image), rect);
+                self.parts.canvas.reveal(&self.workspace.photo(image), rect);
             }
             Command::SelectObject(image, object) => {
                 self.workspace.go_to(image);
@@ -241,12 +241,15 @@ impl eframe::App for App {
         self.trickle.admit(ctx, input);
     }
 
-    fn logic(&mut self, _ctx: &Context, _frame: &mut eframe::Frame) {
+    fn logic(&mut self, ctx: &Context, _frame: &mut eframe::Frame) {
+        if ctx.input(|input| input.events.contains(&egui::Event::WindowFocused(true))) {
+            self.workspace.photos.look_at_all();
+        }
         self.workspace.poll();
     }
 
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
-        self.thumbnails.begin_frame();
+        self.thumbnails.begin_frame(&self.workspace.photos.versions);
         self.parts.browser.refresh(&self.workspace);
         self.parts.label.follow(&self.workspace);
         self.welcome_dataset();

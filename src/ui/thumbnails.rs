@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use egui::{Color32, ColorImage, Context, TextureHandle, TextureOptions, Ui, pos2};
@@ -14,7 +14,7 @@ use super::{Icon, theme};
 use crate::Result;
 use crate::geometry::{PixelSize, Rect, Size, Transform};
 use crate::imaging::{self, Picture, Resampling};
-use crate::workspace::{Jobs, OnDemand};
+use crate::workspace::{Jobs, OnDemand, Photo, PhotoVersions};
 
 const BUDGET_BYTES: usize = 32 << 20;
 /// Each may hold a whole decoded photo.
@@ -31,11 +31,12 @@ pub struct Thumbnails {
     made: RefCell<LruCache<Request, Option<Thumbnail>>>,
     missing: RefCell<Vec<Request>>,
     bytes: usize,
+    versions: PhotoVersions,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Request {
-    path: PathBuf,
+    photo: Photo,
     /// Corners, in whole pixels.
     crop: Option<[i64; 4]>,
     side: u32,
@@ -59,7 +60,7 @@ impl Thumbnails {
         };
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let (workers, made) = ((0..cores.min(MOST_WORKERS)).map(worker).collect(), RefCell::new(LruCache::unbounded()));
-        Self { workers, made, missing: RefCell::default(), bytes: 0 }
+        Self { workers, made, missing: RefCell::default(), bytes: 0, versions: PhotoVersions::default() }
     }
 
     /// Paints the image at `path`, or its part `crop`, as large as fits `place`.
@@ -73,7 +74,7 @@ impl Thumbnails {
         let side = ((place.size().max_elem() * ui.pixels_per_point()) as u32).max(1).next_multiple_of(SIZE_STEP);
         let crop =
             crop.map(|crop| [crop.x1.floor(), crop.y1.floor(), crop.x2.ceil(), crop.y2.ceil()].map(|at| at as i64));
-        let request = Request { path: path.to_owned(), crop, side };
+        let request = Request { photo: self.versions.at(path), crop, side };
         let mark = |icon: Icon| {
             let font = egui::FontId::proportional(15.0);
             painter.text(place.center(), egui::Align2::CENTER_CENTER, icon.unicode(), font, colors.warning);
@@ -96,7 +97,8 @@ impl Thumbnails {
         None
     }
 
-    pub(super) fn begin_frame(&mut self) {
+    pub(super) fn begin_frame(&mut self, versions: &PhotoVersions) {
+        self.versions = versions.clone();
         let made = self.made.get_mut();
         let bytes = |thumbnail: &Option<Thumbnail>| 256 + thumbnail.as_ref().map_or(0, |made| made.texture.byte_size());
         for (request, thumbnail) in self.workers.iter().flat_map(OnDemand::collect) {
@@ -115,7 +117,7 @@ impl Thumbnails {
     pub(super) fn end_frame(&mut self, hold_back: bool) {
         let mut shares = vec![Vec::new(); self.workers.len()];
         for request in self.missing.take().into_iter().filter(|_| !hold_back) {
-            shares[FxBuildHasher.hash_one(&request.path) as usize % self.workers.len()].push(request);
+            shares[FxBuildHasher.hash_one(&request.photo) as usize % self.workers.len()].push(request);
         }
         self.workers.iter().zip(shares).for_each(|(worker, share)| worker.want(share));
     }
@@ -126,7 +128,7 @@ impl Thumbnails {
 }
 
 /// `last` is the picture that the previous thumbnail came from: neighbouring crops mostly share one.
-fn make(ctx: &Context, request: &Request, last: &mut Option<(PathBuf, Picture)>) -> Result<Thumbnail> {
+fn make(ctx: &Context, request: &Request, last: &mut Option<(Photo, Picture)>) -> Result<Thumbnail> {
     let region = |full: PixelSize| match request.crop.map(|corners| corners.map(|at| at as f64)) {
         Some([x1, y1, x2, y2]) => {
             // A crop that hangs over the edge slides in, and so keeps its shape.
@@ -143,10 +145,12 @@ fn make(ctx: &Context, request: &Request, last: &mut Option<(PathBuf, Picture)>)
     };
     let needed = |full: PixelSize| scaled(full.into(), scale(full).min(1.0));
     let picture = match last.take() {
-        Some((path, picture)) if path == request.path && picture.pixels.width() >= needed(picture.full_size).width => {
+        Some((photo, picture))
+            if photo == request.photo && picture.pixels.width() >= needed(picture.full_size).width =>
+        {
             picture
         }
-        _ => imaging::load_at_least(&request.path, needed)?,
+        _ => imaging::load_at_least(&request.photo.path, needed)?,
     };
     let (full, decoded) = (picture.full_size, PixelSize::from(picture.pixels.dimensions()));
     let source = Transform::between(&full.into(), &decoded.into()).rect(&region(full));
@@ -154,7 +158,7 @@ fn make(ctx: &Context, request: &Request, last: &mut Option<(PathBuf, Picture)>)
         imaging::resize_region(&picture.pixels, &source, scaled(region(full).size(), scale(full)), Resampling::Smooth);
     let damaged = picture.damage.is_some();
     if request.crop.is_some() && picture.pixels.len() <= BUDGET_BYTES * 2 {
-        *last = Some((request.path.clone(), picture));
+        *last = Some((request.photo.clone(), picture));
     }
     Ok(Thumbnail { texture: upload(ctx, &pixels, TextureOptions::LINEAR), region: region(full), damaged })
 }

@@ -13,6 +13,7 @@ mod jobs;
 mod messages;
 mod on_demand;
 mod opening;
+mod photos;
 
 pub use checks::Checks;
 pub use history::History;
@@ -20,6 +21,7 @@ pub use jobs::{Job, Jobs, Outbox, RunningJob};
 pub use messages::{Level, Message, Messages};
 pub use on_demand::OnDemand;
 pub use opening::Source;
+pub use photos::{Photo, PhotoVersions, Photos};
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -36,6 +38,7 @@ pub struct Workspace {
     pub training: training::Training,
     pub proposals: proposals::Proposals,
     pub checks: Checks,
+    pub photos: Photos,
     source: Option<Source>,
     opening: Option<opening::Opening>,
     refused: Option<(Refusal, Edit)>,
@@ -69,6 +72,7 @@ impl Workspace {
     /// A workspace with nothing open.
     pub fn new(jobs: Jobs, cache_folder: PathBuf) -> Self {
         Self {
+            photos: Photos::new(&Dataset::default(), 0, &jobs),
             jobs,
             messages: Messages::default(),
             analysis: analysis::Analysis::default(),
@@ -129,6 +133,11 @@ impl Workspace {
         self.dataset.images.get(self.current)
     }
 
+    /// The key for whatever is made from an image's pixels.
+    pub fn photo(&self, image: ImageIndex) -> Photo {
+        self.photos.versions.at(&self.dataset.image_path(image))
+    }
+
     pub fn go_to(&mut self, image: ImageIndex) {
         if image < self.dataset.images.len() {
             self.current = image;
@@ -149,6 +158,7 @@ impl Workspace {
         (self.history, self.completeness) = Default::default();
         self.current = 0;
         self.generation += 1;
+        self.photos = Photos::new(&self.dataset, self.generation, &self.jobs);
         self.note_change();
     }
 
@@ -163,7 +173,19 @@ impl Workspace {
     /// Collects what background jobs have finished and starts what is due. Called once a frame.
     pub fn poll(&mut self) {
         self.poll_opening();
+        self.follow_photos();
         self.follow_edits();
+    }
+
+    /// Drops what the models and the user have said of photos that have since changed on disk.
+    fn follow_photos(&mut self) {
+        let Some(current) = self.current().filter(|_| !self.is_opening()) else { return };
+        let changed = self.photos.poll(&self.dataset, current, &self.jobs);
+        if !changed.is_empty() {
+            self.analysis.main.forget(&changed);
+            self.analysis.second.forget(&changed);
+            self.proposals.forget(&changed);
+        }
     }
 
     /// The part of [`poll`](Self::poll) that leaves the dataset as it is, and so is safe in the middle of a frame.

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "gui")]
 
+mod changed_photos;
 mod classes;
 mod comfort;
 mod drawing;

@@ -7,7 +7,6 @@ mod view;
 
 pub use view::{CanvasView, Line, from_egui, to_egui};
 
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use egui::emath::GuiRounding;
@@ -20,7 +19,7 @@ use super::part::{AppContext, Part};
 use super::{Icon, theme, widgets};
 use crate::dataset::ImageIndex;
 use crate::geometry::{PixelSize, Rect, Transform};
-use crate::workspace::{Jobs, Level};
+use crate::workspace::{Jobs, Level, Photo};
 use camera::{Camera, Stage, pixels_in};
 use pictures::{Adjustment, Pictures, Request, Sheet};
 
@@ -45,7 +44,7 @@ pub struct Canvas {
     camera: Camera,
     adjustment: Adjustment,
     /// The image that `camera` is set for, and since when.
-    subject: Option<(PathBuf, Instant)>,
+    subject: Option<(Photo, Instant)>,
     /// Where the image was last drawn.
     stage: Option<Stage>,
     /// The images that the user is likely to go to next.
@@ -80,13 +79,12 @@ impl Canvas {
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Canvas"));
         let painter = ui.painter_at(area);
         let image = app.workspace.current()?;
-        let paths: Vec<_> =
-            [image].iter().chain(&self.upcoming).map(|&image| app.dataset().image_path(image)).collect();
-        self.turn_to(&paths[0]);
-        self.pictures.collect(&paths);
+        let photos: Vec<_> = [image].iter().chain(&self.upcoming).map(|&image| app.workspace.photo(image)).collect();
+        self.turn_to(&photos[0]);
+        self.pictures.collect(&photos);
 
         let (inside, pixels_per_point) = (area.shrink(MARGIN.min(area.size().min_elem() / 4.0)), ui.pixels_per_point());
-        let overview = self.pictures.overview(&paths[0]);
+        let overview = self.pictures.overview(&photos[0]);
         let sheet = overview.and_then(|sheet| sheet.as_ref().ok());
         // An image that cannot be decoded still shows its labels, where their file tells its size.
         let size = sheet.map(|sheet| sheet.full_size).or(overview.and(app.dataset().images[image].size));
@@ -114,13 +112,13 @@ impl Canvas {
             Some(Ok(Sheet { damage: Some(damage), .. })) => banner_ui(ui, inside, format!("Damaged image: {damage}")),
             _ => {}
         }
-        self.request(ui, paths, pixels_in(inside, pixels_per_point), detail);
+        self.request(ui, photos, pixels_in(inside, pixels_per_point), detail);
         result
     }
 
-    fn turn_to(&mut self, path: &Path) {
-        if self.subject.as_ref().is_none_or(|(subject, _)| subject != path) {
-            self.subject = Some((path.to_owned(), Instant::now()));
+    fn turn_to(&mut self, photo: &Photo) {
+        if self.subject.as_ref().is_none_or(|(subject, _)| subject != photo) {
+            self.subject = Some((photo.clone(), Instant::now()));
             self.camera = Camera::Fit;
         }
     }
@@ -157,30 +155,30 @@ impl Canvas {
         })
     }
 
-    fn request(&self, ctx: &Context, mut paths: Vec<PathBuf>, bounds: PixelSize, detail: Option<pictures::Part>) {
+    fn request(&self, ctx: &Context, mut photos: Vec<Photo>, bounds: PixelSize, detail: Option<pictures::Part>) {
         let shown_for = self.subject.as_ref().map_or(Duration::ZERO, |(_, since)| since.elapsed());
-        if shown_for < PREFETCH_DELAY && paths.len() > 1 {
-            paths.truncate(1);
+        if shown_for < PREFETCH_DELAY && photos.len() > 1 {
+            photos.truncate(1);
             ctx.request_repaint_after(PREFETCH_DELAY - shown_for);
         }
-        let request = |path: &PathBuf, part| Request { path: path.clone(), adjustment: self.adjustment, part };
+        let request = |photo: &Photo, part| Request { photo: photo.clone(), adjustment: self.adjustment, part };
         let mut requests: Vec<_> =
-            paths.iter().map(|path| request(path, pictures::Part::Overview { bounds })).collect();
+            photos.iter().map(|photo| request(photo, pictures::Part::Overview { bounds })).collect();
         if let Some(detail) = detail {
-            requests.insert(0, request(&paths[0], detail));
+            requests.insert(0, request(&photos[0], detail));
         }
         self.pictures.want(requests);
     }
 
     /// Decodes an image at a likely size, to be shown until the exact one is ready.
-    pub(super) fn preload(&self, path: PathBuf) {
+    pub(super) fn preload(&self, photo: Photo) {
         let part = pictures::Part::Overview { bounds: PixelSize::new(1000, 750) };
-        self.pictures.want([Request { path, adjustment: self.adjustment, part }]);
+        self.pictures.want([Request { photo, adjustment: self.adjustment, part }]);
     }
 
-    /// Zooms to a part of the image at `path`, which is on screen or about to be.
-    pub(super) fn reveal(&mut self, path: &Path, rect: Rect) {
-        self.turn_to(path);
+    /// Zooms to a part of a photo that is on screen or about to be.
+    pub(super) fn reveal(&mut self, photo: &Photo, rect: Rect) {
+        self.turn_to(photo);
         self.camera = Camera::Reveal(rect);
     }
 

@@ -3,8 +3,6 @@
 //! No texture is larger than the canvas, whatever the image's size: an *overview* shows the whole image as it fits, and
 //! a *detail* the part on screen when zoomed in.
 
-use std::path::{Path, PathBuf};
-
 use egui::{Context, TextureHandle, TextureOptions};
 use image::RgbImage;
 
@@ -12,7 +10,7 @@ use crate::Result;
 use crate::geometry::{PixelSize, Rect};
 use crate::imaging::{self, Picture, Resampling};
 use crate::ui::thumbnails::upload;
-use crate::workspace::{Jobs, OnDemand};
+use crate::workspace::{Jobs, OnDemand, Photo};
 
 /// Brightness and contrast, each from -1 to 1. They change the view only.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -23,7 +21,7 @@ pub struct Adjustment {
 
 #[derive(Clone, PartialEq)]
 pub struct Request {
-    pub path: PathBuf,
+    pub photo: Photo,
     pub adjustment: Adjustment,
     pub part: Part,
 }
@@ -55,19 +53,19 @@ impl Pictures {
         Self { worker, overviews: Vec::new(), detail: None }
     }
 
-    /// Takes in what has been decoded, and lets go of every image but those at `keep`.
-    pub fn collect(&mut self, keep: &[PathBuf]) {
+    /// Takes in what has been decoded, and lets go of every image but those in `keep`.
+    pub fn collect(&mut self, keep: &[Photo]) {
         for (request, sheet) in self.worker.collect() {
             match (request.part, sheet) {
                 (Part::Detail { .. }, Ok(sheet)) => self.detail = Some((request, sheet)),
                 (_, sheet) => {
-                    self.overviews.retain(|(held, _)| held.path != request.path);
+                    self.overviews.retain(|(held, _)| held.photo != request.photo);
                     self.overviews.push((request, sheet));
                 }
             }
         }
-        self.overviews.retain(|(held, _)| keep.contains(&held.path));
-        self.detail.take_if(|(held, _)| keep.first() != Some(&held.path));
+        self.overviews.retain(|(held, _)| keep.contains(&held.photo));
+        self.detail.take_if(|(held, _)| keep.first() != Some(&held.photo));
     }
 
     /// Has those of `requests` decoded that are not held, in order.
@@ -85,12 +83,12 @@ impl Pictures {
             _ => false,
         };
         self.detail.as_ref().is_some_and(|(held, _)| held == request)
-            || self.overviews.iter().any(|(held, sheet)| held.path == request.path && answers(held, sheet))
+            || self.overviews.iter().any(|(held, sheet)| held.photo == request.photo && answers(held, sheet))
     }
 
     /// The latest overview, which may have been made for another canvas size.
-    pub fn overview(&self, path: &Path) -> Option<&Result<Sheet>> {
-        self.overviews.iter().find(|(held, _)| held.path == path).map(|(_, sheet)| sheet)
+    pub fn overview(&self, photo: &Photo) -> Option<&Result<Sheet>> {
+        self.overviews.iter().find(|(held, _)| held.photo == *photo).map(|(_, sheet)| sheet)
     }
 
     /// The latest detail of the image on screen, and the region that it shows.
@@ -107,14 +105,14 @@ impl Pictures {
 }
 
 /// `whole` keeps the full-size pixels for as long as the user is zooming about in one image.
-fn make(ctx: &Context, request: &Request, whole: &mut Option<(PathBuf, Picture)>) -> Result<Sheet> {
-    whole.take_if(|(path, _)| *path != request.path);
+fn make(ctx: &Context, request: &Request, whole: &mut Option<(Photo, Picture)>) -> Result<Sheet> {
+    whole.take_if(|(photo, _)| *photo != request.photo);
     let (Picture { mut pixels, full_size, damage }, options) = match request.part {
-        Part::Overview { bounds } => (imaging::load_within(&request.path, bounds)?, TextureOptions::LINEAR),
+        Part::Overview { bounds } => (imaging::load_within(&request.photo.path, bounds)?, TextureOptions::LINEAR),
         Part::Detail { region, size, crisp } => {
             let (_, picture) = match whole {
                 Some(whole) => whole,
-                None => whole.insert((request.path.clone(), imaging::load(&request.path)?)),
+                None => whole.insert((request.photo.clone(), imaging::load(&request.photo.path)?)),
             };
             let pixels = imaging::resize_region(&picture.pixels, &region, size, Resampling::Smooth);
             let options = if crisp { TextureOptions::NEAREST } else { TextureOptions::LINEAR };

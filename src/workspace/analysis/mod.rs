@@ -7,6 +7,7 @@ mod cache;
 mod command_line;
 mod correction;
 mod derived;
+mod forgetting;
 mod gallery;
 mod pass;
 mod results;

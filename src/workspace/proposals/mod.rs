@@ -145,6 +145,14 @@ impl Proposals {
         self.rejected.insert(image, objects).unwrap_or_default()
     }
 
+    /// Starts over on images whose photos have changed.
+    pub(super) fn forget(&mut self, images: &[ImageIndex]) {
+        self.visit.take_if(|visit| images.contains(&visit.image));
+        for image in images {
+            self.rejected.remove(image);
+        }
+    }
+
     /// While `retraining`, a new model does not change the proposals that the user has begun to work through.
     pub(super) fn poll(&mut self, tick: &Tick, analysis: &Analysis, retraining: bool) {
         if self.generation != tick.generation {

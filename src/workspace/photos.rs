@@ -1,0 +1,126 @@
+//! Notices photos that change on disk while their dataset is open.
+
+use std::collections::HashMap;
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant, SystemTime};
+
+use parking_lot::Mutex;
+
+use super::{Job, Jobs, Outbox};
+use crate::dataset::{Dataset, ImageIndex};
+
+/// How often the photo on screen is looked at while the window is in use. An idle window looks at nothing.
+const LOOK_INTERVAL: Duration = Duration::from_secs(1);
+
+/// A photo's file as it was last seen. Whatever is made from its pixels is kept under this key.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Photo {
+    pub path: PathBuf,
+    version: (u64, u64),
+}
+
+/// Tells the current [`Photo`] for a path. Cloning is cheap.
+#[derive(Clone, Default)]
+pub struct PhotoVersions {
+    generation: u64,
+    changes: Arc<HashMap<PathBuf, u64>>,
+}
+
+impl PhotoVersions {
+    pub fn at(&self, path: &Path) -> Photo {
+        Photo { path: path.to_owned(), version: (self.generation, self.changes.get(path).copied().unwrap_or(0)) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum FileState {
+    NotSeen,
+    Missing,
+    Seen { length: u64, modified: SystemTime },
+}
+
+pub struct Photos {
+    pub versions: PhotoVersions,
+    states: Arc<Mutex<Vec<FileState>>>,
+    opened_at: SystemTime,
+    changed: (Outbox<ImageIndex>, Receiver<ImageIndex>),
+    is_sweep_due: bool,
+    sweep: Option<Job<()>>,
+    last_look: Option<(ImageIndex, Instant)>,
+}
+
+impl Photos {
+    pub(super) fn new(dataset: &Dataset, generation: u64, jobs: &Jobs) -> Self {
+        Self {
+            versions: PhotoVersions { generation, changes: Arc::default() },
+            states: Arc::new(Mutex::new(vec![FileState::NotSeen; dataset.images.len()])),
+            opened_at: SystemTime::now(),
+            changed: jobs.channel(),
+            is_sweep_due: true,
+            sweep: None,
+            last_look: None,
+        }
+    }
+
+    /// Has every photo looked at, the one on screen first.
+    pub fn look_at_all(&mut self) {
+        (self.is_sweep_due, self.last_look) = (true, None);
+    }
+
+    /// Starts the looks that are due, and returns the photos that were found changed.
+    pub(super) fn poll(&mut self, dataset: &Dataset, current: ImageIndex, jobs: &Jobs) -> Vec<ImageIndex> {
+        let is_recent = self.last_look.is_some_and(|(image, at)| image == current && at.elapsed() < LOOK_INTERVAL);
+        if !is_recent {
+            // Unclaimed, the job still looks at its one photo, and wakes the window only if that has changed.
+            drop(self.start(dataset, current..current + 1, jobs));
+            self.last_look = Some((current, Instant::now()));
+        }
+        if std::mem::take(&mut self.is_sweep_due) {
+            self.sweep = Some(self.start(dataset, 0..dataset.images.len(), jobs));
+        }
+        let changed: Vec<_> = self.changed.1.try_iter().collect();
+        for &image in &changed {
+            *Arc::make_mut(&mut self.versions.changes).entry(dataset.image_path(image)).or_default() += 1;
+        }
+        changed
+    }
+
+    fn start(&self, dataset: &Dataset, images: Range<ImageIndex>, jobs: &Jobs) -> Job<()> {
+        let (root, entries) = (dataset.root.clone(), dataset.images[images.clone()].to_vec());
+        let (states, changed, opened_at) = (self.states.clone(), self.changed.0.clone(), self.opened_at);
+        jobs.spawn_unlisted("Looking for changed photos", move |progress| {
+            for (image, entry) in images.zip(entries) {
+                let now = FileState::of(&root.join(&entry.path));
+                if states.lock()[image].update(now, opened_at) {
+                    changed.send(image);
+                }
+                progress.check()?;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl FileState {
+    fn of(path: &Path) -> Self {
+        let seen = |file: fs::Metadata| Ok(Self::Seen { length: file.len(), modified: file.modified()? });
+        fs::metadata(path).and_then(seen).unwrap_or(Self::Missing)
+    }
+
+    /// Takes in a new look, and tells whether what was made from the file may be out of date.
+    fn update(&mut self, now: Self, opened_at: SystemTime) -> bool {
+        // A file that is out of reach may come back as it was.
+        if now == Self::Missing && *self != Self::NotSeen {
+            return false;
+        }
+        match (std::mem::replace(self, now), now) {
+            (Self::NotSeen, Self::Seen { modified, .. }) => (opened_at..=SystemTime::now()).contains(&modified),
+            (Self::NotSeen, _) => false,
+            (before, _) => before != now,
+        }
+    }
+}
