@@ -2,13 +2,16 @@
 
 mod anchors;
 mod check;
+mod classes;
 mod convert;
 mod dataset_arguments;
 mod detect;
 mod eval;
 mod export;
 mod progress_bar;
+mod recover;
 mod sample;
+mod saving_arguments;
 mod threshold_arguments;
 mod train;
 mod window;
@@ -34,6 +37,10 @@ struct Arguments {
 enum Command {
     /// Count a dataset's images and labels, and list its problems
     Check(check::Arguments),
+    /// Rename, merge or delete a class, in place
+    Classes(classes::Arguments),
+    /// Finish or discard a save that was interrupted
+    Recover(recover::Arguments),
     /// Copy a dataset, with its images, into another format
     Convert(convert::Arguments),
     /// Run a model over a dataset and write COCO results
@@ -80,6 +87,8 @@ fn run(arguments: Arguments) -> Result<()> {
     match arguments.command {
         None => window::run(arguments.window),
         Some(Command::Check(arguments)) => check::run(arguments),
+        Some(Command::Classes(arguments)) => classes::run(arguments),
+        Some(Command::Recover(arguments)) => recover::run(arguments),
         Some(Command::Convert(arguments)) => convert::run(arguments),
         Some(Command::Detect(arguments)) => detect::run(arguments),
         Some(Command::Eval(arguments)) => eval::run(arguments),

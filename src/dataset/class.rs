@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-/// A position in a dataset's or a model's list of classes.
+/// A position in a dataset's or a model's list of classes. A class keeps it for good.
 pub type ClassIndex = usize;
 
 /// A kind of object. Model files store it in its serialised form, which therefore must stay readable.
@@ -19,12 +19,31 @@ pub struct Class {
     pub landmarks: LandmarkTemplate,
     /// Its position when the dataset was opened, by which saving follows a rename. `None` for a new class.
     pub record: Option<u32>,
+    /// Set once it has been deleted or merged away. It then has no objects, and only keeps its number from being used.
+    #[serde(skip)]
+    pub former_name: Option<String>,
 }
 
 impl Class {
     /// A new class without landmarks.
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
+    }
+
+    /// What stands in for the name of a removed class, in files that must give every number one.
+    pub fn unused_name(class: ClassIndex) -> String {
+        format!("unused_{class}")
+    }
+
+    /// Whether it has been deleted or merged away.
+    pub fn is_removed(&self) -> bool {
+        self.former_name.is_some()
+    }
+
+    /// Leaves only a placeholder for the class, which is at `index`.
+    pub(crate) fn remove(&mut self, index: ClassIndex) {
+        self.former_name = Some(std::mem::replace(&mut self.name, Self::unused_name(index)));
+        self.digit = None;
     }
 }
 

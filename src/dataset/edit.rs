@@ -17,7 +17,7 @@ pub struct Edit {
 pub enum Change {
     /// A new entry for one image.
     Image(ImageIndex, Arc<ImageEntry>),
-    /// A new list of classes. The same edit must renumber the objects that it affects.
+    /// A new list of classes, in which each keeps its place.
     Classes(Arc<Vec<Class>>),
 }
 

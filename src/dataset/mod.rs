@@ -66,6 +66,24 @@ impl Dataset {
         self.images[image].size.or_else(|| imaging::upright_size(&self.image_path(image)).ok())
     }
 
+    /// The positions of the classes that have not been removed.
+    pub fn live_classes(&self) -> Vec<ClassIndex> {
+        (0..self.classes.len()).filter(|&class| !self.classes[class].is_removed()).collect()
+    }
+
+    /// The same labels without the places of removed classes, as a copy is to have them.
+    pub fn compacted(mut self) -> Self {
+        let live = self.live_classes();
+        for image in &mut self.images {
+            if image.objects.iter().any(|object| live.get(object.class) != Some(&object.class)) {
+                for object in &mut Arc::make_mut(image).objects {
+                    object.class = live.partition_point(|&class| class < object.class);
+                }
+            }
+        }
+        Self { classes: Arc::new(live.iter().map(|&class| self.classes[class].clone()).collect()), ..self }
+    }
+
     /// The images that have labels, finished or not, with their indices.
     pub fn labelled(&self) -> impl Iterator<Item = (ImageIndex, &Arc<ImageEntry>)> {
         self.images.iter().enumerate().filter(|(_, image)| image.is_labelled())

@@ -32,6 +32,7 @@ pub type ClassMap = BTreeMap<String, Option<String>>;
 pub struct Pairing {
     names: Vec<String>,
     dataset_classes: usize,
+    live_classes: Vec<ClassIndex>,
     joint_of_model: Vec<ClassIndex>,
 }
 
@@ -43,8 +44,9 @@ impl Pairing {
 
     /// Like [`Self::by_name`], except where `map` says otherwise. Several model classes may share a dataset class.
     pub fn with_map(model: &[Class], dataset: &[Class], map: &ClassMap) -> Self {
+        let live_classes: Vec<_> = (0..dataset.len()).filter(|&class| !dataset[class].is_removed()).collect();
         let index_by = |key: fn(&str) -> String| -> HashMap<String, ClassIndex> {
-            dataset.iter().enumerate().rev().map(|(index, class)| (key(&class.name), index)).collect()
+            live_classes.iter().rev().map(|&class| (key(&dataset[class].name), class)).collect()
         };
         let (exact, loose) = (index_by(str::to_owned), index_by(comparable));
         let find = |name: &str| exact.get(name).or_else(|| loose.get(&comparable(name))).copied();
@@ -53,15 +55,17 @@ impl Pairing {
             let partner = match map.get(&class.name) {
                 Some(chosen) => chosen.as_deref().and_then(find),
                 // Keeps two classes of one name apart when both tables list them alike.
-                None if dataset.get(index).is_some_and(|same| same.name == class.name) => Some(index),
+                None if dataset.get(index).is_some_and(|same| same.name == class.name && !same.is_removed()) => {
+                    Some(index)
+                }
                 None => find(&class.name),
             };
             partner.unwrap_or_else(|| {
-                names.push(class.name.clone());
+                names.push(class.former_name.as_ref().unwrap_or(&class.name).clone());
                 names.len() - 1
             })
         });
-        Self { joint_of_model: joint_of_model.collect(), names, dataset_classes: dataset.len() }
+        Self { joint_of_model: joint_of_model.collect(), names, dataset_classes: dataset.len(), live_classes }
     }
 
     /// The joint table's names.
@@ -72,6 +76,11 @@ impl Pairing {
     /// How many classes at the start of the joint table are the dataset's.
     pub fn dataset_classes(&self) -> usize {
         self.dataset_classes
+    }
+
+    /// Those of them that have not been removed.
+    pub fn live_classes(&self) -> &[ClassIndex] {
+        &self.live_classes
     }
 
     /// Where a model's class is in the joint table.
@@ -100,7 +109,7 @@ impl Pairing {
     pub fn only_in_dataset(&self) -> Vec<ClassIndex> {
         let mut paired = vec![false; self.names.len()];
         self.joint_of_model.iter().for_each(|class| paired[*class] = true);
-        (0..self.dataset_classes).filter(|class| !paired[*class]).collect()
+        self.live_classes.iter().copied().filter(|class| !paired[*class]).collect()
     }
 }
 

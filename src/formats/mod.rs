@@ -65,9 +65,10 @@ pub use predictions::{Predictions, read_predictions, write_coco_results};
 pub(crate) use predictions::{Unmatched, check_results_path};
 pub use read_only::BoxLayout;
 pub use rules::{EditRules, Refusal};
-pub use storage::Store;
 #[doc(hidden)]
 pub use storage::Version;
+pub(crate) use storage::write_inside;
+pub use storage::{InterruptedSave, Store};
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -191,7 +192,7 @@ trait LabelFormat: Sync {
         Path::new("images").join(image.split.as_deref().unwrap_or_default())
     }
 
-    /// New label files for a dataset that the format can hold.
+    /// New label files for a dataset that the format can hold. One that gives the others their meaning comes first.
     fn create(&self, _dataset: &Dataset, _placement: Placement) -> Result<Vec<NewFile>> {
         Err(Error::invalid("this format can only be read"))
     }

@@ -12,12 +12,12 @@ use super::contents::ClassTable;
 use super::discovery::names::with_slashes;
 use super::storage::Files;
 use super::syntax::json;
-use crate::dataset::{Class, Dataset, ImageEntry, LandmarkTemplate};
+use crate::dataset::{Class, ClassIndex, Dataset, ImageEntry, LandmarkTemplate};
 use crate::{Error, Result};
 
 /// The folder, in a dataset's root, of everything that is lookonce's own.
 pub const FOLDER: &str = ".lookonce";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +30,8 @@ pub struct Notes {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub superseded: Option<Format>,
     classes: Vec<ClassNote>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    removed_classes: Vec<RemovedClass>,
     images: BTreeMap<String, ImageNote>,
     #[serde(flatten)]
     unknown: serde_json::Map<String, serde_json::Value>,
@@ -49,6 +51,15 @@ struct ClassNote {
     edges: Vec<(usize, usize)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     mirror_pairs: Vec<(usize, usize)>,
+}
+
+/// A class that was deleted or merged away. Its place stays empty, so that the others keep their digits and colours.
+#[derive(Clone, Serialize, Deserialize)]
+struct RemovedClass {
+    place: ClassIndex,
+    name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    id: Option<i64>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -120,6 +131,35 @@ impl Notes {
         table.keep_order();
     }
 
+    /// Marks the removed classes among those of files that go by numbers, unless an object still has the number.
+    pub fn mark_removed_classes(&self, classes: &mut [Class], images: &[ImageEntry]) {
+        for (place, class) in classes.iter_mut().enumerate() {
+            let noted = self.removed_classes.iter().find(|removed| removed.place == place);
+            let is_marked =
+                class.name == Class::unused_name(place) || noted.is_some_and(|noted| noted.name == class.name);
+            if is_marked && images.iter().flat_map(|image| &image.objects).all(|object| object.class != place) {
+                class.name = noted.map_or(&class.name, |noted| &noted.name).clone();
+                class.remove(place);
+            }
+        }
+    }
+
+    /// Gives the removed classes their places again, where the files have forgotten them.
+    pub fn insert_removed_classes(&self, classes: &mut Vec<Class>, images: &mut [ImageEntry]) {
+        for RemovedClass { place, name, id } in self.removed_classes.iter().cloned() {
+            let is_restored = classes.get(place).is_some_and(|class| class.name == name)
+                && self.classes.iter().all(|note| note.name != name);
+            if is_restored || place > classes.len() {
+                continue;
+            }
+            classes.insert(place, Class { id, ..Class::named(name) });
+            classes[place].remove(place);
+            for object in images.iter_mut().flat_map(|image| &mut image.objects) {
+                object.class += usize::from(object.class >= place);
+            }
+        }
+    }
+
     /// Adds what was noted to what the label files said.
     pub fn apply(&self, classes: &mut [Class], images: &mut [ImageEntry]) {
         let by_name: FxHashMap<_, _> = self.classes.iter().map(|note| (&note.name, note)).collect();
@@ -148,9 +188,17 @@ impl Notes {
     ///
     /// Several datasets can share a root, so notes on other classes and images stay.
     pub fn update(&mut self, dataset: &Dataset, opened: &[Class], splits_in_files: &[Option<Arc<str>>]) {
-        let ours: FxHashSet<_> = opened.iter().chain(dataset.classes.iter()).map(|class| &class.name).collect();
+        let ours: FxHashSet<_> = opened
+            .iter()
+            .chain(&*dataset.classes)
+            .map(|class| class.former_name.as_ref().unwrap_or(&class.name))
+            .collect();
         self.classes.retain(|note| !ours.contains(&note.name));
-        self.classes.splice(0..0, dataset.classes.iter().map(ClassNote::of));
+        self.classes.splice(0..0, dataset.classes.iter().filter(|class| !class.is_removed()).map(ClassNote::of));
+        let removed = |(place, class): (ClassIndex, &Class)| {
+            Some(RemovedClass { place, name: class.former_name.clone()?, id: class.id })
+        };
+        self.removed_classes = dataset.classes.iter().enumerate().filter_map(removed).collect();
         let had_images = !self.images.is_empty();
         for (image, in_files) in dataset.images.iter().zip(splits_in_files) {
             let split = (image.split != *in_files).then(|| image.split.clone().unwrap_or_default());

@@ -26,6 +26,16 @@ pub struct Origin {
 pub trait Writer: Send {
     /// The content of each file that may differ from what was last saved.
     fn rewrite(&self, revision: &Revision, baselines: &mut Baselines) -> Result<Vec<Rewrite>>;
+
+    /// The files that give meaning to the class numbers in the others, and so are written first.
+    fn class_lists(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The class lists without the names that no file uses any more. Asked for once all else is written.
+    fn tidy_class_lists(&self, _dataset: &Dataset, _label_files: &[Arc<Path>]) -> Result<Vec<Rewrite>> {
+        Ok(Vec::new())
+    }
 }
 
 /// A path relative to the root, and its content; `None` if the file should not exist.
@@ -77,15 +87,9 @@ impl<'a> Revision<'a> {
         changes
     }
 
-    /// Where each class that the dataset was opened with is now.
-    pub fn class_places(&self) -> Vec<Option<ClassIndex>> {
-        let mut places = vec![None; self.opened.classes.len()];
-        for (index, class) in self.now.classes.iter().enumerate().rev() {
-            if let Some(place) = class.record.and_then(|record| places.get_mut(record as usize)) {
-                *place = Some(index);
-            }
-        }
-        places
+    /// Where each class that the files list, in their order, is in the dataset.
+    pub fn listed_classes(&self) -> Vec<ClassIndex> {
+        (0..self.opened.classes.len()).filter(|&class| self.opened.classes[class].record.is_some()).collect()
     }
 }
 

@@ -37,8 +37,8 @@ pub struct Limits {
     /// How many landmarks a row has room for.
     pub landmarks: usize,
     pub has_visibility: bool,
-    /// Why classes must keep their numbers, if they must.
-    pub fixed_numbers: Option<String>,
+    /// Why no class can be removed, if none can.
+    pub shared_classes: Option<String>,
     /// Why classes cannot change at all, if they cannot.
     pub fixed_names: Option<String>,
 }
@@ -78,6 +78,14 @@ impl Feature {
     }
 }
 
+/// Files that count their classes could not all be renumbered at once, so a class never moves.
+pub fn check_numbers(old: &[Class], new: &[Class]) -> Result<(), Refusal> {
+    match old.iter().enumerate().all(|(index, class)| new.get(index).and_then(|same| same.record) == class.record) {
+        true => Ok(()),
+        false => Err(Refusal::new("Every class must keep its number.")),
+    }
+}
+
 /// Judges edits to one open dataset.
 #[derive(Clone, Debug)]
 pub struct EditRules {
@@ -86,12 +94,7 @@ pub struct EditRules {
 }
 
 impl EditRules {
-    pub(super) fn new(format: Format, mut limits: Limits, dataset: &Dataset) -> Self {
-        let unreadable = dataset.images.iter().find(|image| image.state == LabelState::Unreadable);
-        if let Some(image) = unreadable.filter(|_| format == Format::Yolo) {
-            let reason = format!("the labels of {} cannot be read, so they cannot be renumbered", image.path.display());
-            limits.fixed_numbers.get_or_insert(reason);
-        }
+    pub(super) fn new(format: Format, limits: Limits) -> Self {
         Self { format, limits }
     }
 
@@ -106,7 +109,10 @@ impl EditRules {
         }
 
         edit.changes.iter().try_for_each(|change| match change {
-            Change::Image(image, new) => self.check_image(&dataset.images[*image], new, classes),
+            Change::Image(image, new) => {
+                self.check_landmark_order(&dataset.images[*image], new, &dataset.classes, classes)?;
+                self.check_image(&dataset.images[*image], new, classes)
+            }
             Change::Classes(_) => Ok(()),
         })
     }
@@ -121,6 +127,7 @@ impl EditRules {
     }
 
     fn check_classes(&self, old: &[Class], new: &[Class]) -> Result<(), Refusal> {
+        check_numbers(old, new)?;
         if old.iter().map(|class| &class.name).eq(new.iter().map(|class| &class.name)) {
             return Ok(());
         }
@@ -134,12 +141,29 @@ impl EditRules {
         if new.iter().any(|class| class.name.contains(char::is_control)) {
             return Err(Refusal::new("A class name cannot hold tabs or line breaks."));
         }
-        let is_renumbered = old.iter().enumerate().any(|(index, class)| {
-            class.record.is_some() && new.get(index).is_none_or(|successor| successor.record != class.record)
-        });
-        match &self.limits.fixed_numbers {
-            Some(reason) if is_renumbered => Err(Refusal::new(format!("Classes must keep their numbers: {reason}."))),
+        let is_removal = old.iter().zip(new).any(|(old, new)| new.is_removed() && !old.is_removed());
+        match &self.limits.shared_classes {
+            Some(reason) if is_removal => Err(Refusal::new(format!("No class can be removed: {reason}."))),
             _ => Ok(()),
+        }
+    }
+
+    /// YOLO's rows know a landmark only by its place, which could not change in all files at once.
+    fn check_landmark_order(
+        &self,
+        old: &ImageEntry,
+        new: &ImageEntry,
+        old_classes: &[Class],
+        new_classes: &[Class],
+    ) -> Result<(), Refusal> {
+        let is_reordered = |(old, new): (&Object, &Object)| {
+            old.class == new.class
+                && old_classes[old.class].landmarks != new_classes[new.class].landmarks
+                && placed(new).any(|(slot, landmark)| old.landmarks.get(slot) != Some(landmark))
+        };
+        match self.format == Format::Yolo && old.objects.iter().zip(&new.objects).any(is_reordered) {
+            true => Err(self.cannot_hold("another order of a class's landmarks")),
+            false => Ok(()),
         }
     }
 
@@ -159,9 +183,15 @@ impl EditRules {
         }
         self.check_writable()?;
         if old.state == LabelState::Unreadable {
-            return Err(Refusal::new("This image's labels cannot be read, so they are not overwritten."));
+            return Err(Refusal::new(format!(
+                "The labels of {} cannot be read, so they are not overwritten.",
+                old.path.display()
+            )));
         }
         for object in &new.objects {
+            if classes[object.class].is_removed() {
+                return Err(Refusal::new("That class has been removed."));
+            }
             if let Some(feature) = Feature::lost(object, self.format).next() {
                 return Err(self.cannot_hold(feature.noun()));
             }

@@ -74,7 +74,8 @@ impl Evaluation<'_> {
     /// What `lookonce eval --json` prints.
     pub fn to_json(&self, figures: &Figures) -> Value {
         let mut classes = Map::new();
-        for (class, own) in figures.classes.iter().enumerate() {
+        for &class in self.pairing.live_classes() {
+            let own = &figures.classes[class];
             let mut entry = json!({ "ap": own.average_precision });
             if let Some(coco) = own.coco {
                 extend(&mut entry, json!({ "ap50": coco.ap50, "ap75": coco.ap75, "ar": coco.ar }));

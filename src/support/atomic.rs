@@ -1,31 +1,65 @@
-use std::fs;
-use std::io::Write;
+//! Replacing a file all at once.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::Path;
 
-use super::{AtPath, Result};
+use tempfile::NamedTempFile;
+
+use super::{AtPath, Result, access};
 
 /// Replaces the file's content all at once: a crash or a full disk leaves the old bytes.
 ///
-/// Missing folders are made, a symbolic link is followed, and an existing file keeps its permissions.
+/// Missing folders are made, a symbolic link is followed, and an existing file keeps its owner and permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     write_atomically_with(path, |file| file.write_all(bytes).at(path))
 }
 
 /// Like [`write_atomically`], with the content that `write` gives. If that fails, nothing changes.
-pub fn write_atomically_with(path: &Path, write: impl FnOnce(&mut fs::File) -> Result<()>) -> Result<()> {
+pub fn write_atomically_with(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path)).at(path)?;
+    replace_file(path, write)
+}
+
+/// Like [`write_atomically_with`], but makes no folder.
+pub fn replace_file(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).at(path)?;
     let folder = target.parent().unwrap_or(&target);
-    fs::create_dir_all(folder).at(path)?;
-    let mut file = tempfile::Builder::new()
-        .prefix(".lookonce-")
-        .suffix(".tmp")
-        .make_in(folder, |temporary| fs::File::create_new(temporary))
-        .at(path)?;
-    if let Ok(existing) = fs::metadata(&target) {
-        file.as_file().set_permissions(existing.permissions()).at(path)?;
+    let mut new = temporary_file(folder).at(path)?;
+    let needs_old_file = access::copy(&target, new.as_file()).at(path)?;
+    write(new.as_file_mut())?;
+    new.as_file().sync_data().at(path)?;
+    let old = needs_old_file.then(|| second_name(&target, folder));
+    new.persist(&target).map_err(|failure| failure.error).at(path)?;
+    if let Some(Ok(old)) = old {
+        // The content is safe by now, and failing here only leaves the file with its new owner.
+        let _ = refill(old, &target);
     }
-    write(file.as_file_mut())?;
-    file.as_file().sync_data().at(path)?;
-    file.persist(&target).map_err(|failure| failure.error).at(path)?;
+    Ok(())
+}
+
+/// A hidden file that goes away unless it is given another name.
+pub fn temporary_file(folder: &Path) -> io::Result<NamedTempFile> {
+    with_temporary_name(folder, |name| File::create_new(name))
+}
+
+fn with_temporary_name(folder: &Path, make: impl FnMut(&Path) -> io::Result<File>) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(".lookonce-").suffix(".tmp").make_in(folder, make)
+}
+
+fn second_name(file: &Path, folder: &Path) -> io::Result<NamedTempFile> {
+    with_temporary_name(folder, |name| {
+        let opened = File::options().write(true).open(file)?;
+        fs::hard_link(file, name).map(|()| opened)
+    })
+}
+
+/// Only the superuser can give a file away. So a colleague's file takes the new content while it is out of sight,
+/// and then returns to its place.
+fn refill(mut old: NamedTempFile, target: &Path) -> io::Result<()> {
+    let length = io::copy(&mut File::open(target)?, old.as_file_mut())?;
+    old.as_file().set_len(length)?;
+    old.as_file().sync_data()?;
+    old.persist(target)?;
     Ok(())
 }

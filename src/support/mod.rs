@@ -13,6 +13,9 @@
 //! assert_eq!(progress.advance(1), Err(Error::Cancelled));
 //! ```
 
+pub(crate) mod access;
+pub(crate) mod text;
+
 mod atomic;
 mod download;
 mod error;
@@ -21,7 +24,7 @@ mod progress;
 
 #[doc(hidden)]
 pub use atomic::write_atomically;
-pub(crate) use atomic::write_atomically_with;
+pub(crate) use atomic::{replace_file, temporary_file, write_atomically_with};
 #[doc(hidden)]
 pub use download::Download;
 pub(crate) use download::hexadecimal;

@@ -53,7 +53,7 @@ impl Files {
 
     fn open_unpacked(&mut self, app: &AppContext, path: &Path, options: OpenOptions) {
         match save_state(app.workspace) {
-            Some(SaveState::Saving | SaveState::Failed(_) | SaveState::Conflict(_)) => {
+            Some(state) if state.has_unsaved_edits() => {
                 self.dialogs.confirm_leaving(DataRequest::Reopen(path.to_owned(), options));
             }
             _ => self.open_now(app, path.to_owned(), options),
@@ -125,7 +125,7 @@ impl Files {
         if app.workspace.jobs.is_writing() {
             self.wants_to_quit = true;
             app.workspace.messages.info("Quitting as soon as the files are written.");
-        } else if matches!(save_state(app.workspace), None | Some(SaveState::Saved | SaveState::Locked)) {
+        } else if save_state(app.workspace).is_none_or(|state| !state.has_unsaved_edits()) {
             return self.quit(ctx);
         } else {
             self.dialogs.confirm_quit();
@@ -238,7 +238,10 @@ impl Part for Files {
         let (icon, text, color) = match state {
             SaveState::Saved => (Icon::Check, "Saved", colors.text_weak),
             SaveState::Saving => (Icon::Ellipsis, "Saving", colors.text_weak),
-            SaveState::Failed(_) | SaveState::Conflict(_) => (Icon::TriangleAlert, "Not saved", colors.bad),
+            SaveState::Failed(_) | SaveState::Conflict(_) | SaveState::Outside(_) => {
+                (Icon::TriangleAlert, "Not saved", colors.bad)
+            }
+            SaveState::Interrupted(_) => (Icon::TriangleAlert, "Interrupted save", colors.warning),
             SaveState::Locked => (Icon::Lock, "Only looking", colors.warning),
         };
         let text = RichText::new(widgets::icon_text(icon, format!("{text} · {}", source.format.title()))).color(color);

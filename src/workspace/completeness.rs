@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::proposals::Proposals;
-use crate::dataset::{Change, Dataset, Edit, ImageEntry, ImageIndex, Object};
+use crate::dataset::{Change, Class, Dataset, Edit, ImageEntry, ImageIndex, Object};
 
 /// Adds to each edit what follows from it for an image's state and its [`unfinished`](ImageEntry::unfinished) mark,
 /// so that these are saved and undone with it.
@@ -30,7 +30,11 @@ impl Completeness {
     /// label file, the file stays, and the image is unfinished until the user says that it is empty.
     pub fn follow_objects(&self, dataset: &Dataset, edit: &mut Edit) {
         // Whoever deletes a class is told how many images will then count as empty.
-        if edit.changes.iter().any(|change| matches!(change, Change::Classes(new) if new.len() < dataset.classes.len()))
+        let removed = |classes: &[Class]| classes.iter().filter(|class| class.is_removed()).count();
+        if edit
+            .changes
+            .iter()
+            .any(|change| matches!(change, Change::Classes(new) if removed(new) > removed(&dataset.classes)))
         {
             return;
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::saving::Saver;
 use super::{Job, Outbox, Workspace};
-use crate::dataset::problems::Problem;
+use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{Dataset, ImageIndex, LabelState};
 use crate::formats::{self, Format, OpenOptions, Opened};
 use crate::support::Progress;
@@ -54,8 +54,12 @@ impl Workspace {
             if is_samples {
                 make_samples(&path, progress)?;
             }
-            let Opened { dataset, format, alternatives, remarks, problems, store } =
+            let Opened { dataset, format, alternatives, mut remarks, mut problems, store } =
                 read(&path, &options, resume_at, previous, &outbox, progress)?;
+            if let Some(save) = store.interrupted_save().filter(|save| !save.is_in_doubt) {
+                remarks.push(format!("an interrupted save is being finished (files left: {})", save.files));
+                problems.retain(|problem| problem.kind != ProblemKind::InterruptedSave);
+            }
             let saver = Arc::new(Saver::start(store, move || jobs.wake()));
             Ok(Read { dataset, source: Source { path, options, format, alternatives, saver }, remarks, problems })
         });

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lookonce::dataset::editing::classes;
 use lookonce::dataset::{Change, Class, Dataset, Edit, ImageEntry, LabelState, Object};
 use lookonce::formats::{self, Format, OpenOptions, Opened};
 use lookonce::geometry::{PixelSize, Rect};
@@ -175,17 +176,7 @@ pub fn change_classes(opened: &mut Opened, change: impl FnOnce(&mut Vec<Class>))
 
 /// The edit that takes a class away, with its objects or into another class.
 pub fn class_removal(dataset: &Dataset, class: usize, heir: Option<usize>) -> Edit {
-    let mut edit = class_edit(dataset, |classes| drop(classes.remove(class)));
-    for (index, image) in dataset.images.iter().enumerate() {
-        let mut entry = ImageEntry::clone(image);
-        entry.objects.retain(|object| object.class != class || heir.is_some());
-        for object in &mut entry.objects {
-            let kept = heir.filter(|_| object.class == class).unwrap_or(object.class);
-            object.class = kept - usize::from(kept > class);
-        }
-        edit.changes.push(Change::Image(index, Arc::new(entry)));
-    }
-    edit
+    heir.map_or_else(|| classes::delete(dataset, class), |heir| classes::merge(dataset, class, heir))
 }
 
 pub fn voc(objects: &str) -> String {

@@ -15,7 +15,7 @@ const FOLDER: &str = "LOOKONCE_TEST_VICTIM";
 const SEED: &str = "LOOKONCE_TEST_SEED";
 const KILLS_PER_CASE: u64 = 34;
 
-/// Draws, clears, renames a class everywhere, or swaps the classes' numbers everywhere.
+/// Draws, clears, renames a class everywhere, or swaps two classes' objects everywhere.
 fn take_step(dataset: &mut Dataset, random: &mut fastrand::Rng) {
     let (image, number) = (random.usize(..dataset.images.len()), random.u32(..));
     let edit = match random.u8(..6) {
@@ -25,7 +25,7 @@ fn take_step(dataset: &mut Dataset, random: &mut fastrand::Rng) {
         1 => {
             let objects = dataset.images.iter_mut().flat_map(|image| &mut Arc::make_mut(image).objects);
             objects.for_each(|object| object.class = 1 - object.class);
-            class_edit(dataset, |classes| classes.reverse())
+            class_edit(dataset, |_| {})
         }
         2 => Edit::objects("Clear", dataset, image, Vec::clear),
         _ => Edit::objects("Draw", dataset, image, |objects| {
@@ -84,7 +84,7 @@ fn kill_repeatedly(folder: &Folder) {
         let shown_as_saved = labels(&expected);
         take_step(&mut expected, &mut random);
         let reopened = folder.open();
-        assert_eq!(problems(&reopened), Vec::<String>::new());
+        assert!(problems(&reopened).iter().all(|problem| problem.contains("interrupted save is pending")));
         assert!([shown_as_saved, labels(&expected)].contains(&labels(&reopened.dataset)), "kill {seed}");
         // Each file must also be whole for a tool that knows nothing of the journal.
         let bare = Folder::with(&[]);

@@ -140,10 +140,8 @@ fn what_is_no_dataset_is_an_error_that_names_it() {
 fn labels_that_cannot_be_read_never_pass_for_none() {
     let folder = Folder::with(&[("a.jpg", ""), ("set.csv", "filename,class,xmin,ymin\na.jpg,cat,1,1")]);
     assert_eq!(problems(&folder.open()), ["set.csv: is in none of the known label formats, so it was not read"]);
-    let utf16 =
-        format!("\u{feff}{}", voc(&voc_object("cat"))).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    folder.write("a.xml", utf16);
-    assert_eq!(problems(&folder.open()), ["a.xml:1: is not UTF-8 text; save it as UTF-8"]);
+    folder.write("a.xml", encoding_rs::WINDOWS_1252.encode(&voc(&voc_object("vélo"))).0);
+    assert_eq!(problems(&folder.open()), ["a.xml:3: is not UTF-8 text; save it as UTF-8"]);
 }
 
 #[test]

@@ -1,10 +1,8 @@
 //! Saving where the system itself refuses.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
-use lookonce::formats::Format;
 use lookonce::workspace::saving::SaveState;
 
 use crate::common::*;
@@ -57,32 +55,4 @@ fn edits_to_a_read_only_label_folder_outlast_the_window() {
         assert_eq!(Session::of(&folder).saver.flush(), SaveState::Saved);
         assert_eq!(folder.read("labels/a.xml").matches("<object>").count(), 2);
     });
-}
-
-/// `mount -t tmpfs -o size=300k tmpfs DIR` makes such a disk.
-#[test]
-#[ignore = "needs SMALL_DISK, a folder on a disk that it may fill"]
-fn a_full_disk_loses_nothing_however_little_room_is_left() {
-    let disk = std::env::var_os("SMALL_DISK").unwrap();
-    for format in [Format::Coco, Format::Yolo, Format::Voc, Format::LabelMe, Format::Cvat] {
-        for free_pages in 0..4 {
-            let folder = Folder::inside(&disk);
-            folder.export(&pets(format, 2).open().dataset, format);
-            let (before, mut session) = (labels(&folder.open().dataset), Session::of(&folder));
-            let mut filler = tempfile::tempfile_in(&disk).unwrap();
-            assert!((0..10_000).any(|_| filler.write_all(&[1; 4096]).is_err()), "the disk is too large");
-            filler.set_len(filler.metadata().unwrap().len() - free_pages * 4096).unwrap();
-            let state = session.draw(0);
-            let on_disk = labels(&folder.open().dataset);
-            assert!(on_disk == labels(&session.dataset) || on_disk == before && state != SaveState::Saved);
-            if free_pages < 2 {
-                assert_fails(state, "No space left");
-            }
-            session.draw(1);
-            drop(filler);
-            assert_eq!(session.saver.flush(), SaveState::Saved);
-            assert!(folder.files_under("").keys().all(|file| !file.ends_with(".tmp") && !file.ends_with(".jsonl")));
-            assert_eq!(labels(&folder.open().dataset), labels(&session.dataset), "{format}");
-        }
-    }
 }

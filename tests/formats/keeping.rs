@@ -68,26 +68,6 @@ fn class_names_change_in_each_style_of_yaml() {
 }
 
 #[test]
-fn renumbering_reaches_label_files_that_have_no_image() {
-    let folder = Folder::with(&[
-        ("data.yaml", "train: images/train\nnames: [ant, cat, dog, eel]\n"),
-        ("images/train/a.jpg", ""),
-        ("labels/train/a.txt", &format!("0 {ROW}\n2 {ROW}\n")),
-        ("labels/test/b.txt", &format!("0 {ROW}\n2 {ROW}\n3 {ROW}\n")),
-    ]);
-    let mut opened = folder.open();
-    for (class, heir) in [(3, None), (0, Some(1))] {
-        let edit = class_removal(&opened.dataset, class, heir);
-        commit(&mut opened, edit);
-    }
-    assert_eq!(folder.read("labels/test/b.txt"), format!("0 {ROW}\n1 {ROW}\n2 {ROW}\n"));
-    assert_eq!(class_names(&folder.open().dataset), ["cat", "dog", "eel"]);
-    drop(opened);
-    folder.open().store.restore_originals().unwrap();
-    assert_eq!(folder.read("labels/test/b.txt"), format!("0 {ROW}\n2 {ROW}\n3 {ROW}\n"));
-}
-
-#[test]
 fn classes_shared_with_folders_that_are_not_open_keep_their_numbers() {
     let folder = Folder::with(&[
         ("data.yaml", "names: [cat, dog]"),

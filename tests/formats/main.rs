@@ -1,5 +1,8 @@
 //! Label files: opening, saving, exporting, and what happens when things go wrong.
 
+mod accidents;
+#[cfg(unix)]
+mod boundaries;
 mod command_line;
 mod common;
 mod crashes;
@@ -9,6 +12,7 @@ mod discovery;
 #[cfg(target_os = "linux")]
 mod disks;
 mod downloading;
+mod encodings;
 mod exporting;
 mod fuzzing;
 mod keeping;

@@ -99,10 +99,11 @@ fn step() -> impl Strategy<Value = (Step, usize, usize)> {
 }
 
 fn edit_for(dataset: &Dataset, format: Format, serial: usize, (step, first, second): &(Step, usize, usize)) -> Edit {
-    let (image, count) = (first % dataset.images.len(), dataset.classes.len());
+    let (image, live) = (first % dataset.images.len(), dataset.live_classes());
+    let class = |number: usize| live[number % live.len()];
     let folder_class = dataset.images[image].objects.first().map_or(0, |object| object.class);
     let new = |object: &Object| {
-        fitted(Object { class: (object.class + second) % count, ..object.clone() }, format, folder_class)
+        fitted(Object { class: class(object.class + second), ..object.clone() }, format, folder_class)
     };
     let name = format!("{}{serial}", NAMES[second % NAMES.len()]);
     let on_object = |change: &dyn Fn(&mut Vec<Object>, usize)| {
@@ -124,12 +125,12 @@ fn edit_for(dataset: &Dataset, format: Format, serial: usize, (step, first, seco
         Step::AddClass => class_edit(dataset, |classes| {
             classes.push(Class { landmarks: classes[0].landmarks.clone(), ..Class::named(name) })
         }),
-        Step::RenameClass => class_edit(dataset, |classes| classes[first % count].name = name),
+        Step::RenameClass => class_edit(dataset, |classes| classes[class(*first)].name = name),
         Step::RenameLandmark => class_edit(dataset, |classes| {
-            classes[first % count].landmarks.names.iter_mut().take(1).for_each(|old| *old = name.clone());
+            classes[class(*first)].landmarks.names.iter_mut().take(1).for_each(|old| *old = name.clone());
         }),
-        Step::RemoveClass { .. } if count == 1 => class_edit(dataset, |_| {}),
-        Step::RemoveClass { merge } => class_removal(dataset, first % count, merge.then_some((first + 1) % count)),
+        Step::RemoveClass { .. } if live.len() == 1 => class_edit(dataset, |_| {}),
+        Step::RemoveClass { merge } => class_removal(dataset, class(*first), merge.then_some(class(first + 1))),
     }
 }
 

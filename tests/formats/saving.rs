@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::Arc;
 
 use lookonce::dataset::{Dataset, Edit};
-use lookonce::formats::{Format, Version};
+use lookonce::formats::{Format, Opened, Version};
 use lookonce::workspace::saving::{SaveState, Saver};
 
 use crate::common::*;
@@ -16,7 +16,10 @@ pub struct Session {
 
 impl Session {
     pub fn of(folder: &Folder) -> Self {
-        let opened = folder.open();
+        Self::with(folder.open())
+    }
+
+    pub fn with(opened: Opened) -> Self {
         Self { dataset: opened.dataset, saver: Saver::start(opened.store, || {}) }
     }
 

@@ -57,6 +57,7 @@ fn version_1_originals_are_restored() {
     folder.write(".lookonce/originals/a.xml.original", voc(&voc_object("elk")));
     folder.write(".lookonce/originals/b.xml.absent", "");
     folder.write(".lookonce/set-aside/1/a.xml.theirs", "earlier");
+    folder.open().store.finish_interrupted_save().unwrap();
     assert_eq!(folder.open().store.restore_originals(), Ok(2));
     assert_eq!((folder.read("a.xml"), folder.path("b.xml").exists()), (voc(&voc_object("elk")), false));
     let set_aside = Vec::from_iter(folder.files_under(".lookonce/set-aside").into_keys());
@@ -64,20 +65,40 @@ fn version_1_originals_are_restored() {
 }
 
 #[test]
-fn what_is_written_now_is_still_version_1() {
+fn a_version_1_journal_is_finished_on_request_since_it_cannot_tell_of_a_restored_backup() {
+    let folder = version_1();
+    let mut opened = folder.open();
+    assert!(problems(&opened)[0].contains("interrupted save is pending") && opened.store.prepare().is_err());
+    opened.store.finish_interrupted_save().unwrap();
+    assert_eq!((folder.read("a.xml"), problems(&folder.open())), (voc(&voc_object("cat")), Vec::new()));
+}
+
+#[test]
+fn version_1_notes_lose_nothing_when_they_are_written_again() {
     let folder = version_1();
     std::fs::remove_file(folder.path(".lookonce/journal.jsonl")).unwrap();
     folder.write(".lookonce/notes.json", include_str!("stored/notes-1.json").replace("\"cat\"", "\"kat\""));
-    let mut opened = folder.open();
-    class_edit(&opened.dataset, |classes| classes[1].name = "cat".into()).apply(&mut opened.dataset);
-    opened.store.record(&opened.dataset).unwrap();
+    change_classes(&mut folder.open(), |classes| classes[1].name = "cat".into());
     let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
-    let (save, stored) = (json(&folder.read(".lookonce/journal.jsonl")), include_str!("stored/journal-1.jsonl"));
-    let stored = json(stored.trim().lines().next().unwrap());
-    assert_eq!((&save["version"], &save["files"][1]), (&stored["version"], &stored["files"][0]));
-    assert_eq!(save["files"][0]["file"], ".lookonce/notes.json");
-    opened.store.save(&opened.dataset).unwrap();
-    assert_eq!(json(&folder.read(".lookonce/notes.json")), json(include_str!("stored/notes-1.json")));
+    let mut expected = json(include_str!("stored/notes-1.json"));
+    expected["version"] = 2.into();
+    assert_eq!(json(&folder.read(".lookonce/notes.json")), expected);
+}
+
+#[test]
+fn version_2_opens_whole() {
+    let folder = Folder::with(&[
+        ("a.jpg", ""),
+        ("b.jpg", ""),
+        (".lookonce/notes.json", include_str!("stored/notes-2.json")),
+        (".lookonce/journal.jsonl", include_str!("stored/journal-2.jsonl")),
+        ("a.xml", &voc(&voc_object("kat"))),
+    ]);
+    // The files are new, and so not those that the journal was written for.
+    folder.open().store.finish_interrupted_save().unwrap();
+    let dataset = folder.open().dataset;
+    assert_eq!((class_names(&dataset), dataset.live_classes()), (vec!["unused_0", "cat", "elk"], vec![1, 2]));
+    assert_eq!(labels(&dataset), ["a cat 10 10 30 20", "b elk 10 10 30 20"]);
 }
 
 #[test]
@@ -85,7 +106,7 @@ fn files_from_a_newer_version_are_refused_rather_than_overwritten() {
     for name in [".lookonce/notes.json", ".lookonce/journal.jsonl"] {
         let folder = version_1();
         let dataset = folder.open().dataset;
-        folder.write(name, r#"{"version": 2, "classes": 7, "files": "otherwise"}"#);
+        folder.write(name, r#"{"version": 3, "classes": 7, "files": "otherwise"}"#);
         let before = folder.files_under("");
         let opening = ["", "a.xml"].map(|path| folder.try_open(path, &OpenOptions::default()).err().unwrap());
         let switching = lookonce::formats::switch_format(&dataset, Format::Voc, Format::Coco, &Default::default());
@@ -99,7 +120,7 @@ fn files_from_a_newer_version_are_refused_rather_than_overwritten() {
 #[test]
 fn an_inner_folder_does_not_get_round_a_newer_version() {
     let folder = pets(Format::Voc, 1);
-    folder.write(".lookonce/notes.json", r#"{"version": 2}"#);
+    folder.write(".lookonce/notes.json", r#"{"version": 3}"#);
     let error = folder.try_open("JPEGImages", &OpenOptions::default()).err().unwrap();
     assert!(error.to_string().contains("newer lookonce"), "{error}");
 }

@@ -120,7 +120,7 @@ fn a_class_that_takes_a_digit_gives_its_own_in_return() {
     assert_eq!(classes::by_digit(&dataset.classes)[..4], [Some(2), Some(1), Some(0), None]);
     classes::give_digit(&dataset, 2, 3).apply(&mut dataset);
     classes::delete(&dataset, 0).apply(&mut dataset);
-    assert_eq!(classes::by_digit(&dataset.classes)[..3], [Some(0), Some(1), None]);
+    assert_eq!(classes::by_digit(&dataset.classes)[..3], [None, Some(1), Some(2)]);
 }
 
 #[test]

@@ -9,15 +9,9 @@ use crate::dataset::{Change, Class, ClassIndex, Dataset, Edit, ImageIndex};
 pub fn find(classes: &[Class], name: &str) -> Option<ClassIndex> {
     let name = name.trim();
     let lowercase = name.to_lowercase();
-    let exact = classes.iter().position(|class| class.name == name);
-    exact.or_else(|| classes.iter().position(|class| class.name.to_lowercase() == lowercase))
-}
-
-/// Where a class of the table `old` is after one edit has made it `new`, unless it is gone.
-#[doc(hidden)]
-pub fn moved(old: &[Class], new: &[Class], class: ClassIndex) -> Option<ClassIndex> {
-    // An edit either renames classes or adds and removes them.
-    if old.len() == new.len() { Some(class) } else { find(new, &old.get(class)?.name) }
+    let position =
+        |fits: &dyn Fn(&str) -> bool| classes.iter().position(|class| !class.is_removed() && fits(&class.name));
+    position(&|own| own == name).or_else(|| position(&|own| own.to_lowercase() == lowercase))
 }
 
 /// The class of each digit from 1 to 9: the one that was given it, or else the one in that place of the table.
@@ -25,7 +19,7 @@ pub fn moved(old: &[Class], new: &[Class], class: ClassIndex) -> Option<ClassInd
 pub fn by_digit(classes: &[Class]) -> [Option<ClassIndex>; 9] {
     std::array::from_fn(|place| {
         let given = classes.iter().position(|class| class.digit.map(usize::from) == Some(place + 1));
-        given.or(classes.get(place).filter(|class| class.digit.is_none()).map(|_| place))
+        given.or(classes.get(place).filter(|class| class.digit.is_none() && !class.is_removed()).map(|_| place))
     })
 }
 
@@ -34,7 +28,6 @@ pub fn by_digit(classes: &[Class]) -> [Option<ClassIndex>; 9] {
 pub fn give_digit(dataset: &Dataset, class: ClassIndex, digit: u8) -> Edit {
     let (mut classes, holders) = (dataset.classes.to_vec(), (1..).zip(by_digit(&dataset.classes)));
     let former = holders.clone().find(|&(_, holder)| holder == Some(class)).map(|(former, _)| former);
-    // A class that has the digit of its place is not tied to it, and so moves up with the others.
     let unless_usual = |class: ClassIndex, digit: Option<u8>| digit.filter(|&digit| usize::from(digit) != class + 1);
     if let Some(other) = holders.into_iter().find(|&(held, _)| held == digit).and_then(|(_, holder)| holder) {
         classes[other].digit = unless_usual(other, former);
@@ -79,31 +72,26 @@ pub(super) fn edit_class(
     Edit { description, changes: vec![Change::Classes(Arc::new(classes))] }
 }
 
-/// Removes a class and gives its objects to another.
+/// Gives a class's objects to another, and leaves its number unused.
 pub fn merge(dataset: &Dataset, class: ClassIndex, into: ClassIndex) -> Edit {
     let description = format!("Merge {} into {}", dataset.classes[class].name, dataset.classes[into].name);
     remove(dataset, class, Some(into), description)
 }
 
-/// Removes a class and its objects.
+/// Removes a class's objects, and leaves its number unused.
 pub fn delete(dataset: &Dataset, class: ClassIndex) -> Edit {
     remove(dataset, class, None, format!("Delete class {}", dataset.classes[class].name))
 }
 
 fn remove(dataset: &Dataset, class: ClassIndex, heir: Option<ClassIndex>, description: String) -> Edit {
-    let mut classes = dataset.classes.to_vec();
-    classes.remove(class);
-    let mut changes = vec![Change::Classes(Arc::new(classes))];
-    changes.extend(change_images(dataset, images_with(dataset, |other| other >= class), |_, entry| {
-        entry.objects.retain(|object| object.class != class || heir.is_some());
-        for object in &mut entry.objects {
-            if let Some(heir) = heir.filter(|_| object.class == class) {
-                objects::set_class(object, &dataset.classes, heir);
-            }
-            object.class -= usize::from(object.class > class);
+    let mut edit = edit_class(dataset, class, description, |removed| removed.remove(class));
+    edit.changes.extend(change_images(dataset, images_with(dataset, |other| other == class), |_, entry| {
+        let Some(heir) = heir else { return entry.objects.retain(|object| object.class != class) };
+        for object in entry.objects.iter_mut().filter(|object| object.class == class) {
+            objects::set_class(object, &dataset.classes, heir);
         }
     }));
-    Edit { description, changes }
+    edit
 }
 
 /// The images that have an object of a class for which `wanted` holds.

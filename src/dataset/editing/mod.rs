@@ -11,7 +11,7 @@
 //! Edit::objects("Draw", &dataset, 0, |objects| objects.push(van)).apply(&mut dataset);
 //!
 //! let undo = classes::merge(&dataset, 1, 0).apply(&mut dataset);
-//! assert_eq!((dataset.classes.len(), dataset.images[0].objects[0].class), (1, 0));
+//! assert_eq!((dataset.live_classes(), dataset.images[0].objects[0].class), (vec![0], 0));
 //! undo.apply(&mut dataset);
 //! assert_eq!(dataset.classes[dataset.images[0].objects[0].class].name, "van");
 //! ```

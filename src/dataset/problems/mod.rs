@@ -18,6 +18,8 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ProblemKind {
+    /// The journal holds edits that some label files lack.
+    InterruptedSave,
     /// A label file or a folder cannot be read.
     UnreadableLabels,
     /// A record of a label file that was skipped, or read with doubt.
@@ -44,6 +46,7 @@ impl ProblemKind {
     /// A heading for a list of such problems.
     pub fn title(self) -> &'static str {
         match self {
+            Self::InterruptedSave => "Interrupted save",
             Self::UnreadableLabels => "Unreadable label files",
             Self::OddRecord => "Odd records",
             Self::MissingImage => "Labels without images",

@@ -85,9 +85,11 @@ impl Filter {
 /// The classes whose names contain `typed` in any case: exact matches first, then those that start with it.
 pub fn find_classes(dataset: &Dataset, typed: &str) -> Vec<ClassIndex> {
     let typed = typed.trim().to_lowercase();
-    let rank = |(index, name): (ClassIndex, String)| Some((name != typed, name.find(&typed)? > 0, index));
-    let mut found: Vec<_> =
-        dataset.classes.iter().map(|class| class.name.to_lowercase()).enumerate().filter_map(rank).collect();
+    let rank = |class: ClassIndex| {
+        let name = dataset.classes[class].name.to_lowercase();
+        Some((name != typed, name.find(&typed)? > 0, class))
+    };
+    let mut found: Vec<_> = dataset.live_classes().into_iter().filter_map(rank).collect();
     found.sort_unstable();
     found.into_iter().map(|(.., index)| index).collect()
 }

@@ -118,7 +118,7 @@ fn checked_len(path: &Path) -> Result<usize> {
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    let text = String::from_utf8(read_file(path)?).map_err(|_| Error::file(path, "this is not UTF-8 text"))?;
+    let text = crate::support::text::decode(path, read_file(path)?)?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 

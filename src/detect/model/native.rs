@@ -33,7 +33,7 @@ impl Model {
         write_atomically(path, &self.to_bytes())
     }
 
-    pub(super) fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let description = Description {
             version: VERSION,
             info: self.info.clone(),

@@ -38,7 +38,7 @@ pub struct Book {
 }
 
 pub struct KnownCategory {
-    /// Among the classes that the dataset was opened with.
+    /// Among the classes that the files list.
     pub class: ClassIndex,
     pub id: Id,
     /// `None` if annotations use it but the file does not list it.
@@ -77,8 +77,8 @@ struct ListEdit {
 struct Editor<'a> {
     book: &'a Book,
     revision: &'a Revision<'a>,
-    /// Where each class that the dataset was opened with is now.
-    places: Vec<Option<ClassIndex>>,
+    /// Where each class that the files list is in the dataset.
+    places: Vec<ClassIndex>,
     /// This file's id for each present class.
     ids: Vec<Id>,
     is_used: Vec<bool>,
@@ -91,12 +91,10 @@ struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     fn new(book: &'a Book, revision: &'a Revision, usual_ids: &[i64]) -> Self {
-        let places = revision.class_places();
+        let places = revision.listed_classes();
         let mut own = vec![None; usual_ids.len()];
         for category in &book.categories {
-            if let Some(class) = places[category.class] {
-                own[class] = Some(category.id.clone());
-            }
+            own[places[category.class]] = Some(category.id.clone());
         }
         // The id of a deleted class is not given out again: predictions made earlier still use it.
         let taken: FxHashSet<_> = book.categories.iter().filter_map(|category| category.id.number()).collect();
@@ -147,7 +145,7 @@ impl<'a> Editor<'a> {
     fn change_annotation(&mut self, kept: &Kept) -> Parse<()> {
         let Kept { before, after, old_class, class, .. } = *kept;
         let mut members = Vec::new();
-        if self.places[before.class] != Some(after.class) {
+        if before.class != after.class {
             self.is_used[after.class] = true;
             members.push(("category_id", self.ids[after.class].to_string()));
         }
@@ -170,14 +168,18 @@ impl<'a> Editor<'a> {
     fn change_categories(&mut self) -> Parse<ListEdit> {
         let (opened, now) = (&self.revision.opened.classes, &self.revision.now.classes);
         let mut edit = ListEdit::default();
-        let mut is_wanted: Vec<_> =
-            now.iter().zip(&self.is_used).map(|(class, &is_used)| is_used || class.record.is_none()).collect();
+        let mut is_wanted: Vec<_> = now
+            .iter()
+            .zip(&self.is_used)
+            .map(|(class, &is_used)| is_used || class.record.is_none() && !class.is_removed())
+            .collect();
         for category in &self.book.categories {
-            let Some(index) = self.places[category.class] else {
+            let index = self.places[category.class];
+            let (old, class) = (&opened[index], &now[index]);
+            if class.is_removed() {
                 edit.removed.extend(category.start);
                 continue;
-            };
-            let (old, class) = (&opened[category.class], &now[index]);
+            }
             let Some(start) = category.start else {
                 is_wanted[index] |= old.name != class.name;
                 continue;

@@ -70,18 +70,18 @@ fn indented(lines: &[String], line_end: &str) -> String {
 fn patch_labels(meta: &str, revision: &Revision) -> Parse<Patch> {
     let document = xml::parse(meta)?;
     let Some(list) = label_list(document.root()) else { return Ok(Patch::default()) };
-    let (opened, now, places) = (&revision.opened.classes, &revision.now.classes, revision.class_places());
+    let (opened, now) = (&revision.opened.classes, &revision.now.classes);
     let by_name: FxHashMap<_, _> = opened.iter().map(|class| &class.name).zip(0..).collect();
     let (mut patch, mut is_listed) = (Patch::default(), vec![false; now.len()]);
     let mut added = Vec::new();
     for label in xml::children(list, "label") {
         let (name, is_landmark) = owner(label);
-        let Some(&old) = by_name.get(&name) else { continue };
-        let Some(place) = places[old] else {
+        let Some(&place): Option<&usize> = by_name.get(&name) else { continue };
+        let (class, has_same_landmarks) = (&now[place], now[place].landmarks.names == opened[place].landmarks.names);
+        if class.is_removed() {
             xml::remove(&mut patch, label);
             continue;
-        };
-        let (class, has_same_landmarks) = (&now[place], now[place].landmarks.names == opened[old].landmarks.names);
+        }
         if !std::mem::replace(&mut is_listed[place], true) && !has_same_landmarks {
             added.extend(landmark_label_lines(class));
         }
@@ -96,7 +96,7 @@ fn patch_labels(meta: &str, revision: &Revision) -> Parse<Patch> {
     added.extend(
         now.iter()
             .zip(is_listed)
-            .filter(|(class, is_listed)| !is_listed && class.record.is_none())
+            .filter(|(class, is_listed)| !is_listed && class.record.is_none() && !class.is_removed())
             .flat_map(|(class, _)| label_lines(class)),
     );
     xml::append(&mut patch, list, &added);

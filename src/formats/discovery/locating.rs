@@ -14,6 +14,7 @@ use crate::imaging::{EXTENSIONS, is_image_name};
 
 /// How many of a file's names are tried in each folder.
 const PROBES: usize = 12;
+const NAME_ONLY: usize = usize::MAX;
 
 /// Turns the names in one label file into paths relative to the root.
 pub struct Locator<'a> {
@@ -26,13 +27,19 @@ pub struct Locator<'a> {
 #[derive(Clone)]
 struct Start {
     folder: PathBuf,
-    /// Whether the folders in the stated names are those of another machine.
-    name_only: bool,
+    /// How many parts at the start of the stated names are those of another machine, or of a copy's original.
+    foreign_parts: usize,
 }
 
 impl Start {
     fn resolve(&self, stated: &Path) -> PathBuf {
-        tidied(&self.folder.join(if self.name_only { stated.file_name().map_or(stated, Path::new) } else { stated }))
+        let mut parts = stated.components();
+        // Images that were labelled here are named from the root, among the absolute names.
+        let foreign = if stated.is_absolute() || self.foreign_parts == NAME_ONLY { self.foreign_parts } else { 0 };
+        for _ in 0..foreign.min(parts.clone().count().saturating_sub(1)) {
+            parts.next();
+        }
+        tidied(&self.folder.join(parts))
     }
 }
 
@@ -66,12 +73,16 @@ impl<'a> Locator<'a> {
         let names = names.iter().map(AsRef::as_ref);
         let mut missing: Vec<_> = names.clone().step_by(names.len().div_ceil(PROBES).max(1)).collect();
         let mut locator = Self { root, starts: Vec::new(), uploads: Uploads::new(names) };
-        let first = Start { folder: first, name_only: false };
+        let first = Start { folder: first, foreign_parts: 0 };
         let folders = std::cell::LazyCell::new(others);
-        let others = [false, true]
-            .into_iter()
-            .flat_map(|name_only| folders.iter().map(move |folder| Start { folder: folder.clone(), name_only }));
-        for start in std::iter::once(first.clone()).chain(others) {
+        let others = [0, NAME_ONLY].into_iter().flat_map(|foreign_parts| {
+            folders.iter().map(move |folder| Start { folder: folder.clone(), foreign_parts })
+        });
+        // An absolute path may lead to the original of which this dataset is a copy, so its tails come first.
+        let absolute = missing.first().map(|name| stated_path(name)).filter(|path| path.is_absolute());
+        let tails = (1..absolute.map_or(0, |path| path.components().count()))
+            .map(|foreign_parts| Start { folder: PathBuf::new(), foreign_parts });
+        for start in tails.chain([first.clone()]).chain(others) {
             let before = missing.len();
             missing.retain(|probe| locator.find(&start, probe).is_none());
             if missing.len() < before {

@@ -15,6 +15,7 @@ use super::names::{folder_of, has_extension, is_called, is_litter, is_part_folde
 use crate::formats::{Format, archive, unsupported};
 use crate::imaging::is_image_name;
 use crate::support::AtPath;
+use crate::support::text::encoding_of;
 use crate::{Error, Result};
 
 const LABEL_EXTENSIONS: &[&str] = &["json", "xml", "txt", "yaml", "yml", "csv", "tsv", "names", "data", "labels"];
@@ -218,9 +219,7 @@ pub fn head(path: &Path) -> String {
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     // A file that cannot be read is judged by its name, and whoever reads it then reports the cause.
     let _ = File::open(path).and_then(|opened| opened.take(HEAD_BYTES).read_to_end(&mut head));
-    // Without its zeros UTF-16 is recognised too, and so gets a message instead of passing for no labels at all.
-    head.retain(|&byte| byte != 0);
-    String::from_utf8_lossy(&head).trim_start_matches(['\u{feff}', '\u{fffd}']).trim_start().to_owned()
+    encoding_of(&head).decode(&head).0.trim_start().to_owned()
 }
 
 /// The format of one file, judged by its name and how it begins.

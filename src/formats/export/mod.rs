@@ -7,16 +7,18 @@ mod plan;
 pub use plan::ExportPlan;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::discovery::names::{folder_of, split_of_folder};
+use super::labelme::is_embedded;
 use super::notes::Notes;
+use super::storage::{read_bytes, remove_inside, write_inside};
 use super::{Format, NewFile, Placement};
 use crate::dataset::{Dataset, ImageEntry};
-use crate::support::{AtPath, Progress, write_atomically};
+use crate::support::{AtPath, Progress};
 use crate::{Error, Result};
 use plan::find_problems;
 
@@ -107,13 +109,17 @@ fn files_in_place(dataset: &Dataset, plan: &ExportPlan) -> Result<Vec<NewFile>> 
     if let Some(image) = format.has_sidecars().then(|| dataset.images.iter().find(is_stray)).flatten() {
         return Err(Error::file(&image.path, format!("is not in the dataset's folder, as {} needs", format.title())));
     }
+    if let Some(image) = dataset.images.iter().find(|image| is_embedded(&image.path)) {
+        return Err(Error::file(&image.path, "is only inside its label file; export a copy instead"));
+    }
     let files = format.codec().create(&plan.dataset, Placement::InPlace)?;
     // Names that differ only in case are one file on Windows and macOS.
     let mut taken = FxHashSet::default();
-    match files
-        .iter()
-        .find(|(file, _)| !taken.insert(file.as_os_str().to_ascii_lowercase()) || dataset.root.join(file).exists())
-    {
+    // What an interrupted attempt left is no obstacle.
+    let is_free = |(file, text): &NewFile| {
+        read_bytes(&dataset.root.join(file)).is_ok_and(|found| found.is_none_or(|found| found == text.as_bytes()))
+    };
+    match files.iter().find(|new| !taken.insert(new.0.as_os_str().to_ascii_lowercase()) || !is_free(new)) {
         Some((file, _)) => Err(Error::file(dataset.root.join(file), "is in the way, and is never overwritten")),
         None => Ok(files),
     }
@@ -144,19 +150,22 @@ fn write_beside(dataset: &Dataset, old: Option<Format>, format: Format, progress
     let plan = ExportPlan::in_place(dataset, format, find_problems(dataset, progress)?)?;
     let files = files_in_place(dataset, &plan)?;
     let (mut notes, _) = Notes::load(&dataset.root)?;
-    let notes_path = dataset.root.join(Notes::path());
+    let write = |(file, text): &NewFile| write_inside(&dataset.root, file, text.as_bytes());
     if old.is_some() {
         // Until the last new file is there, a crash must leave the old format in charge.
         notes.format = old;
-        write_atomically(&notes_path, notes.clone().into_text().as_bytes())?;
+        write(&(Notes::path(), notes.clone().into_text()))?;
     }
     (notes.format, notes.superseded) = (Some(format), old);
     progress.begin("Writing labels", files.len() as u64);
-    let paths: Vec<PathBuf> = files.iter().map(|(file, _)| dataset.root.join(file)).collect();
-    let write = |(path, (_, text)): (&PathBuf, &NewFile)| {
-        write_atomically(path, text.as_bytes()).and_then(|()| progress.advance(1))
+    let write_all = || {
+        for turn in <[_; 2]>::from(files.split_at(files.len().min(1))) {
+            turn.par_iter().try_for_each(|file| write(file).and_then(|()| progress.advance(1)))?;
+        }
+        write(&(Notes::path(), notes_for(dataset, notes).into_text()))
     };
-    let written = paths.par_iter().zip(&files).try_for_each(write);
-    let done = written.and_then(|()| write_atomically(&notes_path, notes_for(dataset, notes).into_text().as_bytes()));
-    done.inspect_err(|_| paths.iter().for_each(|path| drop(fs::remove_file(path))))
+    write_all().inspect_err(|_| {
+        // The first file goes last, and only if the others could be removed.
+        let _ = files.iter().rev().try_for_each(|(file, _)| remove_inside(&dataset.root, file));
+    })
 }

@@ -138,6 +138,7 @@ impl ExportPlan {
         if !format.is_writable() {
             return Err(Error::invalid(format!("{} can be read but not written", format.title())));
         }
+        let dataset = &dataset.clone().compacted();
         let plain = |class: &Class| Class { name: class.name.replace(char::is_control, " "), ..class.clone() };
         let mut classes: Vec<_> = if format == Format::FlickrLogos32 {
             folder_classes(&dataset.classes)

@@ -137,11 +137,16 @@ impl Listing {
         let Contents { classes, mut images, label_files, mut problems, mut remarks, limits, writer, .. } = contents;
         let mut classes = classes.finish(&mut images);
         let splits_in_files = images.iter().map(|image| image.split.clone()).collect();
+        if writer.as_ref().is_some_and(|writer| !writer.class_lists().is_empty()) {
+            notes.mark_removed_classes(&mut classes, &images);
+        } else {
+            notes.insert_removed_classes(&mut classes, &mut images);
+        }
         notes.apply(&mut classes, &mut images);
-        problems.extend(files.problems());
+        problems.splice(0..0, files.problems());
         remarks.extend(look_alikes(&classes));
         let dataset = Dataset { root, classes: Arc::new(classes), images: images.into_iter().map(Arc::new).collect() };
-        let rules = EditRules::new(format, limits, &dataset);
+        let rules = EditRules::new(format, limits);
         let origin = Origin { format, dataset: dataset.clone(), label_files, splits_in_files, notes };
         Ok(Opened { dataset, format, alternatives, remarks, problems, store: Store::new(origin, writer, rules, files) })
     }

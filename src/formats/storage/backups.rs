@@ -3,15 +3,17 @@
 //! Their names get a further extension, so that no tool takes them for labels.
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::folder;
 use crate::Result;
-use crate::formats::discovery::names::{file_name, folder_of, has_extension};
+use crate::formats::discovery::names::{file_name, has_extension};
 use crate::formats::notes;
-use crate::support::{AtPath, write_atomically};
+use crate::support::AtPath;
 
 const ORIGINAL: &str = "original";
 /// Marks a file that did not exist before.
@@ -19,8 +21,8 @@ const ABSENT: &str = "absent";
 /// Stands for `..` in the path of a copy.
 const UP: &str = "(up)";
 
-fn originals(root: &Path) -> PathBuf {
-    root.join(notes::FOLDER).join("originals")
+pub fn originals() -> PathBuf {
+    Path::new(notes::FOLDER).join("originals")
 }
 
 /// A relative path that stays below the folder it is joined to.
@@ -35,24 +37,24 @@ fn confined(file: &Path) -> PathBuf {
 
 /// Keeps the file's present content, unless an earlier one is kept.
 pub fn keep_original(root: &Path, file: &Path) -> Result<()> {
-    let place = originals(root).join(confined(file));
+    let place = originals().join(confined(file));
     let (copy, mark) = (place.with_added_extension(ORIGINAL), place.with_added_extension(ABSENT));
-    if file.starts_with(notes::FOLDER) || copy.exists() || mark.exists() {
+    if file.starts_with(notes::FOLDER) || root.join(&copy).exists() || root.join(&mark).exists() {
         return Ok(());
     }
-    fs::create_dir_all(folder_of(&place)).at(&place)?;
-    match fs::canonicalize(root.join(file)) {
-        // The file is about to be replaced, not changed, so a link is as good as a copy and costs nothing.
-        Ok(source) => {
-            fs::hard_link(&source, &copy).or_else(|_| write_atomically(&copy, &fs::read(&source).at(&source)?))
-        }
-        Err(_) => fs::write(&mark, "").at(&mark),
+    let path = root.join(file);
+    if !path.exists() {
+        return folder::write(root, &mark, b"");
     }
+    // A hard link would be quicker, but another program that writes the file in place would change it too.
+    let mut source = File::open(&path).at(&path)?;
+    folder::write_with(root, &copy, |output| io::copy(&mut source, output).map(drop).at(root.join(&copy)))?;
+    fs::set_permissions(root.join(&copy), source.metadata().at(&path)?.permissions()).at(root.join(copy))
 }
 
 /// Each file that has been edited, with the copy of its original if it had one.
 pub fn list_originals(root: &Path) -> Vec<(PathBuf, Option<PathBuf>)> {
-    let folder = originals(root);
+    let folder = root.join(originals());
     let copies = WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
     let original = |copy: PathBuf| {
         let file = copy.strip_prefix(&folder).ok()?.with_extension("");
@@ -66,21 +68,26 @@ pub fn list_originals(root: &Path) -> Vec<(PathBuf, Option<PathBuf>)> {
 pub fn remove_temporary_files(folder: &Path) {
     let is_temporary = |path: &PathBuf| file_name(path).starts_with(".lookonce-") && has_extension(path, &["tmp"]);
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    paths.filter(is_temporary).for_each(|path| drop(fs::remove_file(path)));
+    for path in paths.filter(is_temporary) {
+        let _ = fs::remove_file(path);
+    }
 }
 
 /// A new folder for versions that would otherwise be lost.
-pub struct SetAside(PathBuf);
+pub struct SetAside<'a> {
+    root: &'a Path,
+    folder: PathBuf,
+}
 
-impl SetAside {
-    pub fn new(root: &Path) -> Self {
-        let folder = root.join(notes::FOLDER).join("set-aside");
-        let free = (1..).map(|number: u32| folder.join(number.to_string())).find(|folder| !folder.exists());
-        Self(free.unwrap_or(folder))
+impl<'a> SetAside<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        let all = Path::new(notes::FOLDER).join("set-aside");
+        let free = (1..).map(|number: u32| all.join(number.to_string())).find(|folder| !root.join(folder).exists());
+        Self { root, folder: free.unwrap_or(all) }
     }
 
     /// `whose` becomes the copy's last extension.
     pub fn keep(&self, file: &Path, whose: &str, content: &[u8]) -> Result<()> {
-        write_atomically(&self.0.join(confined(file)).with_added_extension(whose), content)
+        folder::write(self.root, &self.folder.join(confined(file)).with_added_extension(whose), content)
     }
 }

@@ -1,18 +1,20 @@
 //! Reading a dataset's files, and remembering what each held.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::journal::{self, Entry};
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::formats::syntax::LineIndex;
 use crate::support::AtPath;
+use crate::support::text::{decode, encoding_of};
 use crate::{Error, Result};
 
 const LARGEST_FILE: u64 = 2 << 30;
@@ -55,17 +57,12 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-pub fn decode(path: &Path, bytes: Vec<u8>) -> Result<String> {
-    String::from_utf8(bytes).map_err(|error| {
-        let line = LineIndex::new(error.as_bytes()).line_at(error.utf8_error().valid_up_to());
-        Error::line(path, line, "is not UTF-8 text; save it as UTF-8")
-    })
-}
-
 /// The files of one dataset, as they would be had the last save finished. Paths are relative to the root.
 pub struct Files {
     root: PathBuf,
     pub(super) journal: FxHashMap<PathBuf, Entry>,
+    /// Whether the journal is about files that have since been put back from a copy. They are then read as they are.
+    pub(super) is_restored: bool,
     pub(super) log: Mutex<Log>,
 }
 
@@ -73,15 +70,19 @@ pub struct Files {
 #[derive(Default)]
 pub struct Log {
     pub seen: FxHashMap<OsString, Fingerprint>,
+    /// Of the files that are not UTF-8.
+    pub encodings: FxHashMap<OsString, &'static Encoding>,
     /// Files that the journal has newer content for.
-    pub behind: Vec<PathBuf>,
+    pub behind: BTreeSet<PathBuf>,
     /// Files that were changed by another program after the journal was written.
-    pub diverged: Vec<PathBuf>,
+    pub diverged: BTreeSet<PathBuf>,
 }
 
 impl Files {
     pub fn new(root: &Path) -> Result<Self> {
-        Ok(Self { root: root.to_owned(), journal: journal::read(root)?, log: Mutex::default() })
+        let journal = journal::read(root)?;
+        let is_restored = journal.values().any(|entry| entry.is_for_replaced_file(root));
+        Ok(Self { root: root.to_owned(), journal, is_restored, log: Mutex::default() })
     }
 
     pub fn root(&self) -> &Path {
@@ -94,16 +95,19 @@ impl Files {
         let mut bytes = read_bytes(&path)?;
         let mut fingerprint = bytes.as_ref().map(|bytes| Fingerprint::of([bytes]));
         if let Some(entry) = self.journal.get(file).filter(|entry| entry.after != fingerprint) {
-            match entry.replay(bytes.as_deref()) {
-                Some(newer) => {
-                    (bytes, fingerprint) = (newer, entry.after);
-                    self.log.lock().behind.push(file.to_owned());
-                }
-                None => self.log.lock().diverged.push(file.to_owned()),
+            let newer = entry.replay(bytes.as_deref());
+            let mut log = self.log.lock();
+            if newer.is_some() { &mut log.behind } else { &mut log.diverged }.insert(file.to_owned());
+            if let Some(newer) = newer.filter(|_| !self.is_restored) {
+                (bytes, fingerprint) = (newer, entry.after);
             }
         }
-        if let Some(fingerprint) = fingerprint {
-            self.log.lock().seen.insert(file.into(), fingerprint);
+        if let Some((bytes, fingerprint)) = bytes.as_ref().zip(fingerprint) {
+            let (encoding, mut log) = (encoding_of(bytes), self.log.lock());
+            log.seen.insert(file.into(), fingerprint);
+            if encoding != UTF_8 {
+                log.encodings.insert(file.into(), encoding);
+            }
         }
         bytes.map(|bytes| decode(&path, bytes)).transpose()
     }
@@ -115,7 +119,22 @@ impl Files {
     }
 
     pub fn problems(&self) -> Vec<Problem> {
+        let log = self.log.lock();
         let message = "was changed by another program after an interrupted save, whose edits are kept in .lookonce/";
-        self.log.lock().diverged.iter().map(|file| Problem::new(ProblemKind::OddRecord, file, message)).collect()
+        let mut problems: Vec<_> =
+            log.diverged.iter().map(|file| Problem::new(ProblemKind::OddRecord, file, message)).collect();
+        if !log.behind.is_empty() {
+            let fate = match self.is_restored {
+                true => "Files have been restored or touched since, so its edits are left out here",
+                false => "Its edits are counted here, but other tools do not see them",
+            };
+            let message = format!(
+                "an interrupted save is pending in this journal (files not yet written: {}). {fate}; \
+                 `lookonce recover` finishes or discards it",
+                log.behind.len()
+            );
+            problems.insert(0, Problem::new(ProblemKind::InterruptedSave, journal::path(), message));
+        }
+        problems
     }
 }

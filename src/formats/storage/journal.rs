@@ -3,19 +3,21 @@
 //! Each line is one save. A line that a crash cut short is not JSON, and so counts for nothing.
 
 use std::fs::{self, OpenOptions};
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Fingerprint, read_bytes};
+use super::folder;
 use crate::formats::notes;
 use crate::formats::syntax::Piece;
-use crate::support::{AtPath, write_atomically};
+use crate::support::{AtPath, access};
 use crate::{Error, Result};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Save<Entries> {
@@ -32,15 +34,47 @@ pub struct Entry {
     pub before: Option<Fingerprint>,
     pub after: Option<Fingerprint>,
     pub pieces: Vec<Piece>,
+    /// The whole new content in Base64, in place of `pieces`, if it is not UTF-8.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<String>,
+    /// When the file was last touched before the save. Version 1 does not tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub touched: Option<[i64; 2]>,
+}
+
+/// A time, in seconds and nanoseconds, that changes when a file is put back from a copy, even with its old date.
+pub fn last_touched(path: &Path) -> Option<[i64; 2]> {
+    let metadata = fs::metadata(path).ok()?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        Some([metadata.ctime(), metadata.ctime_nsec()])
+    }
+    #[cfg(not(unix))]
+    {
+        let time = metadata.created().ok().max(metadata.modified().ok())?.duration_since(std::time::UNIX_EPOCH).ok()?;
+        Some([time.as_secs() as i64, time.subsec_nanos().into()])
+    }
 }
 
 impl Entry {
+    /// Whether the file has its old content again, rather than still.
+    pub fn is_for_replaced_file(&self, root: &Path) -> bool {
+        let path = root.join(&self.file);
+        self.before != self.after
+            && self.touched.is_some_and(|touched| last_touched(&path) != Some(touched))
+            && Fingerprint::on_disk(&path) == Ok(self.before)
+    }
+
     /// The newer content, if `old` is the content that the entry was made for.
     pub fn replay(&self, old: Option<&[u8]>) -> Option<Option<Vec<u8>>> {
         if old.map(|old| Fingerprint::of([old])) != self.before {
             return None;
         }
         let Some(after) = self.after else { return Some(None) };
+        if let Some(bytes) = &self.bytes {
+            return BASE64_STANDARD.decode(bytes).ok().filter(|bytes| Fingerprint::of([bytes]) == after).map(Some);
+        }
         let mut done = 0;
         let parts = self.pieces.iter().map(|piece| match *piece {
             // Kept parts never repeat, so an entry cannot make a file much larger than the two together.
@@ -72,21 +106,18 @@ pub fn read(root: &Path) -> Result<FxHashMap<PathBuf, Entry>> {
 
 pub fn append(root: &Path, entries: &[Entry]) -> Result<()> {
     let path = root.join(path());
-    fs::create_dir_all(root.join(notes::FOLDER)).at(root)?;
+    folder::make_folder(root, notes::FOLDER.as_ref())?;
     let mut file = OpenOptions::new().create(true).append(true).open(&path).at(&path)?;
+    access::inherit(&path);
     file.write_all(&line(entries)).and_then(|()| file.sync_data()).at(&path)
 }
 
 /// Empties the journal of all but these entries.
 pub fn reset(root: &Path, entries: &[Entry]) -> Result<()> {
-    let path = root.join(path());
-    if entries.is_empty() { remove_if_there(&path) } else { write_atomically(&path, &line(entries)) }
-}
-
-pub fn remove_if_there(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        other => other.at(path),
+    if entries.is_empty() {
+        folder::remove_if_there(&root.join(path()))
+    } else {
+        folder::write(root, &path(), &line(entries))
     }
 }
 

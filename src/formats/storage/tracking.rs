@@ -2,69 +2,25 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{BufWriter, Write};
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use encoding_rs::Encoding;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::backups;
-use super::files::{Fingerprint, decode, read_bytes};
-use super::journal::{Entry, remove_if_there};
+use super::content::{Body, Content, LARGE_FILE};
+use super::files::{Fingerprint, Log, read_bytes};
+use super::journal::{Entry, last_touched};
 use super::threads::in_parallel;
+use crate::Result;
 use crate::formats::syntax::Draft;
-use crate::support::{AtPath, write_atomically_with};
-use crate::{Error, Result};
+use crate::support::text::decode;
 
-/// A file of this size is too slow to read or write after every edit.
-pub const LARGE_FILE: u64 = 4 << 20;
 /// The coarsest clock of a common file system.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
-
-/// The content of a file, or its absence.
-#[derive(Clone, Default)]
-pub struct Content {
-    pub draft: Option<Draft>,
-    pub fingerprint: Option<Fingerprint>,
-}
-
-impl Content {
-    pub fn new(draft: Option<Draft>) -> Self {
-        Self { fingerprint: draft.as_ref().map(|draft| Fingerprint::of(draft.parts())), draft }
-    }
-
-    pub fn is_large(&self) -> bool {
-        self.fingerprint.is_some_and(|Fingerprint(length, _)| length >= LARGE_FILE)
-    }
-
-    /// Replaces a file. A large one is given up, with [`Error::Cancelled`], as soon as `is_interrupted`.
-    pub fn write(&self, root: &Path, file: &Path, is_interrupted: &dyn Fn() -> bool) -> Result<()> {
-        let path = root.join(file);
-        if fs::metadata(&path).is_ok_and(|metadata| metadata.permissions().readonly()) {
-            return Err(Error::file(path, "is read-only"));
-        }
-        backups::keep_original(root, file)?;
-        let Some(draft) = &self.draft else { return remove_if_there(&path) };
-        write_atomically_with(&path, |output| {
-            let (mut output, mut unsynced) = (BufWriter::new(output), 0);
-            for chunk in draft.parts().flat_map(|part| part.as_bytes().chunks(LARGE_FILE as usize)) {
-                output.write_all(chunk).at(&path)?;
-                unsynced += chunk.len() as u64;
-                // Syncing as it goes keeps the last sync, which cannot be interrupted, short.
-                if unsynced >= LARGE_FILE {
-                    output.get_ref().sync_data().at(&path)?;
-                    unsynced = 0;
-                    if is_interrupted() {
-                        return Err(Error::Cancelled);
-                    }
-                }
-            }
-            output.flush().at(&path)
-        })
-    }
-}
 
 type Stamp = (u64, SystemTime);
 
@@ -78,29 +34,23 @@ pub struct Baselines {
     opened_at: SystemTime,
     /// A file that is not here should not exist.
     expected: FxHashMap<OsString, Fingerprint>,
+    /// Of the files that are not UTF-8, and are to stay as they are.
+    encodings: FxHashMap<OsString, &'static Encoding>,
     opened_with: FxHashMap<OsString, Option<Arc<String>>>,
     on_disk: FxHashMap<OsString, Draft>,
     /// Large files that need not be read again while their length and date stay the same.
     verified: FxHashMap<PathBuf, Stamp>,
-    /// Files that the present save relies on without changing them.
-    watched: Vec<PathBuf>,
     /// Files that the present save has just found to be as expected.
     just_read: FxHashSet<OsString>,
 }
 
 impl Baselines {
-    pub(super) fn new(root: &Path, expected: FxHashMap<OsString, Fingerprint>) -> Self {
-        let (opened_with, on_disk, verified, watched, just_read) = Default::default();
-        Self {
-            root: root.to_owned(),
-            opened_at: SystemTime::now(),
-            expected,
-            opened_with,
-            on_disk,
-            verified,
-            watched,
-            just_read,
-        }
+    /// Takes over what reading the dataset has found.
+    pub(super) fn new(root: &Path, log: &mut Log) -> Self {
+        let (expected, encodings) = (mem::take(&mut log.seen), mem::take(&mut log.encodings));
+        let (opened_with, on_disk, verified, just_read) = Default::default();
+        let (root, opened_at) = (root.to_owned(), SystemTime::now());
+        Self { root, opened_at, expected, encodings, opened_with, on_disk, verified, just_read }
     }
 
     /// Reads those of the files whose text is not known yet.
@@ -126,24 +76,12 @@ impl Baselines {
         self.opened_with.get(file.as_os_str()).cloned().flatten()
     }
 
-    /// As [`of`](Self::of), for a file that was not read when the dataset was opened.
-    pub fn of_unread(&mut self, file: &Path) -> Result<Option<Arc<String>>> {
-        if !self.opened_with.contains_key(file.as_os_str()) {
-            self.accept_disk(file)?;
-            self.load([file].into_iter())?;
-        }
-        Ok(self.of(file))
-    }
-
-    /// Makes it a conflict, for this save, if another program has changed a file that the save relies on.
-    pub fn watch(&mut self, file: &Path) {
-        self.watched.push(file.to_owned());
-    }
-
     /// Takes the text of a file from a reader that kept it.
     pub fn remember(&mut self, file: &Path, text: Option<Arc<String>>) {
         if !self.opened_with.contains_key(file.as_os_str()) {
-            self.on_disk.extend(text.clone().map(|text| (file.into(), Draft::unchanged(text))));
+            if let Some(text) = &text {
+                self.on_disk.insert(file.into(), Draft::unchanged(text.clone()));
+            }
             self.opened_with.insert(file.into(), text);
         }
     }
@@ -152,8 +90,14 @@ impl Baselines {
         self.expected.get(file.as_os_str()).copied()
     }
 
-    pub(super) fn last_written(&self, file: &Path) -> Option<Content> {
-        self.on_disk.get(file.as_os_str()).map(|draft| Content::new(Some(draft.clone())))
+    /// Whether a file that has been read lies in this folder or under it.
+    pub(super) fn has_file_in(&self, folder: &Path) -> bool {
+        self.expected.keys().any(|file| Path::new(file).starts_with(folder))
+    }
+
+    /// A file's new text, in the encoding that the file has.
+    pub(super) fn content(&self, file: &Path, draft: Option<Draft>) -> Content {
+        Content::new(draft.map(|draft| Body::of(draft, self.encodings.get(file.as_os_str()).copied())))
     }
 
     /// Whether another program has changed, made or removed the file.
@@ -163,11 +107,10 @@ impl Baselines {
         Ok(!is_verified && Fingerprint::on_disk(&path)? != self.expected(file))
     }
 
-    /// Those of the files that a save changes or watches which another program has changed.
+    /// Those of the files that a save relies on which another program has changed.
     pub(super) fn changed_among<'a>(&mut self, files: impl Iterator<Item = &'a Path>) -> Result<Vec<PathBuf>> {
         let just_read = mem::take(&mut self.just_read);
-        let mut doubtful = mem::take(&mut self.watched);
-        doubtful.extend(files.filter(|file| !just_read.contains(file.as_os_str())).map(Path::to_owned));
+        let doubtful: Vec<_> = files.filter(|file| !just_read.contains(file.as_os_str())).map(Path::to_owned).collect();
         let outcomes = in_parallel(&doubtful, |file| self.differs(file)).into_iter().collect::<Result<Vec<_>>>()?;
         Ok(doubtful.into_iter().zip(outcomes).filter_map(|(file, differs)| differs.then_some(file)).collect())
     }
@@ -199,7 +142,7 @@ impl Baselines {
     /// Takes whatever the file holds now as what it should hold.
     pub(super) fn accept_disk(&mut self, file: &Path) -> Result<()> {
         let fingerprint = Fingerprint::on_disk(&self.root.join(file))?;
-        self.set(file, Content { draft: None, fingerprint });
+        self.set(file, Content { body: None, fingerprint });
         Ok(())
     }
 
@@ -213,19 +156,20 @@ impl Baselines {
             Some(fingerprint) => self.expected.insert(file.into(), fingerprint),
             None => self.expected.remove(file.as_os_str()),
         };
-        match content.draft {
-            Some(draft) => self.on_disk.insert(file.into(), draft),
-            None => self.on_disk.remove(file.as_os_str()),
+        match content.body {
+            Some(Body::Utf8(draft)) => self.on_disk.insert(file.into(), draft),
+            _ => self.on_disk.remove(file.as_os_str()),
         };
     }
 
     /// The journal entry that takes a file from what it holds to `content`.
     pub(super) fn entry(&self, file: &Path, content: &Content) -> Entry {
-        let pieces = content
-            .draft
-            .as_ref()
-            .map(|draft| draft.relative_to(self.on_disk.get(file.as_os_str())))
-            .unwrap_or_default();
-        Entry { file: file.to_owned(), before: self.expected(file), after: content.fingerprint, pieces }
+        let (pieces, bytes) = match &content.body {
+            Some(Body::Utf8(draft)) => (draft.relative_to(self.on_disk.get(file.as_os_str())), None),
+            Some(Body::Bytes(bytes)) => (Vec::new(), Some(BASE64_STANDARD.encode(bytes))),
+            None => (Vec::new(), None),
+        };
+        let (before, touched) = (self.expected(file), last_touched(&self.root.join(file)));
+        Entry { file: file.to_owned(), before, after: content.fingerprint, pieces, bytes, touched }
     }
 }

@@ -85,6 +85,16 @@ impl Draft {
         self.pieces.iter().map(|piece| piece.text(&self.base))
     }
 
+    /// The same draft, with `change` made to all that it adds to its base.
+    pub fn with_new_text(mut self, change: impl Fn(&str) -> String) -> Self {
+        for piece in &mut self.pieces {
+            if let Piece::New(text) = piece {
+                *text = change(text);
+            }
+        }
+        self
+    }
+
     /// The same content, as pieces of the content of `old`.
     pub fn relative_to(&self, old: Option<&Self>) -> Vec<Piece> {
         // Each part of the base that `old` still has, with its position there.

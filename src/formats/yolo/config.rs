@@ -47,8 +47,9 @@ struct Yaml {
     nc: Option<Number>,
     path: Option<String>,
     train: Value,
-    #[serde(alias = "valid", alias = "validation")]
     val: Value,
+    valid: Value,
+    validation: Value,
     test: Value,
     kpt_shape: Option<[usize; 2]>,
     kpt_names: Value,
@@ -107,7 +108,9 @@ impl<'de> Visitor<'de> for NamesVisitor {
 }
 
 fn parse_yaml(path: &Path, text: &str) -> Result<Yaml> {
-    serde_saphyr::from_str(&text[content_start(text)..]).map_err(|error| {
+    // Of a key that is given twice, PyYAML and so every trainer takes the last.
+    let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
+    serde_saphyr::from_str_with_options(&text[content_start(text)..], options).map_err(|error| {
         let message = error.without_snippet().to_string();
         Error::File { path: path.to_owned(), line: error.location().map(|place| place.line() as usize), message }
     })
@@ -215,7 +218,8 @@ impl Config {
                     .extend(mirror_pairs.iter().filter(|(_, b)| *b < class.landmarks.names.len()));
             }
         }
-        for (split, stated) in [("train", yaml.train), ("val", yaml.val), ("test", yaml.test)] {
+        let val = [yaml.val, yaml.valid, yaml.validation].into_iter().find(|stated| !stated.is_null());
+        for (split, stated) in [("train", yaml.train), ("val", val.unwrap_or_default()), ("test", yaml.test)] {
             let places =
                 stated.as_array().map_or(std::slice::from_ref(&stated), Vec::as_slice).iter().filter_map(Value::as_str);
             self.splits
@@ -228,7 +232,8 @@ impl Config {
 
     /// The names in the list that `file` points to, if that exists.
     fn read_name_list(&mut self, source: &Source, file: &Path, stated: &str) -> Result<Option<Vec<String>>> {
-        let found = locate(&[source.root().join(folder_of(file))], &stated_path(stated)).filter(|list| list.is_file());
+        let bases = [source.root().join(folder_of(file))];
+        let found = locate(source.root(), &bases, &stated_path(stated)).filter(|list| list.is_file());
         let Some(list) = found.map(|list| relative_to(&list, source.root())) else { return Ok(None) };
         let (path, text) = (source.root().join(&list), source.read(&list)?);
         let names = match has_extension(&list, YAML) {

@@ -23,9 +23,13 @@ pub fn create(dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {
     let pose = used.max().map(|landmarks| Pose { landmarks, has_visibility: true });
     let place =
         |image: &Path| label_file(mirrored_folder(folder_of(image)).as_deref().unwrap_or(folder_of(image)), image);
-    let mut files = create_all(&Rows { pose, named_classes: dataset.classes.len() }, dataset, place)?;
+    let mut files =
+        create_all(&Rows { pose, is_pose_declared: true, named_classes: dataset.classes.len() }, dataset, place)?;
     if placement == Placement::InPlace && pose.is_none() {
-        files.push(("classes.txt".into(), dataset.classes.iter().map(|class| format!("{}\n", class.name)).collect()));
+        files.insert(
+            0,
+            ("classes.txt".into(), dataset.classes.iter().map(|class| format!("{}\n", class.name)).collect()),
+        );
         return Ok(files);
     }
     // Trainers take a listed image without a label file for background, so only a copy lists any.
@@ -35,7 +39,7 @@ pub fn create(dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {
     lines.extend(
         dataset.classes.iter().enumerate().map(|(index, class)| format!("  {index}: {}", names::scalar(&class.name))),
     );
-    files.push(("data.yaml".into(), lines.join("\n") + "\n"));
+    files.insert(0, ("data.yaml".into(), lines.join("\n") + "\n"));
     Ok(files)
 }
 

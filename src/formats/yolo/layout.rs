@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::class_lists::YoloWriter;
 use super::config::Config;
-use super::label_files;
-use super::rows::Rows;
-use super::write::YoloWriter;
+use super::rows::{Pose, Rows};
+use super::{label_files, pose};
 use crate::Result;
 use crate::dataset::LabelState;
 use crate::dataset::problems::{Problem, ProblemKind};
@@ -19,6 +19,9 @@ use crate::formats::discovery::pairing::unlabelled;
 use crate::formats::rules::Limits;
 use crate::formats::syntax::rows;
 use crate::imaging::is_image_name;
+
+/// How many of the images that a list names in one folder are looked for, to find that folder.
+const PROBES: usize = 32;
 
 pub fn list(source: &Source) -> Result<Contents> {
     let mut config = Config::find(source)?;
@@ -60,14 +63,25 @@ pub fn list(source: &Source) -> Result<Contents> {
     if contents.has_labels && contents.classes.list.is_empty() {
         contents.remarks.push("no data.yaml or classes.txt names the classes, so they go by their numbers".to_owned());
     }
+    let inferred = if config.pose.is_none() { pose::infer(source, &contents.label_files) } else { None };
+    if let Some(Pose { landmarks: count, .. }) = inferred {
+        contents
+            .remarks
+            .push(format!("rows were read as a box and {count} landmarks, as with kpt_shape: [{count}, 2]"));
+    }
+    config.pose = config.pose.or(inferred);
     let shared = (!is_inside).then(|| "other folders share them; open the folder above this one".to_owned());
     contents.limits = Limits {
         landmarks: config.pose.map_or(0, |pose| pose.landmarks),
         has_visibility: config.pose.is_some_and(|pose| pose.has_visibility),
-        fixed_numbers: shared,
+        shared_classes: shared,
         fixed_names: config.fixed_names,
     };
-    let rows = Rows { pose: config.pose, named_classes: contents.classes.list.len() };
+    let rows = Rows {
+        pose: config.pose,
+        is_pose_declared: config.pose.is_some() && inferred.is_none(),
+        named_classes: contents.classes.list.len(),
+    };
     if config.name_files.iter().all(|file| file_name(file).ends_with(".data")) {
         let folder = contents
             .label_files
@@ -77,7 +91,8 @@ pub fn list(source: &Source) -> Result<Contents> {
         config.name_files.push(folder.unwrap_or(Path::new("")).join("classes.txt"));
     }
     let with_text = |file: PathBuf| source.files.read(&file).map(|text| (file, text.map(Arc::new)));
-    let writer = YoloWriter { rows, name_files: config.name_files.into_iter().map(with_text).collect::<Result<_>>()? };
+    let lists = config.name_files.into_iter().map(with_text).collect::<Result<_>>()?;
+    let writer = YoloWriter::new(rows, lists, &contents.classes.list);
     Ok(Contents { reader: Some(Box::new(rows)), writer: Some(Box::new(writer)), ..contents })
 }
 
@@ -94,7 +109,7 @@ fn read_splits(source: &Source, config: &Config, contents: &mut Contents) -> Res
     }
     let mut splits = Vec::new();
     for (split, stated) in &config.splits {
-        let Some(place) = locate(&bases, &stated_path(stated)) else {
+        let Some(place) = locate(source.root(), &bases, &stated_path(stated)) else {
             let message = format!("names {stated} as its {split} split, which does not exist");
             contents.problems.push(Problem::new(ProblemKind::OddRecord, file, message));
             continue;
@@ -110,15 +125,31 @@ fn read_splits(source: &Source, config: &Config, contents: &mut Contents) -> Res
     Ok(splits)
 }
 
-/// The existing place that a path from another machine or working folder means: the path itself or its longest tail.
-pub fn locate(bases: &[PathBuf], stated: &Path) -> Option<PathBuf> {
+/// The existing place that a path means.
+///
+/// A relative path that exists is taken as written. Any other may be that of the original, or of another machine, so
+/// the dataset's own folder comes first.
+pub fn locate(root: &Path, bases: &[PathBuf], stated: &Path) -> Option<PathBuf> {
+    let (mut as_written, mut local) = (places_as_written(bases, stated), local_places(root, bases, stated));
+    let exists = |place: &PathBuf| place.exists();
+    // A base beyond the root is the `path` of a `data.yaml`, which a copy has from its original.
+    let is_meant = |place: &PathBuf| place.starts_with(root) || stated.starts_with("..");
+    as_written.clone().filter(is_meant).find(exists).or_else(|| local.find(exists)).or_else(|| as_written.find(exists))
+}
+
+fn places_as_written(bases: &[PathBuf], stated: &Path) -> impl Iterator<Item = PathBuf> + Clone {
+    bases.iter().map(move |base| tidied(&base.join(stated)))
+}
+
+/// The tails of a path, longest first, from the root and from the bases in it.
+fn local_places(root: &Path, bases: &[PathBuf], stated: &Path) -> impl Iterator<Item = PathBuf> {
     let parts: Vec<_> = stated.components().filter(|part| matches!(part, Component::Normal(_))).collect();
     // A bare `images` could be any split's.
     let shortest = if parts.len() > 1 && stated.ends_with("images") && !stated.is_absolute() { 2 } else { 1 };
-    let tails = (0..(parts.len() + 1).saturating_sub(shortest)).map(|first| parts[first..].iter().collect::<PathBuf>());
-    let local = tails.flat_map(|tail| bases.iter().map(move |base| tidied(&base.join(&tail))));
-    let exact = bases.iter().map(|base| tidied(&base.join(stated)));
-    local.chain(exact).find(|place| place.exists())
+    let tails = (0..(parts.len() + 1).saturating_sub(shortest)).map(move |first| PathBuf::from_iter(&parts[first..]));
+    let bases =
+        bases.iter().map(|base| tidied(base)).filter(move |base| base.starts_with(root)).chain([root.to_owned()]);
+    tails.flat_map(move |tail| bases.clone().map(move |base| base.join(&tail)))
 }
 
 fn images_under(source: &Source, folder: &Path) -> Result<Vec<PathBuf>> {
@@ -129,21 +160,24 @@ fn images_under(source: &Source, folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn images_listed(source: &Source, list: &Path, bases: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut bases = bases.to_vec();
+    let (root, mut bases) = (source.root(), bases.to_vec());
     bases.insert(0, tidied(&source.root().join(folder_of(list))));
-    let mut folders: FxHashMap<PathBuf, PathBuf> = FxHashMap::default();
-    let mut images = Vec::new();
-    for stated in rows::lines(&source.read(list)?).map(|row| stated_path(row.text)).filter(|path| is_image_name(path)) {
-        let name = stated.file_name().unwrap_or_default();
-        if !folders.contains_key(folder_of(&stated)) {
-            let found = locate(&bases, &stated).map(|image| relative_to(folder_of(&image), source.root()));
-            folders.extend(found.map(|folder| (folder_of(&stated).to_owned(), folder)));
-        }
-        images.push(
-            folders
-                .get(folder_of(&stated))
-                .map_or_else(|| tidied(&folder_of(list).join(&stated)), |folder| folder.join(name)),
-        );
+    let text = source.read(list)?;
+    let stated = Vec::from_iter(rows::lines(&text).map(|row| stated_path(row.text)).filter(|path| is_image_name(path)));
+    let mut by_folder: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for image in &stated {
+        by_folder.entry(folder_of(image)).or_default().push(image);
     }
-    Ok(images)
+    let find_folder = |images: &[&PathBuf]| {
+        let found =
+            images.iter().step_by(images.len().div_ceil(PROBES)).filter_map(|image| locate(root, &bases, image));
+        // An image that a copy lacks must not lead back to the original.
+        let best = found.min_by_key(|image| !image.starts_with(root));
+        best.map_or_else(
+            || tidied(&folder_of(list).join(folder_of(images[0]))),
+            |image| relative_to(folder_of(&image), root),
+        )
+    };
+    let folders: FxHashMap<_, _> = by_folder.iter().map(|(folder, images)| (*folder, find_folder(images))).collect();
+    Ok(stated.iter().map(|image| folders[folder_of(image)].join(image.file_name().unwrap_or_default())).collect())
 }

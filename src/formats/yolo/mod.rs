@@ -1,5 +1,6 @@
 //! YOLO: a text file per image with a row per object, and the class names in a file of their own.
 
+mod class_lists;
 mod config;
 mod create;
 mod label_files;
@@ -7,7 +8,6 @@ mod layout;
 mod names;
 mod pose;
 mod rows;
-mod write;
 
 pub use rows::{class_number, fractions_to_rect, is_fraction, looks_like_row};
 
@@ -57,19 +57,7 @@ impl LabelFormat for Yolo {
     }
 
     fn list(&self, source: &Source) -> Result<Contents> {
-        let mut contents = layout::list(source)?;
-        if contents.limits.landmarks == 0
-            && let Some(pose) = pose::infer(source, &contents.label_files)
-        {
-            let count = pose.landmarks;
-            contents
-                .remarks
-                .push(format!("rows were read as a box and {count} landmarks, as with kpt_shape: [{count}, 2]"));
-            contents.limits.landmarks = count;
-            contents.reader =
-                Some(Box::new(rows::Rows { pose: Some(pose), named_classes: contents.classes.list.len() }));
-        }
-        Ok(contents)
+        layout::list(source)
     }
 
     fn create(&self, dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {

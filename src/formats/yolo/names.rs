@@ -51,10 +51,14 @@ fn patch_yaml(patch: &mut Patch, text: &str, old: Option<&[String]>, names: &[&s
         is_outer(row) && row.text.split(':').next().is_some_and(|found| found.trim_matches(['"', '\'', ' ']) == key)
     };
     let lines: Vec<_> = rows::lines(text).filter(|row| !row.text.starts_with('#')).collect();
-    set_count(patch, text, lines.iter().copied().find(|row| is_key(row, "nc")), names.len());
+    for row in lines.iter().filter(|row| is_key(row, "nc")) {
+        set_count(patch, text, Some(*row), names.len());
+    }
     let Some(old) = old else { return };
     let flow = format!("names: [{}]", names.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", "));
-    let Some(key) = lines.iter().position(|row| is_key(row, "names")) else { return rows::append(patch, text, [flow]) };
+    let Some(key) = lines.iter().rposition(|row| is_key(row, "names")) else {
+        return rows::append(patch, text, [flow]);
+    };
     let is_entry =
         |row: &&Row| !is_outer(row) || row.text.starts_with(['-', ']', '}', '\'', '"']) && !row.text.starts_with("---");
     let entries: Vec<_> = lines[key + 1..].iter().take_while(is_entry).copied().collect();

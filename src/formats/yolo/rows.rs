@@ -45,6 +45,8 @@ impl Pose {
 #[derive(Clone, Copy)]
 pub struct Rows {
     pub pose: Option<Pose>,
+    /// Whether a `kpt_shape` or the like states it.
+    pub is_pose_declared: bool,
     pub named_classes: usize,
 }
 
@@ -239,7 +241,7 @@ impl Rows {
         let mut numbers = fractions([rect.center(), Point::new(rect.width(), rect.height())], size);
         let Some(pose) = pose else { return numbers };
         // Ultralytics rejects -1, and the trainers that need no `kpt_shape` take 0 for a place.
-        let absent = if self.pose.is_none() && !pose.has_visibility { -1.0 } else { 0.0 };
+        let absent = if !self.is_pose_declared && !pose.has_visibility { -1.0 } else { 0.0 };
         for landmark in padded(object, pose.landmarks).take(pose.landmarks) {
             let (position, visibility) = (landmark.position, f64::from(landmark.visibility as u8));
             let stated = [position.x / size.width, position.y / size.height, visibility];

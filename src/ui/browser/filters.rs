@@ -40,13 +40,15 @@ fn menu_ui(ui: &mut Ui, app: &AppContext, filter: &mut Filter) {
     for split in splits.keys() {
         choice_ui(ui, &mut filter.split, split.clone(), &format!("Split: {split}"));
     }
-    let classes = &app.dataset().classes;
-    if !classes.is_empty() {
+    let (classes, live) = (&app.dataset().classes, app.dataset().live_classes());
+    if !live.is_empty() {
         ui.separator();
         ui.menu_button("With class", |ui| {
             let height = ui.spacing().interact_size.y;
-            ScrollArea::vertical().max_height(360.0).show_rows(ui, height, classes.len(), |ui, rows| {
-                rows.for_each(|class| choice_ui(ui, &mut filter.class, class, &classes[class].name));
+            ScrollArea::vertical().max_height(360.0).show_rows(ui, height, live.len(), |ui, rows| {
+                for &class in &live[rows] {
+                    choice_ui(ui, &mut filter.class, class, &classes[class].name);
+                }
             });
         });
     }

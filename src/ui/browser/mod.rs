@@ -12,7 +12,6 @@ use super::actions::{Action, Menu};
 use super::command::Command;
 use super::part::{AppContext, Part, Tab};
 use super::widgets;
-use crate::dataset::editing::classes;
 use crate::dataset::query::{Filter, Status};
 use crate::dataset::{Class, ImageIndex, LabelState};
 use crate::workspace::Workspace;
@@ -31,8 +30,6 @@ pub struct Browser {
     pub(super) listed: Arc<[ImageIndex]>,
     listed_for: Option<Inputs>,
     generation: u64,
-    /// The table that the filter's class is a position in.
-    classes: Arc<Vec<Class>>,
     /// The image that the list last scrolled to.
     followed: Option<ImageIndex>,
     scrolled: f32,
@@ -68,8 +65,7 @@ impl Browser {
             *self = Self { generation: workspace.generation(), ..Self::default() };
         }
         let dataset = workspace.dataset();
-        let old_classes = std::mem::replace(&mut self.classes, dataset.classes.clone());
-        self.filter.class = self.filter.class.and_then(|class| classes::moved(&old_classes, &dataset.classes, class));
+        self.filter.class.take_if(|class| dataset.classes.get(*class).is_none_or(Class::is_removed));
         let problems = workspace.checks.key().filter(|_| self.filter.status == Some(Status::HasProblems));
         let wanted = Some((self.filter.clone(), workspace.revision(), problems));
         if self.listed_for != wanted {

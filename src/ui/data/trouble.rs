@@ -8,9 +8,9 @@ use super::export::Export;
 use super::{DIALOG_WIDTH, DataContext, DataRequest};
 use crate::formats::Version;
 use crate::ui::part::AppContext;
-use crate::ui::widgets::{button_row, count, dialog, hint, notice, primary_button};
+use crate::ui::widgets::{button_row, count, counted, dialog, hint, notice, primary_button};
 use crate::workspace::Level;
-use crate::workspace::saving::SaveState;
+use crate::workspace::saving::{Recovery, SaveState};
 
 const MOST_FILES_NAMED: usize = 5;
 
@@ -23,8 +23,8 @@ pub struct Trouble {
     ignored: Vec<PathBuf>,
     /// What the user wants to do although edits are not saved.
     leaving: Option<DataRequest>,
-    /// Opens the dataset again as soon as the saver has settled a conflict.
-    is_taking_theirs: bool,
+    /// Opens the dataset again as soon as the saver has done what the user chose.
+    reopens_when_saved: bool,
     had_focus: Option<bool>,
 }
 
@@ -54,7 +54,7 @@ impl Trouble {
         }
         match data.saver.state() {
             SaveState::Saving => None,
-            SaveState::Saved if std::mem::take(&mut self.is_taking_theirs) => Some(data.reopen()),
+            SaveState::Saved if std::mem::take(&mut self.reopens_when_saved) => Some(data.reopen()),
             SaveState::Saved => {
                 self.is_dismissed = false;
                 self.leaving.take().or_else(|| self.changed_elsewhere_ui(ctx, data))
@@ -63,31 +63,45 @@ impl Trouble {
                 self.conflict_ui(ctx, data, &files);
                 None
             }
-            SaveState::Failed(error) => self.failure_ui(ctx, data, &error.to_string(), export),
+            SaveState::Failed(error) => self.unsaved_ui(ctx, "Your edits are not saved", export, |ui| {
+                notice(ui, Level::Error, error.to_string());
+                hint(
+                    ui,
+                    "They are kept in this window, and saving is tried again every few seconds. You can also export them to another place.",
+                );
+                ("Try again", || data.saver.save_now())
+            }),
+            SaveState::Outside(folders) => self.unsaved_ui(ctx, "Save outside this dataset?", export, |ui| {
+                ui.label("Through a link or a listed path, your edit would change label files in:");
+                files_ui(ui, &folders);
+                hint(ui, "Another dataset may use them too. Nothing has been written there; to leave it so, undo the edit.");
+                ("Save there", || data.saver.allow(folders.clone()))
+            }),
+            SaveState::Interrupted(files) => self.leaving.take().or_else(|| {
+                self.interrupted_ui(ctx, data, files);
+                None
+            }),
             SaveState::Locked => self.leaving.take().or_else(|| self.lock_ui(ctx, data)),
         }
     }
 
-    fn failure_ui(
+    /// `explain` says why the edits are not saved, and gives the button that would save them.
+    fn unsaved_ui<Remedy: FnOnce()>(
         &mut self,
         ctx: &Context,
-        data: DataContext,
-        cause: &str,
+        title: &str,
         export: &mut Export,
+        explain: impl FnOnce(&mut Ui) -> (&'static str, Remedy),
     ) -> Option<DataRequest> {
         if self.is_dismissed && self.leaving.is_none() {
             return None;
         }
         let mut request = None;
-        let is_open = dialog(ctx, "Your edits are not saved", DIALOG_WIDTH, |ui| {
-            notice(ui, Level::Error, cause);
-            hint(
-                ui,
-                "They are kept in this window, and saving is tried again every few seconds. You can also export them to another place.",
-            );
+        let is_open = dialog(ctx, title, DIALOG_WIDTH, |ui| {
+            let (deed, remedy) = explain(ui);
             button_row(ui, |ui| {
-                if primary_button(ui, "Try again").clicked() {
-                    data.saver.save_now();
+                if primary_button(ui, deed).clicked() {
+                    remedy();
                 }
                 if ui.button("Export a copy…").clicked() {
                     export.open();
@@ -122,13 +136,32 @@ impl Trouble {
                 }
                 if ui.button("Load theirs").clicked() {
                     data.saver.settle(Version::Theirs);
-                    self.is_taking_theirs = self.leaving.is_none();
+                    self.reopens_when_saved = self.leaving.is_none();
                 }
             });
         });
         if !is_open {
             (self.is_dismissed, self.leaving) = (true, None);
         }
+    }
+
+    fn interrupted_ui(&mut self, ctx: &Context, data: DataContext, files: usize) {
+        self.is_dismissed = self.is_dismissed
+            || !dialog(ctx, "A save was interrupted", DIALOG_WIDTH, |ui| {
+                ui.label(format!("Its edits did not reach {}.", counted(files, "file")));
+                hint(
+                    ui,
+                    "If you have restored the labels from a backup since, discard it: finishing would make those edits again.",
+                );
+                button_row(ui, |ui| {
+                    for (deed, recovery) in [("Finish the save", Recovery::Finish), ("Discard it", Recovery::Discard)] {
+                        if ui.button(deed).clicked() {
+                            data.saver.recover(recovery);
+                            self.reopens_when_saved = true;
+                        }
+                    }
+                });
+            });
     }
 
     fn changed_elsewhere_ui(&mut self, ctx: &Context, data: DataContext) -> Option<DataRequest> {
@@ -187,7 +220,9 @@ fn offer_to_reopen(
 }
 
 fn files_ui(ui: &mut Ui, files: &[PathBuf]) {
-    files.iter().take(MOST_FILES_NAMED).for_each(|file| notice(ui, Level::Warning, file.display().to_string()));
+    for file in files.iter().take(MOST_FILES_NAMED) {
+        notice(ui, Level::Warning, file.display().to_string());
+    }
     if files.len() > MOST_FILES_NAMED {
         ui.label(format!("and {} more", count(files.len() - MOST_FILES_NAMED)));
     }

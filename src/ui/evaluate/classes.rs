@@ -56,7 +56,7 @@ pub fn table_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, order: &mut Ord
         widgets::segmented(ui, order, &orders);
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| scores::coverage_ui(ui, results));
     });
-    let rows = (0..results.pairing.dataset_classes()).map(|class| (class, scores::class_figures(results, Some(class))));
+    let rows = results.pairing.live_classes().iter().map(|&class| (class, scores::class_figures(results, Some(class))));
     let mut rows: Vec<_> = rows.filter(|(_, (_, counts))| *counts != Counts::default()).collect();
     let rank = |(_, (ap, counts)): &(_, (Option<f64>, Counts))| match order {
         Order::MostLabels => -(counts.labels() as f64),

@@ -155,7 +155,7 @@ impl Dialog for Removal {
                         format!("{} will then count as empty.", counted(*emptied, "image")),
                     );
                 }
-                widgets::hint(ui, "Later classes move up one place. It can be undone.");
+                widgets::hint(ui, "The other classes keep their numbers, digits and colours. It can be undone.");
                 if widgets::dialog_buttons(ui, "Delete class", true) {
                     app.edit(classes::delete(dataset, *class));
                 }

@@ -16,7 +16,8 @@ use crate::ui::{Icon, theme, widgets};
 
 impl LabelTab {
     pub(super) fn class_list_ui(&mut self, ui: &mut Ui, app: &AppContext, height: f32) {
-        let count = app.dataset().classes.len();
+        let live = app.dataset().live_classes();
+        let count = live.len();
         let controls = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
             if widgets::icon_button(ui, Icon::Plus, actions::ADD_CLASSES).clicked() {
@@ -35,11 +36,13 @@ impl LabelTab {
             let height = ((height - 40.0) / ROW_HEIGHT).floor().max(2.0) * ROW_HEIGHT;
             let mut area = ScrollArea::vertical().max_height(height).min_scrolled_height(0.0);
             if let Some(armed) = self.classes.armed().filter(|_| std::mem::take(&mut self.classes.is_newly_armed)) {
-                area = area.vertical_scroll_offset((armed as f32 * ROW_HEIGHT - height / 2.0).max(0.0));
+                area = area.vertical_scroll_offset(
+                    (live.partition_point(|&class| class < armed) as f32 * ROW_HEIGHT - height / 2.0).max(0.0),
+                );
             }
             let digits = classes::by_digit(&app.dataset().classes);
             area.show_rows(ui, ROW_HEIGHT, count, |ui, rows| {
-                for class in rows {
+                for &class in &live[rows] {
                     let digit = digits.iter().position(|&other| other == Some(class));
                     ui.push_id(class, |ui| self.class_row_ui(ui, app, class, digit));
                 }
@@ -115,7 +118,7 @@ impl LabelTab {
             app.send(Command::ListOnly(dataset.classes[class].name.clone(), images));
         }
         ui.separator();
-        if ui.add_enabled(dataset.classes.len() > 1, egui::Button::new("Merge into…")).clicked() {
+        if ui.add_enabled(dataset.live_classes().len() > 1, egui::Button::new("Merge into…")).clicked() {
             self.open(Removal::merge(dataset, class));
         }
         if ui.button("Delete class…").clicked() {

@@ -1,30 +1,26 @@
 //! Which class is armed, and which are hidden.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use crate::dataset::editing::classes;
-use crate::dataset::{Class, ClassIndex, Dataset};
+use crate::dataset::{ClassIndex, Dataset};
 
 #[derive(Default)]
 pub struct ClassChoice {
     /// Set when the list should scroll to the armed class.
     pub is_newly_armed: bool,
-    armed: ClassIndex,
+    armed: Option<ClassIndex>,
     hidden: BTreeSet<ClassIndex>,
-    /// The table that the indices refer to.
-    table: Arc<Vec<Class>>,
 }
 
 impl ClassChoice {
     /// The class of the next box, unless there are no classes.
     pub fn armed(&self) -> Option<ClassIndex> {
-        (self.armed < self.table.len()).then_some(self.armed)
+        self.armed
     }
 
     pub fn arm(&mut self, class: ClassIndex) {
-        self.is_newly_armed |= self.armed != class;
-        self.armed = class;
+        self.is_newly_armed |= self.armed != Some(class);
+        self.armed = Some(class);
         self.hidden.remove(&class);
     }
 
@@ -36,14 +32,13 @@ impl ClassChoice {
         _ = if hidden { self.hidden.insert(class) } else { self.hidden.remove(&class) };
     }
 
-    /// Keeps the choices with their classes when the table changes.
+    /// Arms another class if the armed one has gone.
     pub fn follow(&mut self, dataset: &Dataset) {
-        if Arc::ptr_eq(&self.table, &dataset.classes) {
-            return;
+        let is_live = |class: &ClassIndex| dataset.classes.get(*class).is_some_and(|class| !class.is_removed());
+        if !self.armed.as_ref().is_some_and(is_live) {
+            let from = self.armed.unwrap_or(0).min(dataset.classes.len());
+            self.armed = (from..dataset.classes.len()).chain((0..from).rev()).find(is_live);
         }
-        let (old, new) = (std::mem::replace(&mut self.table, dataset.classes.clone()), &dataset.classes);
-        let moved = |class| classes::moved(&old, new, class);
-        self.armed = moved(self.armed).unwrap_or(self.armed).min(new.len().saturating_sub(1));
-        self.hidden = self.hidden.iter().copied().filter_map(moved).collect();
+        self.hidden.retain(is_live);
     }
 }

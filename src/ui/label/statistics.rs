@@ -75,7 +75,7 @@ fn progress_ui(ui: &mut Ui, app: &AppContext) {
         ("of them empty", summary.empty),
         ("reviewed", summary.reviewed),
         ("objects", summary.objects),
-        ("classes", app.dataset().classes.len()),
+        ("classes", app.dataset().live_classes().len()),
     ];
     ui.columns(figures.len(), |columns| {
         columns.iter_mut().zip(figures).for_each(|(ui, (name, figure))| drop(widgets::stat(ui, name, count(figure))));
@@ -101,7 +101,7 @@ fn splits_ui(ui: &mut Ui, app: &AppContext) {
 
 fn classes_ui(ui: &mut Ui, app: &AppContext) {
     let (classes, summary) = (&app.dataset().classes, app.workspace.summary());
-    let mut order: Vec<_> = (0..classes.len()).collect();
+    let mut order = app.dataset().live_classes();
     order.sort_by_key(|&class| Reverse(summary.objects_of(class)));
     widgets::section(ui, "Objects by class", |ui| {
         if order.is_empty() {

@@ -187,6 +187,7 @@ impl Source {
         if let Some(earlier) = earlier.filter(|earlier| earlier.len() == classes.len()) {
             for (model_class, class) in self.classes.iter().enumerate() {
                 if let Some(partner) = self.pairing.dataset_class(model_class)
+                    && !classes[partner].is_removed()
                     && classes.iter().all(|class| class.name != earlier[partner].name)
                 {
                     self.map.insert(class.name.clone(), Some(classes[partner].name.clone()));

@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::dataset::{Dataset, Edit};
+use crate::dataset::{Change, Dataset, Edit};
 use crate::formats::{EditRules, Refusal, Store, Version};
 use crate::{Error, Result};
 
@@ -23,8 +23,26 @@ pub enum SaveState {
     Failed(Error),
     /// Another program has changed these files. Both versions are kept until [`Saver::settle`].
     Conflict(Vec<PathBuf>),
+    /// The edits would change files in these folders, which lie outside the dataset's own. See [`Saver::allow`].
+    Outside(Vec<PathBuf>),
+    /// This many files lack the edits of an earlier save, and may have been restored since. See [`Saver::recover`].
+    Interrupted(usize),
     /// Another window is editing the dataset, so this one may only look.
     Locked,
+}
+
+impl SaveState {
+    /// Whether quitting now could lose an edit.
+    pub fn has_unsaved_edits(&self) -> bool {
+        !matches!(self, Self::Saved | Self::Locked | Self::Interrupted(_))
+    }
+}
+
+/// What to do with an interrupted save.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recovery {
+    Finish,
+    Discard,
 }
 
 /// Saves one dataset on a thread of its own. Dropping it finishes the saving.
@@ -49,6 +67,9 @@ struct Desk {
     is_closed: bool,
     changed_elsewhere: Vec<PathBuf>,
     restored: Option<Result<usize>>,
+    classes: usize,
+    /// Whether the adding of a class has been undone since everything was last saved.
+    has_dropped_class: bool,
 }
 
 #[derive(Default)]
@@ -56,6 +77,8 @@ struct Orders {
     /// Only the newest matters.
     dataset: Option<Dataset>,
     settle: Option<Version>,
+    recover: Option<Recovery>,
+    allow: Vec<PathBuf>,
     /// Write even the large files now.
     complete: bool,
     look: bool,
@@ -65,7 +88,11 @@ struct Orders {
 
 impl Orders {
     fn is_empty(&self) -> bool {
-        self.dataset.is_none() && self.settle.is_none() && !(self.complete || self.look || self.restore || self.close)
+        self.dataset.is_none()
+            && self.settle.is_none()
+            && self.recover.is_none()
+            && self.allow.is_empty()
+            && !(self.complete || self.look || self.restore || self.close)
     }
 }
 
@@ -74,7 +101,9 @@ impl Saver {
     pub fn start(mut store: Store, wake: impl Fn() + Send + Sync + 'static) -> Self {
         let (rules, shared) = (store.rules().clone(), Arc::new(Shared::default()));
         let thread = if store.lock() {
-            shared.desk.lock().is_working = true;
+            let in_doubt = store.interrupted_save().filter(|save| save.is_in_doubt);
+            let state = in_doubt.map_or(SaveState::Saved, |save| SaveState::Interrupted(save.files));
+            *shared.desk.lock() = Desk { state, is_working: true, ..Desk::default() };
             let shared = shared.clone();
             Some(std::thread::spawn(move || worker::run(store, &shared, &wake)))
         } else {
@@ -87,10 +116,16 @@ impl Saver {
     /// Whether an edit could be saved. To be asked before it is made.
     pub fn check(&self, dataset: &Dataset, edit: &Edit) -> Result<(), Refusal> {
         let desk = self.shared.desk.lock();
+        let adds_class = |change: &Change| matches!(change, Change::Classes(new) if new.len() > dataset.classes.len());
         let obstacle = match desk.state {
             SaveState::Locked => "This dataset is being edited in another window.",
             SaveState::Conflict(_) => {
                 "First click “Not saved” below, and choose which version of the changed files to keep."
+            }
+            SaveState::Interrupted(_) => "First click “Interrupted save” below, and finish or discard it.",
+            // Saved together, the new class would pass for the old one under another name.
+            _ if desk.has_dropped_class && edit.changes.iter().any(adds_class) => {
+                "The last change of classes is not saved yet."
             }
             _ if desk.is_closed || desk.orders.close => "The dataset is being opened again.",
             _ => return self.rules.check(dataset, edit),
@@ -101,6 +136,7 @@ impl Saver {
     pub fn save(&self, dataset: &Dataset) {
         let snapshot = dataset.clone();
         self.order(|desk| {
+            desk.has_dropped_class |= std::mem::replace(&mut desk.classes, dataset.classes.len()) > desk.classes;
             desk.orders.dataset = Some(snapshot);
             if desk.state == SaveState::Saved {
                 desk.state = SaveState::Saving;
@@ -130,6 +166,16 @@ impl Saver {
     /// Ends a conflict. After [`Version::Theirs`] the dataset must be opened again.
     pub fn settle(&self, version: Version) {
         self.order(|desk| (desk.orders.settle, desk.state) = (Some(version), SaveState::Saving));
+    }
+
+    /// Agrees to writing in folders outside the dataset's own, for as long as it is open.
+    pub fn allow(&self, folders: Vec<PathBuf>) {
+        self.order(|desk| (desk.orders.allow, desk.state) = (folders, SaveState::Saving));
+    }
+
+    /// Ends an interrupted save. The dataset must then be opened again.
+    pub fn recover(&self, recovery: Recovery) {
+        self.order(|desk| (desk.orders.recover, desk.state) = (Some(recovery), SaveState::Saving));
     }
 
     /// Starts looking for label files that another program has changed.

@@ -4,7 +4,7 @@ use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use super::{Orders, SaveState, Shared};
+use super::{Orders, Recovery, SaveState, Shared};
 use crate::dataset::Dataset;
 use crate::formats::Store;
 use crate::{Error, Result};
@@ -19,11 +19,13 @@ struct Worker<'a> {
     wake: &'a (dyn Fn() + Sync),
     /// The newest dataset, until it is safe.
     unsaved: Option<Dataset>,
+    /// What the user has decided about an interrupted save, until that is done.
+    recovery: Option<Recovery>,
     has_failed: bool,
 }
 
 pub fn run(store: Store, shared: &Shared, wake: &(dyn Fn() + Sync)) {
-    let mut worker = Worker { store, shared, wake, unsaved: None, has_failed: false };
+    let mut worker = Worker { store, shared, wake, unsaved: None, recovery: None, has_failed: false };
     let mut orders = Orders::default();
     loop {
         let is_last = orders.close;
@@ -57,6 +59,15 @@ impl Worker<'_> {
 
     fn carry_out(&mut self, orders: Orders) -> Result<()> {
         self.unsaved = orders.dataset.or(self.unsaved.take());
+        for folder in &orders.allow {
+            self.store.allow(folder);
+        }
+        self.recovery = orders.recover.or(self.recovery);
+        match self.recovery {
+            Some(Recovery::Finish) => self.store.finish_interrupted_save()?,
+            Some(Recovery::Discard) => self.store.discard_interrupted_save()?,
+            None => {}
+        }
         self.store.prepare()?;
         if let Some(dataset) = &self.unsaved {
             self.store.record(dataset)?;
@@ -87,17 +98,23 @@ impl Worker<'_> {
     }
 
     fn publish(&mut self, outcome: Result<()>) {
-        self.has_failed = outcome.is_err();
+        let in_doubt = self.store.interrupted_save().filter(|save| save.is_in_doubt && self.recovery.is_none());
+        let outside = Vec::from_iter(self.store.not_allowed().iter().cloned());
+        self.has_failed = outcome.is_err() && in_doubt.is_none() && outside.is_empty();
         let mut desk = self.shared.desk.lock();
         let state = match outcome {
-            Err(error) => SaveState::Failed(error),
-            Ok(()) if desk.orders.settle.is_some() => SaveState::Saving,
+            _ if desk.orders.settle.is_some() || desk.orders.recover.is_some() || !desk.orders.allow.is_empty() => {
+                SaveState::Saving
+            }
+            Err(_) if !outside.is_empty() => SaveState::Outside(outside),
+            Err(error) => in_doubt.map_or(SaveState::Failed(error), |save| SaveState::Interrupted(save.files)),
             Ok(()) if !self.store.conflicts().is_empty() => {
                 SaveState::Conflict(self.store.conflicts().iter().cloned().collect())
             }
             Ok(()) if desk.orders.dataset.is_some() => SaveState::Saving,
             Ok(()) => SaveState::Saved,
         };
+        desk.has_dropped_class &= state != SaveState::Saved;
         let has_changed = mem::replace(&mut desk.state, state) != desk.state;
         drop(desk);
         if has_changed {

@@ -26,7 +26,10 @@ impl Renames {
         let earlier = std::mem::replace(&mut self.table, table.clone());
         if is_same_dataset && !Arc::ptr_eq(&earlier, table) && earlier.len() == table.len() {
             let is_gone = |old: &Class| table.iter().all(|class| class.name != old.name);
-            let renamed = earlier.iter().zip(table.iter()).filter(|(old, new)| old.name != new.name && is_gone(old));
+            let renamed = earlier
+                .iter()
+                .zip(table.iter())
+                .filter(|(old, new)| old.name != new.name && !new.is_removed() && is_gone(old));
             self.pending.extend(renamed.map(|(old, new)| (old.name.clone(), new.name.clone())));
         }
     }

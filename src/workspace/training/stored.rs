@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::detect::model::{Detector, Model, ModelSource};
-use crate::formats::NOTES_FOLDER;
+use crate::formats::{NOTES_FOLDER, write_inside};
 use crate::report::unused_path;
-use crate::support::{AtPath, Progress, write_atomically};
+use crate::support::{AtPath, Progress};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,15 +29,16 @@ pub fn load(root: &Path, progress: &Progress) -> Result<Option<Arc<Detector>>> {
 /// With `keeps_previous`, a hasty run does not cost the result of a long one.
 pub fn save(model: &Model, root: &Path, keeps_previous: bool) -> Result<PathBuf> {
     let file = file(root);
+    let write = |path: &Path, bytes: &[u8]| write_inside(root, path.strip_prefix(root).unwrap_or(path), bytes);
     if keeps_previous && file.is_file() {
         // What cannot be loaded may be a later version's, and must outlast the next run too.
         let kept = match load(root, &Progress::default()) {
             Ok(_) => file.with_file_name("previous-model.safetensors"),
             Err(_) => unused_path(&root.join(NOTES_FOLDER), "unreadable-model", ".safetensors"),
         };
-        write_atomically(&kept, &fs::read(&file).at(&file)?)?;
+        write(&kept, &fs::read(&file).at(&file)?)?;
     }
-    model.save(&file).map(|()| file)
+    write(&file, &model.to_bytes()).map(|()| file)
 }
 
 /// Writes a trained model to `path`, and names it after that file.

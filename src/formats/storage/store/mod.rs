@@ -1,39 +1,34 @@
 //! Saves one open dataset.
 
+mod conflicts;
+mod places;
 mod recovery;
 
+pub use conflicts::Version;
+pub use recovery::InterruptedSave;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::backups::SetAside;
+use super::content::Content;
 use super::files::{Files, read_bytes};
+use super::folder;
 use super::journal::{self, Entry};
 use super::lock::Lock;
 use super::threads::{FILES_PER_WRITER, WRITERS, in_parallel};
-use super::tracking::{Baselines, Content};
+use super::tracking::Baselines;
 use crate::dataset::problems::Problem;
 use crate::dataset::{Dataset, ImageIndex};
 use crate::formats::EditRules;
 use crate::formats::notes::Notes;
 use crate::formats::revision::{Origin, Revision, Rewrite, Writer};
+use crate::formats::rules::check_numbers;
 use crate::formats::syntax::LineIndex;
+use crate::support::text::decode;
 use crate::{Error, Result};
-
-/// Of a change that is held back by a conflict, at most this many further files are set aside.
-const MOST_SET_ASIDE: usize = 100;
-
-/// Which of two versions of a file to go on with. The other is kept under `.lookonce/set-aside/`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Version {
-    /// The one edited here.
-    Mine,
-    /// The one that another program left. The dataset must then be opened again.
-    Theirs,
-}
 
 /// Writes a dataset's edits to its own files, in their own format.
 pub struct Store {
@@ -44,12 +39,19 @@ pub struct Store {
     lock: Option<Lock>,
     is_narrowed: bool,
     /// The journal that was found on opening, until it has been dealt with.
-    unfinished: Option<Files>,
+    interrupted: Option<Files>,
     /// Its entries for files of another dataset with the same root.
     foreign: Vec<Entry>,
     saved: Dataset,
     has_noted: bool,
     has_journal: bool,
+    /// The most classes that the dataset has had, while its class lists may still name some that are gone.
+    untidy_classes: Option<usize>,
+    /// The folders beyond the root that the user has agreed to, and those that the last save lacked.
+    allowed: Vec<PathBuf>,
+    not_allowed: BTreeSet<PathBuf>,
+    /// Whether a save is to fail before it begins, if it lacks the permission to finish.
+    checks_permissions: bool,
     /// Safe in the journal, and waiting to be written.
     pending: BTreeMap<PathBuf, Content>,
     /// Not to be written until `conflicts` is settled.
@@ -66,8 +68,8 @@ impl Store {
         mut files: Files,
     ) -> Self {
         Self {
-            baselines: Baselines::new(&origin.dataset.root, mem::take(&mut files.log.get_mut().seen)),
-            unfinished: Some(files).filter(|files| !files.journal.is_empty()),
+            baselines: Baselines::new(&origin.dataset.root, files.log.get_mut()),
+            interrupted: Some(files).filter(|files| !files.journal.is_empty()),
             saved: origin.dataset.clone(),
             origin,
             writer,
@@ -77,6 +79,10 @@ impl Store {
             foreign: Vec::new(),
             has_noted: false,
             has_journal: false,
+            untidy_classes: None,
+            allowed: Vec::new(),
+            not_allowed: BTreeSet::new(),
+            checks_permissions: false,
             pending: BTreeMap::new(),
             held: BTreeMap::new(),
             conflicts: BTreeSet::new(),
@@ -104,8 +110,8 @@ impl Store {
         for problem in problems {
             let Some((image, object)) = problem.image.zip(problem.object) else { continue };
             let file = &*self.origin.label_files[image];
-            let text = || read_bytes(&self.root().join(file)).ok().flatten().unwrap_or_default();
-            let lines = lines.entry(file).or_insert_with(|| LineIndex::new(&text()));
+            let text = || decode(file, read_bytes(&self.root().join(file))?.unwrap_or_default());
+            let lines = lines.entry(file).or_insert_with(|| LineIndex::new(text().unwrap_or_default().as_bytes()));
             problem.line = dataset.images[image].objects[object].record.map(|start| lines.line_at(start as usize));
             problem.file = file.to_owned();
         }
@@ -117,22 +123,33 @@ impl Store {
         self.lock.is_some()
     }
 
-    /// Gets ready to save: finishes a save that was interrupted, and looks at the large files.
-    #[doc(hidden)]
-    pub fn prepare(&mut self) -> Result<()> {
+    fn claim(&mut self) -> Result<()> {
+        self.not_allowed.clear();
         if self.is_narrowed {
             return Err(Error::invalid("only a whole dataset can be saved, and this one is narrowed to a part"));
         }
-        if !self.lock() {
-            return Err(Error::file(self.root(), "is being edited in another window"));
+        folder::check_root(self.root())?;
+        if self.lock() { Ok(()) } else { Err(Error::file(self.root(), "is being edited in another window")) }
+    }
+
+    /// Gets ready to save: finishes a save that was interrupted, if that is safe, and looks at the large files.
+    #[doc(hidden)]
+    pub fn prepare(&mut self) -> Result<()> {
+        self.claim()?;
+        if self.interrupted_save().is_some_and(|save| save.is_in_doubt) {
+            let message = "has an interrupted save, and its files may have been restored since; \
+                           `lookonce recover` finishes or discards it";
+            return Err(Error::file(self.root(), message));
         }
         self.finish_interrupted_save()?;
         self.baselines.verify_large_files();
         Ok(())
     }
 
-    /// Saves the dataset completely. A file that another program has changed is an error, and is left as it is.
+    /// Saves the dataset completely. Nothing is written if a file is read-only, has been changed by another program,
+    /// or lies in an outside folder that has not been [allowed](Self::allow).
     pub fn save(&mut self, dataset: &Dataset) -> Result<()> {
+        self.checks_permissions = true;
         self.record(dataset)?;
         self.write_pending(true, &|| false)?;
         match self.conflicts.first() {
@@ -145,6 +162,12 @@ impl Store {
     #[doc(hidden)]
     pub fn record(&mut self, now: &Dataset) -> Result<()> {
         self.prepare()?;
+        check_numbers(&self.saved.classes, &now.classes).map_err(Error::invalid)?;
+        let (old_count, new_count) = (self.saved.classes.len(), now.classes.len());
+        if self.untidy_classes.is_some_and(|most| old_count < most.min(new_count)) {
+            // A class whose adding was undone must be gone from every file before another gets its number.
+            self.write_pending(true, &|| false)?;
+        }
         let Origin { format, dataset: opened, label_files, splits_in_files, notes } = &self.origin;
         let revision = Revision { label_files, opened, saved: &self.saved, now };
         let has_other_classes = self.saved.classes != now.classes;
@@ -164,16 +187,26 @@ impl Store {
             rewrites.push((Notes::path(), Some(notes.into_text().into())));
         }
         self.submit(rewrites)?;
+        if has_other_classes && !self.class_lists().is_empty() {
+            self.untidy_classes = self.untidy_classes.max(Some(old_count.max(new_count)));
+        }
         self.holds_class_change |= has_other_classes && !self.conflicts.is_empty();
         self.has_noted |= takes_notes;
         self.saved = now.clone();
         Ok(())
     }
 
+    fn class_lists(&self) -> Vec<PathBuf> {
+        self.writer.as_ref().map(|writer| writer.class_lists()).unwrap_or_default()
+    }
+
     fn submit(&mut self, rewrites: Vec<Rewrite>) -> Result<()> {
-        let changed = self.baselines.changed_among(rewrites.iter().map(|(file, _)| &**file))?;
+        let files: Vec<_> = rewrites.iter().map(|(file, _)| &**file).collect();
+        self.check_folders(&files)?;
+        let changed = self.baselines.changed_among(files.into_iter())?;
         self.conflicts.extend(changed);
-        let contents = rewrites.into_iter().map(|(file, draft)| (file, Content::new(draft))).collect();
+        let content = |(file, draft): Rewrite| (file.clone(), self.baselines.content(&file, draft));
+        let contents = rewrites.into_iter().map(content).collect();
         if self.conflicts.is_empty() { self.commit(contents) } else { self.hold(contents) }
     }
 
@@ -181,26 +214,22 @@ impl Store {
         contents.retain(|file, content| {
             self.pending.contains_key(file) || content.fingerprint != self.baselines.expected(file)
         });
-        if !contents.is_empty() {
-            let entries: Vec<_> = contents.iter().map(|(file, content)| self.baselines.entry(file, content)).collect();
-            self.has_journal = true;
-            journal::append(self.root(), &entries)?;
-            self.pending.append(&mut contents);
+        if contents.is_empty() {
+            return Ok(());
         }
+        let files: Vec<_> = contents.keys().map(PathBuf::as_path).collect();
+        self.check_allowed(&files)?;
+        if self.checks_permissions {
+            let lists = self.class_lists();
+            let lists = lists.iter().map(PathBuf::as_path).filter(|_| contents.contains_key(&Notes::path()));
+            folder::check_permissions(self.root(), &Vec::from_iter(lists.chain(files)))?;
+        }
+        let entries =
+            in_parallel(&Vec::from_iter(&contents), |(file, content)| Ok(self.baselines.entry(file, content)));
+        self.has_journal = true;
+        journal::append(self.root(), &entries.into_iter().collect::<Result<Vec<_>>>()?)?;
+        self.pending.append(&mut contents);
         Ok(())
-    }
-
-    fn hold(&mut self, mut contents: BTreeMap<PathBuf, Content>) -> Result<()> {
-        let aside = SetAside::new(self.root());
-        let kept = contents
-            .iter()
-            .enumerate()
-            .filter(|(index, (file, _))| *index < MOST_SET_ASIDE || self.conflicts.contains(*file));
-        let mut drafts = kept.filter_map(|(_, (file, content))| Some((file, content.draft.as_ref()?)));
-        let outcome =
-            drafts.try_for_each(|(file, draft)| aside.keep(file, "mine", draft.parts().collect::<String>().as_bytes()));
-        self.held.append(&mut contents);
-        outcome
     }
 
     /// Whether edits that are safe have yet to reach their files.
@@ -216,10 +245,38 @@ impl Store {
     /// Brings the files up to date with the journal, stopping early if `is_interrupted`.
     #[doc(hidden)]
     pub fn write_pending(&mut self, include_large: bool, is_interrupted: &(dyn Fn() -> bool + Sync)) -> Result<()> {
+        // A row must never use a number that the lists do not yet name.
+        let lists: Vec<_> = self.class_lists().into_iter().filter(|list| self.pending.contains_key(list)).collect();
+        self.write_files(&lists, &|| false)?;
+        if lists.iter().any(|list| self.conflicts.contains(list)) {
+            let rows = std::mem::take(&mut self.pending);
+            return self.hold(rows);
+        }
         let due = self.pending.iter().filter(|(_, content)| include_large || !content.is_large());
-        let due: Vec<_> = due.map(|(file, _)| file.clone()).collect();
+        self.write_files(&Vec::from_iter(due.map(|(file, _)| file.clone())), is_interrupted)?;
+        if !self.pending.is_empty() {
+            return Ok(());
+        }
+        if self.has_journal {
+            journal::reset(self.root(), &self.foreign)?;
+            self.has_journal = false;
+        }
+        // And a name must not go while a row still uses its number.
+        if let Some(writer) =
+            self.writer.as_ref().filter(|_| self.untidy_classes.is_some() && self.conflicts.is_empty())
+        {
+            let lists = writer.tidy_class_lists(&self.saved, &self.origin.label_files)?;
+            self.submit(lists)?;
+            self.untidy_classes = None;
+            return self.write_pending(include_large, is_interrupted);
+        }
+        Ok(())
+    }
+
+    fn write_files(&mut self, due: &[PathBuf], is_interrupted: &(dyn Fn() -> bool + Sync)) -> Result<()> {
         let mut failure = Ok(());
         for batch in due.chunks(WRITERS * FILES_PER_WRITER) {
+            self.check_folders(&Vec::from_iter(batch.iter().map(PathBuf::as_path)))?;
             let mut files = Vec::new();
             for file in batch {
                 if self.baselines.differs(file)? {
@@ -243,41 +300,7 @@ impl Store {
                 break;
             }
         }
-        if self.has_journal && self.pending.is_empty() {
-            journal::reset(self.root(), &self.foreign)?;
-            self.has_journal = false;
-        }
         failure
-    }
-
-    /// The files that were edited both here and by another program. Nothing more is written until that is settled.
-    pub(crate) fn conflicts(&self) -> &BTreeSet<PathBuf> {
-        &self.conflicts
-    }
-
-    pub(crate) fn settle(&mut self, version: Version) -> Result<()> {
-        let aside = SetAside::new(self.root());
-        let mut contents = self.held.clone();
-        for file in &self.conflicts {
-            if version == Version::Theirs {
-                contents.remove(file);
-                continue;
-            }
-            if let Some(theirs) = read_bytes(&self.origin.dataset.root.join(file))? {
-                aside.keep(file, "theirs", &theirs)?;
-            }
-            if !contents.contains_key(file) {
-                contents.extend(self.baselines.last_written(file).map(|content| (file.clone(), content)));
-            }
-            self.baselines.accept_disk(file)?;
-        }
-        // Labels that go with other classes than the files have would get a wrong meaning.
-        let is_separable = !self.holds_class_change && self.conflicts.iter().all(|file| self.held.contains_key(file));
-        if version == Version::Mine || is_separable {
-            self.commit(contents)?;
-        }
-        (self.held, self.conflicts, self.holds_class_change) = Default::default();
-        Ok(())
     }
 
     /// The files that another program has changed since they were read.

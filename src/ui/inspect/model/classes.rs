@@ -36,7 +36,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, filter: &mut String) {
                     ComboBox::from_id_salt(index).width(200.0).truncate().selected_text(name(partner)).show_ui(
                         ui,
                         |ui| {
-                            for choice in [None].into_iter().chain((0..dataset_classes.len()).map(Some)) {
+                            for choice in [None].into_iter().chain(app.dataset().live_classes().into_iter().map(Some)) {
                                 ui.selectable_value(&mut partner, choice, name(choice));
                             }
                         },
