@@ -68,6 +68,32 @@ fn a_region_head_measures_anchors_in_cells_and_shares_the_score_out() {
 }
 
 #[test]
+fn each_kind_of_head_ignores_the_options_of_the_other() {
+    assert_eq!(top_right("linear", &format!("{YOLO}softmax=1\n"), raw()), top_right("linear", YOLO, raw()));
+    let region = |rest| top_right("linear", &format!("[region]\nclasses=2\nnum=1\nanchors=0.5,1.5{rest}\n"), raw());
+    assert_eq!(region(",3,3\nmask=1\nscale_x_y=2"), region(""));
+}
+
+#[test]
+fn pooling_with_a_stride_of_1_along_one_axis_keeps_that_side() {
+    for (strides, grid) in
+        [("stride=2\nstride_x=1", (32, 16)), ("stride=2\nstride_y=1", (16, 32)), ("stride_x=2", (16, 32))]
+    {
+        let (folder, (cfg, values)) = (Folder::new(), constant("linear", YOLO, raw()));
+        let detector = load(&write(&folder, &cfg.replace(POOL, &format!("[maxpool]\nsize=2\n{strides}\n")), &values));
+        assert_eq!((detector.info().grids[0].columns, detector.info().grids[0].rows), grid);
+    }
+}
+
+#[test]
+fn cross_iteration_batch_norm_is_read_as_batch_norm() {
+    let (folder, Net { cfg, values }) = (Folder::new(), Net::like_v4());
+    let [usual, crossed] =
+        [cfg.clone(), cfg.replace("batch_normalize", "cbn")].map(|cfg| load(&write(&folder, &cfg, &values)));
+    assert_eq!(crossed.fingerprint(), usual.fingerprint());
+}
+
+#[test]
 fn batch_norm_is_read_as_shift_scale_mean_variance_and_a_route_takes_its_group() {
     let layers = "[convolutional]\nbatch_normalize=1\nfilters=2\nsize=1\nactivation=leaky\n\
         [route]\nlayers=-1\ngroups=2\ngroup_id=1\n[convolutional]\nfilters=7\nsize=1\nactivation=linear\n";

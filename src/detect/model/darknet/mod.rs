@@ -120,18 +120,19 @@ impl Builder {
             "dontloadscales",
             "coordconv",
         ])?;
-        let (size, stride) = (section.count("size", 1)?, section.count("stride", 1)?);
+        let size = section.count("size", 1)?;
         let dilation = if size == 1 { 1 } else { section.count("dilation", 1)? };
         let padding = dilation * if section.count("pad", 0)? > 0 { size / 2 } else { section.count("padding", 0)? };
         let window = Window {
             size: [size; 2],
-            stride: [section.count("stride_y", stride)?, section.count("stride_x", stride)?],
+            stride: strides(section)?,
             dilation: [dilation; 2],
             padding_before: [padding; 2],
             padding_after: [padding; 2],
         };
         let (inputs, outputs) = (self.model.graph.channels(input), section.count("filters", 1)?);
-        let (groups, is_normalised) = (section.count("groups", 1)?.max(1), section.count("batch_normalize", 0)? > 0);
+        let groups = section.count("groups", 1)?.max(1);
+        let is_normalised = section.count("batch_normalize", 0)? > 0 || section.count("cbn", 0)? > 0;
         let mut take = |count: usize| self.weights.take(count, self.values.len());
         let (shift, norm) = (take(outputs)?, take(if is_normalised { 3 * outputs } else { 0 })?);
         let weights = take((inputs / groups * outputs).saturating_mul(window.taps()))?;
@@ -178,30 +179,35 @@ impl Builder {
         }
         let mut anchors: Vec<Size> = sides.chunks_exact(2).map(|pair| Size::new(pair[0], pair[1])).collect();
         let mask: Vec<usize> = section.list("mask")?;
-        if !mask.is_empty() {
+        if mask.is_empty() || section.name == "region" {
+            anchors.truncate(section.count("num", anchors.len())?);
+        } else {
             let chosen: Option<_> = mask.iter().map(|&index| anchors.get(index).copied()).collect();
             anchors = chosen.ok_or_else(|| section.error("the mask names an anchor that is not listed"))?;
         }
         let cells = self.shape(input)?;
         let Model { info, graph, codings } = &mut self.model;
-        let mut coding = Coding {
-            midpoint_range: section.get("scale_x_y", 1.0)?,
-            size: SizeCoding::Exponential,
-            classes: if section.count("softmax", 0)? > 0 { ClassCoding::Softmax } else { ClassCoding::Sigmoid },
-        };
+        let mut coding = Coding { midpoint_range: 1.0, size: SizeCoding::Exponential, classes: ClassCoding::Sigmoid };
+        // As in Darknet, each kind of head ignores the other's options.
         if section.name == "region" {
+            if section.count("softmax", 0)? > 0 {
+                coding.classes = ClassCoding::Softmax;
+            }
             // Its anchors are measured in cells.
             let network = Size::from(info.input.size);
             for anchor in &mut anchors {
                 anchor.width *= network.width / cells.width as f64;
                 anchor.height *= network.height / cells.height as f64;
             }
-        } else if section.count("new_coords", 0)? > 0 {
-            // The sigmoid that such a head expects before it is applied when decoding instead.
-            let conv = graph.conv_mut(input).filter(|conv| conv.activation == Activation::Sigmoid);
-            conv.ok_or_else(|| section.error("new_coords needs a logistic convolution before it"))?.activation =
-                Activation::Identity;
-            coding.size = SizeCoding::Squared;
+        } else {
+            coding.midpoint_range = section.get("scale_x_y", 1.0)?;
+            if section.count("new_coords", 0)? > 0 {
+                // The sigmoid that such a head expects before it is applied when decoding instead.
+                let conv = graph.conv_mut(input).filter(|conv| conv.activation == Activation::Sigmoid);
+                conv.ok_or_else(|| section.error("new_coords needs a logistic convolution before it"))?.activation =
+                    Activation::Identity;
+                coding.size = SizeCoding::Squared;
+            }
         }
         graph.outputs.push(input);
         info.grids.push(Grid::square(0, anchors));
@@ -210,15 +216,20 @@ impl Builder {
     }
 }
 
+/// Down and across.
+fn strides(section: &Section<'_>) -> Result<[usize; 2]> {
+    let both = section.count("stride", 1)?;
+    Ok([section.count("stride_y", both)?, section.count("stride_x", both)?])
+}
+
 fn max_pool(section: &Section<'_>, input: Shape) -> Result<Layer> {
-    section.refuse(&["maxpool_depth", "antialiasing"])?;
-    let stride = section.count("stride", 1)?;
-    let size = section.count("size", stride)?;
+    section.refuse(&["maxpool_depth", "maxpool_zero_nonmax", "antialiasing"])?;
+    let (size, stride) = (section.count("size", section.count("stride", 1)?)?, strides(section)?);
     // Windows that tile the input never reach the default padding, and without it the pooling can be fused.
-    let tiles_input = size == 2 && stride == 2 && input.height.is_multiple_of(2) && input.width.is_multiple_of(2);
+    let tiles_input = size == 2 && stride == [2; 2] && input.height.is_multiple_of(2) && input.width.is_multiple_of(2);
     let padding = section.count("padding", if tiles_input { 0 } else { size.saturating_sub(1) })?;
     Ok(Layer::MaxPool(Window {
-        stride: [section.count("stride_y", stride)?, section.count("stride_x", stride)?],
+        stride,
         padding_before: [padding / 2; 2],
         padding_after: [padding - padding / 2; 2],
         ..Window::valid(size)
