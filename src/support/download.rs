@@ -1,11 +1,15 @@
 //! Fetching a file over HTTP, whole or not at all.
 
-use std::io::{Read, Write};
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{ErrorKind, Read, Seek, Write};
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
+use ureq::config::RedirectAuthHeaders;
+use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{AtPath, Error, Progress, Result, write_atomically_with};
@@ -13,6 +17,10 @@ use super::{AtPath, Error, Progress, Result, write_atomically_with};
 const MOST_BYTES: u64 = 2 << 30;
 /// How soon cancelling takes effect while nothing arrives.
 const CANCEL_DELAY: Duration = Duration::from_millis(50);
+/// The waits before each further attempt, after a failure that may pass.
+const PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
+/// The longest wait that a server may ask for.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 /// A file to fetch.
 pub struct Download<'a> {
@@ -27,39 +35,53 @@ pub struct Download<'a> {
 impl Download<'_> {
     /// Saves the file as `target`, trusting the system's certificates. A failure leaves nothing behind.
     pub fn save_as(&self, target: &Path, progress: &Progress) -> Result<()> {
-        let failed = |cause: &dyn std::fmt::Display| Error::invalid(format!("cannot download {}: {cause}", self.url));
         let stage = format!("Downloading {}", target.file_name().unwrap_or_default().display());
-        progress.begin(&stage, 0);
-        let answer = self.start();
         write_atomically_with(target, |file| {
-            let mut hash = Sha256::new();
-            loop {
-                match answer.recv_timeout(CANCEL_DELAY) {
-                    Ok(Ok(Part::Length(bytes))) => progress.begin(&stage, bytes),
-                    Ok(Ok(Part::Bytes(bytes))) => {
-                        hash.update(&bytes);
-                        file.write_all(&bytes).at(target)?;
-                        progress.advance(bytes.len() as u64)?;
-                    }
-                    Ok(Ok(Part::End)) => break,
-                    Ok(Err(cause)) => return Err(failed(&cause)),
-                    Err(RecvTimeoutError::Timeout) => progress.check()?,
-                    Err(error) => return Err(failed(&error)),
-                }
+            let mut pauses = PAUSES.into_iter();
+            while let Err(failure) = self.attempt(file, target, &stage, progress)? {
+                let Some((asked, usual)) = failure.retry_after.zip(pauses.next()) else {
+                    return Err(Error::invalid(format!("cannot download {}: {}", self.url, failure.cause)));
+                };
+                progress.begin(format!("{stage} again"), 0);
+                wait(asked.clamp(usual, LONGEST_PAUSE), progress)?;
+                file.set_len(0).and_then(|()| file.rewind()).at(target)?;
             }
-            match self.sha256 {
-                Some(expected) if expected != hexadecimal(&hash.finalize()) => {
-                    Err(failed(&"its SHA-256 is not the expected one"))
+            Ok(())
+        })
+    }
+
+    /// The outer error is one of this machine's: the disk's, or being cancelled.
+    fn attempt(&self, file: &mut File, target: &Path, stage: &str, progress: &Progress) -> Result<Result<(), Failure>> {
+        progress.begin(stage, 0);
+        let (answer, mut hash) = (self.start(), Sha256::new());
+        loop {
+            match answer.recv_timeout(CANCEL_DELAY) {
+                Ok(Ok(Part::Length(bytes))) => progress.begin(stage, bytes),
+                Ok(Ok(Part::Bytes(bytes))) => {
+                    hash.update(&bytes);
+                    file.write_all(&bytes).at(target)?;
+                    progress.advance(bytes.len() as u64)?;
                 }
-                _ => Ok(()),
+                Ok(Ok(Part::End)) => break,
+                Ok(Err(failure)) => return Ok(Err(failure)),
+                Err(RecvTimeoutError::Timeout) => progress.check()?,
+                Err(error) => return Ok(Err(Failure::lasting(error))),
             }
+        }
+        Ok(match self.sha256 {
+            Some(expected) if expected != hexadecimal(&hash.finalize()) => {
+                Err(Failure::lasting("its SHA-256 is not the expected one"))
+            }
+            _ => Ok(()),
         })
     }
 
     /// Receives on a thread of its own, since a read from a silent server cannot be interrupted.
-    fn start(&self) -> Receiver<Result<Part, String>> {
+    fn start(&self) -> Receiver<Result<Part, Failure>> {
         let agent = ureq::Agent::config_builder()
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+            .redirect_auth_headers(RedirectAuthHeaders::SameHost)
+            .http_status_as_error(false)
             .timeout_connect(Some(Duration::from_secs(20)))
             .timeout_recv_response(Some(Duration::from_secs(300)))
             .timeout_recv_body(Some(Duration::from_secs(3600)))
@@ -71,8 +93,8 @@ impl Download<'_> {
         }
         let (sender, receiver) = mpsc::sync_channel(16);
         std::thread::spawn(move || {
-            let outcome = request.call().map_err(Into::into).and_then(|answer| pass_on(answer.into_body(), &sender));
-            sender.send(outcome.map(|()| Part::End).map_err(|cause| cause.to_string()))
+            let outcome = request.call().map_err(Failure::from).and_then(|answer| pass_on(answer, &sender));
+            sender.send(outcome.map(|()| Part::End))
         });
         receiver
     }
@@ -85,16 +107,56 @@ enum Part {
     End,
 }
 
+/// Why the network or the server did not deliver.
+struct Failure {
+    cause: String,
+    /// The least wait before another attempt; `None` if that would fail too.
+    retry_after: Option<Duration>,
+}
+
+impl Failure {
+    fn lasting(cause: impl Display) -> Self {
+        Self { cause: cause.to_string(), retry_after: None }
+    }
+}
+
+impl From<ureq::Error> for Failure {
+    fn from(error: ureq::Error) -> Self {
+        use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+        let was_dropped = matches!(&error, ureq::Error::Io(cause)
+            if matches!(cause.kind(), BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof));
+        Self { cause: error.to_string(), retry_after: was_dropped.then_some(Duration::ZERO) }
+    }
+}
+
 /// Stops as soon as nobody is listening.
-fn pass_on(body: ureq::Body, sender: &SyncSender<Result<Part, String>>) -> Result<(), Box<dyn std::error::Error>> {
+fn pass_on(answer: Response<ureq::Body>, sender: &SyncSender<Result<Part, Failure>>) -> Result<(), Failure> {
+    let status = answer.status();
+    if !status.is_success() {
+        let seconds = answer.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+        let may_pass = status.is_server_error() || [408, 429].contains(&status.as_u16());
+        let retry_after = may_pass.then(|| Duration::from_secs(seconds.unwrap_or(0)));
+        return Err(Failure { cause: format!("the server answers {status}"), retry_after });
+    }
+    let body = answer.into_body();
     // A network's sign-in page answers every address, and must not be kept as the file.
     if body.mime_type() == Some("text/html") {
-        return Err("the answer is a web page; the network may want you to sign in".into());
+        return Err(Failure::lasting("the answer is a web page; the network may want you to sign in"));
     }
-    sender.send(Ok(Part::Length(body.content_length().unwrap_or(0))))?;
+    let send = |part| sender.send(Ok(part)).map_err(Failure::lasting);
+    send(Part::Length(body.content_length().unwrap_or(0)))?;
     let (mut reader, mut chunk) = (body.into_with_config().limit(MOST_BYTES).reader(), vec![0; 1 << 16]);
-    while let length @ 1.. = reader.read(&mut chunk)? {
-        sender.send(Ok(Part::Bytes(chunk[..length].to_vec())))?;
+    while let length @ 1.. = reader.read(&mut chunk).map_err(ureq::Error::from)? {
+        send(Part::Bytes(chunk[..length].to_vec()))?;
+    }
+    Ok(())
+}
+
+fn wait(pause: Duration, progress: &Progress) -> Result<()> {
+    let start = Instant::now();
+    while start.elapsed() < pause {
+        progress.check()?;
+        std::thread::sleep(CANCEL_DELAY);
     }
     Ok(())
 }

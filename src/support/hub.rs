@@ -2,10 +2,16 @@
 
 use std::fmt;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use super::{Download, Error, Progress, Result};
+
+/// What cannot stand for itself in a URL's path.
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'+').remove(b'=');
 
 /// A file on the main branch of a model repository, written `owner/repo/path`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,9 +50,16 @@ impl HubFile {
         Self { path: format!("{stem}.{extension}"), ..self.clone() }
     }
 
+    /// The file at `name` below this one's folder. The caller makes sure that `name` does not leave that folder.
+    pub(crate) fn beside(&self, name: &Path) -> Self {
+        let folder = &self.path[..self.path.rfind('/').map_or(0, |slash| slash + 1)];
+        let parts: Vec<_> = name.iter().map(|part| part.to_string_lossy()).collect();
+        Self { path: format!("{folder}{}", parts.join("/")), ..self.clone() }
+    }
+
     /// The copy that lookonce or Hugging Face's own clients have already downloaded.
     pub fn cached(&self) -> Option<PathBuf> {
-        let shared_cache = variable("HF_HUB_CACHE").map_or_else(|| home().join("hub"), PathBuf::from);
+        let shared_cache = path_variable("HF_HUB_CACHE").unwrap_or_else(|| home().join("hub"));
         let repository = shared_cache.join(format!("models--{}--{}", self.owner, self.repository));
         let commit = fs::read_to_string(repository.join("refs/main")).ok();
         let shared = commit.map(|commit| repository.join("snapshots").join(commit.trim()).join(&self.path));
@@ -58,15 +71,14 @@ impl HubFile {
         if let Some(path) = self.cached() {
             return Ok(path);
         }
-        let is_true = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
-        if variable("HF_HUB_OFFLINE").is_some_and(is_true) {
+        if is_on("HF_HUB_OFFLINE") {
             return Err(Error::invalid(format!("cannot download {self}: HF_HUB_OFFLINE is set")));
         }
         let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
         let Self { owner, repository, path } = self;
+        let path = utf8_percent_encode(path, ESCAPED);
         let url = format!("{}/{owner}/{repository}/resolve/main/{path}", endpoint.trim_end_matches('/'));
-        let download = Download { url: &url, sha256: None, bearer_token: None };
-        Download { bearer_token: variable("HF_TOKEN").as_deref(), ..download }.save_as(&self.own_copy(), progress)?;
+        Download { url: &url, sha256: None, bearer_token: token().as_deref() }.save_as(&self.own_copy(), progress)?;
         Ok(self.own_copy())
     }
 
@@ -75,15 +87,37 @@ impl HubFile {
     }
 }
 
+/// The one in the environment, or else the one that `hf auth login` stored.
+fn token() -> Option<String> {
+    if is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
+        return None;
+    }
+    let trimmed = |token: String| Some(token.trim().to_owned()).filter(|token| !token.is_empty());
+    let stored = || fs::read_to_string(path_variable("HF_TOKEN_PATH").unwrap_or_else(|| home().join("token"))).ok();
+    let given = variable("HF_TOKEN").or_else(|| variable("HUGGING_FACE_HUB_TOKEN"));
+    given.and_then(trimmed).or_else(|| stored().and_then(trimmed))
+}
+
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+fn is_on(name: &str) -> bool {
+    variable(name).is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str()))
+}
+
+/// It may start with `~`.
+fn path_variable(name: &str) -> Option<PathBuf> {
+    let path = PathBuf::from(variable(name)?);
+    Some(path.strip_prefix("~").map_or_else(|_| path.clone(), |rest| user_home().join(rest)))
+}
+
+fn user_home() -> PathBuf {
+    std::env::home_dir().unwrap_or_default()
+}
+
 /// Hugging Face uses `~/.cache` on every system.
 fn home() -> PathBuf {
-    let user_cache = || {
-        variable("XDG_CACHE_HOME")
-            .map_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache"), PathBuf::from)
-    };
-    variable("HF_HOME").map_or_else(|| user_cache().join("huggingface"), PathBuf::from)
+    let user_cache = || path_variable("XDG_CACHE_HOME").unwrap_or_else(|| user_home().join(".cache"));
+    path_variable("HF_HOME").unwrap_or_else(|| user_cache().join("huggingface"))
 }
