@@ -1,11 +1,11 @@
 //! What the rest of the program needs to know about a model, whatever file it came from.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
+use super::TrainingImages;
 use crate::dataset::Class;
 use crate::geometry::{PixelSize, Rect, Size, Transform};
 use crate::nn::{Shape, Tensor, scale_levels};
@@ -19,8 +19,9 @@ pub struct ModelInfo {
     pub input: InputSpec,
     /// Empty if the model's output does not reveal them.
     pub grids: Vec<Grid>,
-    /// The [`image_key`] of each image that the model learned from, if it was trained here.
-    pub trained_on: BTreeSet<String>,
+    /// Empty unless the model was trained here.
+    #[serde(flatten)]
+    pub trained_on: TrainingImages,
     /// Whether the model's output needs no NMS.
     #[serde(skip)]
     pub already_suppressed: bool,
@@ -41,15 +42,10 @@ impl ModelInfo {
         self.classes.iter().map(|class| class.landmarks.names.len()).max().unwrap_or(0)
     }
 
-    /// Whether the model learned from this image file. Reads the file's length.
+    /// Whether the model learned from this image file. Reads from the file.
     pub fn was_trained_on(&self, image: &Path) -> bool {
-        !self.trained_on.is_empty() && image_key(image).is_some_and(|key| self.trained_on.contains(&key))
+        self.trained_on.contains(image)
     }
-}
-
-/// An image file's name and length, which survive moving a dataset and tell `train/1.jpg` from `val/1.jpg`.
-pub fn image_key(image: &Path) -> Option<String> {
-    Some(format!("{}:{}", image.file_name()?.display(), image.metadata().ok()?.len()))
 }
 
 /// One output grid, laid over the whole network input.

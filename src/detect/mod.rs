@@ -5,7 +5,9 @@ pub mod grid;
 pub mod model;
 pub mod nms;
 pub mod pairing;
+mod training_images;
 
 mod info;
 
-pub use info::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo, image_key};
+pub use info::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo};
+pub use training_images::TrainingImages;

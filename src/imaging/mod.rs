@@ -15,6 +15,7 @@
 //! # Ok::<(), lookonce::Error>(())
 //! ```
 
+mod bilinear;
 mod cache;
 mod jpeg;
 mod load;

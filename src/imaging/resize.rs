@@ -3,6 +3,7 @@ use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use image::RgbImage;
 
+use super::bilinear;
 use crate::geometry::{PixelSize, Rect, Size};
 
 /// How pixels are blended when an image changes size.
@@ -22,8 +23,14 @@ pub fn fit_within(size: PixelSize, bounds: PixelSize) -> PixelSize {
     PixelSize::new(scaled(size.width), scaled(size.height))
 }
 
-/// The whole image at another size.
+/// The whole image at another size. With [`Resampling::Bilinear`] its levels are exactly OpenCV's.
 pub fn resize(image: &RgbImage, size: PixelSize, resampling: Resampling) -> RgbImage {
+    if PixelSize::from(image.dimensions()) == size {
+        return image.clone();
+    }
+    if resampling == Resampling::Bilinear && !image.is_empty() && size.width > 0 && size.height > 0 {
+        return bilinear::resize(image, size);
+    }
     resize_region(image, &PixelSize::from(image.dimensions()).into(), size, resampling)
 }
 

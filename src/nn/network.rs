@@ -2,6 +2,7 @@ use std::borrow::Cow;
 
 use super::plan::{self, Step, Work};
 use super::{Graph, Layer, Tensor, ValueId};
+use crate::{Error, Result};
 
 /// As many images as share a pass over large weights with profit.
 const BATCH: usize = 8;
@@ -16,8 +17,14 @@ pub struct Network {
     last_reader: Vec<usize>,
 }
 
-/// One image's live values.
-type Values = Vec<Option<Tensor>>;
+/// One image on its way through the network.
+struct Values {
+    live: Vec<Option<Tensor>>,
+    /// Why a foreign step failed. The image goes on with zeros, so as not to stop the rest of its batch.
+    failure: Option<Error>,
+}
+
+const NO_FOREIGN_STEP: &str = "a graph with foreign steps is run by `try_run` or `try_run_batch`";
 
 impl Network {
     pub fn new(graph: &Graph) -> Self {
@@ -32,12 +39,22 @@ impl Network {
 
     /// The graph's outputs for one image, as soon as all cores can give them.
     pub fn run(&self, input: Tensor) -> Vec<Tensor> {
+        self.try_run(input).expect(NO_FOREIGN_STEP)
+    }
+
+    /// Like [`Self::run`], for a graph that may have foreign steps.
+    pub fn try_run(&self, input: Tensor) -> Result<Vec<Tensor>> {
         // Inside the pool, sharing out a layer does not put the calling thread to sleep.
         rayon::scope(|_| self.execute(vec![input], true).remove(0))
     }
 
     /// The outputs for images of one size, on this thread alone. Many images are fastest with a batch per core.
     pub fn run_batch(&self, inputs: Vec<Tensor>) -> Vec<Vec<Tensor>> {
+        self.try_run_batch(inputs).into_iter().map(|outputs| outputs.expect(NO_FOREIGN_STEP)).collect()
+    }
+
+    /// Like [`Self::run_batch`], for a graph that may have foreign steps.
+    pub fn try_run_batch(&self, inputs: Vec<Tensor>) -> Vec<Result<Vec<Tensor>>> {
         assert!(inputs.windows(2).all(|pair| pair[0].shape() == pair[1].shape()), "a batch mixes sizes");
         if inputs.is_empty() { Vec::new() } else { self.execute(inputs, false) }
     }
@@ -47,7 +64,7 @@ impl Network {
         if self.steps.iter().map(streamed_weights).sum::<usize>() >= FEWEST_BATCHED_WEIGHTS { BATCH } else { 1 }
     }
 
-    fn execute(&self, inputs: Vec<Tensor>, is_parallel: bool) -> Vec<Vec<Tensor>> {
+    fn execute(&self, inputs: Vec<Tensor>, is_parallel: bool) -> Vec<Result<Vec<Tensor>>> {
         let mut images: Vec<Values> = inputs.into_iter().map(|input| self.starting_values(input)).collect();
         let mut start = 0;
         // Each image goes as far as it can alone, while its values are in cache.
@@ -67,18 +84,19 @@ impl Network {
             Work::Layer(layer) if matches!(**layer, Layer::Foreign(_)) => true,
             _ => !step.inputs.contains(&Graph::INPUT),
         });
-        let mut values = vec![None; self.last_reader.len()];
-        values[Graph::INPUT] =
+        let mut live = vec![None; self.last_reader.len()];
+        live[Graph::INPUT] =
             Some(if takes_any_pitch { input } else { Tensor::vectorised(Cow::Owned(input)).into_owned() });
-        values
+        Values { live, failure: None }
     }
 
-    fn take_outputs(&self, mut values: Values) -> Vec<Tensor> {
+    fn take_outputs(&self, mut values: Values) -> Result<Vec<Tensor>> {
         let output = |(position, output): (usize, &ValueId)| match self.outputs[position + 1..].contains(output) {
-            true => values[*output].clone(),
-            false => values[*output].take(),
+            true => values.live[*output].clone(),
+            false => values.live[*output].take(),
         };
-        self.outputs.iter().enumerate().filter_map(output).collect()
+        let outputs = self.outputs.iter().enumerate().filter_map(output).collect();
+        values.failure.map_or(Ok(outputs), Err)
     }
 
     fn run_step(&self, index: usize, images: &mut [Values], is_parallel: bool) {
@@ -86,7 +104,7 @@ impl Network {
         // The last reader of a value may overwrite it.
         let claim = |values: &mut Values, input: ValueId| {
             let is_only_use = step.inputs.iter().filter(|&&other| other == input).count() == 1;
-            values[input].take_if(|_| self.last_reader[input] == index && is_only_use)
+            values.live[input].take_if(|_| self.last_reader[input] == index && is_only_use)
         };
         let outputs: Vec<Tensor> = match &step.work {
             Work::Chain(chain) => {
@@ -99,6 +117,16 @@ impl Network {
                 chain.run(&inputs, &mut outputs, is_parallel);
                 outputs
             }
+            Work::Layer(layer) if let Layer::Foreign(foreign) = &**layer => {
+                let run = |values: &mut Values| {
+                    let inputs: Vec<&Tensor> = step.inputs.iter().map(|&input| live(values, input)).collect();
+                    (foreign.compute)(&inputs).unwrap_or_else(|error| {
+                        values.failure.get_or_insert(error);
+                        Tensor::zeros(foreign.output)
+                    })
+                };
+                images.iter_mut().map(run).collect()
+            }
             Work::Layer(layer) => {
                 let run = |values: &mut Values| {
                     let first = claim(values, step.inputs[0]);
@@ -110,11 +138,11 @@ impl Network {
             }
         };
         for (values, output) in images.iter_mut().zip(outputs) {
-            values[step.output] = Some(output);
+            values.live[step.output] = Some(output);
             step.inputs
                 .iter()
                 .filter(|&&input| self.last_reader[input] == index)
-                .for_each(|&input| values[input] = None);
+                .for_each(|&input| values.live[input] = None);
         }
     }
 }
@@ -127,6 +155,6 @@ fn streamed_weights(step: &Step) -> usize {
     if let Work::Chain(chain) = &step.work { chain.streamed_weights() } else { 0 }
 }
 
-fn live(values: &[Option<Tensor>], value: ValueId) -> &Tensor {
-    values[value].as_ref().expect("a value lives until its last reader")
+fn live(values: &Values, value: ValueId) -> &Tensor {
+    values.live[value].as_ref().expect("a value lives until its last reader")
 }

@@ -12,7 +12,7 @@ use super::view::{Renderer, View};
 use super::{Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, head, loss};
 use crate::dataset::Dataset;
 use crate::detect::model::{Coding, Model, SlotLayout};
-use crate::detect::{InputSpec, ModelInfo, image_key};
+use crate::detect::{InputSpec, ModelInfo};
 use crate::geometry::PixelSize;
 use crate::nn::{Differentiable, Gradients, Graph, Tensor, ValueId};
 use crate::support::Progress;
@@ -97,17 +97,17 @@ impl<'a> Run<'a> {
         let fine = graph.shapes(side, side)?.iter().rposition(|shape| shape.width * FIXED_STRIDE >= side);
         let input =
             InputSpec { mean: body.mean, ..InputSpec::letterboxed(PixelSize::new(plan.input_size, plan.input_size)) };
-        let mut info =
+        let info =
             ModelInfo { grids: plan.grids.clone(), ..ModelInfo::new("trained", examples.classes.clone(), input) };
-        info.trained_on = examples.training.par_iter().filter_map(|example| image_key(&example.path)).collect();
         head::attach(&mut graph, plan, SlotLayout::of(&info), &mut random)?;
         let mut model = Model { codings: vec![Coding::NATIVE; info.grids.len()], info, graph };
         model.fit_grids()?;
         let mut last_known = last_pretrained;
         if let Some(earlier) = settings.start_from.as_ref().and_then(|detector| detector.model()) {
             last_known = last_known.max(head::inherit(&mut model, earlier));
-            model.info.trained_on.extend(earlier.info.trained_on.iter().cloned());
+            model.info.trained_on = earlier.info.trained_on.clone();
         }
+        model.info.trained_on.add(&Vec::from_iter(examples.training.iter().map(|example| example.path.as_path())));
         let (mut views, renderer) =
             (Views::new(examples, plan, settings.mirror, random.fork()), Renderer::new(examples, input));
         let drawn: Vec<View> = (0..STANDARDISING_VIEWS).map(|_| views.draw(1.0)).collect();

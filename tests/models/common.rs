@@ -27,6 +27,11 @@ impl Folder {
     }
 }
 
+/// The native file that stands for a version of the format.
+pub fn fixture(version: u32) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/models/version-{version}.safetensors"))
+}
+
 pub fn load_with(path: &Path, overrides: &Overrides) -> lookonce::Result<Detector> {
     Detector::load_with(&ModelSource::File(path.to_owned()), overrides, &Default::default())
 }
@@ -103,7 +108,6 @@ pub fn small_model() -> Model {
     let classes = vec![Class { landmarks, ..Class::named("Tom's \"cat\"") }, Class::named("Straße: {1}")];
     let input = InputSpec { mean: [0.4, 0.5, 0.6], ..InputSpec::letterboxed(PixelSize::new(32, 32)) };
     let mut info = ModelInfo::new("small", classes, input);
-    info.trained_on.insert("private-photo.jpg:123".into());
     info.grids = vec![
         Grid::square(4, vec![Size::new(6.0, 9.0), Size::new(10.0, 5.0)]),
         Grid::square(2, vec![Size::new(20.0, 18.0)]),

@@ -5,8 +5,13 @@ use std::net::TcpListener;
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver};
 
-use crate::common::{Folder, load};
+use lookonce::Error;
+use lookonce::support::{Download, Progress};
+
+use crate::common::{Folder, load, pattern};
 use crate::darknet::{Net, weights_file};
+use crate::onnx::pose;
+use crate::onnx_writer::Table;
 
 struct Hub {
     home: Folder,
@@ -23,6 +28,10 @@ fn answer(status: &str, kind: &str, body: &[u8]) -> Vec<u8> {
     [head.as_bytes(), body].concat()
 }
 
+fn redirect(location: &str) -> Vec<u8> {
+    answer(&format!("307 Temporary Redirect\r\nLocation: {location}"), "text/plain", b"")
+}
+
 /// Serves a Darknet model without names.
 fn repository(path: &str) -> Vec<u8> {
     match path.strip_prefix("/owner/repo/resolve/main/") {
@@ -33,7 +42,7 @@ fn repository(path: &str) -> Vec<u8> {
 }
 
 impl Hub {
-    fn start(respond: fn(&str) -> Vec<u8>) -> Self {
+    fn start(mut respond: impl FnMut(&str) -> Vec<u8> + Send + 'static) -> Self {
         let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
         let address = format!("http://{}/", listener.local_addr().unwrap());
         std::thread::spawn(move || {
@@ -64,6 +73,13 @@ impl Hub {
         self.run("export hf:owner/repo/net.cfg --out net.onnx", variables)
     }
 
+    /// The token of each request since the last call.
+    fn tokens(&self) -> Vec<Option<String>> {
+        let token =
+            |head: String| Some(head.lines().find_map(|line| line.strip_prefix("authorization: bearer "))?.to_owned());
+        self.requests.try_iter().map(token).collect()
+    }
+
     fn cached_files(&self) -> Vec<String> {
         let entries = walkdir::WalkDir::new(self.home.path("hf")).sort_by_file_name().into_iter().flatten();
         entries
@@ -82,6 +98,89 @@ fn a_model_is_downloaded_once_with_the_users_token() {
     assert_eq!(hub.requests.try_iter().filter(|head| head.contains("authorization: bearer made-up")).count(), 3);
     hub.export(&[]).unwrap();
     assert_eq!(hub.requests.try_iter().count(), 0);
+}
+
+#[test]
+fn the_token_is_found_where_hugging_faces_clients_find_it() {
+    for (variables, token) in [
+        (&[][..], Some("stored")),
+        (&[("HF_TOKEN", " given\r\n")], Some("given")),
+        (&[("HF_TOKEN", " ")], Some("stored")),
+        (&[("HUGGING_FACE_HUB_TOKEN", "older")], Some("older")),
+        (&[("HF_TOKEN_PATH", "~/elsewhere")], Some("moved")),
+        (&[("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")], None),
+    ] {
+        let hub = Hub::start(repository);
+        hub.home.write("hf/token", "stored\n");
+        hub.home.write("elsewhere", "moved\r\n");
+        hub.export(variables).unwrap();
+        assert_eq!(hub.tokens()[0].as_deref(), token);
+    }
+}
+
+#[test]
+fn the_token_follows_a_redirect_within_the_host_and_no_further() {
+    let store = Hub::start(repository);
+    let elsewhere = store.address.replace("127.0.0.1", "localhost");
+    let hub = Hub::start(move |path| match path.strip_prefix("/renamed/") {
+        Some(rest) => redirect(&format!("{elsewhere}{rest}")),
+        None => redirect(&format!("/renamed{path}")),
+    });
+    hub.export(&[("HF_TOKEN", "made-up")]).unwrap();
+    assert_eq!((hub.tokens(), store.tokens()), (vec![Some("made-up".into()); 6], vec![None; 3]));
+}
+
+#[test]
+fn external_weights_are_fetched_from_beside_the_model_and_from_nowhere_else() {
+    let serve = |external| {
+        Hub::start(move |path| match path.strip_prefix("/owner/repo/resolve/main/onnx/") {
+            Some("a.onnx") => answer("200 OK", "text/plain", &Table { external: Some(external), ..pose() }.to_bytes()),
+            Some("data/my%20table") => answer("200 OK", "text/plain", &pose().table_bytes()),
+            _ => repository(""),
+        })
+    };
+    let detect = |hub: &Hub| {
+        pattern(8, 8).save(hub.home.path("a.png")).unwrap();
+        hub.run("detect a.png --model hf:owner/repo/onnx/a.onnx --out found.json", &[])
+    };
+    let hub = serve("./data/my table");
+    detect(&hub).unwrap();
+    assert_eq!(hub.cached_files(), ["a.onnx", "my table"]);
+    for name in ["../table", "data/../../table", "/table", ""] {
+        let hub = serve(name);
+        assert!(detect(&hub).unwrap_err().contains("outside its folder"));
+        assert!(hub.requests.try_iter().all(|head| head.contains("/onnx/a.")));
+    }
+}
+
+#[test]
+fn a_passing_failure_is_tried_again_but_not_for_ever() {
+    let busy = |status| answer(status, "text/html", b"<html>Later</html>");
+    let cut_short = answer("200 OK", "text/plain", &[b'x'; 9000])[..5000].to_vec();
+    for mut failures in
+        [vec![busy("503 Service Unavailable"), cut_short], vec![busy("429 Too Many Requests"), Vec::new()]]
+    {
+        let hub = Hub::start(move |path| failures.pop().unwrap_or_else(|| repository(path)));
+        hub.export(&[]).unwrap();
+    }
+    for (status, attempts) in [("500 Internal Server Error", 4), ("401 Unauthorized", 1)] {
+        let hub = Hub::start(move |_| busy(status));
+        assert!(hub.export(&[]).unwrap_err().contains(status));
+        assert_eq!(hub.tokens().len(), attempts);
+    }
+}
+
+#[test]
+fn the_wait_for_another_attempt_can_be_cancelled() {
+    let hub = Hub::start(|_| answer("429 Too Many Requests\r\nRetry-After: 3600", "text/plain", b""));
+    let progress = Progress::observed(|progress| {
+        if progress.stage().ends_with("again") {
+            progress.cancel();
+        }
+    });
+    let download = Download { url: &hub.address, sha256: None, bearer_token: None };
+    assert_eq!(download.save_as(&hub.home.path("hf/model"), &progress), Err(Error::Cancelled));
+    assert_eq!((hub.tokens().len(), hub.cached_files().len()), (1, 0));
 }
 
 #[test]

@@ -6,4 +6,7 @@ mod downloads;
 mod fuzzing;
 mod native;
 mod onnx;
+mod onnx_graphs;
 mod onnx_writer;
+mod preprocessing;
+mod training_images;

@@ -1,11 +1,10 @@
 use std::fs;
-use std::path::Path;
 
 use lookonce::detect::model::{Detector, Overrides};
 use lookonce::geometry::{PixelSize, Size};
 use safetensors::SafeTensors;
 
-use crate::common::{Folder, assert_near, assert_refused, class_names, load, load_with, pattern, small_model};
+use crate::common::{Folder, assert_near, assert_refused, class_names, fixture, load, load_with, pattern, small_model};
 
 /// The file with its metadata replaced by what `change` makes of it.
 pub fn with_description(bytes: &[u8], change: impl FnOnce(&str) -> Option<String>) -> Vec<u8> {
@@ -25,19 +24,20 @@ fn a_saved_model_comes_back_whole() {
 }
 
 #[test]
-fn a_file_of_version_1_opens_and_detects_as_it_did() {
-    let detector = load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/models/version-1.safetensors"));
-    let info = detector.info();
-    assert_eq!(class_names(&detector), ["Tom's \"cat\"", "Straße: {1}"]);
-    assert_eq!(info.classes[0].landmarks.names, ["left eye", "right eye"]);
-    assert_eq!((&info.classes[0].landmarks.mirror_pairs[..], info.input.mean), (&[(0, 1)][..], [0.4, 0.5, 0.6]));
-    assert_eq!((info.grids[0].columns, info.grids[1].anchors[0]), (4, Size::new(20.0, 18.0)));
-    assert!(info.trained_on.contains("private-photo.jpg:123"));
-    let slots = detector.inspect(&pattern(32, 32)).unwrap();
-    for (slot, corners, objectness, landmark_x) in GOLDEN {
-        assert_near(slots[slot].rect, corners);
-        assert!((slots[slot].objectness - objectness).abs() < 1e-4);
-        assert!((slots[slot].landmarks[1].position.x - landmark_x).abs() < 0.01);
+fn a_file_of_each_version_opens_and_detects_as_it_did() {
+    for version in [1, 2] {
+        let detector = load(&fixture(version));
+        let info = detector.info();
+        assert_eq!(class_names(&detector), ["Tom's \"cat\"", "Straße: {1}"]);
+        assert_eq!(info.classes[0].landmarks.names, ["left eye", "right eye"]);
+        assert_eq!((&info.classes[0].landmarks.mirror_pairs[..], info.input.mean), (&[(0, 1)][..], [0.4, 0.5, 0.6]));
+        assert_eq!((info.grids[0].columns, info.grids[1].anchors[0]), (4, Size::new(20.0, 18.0)));
+        let slots = detector.inspect(&pattern(32, 32)).unwrap();
+        for (slot, corners, objectness, landmark_x) in GOLDEN {
+            assert_near(slots[slot].rect, corners);
+            assert!((slots[slot].objectness - objectness).abs() < 1e-4);
+            assert!((slots[slot].landmarks[1].position.x - landmark_x).abs() < 0.01);
+        }
     }
 }
 
@@ -53,7 +53,7 @@ fn what_is_not_a_whole_model_of_a_known_version_is_refused_with_the_cause() {
     let replaced = |old: &str, new: &str| with_description(&bytes, |text| Some(text.replacen(old, new, 1)));
     let not_numbers = [&bytes[..bytes.len() - 4], &f32::NAN.to_le_bytes()].concat();
     for (bytes, cause) in [
-        (replaced("\"version\":1", "\"version\":2"), "newer lookonce"),
+        (replaced("\"version\":2", "\"version\":3"), "newer lookonce"),
         (replaced("global_average", "attention"), "attention"),
         (replaced("\"groups\":2", "\"groups\":1"), "do not fit"),
         (with_description(&bytes, |_| None), "bare weights"),

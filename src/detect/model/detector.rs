@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use image::RgbImage;
@@ -14,8 +14,11 @@ use crate::detect::ModelInfo;
 use crate::geometry::PixelSize;
 use crate::imaging::{self, Resampling};
 use crate::nn::{Network, Tensor};
-use crate::support::{Progress, hexadecimal};
+use crate::support::{AtPath, Progress, hexadecimal};
 use crate::{Error, Result};
+
+/// Raised whenever a model would give other candidates for the same file, so that cached ones are not used.
+const CANDIDATES_VERSION: u8 = 2;
 
 /// A model that is ready to run. Threads can share one.
 ///
@@ -54,7 +57,10 @@ impl Detector {
                 overrides.rename_classes(&mut model.info)?;
                 Self::new(*model)
             }
-            Loaded::Onnx(path) => Ok(Self::of(Engine::Onnx(OnnxModel::load(&path, overrides)?.into()))),
+            Loaded::Onnx(path) => {
+                let locate = |name: &Path| source.file_beside(&path, name, progress);
+                Ok(Self::of(Engine::Onnx(OnnxModel::load(&path, &locate, overrides)?.into())))
+            }
         }
     }
 
@@ -98,19 +104,20 @@ impl Detector {
                 Engine::Own(model, _) => model.to_bytes(),
                 Engine::Onnx(model) => model.identity(),
             };
-            hexadecimal(&Sha256::new_with_prefix(model).chain_update(self.floor.to_le_bytes()).finalize()[..16])
+            let hash = Sha256::new_with_prefix(model).chain_update(self.floor.to_le_bytes());
+            hexadecimal(&hash.chain_update([CANDIDATES_VERSION]).finalize()[..16])
         })
     }
 
     /// The image's candidates: before NMS, unclipped, with the model's own class indices.
     pub fn detect(&self, image: &RgbImage) -> Result<Vec<Detection>> {
-        let outputs = self.network().run(self.input(image)?);
+        let outputs = self.network().try_run(self.input(image)?)?;
         self.candidates(outputs, image.dimensions().into())
     }
 
     /// What every cell and anchor predicts, in pixels of the image: by grid, row, column and anchor.
     pub fn inspect(&self, image: &RgbImage) -> Result<Vec<Slot>> {
-        self.slots(self.network().run(self.input(image)?), image.dimensions().into(), f32::MIN)
+        self.slots(self.network().try_run(self.input(image)?)?, image.dimensions().into(), f32::MIN)
     }
 
     /// The image as the network takes it.
@@ -120,6 +127,12 @@ impl Detector {
         }
         let (spec, size) = (&self.info().input, PixelSize::from(image.dimensions()));
         Ok(spec.tensor(&imaging::resize(image, spec.placed_size(size), Resampling::Bilinear), &spec.placement(size)))
+    }
+
+    /// Decodes at full size, as the models' own frameworks do: a JPEG's reduced scales hold other, smoother pixels.
+    fn read_input(&self, path: &Path) -> Result<(PixelSize, Tensor)> {
+        let picture = imaging::load(path)?;
+        Ok((picture.full_size, self.input(&picture.pixels)?))
     }
 
     /// Runs every file on all cores, advancing `progress` by one for each. Fails only when cancelled.
@@ -132,7 +145,7 @@ impl Detector {
         progress: &Progress,
         on_result: impl Fn(usize, Result<(PixelSize, Vec<Detection>)>) + Sync,
     ) -> Result<()> {
-        let (spec, workers, best) = (&self.info().input, rayon::current_num_threads(), self.network().best_batch());
+        let (workers, best) = (rayon::current_num_threads(), self.network().best_batch());
         let next = Mutex::new(0);
         let last_round = paths.len() - paths.len() % (workers * best);
         let take_batch = || {
@@ -147,20 +160,21 @@ impl Detector {
                 progress.check()?;
                 let (mut loaded, mut inputs) = (Vec::new(), Vec::new());
                 for index in batch.clone() {
-                    match imaging::load_resized(&paths[index], |size| spec.placed_size(size), Resampling::Bilinear) {
-                        Ok(picture) => {
-                            inputs.push(spec.tensor(&picture.pixels, &spec.placement(picture.full_size)));
-                            loaded.push((index, picture.full_size));
+                    match self.read_input(&paths[index]) {
+                        Ok((size, input)) => {
+                            inputs.push(input);
+                            loaded.push((index, size));
                         }
                         Err(error) => on_result(index, Err(error)),
                     }
                 }
                 let outputs = match paths.len() {
-                    1 => inputs.into_iter().map(|input| self.network().run(input)).collect(),
-                    _ => self.network().run_batch(inputs),
+                    1 => inputs.into_iter().map(|input| self.network().try_run(input)).collect(),
+                    _ => self.network().try_run_batch(inputs),
                 };
                 for ((index, size), outputs) in loaded.into_iter().zip(outputs) {
-                    on_result(index, self.candidates(outputs, size).map(|candidates| (size, candidates)));
+                    let candidates = outputs.and_then(|outputs| self.candidates(outputs, size)).at(&paths[index]);
+                    on_result(index, candidates.map(|candidates| (size, candidates)));
                 }
                 progress.advance(batch.len() as u64)?;
             }

@@ -14,7 +14,7 @@ use crate::support::write_atomically;
 use crate::{Error, Result};
 
 const METADATA_KEY: &str = "lookonce";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Description {

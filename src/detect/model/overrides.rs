@@ -48,6 +48,21 @@ pub enum OutputLayout {
     EndToEnd,
     /// A row per cell: raw offset and size, objectness, class scores
     Yolox,
+    /// A row per final box: midpoint and size in fractions of the input, class scores
+    RtDetr,
+    /// The same with a score and a class in place of the class scores
+    RtDetrEndToEnd,
+}
+
+impl OutputLayout {
+    /// Whether a box has one score and its class's number, so that the shape does not tell how many classes there are.
+    pub(super) fn has_class_number(self) -> bool {
+        matches!(self, Self::EndToEnd | Self::RtDetrEndToEnd)
+    }
+
+    pub(super) fn is_rt_detr(self) -> bool {
+        matches!(self, Self::RtDetr | Self::RtDetrEndToEnd)
+    }
 }
 
 impl Overrides {
@@ -100,6 +115,8 @@ impl std::fmt::Display for OutputLayout {
             Self::Yolov8Rows => "YOLOv8, transposed",
             Self::EndToEnd => "end-to-end",
             Self::Yolox => "YOLOX",
+            Self::RtDetr => "RT-DETR",
+            Self::RtDetrEndToEnd => "RT-DETR, end-to-end",
         })
     }
 }

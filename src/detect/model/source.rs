@@ -64,6 +64,14 @@ impl ModelSource {
             Self::Hub(file) => load_from_hub(file, progress),
         }
     }
+
+    /// The file at `name` below the folder of this source's `model` file, downloaded first if need be.
+    pub(super) fn file_beside(&self, model: &Path, name: &Path, progress: &Progress) -> Result<PathBuf> {
+        match self {
+            Self::Hub(file) => file.beside(name).fetch(progress),
+            _ => Ok(model.with_file_name(name)),
+        }
+    }
 }
 
 impl Model {

@@ -1,11 +1,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::Result;
 use crate::nn::{Shape, Tensor};
 
-type Function = dyn Fn(&[&Tensor]) -> Tensor + Send + Sync;
+type Function = dyn Fn(&[&Tensor]) -> Result<Tensor> + Send + Sync;
 
-/// A step that code outside the engine computes, for one size of input. It cannot be trained or saved.
+/// A step that code outside the engine computes, for one size of input. It may fail, and cannot be trained
+/// or saved.
 #[derive(Clone)]
 pub struct Foreign {
     pub output: Shape,

@@ -126,7 +126,7 @@ impl Layer {
             Self::Concat => channels::concat(&[&[&*input], others].concat()),
             Self::Slice { start, channels } => channels::slice(&input, *start, *channels),
             Self::Reorg(stride) => channels::reorg(*stride, &input),
-            Self::Foreign(foreign) => (foreign.compute)(&[&[&*input], others].concat()),
+            Self::Foreign(_) => unreachable!("the network runs foreign steps, as they can fail"),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::detect::grid::Layout;
 use crate::detect::model::{Detector, Slot};
 use crate::detect::{Grid, anchors};
 use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
-use crate::imaging::{self, Resampling};
+use crate::imaging;
 use crate::workspace::analysis::{Derived, Lane, Same};
 
 /// The input that the user's own grid is taken to lie over.
@@ -69,24 +69,10 @@ impl Lattices {
         let key = || (Same(detector.clone()), path.clone());
         let slots = self.slots.follow(desk.jobs, Lane::OnScreen, key(), || {
             let (Same(detector), path) = key();
-            move |_| inspect(&detector, &path)
+            move |_| detector.inspect(&imaging::load(&path)?.pixels)
         });
         slots.latest().filter(|_| slots.key() == Some(&key())).cloned()
     }
-}
-
-/// Decodes the image just as detection does, so that the vectors are those of the boxes on show.
-fn inspect(detector: &Detector, path: &std::path::Path) -> crate::Result<Vec<Slot>> {
-    let input = &detector.info().input;
-    let picture = imaging::load_resized(path, |size| input.placed_size(size), Resampling::Bilinear)?;
-    let image_from_picture =
-        Transform::between(&PixelSize::from(picture.pixels.dimensions()).into(), &picture.full_size.into());
-    let mut slots = detector.inspect(&picture.pixels)?;
-    for slot in &mut slots {
-        slot.rect = image_from_picture.rect(&slot.rect);
-        slot.landmarks.iter_mut().for_each(|landmark| landmark.position = image_from_picture.point(landmark.position));
-    }
-    Ok(slots)
 }
 
 fn stretched(size: PixelSize) -> Transform {

@@ -31,9 +31,9 @@ impl Decoder {
     /// How many numbers come before a box's landmarks.
     pub fn leading_values(layout: OutputLayout, classes: usize) -> usize {
         match layout {
-            OutputLayout::Yolov8 | OutputLayout::Yolov8Rows => 4 + classes,
+            OutputLayout::Yolov8 | OutputLayout::Yolov8Rows | OutputLayout::RtDetr => 4 + classes,
             OutputLayout::Yolov5 | OutputLayout::Yolox => 5 + classes,
-            OutputLayout::EndToEnd => 6,
+            OutputLayout::EndToEnd | OutputLayout::RtDetrEndToEnd => 6,
         }
     }
 
@@ -52,7 +52,10 @@ impl Decoder {
                 .map(|index| self.slot(info, index, best[index], &column(index)))
                 .collect()
         } else {
-            let scores = if self.layout == OutputLayout::Yolov8Rows { info.classes.len() } else { 1 };
+            let scores = match self.layout {
+                OutputLayout::Yolov8Rows | OutputLayout::RtDetr => info.classes.len(),
+                _ => 1,
+            };
             let slot = |(index, row): (usize, &[f32])| {
                 let objectness = row[4..][..scores].iter().copied().fold(f32::NEG_INFINITY, f32::max);
                 (objectness > floor).then(|| self.slot(info, index, objectness, row))
@@ -73,11 +76,17 @@ impl Decoder {
                 let midpoint = Point::new((a + f64::from(column)) * cell.width, (b + f64::from(row)) * cell.height);
                 Rect::from_center_size(midpoint, Size::new(c.exp() * cell.width, d.exp() * cell.height))
             }
+            (OutputLayout::RtDetr | OutputLayout::RtDetrEndToEnd, _) => {
+                let Size { width, height } = info.input.size.into();
+                Rect::from_center_size(Point::new(a * width, b * height), Size::new(c * width, d * height))
+            }
             _ => Rect::from_center_size(Point::new(a, b), Size::new(c, d)),
         };
         let class_probabilities = match self.layout {
-            OutputLayout::EndToEnd => (0..classes).map(|class| f32::from(class as f32 == values[5])).collect(),
-            OutputLayout::Yolov8 | OutputLayout::Yolov8Rows => {
+            OutputLayout::EndToEnd | OutputLayout::RtDetrEndToEnd => {
+                (0..classes).map(|class| f32::from(class as f32 == values[5])).collect()
+            }
+            OutputLayout::Yolov8 | OutputLayout::Yolov8Rows | OutputLayout::RtDetr => {
                 values[4..][..classes].iter().map(|score| score / objectness.max(f32::MIN_POSITIVE)).collect()
             }
             OutputLayout::Yolov5 | OutputLayout::Yolox => values[5..][..classes].to_vec(),

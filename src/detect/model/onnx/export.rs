@@ -13,6 +13,8 @@ use crate::support::write_atomically;
 use crate::{Error, Result};
 
 const OPERATOR_SET: i64 = 17;
+/// Stands for the model's own name, which is that of a file of the user's.
+const NAME: &str = "detector";
 const INPUT: &str = "images";
 const OUTPUT: &str = "output0";
 
@@ -35,7 +37,7 @@ impl Model {
         let decoded: Vec<String> =
             heads.map(|((grid, coding), &raw)| writer.decode(&self.info, grid, coding, &values[raw])).collect();
         writer.concat(&decoded, 2);
-        let mut graph = proto::Graph { name: self.info.name.clone(), ..writer.0 };
+        let mut graph = proto::Graph { name: NAME.into(), ..writer.0 };
         graph.node.last_mut().into_iter().for_each(|last| last.output = vec![OUTPUT.into()]);
         let boxes = self.info.grids.iter().map(|grid| grid.columns * grid.rows * grid.anchors.len()).sum();
         graph.input = vec![ValueInfo::of_floats(INPUT, &[1, 3, shapes[0].height, shapes[0].width])];
@@ -60,8 +62,7 @@ fn metadata(info: &ModelInfo) -> Vec<proto::Entry> {
     };
     let (size, landmarks) = (info.input.size, info.landmarks());
     let stride = info.grids.iter().map(|grid| size.width as usize / grid.columns).max().unwrap_or(1);
-    // The names of the user's photos stay out of a file that is made to be handed on.
-    let own = ModelInfo { trained_on: Default::default(), ..info.clone() };
+    let own = ModelInfo { name: NAME.into(), ..info.clone() };
     let mut entries = vec![
         ("task", if landmarks > 0 { "pose" } else { "detect" }.to_owned()),
         ("names", by_class(info.classes.iter().map(|class| class.name.clone().into()).collect())),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::fallback::Fallback;
 use super::proto::{self, Node};
-use crate::Result;
 use crate::detect::model::MOST_INPUT_SIDE;
 use crate::nn::{Activation, Conv, Foreign, Graph, Layer, Parameters, Shape, Tensor, ValueId, Window};
+use crate::{Error, Result};
 
 /// A convolution with fewer weights is not worth bringing its input back into our layout.
 const FEWEST_FETCHED_WEIGHTS: i64 = 256;
@@ -40,14 +40,20 @@ pub fn import(model: &proto::Model, input: (&str, Shape), output: &str) -> Resul
 pub fn constants(graph: &proto::Graph) -> HashMap<&str, &proto::Tensor> {
     let mut constants: HashMap<_, _> = graph.initializer.iter().map(|tensor| (tensor.name.as_str(), tensor)).collect();
     for node in &graph.node {
+        let input = node.input.first().and_then(|name| constants.get(name.as_str()).copied());
         let tensor = match node.op_type.as_str() {
             "Constant" => node.attribute("value").and_then(|value| value.t.as_ref()),
-            "Identity" => node.input.first().and_then(|name| constants.get(name.as_str()).copied()),
+            "Identity" => input,
+            "Cast" if casts_to_float(node) => input.filter(|tensor| tensor.data_type == proto::FLOAT),
             _ => None,
         };
         constants.extend(node.output.first().map(String::as_str).zip(tensor));
     }
     constants
+}
+
+fn casts_to_float(cast: &Node) -> bool {
+    cast.int("to") == Some(proto::FLOAT.into())
 }
 
 struct Importer<'a> {
@@ -94,10 +100,13 @@ impl<'a> Importer<'a> {
             return Ok(());
         }
         let fallback = Fallback::new(self.model, &node.input[0], &self.values, &self.shapes)?;
-        if let Ok(([1, channels, height, width], _)) = fallback.probe(&self.shapes) {
+        if let Ok((dims @ [1, channels, height, width], _)) = fallback.probe(&self.shapes) {
             let (output, inputs) = (Shape::new(height, width, channels), fallback.inputs.clone());
-            let compute = move |inputs: &[&Tensor]| {
-                Tensor::from_planes(output, &fallback.run::<4>(inputs).expect("it has run on inputs of these shapes").1)
+            let compute = move |inputs: &[&Tensor]| match fallback.run(inputs)? {
+                (found, planes) if found == dims => Ok(Tensor::from_planes(output, &planes)),
+                (found, _) => {
+                    Err(Error::invalid(format!("a value in the model changed its shape from {dims:?} to {found:?}")))
+                }
             };
             let value = self.push(Layer::Foreign(Foreign { output, compute: Arc::new(compute) }), &inputs);
             self.values.extend(value.map(|value| (node.input[0].as_str(), value)));
@@ -161,6 +170,7 @@ impl<'a> Importer<'a> {
         let on_channels = |default: i64| [1, -3].contains(&node.int("axis").unwrap_or(default));
         let value = match node.op_type.as_str() {
             "Identity" => input,
+            "Cast" if casts_to_float(node) => input,
             "Conv" => self.push(self.conv(node, self.graph.channels(input))?, &[input])?,
             "BatchNormalization" => self.push(self.batch_norm(node, input)?, &[input])?,
             "MaxPool" if node.int("ceil_mode").unwrap_or(0) == 0 && node.output.len() == 1 => {

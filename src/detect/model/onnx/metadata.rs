@@ -47,6 +47,13 @@ impl Metadata<'_> {
         self.literal("kpt_names").unwrap_or_default()
     }
 
+    /// Older exports do not state their head, but their description starts with the architecture's name.
+    pub fn is_rt_detr(&self) -> bool {
+        let architecture = || lookup(self.0, "description")?.split("trained on").next();
+        let name = lookup(self.0, "head").or_else(architecture).unwrap_or_default();
+        name.to_lowercase().replace('-', "").contains("rtdetr")
+    }
+
     pub fn is_end_to_end(&self) -> bool {
         lookup(self.0, "end2end") == Some("True")
             || lookup(self.0, "args").is_some_and(|args| args.contains("'nms': True"))

@@ -1,16 +1,18 @@
 //! ONNX models. Their convolutions run in our engine, and `rten` runs the operators that it lacks.
 
+mod anchors;
 mod decode;
 mod describe;
 mod export;
 mod fallback;
+mod half_floats;
 mod import;
 mod metadata;
 mod proto;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use prost::Message;
 use prost::bytes::Bytes;
@@ -28,6 +30,9 @@ use crate::{Error, Result};
 /// The input's side where neither the graph nor the metadata fixes it.
 const USUAL_SIDE: u32 = 640;
 
+/// Gives the file of weights that a model names relative to its own folder.
+type Locate<'a> = &'a dyn Fn(&Path) -> Result<PathBuf>;
+
 pub struct OnnxModel {
     pub info: ModelInfo,
     pub body: Network,
@@ -41,18 +46,19 @@ pub struct OnnxModel {
 }
 
 impl OnnxModel {
-    pub fn load(path: &Path, overrides: &Overrides) -> Result<Self> {
-        Self::read(path, overrides).map_err(|error| match error {
+    pub fn load(path: &Path, locate: Locate<'_>, overrides: &Overrides) -> Result<Self> {
+        Self::read(path, locate, overrides).map_err(|error| match error {
             Error::Invalid(message) => Error::file(path, message),
             located => located,
         })
     }
 
-    fn read(path: &Path, overrides: &Overrides) -> Result<Self> {
+    fn read(path: &Path, locate: Locate<'_>, overrides: &Overrides) -> Result<Self> {
         let mut files = vec![Bytes::from(read_file(path)?)];
         let mut model = proto::Model::decode(files[0].clone())
             .map_err(|error| Error::invalid(format!("this is not ONNX: {error}")))?;
-        files.extend(read_external_weights(&mut model.graph, path)?);
+        files.extend(read_external_weights(&mut model.graph, locate)?);
+        half_floats::widen(&mut model.graph);
         let constants = import::constants(&model.graph);
         let inputs: Vec<_> =
             model.graph.input.iter().filter(|input| !constants.contains_key(input.name.as_str())).collect();
@@ -88,17 +94,17 @@ impl OnnxModel {
 
     /// Bytes that differ whenever the candidates could.
     pub fn identity(&self) -> Vec<u8> {
-        [self.files.concat(), format!("{:?}{:?}", self.info.input, self.decoder.layout).into_bytes()].concat()
+        let reading = format!("{:?}", (self.info.input, self.decoder.layout, self.info.classes.len()));
+        [self.files.concat(), reading.into_bytes()].concat()
     }
 }
 
 /// The size to run at, and whether it is only a guess.
 fn input_size(input: &proto::ValueInfo, metadata: &Metadata<'_>, overrides: &Overrides) -> Result<(PixelSize, bool)> {
-    let kind = input.tensor_type().filter(|kind| kind.elem_type == proto::FLOAT);
-    let kind =
-        kind.ok_or_else(|| Error::invalid("its input is not of 32-bit floats; export it without half or int8"))?;
-    let dims: Vec<Option<i64>> =
-        kind.shape.iter().flat_map(|shape| &shape.dim).map(|dim| dim.dim_value.filter(|&len| len > 0)).collect();
+    if input.tensor_type().is_none_or(|kind| kind.elem_type != proto::FLOAT) {
+        return Err(Error::invalid("its input is not of 16-bit or 32-bit floats; export it without int8"));
+    }
+    let dims = input.dims();
     let [None | Some(1), None | Some(3), height, width] = dims[..] else {
         let dims: Vec<String> = dims.iter().map(|len| len.map_or("any".into(), |len| len.to_string())).collect();
         return Err(Error::invalid(format!("its input is [{}], not [1, 3, height, width]", dims.join(", "))));
@@ -114,18 +120,20 @@ fn input_size(input: &proto::ValueInfo, metadata: &Metadata<'_>, overrides: &Ove
 }
 
 /// Fills in the weights that lie in files beside the model, and returns those files.
-fn read_external_weights(graph: &mut proto::Graph, model: &Path) -> Result<Vec<Bytes>> {
+fn read_external_weights(graph: &mut proto::Graph, locate: Locate<'_>) -> Result<Vec<Bytes>> {
     let (mut by_name, mut files) = (HashMap::new(), Vec::new());
-    for tensor in graph.initializer.iter_mut().filter(|tensor| !tensor.external_data.is_empty()) {
+    for tensor in graph.tensors_mut().into_iter().filter(|tensor| !tensor.external_data.is_empty()) {
         let entries = std::mem::take(&mut tensor.external_data);
         let name = proto::lookup(&entries, "location").unwrap_or_default().to_owned();
-        if !Path::new(&name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        let parts = Path::new(&name).components().filter(|part| *part != Component::CurDir);
+        if parts.clone().count() == 0 || !parts.clone().all(|part| matches!(part, Component::Normal(_))) {
             return Err(Error::invalid(format!("its weights are said to lie outside its folder, in {name}")));
         }
         let file: &Bytes = match by_name.entry(name.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => {
-                unknown.insert(files.push_mut(Bytes::from(read_file(&model.with_file_name(&name))?)).clone())
+                let path = locate(&parts.collect::<PathBuf>())?;
+                unknown.insert(files.push_mut(Bytes::from(read_file(&path)?)).clone())
             }
         };
         let number = |key: &str| proto::lookup(&entries, key).and_then(|number| number.parse::<usize>().ok());

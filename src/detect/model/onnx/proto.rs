@@ -153,6 +153,18 @@ pub fn lookup<'a>(entries: &'a [Entry], key: &str) -> Option<&'a str> {
     entries.iter().find(|entry| entry.key == key).map(|entry| entry.value.as_str())
 }
 
+impl Graph {
+    /// Its weights and constants, and those of the graphs within it.
+    pub fn tensors_mut(&mut self) -> Vec<&mut Tensor> {
+        let mut tensors: Vec<&mut Tensor> = self.initializer.iter_mut().collect();
+        for attribute in self.node.iter_mut().flat_map(|node| &mut node.attribute) {
+            tensors.extend(&mut attribute.t);
+            tensors.extend(attribute.g.iter_mut().flat_map(Self::tensors_mut));
+        }
+        tensors
+    }
+}
+
 impl Node {
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attribute.iter().find(|attribute| attribute.name == name)
@@ -225,6 +237,12 @@ impl ValueInfo {
 
     pub fn tensor_type(&self) -> Option<&TensorType> {
         self.kind.as_ref()?.tensor_type.as_ref()
+    }
+
+    /// The length of each axis, where the file fixes it.
+    pub fn dims(&self) -> Vec<Option<i64>> {
+        let shape = self.tensor_type().and_then(|kind| kind.shape.as_ref());
+        shape.iter().flat_map(|shape| &shape.dim).map(|dim| dim.dim_value.filter(|&len| len > 0)).collect()
     }
 }
 
