@@ -11,6 +11,7 @@ use super::storage::Baselines;
 use super::syntax::Draft;
 use crate::Result;
 use crate::dataset::{Class, ClassIndex, Dataset, ImageIndex, Landmark, Object};
+use crate::geometry::PixelSize;
 
 /// A dataset as it was opened. Objects' records point into the text that its files had then.
 pub struct Origin {
@@ -60,7 +61,7 @@ impl<'a> Revision<'a> {
         let any_altered = altered.iter().take(earlier.classes.len()).any(|&altered| altered);
         let pairs = earlier.images.iter().zip(&self.now.images).enumerate();
         let changed = pairs.filter(|(_, (old, new))| {
-            !Arc::ptr_eq(old, new) && (old.state != new.state || old.objects != new.objects)
+            !Arc::ptr_eq(old, new) && (old.state, old.size, &old.objects) != (new.state, new.size, &new.objects)
                 || any_altered && new.objects.iter().any(|object| altered[object.class])
         });
         changed.map(|(image, _)| image).collect()
@@ -70,7 +71,9 @@ impl<'a> Revision<'a> {
     pub fn changes(&self, image: ImageIndex) -> Changes<'a> {
         let before = &self.opened.images[image].objects;
         let mut unclaimed: FxHashMap<_, _> = before.iter().filter_map(|old| Some((old.record?, old))).collect();
-        let mut changes = Changes { classes: &self.now.classes, ..Changes::default() };
+        let (old_size, size) = (self.opened.images[image].size, self.now.images[image].size);
+        let new_size = size.filter(|_| size != old_size);
+        let mut changes = Changes { classes: &self.now.classes, old_size, new_size, ..Changes::default() };
         for after in &self.now.images[image].objects {
             match after.record.and_then(|record| unclaimed.remove(&record)) {
                 Some(before) => changes.kept.push(Kept {
@@ -105,9 +108,20 @@ pub struct Changes<'a> {
     pub removed: Vec<usize>,
     pub kept: Vec<Kept<'a>>,
     pub added: Vec<&'a Object>,
+    /// The size that the image had when its file was read.
+    pub old_size: Option<PixelSize>,
+    /// Its size now, if that is another. A file that states a size must state this one.
+    pub new_size: Option<PixelSize>,
 }
 
 impl<'a> Changes<'a> {
+    /// The new width and height under these names, if the size has changed.
+    pub fn new_sides(&self, names: [&'static str; 2]) -> impl Iterator<Item = (&'static str, String)> + use<> {
+        names
+            .into_iter()
+            .zip(self.new_size.into_iter().flat_map(|size| [size.width, size.height].map(|side| side.to_string())))
+    }
+
     /// The changes that fill an empty file with an image's objects.
     pub fn all_new(dataset: &'a Dataset, image: ImageIndex) -> Self {
         Self { classes: &dataset.classes, added: dataset.images[image].objects.iter().collect(), ..Self::default() }

@@ -167,7 +167,7 @@ impl SidecarWriter for Voc {
     }
 
     fn patch(&self, text: &str, changes: &Changes, _: &Subject) -> Parse<Patch> {
-        if let Some(patch) = plain_renaming(text, changes) {
+        if let Some(patch) = plain_renaming(text, changes).filter(|_| changes.new_size.is_none()) {
             return Ok(patch);
         }
         let text = xml::parsable(text);
@@ -182,6 +182,11 @@ impl SidecarWriter for Voc {
                 *nodes.get(&kept.start).ok_or_else(|| xml::flaw(root, "an object has gone"))?,
                 kept,
             );
+        }
+        for (name, side) in changes.new_sides(["width", "height"]) {
+            if let Some(field) = xml::child(root, "size").and_then(|size| xml::child(size, name)) {
+                xml::set_text(&mut patch, field, &side);
+            }
         }
         let added = changes.added.iter().flat_map(|object| object_lines(object, &changes.classes[object.class]));
         xml::append(&mut patch, root, &added.collect::<Vec<_>>());

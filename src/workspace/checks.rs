@@ -20,10 +20,10 @@ pub struct Findings {
 pub struct Checks {
     found_on_reading: Option<Arc<[Problem]>>,
     /// Looking into every image file takes a while, so it waits until someone asks. It is repeated when images change
-    /// splits, which is what the key counts.
+    /// splits, sizes or files, which is what the key counts.
     files: Derived<u64, Vec<Problem>>,
     wants_files: bool,
-    regroupings: u64,
+    file_changes: u64,
     /// For a revision of the dataset and a key of `files`.
     findings: Derived<(u64, Option<u64>), Findings>,
 }
@@ -35,9 +35,18 @@ impl Checks {
 
     /// To be told of each change before it is made.
     pub(super) fn notice(&mut self, dataset: &Dataset, edit: &Edit) {
-        let regroups =
-            |change: &Change| matches!(change, Change::Image(image, new) if new.split != dataset.images[*image].split);
-        self.regroupings += u64::from(edit.changes.iter().any(regroups));
+        for change in &edit.changes {
+            if let Change::Image(image, new) = change {
+                let old = &dataset.images[*image];
+                if new.split != old.split || new.size.zip(old.size).is_some_and(|(new, old)| new != old) {
+                    self.look_again();
+                }
+            }
+        }
+    }
+
+    pub(super) fn look_again(&mut self) {
+        self.file_changes += 1;
     }
 
     /// Has the image files looked into as well.
@@ -70,7 +79,7 @@ impl Checks {
     pub(super) fn poll(&mut self, tick: &Tick) {
         let Some(found_on_reading) = &self.found_on_reading else { return };
         if self.wants_files {
-            self.files.abandon_unless(&self.regroupings).follow(tick.jobs, Lane::Study, self.regroupings, || {
+            self.files.abandon_unless(&self.file_changes).follow(tick.jobs, Lane::Study, self.file_changes, || {
                 let dataset = tick.dataset.clone();
                 move |progress: &_| file_problems(&dataset, progress)
             });

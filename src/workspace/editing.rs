@@ -40,6 +40,7 @@ impl Workspace {
         if edit.changes.is_empty() && rejected.is_empty() {
             return None;
         }
+        self.state_photo_sizes(&mut edit);
         self.completeness.follow_objects(&self.dataset, &mut edit);
         if let Some(image) = self.current() {
             Completeness::follow_proposals(&self.dataset, image, &mut edit, &self.proposals, &rejected);

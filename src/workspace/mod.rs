@@ -13,6 +13,7 @@ mod jobs;
 mod messages;
 mod on_demand;
 mod opening;
+mod photo_sizes;
 mod photos;
 
 pub use checks::Checks;
@@ -164,6 +165,8 @@ impl Workspace {
 
     fn note_change(&mut self) {
         self.revision += 1;
+        // An undo may have brought back labels for a size that their photo no longer has.
+        self.fit_fractions();
         self.summary.update(&self.dataset);
         if let Some(source) = &self.source {
             source.saver.save(&self.dataset);
@@ -185,6 +188,8 @@ impl Workspace {
             self.analysis.main.forget(&changed);
             self.analysis.second.forget(&changed);
             self.proposals.forget(&changed);
+            self.checks.look_again();
+            self.fit_fractions();
         }
     }
 

@@ -12,6 +12,8 @@ use parking_lot::Mutex;
 
 use super::{Job, Jobs, Outbox};
 use crate::dataset::{Dataset, ImageIndex};
+use crate::geometry::PixelSize;
+use crate::imaging;
 
 /// How often the photo on screen is looked at while the window is in use. An idle window looks at nothing.
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
@@ -43,11 +45,16 @@ enum FileState {
     Seen { length: u64, modified: SystemTime },
 }
 
+/// A photo that has changed, and its size now if it can be read.
+type Changed = (ImageIndex, Option<PixelSize>);
+
 pub struct Photos {
     pub versions: PhotoVersions,
+    /// The sizes of photos that have changed, or that their labels were wrong about.
+    pub(super) sizes: HashMap<ImageIndex, PixelSize>,
     states: Arc<Mutex<Vec<FileState>>>,
     opened_at: SystemTime,
-    changed: (Outbox<ImageIndex>, Receiver<ImageIndex>),
+    changed: (Outbox<Changed>, Receiver<Changed>),
     is_sweep_due: bool,
     sweep: Option<Job<()>>,
     last_look: Option<(ImageIndex, Instant)>,
@@ -57,6 +64,7 @@ impl Photos {
     pub(super) fn new(dataset: &Dataset, generation: u64, jobs: &Jobs) -> Self {
         Self {
             versions: PhotoVersions { generation, changes: Arc::default() },
+            sizes: HashMap::new(),
             states: Arc::new(Mutex::new(vec![FileState::NotSeen; dataset.images.len()])),
             opened_at: SystemTime::now(),
             changed: jobs.channel(),
@@ -82,8 +90,12 @@ impl Photos {
         if std::mem::take(&mut self.is_sweep_due) {
             self.sweep = Some(self.start(dataset, 0..dataset.images.len(), jobs));
         }
-        let changed: Vec<_> = self.changed.1.try_iter().collect();
-        for &image in &changed {
+        let mut changed = Vec::new();
+        for (image, size) in self.changed.1.try_iter() {
+            changed.push(image);
+            if let Some(size) = size {
+                self.sizes.insert(image, size);
+            }
             *Arc::make_mut(&mut self.versions.changes).entry(dataset.image_path(image)).or_default() += 1;
         }
         changed
@@ -94,9 +106,10 @@ impl Photos {
         let (states, changed, opened_at) = (self.states.clone(), self.changed.0.clone(), self.opened_at);
         jobs.spawn_unlisted("Looking for changed photos", move |progress| {
             for (image, entry) in images.zip(entries) {
-                let now = FileState::of(&root.join(&entry.path));
+                let path = root.join(&entry.path);
+                let now = FileState::of(&path);
                 if states.lock()[image].update(now, opened_at) {
-                    changed.send(image);
+                    changed.send((image, imaging::upright_size(&path).ok()));
                 }
                 progress.check()?;
             }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::change_images;
-use crate::dataset::{Dataset, Edit, ImageIndex, LabelState};
+use super::{change_images, objects};
+use crate::dataset::{Dataset, Edit, ImageEntry, ImageIndex, LabelState};
+use crate::geometry::{PixelSize, Rect, Transform};
 
 /// The splits that [`deal_splits`] fills.
 pub const SPLITS: [&str; 3] = ["train", "val", "test"];
@@ -38,6 +39,36 @@ pub fn set_empty(dataset: &Dataset, image: ImageIndex, empty: bool) -> Edit {
         entry.unfinished = !empty;
     });
     Edit { description: if empty { "Mark as empty" } else { "Mark as unlabelled" }.into(), changes }
+}
+
+/// Says that an image has this size. Its labels keep their pixels, unless it `scales` them along.
+pub fn set_size(dataset: &Dataset, image: ImageIndex, size: PixelSize, scales: bool) -> Edit {
+    let changes = change_images(dataset, [image], |_, entry| {
+        if scales {
+            scale_labels(entry, size);
+            // Many readers expect whole pixels, as drawing gives.
+            for rect in entry.objects.iter_mut().filter_map(|object| object.rect.as_mut()) {
+                let whole = Rect::new(rect.x1.round(), rect.y1.round(), rect.x2.round(), rect.y2.round());
+                *rect = if whole.area() > 0.0 { whole } else { *rect };
+            }
+        }
+        entry.size = Some(size);
+    });
+    Edit { description: if scales { "Scale the labels" } else { "Correct the image's size" }.into(), changes }
+}
+
+/// Gives an image another size, and takes its boxes and landmarks along.
+pub(crate) fn scale_labels(entry: &mut ImageEntry, size: PixelSize) {
+    let Some(old) = entry.size.replace(size) else { return };
+    let new_from_old = Transform::between(&old.into(), &size.into());
+    for object in &mut entry.objects {
+        if let Some(rect) = object.rect {
+            objects::set_rect(object, new_from_old.rect(&rect));
+        }
+        for point in &mut object.landmarks {
+            point.position = new_from_old.point(point.position);
+        }
+    }
 }
 
 /// Puts all of `images` in one split, which may have any name.

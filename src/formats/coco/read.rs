@@ -59,7 +59,7 @@ pub fn list(source: &Source) -> Result<Contents> {
                 ImageEntry { path, id, text_id, size, split: split.clone(), state, objects, ..ImageEntry::default() },
                 label_file.clone(),
             );
-            writer.homes.push(Home { book: writer.books.len(), is_listed: true });
+            writer.homes.push(Home { book: writer.books.len(), start: Some(start) });
         }
         for (id, objects) in document.objects.list.iter().filter(|(_, objects)| !objects.is_empty()) {
             let start = objects[0].record.unwrap_or_default() as usize;
@@ -74,7 +74,7 @@ pub fn list(source: &Source) -> Result<Contents> {
     }
     let homes: Vec<_> = writer.books.iter().map(|book| (&*book.file, &*book.image_folder)).collect();
     let unlisted = add_unlisted(source, &mut contents, &homes);
-    writer.homes.extend(unlisted.into_iter().map(|book| Home { book, is_listed: false }));
+    writer.homes.extend(unlisted.into_iter().map(|book| Home { book, start: None }));
     Ok(Contents { writer: Some(Box::new(writer)), ..contents })
 }
 

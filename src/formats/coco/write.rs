@@ -48,7 +48,8 @@ pub struct KnownCategory {
 /// The file that lists an image, or that will once the image has labels.
 pub struct Home {
     pub book: usize,
-    pub is_listed: bool,
+    /// Where its record begins, if the file lists it.
+    pub start: Option<usize>,
 }
 
 impl Writer for CocoWriter {
@@ -60,7 +61,7 @@ impl Writer for CocoWriter {
             baselines.remember(&book.file, Some(book.text.clone()));
             let mut editor = Editor::new(book, revision, &ids);
             let mut images = changed.iter().filter(|&&image| self.homes[image].book == index);
-            let outcome = images.try_for_each(|&image| editor.change_image(image, self.homes[image].is_listed));
+            let outcome = images.try_for_each(|&image| editor.change_image(image, self.homes[image].start));
             let patch = outcome.and_then(|()| editor.finish()).map_err(|flaw| flaw.in_file(&book.file, &book.text))?;
             rewrites.push((book.file.clone(), Some(Draft::new(book.text.clone(), patch))));
         }
@@ -117,10 +118,14 @@ impl<'a> Editor<'a> {
         }
     }
 
-    fn change_image(&mut self, image: ImageIndex, is_listed: bool) -> Parse<()> {
+    fn change_image(&mut self, image: ImageIndex, start: Option<usize>) -> Parse<()> {
         let (dataset, changes) = (self.revision.now, self.revision.changes(image));
         let entry = &dataset.images[image];
-        if !is_listed && entry.is_labelled() {
+        if let Some(start) = start {
+            for (key, side) in changes.new_sides(["width", "height"]) {
+                ObjectText::at(&self.book.text, start)?.set(&mut self.patch, key, side);
+            }
+        } else if entry.is_labelled() {
             self.last_image_id = self.last_image_id.wrapping_add(1);
             let name = with_slashes(&relative_to(&entry.path, &self.book.image_folder));
             self.images.added.push(image_text(dataset, image, &Id::Number(self.last_image_id), &name));

@@ -52,6 +52,11 @@ impl CvatWriter {
                 let document = xml::parse(&text[span.clone()])?;
                 patch.include(span.start, patch_image(document.root_element(), span.start, &changes));
                 changes.added.clear();
+                let mut sides = Patch::default();
+                for (name, side) in changes.new_sides(["width", "height"]) {
+                    xml::set_attribute(&mut sides, document.root_element(), name, &side);
+                }
+                patch.include(span.start, sides);
             }
         }
         if !new_lines.is_empty() {

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::LabelMe;
+use super::embedded::is_embedded;
 use super::read::{Group, Stated, read};
 use crate::dataset::{Class, Flags, Landmark, Object, Outline, Visibility};
 use crate::formats::Format;
@@ -34,7 +35,7 @@ impl SidecarWriter for LabelMe {
         format!("{file:#}\n")
     }
 
-    fn patch(&self, text: &str, changes: &Changes, _: &Subject) -> Parse<Patch> {
+    fn patch(&self, text: &str, changes: &Changes, subject: &Subject) -> Parse<Patch> {
         let document = read(text)?;
         let groups: FxHashMap<_, _> = document.groups.iter().map(|group| (group.first().0, group)).collect();
         // Outlines keep their groups, so the numbers for new groups must come after those.
@@ -62,6 +63,17 @@ impl SidecarWriter for LabelMe {
                 Some(_) if !pieces.is_empty() => editor.add_pieces(pieces, class, object.flags)?,
                 Some(outline) => editor.added.push(polygon_text(outline, class, object.flags)),
                 None => editor.add(object, class),
+            }
+        }
+        if changes.new_size.is_some() {
+            let file = ObjectText::at(text, json::document_start(text))?;
+            // LabelMe would show a copy of the old photo in place of the file. Without a file, the copy is the photo.
+            let stale_copy =
+                (changes.old_size.is_some() && !is_embedded(subject.path())).then(|| ("imageData", "null".to_owned()));
+            for (key, value) in changes.new_sides(["imageWidth", "imageHeight"]).chain(stale_copy) {
+                if let Some(span) = file.value(key) {
+                    editor.patch.replace(span, value);
+                }
             }
         }
         edit_list(&mut editor.patch, text, document.shapes, editor.removed, &editor.added)?;

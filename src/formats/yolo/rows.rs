@@ -180,7 +180,8 @@ impl SidecarWriter for Rows {
                 patch.replace(row.span_of(fields[0]), kept.after.class.to_string());
             }
             if kept.is_moved() || kept.has_other_landmarks() {
-                self.change_numbers(&mut patch, row, kept, pose, size()?)?;
+                let sizes = [changes.old_size.map_or(size()?, Size::from), size()?];
+                self.change_numbers(&mut patch, row, kept, pose, sizes)?;
             }
         }
         let row = |object: &&Object| {
@@ -207,26 +208,36 @@ fn polygon_numbers(polygon: &[Point], size: Size) -> Vec<f64> {
 }
 
 impl Rows {
-    /// Rewrites those of a row's numbers after its class that the edit has changed.
-    fn change_numbers(&self, patch: &mut Patch, row: Row, kept: &Kept, pose: Option<Pose>, size: Size) -> Parse<()> {
+    /// Rewrites those of a row's numbers after its class that have changed. `sizes` are the image's then and now.
+    fn change_numbers(
+        &self,
+        patch: &mut Patch,
+        row: Row,
+        kept: &Kept,
+        pose: Option<Pose>,
+        sizes: [Size; 2],
+    ) -> Parse<()> {
+        let [old_size, new_size] = sizes;
         let fields = &row.fields()[1..];
         let stated = row.numbers(fields)?;
         let pose = pose_in_row(row, kept.before).or(pose);
-        let numbers_of = |object: &Object| -> Vec<f64> {
+        let numbers_of = |object: &Object, size: Size| -> Vec<f64> {
             if kept.before.shape == Shape::Box {
                 return self.box_and_landmark_numbers(object, pose, size);
             }
             let new_from_old = stretch(kept.before.bounds().unwrap_or_default(), object.bounds().unwrap_or_default());
             let points = stated
                 .chunks_exact(2)
-                .map(|xy| new_from_old.point(Point::new(xy[0] * size.width, xy[1] * size.height)));
+                .map(|xy| new_from_old.point(Point::new(xy[0] * old_size.width, xy[1] * old_size.height)));
             fractions(points, size)
         };
-        let (old, new) = (numbers_of(kept.before), numbers_of(kept.after));
+        let (old, new) = (numbers_of(kept.before, old_size), numbers_of(kept.after, new_size));
         for (index, number) in new.iter().enumerate() {
             let text = decimal(*number, DECIMALS);
+            // Scaling to a resized photo leaves noise in the last digits.
+            let has_changed = old.get(index).is_none_or(|old| (old - number).abs() > 1e-12);
             match fields.get(index) {
-                Some(field) if old.get(index) != Some(number) || index >= 4 && stated.len() < new.len() => {
+                Some(field) if has_changed || index >= 4 && stated.len() < new.len() => {
                     patch.replace(row.span_of(field), text)
                 }
                 Some(_) => {}

@@ -89,7 +89,15 @@ impl Canvas {
         // An image that cannot be decoded still shows its labels, where their file tells its size.
         let size = sheet.map(|sheet| sheet.full_size).or(overview.and(app.dataset().images[image].size));
         let size = size.filter(|size| size.width > 0 && size.height > 0 && inside.is_positive());
-        self.is_waiting = overview.is_none();
+        // The labels are fitted to the picture before anything can be drawn on it.
+        let misfit = sheet
+            .map(|sheet| sheet.full_size)
+            .filter(|&size| app.workspace.photo_size(image).is_some_and(|known| known != size));
+        if let Some(size) = misfit {
+            app.change(move |workspace| workspace.set_photo_size(image, size));
+        }
+        let size = size.filter(|_| misfit.is_none());
+        self.is_waiting = overview.is_none() || misfit.is_some();
         self.stage = size.map(|image| Stage { area: inside, pixels_per_point, image });
         let mut detail = None;
         let result = match self.stage {

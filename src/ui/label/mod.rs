@@ -14,6 +14,7 @@ mod object_list;
 mod painting;
 mod picking;
 mod problems;
+mod size_question;
 mod splits;
 mod statistics;
 mod target;
@@ -159,6 +160,7 @@ impl LabelTab {
         let frame = egui::Frame::new().inner_margin(egui::Margin { top: 8, ..Default::default() });
         egui::Panel::bottom("assistant").frame(frame).show(ui, |ui| self.assistant_ui(ui, app));
         self.class_list_ui(ui, app, ui.available_height() * 0.45);
+        size_question::ui(ui, app);
         self.object_list_ui(ui, app);
     }
 

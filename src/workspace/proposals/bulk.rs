@@ -9,7 +9,7 @@ use super::propose;
 use crate::dataset::editing::objects::add_box;
 use crate::dataset::{Change, Dataset, Detection, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use crate::detect::pairing::Pairing;
-
+use crate::imaging;
 use crate::report::Settings;
 use crate::workspace::Workspace;
 use crate::workspace::analysis::Candidates;
@@ -68,7 +68,11 @@ impl Outlook {
         let accept = |(image, detections): (ImageIndex, Vec<Detection>)| {
             detections.first().filter(|best| best.score >= least_score)?;
             let old = &self.dataset.images[image];
-            let size = self.dataset.image_size(image)?;
+            let size = imaging::upright_size(&self.dataset.image_path(image)).ok().or(old.size)?;
+            // Labels for another size wait until the user has said whether to scale them.
+            if old.size.is_some_and(|stated| stated != size) && !old.objects.is_empty() {
+                return None;
+            }
             let taken = old.objects.iter().chain(self.rejected.get(&image).into_iter().flatten());
             let proposals = propose(&detections, least_score, &size.into(), taken);
             let count = proposals.len();
