@@ -144,7 +144,8 @@ impl Arguments {
         let pairing = self.thresholds.pairing(&info.classes, &dataset.classes)?;
         let settings = self.thresholds.settings(&pairing, info.already_suppressed && !self.sweep, self.rules())?;
         let scope = Scope { split: None, with_trained: self.with_trained };
-        let (mut images, mut coverage) = scope.select(dataset, |image| info.was_trained_on(&dataset.image_path(image)));
+        let is_trained = info.trained_among(dataset, &Default::default())?;
+        let (mut images, mut coverage) = scope.select(dataset, |image| is_trained[image]);
         coverage.wrong_size = leave_out_wrong_sizes(dataset, &mut images)?;
 
         let paths: Vec<_> = images.iter().map(|image| dataset.image_path(*image)).collect();

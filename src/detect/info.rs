@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use image::RgbImage;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::TrainingImages;
-use crate::dataset::Class;
+use crate::Result;
+use crate::dataset::{Class, Dataset};
 use crate::geometry::{PixelSize, Rect, Size, Transform};
 use crate::nn::{Shape, Tensor, scale_levels};
+use crate::support::Progress;
 
 /// A model's classes, input and grids.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +48,12 @@ impl ModelInfo {
     /// Whether the model learned from this image file. Reads from the file.
     pub fn was_trained_on(&self, image: &Path) -> bool {
         self.trained_on.contains(image)
+    }
+
+    /// The same for each of a dataset's images.
+    pub(crate) fn trained_among(&self, dataset: &Dataset, progress: &Progress) -> Result<Vec<bool>> {
+        let is_trained = |image| progress.check().map(|()| self.was_trained_on(&dataset.image_path(image)));
+        (0..dataset.images.len()).into_par_iter().map(is_trained).collect()
     }
 }
 

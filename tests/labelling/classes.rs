@@ -58,7 +58,7 @@ fn renaming_merging_and_deleting_say_what_changes_reach_disk_and_undo() {
     window.press("Delete class").app().workspace.source().unwrap().saver.flush();
     let saved = folder.read();
     assert_eq!(labels_of(&saved, 0), [("birdie", CAT.1)]);
-    assert_eq!((saved.classes.len(), saved.classes[0].id), (1, Some(3)));
+    assert_eq!((saved.live_classes(), saved.classes[2].id), (vec![2], Some(3)));
     window.ctrl(Key::Z).ctrl(Key::Z).ctrl(Key::Z);
     window.close();
     assert_eq!((labels_of(&folder.read(), 0), labels_of(&folder.read(), 1)), (vec![CAT, DOG], vec![BIRD, CAT]));

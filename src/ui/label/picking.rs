@@ -8,19 +8,22 @@ use crate::dataset::{ClassIndex, Dataset};
 pub struct ClassChoice {
     /// Set when the list should scroll to the armed class.
     pub is_newly_armed: bool,
-    armed: Option<ClassIndex>,
+    armed: ClassIndex,
+    /// Whether the dataset has that class. Adding it may have been refused.
+    is_there: bool,
+    class_count: usize,
     hidden: BTreeSet<ClassIndex>,
 }
 
 impl ClassChoice {
     /// The class of the next box, unless there are no classes.
     pub fn armed(&self) -> Option<ClassIndex> {
-        self.armed
+        self.is_there.then_some(self.armed)
     }
 
     pub fn arm(&mut self, class: ClassIndex) {
-        self.is_newly_armed |= self.armed != Some(class);
-        self.armed = Some(class);
+        self.is_newly_armed |= self.armed != class;
+        self.armed = class;
         self.hidden.remove(&class);
     }
 
@@ -35,10 +38,12 @@ impl ClassChoice {
     /// Arms another class if the armed one has gone.
     pub fn follow(&mut self, dataset: &Dataset) {
         let is_live = |class: &ClassIndex| dataset.classes.get(*class).is_some_and(|class| !class.is_removed());
-        if !self.armed.as_ref().is_some_and(is_live) {
-            let from = self.armed.unwrap_or(0).min(dataset.classes.len());
-            self.armed = (from..dataset.classes.len()).chain((0..from).rev()).find(is_live);
+        let count = dataset.classes.len();
+        if std::mem::replace(&mut self.class_count, count) != count || self.armed < count {
+            let from = self.armed.min(count);
+            self.armed = (from..count).chain((0..from).rev()).find(is_live).unwrap_or(count);
         }
+        self.is_there = is_live(&self.armed);
         self.hidden.retain(is_live);
     }
 }

@@ -257,11 +257,7 @@ impl Source {
         }
         self.trained.start(tick.jobs, Lane::Interactive, (), || {
             let (detector, dataset) = (detector.detector().clone(), tick.dataset.clone());
-            move |_| {
-                Ok((0..dataset.images.len())
-                    .map(|image| detector.info().was_trained_on(&dataset.image_path(image)))
-                    .collect())
-            }
+            move |progress| detector.info().trained_among(&dataset, progress)
         });
     }
 

@@ -194,7 +194,7 @@ impl Proposals {
     fn leave(&mut self, tick: &Tick) {
         let Some(Visit { image, found, detections, .. }) = &self.visit else { return };
         let entry = &tick.dataset.images[*image];
-        let is_first_labelling = found.state == LabelState::Unlabelled && entry.is_complete();
+        let is_first_labelling = found.state == LabelState::Unlabelled && entry.is_complete() && !entry.is_test();
         if is_first_labelling && !self.hidden {
             self.calibration.learn(detections, &bounds_of(entry), &entry.objects);
         }
