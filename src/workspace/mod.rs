@@ -15,6 +15,7 @@ mod on_demand;
 mod opening;
 mod photo_sizes;
 mod photos;
+mod selection;
 
 pub use checks::Checks;
 pub use history::History;
@@ -23,6 +24,7 @@ pub use messages::{Level, Message, Messages};
 pub use on_demand::OnDemand;
 pub use opening::Source;
 pub use photos::{Photo, PhotoVersions, Photos};
+pub use selection::Selection;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

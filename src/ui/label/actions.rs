@@ -5,10 +5,11 @@ use egui::{Key, Modifiers};
 use super::accept_above::AcceptAbove;
 use super::class_dialogs::AddClasses;
 use super::class_finder::ClassFinder;
-use super::editor::Tool;
+use super::editor::Editor;
 use super::gesture::Gesture;
 use super::splits::SplitDialog;
 use super::template_editor::TemplateEditor;
+use super::tools::TOOLS;
 use super::{LabelTab, View};
 use crate::dataset::editing::{classes, images, objects};
 use crate::dataset::{Flags, LabelState};
@@ -17,13 +18,7 @@ use crate::ui::actions::Menu;
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
 
-type Action = crate::ui::actions::Action<LabelTab>;
-
-pub const TOOLS: [(Tool, Icon, &str, Key); 3] = [
-    (Tool::Select, Icon::MousePointer2, "Select tool", Key::V),
-    (Tool::Box, Icon::SquareDashed, "Box tool", Key::W),
-    (Tool::Landmarks, Icon::Waypoints, "Landmark tool", Key::P),
-];
+pub type Action = crate::ui::actions::Action<LabelTab>;
 
 pub type Flag = fn(&mut Flags) -> &mut bool;
 
@@ -38,7 +33,6 @@ pub const DUPLICATE: &str = "Duplicate";
 pub const FIND_CLASS: &str = "Find a class…";
 pub const ADD_CLASSES: &str = "Add classes…";
 pub const EDIT_TEMPLATE: &str = "Edit the class's landmarks…";
-pub const SKIP_LANDMARK: &str = "Skip the next landmark";
 pub const REVIEWED: &str = "Reviewed";
 pub const EMPTY: &str = "Nothing in this image";
 pub const FINISH: &str = "Nothing is missing";
@@ -49,19 +43,19 @@ pub const REJECT_ALL: &str = "Reject the proposals";
 pub const LEAST_SURE: &str = "Image the model is least sure of";
 pub const ACCEPT_ABOVE: &str = "Accept proposals across the dataset…";
 
+/// Makes a control stand for the row that has this label.
+pub fn run_on_click(app: &AppContext, control: egui::Response, label: &'static str) {
+    if control.clicked() {
+        app.send(Command::Run(label));
+    }
+}
+
 pub fn all(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
-    [
-        selection(tab, app),
-        nudges(tab),
-        image(tab, app),
-        classes(tab, app),
-        tools(tab, app),
-        proposals(tab, app),
-        views(tab),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    [selection, nudges, image, classes, tools, proposals, views].iter().flat_map(|rows| rows(tab, app)).collect()
+}
+
+fn in_menu(menu: Menu, rows: impl IntoIterator<Item = Action>) -> impl Iterator<Item = Action> {
+    rows.into_iter().map(move |action| action.menu(menu))
 }
 
 fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
@@ -74,82 +68,78 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         View::Gallery => tab.edit_selection(app, objects::delete(app.dataset(), &tab.gallery.selection(app))),
         _ => tab.editor.delete(app),
     };
+    let duplicate = |tab: &mut LabelTab, app: &AppContext| {
+        tab.editor.add_copies(app, "Duplicate", tab.editor.selected().cloned().collect())
+    };
     let select_all = |tab: &mut LabelTab, _: &AppContext| match tab.view {
         View::Gallery => tab.gallery.select_all(),
-        _ => tab.editor.select(tab.editor.shown(&tab.classes).map(|(object, _)| object).collect::<Vec<_>>()),
+        _ => tab.editor.select(tab.editor.shown(&tab.classes)),
     };
-    let mut actions = Vec::from(
-        [
-            Action::new("Copy", |tab, app| tab.clipboard.copy(app, &tab.editor))
-                .icon(Icon::Copy)
-                .ctrl(Key::C)
-                .enabled(has_objects),
-            Action::new("Paste", |tab, app| tab.clipboard.paste(app, &mut tab.editor))
-                .icon(Icon::ClipboardPaste)
-                .ctrl(Key::V)
-                .enabled(on_image && !tab.clipboard.is_empty()),
-            Action::new(DUPLICATE, |tab, app| tab.editor.duplicate(app))
-                .icon(Icon::CopyPlus)
-                .ctrl(Key::D)
-                .enabled(has_selection),
-            Action::new("Copy from the previous image", move |tab, app| {
-                previous.into_iter().for_each(|image| tab.editor.copy_from(app, image))
-            })
-            .key(Key::C)
-            .enabled(on_image && previous.is_some()),
-            Action::new(DELETE, delete)
-                .icon(Icon::Trash)
-                .key(Key::Delete)
-                .key(Key::Backspace)
-                .enabled(has_selection || tab.view == View::Gallery && tab.gallery.has_selection()),
-            Action::new("Select all", select_all)
-                .ctrl(Key::A)
-                .enabled(has_objects || tab.view == View::Gallery)
-                .starts_group(),
-            Action::new("Select the next object", |tab, _| tab.editor.step_selection(&tab.classes, true))
-                .key(Key::CloseBracket)
-                .enabled(has_objects),
-            Action::new("Select the previous object", |tab, _| tab.editor.step_selection(&tab.classes, false))
-                .key(Key::OpenBracket)
-                .enabled(has_objects),
-            Action::new("Deselect or cancel", cancel).key(Key::Escape),
-        ]
-        .map(|action| action.menu(Menu::Edit)),
-    );
-    actions.extend(FLAGS.map(|(name, flag)| {
+    let rows = [
+        Action::new("Copy", |tab, app| tab.clipboard.copy(app, &tab.editor))
+            .icon(Icon::Copy)
+            .ctrl(Key::C)
+            .enabled(has_objects),
+        Action::new("Paste", |tab, app| tab.clipboard.paste(app, &mut tab.editor))
+            .icon(Icon::ClipboardPaste)
+            .ctrl(Key::V)
+            .enabled(on_image && !tab.clipboard.is_empty()),
+        Action::new(DUPLICATE, duplicate).icon(Icon::CopyPlus).ctrl(Key::D).enabled(has_selection),
+        Action::new("Copy from the previous image", move |tab, app| {
+            previous.into_iter().for_each(|image| tab.editor.copy_from(app, image))
+        })
+        .key(Key::C)
+        .enabled(on_image && previous.is_some()),
+        Action::new(DELETE, delete)
+            .icon(Icon::Trash)
+            .key(Key::Delete)
+            .key(Key::Backspace)
+            .enabled(has_selection || tab.view == View::Gallery && tab.gallery.has_selection()),
+        Action::new("Select all", select_all)
+            .ctrl(Key::A)
+            .enabled(has_objects || tab.view == View::Gallery)
+            .starts_group(),
+        Action::new("Select the next object", |tab, _| tab.editor.step_selection(&tab.classes, true))
+            .key(Key::CloseBracket)
+            .enabled(has_objects),
+        Action::new("Select the previous object", |tab, _| tab.editor.step_selection(&tab.classes, false))
+            .key(Key::OpenBracket)
+            .enabled(has_objects),
+        Action::new("Deselect or cancel", cancel).key(Key::Escape),
+    ];
+    let flags = FLAGS.map(|(name, flag)| {
         let is_set = has_selection && editor.all_selected_have(flag);
         let toggle = move |tab: &mut LabelTab, app: &AppContext| {
             let objects = tab.editor.with_selected(|object| *flag(&mut object.flags) = !is_set);
             app.edit(tab.editor.replace(app, format!("Flag: {name}"), objects));
         };
         Action::new(name, toggle).checked(is_set).enabled(has_selection).submenu(Menu::Edit, "Flags")
-    }));
-    actions
+    });
+    in_menu(Menu::Edit, rows).chain(flags).collect()
 }
 
 fn cancel(tab: &mut LabelTab, _: &AppContext) {
-    if std::mem::take(&mut tab.editor.gesture) == Gesture::None {
+    if !tab.gesture.cancel(tab.editor.tool) {
+        tab.gesture = Gesture::new(tab.editor.tool);
         tab.editor.select([]);
         tab.gallery.deselect();
     }
 }
 
-fn nudges(tab: &LabelTab) -> Vec<Action> {
+fn nudges(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
     let arrows = [Key::ArrowLeft, Key::ArrowRight, Key::ArrowUp, Key::ArrowDown];
     let steps = [(-1.0, 0.0), (1.0, 0.0), (0.0, -1.0), (0.0, 1.0)];
-    let family = |name: &'static str, modifiers: Modifiers, run: fn(&mut LabelTab, &AppContext, f64, f64)| {
+    let family = |name: &'static str, modifiers, step: f64, run: fn(&mut Editor, &AppContext, f64, f64)| {
         let member = move |((key, (dx, dy)), direction): ((Key, (f64, f64)), &str)| {
-            Action::new(format!("{name}: {direction}"), move |tab, app| run(tab, app, dx, dy))
+            Action::new(format!("{name}: {direction}"), move |tab, app| run(&mut tab.editor, app, dx * step, dy * step))
                 .shortcut(modifiers, key)
                 .family(name)
         };
         arrows.into_iter().zip(steps).zip(["left", "right", "up", "down"]).map(member)
     };
-    family("Nudge a pixel", Modifiers::NONE, |tab, app, dx, dy| tab.editor.nudge(app, dx, dy))
-        .chain(family("Nudge ten pixels", Modifiers::SHIFT, |tab, app, dx, dy| {
-            tab.editor.nudge(app, dx * 10.0, dy * 10.0)
-        }))
-        .chain(family("Move the far corner", Modifiers::COMMAND, |tab, app, dx, dy| tab.editor.stretch(app, dx, dy)))
+    family("Nudge a pixel", Modifiers::NONE, 1.0, Editor::nudge)
+        .chain(family("Nudge ten pixels", Modifiers::SHIFT, 10.0, Editor::nudge))
+        .chain(family("Move the far corner", Modifiers::COMMAND, 1.0, Editor::stretch))
         .map(|action| action.enabled(tab.view == View::Image && tab.editor.has_selection()))
         .collect()
 }
@@ -165,26 +155,20 @@ fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         }
         _ => app.edit(images::set_reviewed(app.dataset(), image, !is_reviewed)),
     };
-    let mut actions = vec![
-        Action::new(REVIEWED, review)
-            .key(Key::Space)
-            .checked(is_reviewed)
-            .enabled(is_open)
-            .menu(Menu::Edit)
-            .starts_group(),
+    let marks = [
+        Action::new(REVIEWED, review).key(Key::Space).checked(is_reviewed).enabled(is_open).starts_group(),
         Action::new(EMPTY, move |_, app| app.edit(images::set_empty(app.dataset(), image, !is_empty)))
             .key(Key::E)
             .checked(is_empty)
-            .enabled(is_open && entry.objects.is_empty())
-            .menu(Menu::Edit),
-        Action::new(FINISH, move |_, app| app.edit(images::finish(app.dataset(), &[image])))
-            .enabled(is_open && entry.is_unfinished() && !is_blank),
+            .enabled(is_open && entry.objects.is_empty()),
         Action::new("Mark the listed images as finished", |_, app| {
             app.edit(images::finish(app.dataset(), &app.listed))
         })
-        .enabled(app.workspace.summary().unfinished > 0)
-        .menu(Menu::Edit),
+        .enabled(app.workspace.summary().unfinished > 0),
     ];
+    let mut actions = Vec::from_iter(in_menu(Menu::Edit, marks));
+    let finish = Action::new(FINISH, move |_, app| app.edit(images::finish(app.dataset(), &[image])));
+    actions.push(finish.enabled(is_open && entry.is_unfinished() && !is_blank));
     actions.extend(images::SPLITS.map(|split| {
         Action::new(format!("Move this image to {split}"), move |_, app| {
             app.edit(images::set_split(app.dataset(), &[image], split))
@@ -225,33 +209,21 @@ fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         Action::new(ADD_CLASSES, |tab, _| tab.open(AddClasses::default())).icon(Icon::Plus),
         Action::new(EDIT_TEMPLATE, edit_template).icon(Icon::Waypoints).enabled(templated.is_some()),
     ];
-    digits.chain(others.map(|action| action.menu(Menu::Edit))).collect()
+    digits.chain(in_menu(Menu::Edit, others)).collect()
 }
 
 fn tools(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
-    let mut actions = Vec::from(TOOLS.map(|(tool, icon, name, key)| {
-        let action = Action::new(name, move |tab, _| {
-            (tab.view, tab.editor.tool, tab.editor.gesture) = (View::Image, tool, Gesture::None);
-            tab.editor.is_chosen &= tool != Tool::Box;
+    let (mut actions, mut own) = (Vec::new(), Vec::new());
+    for &kind in TOOLS {
+        let take_up = Action::new(kind.name, move |tab, _| {
+            (tab.view, tab.editor.tool, tab.gesture) = (View::Image, kind, Gesture::new(kind));
+            tab.gesture.tool.take_up(&mut tab.editor);
         });
-        if tool == Tool::Box { action.icon(icon).key(key).key(Key::R) } else { action.icon(icon).key(key) }
-    }));
-    let first = tab.editor.first_landmark();
-    let slots = tab
-        .classes
-        .armed()
-        .and_then(|class| app.dataset().classes.get(class))
-        .map_or(0, |class| class.landmarks.names.len());
-    let next = tab.editor.next_landmark(app).map(|(_, slot)| slot);
-    let skip = move |tab: &mut LabelTab, _: &AppContext| {
-        if next.is_none() && !tab.editor.selection.is_empty() {
-            tab.editor.select([]);
-        }
-        tab.editor.skipped.push(next.unwrap_or(first));
-    };
-    let can_skip = tab.editor.tool == Tool::Landmarks && (next.is_some() || first + 1 < slots);
-    actions.push(Action::new(SKIP_LANDMARK, skip).icon(Icon::SkipForward).key(Key::S).enabled(can_skip));
-    actions
+        actions.push(kind.keys.iter().fold(take_up.icon(kind.icon), |action, &key| action.key(key)));
+        let (is_in_use, idle) = (kind.name == tab.editor.tool.name, (kind.start)());
+        own.extend(if is_in_use { &tab.gesture.tool } else { &idle }.actions(tab, app, is_in_use));
+    }
+    actions.into_iter().chain(own).collect()
 }
 
 fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
@@ -263,43 +235,36 @@ fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         app.change(|workspace| workspace.reject(proposals.into_iter().map(|proposal| proposal.object).collect()));
     };
     let next_score = state.next_score(image, &tab.editor.entry).filter(|_| tab.view == View::Image);
-    vec![
+    let rows = [
         Action::new(ACCEPT_ALL, |tab, app| tab.editor.accept_all(app, &tab.classes))
             .icon(Icon::CheckCheck)
             .key(Key::Enter)
-            .enabled(has_proposals)
-            .menu(Menu::Model),
-        Action::new(REJECT_ALL, reject).icon(Icon::X).key(Key::X).enabled(has_proposals).menu(Menu::Model),
+            .enabled(has_proposals),
+        Action::new(REJECT_ALL, reject).icon(Icon::X).key(Key::X).enabled(has_proposals),
         Action::new(ONE_MORE, move |_, app| {
             app.change(move |workspace| next_score.into_iter().for_each(|score| workspace.proposals.lower_here(score)))
         })
         .key(Key::M)
-        .enabled(next_score.is_some())
-        .menu(Menu::Model),
+        .enabled(next_score.is_some()),
         Action::new("Bring back rejected proposals", move |_, app| {
             app.change(move |workspace| drop(workspace.proposals.set_rejected(image, Vec::new())))
         })
-        .enabled(has_model && !state.rejected(image).is_empty())
-        .menu(Menu::Model),
+        .enabled(has_model && !state.rejected(image).is_empty()),
         Action::new("Show proposals", |_, app| app.change(|workspace| workspace.proposals.hidden ^= true))
-            .checked(!state.hidden)
-            .menu(Menu::Model),
-        Action::new(ACCEPT_ABOVE, |tab, _| tab.open(AcceptAbove::default())).enabled(has_model).menu(Menu::Model),
-        Action::new(LEAST_SURE, |tab, app| tab.assistant.seek_least_sure(app))
-            .icon(Icon::Sparkles)
-            .key(Key::U)
-            .enabled(has_model)
-            .menu(Menu::Go),
-    ]
+            .checked(!state.hidden),
+        Action::new(ACCEPT_ABOVE, |tab, _| tab.open(AcceptAbove::default())).enabled(has_model),
+    ];
+    let seek = Action::new(LEAST_SURE, |tab, app| tab.assistant.seek_least_sure(app)).icon(Icon::Sparkles);
+    in_menu(Menu::Model, rows).chain([seek.key(Key::U).enabled(has_model).menu(Menu::Go)]).collect()
 }
 
-fn views(tab: &LabelTab) -> Vec<Action> {
+fn views(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
     let (image, extent) = (tab.editor.image, objects::extent(tab.editor.selected()));
     let show = |name, view: View| {
         Action::new(name, move |tab, _| tab.view = if tab.view == view { View::Image } else { view })
             .checked(tab.view == view)
     };
-    [
+    let rows = [
         Action::new("Zoom to the selection", move |_, app| {
             extent.into_iter().for_each(|rect| app.send(Command::Reveal(image, rect)))
         })
@@ -317,7 +282,6 @@ fn views(tab: &LabelTab) -> Vec<Action> {
         show("Gallery", View::Gallery).key(Key::G).starts_group(),
         show("Statistics", View::Statistics),
         show("Problems", View::Problems),
-    ]
-    .map(|action| action.menu(Menu::View))
-    .into()
+    ];
+    in_menu(Menu::View, rows).collect()
 }

@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use egui::{Button, Slider, Ui};
 
+use super::LabelTab;
+use super::actions::{self, run_on_click};
 use super::class_dialogs::AddClasses;
-use super::{LabelTab, actions};
 use crate::dataset::ImageIndex;
 use crate::ui::command::Command;
 use crate::ui::part::{AppContext, Tab};
@@ -68,9 +69,7 @@ impl LabelTab {
             ui.spacing_mut().item_spacing.x = 0.0;
             let buttons = [(Icon::ListChecks, actions::ACCEPT_ABOVE), (Icon::Sparkles, actions::LEAST_SURE)];
             for (icon, action) in buttons.into_iter().filter(|_| source.is_some()) {
-                if widgets::icon_button(ui, icon, action).clicked() {
-                    app.send(Command::Run(action));
-                }
+                run_on_click(app, widgets::icon_button(ui, icon, action), action);
             }
         };
         widgets::section_with(ui, "Proposals", controls, |ui| {
@@ -90,11 +89,7 @@ impl LabelTab {
         let is_looking =
             source.detector().is_some() && source.candidates(image).is_none() && source.failure(image).is_none();
         ui.horizontal(|ui| {
-            let run = |button: egui::Response, action| {
-                if button.accessible_name(action).clicked() {
-                    app.send(Command::Run(action));
-                }
-            };
+            let run = |button: egui::Response, action| run_on_click(app, button.accessible_name(action), action);
             if count > 0 {
                 run(widgets::primary_button(ui, format!("Accept {count}  ↵")), actions::ACCEPT_ALL);
                 run(ui.add(Button::new("Reject").shortcut_text("X")), actions::REJECT_ALL);
@@ -155,19 +150,10 @@ fn training_ui(ui: &mut Ui, app: &AppContext, has_model: bool) {
     let mut keeps_training = training.keep_training();
     if examples < FIRST_TRAINING_AT && !keeps_training {
         if !has_model {
-            widgets::hint(
-                ui,
-                format!(
-                    "Label {} and a detector can learn to propose the rest.",
-                    counted(FIRST_TRAINING_AT - examples, "more image")
-                ),
-            );
-            widgets::meter(
-                ui,
-                ui.available_width(),
-                examples as f32 / FIRST_TRAINING_AT as f32,
-                theme::colors(ui).accent,
-            );
+            let missing = counted(FIRST_TRAINING_AT - examples, "more image");
+            widgets::hint(ui, format!("Label {missing} and a detector can learn to propose the rest."));
+            let share = examples as f32 / FIRST_TRAINING_AT as f32;
+            widgets::meter(ui, ui.available_width(), share, theme::colors(ui).accent);
         }
         return;
     }

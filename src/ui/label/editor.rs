@@ -1,5 +1,6 @@
 //! The selection on the current image, and what can be done to it without the pointer.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -8,27 +9,19 @@ use serde::{Deserialize, Serialize};
 use super::actions::Flag;
 use super::gesture::Gesture;
 use super::picking::ClassChoice;
-use super::target::Target;
+use super::tools::ToolKind;
 use crate::dataset::editing::classes;
 use crate::dataset::editing::objects::{self, ObjectAddress};
-use crate::dataset::{Change, ClassIndex, Edit, ImageEntry, ImageIndex, LabelState, Object};
-use crate::geometry::{PixelSize, Point, Rect};
+use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, LabelState, Object};
+use crate::geometry::{PixelSize, Rect};
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
 use crate::ui::widgets;
-use crate::workspace::Workspace;
 use crate::workspace::proposals::{Proposal, is_repeat};
+use crate::workspace::{Selection, Workspace};
 
 /// How far a duplicate lands from its original, as a share of the image's width.
 const DUPLICATE_OFFSET: f64 = 0.015;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Tool {
-    Select,
-    #[default]
-    Box,
-    Landmarks,
-}
 
 /// What is kept between launches.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -40,23 +33,12 @@ pub struct Settings {
 
 #[derive(Default)]
 pub struct Editor {
-    pub tool: Tool,
+    pub tool: &'static ToolKind,
     pub hides_labels: bool,
     pub settings: Settings,
-    pub selection: BTreeSet<usize>,
-    /// Whether the user selected on purpose. A box that is selected only because it was just drawn has its handles,
-    /// but a digit then picks the class of the next box and a drag inside it draws.
-    pub is_chosen: bool,
-    /// The class that was armed after the selection was drawn. Picking it once more relabels the selection.
-    pub offer: Option<ClassIndex>,
-    /// The object under the pointer in the list.
-    pub pointed_at: Option<usize>,
-    pub gesture: Gesture,
-    pub last_click: Option<Point>,
-    /// What the open context menu is about.
-    pub menu_target: Option<Target>,
-    /// The slots of the selected object that the user has skipped.
-    pub skipped: Vec<usize>,
+    pub selection: Selection,
+    /// The object under the pointer in the list, until it has been painted.
+    pub pointed_at: Cell<Option<usize>>,
     pub image: ImageIndex,
     pub entry: Arc<ImageEntry>,
     /// Known once the image has been drawn.
@@ -66,33 +48,37 @@ pub struct Editor {
 }
 
 impl Editor {
-    /// Catches up with the workspace.
-    pub fn follow(&mut self, workspace: &Workspace, choice: &mut ClassChoice) {
+    /// Catches up with the workspace, and ends a gesture whose objects are no longer there.
+    pub fn follow(&mut self, workspace: &Workspace, choice: &mut ClassChoice, gesture: &mut Gesture) {
         let (image, entry) = (workspace.current().unwrap_or(0), workspace.current_entry().cloned().unwrap_or_default());
         // An edit of ours may still be on its way.
-        let is_changed = !Arc::ptr_eq(&entry, &self.entry);
-        if entry.path != self.entry.path || is_changed && entry.objects.len() != self.expected_count {
-            self.select([]);
-            self.menu_target = None;
+        let (is_changed, is_other) = (!Arc::ptr_eq(&entry, &self.entry), entry.path != self.entry.path);
+        if is_other || is_changed && entry.objects.len() != self.expected_count {
+            (self.selection, *gesture) = (Selection::Nothing, Gesture::new(self.tool));
         }
-        self.size.take_if(|_| entry.path != self.entry.path);
-        if entry.path != self.entry.path || self.entry.state == LabelState::Pending {
-            // Logo sets keep each class's photos in a folder of its name.
-            let folder =
-                entry.path.parent().and_then(|folder| folder.file_name()).unwrap_or_default().to_string_lossy();
-            classes::find(&workspace.dataset().classes, &folder).into_iter().for_each(|class| choice.arm(class));
+        self.size.take_if(|_| is_other);
+        // Logo sets keep each class's photos in a folder of its name.
+        if (is_other || self.entry.state == LabelState::Pending)
+            && let Some(folder) = entry.path.parent().and_then(|folder| folder.file_name())
+            && let Some(class) = classes::find(&workspace.dataset().classes, &folder.to_string_lossy())
+        {
+            choice.arm(class);
         }
         if is_changed {
-            self.gesture = Gesture::None;
+            gesture.cancel(self.tool);
             self.expected_count = entry.objects.len();
             // What has just been drawn or pasted must not vanish into a hidden class.
-            let added = self.selection.range(self.entry.objects.len()..).filter_map(|&at| entry.objects.get(at));
-            added.for_each(|object| choice.set_hidden(object.class, false));
+            for added in
+                self.selection.objects().range(self.entry.objects.len()..).filter_map(|&at| entry.objects.get(at))
+            {
+                choice.set_hidden(added.class, false);
+            }
         }
         self.selection.retain(|&object| {
             entry.objects.get(object).is_none_or(|object| !choice.is_hidden(object.class)) && !self.hides_labels
         });
         (self.image, self.entry) = (image, entry);
+        gesture.tool.follow(self);
     }
 
     pub fn bounds(&self) -> Option<Rect> {
@@ -100,25 +86,26 @@ impl Editor {
     }
 
     pub fn select(&mut self, objects: impl IntoIterator<Item = usize>) {
-        self.selection = objects.into_iter().collect();
-        self.is_chosen = !self.selection.is_empty();
-        self.skipped.clear();
-        self.offer = None;
-    }
-
-    /// Adds an object to the selection, or takes it out.
-    pub fn toggle(&mut self, object: usize) {
-        let chosen = if self.is_chosen { self.selection.clone() } else { BTreeSet::new() };
-        self.select(&chosen ^ &[object].into());
+        self.selection = Selection::chosen(objects);
     }
 
     /// Leaves the selection as if it had just been drawn, so that the next digit is for the next box.
     pub fn release(&mut self) {
-        self.is_chosen &= self.tool == Tool::Select;
+        if !self.tool.keeps_choice {
+            self.selection.release();
+        }
+    }
+
+    pub fn is_selected(&self, object: usize) -> bool {
+        self.selection.objects().contains(&object)
+    }
+
+    pub fn is_chosen(&self, object: usize) -> bool {
+        self.selection.chosen_objects().contains(&object)
     }
 
     pub fn selected(&self) -> impl Iterator<Item = &Object> {
-        self.selection.iter().filter_map(|&object| self.entry.objects.get(object))
+        self.selection.objects().iter().filter_map(|&object| self.entry.objects.get(object))
     }
 
     /// An object that was refused leaves its position in the selection, and does not count.
@@ -132,16 +119,11 @@ impl Editor {
 
     /// The selected object, if there is just one.
     pub fn only_selected(&self) -> Option<(usize, &Object)> {
-        let position = *self.selection.first().filter(|_| self.selection.len() == 1)?;
-        Some((position, self.entry.objects.get(position)?))
+        self.selection.only().zip(self.selected().next())
     }
 
-    fn addresses(&self) -> BTreeSet<ObjectAddress> {
-        self.selection.iter().map(|&object| (self.image, object)).collect()
-    }
-
-    pub fn chosen_addresses(&self) -> BTreeSet<ObjectAddress> {
-        if self.is_chosen { self.addresses() } else { BTreeSet::new() }
+    pub fn addresses(&self, objects: &BTreeSet<usize>) -> BTreeSet<ObjectAddress> {
+        objects.iter().map(|&object| (self.image, object)).collect()
     }
 
     /// The edit that gives the image these objects.
@@ -158,19 +140,16 @@ impl Editor {
     /// The image's objects after `change` has been at each selected one.
     pub fn with_selected(&self, mut change: impl FnMut(&mut Object)) -> Vec<Object> {
         let mut objects = self.entry.objects.clone();
-        objects
-            .iter_mut()
-            .enumerate()
-            .filter(|(at, _)| self.selection.contains(at))
-            .for_each(|(_, object)| change(object));
+        for &position in self.selection.objects().range(..objects.len()) {
+            change(&mut objects[position]);
+        }
         objects
     }
 
     /// The edit that adds objects, which it selects.
     pub fn add(&mut self, app: &AppContext, description: impl Into<String>, new: Vec<Object>) -> Edit {
         let objects = [self.entry.objects.clone(), new].concat();
-        self.select(self.entry.objects.len()..objects.len());
-        self.is_chosen = false;
+        self.selection = Selection::fresh(self.entry.objects.len()..objects.len());
         self.replace(app, description, objects)
     }
 
@@ -179,16 +158,15 @@ impl Editor {
         let (mut all, is_one) = (self.entry.objects.clone(), new.len() == 1);
         for object in new {
             let position = objects::add_box(&mut all, object, &app.dataset().classes);
-            self.select(is_one.then_some(position));
+            self.selection = Selection::fresh(is_one.then_some(position));
         }
-        self.is_chosen = false;
         self.replace(app, description, all)
     }
 
     pub fn delete(&mut self, app: &AppContext) {
         // A deleted label must not come back as a proposal.
-        let (edit, deleted) = (objects::delete(app.dataset(), &self.addresses()), self.selected().cloned().collect());
-        app.send(Command::RejectingEdit(edit, deleted));
+        let edit = objects::delete(app.dataset(), &self.addresses(self.selection.objects()));
+        app.send(Command::RejectingEdit(edit, self.selected().cloned().collect()));
         self.select([]);
     }
 
@@ -216,26 +194,18 @@ impl Editor {
 
     /// Selects the next or the previous object that is on show.
     pub fn step_selection(&mut self, choice: &ClassChoice, forwards: bool) {
-        let mut shown: Vec<_> = self.shown(choice).map(|(position, _)| position).collect();
+        let mut shown = self.shown(choice);
         if !forwards {
             shown.reverse();
         }
-        let next =
-            shown.iter().position(|object| self.selection.contains(object)).map_or(0, |at| (at + 1) % shown.len());
+        let next = shown.iter().position(|&object| self.is_selected(object)).map_or(0, |at| (at + 1) % shown.len());
         self.select(shown.get(next).copied());
     }
 
-    /// The objects that are not hidden, with their positions.
-    pub fn shown(&self, choice: &ClassChoice) -> impl Iterator<Item = (usize, &Object)> {
-        self.entry
-            .objects
-            .iter()
-            .enumerate()
-            .filter(|(_, object)| !self.hides_labels && !choice.is_hidden(object.class))
-    }
-
-    pub fn duplicate(&mut self, app: &AppContext) {
-        self.add_copies(app, "Duplicate", self.selected().cloned().collect());
+    /// The objects that are not hidden.
+    pub fn shown(&self, choice: &ClassChoice) -> Vec<usize> {
+        let objects = &self.entry.objects;
+        (0..objects.len()).filter(|&at| !self.hides_labels && !choice.is_hidden(objects[at].class)).collect()
     }
 
     /// Copies those objects of another image that this one does not have yet.
@@ -262,7 +232,7 @@ impl Editor {
             return app.workspace.messages.info("There is nothing to add to this image.");
         }
         app.edit(self.add(app, description, copies));
-        self.is_chosen = true;
+        self.select(self.selection.objects().clone());
     }
 
     /// The proposals on show.
@@ -279,19 +249,4 @@ impl Editor {
         let objects: Vec<_> = self.proposals(app, choice).into_iter().map(|proposal| proposal.object).collect();
         app.edit(self.add_boxes(app, format!("Accept {}", widgets::counted(objects.len(), "proposal")), objects));
     }
-
-    /// The selected object and the slot that the landmark tool fills next, unless it has them all.
-    pub fn next_landmark(&self, app: &AppContext) -> Option<(usize, usize)> {
-        let (position, object) = self.only_selected()?;
-        Some((position, open_slot(app, object, &self.skipped)?))
-    }
-}
-
-/// The first slot of an object that is neither placed nor `skipped`. Without a template, a box takes any number.
-pub fn open_slot(app: &AppContext, object: &Object, skipped: &[usize]) -> Option<usize> {
-    let slots = match app.dataset().classes.get(object.class)?.landmarks.names.len() {
-        0 if object.rect.is_some() => usize::MAX,
-        slots => slots,
-    };
-    (0..slots).find(|slot| !skipped.contains(slot) && objects::is_open(object, *slot))
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use egui::{Align, Layout, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo};
+use egui::{Align, Align2, Color32, Layout, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo};
 
-use super::actions;
+use super::actions::{self, run_on_click};
+use super::painting::size_text;
 use crate::dataset::editing::objects::ObjectAddress;
 use crate::dataset::query::{self, CropOrder};
 use crate::dataset::{ClassIndex, ImageIndex};
@@ -22,11 +23,12 @@ const CONTEXT: f64 = 1.25;
 
 /// The dataset's revision, the listed images, the class and the order.
 type Key = (u64, Arc<[ImageIndex]>, ClassIndex, CropOrder);
+type Crop = (ObjectAddress, Rect);
 
 #[derive(Default)]
 pub struct Gallery {
     order: CropOrder,
-    crops: Derived<Key, Vec<(ObjectAddress, Rect)>>,
+    crops: Derived<Key, Vec<Crop>>,
     /// Positions in `crops`.
     selected: BTreeSet<usize>,
     /// Where a Shift+click's range starts.
@@ -58,13 +60,8 @@ impl Gallery {
         if self.has_selection() {
             ui.strong(format!("{} selected", widgets::count(self.selected.len())));
             ui.add_space(4.0);
-            for (button, action) in
-                [(widgets::primary_button(ui, "Relabel…"), actions::FIND_CLASS), (ui.button("Delete"), actions::DELETE)]
-            {
-                if button.clicked() {
-                    app.send(Command::Run(action));
-                }
-            }
+            run_on_click(app, widgets::primary_button(ui, "Relabel…"), actions::FIND_CLASS);
+            run_on_click(app, ui.button("Delete"), actions::DELETE);
             return;
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -75,38 +72,23 @@ impl Gallery {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, app: &AppContext, class: Option<ClassIndex>) {
+        let empty_ui = |ui: &mut Ui, title, advice| widgets::empty_state(ui, Icon::LayoutGrid, title, advice, |_| ());
         let Some(class) = class else {
-            return widgets::empty_state(
-                ui,
-                Icon::LayoutGrid,
-                "No labels yet",
-                "The boxes you draw will be shown here side by side.",
-                |_| (),
-            );
+            return empty_ui(ui, "No labels yet", "The boxes you draw will be shown here side by side.");
         };
         app.hint("Click to select · Shift+click for a range · a digit or / relabels · double-click opens the image");
         if self.crops.collect() {
             self.deselect();
         }
         let order = self.order;
-        self.crops.start(
-            &app.workspace.jobs,
-            Lane::Interactive,
-            (app.workspace.revision(), app.listed.clone(), class, order),
-            || {
-                let (dataset, images) = (app.dataset().clone(), app.listed.clone());
-                move |_: &_| Ok(query::crops(&dataset, &images, class, order))
-            },
-        );
+        let key = (app.workspace.revision(), app.listed.clone(), class, order);
+        self.crops.start(&app.workspace.jobs, Lane::Interactive, key, || {
+            let (dataset, images) = (app.dataset().clone(), app.listed.clone());
+            move |_: &_| Ok(query::crops(&dataset, &images, class, order))
+        });
         let Some((crops, class)) = self.crops.latest().cloned().zip(self.crops.key().map(|key| key.2)) else { return };
         if crops.is_empty() {
-            return widgets::empty_state(
-                ui,
-                Icon::LayoutGrid,
-                "Nothing of this class",
-                "No listed image has one. Pick another class on the right.",
-                |_| (),
-            );
+            return empty_ui(ui, "Nothing of this class", "No listed image has one. Pick another class on the right.");
         }
         let room = ui.available_size() + ui.spacing().item_spacing;
         let holds_all = |side: &f32| {
@@ -121,50 +103,28 @@ impl Gallery {
         });
     }
 
-    fn tile_ui(
-        &mut self,
-        ui: &mut Ui,
-        app: &AppContext,
-        class: ClassIndex,
-        tile: usize,
-        crop: (ObjectAddress, Rect),
-        size: Vec2,
-    ) {
+    fn tile_ui(&mut self, ui: &mut Ui, app: &AppContext, class: ClassIndex, tile: usize, crop: Crop, size: Vec2) {
         let (((image, object), rect), colors) = (crop, theme::colors(ui));
         let (place, response) = ui.allocate_exact_size(size, Sense::CLICK);
         let is_selected = self.selected.contains(&tile);
         response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, format!("Crop {}", tile + 1)));
         let side = rect.width().max(rect.height()).max(16.0) * CONTEXT;
         let region = Rect::from_center_size(rect.center(), Size::new(side * f64::from(size.x / size.y), side));
-        if let Some(screen_from_image) =
-            app.thumbnails.paint(ui, place, &app.dataset().image_path(image), Some(&region))
-        {
+        let (painter, path) = (ui.painter(), app.dataset().image_path(image));
+        if let Some(screen_from_image) = app.thumbnails.paint(ui, place, &path, Some(&region)) {
             let outline = canvas::to_egui(&screen_from_image.rect(&rect)).intersect(place);
-            for stroke in
-                [(3.0, theme::HALO.gamma_multiply(0.5)), (1.0, theme::class_color(&app.dataset().classes, class))]
-            {
-                ui.painter().rect_stroke(outline, 0, stroke, StrokeKind::Middle);
+            let color = theme::class_color(&app.dataset().classes, class);
+            for stroke in [(3.0, theme::HALO.gamma_multiply(0.5)), (1.0, color)] {
+                painter.rect_stroke(outline, 0, stroke, StrokeKind::Middle);
             }
         }
         if is_selected {
-            ui.painter().rect(
-                place,
-                2,
-                colors.accent_fill.gamma_multiply(0.25),
-                (3.0, colors.accent),
-                StrokeKind::Inside,
-            );
+            painter.rect(place, 2, colors.accent_fill.gamma_multiply(0.25), (3.0, colors.accent), StrokeKind::Inside);
             let badge = place.left_top() + Vec2::splat(14.0);
-            ui.painter().circle_filled(badge, 9.0, colors.accent_fill);
-            ui.painter().text(
-                badge,
-                egui::Align2::CENTER_CENTER,
-                Icon::Check.unicode(),
-                theme::bold(12.0),
-                egui::Color32::WHITE,
-            );
+            painter.circle_filled(badge, 9.0, colors.accent_fill);
+            painter.text(badge, Align2::CENTER_CENTER, Icon::Check.unicode(), theme::bold(12.0), Color32::WHITE);
         } else if response.hovered() {
-            ui.painter().rect_stroke(place, 2, (1.5, colors.text), StrokeKind::Inside);
+            painter.rect_stroke(place, 2, (1.5, colors.text), StrokeKind::Inside);
         }
         if response.clicked() && ui.input(|input| input.modifiers.shift) {
             let anchor = *self.anchor.get_or_insert(tile);
@@ -176,11 +136,6 @@ impl Gallery {
         if response.double_clicked() {
             app.send(Command::SelectObject(image, object));
         }
-        response.on_hover_text(format!(
-            "{}\n{:.0} × {:.0}",
-            app.dataset().images[image].path.display(),
-            rect.width(),
-            rect.height()
-        ));
+        response.on_hover_text(format!("{}\n{}", app.dataset().images[image].path.display(), size_text(&rect)));
     }
 }

@@ -20,6 +20,7 @@ mod statistics;
 mod target;
 mod template_editor;
 mod toolbar;
+mod tools;
 
 pub(super) use assistant::unfinished_ui;
 
@@ -34,11 +35,12 @@ use super::part::{AppContext, Part, Tab, TabUi};
 use super::{actions::Action, widgets};
 use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::{ClassIndex, Edit, ImageIndex};
-use crate::workspace::Workspace;
+use crate::workspace::{Selection, Workspace};
 use assistant::Assistant;
 use class_finder::ClassFinder;
 use editor::Editor;
 use gallery::Gallery;
+use gesture::{Gesture, Scene};
 use picking::ClassChoice;
 
 #[derive(Default)]
@@ -46,6 +48,7 @@ pub struct LabelTab {
     view: View,
     classes: ClassChoice,
     editor: Editor,
+    gesture: Gesture,
     clipboard: clipboard::Clipboard,
     gallery: Gallery,
     statistics: statistics::Statistics,
@@ -82,7 +85,7 @@ impl LabelTab {
             self.editor.settings = settings;
         }
         self.classes.follow(workspace.dataset());
-        self.editor.follow(workspace, &mut self.classes);
+        self.editor.follow(workspace, &mut self.classes, &mut self.gesture);
     }
 
     /// Brings the canvas back in place of the gallery or another view.
@@ -103,7 +106,7 @@ impl LabelTab {
     /// What the user has selected in the view on show.
     fn selection(&self, app: &AppContext) -> BTreeSet<ObjectAddress> {
         match self.view {
-            View::Image => self.editor.chosen_addresses(),
+            View::Image => self.editor.addresses(self.editor.selection.chosen_objects()),
             View::Gallery => self.gallery.selection(app),
             View::Statistics | View::Problems => BTreeSet::new(),
         }
@@ -111,7 +114,11 @@ impl LabelTab {
 
     /// Gives the class to what the user has selected, or else arms it for the next box.
     fn pick_class(&mut self, app: &AppContext, class: ClassIndex) {
-        self.editor.is_chosen |= self.editor.offer.take() == Some(class);
+        if let Selection::Fresh { objects, offer } = self.editor.selection.clone()
+            && offer == Some(class)
+        {
+            self.editor.select(objects);
+        }
         let selection = self.selection(app);
         if selection.is_empty() {
             return self.arm(app, class, &app.dataset().classes[class].name);
@@ -127,7 +134,9 @@ impl LabelTab {
     fn arm(&mut self, app: &AppContext, class: ClassIndex, name: &str) {
         self.classes.arm(class);
         let differs = self.view == View::Image && self.editor.selected().any(|object| object.class != class);
-        self.editor.offer = differs.then_some(class);
+        if let Selection::Fresh { offer, .. } = &mut self.editor.selection {
+            *offer = differs.then_some(class);
+        }
         if differs && !std::mem::replace(&mut self.knows_second_pick, true) {
             app.workspace.messages.note(format!("The next box will be {name}. Pick it again to relabel the last one."));
         }
@@ -169,7 +178,12 @@ impl LabelTab {
             if let Some(waiting) = self.finder.as_ref().and_then(ClassFinder::first_object) {
                 painting::paint_unclassed(view, waiting);
             }
-            if let Some(object) = self.editor.interact(view, app, &self.classes) {
+            if self.editor.size.replace(view.size) != Some(view.size) {
+                self.gesture.cancel(self.editor.tool);
+            }
+            let (choice, proposals) = (&self.classes, self.editor.proposals(app, &self.classes));
+            let mut scene = Scene { view, app, choice, editor: &mut self.editor, proposals };
+            if let Some(object) = self.gesture.interact(&mut scene) {
                 self.finder = Some(ClassFinder::for_first(object));
             }
             self.context_menu_ui(view, app);
@@ -202,15 +216,12 @@ impl TabUi for LabelTab {
     fn ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
         widgets::side_panel("label", 264.0).show(ui, |ui| self.panel_ui(ui, app));
         widgets::toolbar(ui, "label tools", |ui| self.toolbar_ui(ui, app, canvas));
+        let (panel, armed) = (widgets::central_panel(), self.classes.armed());
         match self.view {
             View::Image => self.image_ui(ui, app, canvas),
-            View::Gallery => central_ui(ui, |ui| self.gallery.ui(ui, app, self.classes.armed())),
-            View::Statistics => central_ui(ui, |ui| self.statistics.ui(ui, app, self.classes.armed())),
-            View::Problems => central_ui(ui, |ui| problems::ui(ui, app)),
+            View::Gallery => panel.show(ui, |ui| self.gallery.ui(ui, app, armed)).inner,
+            View::Statistics => panel.show(ui, |ui| self.statistics.ui(ui, app, armed)).inner,
+            View::Problems => panel.show(ui, |ui| problems::ui(ui, app)).inner,
         }
     }
-}
-
-fn central_ui(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
-    widgets::central_panel().show(ui, content);
 }

@@ -3,25 +3,25 @@
 use egui::{Align, Button, Layout, Popup, RichText, ScrollArea, Ui};
 
 use super::LabelTab;
-use super::actions::{self, FLAGS};
+use super::actions::{self, FLAGS, run_on_click};
+use super::painting::size_text;
 use super::target::Target;
+use crate::dataset::editing::objects::placed;
 use crate::dataset::{LabelState, Landmark, Object, Visibility};
 use crate::ui::canvas::CanvasView;
 use crate::ui::command::Command;
 use crate::ui::part::AppContext;
 use crate::ui::theme::ROW_HEIGHT;
 use crate::ui::{Icon, overlays, theme, widgets};
-use crate::workspace::Level;
+use crate::workspace::{Level, Selection};
 
 impl LabelTab {
     pub(super) fn object_list_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         let entry = self.editor.entry.clone();
         let controls = |ui: &mut Ui| {
-            if entry.is_labelled()
-                && (entry.is_complete() || !entry.objects.is_empty())
-                && ui.checkbox(&mut entry.reviewed.clone(), actions::REVIEWED).on_hover_text("Space").clicked()
-            {
-                app.send(Command::Run(actions::REVIEWED));
+            if entry.is_labelled() && (entry.is_complete() || !entry.objects.is_empty()) {
+                let reviewed = ui.checkbox(&mut entry.reviewed.clone(), actions::REVIEWED).on_hover_text("Space");
+                run_on_click(app, reviewed, actions::REVIEWED);
             }
         };
         widgets::section_with(ui, "Objects", controls, |ui| match entry.state {
@@ -42,26 +42,27 @@ impl LabelTab {
                     "Dashed boxes are proposals. Click one to accept it, or right-click to reject it."
                 };
                 widgets::hint(ui, advice);
-                if ui.checkbox(&mut entry.is_complete(), actions::EMPTY).on_hover_text("E").clicked() {
-                    app.send(Command::Run(actions::EMPTY));
-                }
+                run_on_click(
+                    app,
+                    ui.checkbox(&mut entry.is_complete(), actions::EMPTY).on_hover_text("E"),
+                    actions::EMPTY,
+                );
             }
             _ => {
                 if entry.is_unfinished() {
                     unfinished_ui(ui, app);
                 }
                 ui.spacing_mut().item_spacing.y = 0.0;
-                let rows_below = if self.editor.offer.is_some() { 3.0 } else { 2.0 };
+                let rows_below =
+                    if matches!(self.editor.selection, Selection::Fresh { offer: Some(_), .. }) { 3.0 } else { 2.0 };
                 let height = (ui.available_height() - rows_below * ROW_HEIGHT).max(ROW_HEIGHT);
-                ScrollArea::vertical().max_height(height).min_scrolled_height(0.0).show_rows(
-                    ui,
-                    ROW_HEIGHT,
-                    entry.objects.len(),
-                    |ui, rows| {
-                        rows.for_each(|position| self.object_row_ui(ui, app, position, &entry.objects[position]));
-                    },
-                );
-                if !self.editor.selection.is_empty() {
+                let list = ScrollArea::vertical().max_height(height).min_scrolled_height(0.0);
+                list.show_rows(ui, ROW_HEIGHT, entry.objects.len(), |ui, rows| {
+                    for position in rows {
+                        self.object_row_ui(ui, app, position, &entry.objects[position]);
+                    }
+                });
+                if self.editor.selection != Selection::Nothing {
                     ui.add_space(6.0);
                     ui.horizontal(|ui| self.flags_ui(ui, app));
                     self.offer_ui(ui, app);
@@ -73,10 +74,10 @@ impl LabelTab {
     fn object_row_ui(&mut self, ui: &mut Ui, app: &AppContext, position: usize, object: &Object) {
         let classes = &app.dataset().classes;
         let name = overlays::class_name(classes, object.class);
-        let points = object.landmarks.iter().filter(|point| point.is_placed()).count();
-        let size = object.rect.map(|rect| format!("{:.0} × {:.0}", rect.width(), rect.height()));
+        let points = placed(object).count();
+        let size = object.rect.as_ref().map(size_text);
         let details: Vec<_> = (points > 0).then(|| widgets::counted(points, "point")).into_iter().chain(size).collect();
-        let is_selected = self.editor.selection.contains(&position);
+        let is_selected = self.editor.is_selected(position);
         let row = widgets::list_row(ui, &format!("Object {}: {name}", position + 1), ROW_HEIGHT, is_selected, |ui| {
             widgets::swatch(ui, theme::class_color(classes, object.class));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -85,12 +86,12 @@ impl LabelTab {
             });
         });
         if row.contains_pointer() {
-            self.editor.pointed_at = Some(position);
+            self.editor.pointed_at.set(Some(position));
         }
         if row.clicked() {
             self.classes.set_hidden(object.class, false);
             match ui.input(|input| input.modifiers.shift || input.modifiers.command) {
-                true => self.editor.toggle(position),
+                true => self.editor.selection.toggle(position),
                 false => self.editor.select([position]),
             }
         }
@@ -100,9 +101,10 @@ impl LabelTab {
     }
 
     fn offer_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        let Some(class) = self.editor.offer.filter(|&class| class < app.dataset().classes.len()) else { return };
+        let Selection::Fresh { offer: Some(class), .. } = self.editor.selection else { return };
+        let Some(offered) = app.dataset().classes.get(class) else { return };
         ui.add_space(6.0);
-        if ui.add(Button::new(format!("Relabel as {}", app.dataset().classes[class].name)).truncate()).clicked() {
+        if ui.add(Button::new(format!("Relabel as {}", offered.name)).truncate()).clicked() {
             self.pick_class(app, class);
         }
     }
@@ -110,14 +112,12 @@ impl LabelTab {
     fn flags_ui(&self, ui: &mut Ui, app: &AppContext) {
         for (name, flag) in FLAGS {
             let mut is_set = self.editor.all_selected_have(flag);
-            if ui.checkbox(&mut is_set, RichText::new(name).size(12.0)).clicked() {
-                app.send(Command::Run(name));
-            }
+            run_on_click(app, ui.checkbox(&mut is_set, RichText::new(name).size(12.0)), name);
         }
     }
 
     pub(super) fn context_menu_ui(&mut self, view: &CanvasView, app: &AppContext) {
-        let Some(target) = self.editor.menu_target.clone() else { return };
+        let Some(target) = self.gesture.menu_target.clone() else { return };
         let menu = Popup::context_menu(&view.response).show(|ui| {
             ui.set_min_width(170.0);
             ui.spacing_mut().item_spacing.y = 2.0;
@@ -131,14 +131,12 @@ impl LabelTab {
                 ("Delete", "Delete", actions::DELETE),
             ];
             for (text, key, action) in rows {
-                if ui.add(Button::new(text).shortcut_text(key)).clicked() {
-                    app.send(Command::Run(action));
-                }
+                run_on_click(app, ui.add(Button::new(text).shortcut_text(key)), action);
             }
             ui.separator();
             self.flags_ui(ui, app);
         });
-        self.editor.menu_target.take_if(|_| menu.is_none());
+        self.gesture.menu_target.take_if(|_| menu.is_none());
     }
 
     fn landmark_menu_ui(&mut self, ui: &mut Ui, app: &AppContext, object: usize, slot: usize) {
@@ -167,9 +165,7 @@ fn unfinished_ui(ui: &mut Ui, app: &AppContext) {
         ui.label(mark)
             .on_hover_text("It is not trained on until you have accepted or rejected the rest of its proposals.");
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if ui.button(actions::FINISH).clicked() {
-                app.send(Command::Run(actions::FINISH));
-            }
+            run_on_click(app, ui.button(actions::FINISH), actions::FINISH);
         });
     });
 }

@@ -1,77 +1,73 @@
-//! What the Label tab paints over the image, and what it says of the mouse.
+//! What the Label tab paints over the image, whatever the tool.
 
-use egui::{Color32, CursorIcon, Stroke, StrokeKind, Vec2};
+use egui::{Color32, StrokeKind, Vec2};
 
-use super::editor::{Editor, Tool};
-use super::gesture::{Draft, Gesture, Scene};
+use super::gesture::{Draft, Scene};
 use super::target::{Handle, Target};
+use super::tools::Tool;
 use crate::dataset::Object;
+use crate::dataset::editing::objects::placed;
 use crate::geometry::{Point, Rect};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::{overlays, theme};
 use crate::workspace::proposals::is_repeat;
 
-impl Editor {
-    pub fn paint(&mut self, scene: &Scene, target: Option<&Target>, draft: Option<&Draft>) {
-        let target = target.filter(|_| draft.is_none());
-        self.paint_pointer(scene, target, draft);
-        let objects = if let Some(Draft::Changed(objects, _)) = draft { objects } else { &self.entry.objects };
-        let pointed_at = self.pointed_at.take().or(target.and_then(Target::object));
-        let mut shown: Vec<_> = self.shown(scene.choice).map(|(position, _)| position).collect();
+impl Scene<'_> {
+    pub fn paint(&self, tool: &dyn Tool, target: Option<&Target>, draft: Option<&Draft>) {
+        self.paint_pointer(tool, target, draft);
+        let (editor, new) = (&*self.editor, draft.and_then(Draft::new_object));
+        let objects = if let Some(Draft::Changed(objects, _)) = draft { objects } else { &editor.entry.objects };
+        let pointed_at = editor.pointed_at.take().or(target.and_then(Target::object));
+        let mut shown = editor.shown(self.choice);
         // Tags get room in the order in which they are asked for.
-        shown.sort_by_key(|position| !self.selection.contains(position));
+        shown.sort_by_key(|&position| !editor.is_selected(position));
         for position in shown {
-            let is_selected = self.selection.contains(&position);
-            self.paint_object(scene, &objects[position], is_selected, pointed_at == Some(position));
+            self.paint_object(&objects[position], editor.is_selected(position), pointed_at == Some(position));
         }
-        let new = draft.and_then(Draft::new_object);
-        self.paint_proposals(scene, target, new);
-        let has_handles = self.tool != Tool::Landmarks && self.selection.len() == 1 && new.is_none();
-        for rect in self.selection.iter().filter_map(|&object| objects.get(object)?.rect).filter(|_| has_handles) {
-            paint_handles(scene.view, &rect);
+        self.paint_proposals(target, new);
+        if let Some(new) = new {
+            self.paint_object(new, true, false);
+        } else if editor.tool.shows_handles
+            && let Some(rect) = editor.selection.only().and_then(|object| objects.get(object)?.rect)
+        {
+            paint_handles(self.view, &rect);
         }
-        match draft {
-            Some(Draft::New(object, _) | Draft::Corrected(object, _)) => self.paint_object(scene, object, true, false),
-            Some(Draft::Marquee(area)) => {
-                scene.view.fill(area, theme::DARK.accent.gamma_multiply(0.15));
-                scene.view.outline(area, (1.0, theme::DARK.accent), Line::Dotted);
-            }
-            _ => {}
+        if let Some(Draft::Marquee(area)) = draft {
+            self.view.fill(area, theme::DARK.accent.gamma_multiply(0.15));
+            self.view.outline(area, (1.0, theme::DARK.accent), Line::Dotted);
         }
     }
 
-    fn paint_object(&self, scene: &Scene, object: &Object, is_selected: bool, is_pointed_at: bool) {
-        let (view, classes) = (scene.view, &scene.app.dataset().classes);
+    fn paint_object(&self, object: &Object, is_selected: bool, is_pointed_at: bool) {
+        let (view, classes) = (self.view, self.classes());
         let color = theme::class_color(classes, object.class);
         let is_prominent = is_selected || is_pointed_at;
-        if let Some(rect) = object.rect.filter(|_| is_pointed_at || is_selected && self.is_chosen) {
+        if let Some(rect) = object.rect.filter(|_| is_pointed_at || is_selected && self.editor.selection.is_chosen()) {
             view.fill(&rect, color.gamma_multiply(if is_selected { 0.2 } else { 0.1 }));
         }
         overlays::label_box(view, classes, object, if is_prominent { 2.5 } else { 1.5 });
-        if (is_prominent || !self.settings.hides_names) && !classes.is_empty() {
+        if (is_prominent || !self.editor.settings.hides_names) && !classes.is_empty() {
             overlays::label_tag(view, classes, object);
         }
         let template = classes.get(object.class).map(|class| &class.landmarks);
         overlays::landmarks(view, template.unwrap_or(&Default::default()), &object.landmarks, color);
         if is_selected && object.rect.is_none() {
-            for point in object.landmarks.iter().filter(|point| point.is_placed()) {
+            for (_, point) in placed(object) {
                 view.painter.circle_stroke(view.to_screen(point.position), 6.0, (1.5, Color32::WHITE));
             }
         }
     }
 
     /// A proposal fades as soon as the box being drawn would replace it.
-    fn paint_proposals(&self, scene: &Scene, target: Option<&Target>, new: Option<&Object>) {
-        let (view, classes) = (scene.view, &scene.app.dataset().classes);
-        for proposal in
-            scene.proposals.iter().filter(|proposal| new.is_none_or(|new| !is_repeat(&proposal.object, new)))
-        {
+    fn paint_proposals(&self, target: Option<&Target>, new: Option<&Object>) {
+        let (view, classes) = (self.view, self.classes());
+        for proposal in self.proposals.iter().filter(|found| new.is_none_or(|new| !is_repeat(&found.object, new))) {
             let (class, is_pointed_at) = (proposal.object.class, target.and_then(Target::proposal) == Some(proposal));
             let color = theme::class_color(classes, class);
             view.fill(&proposal.rect, color.gamma_multiply(if is_pointed_at { 0.22 } else { 0.06 }));
             view.outline(&proposal.rect, (if is_pointed_at { 2.5 } else { 1.5 }, color), Line::Dashed);
             overlays::landmarks(view, &classes[class].landmarks, &proposal.object.landmarks, color.gamma_multiply(0.6));
-            if is_pointed_at || !self.settings.hides_names {
+            if is_pointed_at || !self.editor.settings.hides_names {
                 view.dark_tag(&proposal.rect, format!("{}? {:.2}", classes[class].name, proposal.score), color);
             }
             if is_pointed_at {
@@ -80,96 +76,38 @@ impl Editor {
         }
     }
 
-    /// The cursor, the crosshair, the note beside them, and the hint in the status line.
-    fn paint_pointer(&self, scene: &Scene, target: Option<&Target>, draft: Option<&Draft>) {
-        let (view, classes) = (scene.view, &scene.app.dataset().classes);
-        let moves = |object: &usize| self.tool == Tool::Select || self.is_chosen && self.selection.contains(object);
-        let (cursor, hint) = match (target, self.tool) {
-            _ if matches!(self.gesture, Gesture::Corner(_)) => {
-                (CursorIcon::Crosshair, "Click the opposite corner · Esc cancels")
-            }
-            (Some(Target::Landmark { .. }), _) => {
-                (CursorIcon::Grab, "Drag to move the point · right-click to hide or remove it")
-            }
-            (_, Tool::Landmarks) => (
-                CursorIcon::Crosshair,
-                "Click to place the point · Shift+click if it is hidden · S skips it · Esc ends the object",
-            ),
-            (Some(Target::Handle(_, handle)), _) => {
-                (handle.cursor(), "Drag to resize · Ctrl+drag draws a new box from here")
-            }
-            (Some(Target::ProposalHandle(_, handle)), _) => {
-                (handle.cursor(), "Drag to correct and accept the proposal")
-            }
-            (Some(Target::Proposal(_)), _) => (
-                CursorIcon::PointingHand,
-                "Click to accept · right-click to reject · drag a handle to correct · Enter accepts all",
-            ),
-            (Some(Target::Object(object)), _) if moves(object) => (
-                CursorIcon::Move,
-                "Drag to move · a digit relabels · click again for the box underneath · Shift+click adds",
-            ),
-            (Some(Target::Object(_)), _) => {
-                (CursorIcon::Crosshair, "Drag to draw a box · click to select this one · right-click for more")
-            }
-            (None, Tool::Select) => (CursorIcon::Default, "Click or drag to select · wheel zooms · right-drag pans"),
-            (None, Tool::Box) => (
-                CursorIcon::Crosshair,
-                "Drag, or click two corners, to draw a box · D next image · wheel zooms · right-drag pans · ? all keys",
-            ),
-        };
-        scene.app.hint(hint);
-        let is_panning = view.response.dragged() && !view.response.dragged_by(egui::PointerButton::Primary);
-        let Some(pointer) = view.pointer().filter(|_| !is_panning) else { return };
-        view.response.ctx.set_cursor_icon(cursor);
-        let armed = scene.choice.armed();
-        let is_drawing = draft.is_none_or(|draft| draft.new_object().is_some()) && self.tool == Tool::Box;
-        if is_drawing
-            && matches!(cursor, CursorIcon::Crosshair | CursorIcon::PointingHand)
-            && !self.settings.hides_crosshair
-        {
-            paint_crosshair(view, scene.snapped(pointer), theme::class_color(classes, armed.unwrap_or(0)));
-        }
-        let point_name = |class: usize, slot| classes.get(class).map(|class| class.landmarks.name(slot));
-        let note = match (target, draft) {
-            (
-                _,
-                Some(
-                    Draft::New(Object { rect: Some(rect), .. }, _)
-                    | Draft::Corrected(Object { rect: Some(rect), .. }, _),
-                ),
-            ) => Some(format!("{:.0} × {:.0}", rect.width(), rect.height())),
-            (Some(Target::Landmark { object, slot }), _) => point_name(self.entry.objects[*object].class, *slot),
-            (_, None) if self.tool == Tool::Landmarks => match self.landmark_destination(scene, pointer) {
-                Some((object, slot)) => {
-                    point_name(self.entry.objects[object].class, slot).map(|name| format!("Next: {name}"))
-                }
-                None => armed.and_then(|class| {
-                    Some(format!("New {}: {}", classes[class].name, point_name(class, self.first_landmark())?))
-                }),
-            },
-            _ => None,
-        };
-        if let Some(note) = note {
-            let corner = view.to_image(view.to_screen(pointer) + Vec2::new(14.0, 32.0));
-            view.dark_tag(&Rect::new(corner.x, corner.y, corner.x, corner.y), note, Color32::WHITE);
+    /// The cursor, what goes with it, and the hint in the status line.
+    fn paint_pointer(&self, tool: &dyn Tool, target: Option<&Target>, draft: Option<&Draft>) {
+        let (response, (cursor, hint)) = (&self.view.response, tool.hint(self, target));
+        self.app.hint(hint);
+        let is_panning = response.dragged() && !response.dragged_by(egui::PointerButton::Primary);
+        let Some(pointer) = self.view.pointer().filter(|_| !is_panning) else { return };
+        response.ctx.set_cursor_icon(cursor);
+        tool.paint(self, pointer, target, draft);
+        if let Some(rect) = draft.and_then(|draft| draft.new_object()?.rect) {
+            self.note(pointer, size_text(&rect));
+        } else if let Some(&Target::Landmark { object, slot }) = target {
+            self.note(pointer, self.template_of(object).name(slot));
         }
     }
+
+    /// Puts a few words beside the pointer.
+    pub fn note(&self, pointer: Point, text: String) {
+        let corner = self.view.to_image(self.view.to_screen(pointer) + Vec2::new(14.0, 32.0));
+        self.view.dark_tag(&Rect::new(corner.x, corner.y, corner.x, corner.y), text, Color32::WHITE);
+    }
+}
+
+pub fn size_text(rect: &Rect) -> String {
+    format!("{:.0} × {:.0}", rect.width(), rect.height())
 }
 
 /// Keeps what was drawn in sight while the user is asked for its class.
 pub fn paint_unclassed(view: &CanvasView, object: &Object) {
-    object.rect.iter().for_each(|rect| view.outline(rect, (2.5, Color32::WHITE), Line::Solid));
-    overlays::landmarks(view, &Default::default(), &object.landmarks, Color32::WHITE);
-}
-
-fn paint_crosshair(view: &CanvasView, point: Point, color: Color32) {
-    let (at, image) =
-        (view.to_screen(point), view.rect_to_screen(&view.size.into()).intersect(view.painter.clip_rect()));
-    for stroke in [Stroke::new(3.0, theme::HALO.gamma_multiply(0.4)), Stroke::new(1.0, color)] {
-        view.painter.hline(image.x_range(), at.y, stroke);
-        view.painter.vline(at.x, image.y_range(), stroke);
+    if let Some(rect) = &object.rect {
+        view.outline(rect, (2.5, Color32::WHITE), Line::Solid);
     }
+    overlays::landmarks(view, &Default::default(), &object.landmarks, Color32::WHITE);
 }
 
 fn paint_handles(view: &CanvasView, rect: &Rect) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::dataset::{ClassIndex, Dataset};
+use crate::dataset::{Class, ClassIndex, Dataset};
 
 #[derive(Default)]
 pub struct ClassChoice {
@@ -19,6 +19,10 @@ impl ClassChoice {
     /// The class of the next box, unless there are no classes.
     pub fn armed(&self) -> Option<ClassIndex> {
         self.is_there.then_some(self.armed)
+    }
+
+    pub fn armed_class<'a>(&self, dataset: &'a Dataset) -> Option<&'a Class> {
+        dataset.classes.get(self.armed?)
     }
 
     pub fn arm(&mut self, class: ClassIndex) {

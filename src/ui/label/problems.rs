@@ -47,19 +47,16 @@ pub fn ui(ui: &mut Ui, app: &AppContext) {
 
 fn heading_ui(ui: &mut Ui, app: &AppContext, group: &[Problem]) {
     let kind = group[0].kind;
-    ui.allocate_ui_with_layout(
-        egui::vec2(ui.available_width(), ROW_HEIGHT),
-        Layout::left_to_right(Align::Center),
-        |ui| {
-            ui.set_min_height(ROW_HEIGHT);
-            ui.colored_label(theme::colors(ui).warning, Icon::TriangleAlert.unicode().to_string());
-            ui.label(RichText::new(kind.title()).font(theme::bold(theme::BODY_SIZE)).strong());
-            ui.weak(widgets::count(group.len()));
-            if kind.fix_name().is_some() && group.len() > 1 && ui.link("Fix all").clicked() {
-                fix_all(app.dataset(), group).into_iter().for_each(|edit| app.edit(edit));
-            }
-        },
-    );
+    let size = egui::vec2(ui.available_width(), ROW_HEIGHT);
+    ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
+        ui.set_min_height(ROW_HEIGHT);
+        ui.colored_label(theme::colors(ui).warning, Icon::TriangleAlert.unicode().to_string());
+        ui.label(RichText::new(kind.title()).font(theme::bold(theme::BODY_SIZE)).strong());
+        ui.weak(widgets::count(group.len()));
+        if kind.fix_name().is_some() && group.len() > 1 && ui.link("Fix all").clicked() {
+            fix_all(app.dataset(), group).into_iter().for_each(|edit| app.edit(edit));
+        }
+    });
 }
 
 fn problem_ui(ui: &mut Ui, app: &AppContext, problem: &Problem) {

@@ -25,13 +25,8 @@ impl Dialog for SplitDialog {
     fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
         let dataset = app.dataset();
         widgets::dialog(ctx, "Assign splits", 420.0, |ui| {
-            widgets::hint(
-                ui,
-                format!(
-                    "This is for the {} in the list. Filter the list to assign only some.",
-                    counted(app.listed.len(), "image")
-                ),
-            );
+            let listed = counted(app.listed.len(), "image");
+            widgets::hint(ui, format!("This is for the {listed} in the list. Filter the list to assign only some."));
             let choices = [
                 (None, "Deal out"),
                 (Some(SPLITS[0]), "All to train"),

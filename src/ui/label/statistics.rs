@@ -5,11 +5,9 @@ use std::sync::Arc;
 
 use egui::{Align, Layout, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
 
-use super::actions;
+use super::actions::{ASSIGN_SPLITS, run_on_click};
 use crate::dataset::query::{BINS, Distribution};
 use crate::dataset::{ClassIndex, ImageIndex};
-
-use crate::ui::command::Command;
 use crate::ui::part::AppContext;
 use crate::ui::theme;
 use crate::ui::widgets::{self, count};
@@ -38,15 +36,11 @@ impl Statistics {
 
     fn boxes_ui(&mut self, ui: &mut Ui, app: &AppContext, armed: Option<ClassIndex>) {
         let class = armed.filter(|_| self.of_one_class);
-        self.distribution.follow(
-            &app.workspace.jobs,
-            Lane::Study,
-            (app.workspace.revision(), app.listed.clone(), class),
-            || {
-                let (dataset, images) = (app.dataset().clone(), app.listed.clone());
-                move |_: &_| Ok(Distribution::of(&dataset, &images, class))
-            },
-        );
+        let key = (app.workspace.revision(), app.listed.clone(), class);
+        self.distribution.follow(&app.workspace.jobs, Lane::Study, key, || {
+            let (dataset, images) = (app.dataset().clone(), app.listed.clone());
+            move |_: &_| Ok(Distribution::of(&dataset, &images, class))
+        });
         let distribution = self.distribution.latest().cloned().unwrap_or_default();
         let controls = |ui: &mut Ui| {
             widgets::segmented(ui, &mut self.of_one_class, &[(false, "All"), (true, "Picked class")]);
@@ -85,11 +79,7 @@ fn progress_ui(ui: &mut Ui, app: &AppContext) {
 
 fn splits_ui(ui: &mut Ui, app: &AppContext) {
     let (splits, images) = (&app.workspace.summary().images_by_split, app.dataset().images.len());
-    let controls = |ui: &mut Ui| {
-        if ui.button(actions::ASSIGN_SPLITS).clicked() {
-            app.send(Command::Run(actions::ASSIGN_SPLITS));
-        }
-    };
+    let controls = |ui: &mut Ui| run_on_click(app, ui.button(ASSIGN_SPLITS), ASSIGN_SPLITS);
     widgets::section_with(ui, "Splits", controls, |ui| {
         splits.iter().for_each(|(split, &members)| bar_ui(ui, split, members, images, theme::colors(ui).accent));
         let unassigned = images - splits.values().sum::<usize>();
@@ -108,13 +98,8 @@ fn classes_ui(ui: &mut Ui, app: &AppContext) {
             widgets::hint(ui, "There are no classes yet.");
         }
         for &class in &order {
-            bar_ui(
-                ui,
-                &classes[class].name,
-                summary.objects_of(class),
-                summary.objects_of(order[0]),
-                theme::class_color(classes, class),
-            );
+            let (name, color) = (&classes[class].name, theme::class_color(classes, class));
+            bar_ui(ui, name, summary.objects_of(class), summary.objects_of(order[0]), color);
         }
     });
 }

@@ -2,14 +2,13 @@
 
 use egui::{CursorIcon, Pos2};
 
-use super::editor::{Editor, Tool};
-use super::picking::ClassChoice;
+use super::gesture::Scene;
+use crate::dataset::editing::objects::placed;
 use crate::geometry::{Point, Rect};
-use crate::ui::canvas::CanvasView;
 use crate::workspace::proposals::Proposal;
 
 /// How near, in screen points, the pointer must come to a handle or a landmark.
-const REACH: f32 = 7.0;
+const GRIP: f32 = 7.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
@@ -18,6 +17,14 @@ pub enum Target {
     Object(usize),
     ProposalHandle(Proposal, Handle),
     Proposal(Proposal),
+}
+
+/// How much a press takes hold of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Everything,
+    /// Parts of the selection only, which leaves most places free to draw from.
+    Selection,
 }
 
 /// A corner or an edge of a box: -1 for its left or top, 1 for its right or bottom, and 0 for neither.
@@ -58,17 +65,13 @@ impl Handle {
 
     /// The nearest of `handles` within reach. On a small box the reach shrinks, which leaves its middle to move it by.
     fn near(handles: impl IntoIterator<Item = Self>, rect: egui::Rect, pointer: Pos2) -> Option<Self> {
-        let reach = if rect.contains(pointer) { REACH.min(rect.size().min_elem() / 3.0) } else { REACH };
-        let distances = handles.into_iter().map(|handle| (handle, handle.position(rect).distance(pointer)));
-        distances
-            .filter(|(_, distance)| *distance <= reach)
-            .min_by(|a, b| a.1.total_cmp(&b.1))
-            .map(|(handle, _)| handle)
+        let reach = if rect.contains(pointer) { GRIP.min(rect.size().min_elem() / 3.0) } else { GRIP };
+        nearest(handles.into_iter().map(|handle| (handle, handle.position(rect))), pointer, reach)
     }
 
     /// The corner, or any part of an edge, within reach.
     fn along(rect: egui::Rect, pointer: Pos2) -> Option<Self> {
-        let reach = (REACH * 0.7).min(rect.size().min_elem() / 3.0);
+        let reach = (GRIP * 0.7).min(rect.size().min_elem() / 3.0);
         let side = |at: f32, low: f32, high: f32| i8::from(at > high - reach) - i8::from(at < low + reach);
         let edge = Self(side(pointer.x, rect.left(), rect.right()), side(pointer.y, rect.top(), rect.bottom()));
         Self::near(Self::ALL.into_iter().filter(|handle| handle.is_corner()), rect, pointer)
@@ -93,76 +96,63 @@ impl Target {
     }
 }
 
-impl Editor {
+impl Scene<'_> {
     /// The labels under the pointer, smallest first.
-    pub fn stack_at(&self, view: &CanvasView, choice: &ClassChoice, pointer: Pos2) -> Vec<(usize, f64)> {
-        let mut stack: Vec<_> = self
-            .shown(choice)
-            .filter_map(|(position, object)| Some((position, object.bounds()?)))
-            .filter(|(_, rect)| view.rect_to_screen(rect).expand(3.0).contains(pointer))
-            .map(|(position, rect)| (position, rect.area()))
-            .collect();
-        stack.sort_by(|a, b| a.1.total_cmp(&b.1));
+    pub fn stack_at(&self, pointer: Pos2) -> Vec<usize> {
+        let is_under = |rect: Rect| self.view.rect_to_screen(&rect).expand(3.0).contains(pointer);
+        let mut stack = self.editor.shown(self.choice);
+        stack.retain(|&object| self.editor.entry.objects[object].bounds().is_some_and(is_under));
+        stack.sort_by(|&a, &b| self.area_of(a).total_cmp(&self.area_of(b)));
         stack
     }
 
-    /// What a press at `pointer` would take hold of. The box tool leaves most places free to draw from.
-    pub fn target_at(
-        &self,
-        view: &CanvasView,
-        choice: &ClassChoice,
-        proposals: &[Proposal],
-        pointer: Pos2,
-    ) -> Option<Target> {
-        let stack = self.stack_at(view, choice, pointer);
-        let top = stack.first().copied();
-        let landmark = self.landmark_at(view, choice, pointer);
-        if landmark.is_some() || self.tool == Tool::Landmarks {
-            return landmark.or(top.map(|(object, _)| Target::Object(object)));
-        }
-        let hovered = top.map(|(object, _)| object).filter(|_| self.tool == Tool::Select);
-        let handle = self.only_selected().map(|(object, _)| object).into_iter().chain(hovered).find_map(|object| {
-            let rect = view.rect_to_screen(&self.entry.objects[object].rect?);
-            let handle = match self.is_chosen || self.tool == Tool::Select {
-                true => Handle::along(rect, pointer),
-                false => Handle::near(Handle::ALL, rect, pointer),
-            };
-            Some(Target::Handle(object, handle?))
-        });
-        let chosen = stack.iter().find(|(object, _)| self.is_chosen && self.selection.contains(object));
-        let mut in_front: Vec<_> =
-            proposals.iter().filter(|proposal| top.is_none_or(|(_, area)| proposal.rect.area() < area)).collect();
-        in_front.sort_by(|a, b| a.rect.area().total_cmp(&b.rect.area()));
-        let proposal_handle = proposals.iter().find_map(|proposal| {
-            let rect = view.rect_to_screen(&proposal.rect);
-            let handle = match self.tool == Tool::Select {
-                true => Handle::along(rect, pointer).filter(|_| in_front.contains(&proposal)),
-                false => Handle::near(Handle::ALL, rect, pointer),
-            };
-            Some(Target::ProposalHandle(proposal.clone(), handle?))
-        });
-        let proposal = in_front
-            .iter()
-            .find(|proposal| view.rect_to_screen(&proposal.rect).expand(REACH / 2.0).contains(pointer))
-            .map(|&proposal| Target::Proposal(proposal.clone()));
-        let object = |found: Option<&(usize, f64)>| found.map(|&(object, _)| Target::Object(object));
-        handle.or(object(chosen)).or(proposal_handle).or(proposal).or(object(top.as_ref()))
+    fn area_of(&self, object: usize) -> f64 {
+        self.editor.entry.objects[object].bounds().unwrap_or_default().area()
     }
 
-    fn landmark_at(&self, view: &CanvasView, choice: &ClassChoice, pointer: Pos2) -> Option<Target> {
-        let within_reach = self
-            .shown(choice)
-            .filter(|(object, _)| self.tool != Tool::Box || self.is_chosen && self.selection.contains(object));
-        within_reach
-            .flat_map(|(object, found)| {
-                found.landmarks.iter().enumerate().map(move |(slot, point)| (object, slot, point))
-            })
-            .filter(|(.., point)| point.is_placed())
-            .map(|(object, slot, point)| {
-                (Target::Landmark { object, slot }, view.to_screen(point.position).distance(pointer))
-            })
-            .filter(|(_, distance)| *distance <= REACH)
-            .min_by(|a, b| a.1.total_cmp(&b.1))
-            .map(|(target, _)| target)
+    /// The landmark, handle, label or proposal that a press at `pointer` would take hold of.
+    pub fn target_at(&self, pointer: Pos2, reach: Reach) -> Option<Target> {
+        let (editor, stack, takes_all) = (&*self.editor, self.stack_at(pointer), reach == Reach::Everything);
+        let top = stack.first().copied();
+        let handle_of = |rect: &Rect, takes_edges: bool| match takes_edges {
+            true => Handle::along(self.view.rect_to_screen(rect), pointer),
+            false => Handle::near(Handle::ALL, self.view.rect_to_screen(rect), pointer),
+        };
+        let handle = [editor.selection.only(), top.filter(|_| takes_all)].into_iter().flatten().find_map(|object| {
+            let rect = editor.entry.objects.get(object)?.rect?;
+            Some(Target::Handle(object, handle_of(&rect, takes_all || editor.selection.is_chosen())?))
+        });
+        let chosen = stack.iter().copied().find(|&object| editor.is_chosen(object)).map(Target::Object);
+        let is_in_front = |proposal: &&Proposal| top.is_none_or(|top| proposal.rect.area() < self.area_of(top));
+        let proposal_handle = self
+            .proposals
+            .iter()
+            .filter(|found| !takes_all || is_in_front(found))
+            .find_map(|found| Some(Target::ProposalHandle(found.clone(), handle_of(&found.rect, takes_all)?)));
+        let is_under =
+            |proposal: &&Proposal| self.view.rect_to_screen(&proposal.rect).expand(GRIP / 2.0).contains(pointer);
+        let under = self.proposals.iter().filter(is_under).filter(is_in_front);
+        let proposal = under.min_by(|a, b| a.rect.area().total_cmp(&b.rect.area())).cloned().map(Target::Proposal);
+        self.landmark_at(pointer, reach)
+            .or(handle)
+            .or(chosen)
+            .or(proposal_handle)
+            .or(proposal)
+            .or(top.map(Target::Object))
     }
+
+    pub fn landmark_at(&self, pointer: Pos2, reach: Reach) -> Option<Target> {
+        let mut objects = self.editor.shown(self.choice);
+        objects.retain(|&object| reach == Reach::Everything || self.editor.is_chosen(object));
+        let points = objects.into_iter().flat_map(|object| {
+            placed(&self.editor.entry.objects[object])
+                .map(move |(slot, point)| (Target::Landmark { object, slot }, self.view.to_screen(point.position)))
+        });
+        nearest(points, pointer, GRIP)
+    }
+}
+
+fn nearest<T>(places: impl Iterator<Item = (T, Pos2)>, pointer: Pos2, within: f32) -> Option<T> {
+    let near = places.map(|(thing, at)| (thing, at.distance(pointer))).filter(|(_, distance)| *distance <= within);
+    near.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(thing, _)| thing)
 }

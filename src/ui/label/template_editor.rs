@@ -61,15 +61,14 @@ impl TemplateEditor {
                 ui.spacing_mut().item_spacing.x = 0.0;
                 let mut pressed =
                     |icon, name: &str| widgets::icon_button(ui, icon, &format!("{name} point {}", row + 1)).clicked();
-                match (
-                    pressed(Icon::ChevronUp, "Move up"),
-                    pressed(Icon::ChevronDown, "Move down"),
-                    pressed(Icon::X, "Remove"),
-                ) {
-                    (true, ..) => order.swap(row, row.saturating_sub(1)),
-                    (_, true, _) => order.swap(row, (row + 1).min(self.origins.len() - 1)),
-                    (.., true) => drop(order.remove(row)),
-                    _ => {}
+                if pressed(Icon::ChevronUp, "Move up") {
+                    order.swap(row, row.saturating_sub(1));
+                }
+                if pressed(Icon::ChevronDown, "Move down") {
+                    order.swap(row, (row + 1).min(self.origins.len() - 1));
+                }
+                if pressed(Icon::X, "Remove") {
+                    order.remove(row);
                 }
             });
             ui.end_row();
@@ -145,19 +144,11 @@ impl Dialog for TemplateEditor {
                 ui,
                 "Points are placed in this order on every image. Reordering takes the points already placed along.",
             );
-            let lost = self
-                .points
-                .iter()
-                .enumerate()
-                .filter(|(slot, _)| !self.origins.contains(&Some(*slot)))
-                .map(|(_, count)| count)
-                .sum();
+            let dropped = (0..self.points.len()).filter(|&slot| !self.origins.contains(&Some(slot)));
+            let lost = dropped.map(|slot| self.points[slot]).sum();
             if lost > 0 {
-                widgets::notice(
-                    ui,
-                    Level::Warning,
-                    format!("{} already placed will be removed.", widgets::counted(lost, "point")),
-                );
+                let points = widgets::counted(lost, "point");
+                widgets::notice(ui, Level::Warning, format!("{points} already placed will be removed."));
             }
             let names: Vec<_> = self.template.names.iter().map(|name| name.trim().to_owned()).collect();
             let is_valid = names.iter().enumerate().all(|(row, name)| !name.is_empty() && !names[..row].contains(name));

@@ -1,0 +1,152 @@
+//! Places an object's landmarks, one for each click, in the order of its class's template.
+
+use super::select::Select;
+use super::*;
+use crate::dataset::editing::objects::{self, placed};
+use crate::dataset::{Landmark, Visibility};
+use crate::ui::label::actions::{EDIT_TEMPLATE, run_on_click};
+use crate::ui::widgets;
+use crate::workspace::Selection;
+use crate::workspace::proposals::to_tenths;
+
+const SKIP: &str = "Skip the next landmark";
+
+pub const KIND: ToolKind = ToolKind {
+    name: "Landmark tool",
+    icon: Icon::Waypoints,
+    keys: &[Key::P],
+    shows_handles: false,
+    keeps_choice: false,
+    start: || Box::<Landmarks>::default(),
+};
+
+#[derive(Default)]
+struct Landmarks {
+    /// Slots of the selected object or, without one, of the next new object.
+    skipped: Vec<usize>,
+    /// The object that `skipped` is for, and whether it was chosen.
+    subject: (Option<usize>, bool),
+}
+
+impl Tool for Landmarks {
+    fn target(&self, scene: &Scene, pointer: Pos2) -> Option<Target> {
+        scene.landmark_at(pointer, Reach::Everything).or(scene.stack_at(pointer).first().copied().map(Target::Object))
+    }
+
+    fn hint(&self, scene: &Scene, target: Option<&Target>) -> (CursorIcon, &'static str) {
+        let hint = "Click to place the point · Shift+click if it is hidden · S skips it · Esc ends the object";
+        if is_point(target) { Select::default().hint(scene, target) } else { (CursorIcon::Crosshair, hint) }
+    }
+
+    fn click(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft> {
+        Some(self.place(scene, press.origin, press))
+    }
+
+    fn drag(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft> {
+        match is_point(press.target.as_ref()) {
+            true => Select::default().drag(scene, press),
+            false => Some(self.place(scene, press.pointer, press)),
+        }
+    }
+
+    fn paint(&self, scene: &Scene, pointer: Point, target: Option<&Target>, draft: Option<&Draft>) {
+        if draft.is_some() || is_point(target) {
+            return;
+        }
+        if let Some((object, slot)) = self.destination(scene, pointer) {
+            scene.note(pointer, format!("Next: {}", scene.template_of(object).name(slot)));
+        } else if let Some(Class { name, landmarks, .. }) = scene.choice.armed_class(scene.app.dataset()) {
+            scene.note(pointer, format!("New {name}: {}", landmarks.name(self.first_slot(scene.editor))));
+        }
+    }
+
+    fn toolbar_ui(&self, ui: &mut Ui, app: &AppContext, armed: Option<&Class>) {
+        if armed.is_some_and(|class| class.landmarks.names.is_empty()) {
+            let advice = "Without a list of points, each click outside a box makes an object of its own";
+            run_on_click(app, widgets::primary_button(ui, "Name the points…").on_hover_text(advice), EDIT_TEMPLATE);
+        } else {
+            run_on_click(app, widgets::icon_button(ui, Icon::SkipForward, SKIP), SKIP);
+            run_on_click(app, widgets::icon_button(ui, Icon::ListOrdered, EDIT_TEMPLATE), EDIT_TEMPLATE);
+        }
+    }
+
+    fn actions(&self, tab: &LabelTab, app: &AppContext, is_in_use: bool) -> Vec<Action> {
+        let (next, first) = (self.next(app, &tab.editor).map(|(_, slot)| slot), self.first_slot(&tab.editor));
+        let skip = move |tab: &mut LabelTab, _: &AppContext| {
+            if next.is_none() {
+                tab.editor.select([]);
+            }
+            let Some(tool) = tab.gesture.tool_mut::<Self>() else { return };
+            tool.follow(&tab.editor);
+            tool.skipped.push(next.unwrap_or(first));
+        };
+        let slots = tab.classes.armed_class(app.dataset()).map_or(0, |class| class.landmarks.names.len());
+        let can_skip = next.is_some() || first + 1 < slots;
+        vec![Action::new(SKIP, skip).icon(Icon::SkipForward).key(Key::S).enabled(is_in_use && can_skip)]
+    }
+
+    fn follow(&mut self, editor: &Editor) {
+        let subject = (editor.selection.only(), editor.selection.is_chosen());
+        if std::mem::replace(&mut self.subject, subject) != subject {
+            self.skipped.clear();
+        }
+    }
+}
+
+impl Landmarks {
+    /// The slot that a new object's first click fills: slots can be skipped before anything is selected.
+    fn first_slot(&self, editor: &Editor) -> usize {
+        if editor.selection == Selection::Nothing { self.skipped.len() } else { 0 }
+    }
+
+    /// The selected object and its next slot, unless it has them all. Gaps are filled only once it is chosen.
+    fn next(&self, app: &AppContext, editor: &Editor) -> Option<(usize, usize)> {
+        let (position, object) = editor.only_selected()?;
+        let passed = placed(object).last().filter(|_| !editor.selection.is_chosen()).map_or(0, |(slot, _)| slot);
+        Some((position, open_slots(app, object).find(|slot| *slot >= passed && !self.skipped.contains(slot))?))
+    }
+
+    /// The object and slot that a click fills: the next of the selected object, or else the first of a box under the
+    /// pointer that has no points yet.
+    fn destination(&self, scene: &Scene, point: Point) -> Option<(usize, usize)> {
+        let (mut stack, all) = (scene.stack_at(scene.view.to_screen(point)), &scene.editor.entry.objects);
+        let has_template = |object: usize| !scene.template_of(object).names.is_empty();
+        let has_points = |object: usize| placed(&all[object]).next().is_some();
+        // Joints may lie outside their box, so an object that is begun or chosen takes a click anywhere.
+        let selected = self.next(scene.app, scene.editor).filter(|&(object, _)| {
+            let is_begun = scene.editor.is_chosen(object) || has_points(object) || stack.is_empty();
+            stack.contains(&object) || has_template(object) && is_begun
+        });
+        stack.retain(|&object| !has_points(object) || !has_template(object));
+        stack.sort_by_key(|&object| !has_template(object));
+        selected.or(stack.into_iter().find_map(|object| Some((object, open_slots(scene.app, &all[object]).next()?))))
+    }
+
+    fn place(&self, scene: &mut Scene, point: Point, press: &Press) -> Draft {
+        let visibility = if press.modifiers.shift { Visibility::Hidden } else { Visibility::Visible };
+        let landmark = Landmark { position: to_tenths(scene.inside(point)), visibility };
+        let Some((object, slot)) = self.destination(scene, point) else {
+            let mut object = Object { class: scene.armed(), ..Object::default() };
+            objects::set_landmark(&mut object, self.first_slot(scene.editor), landmark);
+            return Draft::New(object, "Place landmark");
+        };
+        if scene.editor.selection.only() != Some(object) {
+            scene.editor.selection = Selection::fresh([object]);
+        }
+        let objects = scene.editor.with_selected(|object| objects::set_landmark(object, slot, landmark));
+        Draft::Changed(objects, "Place landmark")
+    }
+}
+
+fn is_point(target: Option<&Target>) -> bool {
+    matches!(target, Some(Target::Landmark { .. }))
+}
+
+/// The slots of an object that are not placed. Without a template, a box takes any number.
+fn open_slots(app: &AppContext, object: &Object) -> impl Iterator<Item = usize> {
+    let slots = app.dataset().classes.get(object.class).map_or(0, |class| match class.landmarks.names.len() {
+        0 if object.rect.is_some() => usize::MAX,
+        slots => slots,
+    });
+    (0..slots).filter(|&slot| objects::is_open(object, slot))
+}

@@ -1,0 +1,82 @@
+//! What the pointer does on the canvas: a file per tool, and a row in [`TOOLS`].
+
+mod boxes;
+mod landmarks;
+mod select;
+
+use egui::{CursorIcon, Key, Pos2, Ui};
+
+use super::LabelTab;
+use super::actions::Action;
+use super::editor::Editor;
+use super::gesture::{Draft, Press, Scene};
+use super::target::{Reach, Target};
+use crate::dataset::{Class, Object};
+use crate::geometry::{Point, Rect};
+use crate::ui::Icon;
+use crate::ui::part::AppContext;
+
+/// In the toolbar's order.
+pub const TOOLS: &[&ToolKind] = &[&select::KIND, &boxes::KIND, &landmarks::KIND];
+
+/// What is the same for every use of a tool.
+pub struct ToolKind {
+    pub name: &'static str,
+    pub icon: Icon,
+    pub keys: &'static [Key],
+    /// Whether the selected box has handles.
+    pub shows_handles: bool,
+    /// Whether a relabelled object stays chosen. If not, the next digit is for the next object.
+    pub keeps_choice: bool,
+    /// The tool with nothing begun. Esc and going to another image start it anew.
+    pub start: fn() -> Box<dyn Tool>,
+}
+
+impl Default for &ToolKind {
+    fn default() -> Self {
+        &boxes::KIND
+    }
+}
+
+/// A tool in use. It returns drafts, which are painted while the button is down and become one edit when it is let go.
+pub trait Tool: std::any::Any {
+    /// What a press here would take hold of.
+    fn target(&self, scene: &Scene, pointer: Pos2) -> Option<Target> {
+        scene.target_at(pointer, Reach::Everything)
+    }
+
+    /// The cursor, and the hint in the status line.
+    fn hint(&self, scene: &Scene, target: Option<&Target>) -> (CursorIcon, &'static str);
+
+    fn click(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft>;
+
+    /// Called on every frame of a drag.
+    fn drag(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft>;
+
+    /// Whether it waits for further clicks. A right-click, Esc or an edit then starts it anew.
+    fn is_under_way(&self) -> bool {
+        false
+    }
+
+    /// What to show between clicks.
+    fn preview(&self, _scene: &Scene, _pointer: Point) -> Option<Draft> {
+        None
+    }
+
+    /// Paints beneath the labels, while the pointer is on the canvas.
+    fn paint(&self, _scene: &Scene, _pointer: Point, _target: Option<&Target>, _draft: Option<&Draft>) {}
+
+    /// Its controls in the toolbar, for the armed class.
+    fn toolbar_ui(&self, _ui: &mut Ui, _app: &AppContext, _armed: Option<&Class>) {}
+
+    /// Its own rows of the action table. They reach the tool through `tab.gesture.tool_mut()`.
+    fn actions(&self, _tab: &LabelTab, _app: &AppContext, _is_in_use: bool) -> Vec<Action> {
+        Vec::new()
+    }
+
+    /// Called when the user takes up the tool.
+    fn take_up(&self, _editor: &mut Editor) {}
+
+    /// Called whenever the selection or the labels may have changed.
+    fn follow(&mut self, _editor: &Editor) {}
+}
