@@ -19,7 +19,7 @@ use lookonce::geometry::Rect;
 use lookonce::support::Progress;
 use lookonce::train::{Backbone, Budget, Settings, train};
 use lookonce::workspace::proposals::Proposal;
-use lookonce::workspace::{Jobs, Workspace};
+use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use lookonce::{Result, formats, imaging};
 
 const KEPT_FROM_IOU: f64 = 0.7;
@@ -86,13 +86,13 @@ impl User {
         self.tally.boxes += wanted.len();
         // Each action can make other proposals come or go, so the user looks again after every one.
         loop {
-            let proposals = self.workspace.proposals.on(image, &self.workspace.dataset().images[image], &bounds);
+            let proposals = self.workspace.proposals().on(image, &self.workspace.dataset().images[image], &bounds);
             let (missed, wrong) = compare(&proposals, &wanted);
             if let Some(&next) = missed.iter().min_by_key(|&&label| wanted[label].class != self.armed_class) {
                 let object = wanted.remove(next);
                 if let Some(near) = wrong.iter().find(|proposal| overlap(proposal, object) >= CORRECTED_FROM_IOU) {
                     self.tally.corrections += 1;
-                    self.workspace.reject(vec![near.object.clone()]);
+                    self.workspace.execute(WorkspaceCommand::Reject(vec![near.object.clone()]));
                 } else {
                     self.tally.class_changes += usize::from(self.armed_class != object.class);
                     self.tally.draws += 1;
@@ -103,13 +103,14 @@ impl User {
                 // Most are wrong, so it is quicker to click the right ones and reject the rest with X.
                 self.tally.clicks += proposals.len() - wrong.len();
                 self.tally.confirmations += 1;
-                self.workspace.reject(wrong.iter().map(|proposal| proposal.object.clone()).collect());
+                self.workspace
+                    .execute(WorkspaceCommand::Reject(wrong.iter().map(|proposal| proposal.object.clone()).collect()));
                 let right = proposals.iter().filter(|proposal| !wrong.contains(proposal));
                 self.add(image, right.map(|proposal| proposal.object.clone()));
                 return Ok(());
             } else if let Some(wrong) = wrong.first() {
                 self.tally.clicks += 1;
-                self.workspace.reject(vec![wrong.object.clone()]);
+                self.workspace.execute(WorkspaceCommand::Reject(vec![wrong.object.clone()]));
             } else {
                 let is_left_empty = !self.workspace.dataset().images[image].is_labelled();
                 self.tally.confirmations += usize::from(!proposals.is_empty() || is_left_empty);
@@ -120,13 +121,13 @@ impl User {
     }
 
     fn turn_to(&mut self, image: ImageIndex) {
-        self.workspace.go_to(image);
+        self.workspace.execute(WorkspaceCommand::GoTo(image));
         self.workspace.poll();
         while self
             .workspace
-            .analysis
+            .analysis()
             .main
-            .source()
+            .predictor()
             .is_some_and(|source| source.candidates(image).is_none() && source.failure(image).is_none())
         {
             std::thread::sleep(Duration::from_millis(2));
@@ -135,7 +136,12 @@ impl User {
     }
 
     fn add(&mut self, image: ImageIndex, new: impl IntoIterator<Item = Object>) {
-        self.workspace.apply(Edit::objects("Label", self.workspace.dataset(), image, |objects| objects.extend(new)));
+        self.workspace.execute(WorkspaceCommand::Edit(Edit::objects(
+            "Label",
+            self.workspace.dataset(),
+            image,
+            |objects| objects.extend(new),
+        )));
     }
 }
 
@@ -179,7 +185,8 @@ fn replay(truth: &Dataset, arguments: &Arguments) -> Result<Tally> {
     user.workspace.set_dataset(Dataset { images: truth.images.iter().map(blank).collect(), ..truth.clone() });
     user.workspace.poll();
     if let Some(model) = &arguments.model {
-        user.workspace.analysis.use_trained(Arc::new(Detector::load(model, &Progress::default())?), false);
+        user.workspace
+            .execute(WorkspaceCommand::UseTrained(Arc::new(Detector::load(model, &Progress::default())?), false));
     }
     let backbone = if arguments.from_scratch { Backbone::None } else { Backbone::default() };
     let mut settings = Settings { budget: Budget::Seconds(arguments.seconds), backbone, ..Settings::default() };
@@ -191,12 +198,12 @@ fn replay(truth: &Dataset, arguments: &Arguments) -> Result<Tally> {
         let now = user.tally.actions() as f64 * SECONDS_PER_ACTION;
         if let Some((detector, _)) = coming.take_if(|(_, ready_at)| *ready_at <= now) {
             user.turn_to((image + 1).min(truth.images.len() - 1));
-            user.workspace.analysis.use_trained(detector, false);
+            user.workspace.execute(WorkspaceCommand::UseTrained(detector, false));
         }
         let trains = arguments.model.is_none() && done >= next_training && coming.is_none() && done + done / 4 < total;
         if trains || done == total {
             let tally @ Tally { boxes, draws, corrections, class_changes, clicks, confirmations } = user.tally;
-            let (score, rate) = (user.workspace.proposals.least_score(), tally.actions_per_box());
+            let (score, rate) = (user.workspace.proposals().least_score(), tally.actions_per_box());
             print!("{done:6} {boxes:6} {draws:6} {corrections:12} {class_changes:14} {clicks:7} {confirmations:14}");
             println!(" {score:12.2} {rate:16.3}");
         }

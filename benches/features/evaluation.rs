@@ -16,7 +16,8 @@ use lookonce::report::diagnosis::{NmsAudit, Trace};
 use lookonce::report::sweep::Sweep;
 use lookonce::report::{Detail, Evaluation, Settings};
 use lookonce::support::Progress;
-use lookonce::workspace::{Jobs, Workspace};
+use lookonce::workspace::analysis::{LoadRequest, Side};
+use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 
 const IMAGES: [usize; 2] = [5_000, 50_000];
 const CLASSES: usize = 80;
@@ -58,7 +59,7 @@ impl Corpus {
         let path = self.folder.path().join("candidates.json");
         formats::write_coco_results(&path, &self.dataset, &self.dataset.classes, &self.candidates).unwrap();
         workspace.set_dataset(self.dataset.clone());
-        workspace.analysis.load_predictions(path, BoxLayout::default());
+        workspace.execute(WorkspaceCommand::Load(Side::Main, LoadRequest::Predictions(path, BoxLayout::default())));
     }
 }
 
@@ -140,7 +141,7 @@ fn report(bencher: Bencher, images: usize) {
     study(bencher, images, |corpus, _| {
         let Corpus { dataset, pairing, candidates, folder } = corpus;
         let (settings, images) = (&Settings::default(), &Vec::from_iter(0..images));
-        let evaluation = Evaluation { source: "model", dataset, pairing, settings, images, detections: candidates };
+        let evaluation = Evaluation { predictor: "model", dataset, pairing, settings, images, detections: candidates };
         evaluation.write_report(&evaluation.figures(Detail::Errors), folder.path(), &Progress::default()).unwrap();
     });
 }
@@ -154,10 +155,10 @@ fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
         loop {
             workspace.poll();
             let is_current = |results: &Arc<lookonce::workspace::analysis::Results>| {
-                results.settings == workspace.analysis.settings
+                results.settings == workspace.analysis().settings
                     && results.stamp.dataset_revision == workspace.revision()
             };
-            if workspace.analysis.main.results().is_some_and(is_current) {
+            if workspace.analysis().main.results().is_some_and(is_current) {
                 break;
             }
             woken.recv().unwrap();
@@ -165,16 +166,17 @@ fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
     };
     corpus.open_in(&mut workspace);
     settle(&mut workspace);
-    workspace.analysis.settings.nms.method = Method::Greedy;
+    workspace.execute(WorkspaceCommand::SetNms(NmsSettings::default()));
     settle(&mut workspace);
     let mut turn = 0;
     bencher.bench_local(|| {
         turn += 1;
-        let (settings, share) = (&mut workspace.analysis.settings, (turn * 7 % 16) as f64 / 16.0);
+        let (settings, share) = (&workspace.analysis().settings, (turn * 7 % 16) as f64 / 16.0);
         match change {
-            "confidence" => settings.confidence = 0.5 * share * share,
-            "match IoU" => settings.rules.iou = 0.31 + 0.5 * share,
-            "NMS IoU" => settings.nms.iou = 0.2 + 0.7 * share,
+            "confidence" => workspace.execute(WorkspaceCommand::SetConfidence(0.5 * share * share)),
+            "match IoU" => workspace
+                .execute(WorkspaceCommand::SetRules(Rules { iou: 0.31 + 0.5 * share, ..settings.rules.clone() })),
+            "NMS IoU" => workspace.execute(WorkspaceCommand::SetNms(settings.nms.with_tolerance(0.2 + 0.7 * share))),
             _ => workspace.apply(Edit::objects("Draw", workspace.dataset(), turn, |objects| {
                 objects.push(Object::boxed(0, Rect::new(0.0, 0.0, 50.0, 50.0)))
             })),
@@ -188,7 +190,7 @@ fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
 #[divan::bench(args = ["Inspect", "Evaluate"], sample_count = 100, sample_size = 1)]
 fn frame_while_dragging(bencher: Bencher, tab: &str) {
     use lookonce::ui::Launch;
-    use lookonce::ui::part::Tab;
+    use lookonce::ui::tab::Tab;
 
     let corpus = Corpus::new(IMAGES[0], 100);
     let launch = Launch { dataset: Some(corpus.folder.path().into()), ..Launch::contained_in(corpus.folder.path()) };
@@ -200,8 +202,8 @@ fn frame_while_dragging(bencher: Bencher, tab: &str) {
     let pause = || std::thread::sleep(std::time::Duration::from_millis(12));
     bencher.with_inputs(pause).bench_local_values(|()| {
         turn += 1.0;
-        window.app.workspace.analysis.settings.nms.set_tolerance(None, 0.2 + turn * 0.005);
+        window.app.execute(WorkspaceCommand::SetNms(NmsSettings::default().with_tolerance(0.2 + turn * 0.005)));
         window.draw(Vec::new())
     });
-    assert_eq!(window.app.workspace.analysis.main.results().map(|results| results.coverage.scored), Some(IMAGES[0]));
+    assert_eq!(window.app.workspace.analysis().main.results().map(|results| results.coverage.scored), Some(IMAGES[0]));
 }

@@ -11,8 +11,9 @@ use lookonce::dataset::{Class, Dataset, ImageEntry, LabelState, Object};
 use lookonce::formats::{self, Format};
 use lookonce::geometry::{PixelSize, Rect};
 use lookonce::ui::Launch;
-use lookonce::ui::command::Command;
-use lookonce::ui::part::Tab;
+use lookonce::ui::command::{ActionId, Command};
+use lookonce::ui::tab::Tab;
+use lookonce::workspace::WorkspaceCommand;
 use lookonce::{imaging, scenes};
 use tempfile::TempDir;
 
@@ -82,15 +83,15 @@ fn time_frames(bencher: Bencher, window: &mut Window, mut act: impl FnMut(&mut W
 fn frame<const COUNT: usize>(bencher: Bencher, doing: &str) {
     let (_home, mut window) = open(COUNT, BOXES_PER_IMAGE, PHOTO);
     window.app.execute(match doing {
-        "scroll the gallery" => Command::Run("Gallery"),
-        "statistics" => Command::Run("Statistics"),
+        "scroll the gallery" => Command::Run(ActionId::Gallery),
+        "statistics" => Command::Run(ActionId::Statistics),
         _ => Command::SelectObject(0, 0),
     });
     time_frames(bencher, &mut window, |window, turn| match doing {
         "scroll the list" => scroll(OVER_LIST, 100.0),
         "nudge" => press([Key::ArrowRight, Key::ArrowLeft][turn % 2]),
         "filter by name" => {
-            window.app.parts.browser.filter.name = turn.to_string();
+            window.app.parts.dataset.browser.filter.name = turn.to_string();
             Vec::new()
         }
         _ => scroll(OVER_MIDDLE, 100.0),
@@ -114,9 +115,9 @@ fn frame_that_merges(bencher: Bencher, images: usize) {
     time_frames(bencher, &mut window, |window, turn| {
         let workspace = &mut window.app.workspace;
         if turn % 2 == 0 {
-            workspace.apply(classes::merge(workspace.dataset(), 0, 1))
+            workspace.execute(WorkspaceCommand::Edit(classes::merge(workspace.dataset(), 0, 1)))
         } else {
-            workspace.undo()
+            workspace.execute(WorkspaceCommand::Undo)
         }
         Vec::new()
     });
@@ -130,7 +131,9 @@ fn view_is_ready<const COUNT: usize>(bencher: Bencher, view: &'static str) {
         Launch { dataset: Some(window.app.workspace.dataset().root.clone()), ..Launch::contained_in(home.path()) };
     drop(window);
     bencher.with_inputs(|| Window::open(launch.clone(), WINDOW)).bench_local_refs(|window| {
-        window.app.execute(if view == "Train" { Command::OpenTab(Tab::Train) } else { Command::Run(view) });
+        window.app.execute(
+            ActionId::ALL.iter().find(|id| id.label() == view).map_or(Command::OpenTab(Tab::Train), |&id| id.into()),
+        );
         window.settle();
     });
 }
@@ -140,7 +143,7 @@ fn view_is_ready<const COUNT: usize>(bencher: Bencher, view: &'static str) {
 fn page_of_photos_is_ready(bencher: Bencher, view: &str) {
     let (_home, mut window) = open(2_000, BOXES_PER_IMAGE, PixelSize::new(4000, 3000));
     if view == "gallery" {
-        window.app.execute(Command::Run("Gallery"));
+        window.app.execute(Command::Run(ActionId::Gallery));
         window.settle();
     }
     bencher.bench_local(|| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use divan::Bencher;
 use egui::{Event, Key, Modifiers, PointerButton, pos2, vec2};
 use lookonce::ui::Launch;
-use lookonce::ui::part::Tab;
+use lookonce::ui::tab::Tab;
 
 use crate::window::Window;
 

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-/// A position in a dataset's or a model's list of classes. A class keeps it for good.
+/// A class's identity: its position in a dataset's or a model's list of classes, which never changes.
 pub type ClassIndex = usize;
 
 /// A kind of object. Model files store it in its serialised form, which therefore must stay readable.
@@ -21,7 +21,17 @@ pub struct Class {
     pub record: Option<u32>,
     /// Set once it has been deleted or merged away. It then has no objects, and only keeps its number from being used.
     #[serde(skip)]
-    pub former_name: Option<String>,
+    pub removal: Option<Removal>,
+}
+
+/// What a class was, and what became of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Removal {
+    /// The name that it had.
+    pub name: String,
+    /// The class that got its objects, unless they were deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged_into: Option<ClassIndex>,
 }
 
 impl Class {
@@ -37,12 +47,17 @@ impl Class {
 
     /// Whether it has been deleted or merged away.
     pub fn is_removed(&self) -> bool {
-        self.former_name.is_some()
+        self.removal.is_some()
+    }
+
+    /// Its name, or the one that it had before it was removed.
+    pub fn last_name(&self) -> &str {
+        self.removal.as_ref().map_or(&self.name, |removal| &removal.name)
     }
 
     /// Leaves only a placeholder for the class, which is at `index`.
-    pub(crate) fn remove(&mut self, index: ClassIndex) {
-        self.former_name = Some(std::mem::replace(&mut self.name, Self::unused_name(index)));
+    pub(crate) fn remove(&mut self, index: ClassIndex, removal: Removal) {
+        (self.name, self.removal) = (Self::unused_name(index), Some(removal));
         self.digit = None;
     }
 }

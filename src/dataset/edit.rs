@@ -1,7 +1,7 @@
 use std::mem;
 use std::sync::Arc;
 
-use super::{Class, Dataset, ImageEntry, ImageIndex, LabelState, Object};
+use super::{Class, ClassIndex, Dataset, ImageEntry, ImageIndex, LabelState, Object};
 
 /// One undoable step. Applying it yields the edit that takes it back.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,10 +15,25 @@ pub struct Edit {
 /// The replacement of one part of a dataset.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
-    /// A new entry for one image.
+    /// A new entry for one image. An index past the last adds an image.
     Image(ImageIndex, Arc<ImageEntry>),
     /// A new list of classes, in which each keeps its place.
     Classes(Arc<Vec<Class>>),
+}
+
+/// What an edit did, for whatever refers to a class or an image.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    /// A class was added, or its removal was undone.
+    ClassAdded(ClassIndex),
+    /// A class that had this name has another.
+    ClassRenamed(ClassIndex, String),
+    /// A class was deleted or merged away.
+    ClassRemoved(ClassIndex),
+    /// The adding of a class was undone, so that the next class will have its number.
+    ClassDropped(ClassIndex),
+    /// An image that had this entry has another. It may have been added or removed.
+    Image(ImageIndex, Arc<ImageEntry>),
 }
 
 impl Edit {
@@ -35,14 +50,38 @@ impl Edit {
     }
 
     /// Changes the dataset and returns the inverse edit.
-    pub fn apply(mut self, dataset: &mut Dataset) -> Self {
+    pub fn apply(self, dataset: &mut Dataset) -> Self {
+        self.apply_and_report(dataset).0
+    }
+
+    /// Like [`apply`](Self::apply), and tells what changed. Each new object gets an id.
+    pub fn apply_and_report(mut self, dataset: &mut Dataset) -> (Self, Vec<Effect>) {
+        let mut effects = Vec::new();
         for change in &mut self.changes {
             match change {
-                Change::Image(image, entry) => mem::swap(entry, &mut dataset.images[*image]),
-                Change::Classes(classes) => mem::swap(classes, &mut dataset.classes),
+                Change::Image(image, entry) => {
+                    dataset.images.resize_with(dataset.images.len().max(*image + 1), || entry.removed().into());
+                    ImageEntry::give_ids(entry);
+                    mem::swap(entry, &mut dataset.images[*image]);
+                    effects.push(Effect::Image(*image, entry.clone()));
+                }
+                Change::Classes(old) => {
+                    mem::swap(old, &mut dataset.classes);
+                    let count = old.len().max(dataset.classes.len());
+                    effects.extend((0..count).filter_map(|at| class_effect(at, old.get(at), dataset.classes.get(at))));
+                }
             }
         }
         self.changes.reverse();
-        self
+        (self, effects)
+    }
+}
+
+fn class_effect(class: ClassIndex, old: Option<&Class>, new: Option<&Class>) -> Option<Effect> {
+    match (old.filter(|old| !old.is_removed()), new) {
+        (_, None) => Some(Effect::ClassDropped(class)),
+        (None, Some(new)) => (!new.is_removed()).then_some(Effect::ClassAdded(class)),
+        (Some(_), Some(new)) if new.is_removed() => Some(Effect::ClassRemoved(class)),
+        (Some(old), Some(new)) => (old.name != new.name).then(|| Effect::ClassRenamed(class, old.name.clone())),
     }
 }

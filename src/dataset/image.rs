@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Object;
+use super::{Object, ObjectId};
 use crate::geometry::PixelSize;
 use crate::{Error, Result, imaging};
 
-/// A position in [`Dataset::images`](super::Dataset::images).
+/// An image's identity: its position in [`Dataset::images`](super::Dataset::images), which never changes.
 pub type ImageIndex = usize;
 
 /// One image of a dataset and its labels.
@@ -34,6 +34,30 @@ pub struct ImageEntry {
 }
 
 impl ImageEntry {
+    /// The placeholder that it leaves when it is removed.
+    pub fn removed(&self) -> Self {
+        Self { path: self.path.clone(), state: LabelState::Removed, ..Self::default() }
+    }
+
+    /// Whether it is only such a placeholder.
+    pub fn is_removed(&self) -> bool {
+        self.state == LabelState::Removed
+    }
+
+    /// Where the object with this id is among the objects.
+    pub fn position(&self, id: ObjectId) -> Option<usize> {
+        self.objects.iter().position(|object| object.id == id)
+    }
+
+    /// Gives an id to each object that lacks one.
+    pub(crate) fn give_ids(entry: &mut Arc<Self>) {
+        for position in 0..entry.objects.len() {
+            if entry.objects[position].id == ObjectId::NONE {
+                Arc::make_mut(entry).objects[position].id = ObjectId::fresh();
+            }
+        }
+    }
+
     /// Whether anything has been said of what is in it. It may still have no objects.
     pub fn is_labelled(&self) -> bool {
         self.state == LabelState::Labelled
@@ -116,4 +140,6 @@ pub enum LabelState {
     Pending,
     /// The label file cannot be read, and so must not be overwritten.
     Unreadable,
+    /// The image has been taken out of the dataset.
+    Removed,
 }

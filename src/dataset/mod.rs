@@ -27,11 +27,11 @@ mod image;
 mod object;
 mod outline;
 
-pub use class::{Class, ClassIndex, LandmarkTemplate};
+pub use class::{Class, ClassIndex, LandmarkTemplate, Removal};
 pub use detection::{Detection, Origin};
-pub use edit::{Change, Edit};
+pub use edit::{Change, Edit, Effect};
 pub use image::{ImageEntry, ImageIndex, LabelState, SplitRole};
-pub use object::{Flags, Landmark, Object, Shape, Visibility};
+pub use object::{Flags, Landmark, Object, ObjectId, Shape, Visibility};
 pub(crate) use outline::Outline;
 pub use outline::OutlineSource;
 
@@ -49,9 +49,9 @@ use crate::imaging;
 pub struct Dataset {
     /// The folder that image paths are relative to.
     pub root: PathBuf,
-    /// Objects refer to these by position.
+    /// Each keeps its index for good, so one that is removed leaves a placeholder.
     pub classes: Arc<Vec<Class>>,
-    /// In a fixed order: an image keeps its index while the dataset is open.
+    /// Each keeps its index while the dataset is open, so one that is removed leaves a placeholder.
     pub images: Vec<Arc<ImageEntry>>,
 }
 

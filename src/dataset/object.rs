@@ -1,9 +1,13 @@
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use super::{ClassIndex, OutlineSource};
 use crate::geometry::{Point, Rect};
 
 /// One labelled thing: a box, landmarks, or both, in pixels of the upright image.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Object {
+    /// What tells it from the other objects of its image, however they are edited. A copy must not keep it.
+    pub id: ObjectId,
     /// A position among the dataset's classes.
     pub class: ClassIndex,
     /// `None` for an object that has only landmarks.
@@ -21,6 +25,26 @@ pub struct Object {
     /// Where in its label file this came from, so that saving keeps what lookonce does not model.
     /// `None` for a new object or a copy.
     pub record: Option<u32>,
+}
+
+/// An object's identity while its dataset is open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId(u32);
+
+impl ObjectId {
+    /// That of an object which is not in a dataset yet.
+    pub const NONE: Self = Self(0);
+
+    /// That of the object which its image had at this position when the dataset was opened.
+    pub(crate) fn at_opening(position: usize) -> Self {
+        Self(position as u32 + 1)
+    }
+
+    /// One that no object has had.
+    pub(crate) fn fresh() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(1 << 31);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 impl Object {

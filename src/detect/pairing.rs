@@ -11,6 +11,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use crate::dataset::editing::classes::heir;
 use crate::dataset::{Class, ClassIndex, Detection};
 
 /// Pascal VOC's and Darknet's spellings, and COCO's for the same class.
@@ -46,22 +47,26 @@ impl Pairing {
     pub fn with_map(model: &[Class], dataset: &[Class], map: &ClassMap) -> Self {
         let live_classes: Vec<_> = (0..dataset.len()).filter(|&class| !dataset[class].is_removed()).collect();
         let index_by = |key: fn(&str) -> String| -> HashMap<String, ClassIndex> {
-            live_classes.iter().rev().map(|&class| (key(&dataset[class].name), class)).collect()
+            // A merged class lends its name to its heir, unless a class that is still there has it.
+            let in_order = (0..dataset.len())
+                .filter(|&class| dataset[class].is_removed())
+                .chain(live_classes.iter().copied().rev());
+            in_order.filter_map(|class| Some((key(dataset[class].last_name()), heir(dataset, class)?))).collect()
         };
         let (exact, loose) = (index_by(str::to_owned), index_by(comparable));
         let find = |name: &str| exact.get(name).or_else(|| loose.get(&comparable(name))).copied();
         let mut names: Vec<String> = dataset.iter().map(|class| class.name.clone()).collect();
         let joint_of_model = model.iter().enumerate().map(|(index, class)| {
-            let partner = match map.get(&class.name) {
+            let partner = match map.get(class.last_name()) {
                 Some(chosen) => chosen.as_deref().and_then(find),
                 // Keeps two classes of one name apart when both tables list them alike.
                 None if dataset.get(index).is_some_and(|same| same.name == class.name && !same.is_removed()) => {
                     Some(index)
                 }
-                None => find(&class.name),
+                None => find(class.last_name()),
             };
             partner.unwrap_or_else(|| {
-                names.push(class.former_name.as_ref().unwrap_or(&class.name).clone());
+                names.push(class.last_name().to_owned());
                 names.len() - 1
             })
         });

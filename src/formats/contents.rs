@@ -14,7 +14,7 @@ use super::storage::Files;
 use super::syntax::{Flaw, LineIndex};
 use super::{BoxLayout, Format};
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::dataset::{Class, ClassIndex, ImageEntry, ImageIndex};
+use crate::dataset::{Class, ClassIndex, ImageEntry, ImageIndex, ObjectId};
 use crate::{Error, Result};
 
 /// The name given to objects whose file names no class.
@@ -163,9 +163,8 @@ impl ClassTable {
             new_index[*old] = new;
             class.record = Some(new as u32);
         }
-        if !new_index.is_sorted() {
-            let objects = images.iter_mut().flat_map(|image| &mut image.objects);
-            objects.for_each(|object| object.class = new_index[object.class]);
+        for (position, object) in images.iter_mut().flat_map(|image| image.objects.iter_mut().enumerate()) {
+            (object.class, object.id) = (new_index[object.class], ObjectId::at_opening(position));
         }
         let mut classes: Vec<_> = classes.into_iter().map(|(_, class)| class).collect();
         for object in images.iter().flat_map(|image| &image.objects).filter(|object| object.rect.is_some()) {

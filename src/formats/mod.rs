@@ -54,6 +54,7 @@ mod yolo;
 
 #[cfg(feature = "gui")]
 pub(crate) use discovery::names::has_extension;
+pub(crate) use discovery::names::with_slashes;
 pub use export::{ExportPlan, export, write_in_place};
 #[doc(hidden)]
 pub use export::{formats_in_place, switch_format};

@@ -12,7 +12,7 @@ use super::contents::ClassTable;
 use super::discovery::names::with_slashes;
 use super::storage::Files;
 use super::syntax::json;
-use crate::dataset::{Class, ClassIndex, Dataset, ImageEntry, LandmarkTemplate};
+use crate::dataset::{Class, ClassIndex, Dataset, ImageEntry, LandmarkTemplate, Removal};
 use crate::{Error, Result};
 
 /// The folder, in a dataset's root, of everything that is lookonce's own.
@@ -57,7 +57,8 @@ struct ClassNote {
 #[derive(Clone, Serialize, Deserialize)]
 struct RemovedClass {
     place: ClassIndex,
-    name: String,
+    #[serde(flatten)]
+    removal: Removal,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     id: Option<i64>,
 }
@@ -134,26 +135,25 @@ impl Notes {
     /// Marks the removed classes among those of files that go by numbers, unless an object still has the number.
     pub fn mark_removed_classes(&self, classes: &mut [Class], images: &[ImageEntry]) {
         for (place, class) in classes.iter_mut().enumerate() {
-            let noted = self.removed_classes.iter().find(|removed| removed.place == place);
+            let noted = self.removed_classes.iter().find(|removed| removed.place == place).map(|noted| &noted.removal);
             let is_marked =
                 class.name == Class::unused_name(place) || noted.is_some_and(|noted| noted.name == class.name);
             if is_marked && images.iter().flat_map(|image| &image.objects).all(|object| object.class != place) {
-                class.name = noted.map_or(&class.name, |noted| &noted.name).clone();
-                class.remove(place);
+                class.remove(place, noted.cloned().unwrap_or(Removal { name: class.name.clone(), merged_into: None }));
             }
         }
     }
 
     /// Gives the removed classes their places again, where the files have forgotten them.
     pub fn insert_removed_classes(&self, classes: &mut Vec<Class>, images: &mut [ImageEntry]) {
-        for RemovedClass { place, name, id } in self.removed_classes.iter().cloned() {
-            let is_restored = classes.get(place).is_some_and(|class| class.name == name)
-                && self.classes.iter().all(|note| note.name != name);
+        for RemovedClass { place, removal, id } in self.removed_classes.iter().cloned() {
+            let is_restored = classes.get(place).is_some_and(|class| class.name == removal.name)
+                && self.classes.iter().all(|note| note.name != removal.name);
             if is_restored || place > classes.len() {
                 continue;
             }
-            classes.insert(place, Class { id, ..Class::named(name) });
-            classes[place].remove(place);
+            classes.insert(place, Class { id, ..Class::default() });
+            classes[place].remove(place, removal);
             for object in images.iter_mut().flat_map(|image| &mut image.objects) {
                 object.class += usize::from(object.class >= place);
             }
@@ -188,15 +188,11 @@ impl Notes {
     ///
     /// Several datasets can share a root, so notes on other classes and images stay.
     pub fn update(&mut self, dataset: &Dataset, opened: &[Class], splits_in_files: &[Option<Arc<str>>]) {
-        let ours: FxHashSet<_> = opened
-            .iter()
-            .chain(&*dataset.classes)
-            .map(|class| class.former_name.as_ref().unwrap_or(&class.name))
-            .collect();
-        self.classes.retain(|note| !ours.contains(&note.name));
+        let ours: FxHashSet<_> = opened.iter().chain(&*dataset.classes).map(Class::last_name).collect();
+        self.classes.retain(|note| !ours.contains(&*note.name));
         self.classes.splice(0..0, dataset.classes.iter().filter(|class| !class.is_removed()).map(ClassNote::of));
         let removed = |(place, class): (ClassIndex, &Class)| {
-            Some(RemovedClass { place, name: class.former_name.clone()?, id: class.id })
+            Some(RemovedClass { place, removal: class.removal.clone()?, id: class.id })
         };
         self.removed_classes = dataset.classes.iter().enumerate().filter_map(removed).collect();
         let had_images = !self.images.is_empty();

@@ -4,7 +4,8 @@ use crate::detect::pairing::Pairing;
 use crate::eval::{Case, DEFAULT_CONFIDENCE, ImageScore, Rules};
 
 /// Every threshold between a model's candidates and its scores.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Settings {
     /// Its classes are those of the [`Pairing`]'s joint table.
     pub nms: NmsSettings,
@@ -26,6 +27,13 @@ impl Settings {
         let most = candidates.len().min(self.nms.max_detections);
         let mut kept = (Vec::with_capacity(most), Vec::with_capacity(most));
         kept.extend(nms::survivors_as(candidates, |class| pairing.joint_class(class), &self.nms));
+        kept
+    }
+
+    /// Those of the survivors whose classes the dataset has.
+    pub(crate) fn proposable(&self, candidates: &[Detection], pairing: &Pairing) -> Vec<Detection> {
+        let (_, mut kept) = self.survivors(candidates, pairing);
+        kept.retain(|detection| detection.class < pairing.dataset_classes());
         kept
     }
 

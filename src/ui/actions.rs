@@ -5,7 +5,9 @@ use std::rc::Rc;
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::Icon;
-use super::part::{AppContext, Tab};
+use super::command::ActionId;
+use super::context::AppContext;
+use super::tab::Tab;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Menu {
@@ -36,6 +38,7 @@ type Run<P> = Rc<dyn Fn(&mut P, &AppContext)>;
 
 /// Something the user can do to a part `P`. Rows are built afresh when needed, so they can reflect the part's state.
 pub struct Action<P> {
+    pub id: Option<ActionId>,
     pub label: String,
     pub icon: Option<Icon>,
     pub keys: Vec<KeyboardShortcut>,
@@ -57,6 +60,7 @@ impl<P: 'static> Action<P> {
     /// dialog follows.
     pub fn new(label: impl Into<String>, run: impl Fn(&mut P, &AppContext) + 'static) -> Self {
         Self {
+            id: None,
             label: label.into(),
             icon: None,
             keys: Vec::new(),
@@ -69,6 +73,11 @@ impl<P: 'static> Action<P> {
             tab: None,
             run: Rc::new(run),
         }
+    }
+
+    /// A row that buttons can run too.
+    pub fn of(id: ActionId, run: impl Fn(&mut P, &AppContext) + 'static) -> Self {
+        Self { id: Some(id), ..Self::new(id.label(), run) }
     }
 
     pub fn icon(self, icon: Icon) -> Self {
@@ -128,9 +137,9 @@ impl<P: 'static> Action<P> {
 
     /// The same row for whatever owns the part.
     pub fn lift<Owner: 'static>(self, part: fn(&mut Owner) -> &mut P) -> Action<Owner> {
-        let Self { label, icon, keys, menu, submenu, starts_group, family, enabled, checked, tab, run } = self;
+        let Self { id, label, icon, keys, menu, submenu, starts_group, family, enabled, checked, tab, run } = self;
         let run: Run<Owner> = Rc::new(move |owner, app| run(part(owner), app));
-        Action { label, icon, keys, menu, submenu, starts_group, family, enabled, checked, tab, run }
+        Action { id, label, icon, keys, menu, submenu, starts_group, family, enabled, checked, tab, run }
     }
 
     /// Whether a key press is one of its shortcuts.

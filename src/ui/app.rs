@@ -7,14 +7,17 @@ use egui::{Context, RawInput, Ui};
 use super::actions::Action;
 
 use super::command::Command;
+use super::context::{AppContext, Requests};
 use super::input::{self, Trickle};
-use super::part::{AppContext, Requests, Tab};
 use super::parts::{Parts, window_ui};
 use super::settings::SettingsFile;
+use super::tab::Tab;
 use super::thumbnails::Thumbnails;
 use super::{Launch, chrome, theme};
+use crate::detect::model::ModelSource;
 use crate::formats::OpenOptions;
-use crate::workspace::{Jobs, Workspace};
+use crate::workspace::analysis::LoadRequest;
+use crate::workspace::{Event, Jobs, Workspace, WorkspaceCommand};
 
 /// The whole window.
 pub struct App {
@@ -28,8 +31,6 @@ pub struct App {
     system_dialogs: bool,
     /// What the command line asked for that must wait for the labels.
     launch: Option<Launch>,
-    /// The generation of the last dataset that was welcomed.
-    welcomed: u64,
 }
 
 impl App {
@@ -56,7 +57,6 @@ impl App {
             trickle: Trickle::default(),
             system_dialogs: launch.system_dialogs,
             launch: Some(launch.clone()),
-            welcomed: 0,
         };
         app.start(launch);
         app
@@ -85,28 +85,36 @@ impl App {
         }
     }
 
+    /// Brings the parts up to date with the workspace.
+    fn follow_workspace(&mut self) {
+        for event in self.workspace.take_events() {
+            match event {
+                Event::DatasetReplaced => self.parts.replace_dataset(),
+                Event::Opened => self.welcome_dataset(),
+                Event::Refused(refusal, edit) => self.parts.files.dialogs.refused(refusal, edit),
+            }
+        }
+        self.parts.dataset.browser.refresh(&self.workspace);
+        self.parts.dataset.label.follow(&self.workspace);
+    }
+
     /// Does what is due once a dataset's labels have been read.
     fn welcome_dataset(&mut self) {
-        let generation = self.workspace.generation();
-        if self.workspace.is_opening() || self.launch.is_none() && self.welcomed == generation {
-            return;
-        }
-        self.welcomed = generation;
         let wishes = self.launch.take().map(|launch| (launch.model, launch.overrides, launch.predictions));
         let (model, overrides, predictions) = wishes.unwrap_or_default();
         self.with_parts(|parts, app| {
-            let source = app.workspace.source();
-            let is_samples = source.is_some_and(|source| source.path == app.workspace.samples_folder());
-            let lacks_model =
-                app.workspace.analysis.main.source().is_none() && !app.workspace.analysis.main.is_loading();
-            if let Some(model) = model.as_deref().or((is_samples && lacks_model).then_some("builtin")) {
-                parts.inspect.load_model(model, overrides, app);
+            let (files, main) = (app.workspace.files(), &app.workspace.analysis().main);
+            let options = files.map(|files| files.options.clone()).unwrap_or_default();
+            let is_samples = files.is_some_and(|files| files.path == app.workspace.samples_folder());
+            let builtin =
+                (is_samples && main.predictor().is_none() && !main.is_loading()).then_some(ModelSource::Builtin);
+            let model = model.and_then(|model| app.workspace.messages().or_report(model.parse())).or(builtin);
+            let predictions = predictions.map(|path| LoadRequest::Predictions(path, options.box_layout));
+            if let Some(request) = predictions.or(model.map(|model| LoadRequest::Model(model, overrides))) {
+                app.send(WorkspaceCommand::LoadAtLaunch(request));
             }
-            if let Some(predictions) = &predictions {
-                parts.inspect.load_predictions(predictions, app);
-            }
-            if let Some(split) = source.and_then(|source| source.options.split.as_ref()) {
-                parts.browser.list_split(app, split);
+            if let Some(split) = &options.split {
+                parts.dataset.browser.list_split(app, split);
             }
         });
     }
@@ -117,61 +125,55 @@ impl App {
             workspace: &self.workspace,
             thumbnails: &self.thumbnails,
             tab: self.tab,
-            listed: self.parts.browser.listed.clone(),
+            listed: self.parts.dataset.browser.listed.clone(),
             requests: &self.requests,
             system_dialogs: self.system_dialogs,
         };
         act(&mut self.parts, &app);
+        self.parts.dataset.label.send_selection(&app);
         let commands = self.requests.commands.take();
         let asked = !commands.is_empty();
-        commands.into_iter().for_each(|command| self.execute(command));
+        for command in commands {
+            self.execute(command);
+        }
         asked
     }
 
-    pub fn execute(&mut self, command: Command) {
-        match command {
-            Command::Edit(edit) => self.workspace.apply(edit),
-            Command::RepeatedEdit(edit) => self.workspace.apply_repeated(edit),
-            Command::RejectingEdit(edit, rejected) => self.workspace.apply_rejecting(edit, rejected),
-            Command::GoTo(image) => self.workspace.go_to(image),
+    pub fn execute(&mut self, command: impl Into<Command>) {
+        match command.into() {
+            Command::Workspace(command) => self.workspace.execute(*command),
+            Command::Run(id) => drop(self.with_parts(|parts, app| {
+                match parts.actions(app).into_iter().find(|action| action.id == Some(id) && action.enabled) {
+                    Some(action) => (action.run)(parts, app),
+                    None => app.workspace.messages().info(format!("“{}” cannot be done now.", id.label())),
+                }
+            })),
             Command::Show(image) => {
-                self.workspace.go_to(image);
-                self.parts.label.show_image();
+                self.execute(WorkspaceCommand::GoTo(image));
+                self.parts.dataset.label.show_image();
             }
             Command::Reveal(image, rect) => {
-                self.workspace.go_to(image);
+                self.execute(WorkspaceCommand::GoTo(image));
                 self.parts.canvas.reveal(&self.workspace.photo(image), rect);
             }
             Command::SelectObject(image, object) => {
-                self.workspace.go_to(image);
+                self.execute(WorkspaceCommand::GoTo(image));
                 self.tab = Tab::Label;
-                self.with_parts(|parts, app| parts.label.select(app, image, object));
+                self.with_parts(|parts, app| parts.dataset.label.select(app, image, object));
             }
             Command::ListOnly(title, images) => {
-                images.iter().take(1).for_each(|&first| self.workspace.go_to(first));
-                self.parts.browser.list_only(title, images);
+                if let Some(&first) = images.first() {
+                    self.execute(WorkspaceCommand::GoTo(first));
+                }
+                self.parts.dataset.browser.list_only(title, images);
             }
             Command::OpenTab(tab) => self.tab = tab,
             Command::Open(path) => {
                 self.tab = Tab::Label;
                 self.with_parts(|parts, app| parts.files.open(app, &path, OpenOptions::default()));
             }
-            Command::LoadModel(model) => {
-                self.with_parts(|parts, app| parts.inspect.load_model(&model, Default::default(), app));
-            }
-            Command::Run(label) => {
-                self.with_parts(|parts, app| {
-                    let action = parts.actions(app).into_iter().find(|action| action.label == label && action.enabled);
-                    action.into_iter().for_each(|action| (action.run)(parts, app));
-                });
-            }
-            Command::Change(change) => change(&mut self.workspace),
         }
-        if let Some((refusal, edit)) = self.workspace.take_refused() {
-            self.parts.files.dialogs.refused(refusal, edit);
-        }
-        self.parts.browser.refresh(&self.workspace);
-        self.parts.label.follow(&self.workspace);
+        self.follow_workspace();
     }
 
     /// The action table as it stands.
@@ -183,7 +185,7 @@ impl App {
 
     /// Whether all background work has ended.
     pub fn is_idle(&self) -> bool {
-        self.workspace.jobs.is_idle()
+        self.workspace.jobs().is_idle()
             && !self.workspace.is_opening()
             && self.thumbnails.is_idle()
             && self.parts.canvas.is_idle()
@@ -243,23 +245,21 @@ impl eframe::App for App {
 
     fn logic(&mut self, ctx: &Context, _frame: &mut eframe::Frame) {
         if ctx.input(|input| input.events.contains(&egui::Event::WindowFocused(true))) {
-            self.workspace.photos.look_at_all();
+            self.workspace.execute(WorkspaceCommand::LookForChangedPhotos);
         }
         self.workspace.poll();
     }
 
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
-        self.thumbnails.begin_frame(&self.workspace.photos.versions);
-        self.parts.browser.refresh(&self.workspace);
-        self.parts.label.follow(&self.workspace);
-        self.welcome_dataset();
+        self.thumbnails.begin_frame(&self.workspace.photos().versions);
+        self.follow_workspace();
         self.answer_keys(ui);
         self.with_parts(|parts, app| parts.all().into_iter().for_each(|(_, part)| part.update(ui, app)));
         self.workspace.follow_edits();
         if self.with_parts(|parts, app| window_ui(ui, parts, app)) {
             ui.request_repaint();
         }
-        chrome::toasts_ui(ui, &self.workspace.messages);
+        chrome::toasts_ui(ui, self.workspace.messages());
         self.thumbnails.end_frame(self.parts.canvas.is_waiting);
         if !ui.input(|input| input.pointer.any_down()) {
             self.keep_settings();

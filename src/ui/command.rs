@@ -2,19 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::part::Tab;
-use crate::dataset::{Edit, ImageIndex, Object};
+use super::tab::Tab;
+use crate::dataset::ImageIndex;
 use crate::geometry::Rect;
-use crate::workspace::Workspace;
+use crate::workspace::WorkspaceCommand;
 
 pub enum Command {
-    /// One undoable step.
-    Edit(Edit),
-    /// A step that joins the last one if it repeats it.
-    RepeatedEdit(Edit),
-    /// A step that also turns down these proposals of the image on screen.
-    RejectingEdit(Edit, Vec<Object>),
-    GoTo(ImageIndex),
+    Workspace(Box<WorkspaceCommand>),
+    /// Does what a row of the action table does.
+    Run(ActionId),
     /// Goes to an image, and leaves any view of the Label tab that would hide it.
     Show(ImageIndex),
     /// Goes to an image and zooms to a part of it.
@@ -24,12 +20,74 @@ pub enum Command {
     /// Narrows the image list to these images, in this order, under a title that says why.
     ListOnly(String, Vec<ImageIndex>),
     OpenTab(Tab),
-    /// Opens the dataset at a path.
+    /// Opens the dataset at a path, after asking about any edits that could not be saved.
     Open(PathBuf),
-    /// Loads the model that the command line would know by this name.
-    LoadModel(String),
-    /// Runs the row of the action table that has this label.
-    Run(&'static str),
-    /// Any other change to the workspace.
-    Change(Box<dyn FnOnce(&mut Workspace)>),
+}
+
+impl From<WorkspaceCommand> for Command {
+    fn from(command: WorkspaceCommand) -> Self {
+        Self::Workspace(command.into())
+    }
+}
+
+impl From<ActionId> for Command {
+    fn from(action: ActionId) -> Self {
+        Self::Run(action)
+    }
+}
+
+macro_rules! action_ids {
+    ($($id:ident = $label:literal,)*) => {
+        /// The rows of the action table that buttons run too.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum ActionId { $($id,)* }
+
+        impl ActionId {
+            pub const ALL: &[Self] = &[$(Self::$id,)*];
+
+            pub fn label(self) -> &'static str {
+                match self { $(Self::$id => $label,)* }
+            }
+        }
+    };
+}
+
+action_ids! {
+    OpenFolder = "Open a folder…",
+    OpenSamples = "Open the sample scenes",
+    Export = "Export a copy…",
+    RestoreOriginals = "Restore original labels…",
+    Quit = "Quit",
+    Palette = "Command palette…",
+    NextImage = "Next image",
+    PreviousImage = "Previous image",
+    OpenModel = "Open a model or predictions…",
+    StarterModel = "Get the starter model",
+    Compare = "Compare with another model…",
+    ModelSettings = "Model settings and classes…",
+    CopyCommand = "Copy the settings as a command",
+    SaveReport = "Save a report…",
+    SaveModel = "Save the trained model…",
+    ExportModel = "Export the trained model as ONNX…",
+    Delete = "Delete",
+    Duplicate = "Duplicate",
+    FindClass = "Find a class…",
+    AddClasses = "Add classes…",
+    EditTemplate = "Edit the class's landmarks…",
+    SkipLandmark = "Skip the next landmark",
+    Reviewed = "Reviewed",
+    Empty = "Nothing in this image",
+    Finish = "Nothing is missing",
+    OneMoreProposal = "Show a less sure proposal",
+    AssignSplits = "Assign splits…",
+    AcceptAll = "Accept the proposals",
+    RejectAll = "Reject the proposals",
+    LeastSure = "Image the model is least sure of",
+    AcceptAbove = "Accept proposals across the dataset…",
+    Difficult = "Difficult",
+    Truncated = "Truncated",
+    Crowd = "Crowd",
+    Gallery = "Gallery",
+    Statistics = "Statistics",
+    Problems = "Problems",
 }

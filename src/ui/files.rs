@@ -7,20 +7,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::actions::{Action, Menu};
-use super::command::Command;
-use super::data::{DataContext, DataDialogs, DataRequest};
-use super::part::{AppContext, Part, Tab};
+use super::command::{ActionId, Command};
+use super::context::AppContext;
+use super::data::{DataDialogs, DataRequest};
+use super::part::Part;
+use super::tab::Tab;
 use super::unpacking::Unpacking;
 use super::widgets::{self, PathPicker, Pick};
 use super::{Icon, theme};
 use crate::detect::model::ModelSource;
 use crate::formats::{OpenOptions, archive};
-use crate::workspace::Workspace;
+use crate::workspace::analysis::{LoadRequest, Side};
 use crate::workspace::saving::SaveState;
+use crate::workspace::{Workspace, WorkspaceCommand};
 
 const MOST_RECENT: usize = 10;
-const OPEN_FOLDER: &str = "Open a folder…";
-const OPEN_SAMPLES: &str = "Open the sample scenes";
 
 #[derive(Default)]
 pub struct Files {
@@ -64,7 +65,7 @@ impl Files {
         let absolute = std::path::absolute(&path).unwrap_or_default();
         let is_same = |recent: &&Recent| recent.path == absolute || recent.image.starts_with(&absolute);
         let resume_at = self.recent.iter().find(is_same).map(|recent| recent.image.clone());
-        app.change(move |workspace| workspace.open(&path, options, resume_at));
+        app.send(WorkspaceCommand::Open(path, options, resume_at));
     }
 
     /// The open dataset's name.
@@ -79,8 +80,8 @@ impl Files {
             let separator = if self.title.is_empty() { "" } else { " – " };
             ctx.send_viewport_cmd(ViewportCommand::Title(format!("{}{separator}lookonce", self.title)));
         }
-        let Some((source, image)) = workspace.source().zip(workspace.current()) else { return };
-        let latest = Recent { path: source.path.clone(), image: workspace.dataset().image_path(image) };
+        let Some((files, image)) = workspace.files().zip(workspace.current()) else { return };
+        let latest = Recent { path: files.path.clone(), image: workspace.dataset().image_path(image) };
         // JSON has no way to spell a path that is not Unicode.
         let can_be_kept =
             latest.path.to_str().and(latest.image.to_str()).is_some() && latest.path != workspace.samples_folder();
@@ -109,12 +110,19 @@ impl Files {
         let Some(path) = dropped else { return };
         // A dialog may hold an edit, which must not reach another dataset.
         if ctx.memory(|memory| memory.top_modal_layer().is_some()) {
-            return app.workspace.messages.info("Close the dialog first, then drop it again.");
+            return app.workspace.messages().info("Close the dialog first, then drop it again.");
         }
         let is_model = path
             .extension()
             .is_some_and(|own| ModelSource::EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
-        app.send(if is_model { Command::LoadModel(path.to_string_lossy().into_owned()) } else { Command::Open(path) });
+        if is_model {
+            app.send(WorkspaceCommand::Load(
+                Side::Main,
+                LoadRequest::Model(ModelSource::File(path), Default::default()),
+            ));
+        } else {
+            app.send(Command::Open(path));
+        }
     }
 
     fn watch_quitting(&mut self, ctx: &Context, app: &AppContext) {
@@ -122,9 +130,9 @@ impl Files {
         if self.may_quit || !(std::mem::take(&mut self.wants_to_quit) || is_asked) {
             return;
         }
-        if app.workspace.jobs.is_writing() {
+        if app.workspace.jobs().is_writing() {
             self.wants_to_quit = true;
-            app.workspace.messages.info("Quitting as soon as the files are written.");
+            app.workspace.messages().info("Quitting as soon as the files are written.");
         } else if save_state(app.workspace).is_none_or(|state| !state.has_unsaved_edits()) {
             return self.quit(ctx);
         } else {
@@ -146,11 +154,12 @@ impl Files {
         let advice = "A folder of images, with or without labels in COCO, YOLO, Pascal VOC, LabelMe or another format. \
                       You can also drop it on this window.";
         widgets::empty_state(ui, Icon::FolderOpen, "Open a dataset", advice, |ui| {
+            let [folder, samples] = [ActionId::OpenFolder, ActionId::OpenSamples];
             for (button, action) in
-                [(widgets::primary_button(ui, OPEN_FOLDER), OPEN_FOLDER), (ui.button(OPEN_SAMPLES), OPEN_SAMPLES)]
+                [(widgets::primary_button(ui, folder.label()), folder), (ui.button(samples.label()), samples)]
             {
                 if button.clicked() {
-                    app.send(Command::Run(action));
+                    app.send(action);
                 }
             }
             ui.add_space(8.0);
@@ -162,7 +171,7 @@ impl Files {
 }
 
 fn save_state(workspace: &Workspace) -> Option<SaveState> {
-    workspace.source().map(|source| source.saver.state())
+    workspace.files().map(|files| files.saver.state())
 }
 
 /// The end of a path: enough to tell one `data.yaml` from another.
@@ -172,18 +181,20 @@ fn short_name(path: &Path) -> String {
 
 impl Part for Files {
     fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
-        let is_open = app.workspace.source().is_some();
-        let pick =
-            |label, title, pick| Action::new(label, move |files: &mut Self, app| files.picker.open(app, title, pick));
+        let is_open = app.workspace.files().is_some();
+        let pick = |title, pick| move |files: &mut Self, app: &AppContext| files.picker.open(app, title, pick);
         let label_files = Pick::File(&["json", "yaml", "yml", "xml", "csv", "txt", "zip"]);
         let samples = |files: &mut Self, app: &AppContext| {
             files.open(app, &app.workspace.samples_folder(), OpenOptions::default());
             app.send(Command::OpenTab(Tab::Inspect));
         };
         let opening = [
-            pick(OPEN_FOLDER, "Open a folder", Pick::Folder).icon(Icon::FolderOpen).ctrl(Key::O).ctrl(Key::U),
-            pick("Open a label file…", "Open a label file", label_files).icon(Icon::FileText),
-            Action::new(OPEN_SAMPLES, samples).icon(Icon::Images),
+            Action::of(ActionId::OpenFolder, pick("Open a folder", Pick::Folder))
+                .icon(Icon::FolderOpen)
+                .ctrl(Key::O)
+                .ctrl(Key::U),
+            Action::new("Open a label file…", pick("Open a label file", label_files)).icon(Icon::FileText),
+            Action::of(ActionId::OpenSamples, samples).icon(Icon::Images),
         ];
         let recent = self.recent.iter().map(|Recent { path, .. }| {
             let path = path.clone();
@@ -191,19 +202,20 @@ impl Part for Files {
                 .submenu(Menu::File, "Open recent")
         });
         let save = |_: &mut Self, app: &AppContext| {
-            app.workspace.source().iter().for_each(|source| source.saver.save_now());
-            app.workspace.messages.info("Every edit is saved as you make it.");
+            app.workspace.files().iter().for_each(|files| files.saver.save_now());
+            app.workspace.messages().info("Every edit is saved as you make it.");
         };
         let on_dataset = [
             Action::new("Save now", save).icon(Icon::Save).ctrl(Key::S).starts_group(),
-            Action::new("Export a copy…", |files: &mut Self, _| files.dialogs.open_export())
+            Action::of(ActionId::Export, |files: &mut Self, _| files.dialogs.open_export())
                 .icon(Icon::Share)
                 .ctrl(Key::E),
             Action::new("Label format…", |files: &mut Self, _| files.dialogs.open_format_choice()),
-            Action::new("Restore original labels…", |files: &mut Self, _| files.dialogs.open_restore())
+            Action::of(ActionId::RestoreOriginals, |files: &mut Self, _| files.dialogs.open_restore())
                 .icon(Icon::RotateCcw),
         ];
-        let quit = Action::new("Quit", |files: &mut Self, _| files.wants_to_quit = true).ctrl(Key::Q).starts_group();
+        let quit =
+            Action::of(ActionId::Quit, |files: &mut Self, _| files.wants_to_quit = true).ctrl(Key::Q).starts_group();
         let rows =
             opening.into_iter().chain(recent).chain(on_dataset.map(|action| action.enabled(is_open))).chain([quit]);
         rows.map(|action| action.menu(Menu::File)).collect()
@@ -219,13 +231,8 @@ impl Part for Files {
         if let Some((folder, options)) = self.unpacking.ui(ctx, app) {
             self.open_unpacked(app, &folder, options);
         }
-        let Some(source) = app.workspace.source().filter(|_| !app.workspace.is_opening()) else { return };
-        let (saver, options, alternatives) = (&*source.saver, &source.options, &source.alternatives[..]);
-        match self.dialogs.ui(
-            ctx,
-            app,
-            DataContext { saver, source: &source.path, options, format: source.format, alternatives },
-        ) {
+        let Some(files) = app.workspace.files().filter(|_| !app.workspace.is_opening()) else { return };
+        match self.dialogs.ui(ctx, app, files) {
             Some(DataRequest::Reopen(path, options)) => self.open_now(app, path, options),
             Some(DataRequest::Quit) => self.quit(ctx),
             None => {}
@@ -233,8 +240,8 @@ impl Part for Files {
     }
 
     fn status_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        let Some(source) = app.workspace.source() else { return };
-        let (colors, state) = (theme::colors(ui), source.saver.state());
+        let Some(files) = app.workspace.files() else { return };
+        let (colors, state) = (theme::colors(ui), files.saver.state());
         let (icon, text, color) = match state {
             SaveState::Saved => (Icon::Check, "Saved", colors.text_weak),
             SaveState::Saving => (Icon::Ellipsis, "Saving", colors.text_weak),
@@ -244,7 +251,7 @@ impl Part for Files {
             SaveState::Interrupted(_) => (Icon::TriangleAlert, "Interrupted save", colors.warning),
             SaveState::Locked => (Icon::Lock, "Only looking", colors.warning),
         };
-        let text = RichText::new(widgets::icon_text(icon, format!("{text} · {}", source.format.title()))).color(color);
+        let text = RichText::new(widgets::icon_text(icon, format!("{text} · {}", files.format.title()))).color(color);
         if ui
             .add(Button::new(text).frame_when_inactive(false))
             .on_hover_text(app.dataset().root.to_string_lossy())

@@ -6,9 +6,12 @@
 pub mod actions;
 pub mod canvas;
 pub mod command;
+pub mod context;
 pub mod overlays;
 pub mod part;
 pub mod plots;
+pub mod tab;
+pub mod tab_ui;
 pub mod theme;
 pub mod thumbnails;
 pub mod widgets;
@@ -27,6 +30,7 @@ mod files;
 mod input;
 mod launch;
 mod parts;
+mod scoring;
 mod settings;
 mod unpacking;
 

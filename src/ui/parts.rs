@@ -6,25 +6,34 @@ use super::actions::{Action, Menu};
 use super::browser::Browser;
 use super::canvas::Canvas;
 use super::chrome::{self, Chrome};
+use super::context::AppContext;
 use super::evaluate::EvaluateTab;
 use super::files::Files;
 use super::inspect::InspectTab;
 use super::label::LabelTab;
 use super::learn::LearnTab;
-use super::part::{AppContext, Part, Surround, Tab, TabUi};
+use super::part::Part;
+use super::tab::Tab;
+use super::tab_ui::{Surround, TabUi};
 use super::train::TrainTab;
 use crate::workspace::Jobs;
 
 pub struct Parts {
     pub(super) files: Files,
     chrome: Chrome,
-    pub browser: Browser,
     pub canvas: Canvas,
-    pub label: LabelTab,
+    pub dataset: DatasetParts,
     pub inspect: InspectTab,
     pub evaluate: EvaluateTab,
-    pub train: TrainTab,
     pub learn: LearnTab,
+}
+
+/// The parts that refer to the open dataset's images, classes and objects. Opening another replaces them whole.
+#[derive(Default)]
+pub struct DatasetParts {
+    pub browser: Browser,
+    pub label: LabelTab,
+    pub train: TrainTab,
 }
 
 impl Parts {
@@ -32,14 +41,19 @@ impl Parts {
         Self {
             files: Files::default(),
             chrome: Chrome::default(),
-            browser: Browser::default(),
             canvas: Canvas::new(ctx.clone(), jobs.clone()),
-            label: LabelTab::default(),
+            dataset: DatasetParts::default(),
             inspect: InspectTab::default(),
             evaluate: EvaluateTab::default(),
-            train: TrainTab::default(),
             learn: LearnTab::default(),
         }
+    }
+
+    pub(super) fn replace_dataset(&mut self) {
+        let DatasetParts { label, train, .. } = std::mem::take(&mut self.dataset);
+        self.dataset =
+            DatasetParts { browser: Browser::default(), label: label.carried_over(), train: train.carried_over() };
+        self.files.dialogs.start_afresh();
     }
 
     /// Each part with the name of its entry in the settings file.
@@ -47,12 +61,12 @@ impl Parts {
         [
             ("files", &mut self.files),
             ("window", &mut self.chrome),
-            ("images", &mut self.browser),
+            ("images", &mut self.dataset.browser),
             ("canvas", &mut self.canvas),
-            ("label", &mut self.label),
+            ("label", &mut self.dataset.label),
             ("inspect", &mut self.inspect),
             ("evaluate", &mut self.evaluate),
-            ("train", &mut self.train),
+            ("train", &mut self.dataset.train),
             ("learn", &mut self.learn),
         ]
     }
@@ -73,12 +87,12 @@ impl Parts {
         let tables = [
             rows(self, app, |parts| &mut parts.files),
             rows(self, app, |parts| &mut parts.chrome),
-            rows(self, app, |parts| &mut parts.browser),
+            rows(self, app, |parts| &mut parts.dataset.browser),
             rows(self, app, |parts| &mut parts.canvas),
-            rows(self, app, |parts| &mut parts.label),
+            rows(self, app, |parts| &mut parts.dataset.label),
             rows(self, app, |parts| &mut parts.inspect),
             rows(self, app, |parts| &mut parts.evaluate),
-            rows(self, app, |parts| &mut parts.train),
+            rows(self, app, |parts| &mut parts.dataset.train),
             rows(self, app, |parts| &mut parts.learn),
         ];
         tables.into_iter().flatten().collect()
@@ -86,10 +100,10 @@ impl Parts {
 
     fn tab(&mut self, tab: Tab) -> (&mut dyn TabUi, &mut Canvas) {
         let content: &mut dyn TabUi = match tab {
-            Tab::Label => &mut self.label,
+            Tab::Label => &mut self.dataset.label,
             Tab::Inspect => &mut self.inspect,
             Tab::Evaluate => &mut self.evaluate,
-            Tab::Train => &mut self.train,
+            Tab::Train => &mut self.dataset.train,
             Tab::Learn => &mut self.learn,
         };
         (content, &mut self.canvas)
@@ -103,15 +117,15 @@ pub(super) fn window_ui(ui: &mut Ui, parts: &mut Parts, app: &AppContext) {
     let last_hint = app.requests.hint.take();
     if surround != Surround::Nothing {
         chosen = chrome::top_bar_ui(ui, app, &actions, parts.files.title());
-        chrome::status_line_ui(ui, &app.workspace.jobs, &last_hint, |ui| {
+        chrome::status_line_ui(ui, app.workspace.jobs(), &last_hint, |ui| {
             parts.all().into_iter().for_each(|(_, part)| part.status_ui(ui, app));
         });
     }
     let lacks_dataset = app.workspace.current().is_none() && app.tab != Tab::Learn;
     if surround == Surround::ImageList && !lacks_dataset {
-        parts.browser.ui(ui, app);
+        parts.dataset.browser.ui(ui, app);
     }
-    parts.canvas.upcoming = parts.browser.upcoming(app.workspace);
+    parts.canvas.upcoming = parts.dataset.browser.upcoming(app.workspace);
     parts.canvas.is_waiting = false;
     if lacks_dataset {
         parts.files.welcome_ui(ui, app);

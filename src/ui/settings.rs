@@ -41,13 +41,13 @@ impl SettingsFile {
     /// Starts writing what has changed, unless a write is under way.
     pub fn write_behind(&mut self, workspace: &Workspace) {
         if let Some(Err(error)) = Job::take_finished(&mut self.writing) {
-            workspace.messages.warn(format!("Settings were not saved. {error}"));
+            workspace.messages().warn(format!("Settings were not saved. {error}"));
         }
         if self.changed && self.writing.is_none() {
             self.changed = false;
             let (path, text) = (self.path.clone(), format!("{:#}\n", Value::Object(self.entries.clone())));
             let write = move |_: &_| write_atomically(&path, text.as_bytes());
-            self.writing = Some(workspace.jobs.spawn_unlisted("Saving settings", write));
+            self.writing = Some(workspace.jobs().spawn_unlisted("Saving settings", write));
         }
     }
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Tick;
-use super::analysis::{Derived, Lane};
+use super::open_dataset::Tick;
+use super::{Derived, Pool};
 use crate::dataset::problems::{Problem, file_problems, label_problems};
-use crate::dataset::{Change, Dataset, Edit, ImageIndex};
+use crate::dataset::{Dataset, Effect, ImageIndex};
 
 /// The problems at one revision of the dataset.
 #[derive(Default)]
@@ -33,14 +33,12 @@ impl Checks {
         self.found_on_reading = Some(problems.into());
     }
 
-    /// To be told of each change before it is made.
-    pub(super) fn notice(&mut self, dataset: &Dataset, edit: &Edit) {
-        for change in &edit.changes {
-            if let Change::Image(image, new) = change {
-                let old = &dataset.images[*image];
-                if new.split != old.split || new.size.zip(old.size).is_some_and(|(new, old)| new != old) {
-                    self.look_again();
-                }
+    pub(super) fn follow(&mut self, effect: &Effect, dataset: &Dataset) {
+        if let Effect::Image(image, before) = effect {
+            let now = &dataset.images[*image];
+            let is_resized = before.size.zip(now.size).is_some_and(|(old, new)| old != new);
+            if is_resized || (&before.split, before.is_removed()) != (&now.split, now.is_removed()) {
+                self.look_again();
             }
         }
     }
@@ -50,7 +48,7 @@ impl Checks {
     }
 
     /// Has the image files looked into as well.
-    pub fn include_files(&mut self) {
+    pub(super) fn include_files(&mut self) {
         self.wants_files = true;
     }
 
@@ -79,12 +77,12 @@ impl Checks {
     pub(super) fn poll(&mut self, tick: &Tick) {
         let Some(found_on_reading) = &self.found_on_reading else { return };
         if self.wants_files {
-            self.files.abandon_unless(&self.file_changes).follow(tick.jobs, Lane::Study, self.file_changes, || {
+            self.files.abandon_unless(&self.file_changes).follow(tick.jobs, Pool::Study, self.file_changes, || {
                 let dataset = tick.dataset.clone();
                 move |progress: &_| file_problems(&dataset, progress)
             });
         }
-        self.findings.follow(tick.jobs, Lane::Interactive, (tick.revision, self.files.key().copied()), || {
+        self.findings.follow(tick.jobs, Pool::Interactive, (tick.revision, self.files.key().copied()), || {
             let (dataset, on_reading, in_files) =
                 (tick.dataset.clone(), found_on_reading.clone(), self.files.latest().cloned());
             move |_: &_| {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::proposals::Proposals;
-use crate::dataset::{Change, Class, Dataset, Edit, ImageEntry, ImageIndex, Object};
+use crate::dataset::{Change, Class, Dataset, Edit, Effect, ImageEntry, ImageIndex, Object};
 
 /// Adds to each edit what follows from it for an image's state and its [`unfinished`](ImageEntry::unfinished) mark,
 /// so that these are saved and undone with it.
@@ -14,15 +14,12 @@ pub struct Completeness {
 }
 
 impl Completeness {
-    /// Must see every edit before it is made, those of undo and redo too.
-    pub fn notice(&mut self, dataset: &Dataset, edit: &Edit) {
-        for change in &edit.changes {
-            if let Change::Image(image, new) = change
-                && dataset.images[*image].objects.is_empty()
-                && !new.objects.is_empty()
-            {
-                self.before_first_object.insert(*image, dataset.images[*image].clone());
-            }
+    pub fn follow(&mut self, effect: &Effect, dataset: &Dataset) {
+        if let Effect::Image(image, before) = effect
+            && before.objects.is_empty()
+            && !dataset.images[*image].objects.is_empty()
+        {
+            self.before_first_object.insert(*image, before.clone());
         }
     }
 
@@ -40,7 +37,7 @@ impl Completeness {
         }
         for change in &mut edit.changes {
             let Change::Image(image, new) = change else { continue };
-            let old = &dataset.images[*image];
+            let Some(old) = dataset.images.get(*image).filter(|_| !new.is_removed()) else { continue };
             if old.objects.is_empty() && !new.objects.is_empty() {
                 Arc::make_mut(new).unfinished = false;
             } else if new.objects.is_empty() && !old.objects.is_empty() {

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::dataset::{Change, Edit, ImageIndex, Object};
+use super::Selection;
+use crate::dataset::{Change, Edit, ImageIndex, Object, ObjectId};
 
 const MOST_STEPS: usize = 2_000;
 /// Bounds the memory that dataset-wide steps hold on to. The latest step is kept whatever its size.
@@ -14,8 +15,10 @@ const REPEAT_PAUSE: Duration = Duration::from_secs(1);
 /// What one undo or redo does.
 pub(super) struct Step {
     pub edit: Edit,
-    /// An image, and the list of its rejected proposals to put back.
-    pub rejected: Option<(ImageIndex, Vec<Object>)>,
+    /// The image that was on screen, with the selection and the list of rejected proposals to put back there.
+    pub image: ImageIndex,
+    pub selection: Selection<ObjectId>,
+    pub rejected: Option<Vec<Object>>,
 }
 
 /// The inverses of the steps made so far, and of those undone.

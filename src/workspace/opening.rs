@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
-use super::saving::Saver;
-use super::{Job, Outbox, Workspace};
+use super::decisions::{Decisions, DecisionsFile};
+use super::saving::{SaveState, Saver};
+use super::{Event, Job, Outbox, Workspace};
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{Dataset, ImageIndex, LabelState};
 use crate::formats::{self, Format, OpenOptions, Opened};
@@ -15,7 +16,7 @@ use crate::support::Progress;
 use crate::{Result, scenes};
 
 /// Where the open dataset came from, and what keeps it saved there.
-pub struct Source {
+pub struct DatasetFiles {
     /// The path that the user gave, made absolute.
     pub path: PathBuf,
     pub options: OpenOptions,
@@ -33,7 +34,8 @@ pub(super) struct Opening {
 
 struct Read {
     dataset: Dataset,
-    source: Source,
+    files: DatasetFiles,
+    decisions: Result<Option<Decisions>>,
     remarks: Vec<String>,
     problems: Vec<Problem>,
 }
@@ -41,16 +43,17 @@ struct Read {
 impl Workspace {
     /// Where the generated sample scenes are kept. Opening this path makes them if need be.
     pub fn samples_folder(&self) -> PathBuf {
-        self.cache_folder.join(concat!("v", env!("CARGO_PKG_VERSION"))).join("Sample scenes")
+        self.services.cache_folder.join(concat!("v", env!("CARGO_PKG_VERSION"))).join("Sample scenes")
     }
 
     /// Starts opening a dataset, at the image file `resume_at` if it has that. The open one stays if it cannot be listed.
-    pub fn open(&mut self, path: &Path, options: OpenOptions, resume_at: Option<PathBuf>) {
+    pub(super) fn open(&mut self, path: &Path, options: OpenOptions, resume_at: Option<PathBuf>) {
         let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        let (outbox, listed) = self.jobs.channel();
-        let (jobs, is_samples) = (self.jobs.clone(), path == self.samples_folder());
-        let previous = self.source.as_ref().map(|source| source.saver.clone());
-        let job = self.jobs.spawn("Opening", move |progress| {
+        let (outbox, listed) = self.jobs().channel();
+        let (jobs, is_samples) = (self.jobs().clone(), path == self.samples_folder());
+        let previous = self.files.as_ref().map(|files| files.saver.clone());
+        let (last_root, last_decisions) = (self.dataset.root.clone(), Decisions::of(self));
+        let job = self.jobs().spawn("Opening", move |progress| {
             if is_samples {
                 make_samples(&path, progress)?;
             }
@@ -61,7 +64,16 @@ impl Workspace {
                 problems.retain(|problem| problem.kind != ProblemKind::InterruptedSave);
             }
             let saver = Arc::new(Saver::start(store, move || jobs.wake()));
-            Ok(Read { dataset, source: Source { path, options, format, alternatives, saver }, remarks, problems })
+            // They may not be on disk yet, or may never be.
+            let decisions =
+                if dataset.root == last_root { Ok(Some(last_decisions)) } else { Decisions::read(&dataset.root) };
+            Ok(Read {
+                dataset,
+                files: DatasetFiles { path, options, format, alternatives, saver },
+                decisions,
+                remarks,
+                problems,
+            })
         });
         self.opening = Some(Opening { job, listed });
     }
@@ -76,7 +88,7 @@ impl Workspace {
             self.opening.as_ref().and_then(|opening| opening.listed.recv_timeout(patience).ok())
         {
             self.show(dataset);
-            self.current = image;
+            self.open.current = image;
         }
     }
 
@@ -85,15 +97,24 @@ impl Workspace {
         self.wait_for_listing(Duration::ZERO);
         let Some(outcome) = outcome else { return };
         self.opening = None;
-        match self.messages.or_report(outcome) {
-            Some(Read { dataset, source, remarks, problems }) => {
+        match self.messages().or_report(outcome) {
+            Some(Read { dataset, files, decisions, remarks, problems }) => {
                 if !remarks.is_empty() {
-                    self.messages.note(format!("Opened the dataset: {}.", remarks.join("; ")));
+                    self.messages().note(format!("Opened the dataset: {}.", remarks.join("; ")));
                 }
-                self.dataset = dataset;
-                self.checks.set_found_on_reading(problems);
-                self.note_change();
-                self.source = Some(source);
+                let (decisions, open) = (self.messages().or_report(decisions), &mut self.open);
+                open.dataset = dataset;
+                open.checks.set_found_on_reading(problems);
+                open.note_change();
+                open.analysis.pair(&open.dataset);
+                let may_write = decisions.is_some() && files.saver.state() != SaveState::Locked;
+                if let Some(decisions) = decisions.flatten() {
+                    decisions.restore(open);
+                }
+                if may_write {
+                    open.decisions = DecisionsFile::new(&open.dataset.root, Decisions::of(open));
+                }
+                open.files = Some(files);
             }
             // Images whose labels will never come must not pass for a dataset.
             None if self.dataset.images.first().is_some_and(|image| image.state == LabelState::Pending) => {
@@ -101,6 +122,7 @@ impl Workspace {
             }
             None => {}
         }
+        self.events.push(Event::Opened);
     }
 }
 

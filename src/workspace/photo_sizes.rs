@@ -5,27 +5,27 @@
 
 use std::sync::Arc;
 
-use super::Workspace;
+use super::{Messages, OpenDataset};
 use crate::dataset::editing::{images, objects};
 use crate::dataset::{Change, Edit, ImageIndex, Object};
 use crate::formats::Format;
 use crate::geometry::PixelSize;
 
-impl Workspace {
+impl OpenDataset {
     /// The size of an image's photo, as far as it is known without reading it.
     pub fn photo_size(&self, image: ImageIndex) -> Option<PixelSize> {
         self.photos.sizes.get(&image).copied().or(self.dataset.images[image].size)
     }
 
     /// Takes note of the size that a photo was decoded at.
-    pub fn set_photo_size(&mut self, image: ImageIndex, size: PixelSize) {
+    pub(super) fn set_photo_size(&mut self, image: ImageIndex, size: PixelSize) {
         self.photos.sizes.insert(image, size);
         self.fit_fractions();
     }
 
     /// Puts labels that are saved in fractions into their photos' present pixels. It is no edit: no file changes.
     pub(super) fn fit_fractions(&mut self) {
-        if self.source.as_ref().is_none_or(|source| source.format != Format::Yolo) {
+        if self.files.as_ref().is_none_or(|files| files.format != Format::Yolo) {
             return;
         }
         for (&image, &size) in &self.photos.sizes {
@@ -38,7 +38,7 @@ impl Workspace {
     }
 
     /// Makes an edit that places something on a photo state that photo's size, so that every tool finds it there.
-    pub(super) fn state_photo_sizes(&self, edit: &mut Edit) {
+    pub(super) fn state_photo_sizes(&self, edit: &mut Edit, messages: &Messages) {
         for change in &mut edit.changes {
             let Change::Image(image, new) = change else { continue };
             let Some(&size) = self.photos.sizes.get(image).filter(|&&size| new.size != Some(size)) else { continue };
@@ -47,7 +47,7 @@ impl Workspace {
                 continue;
             }
             if new.size.is_some() && !old.is_empty() {
-                self.messages.note("The labels now state the photo's size, and stay where you see them.");
+                messages.note("The labels now state the photo's size, and stay where you see them.");
             }
             Arc::make_mut(new).size = Some(size);
         }

@@ -5,12 +5,11 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::{Job, Jobs, Outbox};
+use super::{Job, Jobs};
 use crate::dataset::{Dataset, ImageIndex};
 use crate::geometry::PixelSize;
 use crate::imaging;
@@ -28,13 +27,13 @@ pub struct Photo {
 /// Tells the current [`Photo`] for a path. Cloning is cheap.
 #[derive(Clone, Default)]
 pub struct PhotoVersions {
-    generation: u64,
+    opening: u64,
     changes: Arc<HashMap<PathBuf, u64>>,
 }
 
 impl PhotoVersions {
     pub fn at(&self, path: &Path) -> Photo {
-        Photo { path: path.to_owned(), version: (self.generation, self.changes.get(path).copied().unwrap_or(0)) }
+        Photo { path: path.to_owned(), version: (self.opening, self.changes.get(path).copied().unwrap_or(0)) }
     }
 }
 
@@ -48,39 +47,34 @@ enum FileState {
 /// A photo that has changed, and its size now if it can be read.
 type Changed = (ImageIndex, Option<PixelSize>);
 
+#[derive(Default)]
 pub struct Photos {
     pub versions: PhotoVersions,
     /// The sizes of photos that have changed, or that their labels were wrong about.
     pub(super) sizes: HashMap<ImageIndex, PixelSize>,
     states: Arc<Mutex<Vec<FileState>>>,
-    opened_at: SystemTime,
-    changed: (Outbox<Changed>, Receiver<Changed>),
+    opened_at: Option<SystemTime>,
+    changed: Arc<Mutex<Vec<Changed>>>,
     is_sweep_due: bool,
     sweep: Option<Job<()>>,
     last_look: Option<(ImageIndex, Instant)>,
 }
 
 impl Photos {
-    pub(super) fn new(dataset: &Dataset, generation: u64, jobs: &Jobs) -> Self {
-        Self {
-            versions: PhotoVersions { generation, changes: Arc::default() },
-            sizes: HashMap::new(),
-            states: Arc::new(Mutex::new(vec![FileState::NotSeen; dataset.images.len()])),
-            opened_at: SystemTime::now(),
-            changed: jobs.channel(),
-            is_sweep_due: true,
-            sweep: None,
-            last_look: None,
-        }
+    /// No two datasets may have the same `opening` number.
+    pub(super) fn new(opening: u64) -> Self {
+        let versions = PhotoVersions { opening, changes: Arc::default() };
+        Self { versions, opened_at: Some(SystemTime::now()), is_sweep_due: true, ..Self::default() }
     }
 
     /// Has every photo looked at, the one on screen first.
-    pub fn look_at_all(&mut self) {
+    pub(super) fn look_at_all(&mut self) {
         (self.is_sweep_due, self.last_look) = (true, None);
     }
 
     /// Starts the looks that are due, and returns the photos that were found changed.
     pub(super) fn poll(&mut self, dataset: &Dataset, current: ImageIndex, jobs: &Jobs) -> Vec<ImageIndex> {
+        self.states.lock().resize(dataset.images.len(), FileState::NotSeen);
         let is_recent = self.last_look.is_some_and(|(image, at)| image == current && at.elapsed() < LOOK_INTERVAL);
         if !is_recent {
             // Unclaimed, the job still looks at its one photo, and wakes the window only if that has changed.
@@ -91,7 +85,7 @@ impl Photos {
             self.sweep = Some(self.start(dataset, 0..dataset.images.len(), jobs));
         }
         let mut changed = Vec::new();
-        for (image, size) in self.changed.1.try_iter() {
+        for (image, size) in self.changed.lock().drain(..) {
             changed.push(image);
             if let Some(size) = size {
                 self.sizes.insert(image, size);
@@ -103,13 +97,16 @@ impl Photos {
 
     fn start(&self, dataset: &Dataset, images: Range<ImageIndex>, jobs: &Jobs) -> Job<()> {
         let (root, entries) = (dataset.root.clone(), dataset.images[images.clone()].to_vec());
-        let (states, changed, opened_at) = (self.states.clone(), self.changed.0.clone(), self.opened_at);
+        let (states, changed, waker) = (self.states.clone(), self.changed.clone(), jobs.clone());
+        let opened_at = self.opened_at.unwrap_or(SystemTime::UNIX_EPOCH);
         jobs.spawn_unlisted("Looking for changed photos", move |progress| {
             for (image, entry) in images.zip(entries) {
                 let path = root.join(&entry.path);
                 let now = FileState::of(&path);
                 if states.lock()[image].update(now, opened_at) {
-                    changed.send((image, imaging::upright_size(&path).ok()));
+                    let size = imaging::upright_size(&path).ok();
+                    changed.lock().push((image, size));
+                    waker.wake();
                 }
                 progress.check()?;
             }

@@ -4,16 +4,28 @@ use std::collections::BTreeSet;
 
 use crate::dataset::ClassIndex;
 
-/// Objects are known by their positions in the image.
+/// The workspace knows the objects by their ids. Within one frame, their positions in the image do as well.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Selection {
+pub enum Selection<T: Ord = usize> {
     #[default]
     Nothing,
     /// Selected only because they were just drawn. They have their handles, but a digit picks the class of the next
     /// box and a drag inside them draws. Picking the class that was armed since, the `offer`, again relabels them.
-    Fresh { objects: BTreeSet<usize>, offer: Option<ClassIndex> },
+    Fresh { objects: BTreeSet<T>, offer: Option<ClassIndex> },
     /// Selected on purpose.
-    Chosen(BTreeSet<usize>),
+    Chosen(BTreeSet<T>),
+}
+
+impl<T: Ord + Copy> Selection<T> {
+    /// The same selection, of those objects that `convert` finds.
+    pub fn filter_map<U: Ord>(&self, convert: impl Fn(T) -> Option<U>) -> Selection<U> {
+        let (Self::Fresh { objects, .. } | Self::Chosen(objects)) = self else { return Selection::Nothing };
+        match (BTreeSet::from_iter(objects.iter().copied().filter_map(convert)), self) {
+            (objects, _) if objects.is_empty() => Selection::Nothing,
+            (objects, Self::Fresh { offer, .. }) => Selection::Fresh { objects, offer: *offer },
+            (objects, _) => Selection::Chosen(objects),
+        }
+    }
 }
 
 impl Selection {
@@ -57,15 +69,6 @@ impl Selection {
     pub fn release(&mut self) {
         if let Self::Chosen(objects) = self {
             *self = Self::fresh(std::mem::take(objects));
-        }
-    }
-
-    pub fn retain(&mut self, keep: impl Fn(&usize) -> bool) {
-        if let Self::Fresh { objects, .. } | Self::Chosen(objects) = self {
-            objects.retain(keep);
-        }
-        if self.objects().is_empty() {
-            *self = Self::Nothing;
         }
     }
 }

@@ -1,15 +1,16 @@
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use lookonce::dataset::{Change, Class, Edit};
 use lookonce::detect::model::{Detector, ModelSource};
+use lookonce::detect::nms::NmsSettings;
 use lookonce::formats::{self, BoxLayout, OpenOptions};
 use lookonce::geometry::Rect;
 use lookonce::support::Progress;
-use lookonce::workspace::analysis::{CachedDetector, Exhibit, Outcome, Query, Request, Results, Scope};
-use lookonce::workspace::{Jobs, Workspace};
+use lookonce::workspace::analysis::{CachedDetector, Exhibit, LoadRequest, MatchKind, Query, Results, Scope, Side};
+use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use tempfile::tempdir;
 
 use crate::command_line::lookonce;
@@ -18,6 +19,20 @@ use crate::{guess, write_model, write_pets};
 fn open_pets(workspace: &mut Workspace, folder: &Path) {
     let (truth, _) = write_pets(folder, "dog");
     workspace.set_dataset(formats::open(&truth, &OpenOptions::default(), &Progress::default()).unwrap().dataset);
+}
+
+pub fn set_nms(workspace: &mut Workspace, change: impl FnOnce(&mut NmsSettings)) {
+    let mut nms = workspace.analysis().settings.nms.clone();
+    change(&mut nms);
+    workspace.execute(WorkspaceCommand::SetNms(nms));
+}
+
+pub fn load_predictions(workspace: &mut Workspace, file: PathBuf) {
+    workspace.execute(WorkspaceCommand::Load(Side::Main, LoadRequest::Predictions(file, BoxLayout::default())));
+}
+
+pub fn load_model(workspace: &mut Workspace, side: Side, file: PathBuf) {
+    workspace.execute(WorkspaceCommand::Load(side, LoadRequest::Model(ModelSource::File(file), Default::default())));
 }
 
 fn with_pets(folder: &Path) -> Workspace {
@@ -30,11 +45,11 @@ pub fn settle(workspace: &mut Workspace) -> Option<Arc<Results>> {
     let (start, mut idle_polls) = (Instant::now(), 0);
     while idle_polls < 3 {
         workspace.poll();
-        idle_polls = if workspace.jobs.is_idle() { idle_polls + 1 } else { 0 };
+        idle_polls = if workspace.jobs().is_idle() { idle_polls + 1 } else { 0 };
         assert!(start.elapsed() < Duration::from_secs(60));
         std::thread::sleep(Duration::from_millis(1));
     }
-    workspace.analysis.main.results().cloned()
+    workspace.analysis().main.results().cloned()
 }
 
 fn map(workspace: &mut Workspace) -> Option<f64> {
@@ -45,20 +60,22 @@ fn map(workspace: &mut Workspace) -> Option<f64> {
 fn scores_follow_sliders_edits_and_undo() {
     let folder = tempdir().unwrap();
     let mut workspace = with_pets(folder.path());
-    workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+    load_predictions(&mut workspace, folder.path().join("found.json"));
     assert_eq!(map(&mut workspace), Some(0.75));
-    workspace.analysis.settings.nms.set_tolerance(None, 0.45);
+    set_nms(&mut workspace, |nms| nms.set_tolerance(None, 0.45));
     assert_eq!(map(&mut workspace), Some(0.5));
 
     let before = settle(&mut workspace).unwrap();
-    workspace.apply(Edit::objects("Delete", workspace.dataset(), 0, |objects| drop(objects.remove(1))));
+    workspace.execute(WorkspaceCommand::Edit(Edit::objects("Delete", workspace.dataset(), 0, |objects| {
+        drop(objects.remove(1))
+    })));
     let after = settle(&mut workspace).unwrap();
     assert_eq!(after.board.mean_average_precision(), Some(0.75));
     assert!(
         std::ptr::eq(before.board.image(1).unwrap(), after.board.image(1).unwrap()),
         "the other image is not matched again"
     );
-    workspace.undo();
+    workspace.execute(WorkspaceCommand::Undo);
     assert_eq!(map(&mut workspace), Some(0.5));
 }
 
@@ -66,12 +83,15 @@ fn scores_follow_sliders_edits_and_undo() {
 fn a_renamed_class_keeps_its_predictions() {
     let folder = tempdir().unwrap();
     let mut workspace = with_pets(folder.path());
-    workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+    load_predictions(&mut workspace, folder.path().join("found.json"));
     settle(&mut workspace);
     let classes = Arc::new(vec![Class::named("kitten"), Class::named("dog")]);
-    workspace.apply(Edit { description: "Rename".into(), changes: vec![Change::Classes(classes)] });
+    workspace.execute(WorkspaceCommand::Edit(Edit {
+        description: "Rename".into(),
+        changes: vec![Change::Classes(classes)],
+    }));
     assert_eq!(map(&mut workspace), Some(0.75));
-    workspace.undo();
+    workspace.execute(WorkspaceCommand::Undo);
     assert_eq!(map(&mut workspace), Some(0.75));
 }
 
@@ -79,17 +99,20 @@ fn a_renamed_class_keeps_its_predictions() {
 fn a_model_outlasts_the_dataset_and_a_failed_load_but_predictions_do_not() {
     let (folder, other) = (tempdir().unwrap(), tempdir().unwrap());
     let mut workspace = with_pets(folder.path());
-    workspace.analysis.load_model(ModelSource::File(write_model(folder.path())));
-    workspace.analysis.second.load(Request::Predictions(folder.path().join("found.json"), BoxLayout::default()));
+    load_model(&mut workspace, Side::Main, write_model(folder.path()));
+    workspace.execute(WorkspaceCommand::Load(
+        Side::Compared,
+        LoadRequest::Predictions(folder.path().join("found.json"), BoxLayout::default()),
+    ));
     assert_eq!(settle(&mut workspace).unwrap().coverage.scored, 2);
-    assert_eq!(workspace.analysis.baseline().unwrap().1.board.mean_average_precision(), Some(0.75));
-    assert_eq!(workspace.analysis.kept(1).unwrap().iter().map(|kept| kept.class).collect::<Vec<_>>(), [0; 4]);
+    assert_eq!(workspace.analysis().baseline().unwrap().1.board.mean_average_precision(), Some(0.75));
+    assert_eq!(workspace.analysis().kept(1).unwrap().iter().map(|kept| kept.class).collect::<Vec<_>>(), [0; 4]);
 
-    workspace.analysis.load_model(ModelSource::File(folder.path().join("absent.onnx")));
+    load_model(&mut workspace, Side::Main, folder.path().join("absent.onnx"));
     open_pets(&mut workspace, other.path());
     assert_eq!(settle(&mut workspace).unwrap().dataset.root, workspace.dataset().root);
-    assert!(workspace.messages.current().iter().any(|message| message.text.contains("absent.onnx")));
-    assert!(workspace.analysis.detector().is_some() && workspace.analysis.second.source().is_none());
+    assert!(workspace.messages().current().iter().any(|message| message.text.contains("absent.onnx")));
+    assert!(workspace.analysis().detector().is_some() && workspace.analysis().compared.predictor().is_none());
 }
 
 #[test]
@@ -98,13 +121,13 @@ fn predictions_that_are_still_loading_do_not_reach_the_next_dataset() {
         let (folder, other) = (tempdir().unwrap(), tempdir().unwrap());
         let mut workspace = with_pets(folder.path());
         settle(&mut workspace);
-        workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+        load_predictions(&mut workspace, folder.path().join("found.json"));
         if has_started {
             workspace.poll();
         }
         open_pets(&mut workspace, other.path());
         assert_eq!(map(&mut workspace), None);
-        assert!(workspace.analysis.main.source().is_none() && !workspace.analysis.main.is_loading());
+        assert!(workspace.analysis().main.predictor().is_none() && !workspace.analysis().main.is_loading());
     }
 }
 
@@ -112,7 +135,7 @@ fn predictions_that_are_still_loading_do_not_reach_the_next_dataset() {
 fn predictions_are_read_again_with_their_own_dataset() {
     let folder = tempdir().unwrap();
     let mut workspace = with_pets(folder.path());
-    workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+    load_predictions(&mut workspace, folder.path().join("found.json"));
     workspace.poll();
     for _ in ["while they load", "once they have loaded"] {
         open_pets(&mut workspace, folder.path());
@@ -134,14 +157,14 @@ fn images_that_a_model_learned_from_are_held_out_unless_there_are_no_others() {
 fn galleries_hold_what_their_figures_count() {
     let folder = tempdir().unwrap();
     let mut workspace = with_pets(folder.path());
-    workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+    load_predictions(&mut workspace, folder.path().join("found.json"));
     let results = settle(&mut workspace).unwrap();
     let labels = |query: Query| {
         query.answer(&results).exhibits.iter().map(|e| (e.image, e.label.map(|l| l.0))).collect::<Vec<_>>()
     };
     assert_eq!(labels(Query::Confusion { labelled: vec![Some(1)], predicted: vec![Some(0)] }), [(0, Some(2))]);
-    assert_eq!(labels(Query::Outcome(Some(0), Outcome::TruePositive)), [(0, Some(0)), (0, Some(1))]);
-    assert_eq!(labels(Query::Outcome(None, Outcome::FalsePositive)), [(0, None)]);
+    assert_eq!(labels(Query::Matches(Some(0), MatchKind::TruePositive)), [(0, Some(0)), (0, Some(1))]);
+    assert_eq!(labels(Query::Matches(None, MatchKind::FalsePositive)), [(0, None)]);
     assert_eq!(labels(Query::FromScore(None, 0.7)), [(1, Some(0)), (0, None)]);
     assert_eq!(labels(Query::Presence { class: 0, labelled: false, detected: false }), [(1, None)]);
     assert_eq!(labels(Query::Suspects), [(0, Some(2))]);
@@ -151,12 +174,12 @@ fn galleries_hold_what_their_figures_count() {
 fn the_copied_command_gives_the_windows_score() {
     let folder = tempdir().unwrap();
     let mut workspace = with_pets(folder.path());
-    workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+    load_predictions(&mut workspace, folder.path().join("found.json"));
     settle(&mut workspace);
-    workspace.analysis.settings.nms.set_tolerance(Some(0), 0.3);
-    workspace.analysis.settings.rules.protocol = lookonce::eval::Protocol::Voc07;
+    set_nms(&mut workspace, |nms| nms.set_tolerance(Some(0), 0.3));
+    workspace.execute(WorkspaceCommand::SetRules(lookonce::eval::Protocol::Voc07.into()));
     let expected = map(&mut workspace);
-    let command = workspace.analysis.command_line(Path::new("annotations.json"), &OpenOptions::default()).unwrap();
+    let command = workspace.analysis().command_line(Path::new("annotations.json"), &OpenOptions::default()).unwrap();
     let arguments: Vec<_> = command.split(' ').skip(1).chain(["--json"]).collect();
     let printed: serde_json::Value = serde_json::from_slice(&lookonce(folder.path(), &arguments).stdout).unwrap();
     assert_eq!((printed["map"].as_f64(), expected), (Some(6.0 / 11.0), Some(6.0 / 11.0)));
@@ -198,9 +221,9 @@ fn the_cache_is_used_until_the_image_changes_and_stays_within_its_bound() {
 fn the_windows_report_tells_the_nms_settings_the_best_ones_and_the_confusions() {
     let folder = tempdir().unwrap();
     let mut workspace = with_pets(folder.path());
-    workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+    load_predictions(&mut workspace, folder.path().join("found.json"));
     settle(&mut workspace);
-    workspace.analysis.settings.nms.set_tolerance(None, 0.4);
+    set_nms(&mut workspace, |nms| nms.set_tolerance(None, 0.4));
     let path = settle(&mut workspace).unwrap().write_report("found", folder.path(), &Progress::default()).unwrap();
     let page = fs::read_to_string(&path).unwrap();
     for told in ["Greedy, IoU 0.40", "The best mAP is 0.750, at NMS IoU 0.60", "<td>dog → cat<td>1", "a second look"]
@@ -219,10 +242,10 @@ fn a_correction_is_offered_once_and_only_for_the_label_that_it_was_made_for() {
     let exhibit = |label| Exhibit { image: 1, label, detection: Some(guess(1, 350.0, 0.9)), remark: String::new() };
     let clipped = Some(Rect::new(350.0, 0.0, 400.0, 100.0));
     for (exhibit, rects) in [(exhibit(None), vec![Some(dog), clipped]), (exhibit(Some((0, 1, dog))), vec![clipped])] {
-        workspace.apply(exhibit.correction(workspace.dataset()).unwrap().edit);
+        workspace.execute(WorkspaceCommand::Edit(exhibit.correction(workspace.dataset()).unwrap().edit));
         assert_eq!(Vec::from_iter(workspace.dataset().images[1].objects.iter().map(|object| object.rect)), rects);
         assert!(exhibit.correction(workspace.dataset()).is_none());
-        workspace.undo();
+        workspace.execute(WorkspaceCommand::Undo);
     }
     assert!(exhibit(Some((0, 1, dog.translated(1.0, 0.0)))).correction(workspace.dataset()).is_none());
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use lookonce::detect::model::ModelSource;
 use lookonce::formats::{self, BoxLayout, OpenOptions};
-use lookonce::workspace::{Jobs, Workspace};
+use lookonce::workspace::analysis::{LoadRequest, Side};
+use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
@@ -84,7 +85,10 @@ fn no_threshold_is_chosen_on_a_test_split() {
     assert!(eval(folder.path(), &format!("{sweep} --split test")).1.contains("only test images"));
 
     let mut workspace = workspace_on(folder.path());
-    workspace.analysis.load_predictions(folder.path().join("found.json"), BoxLayout::default());
+    workspace.execute(WorkspaceCommand::Load(
+        Side::Main,
+        LoadRequest::Predictions(folder.path().join("found.json"), BoxLayout::default()),
+    ));
     let results = settle(&mut workspace).unwrap();
     assert_eq!(Vec::from_iter(results.tuning_cases().iter().map(|case| case.objects.len())), [1]);
 }
@@ -99,7 +103,8 @@ fn a_model_is_not_scored_against_labels_made_for_another_size() {
     assert_eq!(figures(folder.path(), "annotations.json --predictions found.json")["images"], 2);
 
     let mut workspace = workspace_on(folder.path());
-    workspace.analysis.load_model(ModelSource::File(model));
+    workspace
+        .execute(WorkspaceCommand::Load(Side::Main, LoadRequest::Model(ModelSource::File(model), Default::default())));
     let results = settle(&mut workspace).unwrap();
     assert_eq!((&results.images[..], results.coverage.wrong_size), (&[1][..], 1));
 }

@@ -2,6 +2,7 @@
 
 mod background;
 mod command_line;
+mod decisions;
 mod explaining;
 mod left_out;
 mod long_files;

@@ -2,14 +2,16 @@ use egui::accesskit::Role;
 use egui::{Key, Pos2, pos2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use lookonce::detect::model::ModelSource;
 use lookonce::formats::BoxLayout;
 use lookonce::geometry::Point;
-use lookonce::ui::part::Tab;
+use lookonce::ui::tab::Tab;
 use lookonce::ui::{App, Launch};
-use lookonce::workspace::analysis::{Analysis, Request};
+use lookonce::workspace::analysis::Side;
+use lookonce::workspace::analysis::{Analysis, LoadRequest};
+use lookonce::workspace::{Workspace, WorkspaceCommand};
 use tempfile::{TempDir, tempdir};
 
+use crate::background::{load_model, set_nms};
 use crate::{write_model, write_pets};
 
 struct Window {
@@ -28,7 +30,7 @@ impl Window {
             Harness::builder().with_size((1280.0, 720.0)).build_eframe(|creation| App::new(&creation.egui_ctx, launch));
         let mut window = Self { harness, folder };
         window.settle();
-        window.analysis().settings.nms.set_tolerance(None, 0.45);
+        set_nms(window.workspace(), |nms| nms.set_tolerance(None, 0.45));
         window.settle();
         window
     }
@@ -40,8 +42,12 @@ impl Window {
         });
     }
 
-    fn analysis(&mut self) -> &mut Analysis {
-        &mut self.harness.state_mut().workspace.analysis
+    fn workspace(&mut self) -> &mut Workspace {
+        &mut self.harness.state_mut().workspace
+    }
+
+    fn analysis(&self) -> &Analysis {
+        self.harness.state().workspace.analysis()
     }
 
     fn click(&mut self, label: &str) {
@@ -157,7 +163,7 @@ fn pinned_settings_are_compared_with_the_present_ones() {
     window.harness.get_by_role_and_label(Role::Button, "NMS").click();
     window.settle();
     window.click("Pin these settings");
-    window.analysis().settings.nms.iou = 0.7;
+    set_nms(window.workspace(), |nms| nms.iou = 0.7);
     window.settle();
     window.assert_shows("Pinned: Greedy, IoU 0.45 · mAP 0.500 · 0 boxes");
     window.assert_shows("Now: Greedy, IoU 0.70 · mAP 0.750 · 1 box");
@@ -175,8 +181,10 @@ fn the_best_threshold_is_offered_and_applied() {
 fn every_page_shows_a_model_beside_predictions() {
     let mut window = Window::with_pets();
     let (model, predictions) = (write_model(window.folder.path()), window.folder.path().join("found.json"));
-    window.analysis().load_model(ModelSource::File(model));
-    window.analysis().second.load(Request::Predictions(predictions, BoxLayout::default()));
+    load_model(window.workspace(), Side::Main, model);
+    window
+        .workspace()
+        .execute(WorkspaceCommand::Load(Side::Compared, LoadRequest::Predictions(predictions, BoxLayout::default())));
     window.settle();
     window.click_image(320.0, 60.0);
     window.assert_shows("Its place: 2×2 grid, column 2, row 2, anchor 1");
@@ -244,7 +252,7 @@ fn a_confused_pair_opens_its_crops_and_a_suspect_is_corrected_in_one_click() {
 #[test]
 fn an_overlap_just_over_the_threshold_is_not_rounded_onto_it() {
     let mut window = Window::with_pets();
-    window.analysis().settings.nms.iou = 0.599;
+    set_nms(window.workspace(), |nms| nms.iou = 0.599);
     window.settle();
     window.click_image(80.0, 100.0);
     window.assert_shows("they overlap by 0.600, over the NMS threshold of 0.599");

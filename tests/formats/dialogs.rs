@@ -5,8 +5,9 @@ use egui_kittest::kittest::Queryable;
 use lookonce::dataset::{Edit, Landmark};
 use lookonce::formats::Format;
 use lookonce::geometry::Point;
-use lookonce::ui::command::Command;
+use lookonce::ui::command::{ActionId, Command};
 use lookonce::ui::{App, Launch};
+use lookonce::workspace::WorkspaceCommand;
 use lookonce::workspace::saving::SaveState;
 
 use crate::common::*;
@@ -40,10 +41,10 @@ impl Window {
     }
 
     fn save_state(&self) -> Option<SaveState> {
-        self.harness.state().workspace.source().map(|source| source.saver.flush())
+        self.harness.state().workspace.files().map(|source| source.saver.flush())
     }
 
-    fn run(&mut self, command: Command) {
+    fn run(&mut self, command: impl Into<Command>) {
         self.harness.state_mut().execute(command);
         self.settle();
     }
@@ -55,7 +56,7 @@ impl Window {
 
     fn draw(&mut self) {
         let dataset = self.harness.state().workspace.dataset();
-        self.run(Command::Edit(Edit::objects("Draw", dataset, 0, |objects| {
+        self.run(WorkspaceCommand::Edit(Edit::objects("Draw", dataset, 0, |objects| {
             objects.push(boxed(0, [3.0, 3.0, 8.0, 8.0]))
         })));
     }
@@ -81,7 +82,7 @@ fn the_export_dialog_names_problems_and_takes_in_unfinished_images_on_request() 
     let folder = crate::unconfirmed::with_wrong_size();
     folder.write(".lookonce/notes.json", r#"{"version": 1, "images": {"right.jpg": {"unfinished": true}}}"#);
     let mut window = Window::on(folder.path(""));
-    window.run(Command::Run("Export a copy…"));
+    window.run(ActionId::Export);
     window.harness.get_by_label_contains("Unfinished images left out: 1");
     window.harness.get_by_label_contains("turned.jpg: is 50×100");
     window.click("Include unfinished images");
@@ -93,9 +94,12 @@ fn declining_another_format_leaves_everything_as_it_was() {
     let folder = pets(Format::Voc, 1);
     let (before, mut window) = (folder.files_under(""), Window::on(folder.path("")));
     let point = Landmark::visible(Point::new(3.0, 4.0));
-    window.run(Command::Edit(Edit::objects("Point", window.harness.state().workspace.dataset(), 0, |objects| {
-        objects[0].landmarks.push(point)
-    })));
+    window.run(WorkspaceCommand::Edit(Edit::objects(
+        "Point",
+        window.harness.state().workspace.dataset(),
+        0,
+        |objects| objects[0].landmarks.push(point),
+    )));
     window.harness.get_by_label("Pascal VOC cannot hold landmarks.");
     window.click("Cancel");
     assert_eq!((folder.files_under(""), window.labels()), (before, labels(&folder.open().dataset)));
@@ -123,7 +127,7 @@ fn quitting_with_a_failed_save_asks_first() {
     std::fs::create_dir(folder.path(".lookonce/journal.jsonl")).unwrap();
     window.draw();
     window.click("Keep working");
-    window.run(Command::Run("Quit"));
+    window.run(ActionId::Quit);
     window.harness.get_by_label("Quit anyway");
     window.click("Keep working");
     std::fs::remove_dir(folder.path(".lookonce/journal.jsonl")).unwrap();
@@ -146,11 +150,11 @@ fn exporting_and_restoring() {
     let outer = Folder::with(&[("pets/a.jpg", ""), ("pets/b.jpg", ""), ("pets/a.xml", &voc(&voc_object("cat")))]);
     let mut window = Window::on(outer.path("pets"));
     window.draw();
-    window.run(Command::Run("Export a copy…"));
+    window.run(ActionId::Export);
     window.harness.get_by_label("Unlabelled images left out: 1");
     window.click("Export");
     assert_eq!(labels(&outer.open_at("pets-coco").dataset), window.labels());
-    window.run(Command::Run("Restore original labels…"));
+    window.run(ActionId::RestoreOriginals);
     window.click("Restore");
     assert_eq!(window.labels(), ["a cat 10 10 30 20"]);
 }
@@ -165,13 +169,13 @@ fn the_window_starts_with_the_models_overrides() {
         overrides,
         ..usual
     });
-    assert_eq!(window.harness.state().workspace.analysis.detector().unwrap().info().input.size, size);
+    assert_eq!(window.harness.state().workspace.analysis().detector().unwrap().info().input.size, size);
 }
 
 #[test]
 fn the_export_dialog_says_at_once_why_it_cannot_start() {
     let folder = Folder::with(&[("a.jpg", "")]);
     let mut window = Window::on(folder.path(""));
-    window.run(Command::Run("Export a copy…"));
+    window.run(ActionId::Export);
     window.harness.get_by_label("there are no labelled images left to export");
 }

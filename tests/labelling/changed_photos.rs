@@ -36,7 +36,7 @@ fn the_thumbnail_and_candidates_of_a_replaced_photo_are_made_again() {
     let folder = Folder::of_images(6);
     let mut window = Window::new(Launch { model: Some("builtin".into()), ..folder.launch() });
     let candidates = |window: &Window, image| {
-        window.app().workspace.analysis.main.source().unwrap().candidates(image).unwrap().clone()
+        window.app().workspace.analysis().main.predictor().unwrap().candidates(image).unwrap().clone()
     };
     let has_tall_texture = |window: &Window| {
         let textures = window.harness.ctx.tex_manager();
@@ -134,7 +134,7 @@ fn labels_for_another_size_are_scaled_or_kept_as_the_user_says() {
         window.key(Key::D);
         for (choice, expected) in choices {
             assert!(!window.press(choice).shows("its labels say"));
-            window.app().workspace.source().unwrap().saver.flush();
+            window.app().workspace.files().unwrap().saver.flush();
             assert_eq!(stated(&folder, format), ([200.0, 151.0], vec![expected]), "{format:?}");
             window.ctrl(Key::Z);
         }

@@ -55,7 +55,7 @@ fn renaming_merging_and_deleting_say_what_changes_reach_disk_and_undo() {
     assert!(window.shows("2 objects in 2 images will become birdie"));
     window.press("Merge").class_menu("dog", "Delete class…");
     assert!(window.shows("its 1 object in 1 image"));
-    window.press("Delete class").app().workspace.source().unwrap().saver.flush();
+    window.press("Delete class").app().workspace.files().unwrap().saver.flush();
     let saved = folder.read();
     assert_eq!(labels_of(&saved, 0), [("birdie", CAT.1)]);
     assert_eq!((saved.live_classes(), saved.classes[2].id), (vec![2], Some(3)));
@@ -154,7 +154,7 @@ fn a_click_beside_a_dialog_keeps_what_was_typed_and_ctrl_enter_confirms_it() {
 fn the_class_filter_stays_with_its_class_through_a_deletion_and_its_undoing() {
     let folder = Folder::labelled([&[DOG], &[BIRD]]);
     let mut window = folder.open();
-    window.harness.state_mut().parts.browser.filter.class = Some(2);
+    window.harness.state_mut().parts.dataset.browser.filter.class = Some(2);
     assert!(window.class_menu("cat", "Delete class…").press("Delete class").shows("Remove the filter bird"));
     assert!(window.ctrl(Key::Z).shows("Remove the filter bird") && window.shows("1.png") && !window.shows("0.png"));
 }

@@ -1,7 +1,7 @@
 use egui::Key;
 use lookonce::ui::Launch;
 use lookonce::ui::actions::shortcut_text;
-use lookonce::ui::part::Tab;
+use lookonce::ui::tab::Tab;
 
 use crate::driver::{Folder, Window};
 
@@ -107,7 +107,7 @@ fn a_drop_does_not_change_the_dataset_under_a_dialog() {
 fn an_error_waits_for_the_user_and_then_expires() {
     let folder = Folder::of_images(1);
     let mut window = Window::new(Launch { dataset: Some(folder.home().join("nowhere")), ..folder.launch() });
-    let expires = |window: &Window| window.app().workspace.messages.current()[0].expires.is_some();
+    let expires = |window: &Window| window.app().workspace.messages().current()[0].expires.is_some();
     assert!(!expires(&window) && expires(window.press("Train")));
 }
 
@@ -115,7 +115,7 @@ fn an_error_waits_for_the_user_and_then_expires() {
 fn quitting_waits_for_files_that_are_being_written() {
     let (folder, (finish, finished)) = (Folder::of_images(1), std::sync::mpsc::channel());
     let mut window = folder.open();
-    let job = window.app().workspace.jobs.spawn_writing("Exporting", move |_| Ok(finished.recv()));
+    let job = window.app().workspace.jobs().spawn_writing("Exporting", move |_| Ok(finished.recv()));
     let closes = |window: &mut Window| {
         std::thread::sleep(std::time::Duration::from_millis(5));
         window.harness.step();

@@ -139,7 +139,7 @@ impl Window {
     }
 
     pub fn messages(&self) -> String {
-        self.app().workspace.messages.current().into_iter().map(|message| message.text).collect()
+        self.app().workspace.messages().current().into_iter().map(|message| message.text).collect()
     }
 
     pub fn shows(&self, text: &str) -> bool {

@@ -67,7 +67,7 @@ fn problems_are_listed_opened_and_fixed() {
         (labels_of(window.dataset(), 0), labels_of(window.dataset(), 1)),
         (vec![CAT], vec![("dog", [350, 250, 400, 300])])
     );
-    let row = window.app().workspace.checks.findings().unwrap().problems[0].to_string();
+    let row = window.app().workspace.checks().findings().unwrap().problems[0].to_string();
     assert_eq!(window.press(&row).current(), 2);
 }
 

@@ -1,7 +1,7 @@
 use std::sync::mpsc;
 
 use lookonce::dataset::{Dataset, Edit, Object};
-use lookonce::workspace::{Jobs, Workspace};
+use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use lookonce::{Error, Result};
 
 #[test]
@@ -23,12 +23,12 @@ fn history_forgets_its_oldest_steps() {
     let mut workspace = Workspace::new(Jobs::new(|_| ()), Default::default());
     workspace.set_dataset(Dataset { images: vec![Default::default()], ..Dataset::default() });
     for class in 0..2_010 {
-        workspace.apply(Edit::objects("Relabel", workspace.dataset(), 0, |objects| {
+        workspace.execute(WorkspaceCommand::Edit(Edit::objects("Relabel", workspace.dataset(), 0, |objects| {
             *objects = vec![Object { class, ..Object::default() }]
-        }));
+        })));
     }
     while workspace.history().next_undo().is_some() {
-        workspace.undo();
+        workspace.execute(WorkspaceCommand::Undo);
     }
     assert_eq!(workspace.dataset().images[0].objects[0].class, 9);
 }

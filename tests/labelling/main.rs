@@ -8,6 +8,7 @@ mod comfort;
 mod drawing;
 mod driver;
 mod finding;
+mod history;
 mod jobs;
 mod landmarks;
 mod pictures;

@@ -4,6 +4,7 @@ use lookonce::detect::model::{Detector, ModelSource};
 use lookonce::geometry::Rect;
 use lookonce::train::{Backbone, Budget, Settings};
 use lookonce::ui::Launch;
+use lookonce::workspace::WorkspaceCommand;
 use lookonce::workspace::proposals::Calibration;
 
 use crate::driver::{Folder, Label, Window, labels_of, record, with};
@@ -12,7 +13,7 @@ const CAT: Label = ("cat", [100, 100, 200, 200]);
 const DOG: Label = ("dog", [250, 50, 350, 120]);
 const BIRD: Label = ("bird", [10, 10, 60, 60]);
 
-fn proposing(folder: &Folder, detections: &[(usize, Label, f64)]) -> Window {
+pub fn proposing(folder: &Folder, detections: &[(usize, Label, f64)]) -> Window {
     let records: Vec<_> =
         detections.iter().map(|&(image, label, score)| with(record(image, label), "score", score)).collect();
     let path = folder.home().join("results.json");
@@ -176,14 +177,14 @@ fn training_is_offered_after_five_images_and_leaves_the_open_one_out() {
     let mut window = folder.open();
     let settings =
         Settings { backbone: Backbone::None, budget: Budget::Steps(1), input_size: Some(64), ..Settings::default() };
-    window.harness.state_mut().workspace.training.settings = settings;
+    window.harness.state_mut().workspace.execute(WorkspaceCommand::SetTrainingSettings(settings));
     window.drag((100, 100), (200, 200)).write("cat").key(Key::Enter);
     for _ in 1..5 {
         assert!(!window.shows("Train and propose"));
         window.key(Key::D).key(Key::C);
     }
     window.key(Key::D).key(Key::C).press("Train and propose");
-    let model = window.app().workspace.analysis.detector().unwrap().info();
+    let model = window.app().workspace.analysis().detector().unwrap().info();
     let was_learned = |image| model.was_trained_on(&window.dataset().image_path(image));
     assert!((0..5).any(was_learned) && !was_learned(5));
 }
@@ -192,8 +193,8 @@ fn training_is_offered_after_five_images_and_leaves_the_open_one_out() {
 fn a_predictions_file_has_nothing_to_resume() {
     let folder = Folder::labelled([&[], &[]]);
     let mut window = proposing(&folder, &[(0, CAT, 0.9)]);
-    let source = window.harness.state_mut().workspace.analysis.main.source_mut().unwrap();
-    source.resume();
+    window.harness.state_mut().execute(WorkspaceCommand::Resume);
+    let source = window.app().workspace.analysis().main.predictor().unwrap();
     assert!(!source.is_detecting());
 }
 
@@ -201,7 +202,7 @@ fn a_predictions_file_has_nothing_to_resume() {
 fn a_model_that_has_seen_the_only_image_is_not_stopped() {
     let folder = Folder::of_images(1);
     let window = Window::new(Launch { model: Some("builtin".into()), ..folder.launch() });
-    let source = window.app().workspace.analysis.main.source().unwrap();
+    let source = window.app().workspace.analysis().main.predictor().unwrap();
     assert!(source.candidates(0).is_some() && !source.is_stopped());
 }
 
@@ -212,12 +213,12 @@ fn an_image_left_with_open_proposals_is_not_trained_on() {
     window.click((150, 150));
     window.close();
     let mut window = folder.open();
-    let training = &mut window.harness.state_mut().workspace.training;
-    training.settings =
+    let settings =
         Settings { backbone: Backbone::None, budget: Budget::Steps(1), input_size: Some(64), ..Settings::default() };
-    training.start();
+    window.harness.state_mut().execute(WorkspaceCommand::SetTrainingSettings(settings));
+    window.harness.state_mut().execute(WorkspaceCommand::StartTraining);
     window.settle();
-    let training = &window.app().workspace.training;
+    let training = window.app().workspace.training();
     let was_learned =
         |image| training.model().unwrap().detector.info().was_trained_on(&window.dataset().image_path(image));
     assert_eq!([0, 1].map(was_learned), [false, true]);
@@ -227,10 +228,10 @@ fn an_image_left_with_open_proposals_is_not_trained_on() {
 fn trained(folder: &Folder) -> Window {
     let mut window = folder.open();
     window.drag((100, 100), (200, 200)).write("cat").key(Key::Enter).key(Key::D).key(Key::C).key(Key::D).key(Key::C);
-    let training = &mut window.harness.state_mut().workspace.training;
-    training.settings =
+    let settings =
         Settings { backbone: Backbone::None, budget: Budget::Steps(1), input_size: Some(64), ..Settings::default() };
-    training.start();
+    window.harness.state_mut().execute(WorkspaceCommand::SetTrainingSettings(settings));
+    window.harness.state_mut().execute(WorkspaceCommand::StartTraining);
     window.settle();
     window
 }
@@ -239,11 +240,11 @@ fn trained(folder: &Folder) -> Window {
 fn the_stored_model_follows_a_rename_and_its_undoing() {
     let folder = Folder::of_images(3);
     let names_on_reopening =
-        || folder.open().app().workspace.analysis.main.source().unwrap().pairing().names().to_vec();
+        || folder.open().app().workspace.analysis().main.predictor().unwrap().pairing().names().to_vec();
     let mut window = trained(&folder);
     window.class_menu("cat", "Rename…").write("lynx").key(Key::Enter);
     window.class_menu("lynx", "Rename…").write("puma").key(Key::Enter).ctrl(Key::Z);
-    assert_eq!(window.app().workspace.training.model().unwrap().detector.info().classes[0].name, "lynx");
+    assert_eq!(window.app().workspace.training().model().unwrap().detector.info().classes[0].name, "lynx");
     window.close();
     assert_eq!(names_on_reopening(), ["lynx"]);
 }
@@ -253,11 +254,13 @@ fn accepting_across_the_dataset_follows_a_model_that_training_has_replaced() {
     let folder = Folder::of_images(9);
     let mut window = trained(&folder);
     window.command("accept across");
-    let analysis = &mut window.harness.state_mut().workspace.analysis;
     let file = ModelSource::File(folder.data().join(".lookonce/model.safetensors"));
-    analysis.use_trained(Detector::load(&file, &Default::default()).unwrap().into(), false);
+    window
+        .harness
+        .state_mut()
+        .execute(WorkspaceCommand::UseTrained(Detector::load(&file, &Default::default()).unwrap().into(), false));
     window.settle();
-    assert!(window.app().workspace.analysis.main.source().unwrap().candidates(8).is_some());
+    assert!(window.app().workspace.analysis().main.predictor().unwrap().candidates(8).is_some());
 }
 
 #[test]

@@ -8,6 +8,8 @@ use lookonce::dataset::Detection;
 use lookonce::detect::model::{Detector, ModelSource};
 use lookonce::geometry::Rect;
 use lookonce::scenes;
+use lookonce::workspace::WorkspaceCommand;
+use lookonce::workspace::analysis::{LoadRequest, Side};
 
 use crate::classroom::Classroom;
 
@@ -127,7 +129,10 @@ fn an_onnx_model_opens_on_its_output_since_its_layers_are_hidden() {
         .arg(&path)
         .output();
     assert!(export.unwrap().status.success());
-    room.harness.state_mut().workspace.analysis.load_model(ModelSource::File(path));
+    room.harness
+        .state_mut()
+        .workspace
+        .execute(WorkspaceCommand::Load(Side::Main, LoadRequest::Model(ModelSource::File(path), Default::default())));
     room.settle();
     room.expect("→ the network →");
     assert!(room.harness.query_by_role_and_label(egui::Role::Slider, "Layer").is_none());

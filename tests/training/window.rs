@@ -11,9 +11,9 @@ use egui_kittest::kittest::Queryable;
 use lookonce::dataset::{Change, Edit, ImageEntry, LabelState};
 use lookonce::detect::model::{Detector, ModelSource};
 use lookonce::train::{Backbone, Settings};
-use lookonce::ui::part::Tab;
+use lookonce::ui::tab::Tab;
 use lookonce::ui::{App, Launch};
-use lookonce::workspace::Workspace;
+use lookonce::workspace::{Workspace, WorkspaceCommand};
 
 use crate::common::{Blocks, block, quick};
 
@@ -25,7 +25,7 @@ impl Window {
         let builder = Harness::builder().with_size((1280.0, 720.0)).with_step_dt(0.05);
         let mut window = Self(builder.build_eframe(|creation| App::new(&creation.egui_ctx, launch)));
         window.settle().0.state_mut().tab = Tab::Train;
-        window.workspace().training.settings = settings;
+        window.workspace().execute(WorkspaceCommand::SetTrainingSettings(settings));
         window.settle();
         window
     }
@@ -85,7 +85,7 @@ impl Window {
     }
 
     fn model(&mut self) -> Arc<Detector> {
-        self.workspace().training.model().unwrap().detector.clone()
+        self.workspace().training().model().unwrap().detector.clone()
     }
 
     /// Opens an image and draws its block.
@@ -93,8 +93,11 @@ impl Window {
         let workspace = self.workspace();
         let objects = vec![block(image as u64).1];
         let entry = ImageEntry { state: LabelState::Labelled, objects, ..(*workspace.dataset().images[image]).clone() };
-        workspace.go_to(image);
-        workspace.apply(Edit { description: "Draw".into(), changes: vec![Change::Image(image, entry.into())] });
+        workspace.execute(WorkspaceCommand::GoTo(image));
+        workspace.execute(WorkspaceCommand::Edit(Edit {
+            description: "Draw".into(),
+            changes: vec![Change::Image(image, entry.into())],
+        }));
         self
     }
 }
@@ -116,12 +119,12 @@ fn train_stop_save_reopen_and_detect() {
     assert!(window.shows("2 unlabelled") && window.shows("Ready to train"));
     window
         .press("Start training")
-        .wait_until(|workspace| workspace.training.record().is_some_and(|record| record.steps > 60));
+        .wait_until(|workspace| workspace.training().record().is_some_and(|record| record.steps > 60));
     window.label(28).press("Stop and keep the best").settle();
     assert!(window.shows("Plot of loss") && window.shows("Plot of held-out mAP") && window.shows("Never seen"));
-    assert!(window.workspace().training.record().unwrap().kept.is_some());
+    assert!(window.workspace().training().record().unwrap().kept.is_some());
     assert!(window.workspace().dataset().images[28].is_labelled());
-    let (trained, predictions) = (window.model(), window.workspace().analysis.kept(28).unwrap());
+    let (trained, predictions) = (window.model(), window.workspace().analysis().kept(28).unwrap());
     assert!(!predictions.is_empty());
 
     window.press("Save as…").type_path(blocks.home().join("copies/mine")).press("Save").settle();
@@ -137,7 +140,7 @@ fn train_stop_save_reopen_and_detect() {
     drop(window);
     let mut window = Window::open(&blocks, quick(1));
     assert_eq!(window.model().fingerprint(), trained.fingerprint());
-    assert_eq!(window.workspace().analysis.kept(28).unwrap()[0].rect.iou(&predictions[0].rect).round(), 1.0);
+    assert_eq!(window.workspace().analysis().kept(28).unwrap()[0].rect.iou(&predictions[0].rect).round(), 1.0);
 
     window.press("Start training").settle();
     assert_eq!(load(stored(&blocks, "model")).fingerprint(), window.model().fingerprint());
@@ -148,8 +151,8 @@ fn train_stop_save_reopen_and_detect() {
 fn predictions_show_while_it_learns_and_quitting_keeps_the_model() {
     let blocks = Blocks::new(8).saved();
     let mut window = Window::open(&blocks, quick(600));
-    window.press("Start training").wait_until(|workspace| workspace.analysis.kept(0).is_some());
-    assert!(window.workspace().training.is_running());
+    window.press("Start training").wait_until(|workspace| workspace.analysis().kept(0).is_some());
+    assert!(window.workspace().training().is_running());
     drop(window);
     assert_eq!(load(stored(&blocks, "model")).info().classes.len(), 2);
 }
@@ -193,7 +196,7 @@ fn anchors_are_dragged_chosen_by_k_and_trained_with() {
     window.press("Anchors").settle();
     let curve = window.0.get_by_label("Mean IoU against k").rect();
     let k_of_one = curve.left_center() + egui::vec2(6.0, 0.0);
-    let [anchor] = window.drag(k_of_one, k_of_one).workspace().training.settings.anchors[..] else {
+    let [anchor] = window.drag(k_of_one, k_of_one).workspace().training().settings.anchors[..] else {
         panic!("not one anchor")
     };
 
@@ -201,7 +204,7 @@ fn anchors_are_dragged_chosen_by_k_and_trained_with() {
     let scatter = window.0.get_by_label("Box shapes").rect();
     let at = |width: f64, height: f64| scatter.lerp_inside([width as f32 / 35.5 + 0.01, 0.98 - height as f32 / 36.5]);
     window.drag(at(anchor.width, anchor.height), at(10.0, 30.0));
-    let [dragged] = window.workspace().training.settings.anchors[..] else { panic!("not one anchor") };
+    let [dragged] = window.workspace().training().settings.anchors[..] else { panic!("not one anchor") };
     assert!(
         (dragged.width - 10.0).abs() <= 2.0 && (dragged.height - 30.0).abs() <= 2.0,
         "{anchor:?} became {dragged:?}"
@@ -210,7 +213,7 @@ fn anchors_are_dragged_chosen_by_k_and_trained_with() {
     let grids = window.press("Start training").settle().model().info().grids.clone();
     assert!(matches!(&grids[..], [only] if only.anchors == [dragged]));
     window.press("Anchors").press("Back to k-means");
-    assert!(window.workspace().training.settings.anchors.is_empty());
+    assert!(window.workspace().training().settings.anchors.is_empty());
 }
 
 #[test]
@@ -222,7 +225,7 @@ fn collisions_are_counted_and_a_finer_grid_parts_them() {
     let mut window = Window::open(&blocks, Settings { grids: vec![2], ..quick(1) });
     assert!(window.press("Anchors").settle().shows("50.0% of the boxes collide"));
     window.press("Settings").press("8×8").settle().press("2×2").settle();
-    assert_eq!(window.workspace().training.settings.grids, [8]);
+    assert_eq!(window.workspace().training().settings.grids, [8]);
     assert!(!window.press("Anchors").settle().shows("collide"));
 }
 
@@ -232,7 +235,7 @@ fn without_boxes_the_tab_says_what_to_do_and_nothing_is_written() {
     blocks.unlabel(0..2);
     let mut window = Window::open(&blocks, quick(1));
     window.press("Start training").press("Keep training as I label").settle();
-    assert!(window.shows("Nothing to learn from yet") && window.workspace().messages.current().is_empty());
+    assert!(window.shows("Nothing to learn from yet") && window.workspace().messages().current().is_empty());
     assert!(!blocks.dataset.root.join(".lookonce").exists());
 }
 
@@ -241,9 +244,9 @@ fn a_damaged_model_is_reported_and_kept_when_a_new_one_is_trained() {
     let blocks = Blocks::new(3).saved();
     lookonce::support::write_atomically(&stored(&blocks, "model"), b"damaged").unwrap();
     let mut window = Window::open(&blocks, quick(1));
-    assert!(window.workspace().messages.current().iter().any(|message| message.text.contains("model.safetensors")));
+    assert!(window.workspace().messages().current().iter().any(|message| message.text.contains("model.safetensors")));
     for _ in 0..2 {
-        window.workspace().training.start();
+        window.workspace().execute(WorkspaceCommand::StartTraining);
         window.settle().model();
     }
     assert_eq!(std::fs::read(stored(&blocks, "unreadable-model")).unwrap(), b"damaged");
@@ -262,9 +265,9 @@ fn it_asks_before_a_download_and_offline_offers_to_train_from_scratch() {
     let blocks = Blocks::new(3).saved();
     let mut window = Window::open(&blocks, Settings { backbone: Backbone::MobileNet, ..quick(1) });
     assert!(window.press("Keep training as I label").settle().shows("10 MB, once"));
-    assert!(!window.press("Cancel").settle().workspace().training.keep_training());
+    assert!(!window.press("Cancel").settle().workspace().training().keep_training());
 
     window.press("Start training").settle().press("Download and train").settle();
-    assert!(window.shows("You may be offline") && window.workspace().training.model().is_none());
+    assert!(window.shows("You may be offline") && window.workspace().training().model().is_none());
     assert_eq!(window.press("Train from scratch").settle().model().info().classes.len(), 2);
 }

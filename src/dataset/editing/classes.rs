@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{change_images, objects};
-use crate::dataset::{Change, Class, ClassIndex, Dataset, Edit, ImageIndex};
+use crate::dataset::{Change, Class, ClassIndex, Dataset, Edit, ImageIndex, Removal};
 
 /// The class that has this name, but for case and the spaces around it.
 pub fn find(classes: &[Class], name: &str) -> Option<ClassIndex> {
@@ -12,6 +12,12 @@ pub fn find(classes: &[Class], name: &str) -> Option<ClassIndex> {
     let position =
         |fits: &dyn Fn(&str) -> bool| classes.iter().position(|class| !class.is_removed() && fits(&class.name));
     position(&|own| own == name).or_else(|| position(&|own| own.to_lowercase() == lowercase))
+}
+
+/// The class that has this one's objects now: itself, or the one that it was merged into.
+pub fn heir(classes: &[Class], class: ClassIndex) -> Option<ClassIndex> {
+    let line = std::iter::successors(Some(class), |&class| classes.get(class)?.removal.as_ref()?.merged_into);
+    line.take(classes.len()).find(|&class| classes.get(class).is_some_and(|class| !class.is_removed()))
 }
 
 /// The class of each digit from 1 to 9: the one that was given it, or else the one in that place of the table.
@@ -84,7 +90,8 @@ pub fn delete(dataset: &Dataset, class: ClassIndex) -> Edit {
 }
 
 fn remove(dataset: &Dataset, class: ClassIndex, heir: Option<ClassIndex>, description: String) -> Edit {
-    let mut edit = edit_class(dataset, class, description, |removed| removed.remove(class));
+    let removal = Removal { name: dataset.classes[class].name.clone(), merged_into: heir };
+    let mut edit = edit_class(dataset, class, description, |removed| removed.remove(class, removal));
     edit.changes.extend(change_images(dataset, images_with(dataset, |other| other == class), |_, entry| {
         let Some(heir) = heir else { return entry.objects.retain(|object| object.class != class) };
         for object in entry.objects.iter_mut().filter(|object| object.class == class) {

@@ -1,13 +1,38 @@
 //! Edits to what is known of whole images.
 
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{change_images, objects};
-use crate::dataset::{Dataset, Edit, ImageEntry, ImageIndex, LabelState};
+use crate::dataset::{Change, Dataset, Edit, ImageEntry, ImageIndex, LabelState};
 use crate::geometry::{PixelSize, Rect, Transform};
 
 /// The splits that [`deal_splits`] fills.
 pub const SPLITS: [&str; 3] = ["train", "val", "test"];
+
+/// Adds unlabelled images, by their paths from the root. Those that the dataset has already are left out.
+pub fn add(dataset: &Dataset, paths: impl IntoIterator<Item = PathBuf>) -> Edit {
+    let mut known: HashMap<_, _> = dataset.images.iter().map(|entry| entry.path.clone()).zip(0..).collect();
+    let mut added = BTreeMap::new();
+    for path in paths {
+        let next = added.last_key_value().map_or(0, |(last, _)| last + 1).max(dataset.images.len());
+        let image = *known.entry(path.clone()).or_insert(next);
+        if dataset.images.get(image).is_none_or(|entry| entry.is_removed()) {
+            added.insert(image, Arc::new(ImageEntry { path, ..ImageEntry::default() }));
+        }
+    }
+    Edit {
+        description: "Add images".into(),
+        changes: added.into_iter().map(|(at, new)| Change::Image(at, new)).collect(),
+    }
+}
+
+/// Takes images out of the dataset, with their labels. Their own files stay.
+pub fn remove(dataset: &Dataset, images: &[ImageIndex]) -> Edit {
+    let changes = change_images(dataset, images.iter().copied(), |_, entry| *entry = entry.removed());
+    Edit { description: "Remove images".into(), changes }
+}
 
 /// Says whether someone has checked an image's labels. A reviewed image is no longer unfinished.
 pub fn set_reviewed(dataset: &Dataset, image: ImageIndex, reviewed: bool) -> Edit {

@@ -73,7 +73,8 @@ impl Filter {
         };
         let passes = |&image: &ImageIndex| {
             let entry = &dataset.images[image];
-            self.status.is_none_or(|status| has_status(image, entry, status))
+            !entry.is_removed()
+                && self.status.is_none_or(|status| has_status(image, entry, status))
                 && (self.split.is_none() || entry.split == self.split)
                 && self.class.is_none_or(|class| entry.objects.iter().any(|object| object.class == class))
                 && (name.is_empty() || entry.path.to_string_lossy().to_lowercase().contains(&name))

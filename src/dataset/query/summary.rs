@@ -6,6 +6,7 @@ use crate::dataset::{Dataset, ImageEntry};
 /// The counts that tell how far labelling has come.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
+    pub images: usize,
     pub labelled: usize,
     pub empty: usize,
     pub reviewed: usize,
@@ -40,6 +41,7 @@ impl Summary {
 
     fn count(&mut self, entry: &ImageEntry, sign: isize) {
         let add = |total: &mut usize, amount: usize| *total = total.wrapping_add_signed(sign * amount as isize);
+        add(&mut self.images, (!entry.is_removed()).into());
         add(&mut self.labelled, entry.is_labelled().into());
         add(&mut self.empty, (entry.is_complete() && entry.objects.is_empty()).into());
         add(&mut self.unfinished, entry.is_unfinished().into());

@@ -55,6 +55,15 @@ impl ModelSource {
     /// The endings of the files that can be opened as models.
     pub const EXTENSIONS: [&str; 4] = ["safetensors", "cfg", "weights", "onnx"];
 
+    /// Whether loading it needs no download.
+    pub fn is_at_hand(&self) -> bool {
+        match self {
+            Self::Builtin | Self::File(_) => true,
+            Self::Starter => starter::is_downloaded(),
+            Self::Hub(file) => file.cached().is_some(),
+        }
+    }
+
     pub(super) fn load(&self, progress: &Progress) -> Result<Loaded> {
         let own = |model: Model| Loaded::Own(Box::new(model));
         match self {

@@ -21,6 +21,10 @@ const COCO_CLASSES: &str = "person,bicycle,car,motorcycle,airplane,bus,train,tru
     pizza,donut,cake,chair,couch,potted plant,bed,dining table,toilet,tv,laptop,mouse,remote,keyboard,cell phone,\
     microwave,oven,toaster,sink,refrigerator,book,clock,vase,scissors,teddy bear,hair drier,toothbrush";
 
+pub fn is_downloaded() -> bool {
+    cache_folder().is_some_and(|folder| FILES.iter().all(|(name, _)| folder.join("starter").join(name).is_file()))
+}
+
 /// Loads the model, downloading it first if need be. `LOOKONCE_STARTER_URL` names a mirror of its folder.
 pub fn load(progress: &Progress) -> Result<Model> {
     let folder = cache_folder().ok_or_else(|| Error::invalid("there is no home folder to download into"))?;

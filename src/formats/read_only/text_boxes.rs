@@ -20,7 +20,8 @@ use crate::imaging::upright_size;
 
 /// What the numbers of a row in a text file are. The last two concern only predictions in fractions of the image,
 /// whose order is otherwise judged from the rows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
 pub enum BoxLayout {
     /// Left, top, right, bottom
     #[default]

@@ -64,7 +64,7 @@ impl Writer for YoloWriter {
             match names.get_mut(index) {
                 Some(_) if class.is_removed() => {}
                 Some(name) => name.clone_from(&class.name),
-                None => names.push(class.former_name.as_ref().unwrap_or(&class.name).clone()),
+                None => names.push(class.last_name().to_owned()),
             }
         }
         for (file, text) in &self.lists {

@@ -4,7 +4,7 @@ use egui::{Align, Layout, Popup, ScrollArea, Ui};
 
 use super::Browser;
 use crate::dataset::query::{Filter, Status};
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::{Icon, overlays, theme, widgets};
 
 impl Browser {

@@ -2,10 +2,10 @@
 
 use egui::{Label, RichText, ScrollArea, Sense, Ui, vec2};
 
-use super::{Browser, NEXT, PREVIOUS};
+use super::Browser;
 use crate::dataset::{Class, ImageEntry, ImageIndex, LabelState};
-use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::command::{ActionId, Command};
+use crate::ui::context::AppContext;
 use crate::ui::{Icon, overlays, theme, widgets};
 
 const ROW_HEIGHT: f32 = 46.0;
@@ -38,7 +38,7 @@ impl Browser {
     }
 
     fn progress_ui(&self, ui: &mut Ui, app: &AppContext, row: Option<usize>) {
-        let (labelled, all) = (app.workspace.summary().labelled, app.dataset().images.len());
+        let (labelled, all) = (app.workspace.summary().labelled, app.workspace.summary().images);
         let position = match row {
             Some(row) => format!("{} of {}", widgets::count(row + 1), widgets::count(self.listed.len())),
             None => widgets::counted(self.listed.len(), "image"),
@@ -56,8 +56,9 @@ impl Browser {
                 ui,
                 |ui| {
                     ui.spacing_mut().item_spacing.x = 0.0;
-                    step_ui(ui, app, Icon::ChevronLeft, PREVIOUS, "A");
-                    step_ui(ui, app, Icon::ChevronRight, NEXT, "D");
+                    let (before, after) = self.around(app.workspace);
+                    step_ui(ui, app, Icon::ChevronLeft, ActionId::PreviousImage, "A", !before.is_empty());
+                    step_ui(ui, app, Icon::ChevronRight, ActionId::NextImage, "D", !after.is_empty());
                     ui.add_space(4.0);
                     ui.small(position);
                 },
@@ -68,9 +69,10 @@ impl Browser {
     }
 }
 
-fn step_ui(ui: &mut Ui, app: &AppContext, icon: Icon, action: &'static str, key: &str) {
-    if widgets::icon_button(ui, icon, &format!("{action} ({key})")).clicked() {
-        app.send(Command::Run(action));
+fn step_ui(ui: &mut Ui, app: &AppContext, icon: Icon, action: ActionId, key: &str, can_go: bool) {
+    let button = |ui: &mut Ui| widgets::icon_button(ui, icon, &format!("{} ({key})", action.label()));
+    if ui.add_enabled(can_go, button).clicked() {
+        app.send(action);
     }
 }
 
@@ -105,7 +107,7 @@ fn row_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex) -> egui::Response {
 
 fn status(entry: &ImageEntry, classes: &[Class]) -> String {
     let labels = match entry.state {
-        LabelState::Unlabelled => "Unlabelled".to_owned(),
+        LabelState::Unlabelled | LabelState::Removed => "Unlabelled".to_owned(),
         LabelState::Pending => "Reading…".to_owned(),
         LabelState::Unreadable => "Unreadable labels".to_owned(),
         LabelState::Labelled if entry.unfinished => "Unfinished".to_owned(),

@@ -9,15 +9,14 @@ use egui::{Context, Key, Panel, Ui};
 
 use super::Icon;
 use super::actions::{Action, Menu};
-use super::command::Command;
-use super::part::{AppContext, Part, Tab};
+use super::command::ActionId;
+use super::context::AppContext;
+use super::part::Part;
+use super::tab::Tab;
 use super::widgets;
 use crate::dataset::query::{Filter, Status};
 use crate::dataset::{Class, ImageIndex, LabelState};
-use crate::workspace::Workspace;
-
-const NEXT: &str = "Next image";
-const PREVIOUS: &str = "Previous image";
+use crate::workspace::{Workspace, WorkspaceCommand};
 
 /// What the list depends on: the filter, the revision of the dataset, and that of its problems.
 type Inputs = (Filter, u64, Option<(u64, Option<u64>)>);
@@ -29,7 +28,6 @@ pub struct Browser {
     picked: Option<(String, Vec<ImageIndex>)>,
     pub(super) listed: Arc<[ImageIndex]>,
     listed_for: Option<Inputs>,
-    generation: u64,
     /// The image that the list last scrolled to.
     followed: Option<ImageIndex>,
     scrolled: f32,
@@ -51,26 +49,23 @@ impl Browser {
         self.refresh(app.workspace);
         match self.listed.first() {
             _ if self.filter.split.is_none() => {
-                app.workspace.messages.warn(format!("The dataset has no split “{name}”."))
+                app.workspace.messages().warn(format!("The dataset has no split “{name}”."))
             }
             Some(&first) if self.row_of(app.workspace.current().unwrap_or(0)).is_err() => {
-                app.send(Command::GoTo(first))
+                app.send(WorkspaceCommand::GoTo(first))
             }
             _ => {}
         }
     }
 
     pub(super) fn refresh(&mut self, workspace: &Workspace) {
-        if self.generation != workspace.generation() {
-            *self = Self { generation: workspace.generation(), ..Self::default() };
-        }
         let dataset = workspace.dataset();
         self.filter.class.take_if(|class| dataset.classes.get(*class).is_none_or(Class::is_removed));
-        let problems = workspace.checks.key().filter(|_| self.filter.status == Some(Status::HasProblems));
+        let problems = workspace.checks().key().filter(|_| self.filter.status == Some(Status::HasProblems));
         let wanted = Some((self.filter.clone(), workspace.revision(), problems));
         if self.listed_for != wanted {
             let has_problems =
-                |image| workspace.checks.findings().is_some_and(|findings| findings.images.contains(&image));
+                |image| workspace.checks().findings().is_some_and(|findings| findings.images.contains(&image));
             self.listed = Arc::from(match &self.picked {
                 Some((_, images)) => self.filter.apply(dataset, images.iter().copied(), has_problems),
                 None => self.filter.apply(dataset, 0..dataset.images.len(), has_problems),
@@ -104,8 +99,8 @@ impl Browser {
     fn go_to_next_unlabelled(&self, app: &AppContext) {
         let (before, after) = self.around(app.workspace);
         match after.iter().chain(before).find(|&&image| app.dataset().images[image].state == LabelState::Unlabelled) {
-            Some(&image) => app.send(Command::GoTo(image)),
-            None => app.workspace.messages.info("No other listed image is unlabelled."),
+            Some(&image) => app.send(WorkspaceCommand::GoTo(image)),
+            None => app.workspace.messages().info("No other listed image is unlabelled."),
         }
     }
 
@@ -122,30 +117,41 @@ impl Browser {
 impl Part for Browser {
     fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
         let (before, after) = self.around(app.workspace);
-        let go = |label: &str, image: Option<&ImageIndex>| {
+        let go = |image: Option<&ImageIndex>| {
             let image = image.copied();
-            let go = move |_: &mut Self, app: &AppContext| {
-                image.into_iter().for_each(|image| app.send(Command::GoTo(image)))
-            };
-            Action::new(label, go).enabled(image.is_some() && app.tab != Tab::Learn)
+            move |_: &mut Self, app: &AppContext| {
+                if let Some(image) = image {
+                    app.send(WorkspaceCommand::GoTo(image));
+                }
+            }
         };
+        let [can_go_back, can_go_on, is_any] =
+            [before, after, &self.listed].map(|images| !images.is_empty() && app.tab != Tab::Learn);
         [
-            go(NEXT, after.first()).icon(Icon::ChevronRight).key(Key::D).key(Key::PageDown),
-            go(PREVIOUS, before.last()).icon(Icon::ChevronLeft).key(Key::A).key(Key::PageUp),
-            go("First image", before.first()).key(Key::Home),
-            go("Last image", after.last()).key(Key::End),
+            Action::of(ActionId::NextImage, go(after.first()))
+                .icon(Icon::ChevronRight)
+                .key(Key::D)
+                .key(Key::PageDown)
+                .enabled(can_go_on),
+            Action::of(ActionId::PreviousImage, go(before.last()))
+                .icon(Icon::ChevronLeft)
+                .key(Key::A)
+                .key(Key::PageUp)
+                .enabled(can_go_back),
+            Action::new("First image", go(before.first())).key(Key::Home).enabled(can_go_back),
+            Action::new("Last image", go(after.last())).key(Key::End).enabled(can_go_on),
             Action::new("Next unlabelled image", |browser: &mut Self, app| browser.go_to_next_unlabelled(app))
                 .icon(Icon::SkipForward)
                 .key(Key::N)
-                .enabled(!self.listed.is_empty() && app.tab != Tab::Learn),
+                .enabled(is_any),
         ]
         .map(|action| action.menu(Menu::Go))
         .into()
     }
 
     fn update(&mut self, _ctx: &Context, app: &AppContext) {
-        if self.filter.status == Some(Status::HasProblems) && !app.workspace.checks.includes_files() {
-            app.change(|workspace| workspace.checks.include_files());
+        if self.filter.status == Some(Status::HasProblems) && !app.workspace.checks().includes_files() {
+            app.send(WorkspaceCommand::CheckImageFiles);
         }
     }
 }

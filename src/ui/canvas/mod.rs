@@ -15,11 +15,12 @@ use egui::{
 };
 
 use super::actions::{Action, Menu};
-use super::part::{AppContext, Part};
+use super::context::AppContext;
+use super::part::Part;
 use super::{Icon, theme, widgets};
 use crate::dataset::ImageIndex;
 use crate::geometry::{PixelSize, Rect, Transform};
-use crate::workspace::{Jobs, Level, Photo};
+use crate::workspace::{Jobs, Level, Photo, WorkspaceCommand};
 use camera::{Camera, Stage, pixels_in};
 use pictures::{Adjustment, Pictures, Request, Sheet};
 
@@ -94,7 +95,7 @@ impl Canvas {
             .map(|sheet| sheet.full_size)
             .filter(|&size| app.workspace.photo_size(image).is_some_and(|known| known != size));
         if let Some(size) = misfit {
-            app.change(move |workspace| workspace.set_photo_size(image, size));
+            app.send(WorkspaceCommand::NotePhotoSize(image, size));
         }
         let size = size.filter(|_| misfit.is_none());
         self.is_waiting = overview.is_none() || misfit.is_some();
@@ -262,7 +263,7 @@ impl Part for Canvas {
                 .key(Key::Minus),
             Action::new("Actual size", actual_size).key(Key::Num0),
         ]
-        .map(|action| action.menu(Menu::View).enabled(self.stage.is_some() && app.tab != super::part::Tab::Learn))
+        .map(|action| action.menu(Menu::View).enabled(self.stage.is_some() && app.tab != super::tab::Tab::Learn))
         .into()
     }
 }

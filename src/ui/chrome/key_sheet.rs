@@ -3,7 +3,7 @@
 use egui::{Context, ScrollArea, Sides};
 
 use crate::ui::actions::{Action, Menu, key_text, shortcut_text};
-use crate::ui::part::Tab;
+use crate::ui::tab::Tab;
 use crate::ui::widgets;
 
 const COLUMNS: usize = 3;

@@ -18,11 +18,12 @@ use serde_json::Value;
 
 use super::Icon;
 use super::actions::{Action, Menu};
-use super::command::Command;
-use super::part::{AppContext, Part, Tab};
-use super::widgets::{Finder, Outcome};
-
-const PALETTE: &str = "Command palette…";
+use super::command::{ActionId, Command};
+use super::context::AppContext;
+use super::part::Part;
+use super::tab::Tab;
+use super::widgets::{Finder, FinderState};
+use crate::workspace::WorkspaceCommand;
 
 /// The state of the surroundings, and the actions that belong to no tab.
 #[derive(Default)]
@@ -53,8 +54,8 @@ impl Chrome {
     pub fn dialogs_ui<P: 'static>(&mut self, ctx: &Context, actions: &[Action<P>], tab: Tab) -> Option<usize> {
         self.shows_keys = self.shows_keys && key_sheet::show(ctx, actions, tab);
         match palette::show(self.palette.as_mut()?, ctx, actions, tab) {
-            Outcome::Picked(row) if actions[row].enabled => return self.palette.take().map(|_| row),
-            Outcome::Closed => self.palette = None,
+            FinderState::Picked(row) if actions[row].enabled => return self.palette.take().map(|_| row),
+            FinderState::Closed => self.palette = None,
             _ => {}
         }
         None
@@ -67,12 +68,12 @@ impl Chrome {
             None => verb.to_owned(),
         };
         [
-            Action::new(label("Undo", history.next_undo()), |_, app| app.change(|workspace| workspace.undo()))
+            Action::new(label("Undo", history.next_undo()), |_, app| app.send(WorkspaceCommand::Undo))
                 .family("Undo")
                 .icon(Icon::Undo2)
                 .ctrl(Key::Z)
                 .enabled(history.next_undo().is_some()),
-            Action::new(label("Redo", history.next_redo()), |_, app| app.change(|workspace| workspace.redo()))
+            Action::new(label("Redo", history.next_redo()), |_, app| app.send(WorkspaceCommand::Redo))
                 .family("Redo")
                 .icon(Icon::Redo2)
                 .shortcut(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z)
@@ -102,7 +103,7 @@ impl Part for Chrome {
             zoom("Larger interface", self.look.zoom + 0.1).ctrl(Key::Plus).ctrl(Key::Equals),
             zoom("Smaller interface", self.look.zoom - 0.1).ctrl(Key::Minus),
             zoom("Normal interface", 1.0).ctrl(Key::Num0),
-            Action::new(PALETTE, |chrome: &mut Self, _| chrome.palette = Some(Finder::default()))
+            Action::of(ActionId::Palette, |chrome: &mut Self, _| chrome.palette = Some(Finder::default()))
                 .icon(Icon::Search)
                 .ctrl(Key::K)
                 .menu(Menu::Help),

@@ -3,11 +3,11 @@
 use egui::{Align, Context, Layout, Ui};
 
 use crate::ui::actions::{Action, shortcut_text};
-use crate::ui::part::Tab;
-use crate::ui::widgets::{self, Finder, Found, Outcome};
+use crate::ui::tab::Tab;
+use crate::ui::widgets::{self, Finder, FinderState, Found};
 
 /// What is picked is a row of `actions`.
-pub fn show<P: 'static>(finder: &mut Finder, ctx: &Context, actions: &[Action<P>], tab: Tab) -> Outcome<usize> {
+pub fn show<P: 'static>(finder: &mut Finder, ctx: &Context, actions: &[Action<P>], tab: Tab) -> FinderState<usize> {
     let row_ui = |ui: &mut Ui, found: &Found<usize>| row_ui(ui, &actions[found.value]);
     finder.show(ctx, "Type a command", "↑ ↓ to move, Enter to run", |typed| find(actions, tab, typed), row_ui)
 }

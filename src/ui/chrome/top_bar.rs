@@ -5,8 +5,9 @@ use egui::{
 };
 
 use crate::ui::actions::{Action, Menu, shortcut_text};
-use crate::ui::command::Command;
-use crate::ui::part::{AppContext, Tab};
+use crate::ui::command::{ActionId, Command};
+use crate::ui::context::AppContext;
+use crate::ui::tab::Tab;
 use crate::ui::{Icon, theme, widgets};
 
 const HEIGHT: f32 = 40.0;
@@ -37,7 +38,7 @@ pub fn top_bar_ui<P: 'static>(ui: &mut Ui, app: &AppContext, actions: &[Action<P
             Tab::ALL.into_iter().for_each(|tab| tab_ui(ui, app, tab, bar.height()));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if widgets::icon_button(ui, Icon::Search, "Find a command (Ctrl+K)").clicked() {
-                    app.send(Command::Run(super::PALETTE));
+                    app.send(ActionId::Palette);
                 }
                 ui.add_space(6.0);
                 ui.add(egui::Label::new(RichText::new(title).weak()).truncate());

@@ -11,7 +11,7 @@ use crate::dataset::query::{Filter, Status};
 use crate::formats::{ExportPlan, Format};
 use crate::report::unused_path;
 use crate::ui::Icon;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets::{
     PathPicker, Pick, count, counted, dialog, dialog_buttons, hint, icon_button, notice, property, typed_path,
 };
@@ -58,7 +58,7 @@ impl Export {
     }
 
     pub fn ui(&mut self, ctx: &Context, app: &AppContext, own_format: Format) {
-        let messages = &app.workspace.messages;
+        let messages = app.workspace.messages();
         self.running.retain(|job| {
             job.poll().map(|outcome| messages.or_report(outcome).map(|done| messages.note(done))).is_none()
         });
@@ -80,7 +80,7 @@ impl Export {
                 let done = format!("Exported {} to {}", counted(plan.image_count(), "image"), out.display());
                 self.running.push(
                     app.workspace
-                        .jobs
+                        .jobs()
                         .spawn_writing("Exporting", move |progress| plan.write(&out, progress).map(|()| done)),
                 );
             }
@@ -97,7 +97,7 @@ impl Form {
     fn new(format: Format, app: &AppContext) -> Self {
         // A copy that rescues unsaved edits should hold them all.
         let is_rescue =
-            app.workspace.source().is_some_and(|source| matches!(source.saver.state(), SaveState::Failed(_)));
+            app.workspace.files().is_some_and(|source| matches!(source.saver.state(), SaveState::Failed(_)));
         let has_unfinished =
             app.dataset().images.iter().any(|image| image.is_unfinished() && !image.objects.is_empty());
         let mut form = Self {
@@ -126,7 +126,7 @@ impl Form {
         (self.plan, self.checked) = (None, None);
         let with_unfinished = self.with_unfinished == Some(true);
         let plan = move |progress: &_| ExportPlan::of(&dataset, format, with_unfinished, progress);
-        self.planning = Some(app.workspace.jobs.spawn_unlisted("Planning the export", plan));
+        self.planning = Some(app.workspace.jobs().spawn_unlisted("Planning the export", plan));
     }
 
     /// Says what keeps the export from starting. Returns whether it can start.
@@ -194,7 +194,7 @@ impl Form {
 pub(super) fn problems_ui(ui: &mut Ui, app: &AppContext, plan: &ExportPlan) {
     const NAMED: usize = 3;
     // Only the workspace knows what went wrong in reading the label files. Both lists have each kind in one run.
-    let known = app.workspace.checks.findings().map_or(&[][..], |findings| &findings.problems);
+    let known = app.workspace.checks().findings().map_or(&[][..], |findings| &findings.problems);
     let mut kinds: Vec<&[Problem]> = Vec::new();
     for problems in [plan.problems(), known].into_iter().flat_map(|all| all.chunk_by(|a, b| a.kind == b.kind)) {
         if !kinds.iter().any(|listed| listed[0].kind == problems[0].kind) {

@@ -3,13 +3,14 @@
 use egui::{Context, Grid, RadioButton, Ui};
 
 use super::export::problems_ui;
-use super::{DIALOG_WIDTH, DataContext, DataRequest, losses_ui};
+use super::{DIALOG_WIDTH, DataRequest, losses_ui};
 use crate::Result;
 use crate::dataset::{Dataset, Edit};
 use crate::formats::{ExportPlan, Format, OpenOptions, Refusal, formats_in_place, switch_format};
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::theme;
 use crate::ui::widgets::{button_row, dialog, hint, meter, notice, primary_button, section};
+use crate::workspace::DatasetFiles;
 use crate::workspace::saving::SaveState;
 use crate::workspace::{Job, Level};
 
@@ -43,19 +44,19 @@ impl FormatChoice {
         &mut self,
         ctx: &Context,
         app: &AppContext,
-        data: DataContext,
+        opened: &DatasetFiles,
         request: &mut Option<DataRequest>,
     ) -> bool {
         let reopen_as = |format| {
-            Some(DataRequest::Reopen(app.dataset().root.clone(), OpenOptions { format, ..data.options.clone() }))
+            Some(DataRequest::Reopen(app.dataset().root.clone(), OpenOptions { format, ..opened.options.clone() }))
         };
         if let Some(outcome) = Job::take_finished(&mut self.writing) {
-            if app.workspace.messages.or_report(outcome).is_some() {
+            if app.workspace.messages().or_report(outcome).is_some() {
                 *request = reopen_as(None);
             }
             return false;
         }
-        self.poll_offers(app, data.format);
+        self.poll_offers(app, opened.format);
         let title = if self.wanted.is_some() { "Go on in another format?" } else { "Label format" };
         let is_open = dialog(ctx, title, DIALOG_WIDTH, |ui| {
             if let Some(job) = &self.writing {
@@ -70,16 +71,16 @@ impl FormatChoice {
             }
             match &self.wanted {
                 Some((refusal, _)) => notice(ui, Level::Warning, &refusal.reason),
-                None => drop(ui.label(format!("The labels are in {}.", data.format.title()))),
+                None => drop(ui.label(format!("The labels are in {}.", opened.format.title()))),
             }
             if self.wanted.is_none()
-                && let Some(other) = alternatives_ui(ui, data.alternatives)
+                && let Some(other) = alternatives_ui(ui, &opened.alternatives)
             {
                 *request = reopen_as(Some(other));
                 ui.close();
             }
             section(ui, "Go on in", |ui| self.offers_ui(ui, app));
-            button_row(ui, |ui| self.buttons_ui(ui, app, data));
+            button_row(ui, |ui| self.buttons_ui(ui, app, opened));
         });
         is_open || self.writing.is_some()
     }
@@ -88,10 +89,10 @@ impl FormatChoice {
         if self.offers.is_none() && self.planning.is_none() {
             let dataset = self.dataset(app);
             self.planning =
-                Some(app.workspace.jobs.spawn_unlisted("Comparing formats", move |_| Ok(formats_in_place(&dataset))));
+                Some(app.workspace.jobs().spawn_unlisted("Comparing formats", move |_| Ok(formats_in_place(&dataset))));
         }
         if let Some(outcome) = Job::take_finished(&mut self.planning) {
-            let mut offers = app.workspace.messages.or_report(outcome).unwrap_or_default();
+            let mut offers = app.workspace.messages().or_report(outcome).unwrap_or_default();
             offers.retain(|(format, _)| *format != own);
             let usable = offers.iter().filter_map(|(format, plan)| Some((*format, plan.as_ref().ok()?)));
             self.chosen = usable.min_by_key(|(_, plan)| plan.lost_labels().count()).map(|(format, _)| format);
@@ -128,16 +129,16 @@ impl FormatChoice {
         );
     }
 
-    fn buttons_ui(&mut self, ui: &mut Ui, app: &AppContext, data: DataContext) {
-        let chosen = self.chosen.filter(|_| data.saver.state() == SaveState::Saved);
+    fn buttons_ui(&mut self, ui: &mut Ui, app: &AppContext, opened: &DatasetFiles) {
+        let chosen = self.chosen.filter(|_| opened.saver.state() == SaveState::Saved);
         let deed = self.chosen.map_or("Go on".to_owned(), |format| format!("Go on in {}", format.title()));
         if ui.add_enabled_ui(chosen.is_some(), |ui| primary_button(ui, deed)).inner.clicked()
             && let Some(new) = chosen
         {
-            let (dataset, old) = (self.dataset(app), data.format);
+            let (dataset, old) = (self.dataset(app), opened.format);
             self.writing = Some(
                 app.workspace
-                    .jobs
+                    .jobs()
                     .spawn_writing("Writing labels", move |progress| switch_format(&dataset, old, new, progress)),
             );
         }

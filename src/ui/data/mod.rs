@@ -4,37 +4,23 @@ mod export;
 mod format_choice;
 mod trouble;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use egui::{Context, Ui};
 
-use super::part::AppContext;
+use super::context::AppContext;
 use super::widgets::{count, counted, dialog, dialog_buttons, notice};
 use crate::dataset::Edit;
-use crate::formats::{Format, OpenOptions, Refusal};
-use crate::workspace::Level;
-use crate::workspace::saving::Saver;
+use crate::formats::{OpenOptions, Refusal};
+use crate::workspace::{DatasetFiles, Level};
 use export::Export;
 use format_choice::FormatChoice;
 use trouble::Trouble;
 
 const DIALOG_WIDTH: f32 = 460.0;
 
-/// How the dataset in the window was opened.
-#[derive(Clone, Copy)]
-pub struct DataContext<'a> {
-    pub saver: &'a Saver,
-    /// The path that the user gave.
-    pub source: &'a Path,
-    pub options: &'a OpenOptions,
-    pub format: Format,
-    pub alternatives: &'a [Format],
-}
-
-impl DataContext<'_> {
-    fn reopen(&self) -> DataRequest {
-        DataRequest::Reopen(self.source.to_owned(), OpenOptions { format: Some(self.format), ..self.options.clone() })
-    }
+fn reopen(files: &DatasetFiles) -> DataRequest {
+    DataRequest::Reopen(files.path.clone(), OpenOptions { format: Some(files.format), ..files.options.clone() })
 }
 
 /// What the dialogs need the app to do, without asking again.
@@ -50,7 +36,6 @@ pub struct DataDialogs {
     export: Export,
     format_choice: Option<FormatChoice>,
     trouble: Trouble,
-    refusal: Option<(Refusal, Edit)>,
     is_asking_to_restore: bool,
 }
 
@@ -67,14 +52,19 @@ impl DataDialogs {
         self.is_asking_to_restore = true;
     }
 
+    /// Forgets what the user said of the last dataset's trouble.
+    pub fn start_afresh(&mut self) {
+        self.trouble = std::mem::take(&mut self.trouble).carried_over();
+    }
+
     /// Shows again why the edits are not being saved.
     pub fn open_trouble(&mut self) {
         self.trouble.show_again();
     }
 
-    /// Says why an edit was not made, and offers to make it in another format if that would help.
+    /// Says why an edit was not made, and offers to make it in another format.
     pub fn refused(&mut self, refusal: Refusal, edit: Edit) {
-        self.refusal = Some((refusal, edit));
+        self.format_choice = Some(FormatChoice::for_edit(refusal, edit));
     }
 
     /// Asks what to do about edits that could not be saved, before quitting.
@@ -87,39 +77,28 @@ impl DataDialogs {
         self.trouble.ask_before(request);
     }
 
-    pub fn ui(&mut self, ctx: &Context, app: &AppContext, data: DataContext) -> Option<DataRequest> {
-        match self.refusal.take() {
-            Some((refusal, edit)) if refusal.needs_other_format => {
-                self.format_choice = Some(FormatChoice::for_edit(refusal, edit))
-            }
-            Some((refusal, _)) => app.workspace.messages.warn(refusal),
-            None => {}
-        }
-        self.export.ui(ctx, app, data.format);
-        let mut request = self.restore_ui(ctx, app, data);
+    pub fn ui(&mut self, ctx: &Context, app: &AppContext, opened: &DatasetFiles) -> Option<DataRequest> {
+        self.export.ui(ctx, app, opened.format);
+        let mut request = self.restore_ui(ctx, app, opened);
         if let Some(choice) = &mut self.format_choice
-            && !choice.ui(ctx, app, data, &mut request)
+            && !choice.ui(ctx, app, opened, &mut request)
         {
             self.format_choice = None;
         }
-        if self.export.is_open() {
-            request
-        } else {
-            request.or_else(|| self.trouble.ui(ctx, app, data, &mut self.export))
-        }
+        if self.export.is_open() { request } else { request.or_else(|| self.trouble.ui(ctx, opened, &mut self.export)) }
     }
 
-    fn restore_ui(&mut self, ctx: &Context, app: &AppContext, data: DataContext) -> Option<DataRequest> {
+    fn restore_ui(&mut self, ctx: &Context, app: &AppContext, opened: &DatasetFiles) -> Option<DataRequest> {
         self.is_asking_to_restore = self.is_asking_to_restore
             && dialog(ctx, "Restore original labels", DIALOG_WIDTH, |ui| {
                 ui.label("Every label file goes back to how it was before lookonce first changed it. The present versions are kept in .lookonce/set-aside.");
                 if dialog_buttons(ui, "Restore", true) {
-                    data.saver.restore_originals();
+                    opened.saver.restore_originals();
                 }
             });
-        let restored = app.workspace.messages.or_report(data.saver.take_restored()?)?;
-        app.workspace.messages.info(format!("Restored {}", counted(restored, "label file")));
-        Some(data.reopen())
+        let restored = app.workspace.messages().or_report(opened.saver.take_restored()?)?;
+        app.workspace.messages().info(format!("Restored {}", counted(restored, "label file")));
+        Some(reopen(opened))
     }
 }
 

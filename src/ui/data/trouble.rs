@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use egui::{Context, Ui};
 
 use super::export::Export;
-use super::{DIALOG_WIDTH, DataContext, DataRequest};
+use super::{DIALOG_WIDTH, DataRequest};
 use crate::formats::Version;
-use crate::ui::part::AppContext;
 use crate::ui::widgets::{button_row, count, counted, dialog, hint, notice, primary_button};
+use crate::workspace::DatasetFiles;
 use crate::workspace::Level;
 use crate::workspace::saving::{Recovery, SaveState};
 
@@ -16,7 +16,6 @@ const MOST_FILES_NAMED: usize = 5;
 
 #[derive(Default)]
 pub struct Trouble {
-    generation: u64,
     /// Whether the user has closed the dialog about the present failure, conflict or lock.
     is_dismissed: bool,
     /// The changed files that the user chose not to load.
@@ -29,6 +28,10 @@ pub struct Trouble {
 }
 
 impl Trouble {
+    pub fn carried_over(self) -> Self {
+        Self { leaving: self.leaving, ..Self::default() }
+    }
+
     pub fn show_again(&mut self) {
         self.is_dismissed = false;
     }
@@ -37,30 +40,21 @@ impl Trouble {
         self.leaving = Some(request);
     }
 
-    pub fn ui(
-        &mut self,
-        ctx: &Context,
-        app: &AppContext,
-        data: DataContext,
-        export: &mut Export,
-    ) -> Option<DataRequest> {
-        if self.generation != app.workspace.generation() {
-            *self = Self { generation: app.workspace.generation(), leaving: self.leaving.take(), ..Self::default() };
-        }
+    pub fn ui(&mut self, ctx: &Context, opened: &DatasetFiles, export: &mut Export) -> Option<DataRequest> {
         // Coming back to the window is when another program is likeliest to have been at work.
         let has_focus = ctx.input(|input| input.focused);
         if self.had_focus.replace(has_focus) == Some(false) && has_focus {
-            data.saver.look_for_changes();
+            opened.saver.look_for_changes();
         }
-        match data.saver.state() {
+        match opened.saver.state() {
             SaveState::Saving => None,
-            SaveState::Saved if std::mem::take(&mut self.reopens_when_saved) => Some(data.reopen()),
+            SaveState::Saved if std::mem::take(&mut self.reopens_when_saved) => Some(super::reopen(opened)),
             SaveState::Saved => {
                 self.is_dismissed = false;
-                self.leaving.take().or_else(|| self.changed_elsewhere_ui(ctx, data))
+                self.leaving.take().or_else(|| self.changed_elsewhere_ui(ctx, opened))
             }
             SaveState::Conflict(files) => {
-                self.conflict_ui(ctx, data, &files);
+                self.conflict_ui(ctx, opened, &files);
                 None
             }
             SaveState::Failed(error) => self.unsaved_ui(ctx, "Your edits are not saved", export, |ui| {
@@ -69,19 +63,19 @@ impl Trouble {
                     ui,
                     "They are kept in this window, and saving is tried again every few seconds. You can also export them to another place.",
                 );
-                ("Try again", || data.saver.save_now())
+                ("Try again", || opened.saver.save_now())
             }),
             SaveState::Outside(folders) => self.unsaved_ui(ctx, "Save outside this dataset?", export, |ui| {
                 ui.label("Through a link or a listed path, your edit would change label files in:");
                 files_ui(ui, &folders);
                 hint(ui, "Another dataset may use them too. Nothing has been written there; to leave it so, undo the edit.");
-                ("Save there", || data.saver.allow(folders.clone()))
+                ("Save there", || opened.saver.allow(folders.clone()))
             }),
             SaveState::Interrupted(files) => self.leaving.take().or_else(|| {
-                self.interrupted_ui(ctx, data, files);
+                self.interrupted_ui(ctx, opened, files);
                 None
             }),
-            SaveState::Locked => self.leaving.take().or_else(|| self.lock_ui(ctx, data)),
+            SaveState::Locked => self.leaving.take().or_else(|| self.lock_ui(ctx, opened)),
         }
     }
 
@@ -123,7 +117,7 @@ impl Trouble {
     }
 
     /// It can be closed to look at the labels, but nothing can be edited until the user has chosen.
-    fn conflict_ui(&mut self, ctx: &Context, data: DataContext, files: &[PathBuf]) {
+    fn conflict_ui(&mut self, ctx: &Context, opened: &DatasetFiles, files: &[PathBuf]) {
         if self.is_dismissed && self.leaving.is_none() {
             return;
         }
@@ -132,10 +126,10 @@ impl Trouble {
             hint(ui, "Choose the version to go on with. The other is kept in .lookonce/set-aside.");
             button_row(ui, |ui| {
                 if primary_button(ui, "Keep mine").clicked() {
-                    data.saver.settle(Version::Mine);
+                    opened.saver.settle(Version::Mine);
                 }
                 if ui.button("Load theirs").clicked() {
-                    data.saver.settle(Version::Theirs);
+                    opened.saver.settle(Version::Theirs);
                     self.reopens_when_saved = self.leaving.is_none();
                 }
             });
@@ -145,7 +139,7 @@ impl Trouble {
         }
     }
 
-    fn interrupted_ui(&mut self, ctx: &Context, data: DataContext, files: usize) {
+    fn interrupted_ui(&mut self, ctx: &Context, opened: &DatasetFiles, files: usize) {
         self.is_dismissed = self.is_dismissed
             || !dialog(ctx, "A save was interrupted", DIALOG_WIDTH, |ui| {
                 ui.label(format!("Its edits did not reach {}.", counted(files, "file")));
@@ -156,7 +150,7 @@ impl Trouble {
                 button_row(ui, |ui| {
                     for (deed, recovery) in [("Finish the save", Recovery::Finish), ("Discard it", Recovery::Discard)] {
                         if ui.button(deed).clicked() {
-                            data.saver.recover(recovery);
+                            opened.saver.recover(recovery);
                             self.reopens_when_saved = true;
                         }
                     }
@@ -164,13 +158,13 @@ impl Trouble {
             });
     }
 
-    fn changed_elsewhere_ui(&mut self, ctx: &Context, data: DataContext) -> Option<DataRequest> {
-        let files = data.saver.changed_elsewhere();
+    fn changed_elsewhere_ui(&mut self, ctx: &Context, opened: &DatasetFiles) -> Option<DataRequest> {
+        let files = opened.saver.changed_elsewhere();
         if files.is_empty() || files == self.ignored {
             return None;
         }
         let (is_open, request) =
-            offer_to_reopen(ctx, data, "Changed by another program", ["Load the changes", "Not now"], |ui| {
+            offer_to_reopen(ctx, opened, "Changed by another program", ["Load the changes", "Not now"], |ui| {
                 files_ui(ui, &files);
                 hint(ui, "Your own edits are saved.");
             });
@@ -180,13 +174,13 @@ impl Trouble {
         request
     }
 
-    fn lock_ui(&mut self, ctx: &Context, data: DataContext) -> Option<DataRequest> {
+    fn lock_ui(&mut self, ctx: &Context, opened: &DatasetFiles) -> Option<DataRequest> {
         if self.is_dismissed {
             return None;
         }
         let (is_open, request) = offer_to_reopen(
             ctx,
-            data,
+            opened,
             "Open in another window",
             ["Try again", "Only look"],
             |ui| {
@@ -201,7 +195,7 @@ impl Trouble {
 /// Returns whether the dialog stays open, and the request if the user accepts.
 fn offer_to_reopen(
     ctx: &Context,
-    data: DataContext,
+    opened: &DatasetFiles,
     title: &str,
     [accept, decline]: [&str; 2],
     content: impl FnOnce(&mut Ui),
@@ -210,7 +204,7 @@ fn offer_to_reopen(
     let is_open = dialog(ctx, title, DIALOG_WIDTH, |ui| {
         content(ui);
         button_row(ui, |ui| {
-            request = primary_button(ui, accept).clicked().then(|| data.reopen());
+            request = primary_button(ui, accept).clicked().then(|| super::reopen(opened));
             if ui.button(decline).clicked() || request.is_some() {
                 ui.close();
             }

@@ -5,10 +5,10 @@ use egui::{Align2, Color32, CursorIcon, FontId, Rect, Response, Role, ScrollArea
 use crate::dataset::ClassIndex;
 use crate::eval::{Counts, Presence};
 use crate::report::fraction_text;
-use crate::ui::inspect::{Desk, scores};
 use crate::ui::plots::picture;
+use crate::ui::scoring::{Scoring, scores};
 use crate::ui::{theme, widgets};
-use crate::workspace::analysis::{Outcome, Query, Results};
+use crate::workspace::analysis::{MatchKind, Query, Results};
 
 const NUMBER_WIDTH: f32 = 44.0;
 
@@ -45,7 +45,7 @@ impl Columns {
     }
 }
 
-pub fn table_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, order: &mut Order) {
+pub fn table_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, order: &mut Order) {
     let orders = [
         (Order::MostLabels, "Most labels"),
         (Order::LowestAp, "Lowest AP"),
@@ -76,7 +76,7 @@ pub fn table_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, order: &mut Ord
     ui.spacing_mut().item_spacing.y = 0.0;
     heading_ui(ui);
     ScrollArea::vertical().auto_shrink(false).show_rows(ui, theme::ROW_HEIGHT, rows.len(), |ui, visible| {
-        rows[visible].iter().for_each(|(class, figures)| row_ui(ui, desk, results, *class, *figures, longest));
+        rows[visible].iter().for_each(|(class, figures)| row_ui(ui, scoring, results, *class, *figures, longest));
     });
 }
 
@@ -118,14 +118,14 @@ fn heading_ui(ui: &mut Ui) {
 
 fn row_ui(
     ui: &mut Ui,
-    desk: &mut Desk,
+    scoring: &Scoring,
     results: &Results,
     class: ClassIndex,
     (ap, counts): (Option<f64>, Counts),
     longest: usize,
 ) {
     let (colors, names, row) = (theme::colors(ui), results.pairing.names(), allocate_row(ui, theme::ROW_HEIGHT));
-    if ui.rect_contains_pointer(row) || desk.attention.class == Some(class) {
+    if ui.rect_contains_pointer(row) || scoring.attention.class == Some(class) {
         ui.painter().rect_filled(row, theme::RADIUS, colors.raised);
     }
     let columns = Columns::of(row);
@@ -135,11 +135,11 @@ fn row_ui(
     let along = |share: f64| track.left() + track.width() * share as f32;
     ui.painter().rect_filled(track, 2, colors.control);
     ui.painter().rect_filled(track.with_max_x(along(ap.unwrap_or(0.0))), 2, colors.accent);
-    if let Some(other) = desk.baseline().and_then(|(_, other)| other.board.curves()[class].average_precision()) {
+    if let Some(other) = scoring.baseline().and_then(|(_, other)| other.board.curves()[class].average_precision()) {
         ui.painter().vline(along(other), track.y_range().expand(3.0), (2.0, colors.warning));
     }
 
-    let mut link = |place: Rect, count: usize, query: Query| {
+    let link = |place: Rect, count: usize, query: Query| {
         write(
             ui,
             place,
@@ -148,20 +148,20 @@ fn row_ui(
             if count > 0 { colors.text } else { colors.text_weak },
         );
         if count > 0 && link_ui(ui, place, query.title(names)).clicked() {
-            desk.open_gallery(query);
+            scoring.open_gallery(query);
         }
     };
     let outcomes = [
-        (counts.true_positives, Outcome::TruePositive, colors.good),
-        (counts.false_positives, Outcome::FalsePositive, colors.bad),
-        (counts.false_negatives, Outcome::FalseNegative, colors.hovered),
+        (counts.true_positives, MatchKind::TruePositive, colors.good),
+        (counts.false_positives, MatchKind::FalsePositive, colors.bad),
+        (counts.false_negatives, MatchKind::FalseNegative, colors.hovered),
     ];
     let mut bar = columns.bars.shrink2(vec2(0.0, 7.0));
     for (place, (count, outcome, color)) in columns.boxes.into_iter().zip(outcomes) {
         let width = ((columns.bars.width() - 6.0) * count as f32 / longest as f32).max(count.min(1) as f32);
         ui.painter().rect_filled(bar.with_max_x(bar.left() + width), 1, color);
         bar.min.x += width + count.min(1) as f32;
-        link(place, count, Query::Outcome(Some(class), outcome));
+        link(place, count, Query::Matches(Some(class), outcome));
     }
     let Presence { counts: images, true_negatives } = results.presence[class];
     let answers = [

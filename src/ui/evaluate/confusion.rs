@@ -3,8 +3,8 @@
 use egui::{Align, Layout, Margin, Panel, ScrollArea, Ui, vec2};
 
 use crate::eval::Confusion;
-use crate::ui::inspect::{Desk, scores};
 use crate::ui::plots::matrix::Matrix;
+use crate::ui::scoring::{Scoring, scores};
 use crate::ui::{theme, widgets};
 use crate::workspace::analysis::{Query, Results};
 
@@ -15,28 +15,31 @@ pub struct ConfusionPage {
 }
 
 impl ConfusionPage {
-    pub fn ui(&mut self, ui: &mut Ui, desk: &mut Desk, results: &Results) {
+    pub fn ui(&mut self, ui: &mut Ui, scoring: &Scoring, results: &Results) {
         let frame = egui::Frame::new().inner_margin(Margin { right: 10, ..Margin::ZERO });
         let pairs = Panel::left("confusions").frame(frame).resizable(false);
-        pairs.exact_size(200.0).show(ui, |ui| widgets::section(ui, "Most confused", |ui| pairs_ui(ui, desk, results)));
+        pairs
+            .exact_size(200.0)
+            .show(ui, |ui| widgets::section(ui, "Most confused", |ui| pairs_ui(ui, scoring, results)));
         let frame = egui::Frame::new().inner_margin(Margin { left: 10, ..Margin::ZERO });
-        frame.show(ui, |ui| self.matrix_ui(ui, desk, results));
+        frame.show(ui, |ui| self.matrix_ui(ui, scoring, results));
     }
 
-    fn matrix_ui(&mut self, ui: &mut Ui, desk: &mut Desk, results: &Results) {
+    fn matrix_ui(&mut self, ui: &mut Ui, scoring: &Scoring, results: &Results) {
         ui.horizontal(|ui| {
             widgets::segmented(ui, &mut self.rates, &[(false, "Counts"), (true, "Rates")]);
             widgets::segmented(ui, &mut self.all_classes, &[(false, "What fits"), (true, "Every class")]);
         });
-        let (rates, all_classes, focus) = (self.rates, self.all_classes, desk.attention.class);
+        let (rates, all_classes, focus) = (self.rates, self.all_classes, scoring.attention.class);
         let matrix = Matrix { rates, all_classes, focus, ..Matrix::new(&results.matrix, results.pairing.names()) };
         ui.add_space(4.0);
-        scores::matrix_ui(ui, desk, results, &matrix, ui.available_size() - vec2(6.0, 0.0));
+        scores::matrix_ui(ui, scoring, results, &matrix, ui.available_size() - vec2(6.0, 0.0));
     }
 }
 
-fn pairs_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
-    let involves = |pair: &&Confusion| desk.attention.class.is_none_or(|c| pair.labelled == c || pair.predicted == c);
+fn pairs_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
+    let involves =
+        |pair: &&Confusion| scoring.attention.class.is_none_or(|c| pair.labelled == c || pair.predicted == c);
     let (names, pairs) = (results.pairing.names(), Vec::from_iter(results.matrix.confusions().iter().filter(involves)));
     let advice = match pairs[..] {
         [] => "\nNo class is taken for another.",
@@ -52,7 +55,7 @@ fn pairs_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
         for &&Confusion { labelled, predicted, count, .. } in &pairs[rows] {
             let query = Query::Confusion { labelled: vec![Some(labelled)], predicted: vec![Some(predicted)] };
             let name = format!("{} → {}", names[labelled], names[predicted]);
-            let is_open = desk.attention.query.as_ref() == Some(&query);
+            let is_open = scoring.attention.query.as_ref() == Some(&query);
             let row = widgets::list_row(ui, &name, theme::ROW_HEIGHT, is_open, |ui| {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     ui.strong(widgets::count(count as usize));
@@ -60,7 +63,7 @@ fn pairs_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
                 });
             });
             if row.clicked() {
-                desk.open_gallery(query);
+                scoring.open_gallery(query);
             }
         }
     });

@@ -7,17 +7,18 @@ use egui_plot::LineStyle;
 
 use crate::eval::coco::Summary;
 use crate::report::fraction_text;
-use crate::ui::inspect::{Desk, scores};
 use crate::ui::plots::{self, BASELINE_STYLE};
+use crate::ui::scoring::{Scoring, scores};
 use crate::ui::{theme, widgets};
 
-use crate::workspace::analysis::Results;
+use crate::workspace::WorkspaceCommand;
+use crate::workspace::analysis::{Finding, Results, Topic};
 
-pub fn ui(ui: &mut Ui, desk: &mut Desk, results: &Arc<Results>) {
-    let (class, baseline) = (desk.attention.class, desk.baseline());
+pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>) {
+    let (class, baseline) = (scoring.attention.class, scoring.baseline());
     ui.horizontal(|ui| {
         ui.allocate_ui(vec2((ui.available_width() - 170.0).min(460.0), 36.0), |ui| {
-            scores::figures_ui(ui, desk, results)
+            scores::figures_ui(ui, scoring, results)
         });
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| scores::coverage_ui(ui, results));
     });
@@ -33,10 +34,10 @@ pub fn ui(ui: &mut Ui, desk: &mut Desk, results: &Arc<Results>) {
     ui.add_space(6.0);
     let summary = egui::Panel::bottom("summary")
         .frame(egui::Frame::new().inner_margin(egui::Margin { top: 8, ..Default::default() }));
-    summary.resizable(false).show(ui, |ui| summary_ui(ui, desk, results));
+    summary.resizable(false).show(ui, |ui| summary_ui(ui, scoring, results));
     side_by_side(ui, 38.0, |ui, index, size| match index {
-        0 => widgets::section(ui, "Precision against recall", |ui| curve_ui(ui, desk, results, size)),
-        _ => widgets::section(ui, "Against the confidence threshold", |ui| confidence_ui(ui, desk, results, size)),
+        0 => widgets::section(ui, "Precision against recall", |ui| curve_ui(ui, scoring, results, size)),
+        _ => widgets::section(ui, "Against the confidence threshold", |ui| confidence_ui(ui, scoring, results, size)),
     });
 }
 
@@ -58,36 +59,39 @@ pub fn side_by_side(ui: &mut Ui, extra: f32, mut plot: impl FnMut(&mut Ui, usize
     }
 }
 
-fn curve_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, size: Vec2) {
+fn curve_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, size: Vec2) {
     let colors = theme::colors(ui);
-    scores::curve_ui(ui, desk, results, size - vec2(0.0, 28.0));
-    let is_single = plots::precision_recall::chosen(results.board.curves(), desk.attention.class).count() == 1;
+    scores::curve_ui(ui, scoring, results, size - vec2(0.0, 28.0));
+    let is_single = plots::precision_recall::chosen(results.board.curves(), scoring.attention.class).count() == 1;
     let mut entries = vec![(
         if is_single { "monotone; the area is AP" } else { "line and dot: means of the classes; area: mAP" },
         colors.accent,
         LineStyle::Solid,
     )];
     entries.extend(is_single.then_some(("raw", colors.text_weak, LineStyle::Solid)));
-    entries.extend(desk.baseline().map(|(name, _)| (name, colors.warning, BASELINE_STYLE)));
+    entries.extend(scoring.baseline().map(|(name, _)| (name, colors.warning, BASELINE_STYLE)));
     plots::legend(ui, &entries);
 }
 
-fn confidence_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, size: Vec2) {
-    let classes = desk.attention.class.map_or(0..results.pairing.dataset_classes(), |class| class..class + 1);
-    let baseline = desk.baseline().map(|(_, other)| |confidence| other.board.counts(classes.clone(), confidence));
+fn confidence_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, size: Vec2) {
+    let classes = scoring.attention.class.map_or(0..results.pairing.dataset_classes(), |class| class..class + 1);
+    let baseline = scoring.baseline().map(|(_, other)| |confidence| other.board.counts(classes.clone(), confidence));
     let own = |confidence| results.board.counts(classes.clone(), confidence);
     if let Some(confidence) =
-        plots::confidence::ui(ui, size, &own, baseline.as_ref().map(|counts| counts as _), desk.settings.confidence)
+        plots::confidence::ui(ui, size, &own, baseline.as_ref().map(|counts| counts as _), scoring.settings.confidence)
     {
-        desk.settings.confidence = confidence;
+        scoring.app.send(WorkspaceCommand::SetConfidence(confidence));
     }
 }
 
-fn summary_ui(ui: &mut Ui, desk: &Desk, results: &Arc<Results>) {
-    let summary = desk.analysis.summary(desk.jobs, results).value;
-    let other = desk.baseline().and_then(|(_, other)| desk.analysis.summary(desk.jobs, other).value);
+fn summary_ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>) {
+    let summary_of = |results| match scoring.study(Topic::Summary, results).finding? {
+        Finding::Summary(summary) => Some(summary),
+        _ => None,
+    };
+    let (summary, other) = (summary_of(results), scoring.baseline().and_then(|(_, other)| summary_of(other)));
     widgets::section(ui, &format!("All classes by {}", results.settings.rules.describe_summary()), |ui| {
-        let Some(Summary { figures, over_cap, .. }) = summary.as_deref() else {
+        let Some(Summary { figures, over_cap, .. }) = summary else {
             return drop(widgets::stat(ui, "working", "…"));
         };
         let per_row = if ui.available_width() >= 12.0 * 66.0 { figures.len() } else { figures.len().div_ceil(2) };

@@ -8,28 +8,28 @@ use crate::dataset::Edit;
 use crate::dataset::editing::images;
 use crate::ui::canvas::to_egui;
 use crate::ui::command::Command;
-use crate::ui::inspect::{Desk, score_text};
-use crate::ui::part::Tab;
+use crate::ui::scoring::{Scoring, score_text};
+use crate::ui::tab::Tab;
 use crate::ui::{Icon, plots, theme, widgets};
+use crate::workspace::WorkspaceCommand;
 use crate::workspace::analysis::{Correction, Exhibit, Query, Results, Subject};
 
 const CAPTION_HEIGHT: f32 = 34.0;
 
-pub fn ui(ui: &mut Ui, desk: &mut Desk, results: &Arc<Results>, query: &Query, can_close: bool) {
-    let (gallery, title) =
-        (desk.analysis.gallery(desk.jobs, results, query).value, query.title(results.pairing.names()));
+pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, query: &Query, can_close: bool) {
+    let (gallery, title) = (scoring.gallery(query.clone(), results), query.title(results.pairing.names()));
     ui.horizontal(|ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if can_close && widgets::icon_button(ui, Icon::X, "Close the gallery").clicked() {
-                desk.attention.query = None;
+                scoring.app.send(WorkspaceCommand::ShowGallery(None));
             }
             if let Some(gallery) = gallery.as_ref().filter(|gallery| gallery.total > 0) {
                 if widgets::icon_button(ui, Icon::Images, "Go through these images in the Label tab").clicked() {
                     let mut seen = rustc_hash::FxHashSet::default();
                     let images =
                         gallery.exhibits.iter().map(|exhibit| exhibit.image).filter(|image| seen.insert(*image));
-                    desk.app.send(Command::ListOnly(title.clone(), images.collect()));
-                    desk.app.send(Command::OpenTab(Tab::Label));
+                    scoring.app.send(Command::ListOnly(title.clone(), images.collect()));
+                    scoring.app.send(Command::OpenTab(Tab::Label));
                 }
                 let (shown, total) = (widgets::count(gallery.exhibits.len()), widgets::count(gallery.total));
                 ui.weak(if shown == total { total } else { format!("{shown} of {total}") });
@@ -53,14 +53,14 @@ pub fn ui(ui: &mut Ui, desk: &mut Desk, results: &Arc<Results>, query: &Query, c
         Some(gallery) => {
             let side = if can_close { 118.0 } else { 170.0 };
             widgets::tile_grid(ui, gallery.exhibits.len(), vec2(side, side + CAPTION_HEIGHT), |ui, index, size| {
-                tile_ui(ui, desk, results, &gallery.exhibits[index], size, *query == Query::Suspects);
+                tile_ui(ui, scoring, results, &gallery.exhibits[index], size, *query == Query::Suspects);
             });
         }
     }
     ui.take_available_space();
 }
 
-fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, size: Vec2, offers_correction: bool) {
+fn tile_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, exhibit: &Exhibit, size: Vec2, offers_correction: bool) {
     let (colors, names) = (theme::colors(ui), results.pairing.names());
     let (rect, response) = ui.allocate_exact_size(size, Sense::click());
     let (photo, caption) = rect.split_top_bottom_at_y(rect.bottom() - CAPTION_HEIGHT);
@@ -68,7 +68,7 @@ fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, s
         (exhibit.label.map(|(.., rect)| rect), exhibit.detection.as_ref().map(|detection| detection.rect));
     let frame = exhibit.frame(&results.dataset);
     if let Some(screen_from_image) =
-        desk.app.thumbnails.paint(ui, photo, &results.dataset.image_path(exhibit.image), frame.as_ref())
+        scoring.app.thumbnails.paint(ui, photo, &results.dataset.image_path(exhibit.image), frame.as_ref())
     {
         let painter = ui.painter_at(photo);
         for (rect, is_label) in [(label, true), (detection, false)] {
@@ -103,23 +103,23 @@ fn tile_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, exhibit: &Exhibit, s
         ui.painter().rect_stroke(photo, 2, (2.0, colors.accent), StrokeKind::Inside);
     }
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("{what} in {file}")));
-    response.context_menu(|ui| menu_ui(ui, desk, exhibit));
-    if offers_correction && let Some(Correction { offer, edit }) = exhibit.correction(desk.app.dataset()) {
+    response.context_menu(|ui| menu_ui(ui, scoring, exhibit));
+    if offers_correction && let Some(Correction { offer, edit }) = exhibit.correction(scoring.app.dataset()) {
         let place = UiBuilder::new().max_rect(caption).layout(Layout::right_to_left(Align::Center));
         let tick = widgets::icon_button(&mut ui.new_child(place), Icon::Check, &offer);
         if is_first_click(&tick) {
-            apply(desk, exhibit, edit);
+            apply(scoring, exhibit, edit);
         }
     }
     if is_first_click(
         &response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text(format!("{what}\n{file}")),
     ) {
         match exhibit.label {
-            Some((label, ..)) => desk.app.send(Command::SelectObject(exhibit.image, label)),
-            None => desk.app.send(Command::GoTo(exhibit.image)),
+            Some((label, ..)) => scoring.app.send(Command::SelectObject(exhibit.image, label)),
+            None => scoring.app.send(WorkspaceCommand::GoTo(exhibit.image)),
         }
-        desk.app.send(Command::OpenTab(Tab::Label));
-        frame.into_iter().for_each(|frame| desk.app.send(Command::Reveal(exhibit.image, frame)));
+        scoring.app.send(Command::OpenTab(Tab::Label));
+        frame.into_iter().for_each(|frame| scoring.app.send(Command::Reveal(exhibit.image, frame)));
     }
 }
 
@@ -128,33 +128,27 @@ fn is_first_click(response: &egui::Response) -> bool {
     response.clicked() && !response.double_clicked() && !response.triple_clicked()
 }
 
-fn menu_ui(ui: &mut Ui, desk: &mut Desk, exhibit: &Exhibit) {
+fn menu_ui(ui: &mut Ui, scoring: &Scoring, exhibit: &Exhibit) {
     if ui.button(widgets::icon_text(Icon::ScanSearch, "Explain it")).clicked() {
         let label = exhibit.label.map(|(label, ..)| Subject::Label(label));
-        desk.explain(exhibit, exhibit.detection.as_ref().map(Subject::of).or(label));
+        scoring.explain(exhibit, exhibit.detection.as_ref().map(Subject::of).or(label));
     }
-    let dataset = desk.app.dataset();
+    let dataset = scoring.app.dataset();
     if let Some(Correction { offer, edit }) = exhibit.correction(dataset)
         && ui.button(widgets::icon_text(Icon::Check, offer)).clicked()
     {
-        apply(desk, exhibit, edit);
+        apply(scoring, exhibit, edit);
     }
     if !dataset.images[exhibit.image].reviewed
         && ui.button(widgets::icon_text(Icon::CircleCheck, "Mark the image as reviewed")).clicked()
     {
-        apply(desk, exhibit, images::set_reviewed(dataset, exhibit.image, true));
+        apply(scoring, exhibit, images::set_reviewed(dataset, exhibit.image, true));
     }
 }
 
 /// The crop is about to vanish, so a message tells what became of it.
-fn apply(desk: &Desk, exhibit: &Exhibit, edit: Edit) {
-    let file = desk.app.dataset().images[exhibit.image].path.file_name().unwrap_or_default().display();
+fn apply(scoring: &Scoring, exhibit: &Exhibit, edit: Edit) {
+    let file = scoring.app.dataset().images[exhibit.image].path.file_name().unwrap_or_default().display();
     let message = format!("Did “{}” on {file}. Ctrl+Z undoes it.", edit.description);
-    desk.app.change(move |workspace| {
-        let before = workspace.revision();
-        workspace.apply(edit);
-        if workspace.revision() != before {
-            workspace.messages.info(message);
-        }
-    });
+    scoring.app.send(WorkspaceCommand::AnnouncedEdit(edit, message));
 }

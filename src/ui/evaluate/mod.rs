@@ -13,16 +13,16 @@ use egui::{Align, Context, Layout, Panel, Ui};
 
 use super::actions::{Action, Menu};
 use super::canvas::Canvas;
-use super::command::Command;
-use super::inspect::{Desk, model, scores, tuning};
-use super::part::{AppContext, Part, Surround, TabUi};
+use super::command::ActionId;
+use super::context::AppContext;
+use super::part::Part;
+use super::scoring::{Scoring, model, scores, tuning};
+use super::tab_ui::{Surround, TabUi};
 
 use super::widgets::{PathPicker, Pick};
 use super::{Icon, widgets};
-use crate::workspace::Job;
-use crate::workspace::analysis::{Lane, Query};
-
-const SAVE_REPORT: &str = "Save a report…";
+use crate::workspace::analysis::Query;
+use crate::workspace::{Job, Pool, WorkspaceCommand};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Page {
@@ -55,24 +55,24 @@ pub struct EvaluateTab {
 
 impl Part for EvaluateTab {
     fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
-        let can_report = app.workspace.analysis.main.results().is_some_and(|results| results.coverage.scored > 0);
+        let can_report = app.workspace.analysis().main.results().is_some_and(|results| results.coverage.scored > 0);
         let pick = |tab: &mut Self, app: &AppContext| tab.report_picker.open(app, "Save the report in", Pick::Folder);
-        vec![Action::new(SAVE_REPORT, pick).icon(Icon::FileChartLine).menu(Menu::Model).enabled(can_report)]
+        vec![Action::of(ActionId::SaveReport, pick).icon(Icon::FileChartLine).menu(Menu::Model).enabled(can_report)]
     }
 
     fn update(&mut self, ctx: &Context, app: &AppContext) {
-        let main = &app.workspace.analysis.main;
+        let main = &app.workspace.analysis().main;
         if let Some(folder) = self.report_picker.poll(ctx, app)
-            && let Some((source, results)) = main.source().zip(main.results())
+            && let Some((predictor, results)) = main.predictor().zip(main.results())
         {
-            let (name, results) = (source.name.clone(), results.clone());
-            let write = move |progress: &_| Lane::Study.run(|| results.write_report(&name, &folder, progress));
-            self.report = Some(app.workspace.jobs.spawn_writing("Writing the report", write));
+            let (name, results) = (predictor.name.clone(), results.clone());
+            let write = move |progress: &_| Pool::Study.run(|| results.write_report(&name, &folder, progress));
+            self.report = Some(app.workspace.jobs().spawn_writing("Writing the report", write));
         }
         if let Some(page) =
-            Job::take_finished(&mut self.report).and_then(|written| app.workspace.messages.or_report(written))
+            Job::take_finished(&mut self.report).and_then(|written| app.workspace.messages().or_report(written))
         {
-            app.workspace.messages.note(format!("Saved {}. It needs no other file.", page.display()));
+            app.workspace.messages().note(format!("Saved {}. It needs no other file.", page.display()));
         }
     }
 }
@@ -83,66 +83,66 @@ impl TabUi for EvaluateTab {
     }
 
     fn ui(&mut self, ui: &mut Ui, app: &AppContext, _canvas: &mut Canvas) {
-        Desk::with(app, |desk| {
-            if desk.analysis.main.source().is_none() {
-                return drop(widgets::central_panel().show(ui, |ui| model::empty_ui(ui, desk)));
-            }
-            let sidebar =
-                Panel::left("evaluate").frame(widgets::panel_frame()).default_size(290.0).size_range(270.0..=480.0);
-            sidebar.show(ui, |ui| sidebar::ui(ui, desk));
-            let Some(results) = desk.results() else {
-                return drop(widgets::central_panel().show(ui, |ui| scores::missing_ui(ui, desk)));
-            };
-            widgets::toolbar(ui, "pages", |ui| self.toolbar_ui(ui, desk));
-            if let Some(query) = desk.attention.query.clone() {
-                widgets::side_panel("gallery", 400.0).show(ui, |ui| gallery::ui(ui, desk, results, &query, true));
-            }
-            app.hint("Click any figure to see its boxes · right-click a plot to save it as a picture");
-            widgets::central_panel().show(ui, |ui| match self.page {
-                Page::Curves => curves::ui(ui, desk, results),
-                Page::Classes => classes::table_ui(ui, desk, results, &mut self.order),
-                Page::Confusion => self.confusion.ui(ui, desk, results),
-                Page::Thresholds => thresholds_ui(ui, desk),
-                Page::Errors => errors::ui(ui, desk, results),
-                Page::Labels => gallery::ui(ui, desk, results, &Query::Suspects, false),
-            });
+        let scoring = &Scoring::new(app);
+        if scoring.analysis.main.predictor().is_none() {
+            return drop(widgets::central_panel().show(ui, |ui| model::empty_ui(ui, scoring)));
+        }
+        let sidebar =
+            Panel::left("evaluate").frame(widgets::panel_frame()).default_size(290.0).size_range(270.0..=480.0);
+        sidebar.show(ui, |ui| sidebar::ui(ui, scoring));
+        let Some(results) = scoring.results() else {
+            return drop(widgets::central_panel().show(ui, |ui| scores::missing_ui(ui, scoring)));
+        };
+        widgets::toolbar(ui, "pages", |ui| self.toolbar_ui(ui, scoring));
+        if let Some(query) = scoring.attention.query.clone() {
+            widgets::side_panel("gallery", 400.0).show(ui, |ui| gallery::ui(ui, scoring, results, &query, true));
+        }
+        app.hint("Click any figure to see its boxes · right-click a plot to save it as a picture");
+        widgets::central_panel().show(ui, |ui| match self.page {
+            Page::Curves => curves::ui(ui, scoring, results),
+            Page::Classes => classes::table_ui(ui, scoring, results, &mut self.order),
+            Page::Confusion => self.confusion.ui(ui, scoring, results),
+            Page::Thresholds => thresholds_ui(ui, scoring),
+            Page::Errors => errors::ui(ui, scoring, results),
+            Page::Labels => gallery::ui(ui, scoring, results, &Query::Suspects, false),
         });
     }
 }
 
 impl EvaluateTab {
-    fn toolbar_ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    fn toolbar_ui(&mut self, ui: &mut Ui, scoring: &Scoring) {
         if widgets::segmented(ui, &mut self.page, &PAGES) {
-            desk.attention.query = None;
+            scoring.app.send(WorkspaceCommand::ShowGallery(None));
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            for (icon, text, action) in
-                [(Icon::FileChartLine, "Report…", SAVE_REPORT), (Icon::GitCompareArrows, "Compare…", model::COMPARE)]
-            {
-                if ui.button(widgets::icon_text(icon, text)).on_hover_text(action).clicked() {
-                    desk.app.send(Command::Run(action));
+            for (icon, text, action) in [
+                (Icon::FileChartLine, "Report…", ActionId::SaveReport),
+                (Icon::GitCompareArrows, "Compare…", ActionId::Compare),
+            ] {
+                if ui.button(widgets::icon_text(icon, text)).on_hover_text(action.label()).clicked() {
+                    scoring.app.send(action);
                 }
             }
         });
     }
 }
 
-fn thresholds_ui(ui: &mut Ui, desk: &mut Desk) {
-    tuning::with_sweep(ui, desk, |ui, desk, results, sweep| {
+fn thresholds_ui(ui: &mut Ui, scoring: &Scoring) {
+    tuning::with_sweep(ui, scoring, |ui, scoring, results, sweep| {
         ui.horizontal_wrapped(|ui| {
-            tuning::every_class_ui(ui, desk, results, sweep);
+            tuning::every_class_ui(ui, scoring, results, sweep);
             for query in [Query::LostToNms, Query::Duplicates] {
                 ui.add_space(8.0);
-                ui.link(query.title(&[])).clicked().then(|| desk.open_gallery(query));
+                ui.link(query.title(&[])).clicked().then(|| scoring.open_gallery(query));
             }
         });
         widgets::hint(ui, results.settings.rules.describe());
         curves::side_by_side(ui, 66.0, |ui, index, size| match index {
             0 => widgets::section(ui, "AP against the NMS threshold", |ui| {
-                tuning::average_precision_ui(ui, desk, sweep, size)
+                tuning::average_precision_ui(ui, scoring, sweep, size)
             }),
             _ => widgets::section(ui, "F1 over both thresholds: brighter is better", |ui| {
-                tuning::f1_ui(ui, desk, sweep, size)
+                tuning::f1_ui(ui, scoring, sweep, size)
             }),
         });
     });

@@ -2,21 +2,21 @@
 
 use egui::{ComboBox, DragValue, ScrollArea, Ui};
 
-use crate::eval::Protocol;
+use crate::eval::{Protocol, Rules};
 use crate::report::fraction_text;
-use crate::ui::inspect::{Desk, model, scores, thresholds};
 use crate::ui::plots::precision_recall::chosen;
+use crate::ui::scoring::{Scoring, model, scores, thresholds};
 use crate::ui::{Icon, theme, widgets};
-use crate::workspace::Level;
-use crate::workspace::analysis::Results;
+use crate::workspace::analysis::{Results, Scope, Side};
+use crate::workspace::{Level, WorkspaceCommand};
 
-pub fn ui(ui: &mut Ui, desk: &mut Desk) {
-    model::header_ui(ui, desk);
-    if let Some(second) = desk.analysis.second.source() {
+pub fn ui(ui: &mut Ui, scoring: &Scoring) {
+    model::header_ui(ui, scoring);
+    if let Some(second) = scoring.analysis.compared.predictor() {
         ui.horizontal(|ui| {
-            widgets::icon_button(ui, Icon::X, "Stop comparing")
-                .clicked()
-                .then(|| desk.change(|analysis| analysis.second.clear()));
+            if widgets::icon_button(ui, Icon::X, "Stop comparing").clicked() {
+                scoring.app.send(WorkspaceCommand::Unload(Side::Compared));
+            }
             ui.add(
                 egui::Label::new(
                     egui::RichText::new(format!("against {}", second.name)).color(theme::colors(ui).warning),
@@ -25,18 +25,17 @@ pub fn ui(ui: &mut Ui, desk: &mut Desk) {
             );
         });
     }
-    thresholds::ui(ui, desk);
-    protocol_ui(ui, desk);
-    scope_ui(ui, desk);
+    thresholds::ui(ui, scoring);
+    scoring.app.adjust(&scoring.settings.rules, WorkspaceCommand::SetRules, |rules| protocol_ui(ui, rules));
+    scoring.app.adjust(&scoring.analysis.scope, WorkspaceCommand::SetScope, |scope| scope_ui(ui, scoring, scope));
     ui.separator();
-    if let Some(results) = desk.results() {
-        classes_ui(ui, desk, results);
+    if let Some(results) = scoring.results() {
+        classes_ui(ui, scoring, results);
     }
     ui.take_available_space();
 }
 
-fn protocol_ui(ui: &mut Ui, desk: &mut Desk) {
-    let rules = &mut desk.settings.rules;
+fn protocol_ui(ui: &mut Ui, rules: &mut Rules) {
     widgets::property(ui, "Protocol", |ui| {
         ComboBox::from_id_salt("protocol").width(ui.available_width()).selected_text(rules.protocol.name()).show_ui(
             ui,
@@ -70,8 +69,8 @@ fn protocol_ui(ui: &mut Ui, desk: &mut Desk) {
     }
 }
 
-fn scope_ui(ui: &mut Ui, desk: &Desk) {
-    let (mut scope, results) = (desk.analysis.scope.clone(), desk.analysis.main.results());
+fn scope_ui(ui: &mut Ui, scoring: &Scoring, scope: &mut Scope) {
+    let results = scoring.analysis.main.results();
     if let Some(results) = results.filter(|results| results.splits.len() > 1) {
         widgets::property(ui, "Split", |ui| {
             ComboBox::from_id_salt("split")
@@ -95,12 +94,9 @@ fn scope_ui(ui: &mut Ui, desk: &Desk) {
             widgets::hint(ui, note);
         }
     }
-    if scope != desk.analysis.scope {
-        desk.change(|analysis| analysis.scope = scope);
-    }
 }
 
-fn classes_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
+fn classes_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
     let classes: Vec<_> =
         [None].into_iter().chain(chosen(results.board.curves(), None).map(|(class, _)| Some(class))).collect();
     ui.spacing_mut().item_spacing.y = 0.0;
@@ -108,8 +104,8 @@ fn classes_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
         for &class in &classes[rows] {
             let name = class.map_or("All classes", |class| &results.pairing.names()[class]);
             let (ap, _) = scores::class_figures(results, class);
-            let row = widgets::list_row(ui, name, theme::ROW_HEIGHT, desk.attention.class == class, |ui| {
-                widgets::swatch(ui, class.map_or(theme::colors(ui).text_weak, |class| desk.class_color(class)));
+            let row = widgets::list_row(ui, name, theme::ROW_HEIGHT, scoring.attention.class == class, |ui| {
+                widgets::swatch(ui, class.map_or(theme::colors(ui).text_weak, |class| scoring.class_color(class)));
                 ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
                     ui.add_sized([38.0, theme::ROW_HEIGHT], egui::Label::new(fraction_text(ap)).extend());
                     widgets::meter(ui, 60.0, ap.unwrap_or(0.0) as f32, theme::colors(ui).accent);
@@ -117,7 +113,7 @@ fn classes_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
                 });
             });
             if row.on_hover_text(format!("AP by {}", results.settings.rules.describe())).clicked() {
-                desk.attention.class = class;
+                scoring.app.send(WorkspaceCommand::FocusOn(class));
             }
         }
     });

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use egui::{Id, RichText, ScrollArea, Ui};
 
-use super::Desk;
-use super::desk::{Scene, score_text};
-use super::lattice::Lattice;
+use super::Inspection;
+use super::image_grids::ImageGrids;
+use super::inspection::TracedImage;
 use super::overlays::{suppression, verdict_style};
 use crate::detect::nms::{Rival, Status};
 use crate::eval::{Case, Verdict};
@@ -14,24 +14,28 @@ use crate::geometry::Rect;
 use crate::report::diagnosis::{self, Attempt, Diagnosis, Trace};
 use crate::report::{Settings, apart_from};
 use crate::ui::command::Command;
+use crate::ui::scoring::score_text;
 use crate::ui::{Icon, overlays, theme, widgets};
+use crate::workspace::WorkspaceCommand;
 use crate::workspace::analysis::Subject;
 
-pub fn ui(ui: &mut Ui, desk: &mut Desk, lattice: Option<&Lattice>) {
-    subject_ui(ui, desk, lattice);
-    if let Some(scene) = desk.scene() {
-        list_ui(ui, desk, &scene);
+pub fn ui(ui: &mut Ui, inspection: &Inspection, grids: Option<&ImageGrids>) {
+    subject_ui(ui, inspection, grids);
+    if let Some(traced) = inspection.traced() {
+        list_ui(ui, inspection, &traced);
     }
 }
 
-/// The explanation of the selected box. With a lattice it also tells the box's cell and anchor.
-pub fn subject_ui(ui: &mut Ui, desk: &mut Desk, lattice: Option<&Lattice>) {
-    let scene = desk.scene();
-    match (desk.subject(), &scene) {
-        (Some(Subject::Label(label)), _) => widgets::card(ui, |ui| label_ui(ui, desk, scene.as_ref(), lattice, label)),
-        (Some(subject), Some(scene)) => {
-            if let Some(candidate) = scene.find(subject) {
-                widgets::card(ui, |ui| candidate_ui(ui, desk, scene, lattice, candidate));
+/// The explanation of the selected box. With a grids it also tells the box's cell and anchor.
+pub fn subject_ui(ui: &mut Ui, inspection: &Inspection, grids: Option<&ImageGrids>) {
+    let traced = inspection.traced();
+    match (inspection.subject(), &traced) {
+        (Some(Subject::Label(label)), _) => {
+            widgets::card(ui, |ui| label_ui(ui, inspection, traced.as_ref(), grids, label))
+        }
+        (Some(subject), Some(traced)) => {
+            if let Some(candidate) = traced.find(subject) {
+                widgets::card(ui, |ui| candidate_ui(ui, inspection, traced, grids, candidate));
             }
         }
         _ => drop(widgets::hint(
@@ -42,11 +46,11 @@ pub fn subject_ui(ui: &mut Ui, desk: &mut Desk, lattice: Option<&Lattice>) {
 }
 
 /// The missed labels, then the predictions, then the labels that were found.
-fn list_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene) {
-    let (colors, diagnoses) = (theme::colors(ui), &scene.trace.diagnoses);
+fn list_ui(ui: &mut Ui, inspection: &Inspection, traced: &TracedImage) {
+    let (colors, diagnoses) = (theme::colors(ui), &traced.trace.diagnoses);
     let is_missed = |label: &usize| diagnoses[*label].is_miss();
     let (missed, found): (Vec<_>, Vec<_>) = (0..diagnoses.len()).partition(is_missed);
-    let shown = scene.shown(desk.settings.confidence);
+    let shown = traced.shown(inspection.settings.confidence);
     ui.spacing_mut().item_spacing.y = 0.0;
     ScrollArea::vertical().auto_shrink(false).show_rows(
         ui,
@@ -66,22 +70,22 @@ fn list_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene) {
                             Subject::Label(label),
                             icon,
                             color,
-                            scene.name(scene.entry.objects[label].class).to_owned(),
+                            traced.name(traced.entry.objects[label].class).to_owned(),
                             diagnoses[label].name(),
                         )
                     }
                     None => {
                         let candidate = shown[row - missed.len()];
-                        let is_hit = scene.is_hit(candidate);
+                        let is_hit = traced.is_hit(candidate);
                         let color =
                             is_hit.map_or(colors.text_weak, |is_hit| if is_hit { colors.good } else { colors.bad });
                         let icon = is_hit.map_or(Icon::SquareDashed, |is_hit| verdict_style(is_hit).0);
                         (
-                            Subject::of(scene.candidate(candidate)),
+                            Subject::of(traced.candidate(candidate)),
                             icon,
                             color,
-                            scene.caption(candidate),
-                            verdict_name(scene, candidate),
+                            traced.caption(candidate),
+                            verdict_name(traced, candidate),
                         )
                     }
                 };
@@ -89,7 +93,7 @@ fn list_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene) {
                     ui,
                     &format!("{name}: {remark}"),
                     theme::ROW_HEIGHT,
-                    desk.subject() == Some(subject),
+                    inspection.subject() == Some(subject),
                     |ui| {
                         ui.colored_label(color, icon.unicode().to_string());
                         ui.label(&name);
@@ -97,15 +101,15 @@ fn list_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene) {
                     },
                 );
                 if response.clicked() {
-                    desk.select(Some(subject).filter(|subject| desk.subject() != Some(*subject)));
+                    inspection.select(Some(subject).filter(|subject| inspection.subject() != Some(*subject)));
                 }
             }
         },
     );
 }
 
-fn verdict_name(scene: &Scene, candidate: usize) -> &'static str {
-    match (scene.trace.outcome.fates[candidate].status, scene.is_hit(candidate), scene.trace.verdict(candidate)) {
+fn verdict_name(traced: &TracedImage, candidate: usize) -> &'static str {
+    match (traced.trace.outcome.fates[candidate].status, traced.is_hit(candidate), traced.trace.verdict(candidate)) {
         (Status::Suppressed, ..) => "Suppressed",
         (Status::OverLimit, ..) => "Over the limit",
         (_, None, _) => "Not scored",
@@ -115,11 +119,11 @@ fn verdict_name(scene: &Scene, candidate: usize) -> &'static str {
     }
 }
 
-fn title_ui(ui: &mut Ui, desk: &mut Desk, title: String, remark: Option<&str>) {
+fn title_ui(ui: &mut Ui, inspection: &Inspection, title: String, remark: Option<&str>) {
     ui.horizontal(|ui| {
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
             if widgets::icon_button(ui, Icon::X, "Deselect").clicked() {
-                desk.select(None);
+                inspection.select(None);
             }
             let title = remark.map_or(title.clone(), |remark| format!("{title}: {}", remark.to_lowercase()));
             let label = egui::Label::new(RichText::new(title).font(theme::bold(13.0)).strong()).truncate();
@@ -128,43 +132,51 @@ fn title_ui(ui: &mut Ui, desk: &mut Desk, title: String, remark: Option<&str>) {
     });
 }
 
-fn label_ui(ui: &mut Ui, desk: &mut Desk, scene: Option<&Scene>, lattice: Option<&Lattice>, label: usize) {
-    let Some((image, entry)) = desk.app.workspace.current().zip(desk.app.workspace.current_entry()) else { return };
-    let (object, diagnosis) = (&entry.objects[label], scene.map(|scene| scene.trace.diagnoses[label]));
-    let name = overlays::class_name(&desk.app.dataset().classes, object.class);
-    title_ui(ui, desk, format!("Label {name}"), diagnosis.map(|diagnosis| diagnosis.name()));
-    if let Some((scene, diagnosis)) = scene.zip(diagnosis) {
-        let mut text = explanation(desk, scene, diagnosis);
+fn label_ui(
+    ui: &mut Ui,
+    inspection: &Inspection,
+    traced: Option<&TracedImage>,
+    grids: Option<&ImageGrids>,
+    label: usize,
+) {
+    let Some((image, entry)) = inspection.app.workspace.current().zip(inspection.app.workspace.current_entry()) else {
+        return;
+    };
+    let (object, diagnosis) = (&entry.objects[label], traced.map(|traced| traced.trace.diagnoses[label]));
+    let name = overlays::class_name(&inspection.app.dataset().classes, object.class);
+    title_ui(ui, inspection, format!("Label {name}"), diagnosis.map(|diagnosis| diagnosis.name()));
+    if let Some((traced, diagnosis)) = traced.zip(diagnosis) {
+        let mut text = explanation(inspection, traced, diagnosis);
         if let Diagnosis::LowScore(attempt) = diagnosis
-            && let Some(rival) = scene.trace.outcome.fates[attempt.candidate].rival
+            && let Some(rival) = traced.trace.outcome.fates[attempt.candidate].rival
         {
-            text += &format!(" Besides, {}.", defeat(desk, scene, attempt.candidate, rival));
+            text += &format!(" Besides, {}.", defeat(inspection, traced, attempt.candidate, rival));
         }
         ui.label(text);
-        remedy_ui(ui, desk, scene, label, diagnosis);
+        remedy_ui(ui, inspection, traced, label, diagnosis);
     }
     ui.horizontal_wrapped(|ui| {
-        if let Some((scene, attempt)) = scene.zip(diagnosis.and_then(|diagnosis| diagnosis.attempt())) {
-            if let Some(rival) = scene.trace.outcome.fates[attempt.candidate].rival {
-                link_ui(ui, desk, "The suppressor", Subject::of(scene.candidate(rival.candidate)));
+        if let Some((traced, attempt)) = traced.zip(diagnosis.and_then(|diagnosis| diagnosis.attempt())) {
+            if let Some(rival) = traced.trace.outcome.fates[attempt.candidate].rival {
+                link_ui(ui, inspection, "The suppressor", Subject::of(traced.candidate(rival.candidate)));
             }
-            link_ui(ui, desk, "The candidate", Subject::of(scene.candidate(attempt.candidate)));
+            link_ui(ui, inspection, "The candidate", Subject::of(traced.candidate(attempt.candidate)));
         }
         if ui.link("Edit the label").clicked() {
-            desk.app.send(Command::SelectObject(image, label));
+            inspection.app.send(Command::SelectObject(image, label));
         }
     });
-    if let Some((lattice, bounds)) = lattice.zip(object.bounds()) {
-        anchors_ui(ui, lattice, label, &bounds);
+    if let Some((grids, bounds)) = grids.zip(object.bounds()) {
+        anchors_ui(ui, grids, label, &bounds);
     }
 }
 
-fn explanation(desk: &Desk, scene: &Scene, diagnosis: Diagnosis) -> String {
-    let (settings, measure) = (&desk.settings, desk.settings.rules.protocol.overlap_name());
+fn explanation(inspection: &Inspection, traced: &TracedImage, diagnosis: Diagnosis) -> String {
+    let (settings, measure) = (&inspection.settings, inspection.settings.rules.protocol.overlap_name());
     let fit = |Attempt { candidate, overlap }| {
-        let candidate = scene.candidate(candidate);
+        let candidate = traced.candidate(candidate);
         let overlap = apart_from(overlap, settings.rules.iou);
-        format!("{} {} fits it with {measure} {overlap}", scene.name(candidate.class), score_text(candidate.score))
+        format!("{} {} fits it with {measure} {overlap}", traced.name(candidate.class), score_text(candidate.score))
     };
     match diagnosis {
         Diagnosis::Found(attempt) => format!("The prediction {}.", fit(attempt)),
@@ -172,7 +184,7 @@ fn explanation(desk: &Desk, scene: &Scene, diagnosis: Diagnosis) -> String {
             "A crowd, a difficult object, or one that this protocol cannot measure: it counts neither way.".into()
         }
         Diagnosis::Suppressed(attempt, rival) => {
-            format!("The candidate {}, but {}.", fit(attempt), defeat(desk, scene, attempt.candidate, rival))
+            format!("The candidate {}, but {}.", fit(attempt), defeat(inspection, traced, attempt.candidate, rival))
         }
         Diagnosis::OverLimit(attempt) => {
             format!("The candidate {}, but the image already had as many detections as are allowed.", fit(attempt))
@@ -192,67 +204,68 @@ fn explanation(desk: &Desk, scene: &Scene, diagnosis: Diagnosis) -> String {
 }
 
 /// How a candidate lost to its rival, to follow "but".
-fn defeat(desk: &Desk, scene: &Scene, candidate: usize, rival: Rival) -> String {
-    let (nms, winner) = (&desk.settings.nms, scene.caption(rival.candidate));
+fn defeat(inspection: &Inspection, traced: &TracedImage, candidate: usize, rival: Rival) -> String {
+    let (nms, winner) = (&inspection.settings.nms, traced.caption(rival.candidate));
     if nms.method.is_soft() {
-        let score = score_text(scene.trace.outcome.fates[candidate].score);
+        let score = score_text(traced.trace.outcome.fates[candidate].score);
         format!("its overlap of {:.2} with {winner} lowered its score to {score}", rival.overlap)
     } else {
-        let threshold = nms.threshold(scene.candidate(candidate).class);
+        let threshold = nms.threshold(traced.candidate(candidate).class);
         let (overlap, threshold) = (apart_from(rival.overlap, threshold), apart_from(threshold, rival.overlap));
         format!("{winner} suppressed it: they overlap by {overlap}, over the NMS threshold of {threshold}")
     }
 }
 
 /// Offers the setting that would find a missed label, having tried it.
-fn remedy_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene, label: usize, diagnosis: Diagnosis) {
+fn remedy_ui(ui: &mut Ui, inspection: &Inspection, traced: &TracedImage, label: usize, diagnosis: Diagnosis) {
     let (Diagnosis::Suppressed(attempt, _) | Diagnosis::LowScore(attempt)) = diagnosis else { return };
-    let (mut remedy, mut changes) = (desk.settings.clone(), Vec::new());
+    let (mut remedy, mut changes) = (inspection.settings.clone(), Vec::new());
     if matches!(diagnosis, Diagnosis::LowScore(_)) {
-        let score = scene.trace.outcome.fates[attempt.candidate].score;
+        let score = traced.trace.outcome.fates[attempt.candidate].score;
         let precision = if score < 0.01 { 1000.0 } else { 100.0 };
         remedy.confidence = (score * precision).floor() / precision;
         changes.push(format!("confidence {}", remedy.confidence));
     }
-    if !scene.trace.score.is_found(label, remedy.confidence) {
-        let Some(tolerance) = recovering_tolerance(ui, scene, label, &remedy) else {
+    if !traced.trace.score.is_found(label, remedy.confidence) {
+        let Some(tolerance) = recovering_tolerance(ui, traced, label, &remedy) else {
             return drop(widgets::hint(ui, "No NMS threshold brings it back."));
         };
-        let class = scene.entry.objects[label].class;
+        let class = traced.entry.objects[label].class;
         remedy.nms.set_tolerance(remedy.nms.class_iou.contains_key(&class).then_some(class), tolerance);
         changes.push(format!("{} {tolerance:.2}", remedy.nms.method.tolerance_name()));
     }
     if widgets::primary_button(ui, format!("Bring it back: {}", changes.join(", "))).clicked() {
-        desk.settings = remedy;
+        inspection.app.send(WorkspaceCommand::SetConfidence(remedy.confidence));
+        inspection.app.send(WorkspaceCommand::SetNms(remedy.nms));
     }
 }
 
 /// Runs NMS dozens of times, so the answer is kept for as long as the trace is.
-fn recovering_tolerance(ui: &Ui, scene: &Scene, label: usize, settings: &Settings) -> Option<f64> {
+fn recovering_tolerance(ui: &Ui, traced: &TracedImage, label: usize, settings: &Settings) -> Option<f64> {
     type Answer = (Arc<Trace>, usize, Option<f64>);
     let id = Id::unique("recovering tolerance");
     let known = ui.data(|data| data.get_temp::<Answer>(id));
-    if let Some((.., tolerance)) = known.filter(|known| Arc::ptr_eq(&known.0, &scene.trace) && known.1 == label) {
+    if let Some((.., tolerance)) = known.filter(|known| Arc::ptr_eq(&known.0, &traced.trace) && known.1 == label) {
         return tolerance;
     }
-    let raw = Case { objects: &scene.entry.objects, detections: scene.source.candidates(scene.image)? };
-    let tolerance = diagnosis::recovering_tolerance(raw, label, scene.source.pairing(), settings);
-    ui.data_mut(|data| data.insert_temp::<Answer>(id, (scene.trace.clone(), label, tolerance)));
+    let raw = Case { objects: &traced.entry.objects, detections: traced.predictor.candidates(traced.image)? };
+    let tolerance = diagnosis::recovering_tolerance(raw, label, traced.predictor.pairing(), settings);
+    ui.data_mut(|data| data.insert_temp::<Answer>(id, (traced.trace.clone(), label, tolerance)));
     tolerance
 }
 
 /// The label's cell, and its IoU with every anchor, of which the highest owns it.
-fn anchors_ui(ui: &mut Ui, lattice: &Lattice, label: usize, bounds: &Rect) {
-    let Some(owner) = lattice.owners[label] else { return };
+fn anchors_ui(ui: &mut Ui, grids: &ImageGrids, label: usize, bounds: &Rect) {
+    let Some(owner) = grids.owners[label] else { return };
     ui.separator();
-    widgets::hint(ui, format!("Its place: {}", lattice.describe(owner, true)));
-    if lattice.owners.iter().filter(|other| **other == Some(owner)).count() > 1 {
+    widgets::hint(ui, format!("Its place: {}", grids.describe(owner, true)));
+    if grids.owners.iter().filter(|other| **other == Some(owner)).count() > 1 {
         widgets::hint(ui, "Another object has it too, and a place holds only one.");
     }
-    for (index, grid) in lattice.grids.iter().enumerate().filter(|(_, grid)| !grid.anchors.is_empty()) {
+    for (index, grid) in grids.grids.iter().enumerate().filter(|(_, grid)| !grid.anchors.is_empty()) {
         ui.horizontal_wrapped(|ui| {
             ui.label(RichText::new(format!("IoU with the {}×{} anchors", grid.columns, grid.rows)).size(12.0).weak());
-            for (anchor, iou) in lattice.anchor_ious(index, bounds).enumerate() {
+            for (anchor, iou) in grids.anchor_ious(index, bounds).enumerate() {
                 let text = RichText::new(format!("{iou:.2}")).size(12.0);
                 let owns = (index, anchor) == (owner.grid.into(), owner.anchor.into());
                 ui.label(if owns { text.font(theme::bold(12.0)).strong().underline() } else { text });
@@ -261,30 +274,38 @@ fn anchors_ui(ui: &mut Ui, lattice: &Lattice, label: usize, bounds: &Rect) {
     }
 }
 
-fn candidate_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene, lattice: Option<&Lattice>, candidate: usize) {
-    title_ui(ui, desk, scene.caption(candidate), Some(verdict_name(scene, candidate)));
-    let (fate, detection) = (scene.trace.outcome.fates[candidate], scene.candidate(candidate));
-    let overlap = |label: usize| desk.settings.rules.overlap(&scene.entry.objects[label], detection);
-    let nearest = (0..scene.entry.objects.len())
+fn candidate_ui(
+    ui: &mut Ui,
+    inspection: &Inspection,
+    traced: &TracedImage,
+    grids: Option<&ImageGrids>,
+    candidate: usize,
+) {
+    title_ui(ui, inspection, traced.caption(candidate), Some(verdict_name(traced, candidate)));
+    let (fate, detection) = (traced.trace.outcome.fates[candidate], traced.candidate(candidate));
+    let overlap = |label: usize| inspection.settings.rules.overlap(&traced.entry.objects[label], detection);
+    let nearest = (0..traced.entry.objects.len())
         .filter(|label| overlap(*label) > 0.0)
         .max_by(|a, b| overlap(*a).total_cmp(&overlap(*b)));
-    let label = scene.trace.verdict(candidate).and_then(Verdict::label).or(nearest);
-    let (measure, needed) = (desk.settings.rules.protocol.overlap_name(), desk.settings.rules.iou);
+    let label = traced.trace.verdict(candidate).and_then(Verdict::label).or(nearest);
+    let (measure, needed) = (inspection.settings.rules.protocol.overlap_name(), inspection.settings.rules.iou);
     let fit = label.map(|label| {
         format!(
             "a label of {} with {measure} {}",
-            scene.name(scene.entry.objects[label].class),
+            traced.name(traced.entry.objects[label].class),
             apart_from(overlap(label), needed)
         )
     });
-    let is_other_class = label.is_some_and(|label| scene.entry.objects[label].class != detection.class);
+    let is_other_class = label.is_some_and(|label| traced.entry.objects[label].class != detection.class);
     let mut sentences = Vec::new();
     sentences.extend(fate.rival.map(|rival| {
-        format!("It scored {}, but {}.", score_text(detection.score), defeat(desk, scene, candidate, rival))
+        format!("It scored {}, but {}.", score_text(detection.score), defeat(inspection, traced, candidate, rival))
     }));
-    sentences.push(match (scene.trace.verdict(candidate), fit) {
-        _ if !scene.entry.is_scorable() => "The image has no labels to judge it by.".to_owned(),
-        _ if detection.class >= scene.source.pairing().dataset_classes() => "The dataset has no such class.".to_owned(),
+    sentences.push(match (traced.trace.verdict(candidate), fit) {
+        _ if !traced.entry.is_scorable() => "The image has no labels to judge it by.".to_owned(),
+        _ if detection.class >= traced.predictor.pairing().dataset_classes() => {
+            "The dataset has no such class.".to_owned()
+        }
         (Some(Verdict::Ignored), _) => "It lies on a crowd or a difficult object, and counts neither way.".to_owned(),
         (Some(Verdict::Found(_)), Some(fit)) => format!("It finds {fit}."),
         (Some(Verdict::Duplicate(_)), Some(fit)) => format!("It fits {fit}, which a better box had already found."),
@@ -295,25 +316,25 @@ fn candidate_ui(ui: &mut Ui, desk: &mut Desk, scene: &Scene, lattice: Option<&La
         (_, Some(fit)) => format!("It comes nearest to {fit}."),
         (_, None) => "Nothing is labelled there.".to_owned(),
     });
-    let victims = suppression::victims(scene, desk.settings.confidence, |rival| rival == candidate).count();
+    let victims = suppression::victims(traced, inspection.settings.confidence, |rival| rival == candidate).count();
     sentences.extend((victims > 0).then(|| format!("It suppressed {}.", widgets::counted(victims, "box"))));
     ui.label(sentences.join(" "));
     ui.horizontal_wrapped(|ui| {
         if let Some(rival) = fate.rival {
-            link_ui(ui, desk, "The suppressor", Subject::of(scene.candidate(rival.candidate)));
+            link_ui(ui, inspection, "The suppressor", Subject::of(traced.candidate(rival.candidate)));
         }
         if let Some(label) = label {
-            link_ui(ui, desk, "The label", Subject::Label(label));
+            link_ui(ui, inspection, "The label", Subject::Label(label));
         }
     });
-    if let Some((lattice, origin)) = lattice.zip(detection.origin).filter(|(lattice, origin)| lattice.holds(origin)) {
-        widgets::hint(ui, format!("It comes from: {}", lattice.describe(origin, true)));
+    if let Some((grids, origin)) = grids.zip(detection.origin).filter(|(grids, origin)| grids.holds(origin)) {
+        widgets::hint(ui, format!("It comes from: {}", grids.describe(origin, true)));
     }
 }
 
-fn link_ui(ui: &mut Ui, desk: &mut Desk, text: &str, subject: Subject) {
+fn link_ui(ui: &mut Ui, inspection: &Inspection, text: &str, subject: Subject) {
     if ui.link(text).clicked() {
-        desk.select(Some(subject));
+        inspection.select(Some(subject));
     }
     ui.add_space(6.0);
 }

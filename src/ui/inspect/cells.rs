@@ -2,8 +2,8 @@
 
 use egui::{Align2, Color32, FontId, Rect, Sense, Ui, pos2, vec2};
 
-use super::Desk;
-use super::lattice::{Lattice, Lattices};
+use super::Inspection;
+use super::image_grids::{GridChoice, ImageGrids};
 use crate::dataset::{Object, Origin};
 use crate::detect::grid::{TargetVector, VectorShape};
 use crate::detect::model::Slot;
@@ -14,23 +14,29 @@ const MOST_ROWS: usize = 5;
 const HEADINGS: [&str; 5] = ["p_c", "b_x", "b_y", "b_h", "b_w"];
 
 /// The height that the strip needs for these grids.
-pub fn height(lattices: &Lattices, desk: &Desk) -> f32 {
-    let grids = desk.analysis.detector().map(|detector| &detector.info().grids);
+pub fn height(grid_choice: &GridChoice, inspection: &Inspection) -> f32 {
+    let grids = inspection.analysis.detector().map(|detector| &detector.info().grids);
     let anchors =
-        grids.map_or(Some(lattices.own_anchors), |grids| grids.iter().map(|grid| grid.slots_per_cell()).max());
+        grids.map_or(Some(grid_choice.own_anchors), |grids| grids.iter().map(|grid| grid.slots_per_cell()).max());
     46.0 + anchors.map_or(0.0, |anchors| ROW * (anchors.min(MOST_ROWS) + 1) as f32)
 }
 
 /// The choice of grid, and the name of the cell.
-pub fn header_ui(ui: &mut Ui, desk: &Desk, lattices: &mut Lattices, cell: Option<(&Lattice, Origin)>, heat: &mut bool) {
+pub fn header_ui(
+    ui: &mut Ui,
+    inspection: &Inspection,
+    grid_choice: &mut GridChoice,
+    cell: Option<(&ImageGrids, Origin)>,
+    heat: &mut bool,
+) {
     ui.horizontal(|ui| {
-        match desk.analysis.detector().map(|detector| &detector.info().grids) {
+        match inspection.analysis.detector().map(|detector| &detector.info().grids) {
             None => {
                 ui.weak("Grid");
-                ui.add(egui::DragValue::new(&mut lattices.own_side).range(1..=52).speed(0.1))
+                ui.add(egui::DragValue::new(&mut grid_choice.own_side).range(1..=52).speed(0.1))
                     .accessible_name("Grid size");
                 ui.weak("Anchors");
-                ui.add(egui::DragValue::new(&mut lattices.own_anchors).range(1..=9).speed(0.05))
+                ui.add(egui::DragValue::new(&mut grid_choice.own_anchors).range(1..=9).speed(0.05))
                     .accessible_name("Number of anchors");
             }
             Some(grids) if grids.is_empty() => {
@@ -38,18 +44,18 @@ pub fn header_ui(ui: &mut Ui, desk: &Desk, lattices: &mut Lattices, cell: Option
             }
             Some(grids) => {
                 let names: Vec<_> = grids.iter().map(|grid| format!("{}×{}", grid.columns, grid.rows)).collect();
-                let mut head = cell.map_or(0, |(lattice, _)| lattice.head);
+                let mut head = cell.map_or(0, |(grids, _)| grids.head);
                 if widgets::segmented(ui, &mut head, &names.iter().map(String::as_str).enumerate().collect::<Vec<_>>())
                 {
-                    lattices.head = Some(head);
+                    grid_choice.head = Some(head);
                 }
                 widgets::chip(ui, heat, Icon::Flame, "Objectness").on_hover_text("Shades each cell by its highest p_c");
             }
         }
-        if let Some((lattice, cell)) = cell {
-            let is_anchor_free = desk.analysis.detector().is_some() && lattice.grid_of(cell).anchors.is_empty();
+        if let Some((grids, cell)) = cell {
+            let is_anchor_free = inspection.analysis.detector().is_some() && grids.grid_of(cell).anchors.is_empty();
             let note = if is_anchor_free { " · this model has no anchors" } else { "" };
-            let text = egui::RichText::new(format!("{}{note}", lattice.describe(cell, false))).weak();
+            let text = egui::RichText::new(format!("{}{note}", grids.describe(cell, false))).weak();
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
                 ui.add(egui::Label::new(text).truncate())
             });
@@ -64,10 +70,17 @@ struct Vector {
     class: String,
 }
 
-pub fn table_ui(ui: &mut Ui, desk: &Desk, lattice: &Lattice, cell: Origin, objects: &[Object], slots: Option<&[Slot]>) {
+pub fn table_ui(
+    ui: &mut Ui,
+    inspection: &Inspection,
+    grids: &ImageGrids,
+    cell: Origin,
+    objects: &[Object],
+    slots: Option<&[Slot]>,
+) {
     let colors = theme::colors(ui);
     ui.spacing_mut().item_spacing.y = 0.0;
-    let has_model = desk.analysis.detector().is_some();
+    let has_model = inspection.analysis.detector().is_some();
     let headings = |ui: &Ui, place: Rect, title: &str| {
         paint_row(ui, place, HEADINGS.map(str::to_owned), "class", colors.text_weak);
         ui.painter().text(place.left_center(), Align2::LEFT_CENTER, title, theme::bold(theme::SMALL_SIZE), colors.text);
@@ -77,21 +90,21 @@ pub fn table_ui(ui: &mut Ui, desk: &Desk, lattice: &Lattice, cell: Origin, objec
     headings(ui, target, "Target");
     has_model.then(|| headings(ui, predicted, "Predicted"));
     egui::ScrollArea::vertical().min_scrolled_height(ROW).show(ui, |ui| {
-        for slot in lattice.slots_of(cell) {
-            let holder = lattice.owners.iter().position(|owner| *owner == Some(slot)).map(|holder| &objects[holder]);
+        for slot in grids.slots_of(cell) {
+            let holder = grids.owners.iter().position(|owner| *owner == Some(slot)).map(|holder| &objects[holder]);
             let place = |slot: Origin| (slot.grid, slot.row, slot.column, slot.anchor);
             let found = slots.and_then(|slots| {
                 slots.get(slots.binary_search_by_key(&Some(place(slot)), |s| s.origin.map(place)).ok()?)
             });
             let vectors = [
-                Some(target_vector(desk, lattice, slot, holder)),
-                found.map(|found| predicted_vector(desk, lattice, slot, found)),
+                Some(target_vector(inspection, grids, slot, holder)),
+                found.map(|found| predicted_vector(inspection, grids, slot, found)),
             ];
             let (response, [first, places @ ..]) = row(ui);
             if holder.is_some() {
                 ui.painter().rect_filled(response.rect.expand2(vec2(4.0, 0.0)), 3, colors.selected);
             }
-            let anchor = lattice.grid_of(slot).anchors.get(usize::from(slot.anchor));
+            let anchor = grids.grid_of(slot).anchors.get(usize::from(slot.anchor));
             let name = anchor.map_or("none".to_owned(), |size| {
                 format!("{}   {:.0}×{:.0}", u16::from(slot.anchor) + 1, size.width, size.height)
             });
@@ -99,7 +112,7 @@ pub fn table_ui(ui: &mut Ui, desk: &Desk, lattice: &Lattice, cell: Origin, objec
             for (vector, place) in
                 vectors.iter().zip(places).filter_map(|(vector, place)| Some((vector.as_ref()?, place)))
             {
-                let color = if vector.values[0] >= Some(desk.settings.confidence.max(0.01)) {
+                let color = if vector.values[0] >= Some(inspection.settings.confidence.max(0.01)) {
                     colors.text_strong
                 } else {
                     colors.text_weak
@@ -122,13 +135,13 @@ pub fn table_ui(ui: &mut Ui, desk: &Desk, lattice: &Lattice, cell: Origin, objec
     });
 }
 
-fn target_vector(desk: &Desk, lattice: &Lattice, slot: Origin, holder: Option<&Object>) -> Vector {
-    let classes = &desk.app.dataset().classes;
+fn target_vector(inspection: &Inspection, grids: &ImageGrids, slot: Origin, holder: Option<&Object>) -> Vector {
+    let classes = &inspection.app.dataset().classes;
     let landmarks = classes.iter().map(|class| class.landmarks.names.len()).max().unwrap_or(0);
     let shape = VectorShape { classes: classes.len(), landmarks };
     match holder {
         Some(object) => Vector {
-            values: shape.encode(object, &lattice.cell_rect(slot)),
+            values: shape.encode(object, &grids.cell_rect(slot)),
             shape,
             class: overlays::class_name(classes, object.class).to_owned(),
         },
@@ -136,16 +149,16 @@ fn target_vector(desk: &Desk, lattice: &Lattice, slot: Origin, holder: Option<&O
     }
 }
 
-fn predicted_vector(desk: &Desk, lattice: &Lattice, slot: Origin, found: &Slot) -> Vector {
+fn predicted_vector(inspection: &Inspection, grids: &ImageGrids, slot: Origin, found: &Slot) -> Vector {
     let shape = VectorShape { classes: found.class_probabilities.len(), landmarks: found.landmarks.len() };
     let object = Object { landmarks: found.landmarks.clone(), ..Object::boxed(0, found.rect) };
-    let mut values = shape.encode(&object, &lattice.cell_rect(slot));
+    let mut values = shape.encode(&object, &grids.cell_rect(slot));
     values[0] = Some(found.objectness.into());
     values[HEADINGS.len()..]
         .iter_mut()
         .zip(&found.class_probabilities)
         .for_each(|(value, p)| *value = Some(f64::from(*p)));
-    let classes = desk.analysis.main.source().map_or(&[][..], |source| &source.classes);
+    let classes = inspection.analysis.main.predictor().map_or(&[][..], |predictor| &predictor.classes);
     let likeliest = found.class_probabilities.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
     let class =
         likeliest.map(|(class, p)| format!("{p:.2} {}", overlays::class_name(classes, class))).unwrap_or_default();

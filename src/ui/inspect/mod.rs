@@ -1,23 +1,13 @@
 //! The Inspect tab: one image with its grid, anchors, labels and predictions, and why each box lived or died.
 
-pub(super) mod model;
-pub(super) mod scores;
-pub(super) mod thresholds;
-pub(super) mod tuning;
-
 mod boxes;
 mod cells;
-mod desk;
-mod lattice;
+mod image_grids;
+mod inspection;
 mod overlays;
 mod picking;
 mod stack;
 mod suppression;
-
-pub(super) use desk::{Desk, score_text};
-pub use model::{OPEN_MODEL, STARTER_MODEL};
-
-use std::path::Path;
 
 use egui::{Context, Key, Panel, Ui};
 use serde::{Deserialize, Serialize};
@@ -25,15 +15,19 @@ use serde_json::Value;
 
 use super::actions::{Action, Menu};
 use super::canvas::{Canvas, PrimaryDrag};
-use super::part::{AppContext, Part, Tab, TabUi};
+use super::context::AppContext;
+use super::part::Part;
 use super::plots::picture::{self, Photographer};
+use super::scoring::model::{self, ModelPanel};
+use super::scoring::{scores, thresholds, tuning};
+use super::tab::Tab;
+use super::tab_ui::TabUi;
 use super::{Icon, widgets};
 use crate::dataset::{ImageIndex, Origin};
-use crate::detect::model::Overrides;
-use crate::workspace::analysis::Request;
+use crate::workspace::WorkspaceCommand;
 use crate::workspace::analysis::Subject;
-use lattice::{Lattice, Lattices};
-use model::ModelPanel;
+use image_grids::{GridChoice, ImageGrids};
+use inspection::{Inspection, LastTrace};
 use suppression::SuppressionView;
 
 #[derive(Default)]
@@ -41,8 +35,9 @@ pub struct InspectTab {
     layers: Layers,
     view: View,
     model: ModelPanel,
-    lattices: Lattices,
+    grid_choice: GridChoice,
     suppression: SuppressionView,
+    traces: [LastTrace; 2],
     photographer: Photographer,
     /// The cell under the pointer, and the one that was last clicked.
     hovered_cell: Option<Origin>,
@@ -90,23 +85,9 @@ enum View {
 }
 
 impl InspectTab {
-    /// Loads what `--model` or a dropped file names.
-    pub fn load_model(&mut self, model: &str, overrides: Overrides, app: &AppContext) {
-        if let Some(model) = app.workspace.messages.or_report(model.parse()) {
-            app.change(|workspace| workspace.analysis.main.load(Request::Model(model, overrides)));
-        }
-    }
-
-    /// Loads what `--predictions` names.
-    pub fn load_predictions(&mut self, path: &Path, app: &AppContext) {
-        let (path, layout) =
-            (path.to_owned(), app.workspace.source().map(|opened| opened.options.box_layout).unwrap_or_default());
-        app.change(move |workspace| workspace.analysis.load_predictions(path, layout));
-    }
-
     /// A new image starts afresh, and a newly chosen box brings up its explanation and its grid.
-    fn follow_subject(&mut self, desk: &Desk, lattice: Option<&Lattice>) {
-        let shown = desk.app.workspace.current().map(|image| (image, desk.subject()));
+    fn follow_subject(&mut self, inspection: &Inspection, grids: Option<&ImageGrids>) {
+        let shown = inspection.app.workspace.current().map(|image| (image, inspection.subject()));
         let before = std::mem::replace(&mut self.shown, shown);
         if before == shown {
             return;
@@ -115,23 +96,23 @@ impl InspectTab {
         if before.map(|(image, _)| image) != shown.map(|(image, _)| image) {
             self.clicked_cell = None;
         }
-        if desk.subject().is_some() && self.view != View::Suppression {
+        if inspection.subject().is_some() && self.view != View::Suppression {
             self.view = View::Boxes;
         }
-        if let Some(cell) = lattice.and_then(|lattice| subject_cell(desk, lattice)) {
-            self.lattices.head = Some(cell.grid.into());
+        if let Some(cell) = grids.and_then(|grids| subject_cell(inspection, grids)) {
+            self.grid_choice.head = Some(cell.grid.into());
         }
     }
 
-    fn side_ui(&mut self, ui: &mut Ui, desk: &mut Desk, lattice: Option<&Lattice>) {
-        if desk.analysis.main.source().is_none() {
-            if desk.subject().is_some() {
-                boxes::ui(ui, desk, lattice);
+    fn side_ui(&mut self, ui: &mut Ui, inspection: &Inspection, grids: Option<&ImageGrids>) {
+        if inspection.analysis.main.predictor().is_none() {
+            if inspection.subject().is_some() {
+                boxes::ui(ui, inspection, grids);
             }
-            return model::empty_ui(ui, desk);
+            return model::empty_ui(ui, inspection);
         }
-        model::header_ui(ui, desk);
-        thresholds::ui(ui, desk);
+        model::header_ui(ui, inspection);
+        thresholds::ui(ui, inspection);
         let views = [
             (View::Scores, "Scores"),
             (View::Boxes, "Boxes"),
@@ -139,20 +120,20 @@ impl InspectTab {
             (View::Tuning, "Best thresholds"),
         ];
         if widgets::segmented(ui, &mut self.view, &views) && self.view != View::Boxes {
-            desk.select(None);
+            inspection.select(None);
         }
         match self.view {
-            View::Scores => scores::ui(ui, desk),
-            View::Boxes => boxes::ui(ui, desk, lattice),
-            View::Suppression => self.suppression.ui(ui, desk),
-            View::Tuning => tuning::ui(ui, desk),
+            View::Scores => scores::ui(ui, inspection),
+            View::Boxes => boxes::ui(ui, inspection, grids),
+            View::Suppression => self.suppression.ui(ui, inspection),
+            View::Tuning => tuning::ui(ui, inspection),
         }
     }
 
-    fn toolbar_ui(&mut self, ui: &mut Ui, desk: &Desk, canvas: &mut Canvas) {
-        let model_classes = desk.analysis.main.source().into_iter().flat_map(|source| &source.classes);
+    fn toolbar_ui(&mut self, ui: &mut Ui, inspection: &Inspection, canvas: &mut Canvas) {
+        let model_classes = inspection.analysis.main.predictor().into_iter().flat_map(|predictor| &predictor.classes);
         let has_landmarks =
-            desk.app.dataset().classes.iter().chain(model_classes).any(|class| !class.landmarks.names.is_empty());
+            inspection.app.dataset().classes.iter().chain(model_classes).any(|class| !class.landmarks.names.is_empty());
         ui.spacing_mut().item_spacing.x = 3.0;
         let is_narrow = ui.available_width() < 640.0;
         for (name, icon, _, switch) in SWITCHES.into_iter().filter(|(name, ..)| has_landmarks || *name != "Landmarks") {
@@ -167,36 +148,36 @@ impl InspectTab {
     }
 
     /// The cell that the strip describes.
-    fn cell_in_view(&self, desk: &Desk, lattice: &Lattice) -> Origin {
-        let owners = lattice.owners.iter().copied();
-        let choices = [self.hovered_cell, subject_cell(desk, lattice), self.clicked_cell].into_iter().chain(owners);
+    fn cell_in_view(&self, inspection: &Inspection, grids: &ImageGrids) -> Origin {
+        let owners = grids.owners.iter().copied();
+        let choices = [self.hovered_cell, subject_cell(inspection, grids), self.clicked_cell].into_iter().chain(owners);
         let in_grid = |cell: &Origin| {
-            let grid = &lattice.grids[lattice.head];
-            usize::from(cell.grid) == lattice.head
+            let grid = &grids.grids[grids.head];
+            usize::from(cell.grid) == grids.head
                 && usize::from(cell.column) < grid.columns
                 && usize::from(cell.row) < grid.rows
         };
-        choices.flatten().find(in_grid).unwrap_or_else(|| lattice.cell_at(lattice.extent().center()))
+        choices.flatten().find(in_grid).unwrap_or_else(|| grids.cell_at(grids.extent().center()))
     }
 
-    fn strip_ui(&mut self, ui: &mut Ui, desk: &Desk, lattice: Option<&Lattice>) {
-        let cell = lattice.map(|lattice| (lattice, self.cell_in_view(desk, lattice)));
-        cells::header_ui(ui, desk, &mut self.lattices, cell, &mut self.layers.objectness);
-        if let Some(((lattice, cell), entry)) = cell.zip(desk.app.workspace.current_entry()) {
-            let slots = self.lattices.slots(desk);
-            cells::table_ui(ui, desk, lattice, cell, &entry.objects, slots.as_ref().map(|slots| slots.as_slice()));
+    fn strip_ui(&mut self, ui: &mut Ui, inspection: &Inspection, grids: Option<&ImageGrids>) {
+        let cell = grids.map(|grids| (grids, self.cell_in_view(inspection, grids)));
+        cells::header_ui(ui, inspection, &mut self.grid_choice, cell, &mut self.layers.objectness);
+        if let Some(((grids, cell), entry)) = cell.zip(inspection.app.workspace.current_entry()) {
+            let slots = self.grid_choice.slots(inspection);
+            cells::table_ui(ui, inspection, grids, cell, &entry.objects, slots.as_ref().map(|slots| slots.as_slice()));
         }
     }
 }
 
 /// The cell and anchor that own the selected label, or that the selected candidate came from.
-fn subject_cell(desk: &Desk, lattice: &Lattice) -> Option<Origin> {
-    match desk.subject()? {
-        Subject::Label(label) => lattice.owners[label],
-        subject => desk
-            .scene()
-            .and_then(|scene| scene.candidate(scene.find(subject)?).origin)
-            .filter(|cell| lattice.holds(cell)),
+fn subject_cell(inspection: &Inspection, grids: &ImageGrids) -> Option<Origin> {
+    match inspection.subject()? {
+        Subject::Label(label) => grids.owners[label],
+        subject => inspection
+            .traced()
+            .and_then(|traced| traced.candidate(traced.find(subject)?).origin)
+            .filter(|cell| grids.holds(cell)),
     }
 }
 
@@ -210,14 +191,15 @@ impl Part for InspectTab {
             });
             action.key(key).checked(*switch(&mut layers)).submenu(Menu::View, "Overlays").only_in(Tab::Inspect)
         });
-        let deselect = Action::new("Stop explaining the box", |_, app| {
-            app.change(|workspace| workspace.analysis.attention.subject = None)
-        });
+        let deselect = Action::new("Stop explaining the box", |_, app| app.send(WorkspaceCommand::Explain(None)));
         let photograph = Action::new("Save the canvas as a picture…", |tab: &mut Self, _| {
             tab.photographer.save_soon(tab.canvas_rect, "canvas")
         });
         let own = [
-            deselect.key(Key::Escape).enabled(app.workspace.analysis.attention.subject.is_some()).only_in(Tab::Inspect),
+            deselect
+                .key(Key::Escape)
+                .enabled(app.workspace.analysis().attention.subject.is_some())
+                .only_in(Tab::Inspect),
             photograph.icon(Icon::ImageDown).menu(Menu::File).enabled(self.canvas_rect.is_some()).only_in(Tab::Inspect),
         ];
         let model = self.model.actions(app).into_iter().map(|action| action.lift(|tab: &mut Self| &mut tab.model));
@@ -243,35 +225,33 @@ impl Part for InspectTab {
 
 impl TabUi for InspectTab {
     fn ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
-        Desk::with(app, |desk| {
-            let entry = app.workspace.current_entry();
-            let size = entry.and_then(|entry| entry.size.or(canvas.image_size()));
-            let lattice = entry.zip(size).and_then(|(entry, size)| self.lattices.over(desk, size, &entry.objects));
-            self.follow_subject(desk, lattice.as_ref());
-            widgets::side_panel("inspect", 360.0).min_size(340.0).show(ui, |ui| {
-                self.side_ui(ui, desk, lattice.as_ref());
-                ui.take_available_space();
-            });
-            widgets::toolbar(ui, "overlays", |ui| self.toolbar_ui(ui, desk, canvas));
-            if entry.is_some() && (self.layers.grid || self.layers.anchors || self.layers.objectness) {
-                let strip =
-                    Panel::bottom("cell").frame(widgets::panel_frame().inner_margin(egui::Margin::symmetric(10, 6)));
-                strip
-                    .resizable(false)
-                    .exact_size(cells::height(&self.lattices, desk))
-                    .show(ui, |ui| self.strip_ui(ui, desk, lattice.as_ref()));
-            }
-            let hovered_before = self.hovered_cell.take();
-            self.canvas_rect = canvas.show(ui, app, PrimaryDrag::Pans, |view, image| {
-                self.paint(view, desk, image);
-                let rect = view.painter.clip_rect().intersect(view.rect_to_screen(&view.size.into()).expand(14.0));
-                picture::offer_rect(&view.response, rect.shrink(6.0), "canvas");
-                rect
-            });
-            if self.hovered_cell != hovered_before || size != entry.and_then(|entry| entry.size.or(canvas.image_size()))
-            {
-                ui.request_repaint();
-            }
+        let inspection = &Inspection::new(app, &mut self.traces);
+        let entry = app.workspace.current_entry();
+        let size = entry.and_then(|entry| entry.size.or(canvas.image_size()));
+        let grids = entry.zip(size).and_then(|(entry, size)| self.grid_choice.over(inspection, size, &entry.objects));
+        self.follow_subject(inspection, grids.as_ref());
+        widgets::side_panel("inspect", 360.0).min_size(340.0).show(ui, |ui| {
+            self.side_ui(ui, inspection, grids.as_ref());
+            ui.take_available_space();
         });
+        widgets::toolbar(ui, "overlays", |ui| self.toolbar_ui(ui, inspection, canvas));
+        if entry.is_some() && (self.layers.grid || self.layers.anchors || self.layers.objectness) {
+            let strip =
+                Panel::bottom("cell").frame(widgets::panel_frame().inner_margin(egui::Margin::symmetric(10, 6)));
+            strip
+                .resizable(false)
+                .exact_size(cells::height(&self.grid_choice, inspection))
+                .show(ui, |ui| self.strip_ui(ui, inspection, grids.as_ref()));
+        }
+        let hovered_before = self.hovered_cell.take();
+        self.canvas_rect = canvas.show(ui, app, PrimaryDrag::Pans, |view, image| {
+            self.paint(view, inspection, image);
+            let rect = view.painter.clip_rect().intersect(view.rect_to_screen(&view.size.into()).expand(14.0));
+            picture::offer_rect(&view.response, rect.shrink(6.0), "canvas");
+            rect
+        });
+        if self.hovered_cell != hovered_before || size != entry.and_then(|entry| entry.size.or(canvas.image_size())) {
+            ui.request_repaint();
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Which box a click means.
 
-use super::Desk;
-use super::desk::Scene;
+use super::Inspection;
+use super::inspection::TracedImage;
 use super::overlays::suppression::contenders;
 use crate::dataset::Object;
 use crate::geometry::{Point, Rect};
@@ -11,25 +11,25 @@ use crate::workspace::analysis::Subject;
 /// The boxes on show that can be clicked.
 pub struct Pickable<'a> {
     pub objects: &'a [Object],
-    pub scene: Option<&'a Scene<'a>>,
+    pub traced: Option<&'a TracedImage<'a>>,
     pub with_suppressed: bool,
 }
 
 impl Pickable<'_> {
     /// The boxes within `reach` of the point: mistakes before the rest, and small before large.
     /// Clicking again moves on to the next, which reaches every box in a crowd.
-    pub fn next_at(&self, desk: &Desk, point: Point, reach: f64) -> Option<Subject> {
+    pub fn next_at(&self, inspection: &Inspection, point: Point, reach: f64) -> Option<Subject> {
         let mut boxes: Vec<(bool, Rect, Subject)> = Vec::new();
         for (label, object) in self.objects.iter().enumerate() {
-            let is_fine = self.scene.is_none_or(|scene| !scene.trace.diagnoses[label].is_miss());
+            let is_fine = self.traced.is_none_or(|traced| !traced.trace.diagnoses[label].is_miss());
             boxes.extend(object.bounds().map(|bounds| (is_fine, bounds, Subject::Label(label))));
         }
-        if let Some(scene) = self.scene {
-            let shown = scene.shown(desk.settings.confidence);
-            let suppressed =
-                contenders(scene, desk.settings.confidence).filter(|at| self.with_suppressed && !shown.contains(at));
+        if let Some(traced) = self.traced {
+            let shown = traced.shown(inspection.settings.confidence);
+            let suppressed = contenders(traced, inspection.settings.confidence)
+                .filter(|at| self.with_suppressed && !shown.contains(at));
             let entry = |at: usize| {
-                (scene.is_hit(at) != Some(false), scene.candidate(at).rect, Subject::of(scene.candidate(at)))
+                (traced.is_hit(at) != Some(false), traced.candidate(at).rect, Subject::of(traced.candidate(at)))
             };
             boxes.extend(shown.iter().copied().chain(suppressed).map(entry));
         }
@@ -43,8 +43,10 @@ impl Pickable<'_> {
                 * if matches!(subject, Subject::Label(_)) { 1.0 } else { 2.0 }
         };
         boxes.sort_by(|a, b| size(a).total_cmp(&size(b)));
-        let next =
-            boxes.iter().position(|(.., subject)| Some(*subject) == desk.subject()).map_or(0, |selected| selected + 1);
+        let next = boxes
+            .iter()
+            .position(|(.., subject)| Some(*subject) == inspection.subject())
+            .map_or(0, |selected| selected + 1);
         boxes.get(next).map(|(.., subject)| *subject)
     }
 }

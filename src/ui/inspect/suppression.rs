@@ -1,15 +1,14 @@
 //! The NMS view: its settings, a stepper, a comparison with pinned settings, and its mistakes over the dataset.
 
-use std::sync::Arc;
-
 use egui::{Button, ComboBox, DragValue, Ui};
 
-use super::desk::Scene;
+use super::inspection::TracedImage;
 use super::overlays::suppression::{contenders, only_in, victims};
-use super::{Desk, boxes};
+use super::{Inspection, boxes};
 use crate::detect::nms::{Method, NmsSettings};
-use crate::report::{Settings, fraction_text};
+use crate::report::fraction_text;
 use crate::ui::{Icon, theme, widgets};
+use crate::workspace::WorkspaceCommand;
 use crate::workspace::analysis::{Gallery, Query, Subject};
 
 const SECONDS_PER_STEP: f64 = 0.9;
@@ -39,18 +38,22 @@ impl SuppressionView {
         (self.step, self.next_step_at) = (None, None);
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    pub fn ui(&mut self, ui: &mut Ui, inspection: &Inspection) {
         // An explanation takes the place of the controls, and the list stays where it is, to be clicked through.
         ui.scope(|ui| {
             ui.set_min_height(UPPER_HEIGHT);
-            if desk.subject().is_some() { boxes::subject_ui(ui, desk, None) } else { self.controls_ui(ui, desk) }
+            if inspection.subject().is_some() {
+                boxes::subject_ui(ui, inspection, None)
+            } else {
+                self.controls_ui(ui, inspection)
+            }
         });
         ui.separator();
-        self.mistakes_ui(ui, desk);
+        self.mistakes_ui(ui, inspection);
     }
 
-    fn controls_ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
-        settings_ui(ui, &mut desk.settings.nms);
+    fn controls_ui(&mut self, ui: &mut Ui, inspection: &Inspection) {
+        inspection.adjust_nms(|nms| settings_ui(ui, nms));
         widgets::property(ui, "Show", |ui| {
             if widgets::segmented(
                 ui,
@@ -60,14 +63,14 @@ impl SuppressionView {
                 self.stop();
             }
         });
-        if let Some(scene) = desk.scene() {
-            self.stepper_ui(ui, desk, &scene);
+        if let Some(traced) = inspection.traced() {
+            self.stepper_ui(ui, inspection, &traced);
         }
-        comparison_ui(ui, desk);
+        comparison_ui(ui, inspection);
     }
 
-    fn stepper_ui(&mut self, ui: &mut Ui, desk: &Desk, scene: &Scene) {
-        let (last, now) = (2 * scene.shown(desk.settings.confidence).len() + 1, ui.input(|input| input.time));
+    fn stepper_ui(&mut self, ui: &mut Ui, inspection: &Inspection, traced: &TracedImage) {
+        let (last, now) = (2 * traced.shown(inspection.settings.confidence).len() + 1, ui.input(|input| input.time));
         let mut step = self.step.map(|step| step.min(last));
         widgets::property(ui, "Step through", |ui| {
             if widgets::icon_button(ui, Icon::StepBack, "Previous step").clicked() {
@@ -98,19 +101,17 @@ impl SuppressionView {
         if let Some(step) = step {
             widgets::card(ui, |ui| {
                 ui.set_min_height(32.0);
-                ui.label(narration(desk, scene, step));
+                ui.label(narration(inspection, traced, step));
             });
         }
     }
 
-    fn mistakes_ui(&mut self, ui: &mut Ui, desk: &mut Desk) {
-        let Some(results) = desk.results() else {
+    fn mistakes_ui(&mut self, ui: &mut Ui, inspection: &Inspection) {
+        let Some(results) = inspection.results() else {
             return drop(widgets::hint(ui, "With labels, NMS's mistakes across the dataset are listed here."));
         };
-        let [lost, duplicates] =
-            [Query::LostToNms, Query::Duplicates].map(|query| desk.analysis.gallery(desk.jobs, results, &query).value);
-        let total =
-            |gallery: &Option<Arc<Gallery>>| gallery.as_ref().map_or("…".into(), |all| widgets::count(all.total));
+        let [lost, duplicates] = [Query::LostToNms, Query::Duplicates].map(|query| inspection.gallery(query, results));
+        let total = |gallery: &Option<&Gallery>| gallery.map_or("…".into(), |all| widgets::count(all.total));
         let names = [format!("Lost objects {}", total(&lost)), format!("Duplicates {}", total(&duplicates))];
         widgets::segmented(ui, &mut self.lists_duplicates, &[(false, &names[0]), (true, &names[1])]);
         let Some(gallery) = (if self.lists_duplicates { duplicates } else { lost }) else { return };
@@ -142,7 +143,7 @@ impl SuppressionView {
                         ui,
                         &name,
                         theme::ROW_HEIGHT,
-                        desk.attention.subject == Some((exhibit.image, subject)),
+                        inspection.attention.subject == Some((exhibit.image, subject)),
                         |ui| {
                             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
                                 ui.weak(&exhibit.remark);
@@ -151,7 +152,7 @@ impl SuppressionView {
                         },
                     );
                     if row.clicked() {
-                        desk.explain(exhibit, Some(subject));
+                        inspection.explain(exhibit, Some(subject));
                     }
                 }
             },
@@ -177,9 +178,10 @@ fn settings_ui(ui: &mut Ui, nms: &mut NmsSettings) {
     });
 }
 
-fn narration(desk: &Desk, scene: &Scene, step: usize) -> String {
-    let (confidence, nms) = (desk.settings.confidence, &desk.settings.nms);
-    let (shown, all) = (scene.shown(confidence), widgets::counted(contenders(scene, confidence).count(), "candidate"));
+fn narration(inspection: &Inspection, traced: &TracedImage, step: usize) -> String {
+    let (confidence, nms) = (inspection.settings.confidence, &inspection.settings.nms);
+    let (shown, all) =
+        (traced.shown(confidence), widgets::counted(contenders(traced, confidence).count(), "candidate"));
     let Some(&kept) = step.checked_sub(1).and_then(|step| shown.get(step / 2)) else {
         return if step == 0 {
             format!("Start with the {all} that score at least {confidence:.2}.")
@@ -188,9 +190,9 @@ fn narration(desk: &Desk, scene: &Scene, step: usize) -> String {
         };
     };
     let (victims, threshold) =
-        (victims(scene, confidence, |rival| rival == kept).count(), nms.threshold(scene.candidate(kept).class));
+        (victims(traced, confidence, |rival| rival == kept).count(), nms.threshold(traced.candidate(kept).class));
     match (step % 2, victims) {
-        (1, _) => format!("Keep {}, the highest score that is left.", scene.caption(kept)),
+        (1, _) => format!("Keep {}, the highest score that is left.", traced.caption(kept)),
         (_, 0) => "No box that is left overlaps it too much.".to_owned(),
         _ if nms.method.is_soft() => {
             format!("Lower the scores of {} for overlapping it.", widgets::counted(victims, "box"))
@@ -199,31 +201,28 @@ fn narration(desk: &Desk, scene: &Scene, step: usize) -> String {
     }
 }
 
-/// The image on screen under the pinned settings, if there are any.
-pub fn pinned_scene<'a>(desk: &Desk<'a>) -> Option<Scene<'a>> {
-    desk.scene_with(&Settings { nms: desk.analysis.pinned()?.clone(), ..desk.settings.clone() })
-}
-
-fn comparison_ui(ui: &mut Ui, desk: &mut Desk) {
-    let pinned = desk.analysis.pinned();
+fn comparison_ui(ui: &mut Ui, inspection: &Inspection) {
+    let pinned = inspection.analysis.pinned();
     widgets::property(ui, "Compare", |ui| {
         let button = ui.add(Button::new(widgets::icon_text(
             Icon::Pin,
             if pinned.is_some() { "Unpin" } else { "Pin these settings" },
         )));
         if button.on_hover_text("Change the NMS settings afterwards, and the boxes that differ are marked").clicked() {
-            let nms = pinned.is_none().then(|| desk.settings.nms.clone());
-            desk.change(|analysis| analysis.pin(nms));
+            let nms = pinned.is_none().then(|| inspection.settings.nms.clone());
+            inspection.app.send(WorkspaceCommand::PinNms(nms));
         }
         if let Some(pinned) = pinned.filter(|_| ui.button("Swap").clicked()) {
-            let nms = std::mem::replace(&mut desk.settings.nms, pinned.clone());
-            desk.change(|analysis| analysis.pin(Some(nms)));
+            inspection.app.send(WorkspaceCommand::PinNms(Some(inspection.settings.nms.clone())));
+            inspection.app.send(WorkspaceCommand::SetNms(pinned.clone()));
         }
     });
-    let (Some(pinned), Some(now), Some(then)) = (pinned, desk.scene(), pinned_scene(desk)) else { return };
+    let (Some(pinned), Some(now), Some(then)) = (pinned, inspection.traced(), inspection.pinned.clone()) else {
+        return;
+    };
     let sides = [
-        ("Pinned", pinned, desk.analysis.pinned_results(), only_in(&then, &now, desk.settings.confidence)),
-        ("Now", &desk.settings.nms, desk.results(), only_in(&now, &then, desk.settings.confidence)),
+        ("Pinned", pinned, inspection.analysis.pinned_results(), only_in(&then, &now, inspection.settings.confidence)),
+        ("Now", &inspection.settings.nms, inspection.results(), only_in(&now, &then, inspection.settings.confidence)),
     ];
     for (name, nms, results, only) in sides {
         let map = fraction_text(results.and_then(|results| results.board.mean_average_precision()));

@@ -8,11 +8,12 @@ use super::Dialog;
 use super::assistant::run_on_every_image;
 use crate::dataset::Edit;
 use crate::detect::model::Detector;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets::{self, counted};
 use crate::workspace::Level;
-use crate::workspace::analysis::{Derived, Lane, Source};
+use crate::workspace::analysis::Predictor;
 use crate::workspace::proposals::Outlook;
+use crate::workspace::{Derived, Pool};
 
 /// The dataset's and the model's revisions, the score, and whether labelled images are included.
 type PlanKey = (u64, u64, f64, bool);
@@ -34,7 +35,7 @@ impl Default for AcceptAbove {
 impl Dialog for AcceptAbove {
     fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
         let workspace = app.workspace;
-        let detector = workspace.analysis.detector();
+        let detector = workspace.analysis().detector();
         if detector.map(Arc::as_ptr) != self.asked.as_ref().map(Arc::as_ptr) {
             self.asked = detector.cloned();
             run_on_every_image(app);
@@ -43,8 +44,8 @@ impl Dialog for AcceptAbove {
             widgets::slider(ui, "From a score of", &mut self.score, 0.05..=0.99);
             ui.checkbox(&mut self.on_labelled, "Also add to images that are labelled but not reviewed");
             let key @ (.., score, on_labelled) =
-                (workspace.revision(), workspace.analysis.revision(), self.score, self.on_labelled);
-            self.plan.follow(&workspace.jobs, Lane::Study, key, || {
+                (workspace.revision(), workspace.analysis().revision(), self.score, self.on_labelled);
+            self.plan.follow(workspace.jobs(), Pool::Study, key, || {
                 let outlook = Outlook::of(workspace, &app.listed);
                 move |_: &_| Ok(outlook.map(|outlook| outlook.accept(score, on_labelled)))
             });
@@ -55,7 +56,7 @@ impl Dialog for AcceptAbove {
                 ui,
                 "These images will count as labelled, even where the model has missed something. One undo takes it all back.",
             );
-            let is_detecting = workspace.analysis.main.source().is_some_and(Source::is_detecting);
+            let is_detecting = workspace.analysis().main.predictor().is_some_and(Predictor::is_detecting);
             if is_detecting {
                 widgets::notice(ui, Level::Info, "The model is still looking through the images.");
             }

@@ -15,38 +15,24 @@ use crate::dataset::editing::{classes, images, objects};
 use crate::dataset::{Flags, LabelState};
 use crate::ui::Icon;
 use crate::ui::actions::Menu;
-use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::command::{ActionId, Command};
+use crate::ui::context::AppContext;
+use crate::workspace::WorkspaceCommand;
 
 pub type Action = crate::ui::actions::Action<LabelTab>;
 
 pub type Flag = fn(&mut Flags) -> &mut bool;
 
-pub const FLAGS: [(&str, Flag); 3] = [
-    ("Difficult", |flags| &mut flags.difficult),
-    ("Truncated", |flags| &mut flags.truncated),
-    ("Crowd", |flags| &mut flags.crowd),
+pub const FLAGS: [(ActionId, Flag); 3] = [
+    (ActionId::Difficult, |flags| &mut flags.difficult),
+    (ActionId::Truncated, |flags| &mut flags.truncated),
+    (ActionId::Crowd, |flags| &mut flags.crowd),
 ];
 
-pub const DELETE: &str = "Delete";
-pub const DUPLICATE: &str = "Duplicate";
-pub const FIND_CLASS: &str = "Find a class…";
-pub const ADD_CLASSES: &str = "Add classes…";
-pub const EDIT_TEMPLATE: &str = "Edit the class's landmarks…";
-pub const REVIEWED: &str = "Reviewed";
-pub const EMPTY: &str = "Nothing in this image";
-pub const FINISH: &str = "Nothing is missing";
-pub const ONE_MORE: &str = "Show a less sure proposal";
-pub const ASSIGN_SPLITS: &str = "Assign splits…";
-pub const ACCEPT_ALL: &str = "Accept the proposals";
-pub const REJECT_ALL: &str = "Reject the proposals";
-pub const LEAST_SURE: &str = "Image the model is least sure of";
-pub const ACCEPT_ABOVE: &str = "Accept proposals across the dataset…";
-
-/// Makes a control stand for the row that has this label.
-pub fn run_on_click(app: &AppContext, control: egui::Response, label: &'static str) {
+/// Makes a control stand for the row that has this id.
+pub fn run_on_click(app: &AppContext, control: egui::Response, action: ActionId) {
     if control.clicked() {
-        app.send(Command::Run(label));
+        app.send(action);
     }
 }
 
@@ -84,13 +70,13 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
             .icon(Icon::ClipboardPaste)
             .ctrl(Key::V)
             .enabled(on_image && !tab.clipboard.is_empty()),
-        Action::new(DUPLICATE, duplicate).icon(Icon::CopyPlus).ctrl(Key::D).enabled(has_selection),
+        Action::of(ActionId::Duplicate, duplicate).icon(Icon::CopyPlus).ctrl(Key::D).enabled(has_selection),
         Action::new("Copy from the previous image", move |tab, app| {
             previous.into_iter().for_each(|image| tab.editor.copy_from(app, image))
         })
         .key(Key::C)
         .enabled(on_image && previous.is_some()),
-        Action::new(DELETE, delete)
+        Action::of(ActionId::Delete, delete)
             .icon(Icon::Trash)
             .key(Key::Delete)
             .key(Key::Backspace)
@@ -107,13 +93,13 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
             .enabled(has_objects),
         Action::new("Deselect or cancel", cancel).key(Key::Escape),
     ];
-    let flags = FLAGS.map(|(name, flag)| {
+    let flags = FLAGS.map(|(id, flag)| {
         let is_set = has_selection && editor.all_selected_have(flag);
         let toggle = move |tab: &mut LabelTab, app: &AppContext| {
             let objects = tab.editor.with_selected(|object| *flag(&mut object.flags) = !is_set);
-            app.edit(tab.editor.replace(app, format!("Flag: {name}"), objects));
+            app.edit(tab.editor.replace(app, format!("Flag: {}", id.label()), objects));
         };
-        Action::new(name, toggle).checked(is_set).enabled(has_selection).submenu(Menu::Edit, "Flags")
+        Action::of(id, toggle).checked(is_set).enabled(has_selection).submenu(Menu::Edit, "Flags")
     });
     in_menu(Menu::Edit, rows).chain(flags).collect()
 }
@@ -151,13 +137,13 @@ fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let is_blank = entry.objects.is_empty() && !is_empty;
     let review = move |tab: &mut LabelTab, app: &AppContext| match tab.editor.entry.state {
         LabelState::Unlabelled | LabelState::Labelled if is_blank && !is_reviewed => {
-            app.workspace.messages.info("Nothing is labelled here yet. If the image is empty, press E.")
+            app.workspace.messages().info("Nothing is labelled here yet. If the image is empty, press E.")
         }
         _ => app.edit(images::set_reviewed(app.dataset(), image, !is_reviewed)),
     };
     let marks = [
-        Action::new(REVIEWED, review).key(Key::Space).checked(is_reviewed).enabled(is_open).starts_group(),
-        Action::new(EMPTY, move |_, app| app.edit(images::set_empty(app.dataset(), image, !is_empty)))
+        Action::of(ActionId::Reviewed, review).key(Key::Space).checked(is_reviewed).enabled(is_open).starts_group(),
+        Action::of(ActionId::Empty, move |_, app| app.edit(images::set_empty(app.dataset(), image, !is_empty)))
             .key(Key::E)
             .checked(is_empty)
             .enabled(is_open && entry.objects.is_empty()),
@@ -167,7 +153,7 @@ fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         .enabled(app.workspace.summary().unfinished > 0),
     ];
     let mut actions = Vec::from_iter(in_menu(Menu::Edit, marks));
-    let finish = Action::new(FINISH, move |_, app| app.edit(images::finish(app.dataset(), &[image])));
+    let finish = Action::of(ActionId::Finish, move |_, app| app.edit(images::finish(app.dataset(), &[image])));
     actions.push(finish.enabled(is_open && entry.is_unfinished() && !is_blank));
     actions.extend(images::SPLITS.map(|split| {
         Action::new(format!("Move this image to {split}"), move |_, app| {
@@ -177,7 +163,7 @@ fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         .enabled(is_open)
         .submenu(Menu::Edit, "Split")
     }));
-    let assign = Action::new(ASSIGN_SPLITS, |tab, _| tab.open(SplitDialog::default()));
+    let assign = Action::of(ActionId::AssignSplits, |tab, _| tab.open(SplitDialog::default()));
     actions.push(assign.icon(Icon::Split).enabled(!app.listed.is_empty()).submenu(Menu::Edit, "Split").starts_group());
     actions
 }
@@ -202,12 +188,12 @@ fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         templated.into_iter().for_each(|class| tab.open(TemplateEditor::new(app.dataset(), class)));
     };
     let others = [
-        Action::new(FIND_CLASS, |tab, _| tab.finder = Some(ClassFinder::default()))
+        Action::of(ActionId::FindClass, |tab, _| tab.finder = Some(ClassFinder::default()))
             .icon(Icon::Tag)
             .key(Key::Slash)
             .starts_group(),
-        Action::new(ADD_CLASSES, |tab, _| tab.open(AddClasses::default())).icon(Icon::Plus),
-        Action::new(EDIT_TEMPLATE, edit_template).icon(Icon::Waypoints).enabled(templated.is_some()),
+        Action::of(ActionId::AddClasses, |tab, _| tab.open(AddClasses::default())).icon(Icon::Plus),
+        Action::of(ActionId::EditTemplate, edit_template).icon(Icon::Waypoints).enabled(templated.is_some()),
     ];
     digits.chain(in_menu(Menu::Edit, others)).collect()
 }
@@ -215,10 +201,7 @@ fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
 fn tools(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let (mut actions, mut own) = (Vec::new(), Vec::new());
     for &kind in TOOLS {
-        let take_up = Action::new(kind.name, move |tab, _| {
-            (tab.view, tab.editor.tool, tab.gesture) = (View::Image, kind, Gesture::new(kind));
-            tab.gesture.tool.take_up(&mut tab.editor);
-        });
+        let take_up = Action::new(kind.name, move |tab, _| tab.take_up(kind));
         actions.push(kind.keys.iter().fold(take_up.icon(kind.icon), |action, &key| action.key(key)));
         let (is_in_use, idle) = (kind.name == tab.editor.tool.name, (kind.start)());
         own.extend(if is_in_use { &tab.gesture.tool } else { &idle }.actions(tab, app, is_in_use));
@@ -227,41 +210,43 @@ fn tools(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
 }
 
 fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
-    let (state, image) = (&app.workspace.proposals, tab.editor.image);
+    let (state, image) = (app.workspace.proposals(), tab.editor.image);
     let has_proposals = tab.view == View::Image && !tab.editor.proposals(app, &tab.classes).is_empty();
-    let has_model = app.workspace.analysis.main.source().is_some();
+    let has_model = app.workspace.analysis().main.predictor().is_some();
     let reject = |tab: &mut LabelTab, app: &AppContext| {
         let proposals = tab.editor.proposals(app, &tab.classes);
-        app.change(|workspace| workspace.reject(proposals.into_iter().map(|proposal| proposal.object).collect()));
+        app.send(WorkspaceCommand::Reject(proposals.into_iter().map(|proposal| proposal.object).collect()));
     };
     let next_score = state.next_score(image, &tab.editor.entry).filter(|_| tab.view == View::Image);
     let rows = [
-        Action::new(ACCEPT_ALL, |tab, app| tab.editor.accept_all(app, &tab.classes))
+        Action::of(ActionId::AcceptAll, |tab, app| tab.editor.accept_all(app, &tab.classes))
             .icon(Icon::CheckCheck)
             .key(Key::Enter)
             .enabled(has_proposals),
-        Action::new(REJECT_ALL, reject).icon(Icon::X).key(Key::X).enabled(has_proposals),
-        Action::new(ONE_MORE, move |_, app| {
-            app.change(move |workspace| next_score.into_iter().for_each(|score| workspace.proposals.lower_here(score)))
+        Action::of(ActionId::RejectAll, reject).icon(Icon::X).key(Key::X).enabled(has_proposals),
+        Action::of(ActionId::OneMoreProposal, move |_, app| {
+            if let Some(score) = next_score {
+                app.send(WorkspaceCommand::LowerLeastScoreHere(score));
+            }
         })
         .key(Key::M)
         .enabled(next_score.is_some()),
-        Action::new("Bring back rejected proposals", move |_, app| {
-            app.change(move |workspace| drop(workspace.proposals.set_rejected(image, Vec::new())))
+        Action::new("Bring back rejected proposals", move |_, app| app.send(WorkspaceCommand::Unreject))
+            .enabled(has_model && !state.rejected(image).is_empty()),
+        Action::new("Show proposals", |_, app| {
+            app.send(WorkspaceCommand::ShowProposals(app.workspace.proposals().hidden))
         })
-        .enabled(has_model && !state.rejected(image).is_empty()),
-        Action::new("Show proposals", |_, app| app.change(|workspace| workspace.proposals.hidden ^= true))
-            .checked(!state.hidden),
-        Action::new(ACCEPT_ABOVE, |tab, _| tab.open(AcceptAbove::default())).enabled(has_model),
+        .checked(!state.hidden),
+        Action::of(ActionId::AcceptAbove, |tab, _| tab.open(AcceptAbove::default())).enabled(has_model),
     ];
-    let seek = Action::new(LEAST_SURE, |tab, app| tab.assistant.seek_least_sure(app)).icon(Icon::Sparkles);
+    let seek = Action::of(ActionId::LeastSure, |tab, app| tab.assistant.seek_least_sure(app)).icon(Icon::Sparkles);
     in_menu(Menu::Model, rows).chain([seek.key(Key::U).enabled(has_model).menu(Menu::Go)]).collect()
 }
 
 fn views(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
     let (image, extent) = (tab.editor.image, objects::extent(tab.editor.selected()));
-    let show = |name, view: View| {
-        Action::new(name, move |tab, _| tab.view = if tab.view == view { View::Image } else { view })
+    let show = |id, view: View| {
+        Action::of(id, move |tab, _| tab.view = if tab.view == view { View::Image } else { view })
             .checked(tab.view == view)
     };
     let rows = [
@@ -279,9 +264,9 @@ fn views(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
             .checked(!tab.editor.settings.hides_names),
         Action::new("Crosshair", |tab, _| tab.editor.settings.hides_crosshair ^= true)
             .checked(!tab.editor.settings.hides_crosshair),
-        show("Gallery", View::Gallery).key(Key::G).starts_group(),
-        show("Statistics", View::Statistics),
-        show("Problems", View::Problems),
+        show(ActionId::Gallery, View::Gallery).key(Key::G).starts_group(),
+        show(ActionId::Statistics, View::Statistics),
+        show(ActionId::Problems, View::Problems),
     ];
     in_menu(Menu::View, rows).collect()
 }

@@ -5,16 +5,18 @@ use std::time::{Duration, Instant};
 use egui::{Button, Slider, Ui};
 
 use super::LabelTab;
-use super::actions::{self, run_on_click};
+use super::actions::run_on_click;
 use super::class_dialogs::AddClasses;
 use crate::dataset::ImageIndex;
-use crate::ui::command::Command;
-use crate::ui::part::{AppContext, Tab};
+use crate::ui::command::{ActionId, Command};
+use crate::ui::context::AppContext;
+use crate::ui::tab::Tab;
 use crate::ui::widgets::{self, counted};
 use crate::ui::{Icon, theme};
-use crate::workspace::Job;
-use crate::workspace::analysis::{Lane, Source};
+use crate::workspace::Pool;
+use crate::workspace::analysis::Predictor;
 use crate::workspace::proposals::Outlook;
+use crate::workspace::{Job, WorkspaceCommand};
 
 /// How many labelled images there must be before training is offered.
 const FIRST_TRAINING_AT: usize = 5;
@@ -39,60 +41,65 @@ impl Assistant {
         let others: Vec<_> =
             app.listed.iter().copied().filter(|&image| Some(image) != app.workspace.current()).collect();
         let outlook = Outlook::of(app.workspace, &others);
-        let seek = move |_: &_| Ok(Lane::Interactive.run(|| outlook?.least_sure()));
-        self.seeking = Some(app.workspace.jobs.spawn_unlisted("Finding the least sure image", seek));
+        let seek = move |_: &_| Ok(Pool::Interactive.run(|| outlook?.least_sure()));
+        self.seeking = Some(app.workspace.jobs().spawn_unlisted("Finding the least sure image", seek));
     }
 
     pub fn poll(&mut self, app: &AppContext) {
-        let is_detecting = app.workspace.analysis.main.source().is_some_and(Source::is_detecting);
+        let is_detecting = app.workspace.analysis().main.predictor().is_some_and(Predictor::is_detecting);
         self.asked.take_if(|(_, from)| *from != app.workspace.current());
         if self.asked.take_if(|(since, _)| !is_detecting || since.elapsed() > PATIENCE).is_some() {
             self.start_seeking(app);
         }
-        match Job::take_finished(&mut self.seeking).and_then(|found| app.workspace.messages.or_report(found)) {
-            Some(Some(image)) => app.send(Command::GoTo(image)),
-            Some(None) if is_detecting => app.workspace.messages.info("The model is still looking through the images."),
-            Some(None) => app.workspace.messages.info("No other listed image is unlabelled."),
+        match Job::take_finished(&mut self.seeking).and_then(|found| app.workspace.messages().or_report(found)) {
+            Some(Some(image)) => app.send(WorkspaceCommand::GoTo(image)),
+            Some(None) if is_detecting => {
+                app.workspace.messages().info("The model is still looking through the images.")
+            }
+            Some(None) => app.workspace.messages().info("No other listed image is unlabelled."),
             None => {}
         }
     }
 }
 
 pub fn run_on_every_image(app: &AppContext) {
-    app.change(|workspace| workspace.analysis.main.source_mut().into_iter().for_each(Source::resume));
+    app.send(WorkspaceCommand::Resume);
 }
 
 impl LabelTab {
     pub(super) fn assistant_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        let source = app.workspace.analysis.main.source();
+        let predictor = app.workspace.analysis().main.predictor();
         let controls = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
-            let buttons = [(Icon::ListChecks, actions::ACCEPT_ABOVE), (Icon::Sparkles, actions::LEAST_SURE)];
-            for (icon, action) in buttons.into_iter().filter(|_| source.is_some()) {
-                run_on_click(app, widgets::icon_button(ui, icon, action), action);
+            let buttons = [(Icon::ListChecks, ActionId::AcceptAbove), (Icon::Sparkles, ActionId::LeastSure)];
+            for (icon, action) in buttons.into_iter().filter(|_| predictor.is_some()) {
+                run_on_click(app, widgets::icon_button(ui, icon, action.label()), action);
             }
         };
         widgets::section_with(ui, "Proposals", controls, |ui| {
             // The panel grows upwards, so what comes and goes stands above the buttons.
             unfinished_ui(ui, app);
-            if let Some(source) = source {
-                self.proposals_ui(ui, app, source);
+            if let Some(predictor) = predictor {
+                self.proposals_ui(ui, app, predictor);
             }
-            training_ui(ui, app, source.is_some());
+            training_ui(ui, app, predictor.is_some());
         });
     }
 
-    fn proposals_ui(&mut self, ui: &mut Ui, app: &AppContext, source: &Source) {
-        let (pairing, state) = (source.pairing(), &app.workspace.proposals);
+    fn proposals_ui(&mut self, ui: &mut Ui, app: &AppContext, predictor: &Predictor) {
+        let (pairing, state) = (predictor.pairing(), app.workspace.proposals());
         let count = self.editor.proposals(app, &self.classes).len();
         let image = self.editor.image;
-        let is_looking =
-            source.detector().is_some() && source.candidates(image).is_none() && source.failure(image).is_none();
+        let is_looking = predictor.detector().is_some()
+            && predictor.candidates(image).is_none()
+            && predictor.failure(image).is_none();
         ui.horizontal(|ui| {
-            let run = |button: egui::Response, action| run_on_click(app, button.accessible_name(action), action);
+            let run = |button: egui::Response, action: ActionId| {
+                run_on_click(app, button.accessible_name(action.label()), action)
+            };
             if count > 0 {
-                run(widgets::primary_button(ui, format!("Accept {count}  ↵")), actions::ACCEPT_ALL);
-                run(ui.add(Button::new("Reject").shortcut_text("X")), actions::REJECT_ALL);
+                run(widgets::primary_button(ui, format!("Accept {count}  ↵")), ActionId::AcceptAll);
+                run(ui.add(Button::new("Reject").shortcut_text("X")), ActionId::RejectAll);
             } else {
                 ui.weak(if is_looking { "Looking…" } else { "None here" });
             }
@@ -102,7 +109,7 @@ impl LabelTab {
                     0 => ui.add(Button::new("Show a guess").shortcut_text("M")).on_hover_text(advice),
                     _ => widgets::icon_button(ui, Icon::Plus, &advice),
                 };
-                run(button, actions::ONE_MORE);
+                run(button, ActionId::OneMoreProposal);
             }
         });
         let (mut score, mut is_automatic) = (state.least_score(), state.fixed_score.is_none());
@@ -118,9 +125,7 @@ impl LabelTab {
                 .on_hover_text("Follow the score that has saved you the most work so far")
                 .changed();
             if toggled || slid {
-                app.change(move |workspace| {
-                    workspace.proposals.fixed_score = Some(score).filter(|_| !(toggled && is_automatic))
-                });
+                app.send(WorkspaceCommand::SetLeastScore(Some(score).filter(|_| !(toggled && is_automatic))));
             }
         });
         let unpaired = &pairing.names()[pairing.dataset_classes().min(pairing.names().len())..];
@@ -145,7 +150,7 @@ pub fn unfinished_ui(ui: &mut Ui, app: &AppContext) {
 }
 
 fn training_ui(ui: &mut Ui, app: &AppContext, has_model: bool) {
-    let (summary, training) = (app.workspace.summary(), &app.workspace.training);
+    let (summary, training) = (app.workspace.summary(), app.workspace.training());
     let examples = summary.labelled - summary.empty - summary.unfinished;
     let mut keeps_training = training.keep_training();
     if examples < FIRST_TRAINING_AT && !keeps_training {
@@ -170,6 +175,6 @@ fn training_ui(ui: &mut Ui, app: &AppContext, has_model: bool) {
             .clicked();
     }
     if keeps_training != training.keep_training() {
-        app.change(move |workspace| workspace.training.set_keep_training(keeps_training));
+        app.send(WorkspaceCommand::KeepTraining(keeps_training));
     }
 }

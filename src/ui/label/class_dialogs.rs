@@ -7,7 +7,7 @@ use super::Dialog;
 use crate::dataset::editing::classes;
 use crate::dataset::query::find_classes;
 use crate::dataset::{Change, ClassIndex, Dataset};
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::theme::{self, ROW_HEIGHT};
 use crate::ui::widgets::{self, counted};
 use crate::workspace::Level;

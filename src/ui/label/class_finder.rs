@@ -6,8 +6,8 @@ use super::LabelTab;
 use crate::dataset::editing::{classes, objects};
 use crate::dataset::query::find_classes;
 use crate::dataset::{ClassIndex, Dataset, Object};
-use crate::ui::part::AppContext;
-use crate::ui::widgets::{self, Finder, Found, Outcome};
+use crate::ui::context::AppContext;
+use crate::ui::widgets::{self, Finder, FinderState, Found};
 use crate::ui::{Icon, theme};
 
 const FOOTER: &str = "Enter picks the class. To create one, type its name, then press ↓ and Enter.";
@@ -60,9 +60,9 @@ impl LabelTab {
             ui.label(&row.name);
         };
         match finder.show(ctx, prompt, footer, |typed| find(dataset, typed), row_ui) {
-            Outcome::Open => return,
-            Outcome::Closed => {}
-            Outcome::Picked(Choice::Existing(class)) => match first_object.take() {
+            FinderState::Open => return,
+            FinderState::Closed => {}
+            FinderState::Picked(Choice::Existing(class)) => match first_object.take() {
                 Some(object) => {
                     app.edit(self.editor.add(app, "Draw", vec![Object { class, ..object }]));
                     self.classes.arm(class);
@@ -72,7 +72,7 @@ impl LabelTab {
                     self.pick_class(app, class);
                 }
             },
-            Outcome::Picked(Choice::New(name)) => {
+            FinderState::Picked(Choice::New(name)) => {
                 let first_object = first_object.take();
                 self.create_class(app, &name, digit, first_object);
             }

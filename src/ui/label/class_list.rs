@@ -4,15 +4,16 @@ use egui::color_picker::{Alpha, color_picker_color32};
 use egui::containers::menu::{MenuConfig, SubMenuButton};
 use egui::{Align, Layout, Popup, PopupCloseBehavior, RichText, ScrollArea, Ui};
 
+use super::LabelTab;
 use super::class_dialogs::{Removal, Rename};
 use super::template_editor::TemplateEditor;
-use super::{LabelTab, actions};
 use crate::dataset::ClassIndex;
 use crate::dataset::editing::classes;
-use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::command::{ActionId, Command};
+use crate::ui::context::AppContext;
 use crate::ui::theme::ROW_HEIGHT;
 use crate::ui::{Icon, theme, widgets};
+use crate::workspace::WorkspaceCommand;
 
 impl LabelTab {
     pub(super) fn class_list_ui(&mut self, ui: &mut Ui, app: &AppContext, height: f32) {
@@ -20,11 +21,11 @@ impl LabelTab {
         let count = live.len();
         let controls = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
-            if widgets::icon_button(ui, Icon::Plus, actions::ADD_CLASSES).clicked() {
-                app.send(Command::Run(actions::ADD_CLASSES));
+            if widgets::icon_button(ui, Icon::Plus, ActionId::AddClasses.label()).clicked() {
+                app.send(ActionId::AddClasses);
             }
             if count > 0 && widgets::icon_button(ui, Icon::Search, "Find a class (/)").clicked() {
-                app.send(Command::Run(actions::FIND_CLASS));
+                app.send(ActionId::FindClass);
             }
         };
         widgets::section_with(ui, "Classes", controls, |ui| {
@@ -102,7 +103,11 @@ impl LabelTab {
             let mut color = theme::class_color(&dataset.classes, class);
             ui.spacing_mut().slider_width = 220.0;
             if color_picker_color32(ui, &mut color, Alpha::Opaque) {
-                app.send(Command::RepeatedEdit(classes::recolor(dataset, class, [color.r(), color.g(), color.b()])));
+                app.send(WorkspaceCommand::RepeatedEdit(classes::recolor(
+                    dataset,
+                    class,
+                    [color.r(), color.g(), color.b()],
+                )));
             }
         });
         ui.menu_button("Digit", |ui| {

@@ -14,11 +14,10 @@ use crate::dataset::editing::classes;
 use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use crate::geometry::{PixelSize, Rect};
-use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets;
 use crate::workspace::proposals::{Proposal, is_repeat};
-use crate::workspace::{Selection, Workspace};
+use crate::workspace::{Selection, Workspace, WorkspaceCommand};
 
 /// How far a duplicate lands from its original, as a share of the image's width.
 const DUPLICATE_OFFSET: f64 = 0.015;
@@ -36,6 +35,7 @@ pub struct Editor {
     pub tool: &'static ToolKind,
     pub hides_labels: bool,
     pub settings: Settings,
+    /// The workspace's, as this frame has changed it.
     pub selection: Selection,
     /// The object under the pointer in the list, until it has been painted.
     pub pointed_at: Cell<Option<usize>>,
@@ -43,18 +43,15 @@ pub struct Editor {
     pub entry: Arc<ImageEntry>,
     /// Known once the image has been drawn.
     pub size: Option<PixelSize>,
-    /// How many objects the image should have. Any other number means that indices have shifted.
-    expected_count: usize,
 }
 
 impl Editor {
     /// Catches up with the workspace, and ends a gesture whose objects are no longer there.
     pub fn follow(&mut self, workspace: &Workspace, choice: &mut ClassChoice, gesture: &mut Gesture) {
         let (image, entry) = (workspace.current().unwrap_or(0), workspace.current_entry().cloned().unwrap_or_default());
-        // An edit of ours may still be on its way.
         let (is_changed, is_other) = (!Arc::ptr_eq(&entry, &self.entry), entry.path != self.entry.path);
-        if is_other || is_changed && entry.objects.len() != self.expected_count {
-            (self.selection, *gesture) = (Selection::Nothing, Gesture::new(self.tool));
+        if is_other {
+            *gesture = Gesture::new(self.tool);
         }
         self.size.take_if(|_| is_other);
         // Logo sets keep each class's photos in a folder of its name.
@@ -66,17 +63,14 @@ impl Editor {
         }
         if is_changed {
             gesture.cancel(self.tool);
-            self.expected_count = entry.objects.len();
             // What has just been drawn or pasted must not vanish into a hidden class.
-            for added in
-                self.selection.objects().range(self.entry.objects.len()..).filter_map(|&at| entry.objects.get(at))
-            {
-                choice.set_hidden(added.class, false);
+            let added = entry.objects.iter().rev().take_while(|new| !is_other && self.entry.position(new.id).is_none());
+            for object in added {
+                choice.set_hidden(object.class, false);
             }
         }
-        self.selection.retain(|&object| {
-            entry.objects.get(object).is_none_or(|object| !choice.is_hidden(object.class)) && !self.hides_labels
-        });
+        let is_shown = |object: &usize| !self.hides_labels && !choice.is_hidden(entry.objects[*object].class);
+        self.selection = workspace.selection().filter_map(|object| Some(object).filter(is_shown));
         (self.image, self.entry) = (image, entry);
         gesture.tool.follow(self);
     }
@@ -128,7 +122,6 @@ impl Editor {
 
     /// The edit that gives the image these objects.
     pub fn replace(&mut self, app: &AppContext, description: impl Into<String>, objects: Vec<Object>) -> Edit {
-        self.expected_count = objects.len();
         self.hides_labels = false;
         let mut edit = Edit::objects(description, app.dataset(), self.image, |old| *old = objects);
         if let [Change::Image(_, entry)] = &mut edit.changes[..] {
@@ -166,7 +159,7 @@ impl Editor {
     pub fn delete(&mut self, app: &AppContext) {
         // A deleted label must not come back as a proposal.
         let edit = objects::delete(app.dataset(), &self.addresses(self.selection.objects()));
-        app.send(Command::RejectingEdit(edit, self.selected().cloned().collect()));
+        app.send(WorkspaceCommand::RejectingEdit(edit, self.selected().cloned().collect()));
         self.select([]);
     }
 
@@ -178,7 +171,7 @@ impl Editor {
     }
 
     pub fn nudge(&mut self, app: &AppContext, dx: f64, dy: f64) {
-        app.send(Command::RepeatedEdit(self.replace(app, "Nudge", self.shifted(dx, dy))));
+        app.send(WorkspaceCommand::RepeatedEdit(self.replace(app, "Nudge", self.shifted(dx, dy))));
     }
 
     /// Moves the right and bottom edges of the selected boxes.
@@ -189,7 +182,7 @@ impl Editor {
                 objects::set_rect(object, Rect::new(x1, y1, x2.max(x1 + 1.0), y2.max(y1 + 1.0)));
             }
         });
-        app.send(Command::RepeatedEdit(self.replace(app, "Resize box", objects)));
+        app.send(WorkspaceCommand::RepeatedEdit(self.replace(app, "Resize box", objects)));
     }
 
     /// Selects the next or the previous object that is on show.
@@ -229,7 +222,7 @@ impl Editor {
         }
         let copies: Vec<_> = originals.iter().filter_map(|object| objects::copy_within(object, &bounds)).collect();
         if copies.is_empty() {
-            return app.workspace.messages.info("There is nothing to add to this image.");
+            return app.workspace.messages().info("There is nothing to add to this image.");
         }
         app.edit(self.add(app, description, copies));
         self.select(self.selection.objects().clone());
@@ -238,7 +231,7 @@ impl Editor {
     /// The proposals on show.
     pub fn proposals(&self, app: &AppContext, choice: &ClassChoice) -> Vec<Proposal> {
         let Some(bounds) = self.bounds().filter(|_| !self.hides_labels) else { return Vec::new() };
-        let mut proposals = app.workspace.proposals.on(self.image, &self.entry, &bounds);
+        let mut proposals = app.workspace.proposals().on(self.image, &self.entry, &bounds);
         proposals.retain(|proposal| {
             proposal.object.class < app.dataset().classes.len() && !choice.is_hidden(proposal.object.class)
         });

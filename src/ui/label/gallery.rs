@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use egui::{Align, Align2, Color32, Layout, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo};
 
-use super::actions::{self, run_on_click};
+use super::actions::run_on_click;
 use super::painting::size_text;
 use crate::dataset::editing::objects::ObjectAddress;
 use crate::dataset::query::{self, CropOrder};
 use crate::dataset::{ClassIndex, ImageIndex};
 use crate::geometry::{Rect, Size};
-use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::command::{ActionId, Command};
+use crate::ui::context::AppContext;
 use crate::ui::{Icon, canvas, theme, widgets};
-use crate::workspace::analysis::{Derived, Lane};
+use crate::workspace::{Derived, Pool};
 
 /// The largest of these at which all the crops fit is used, or else the first.
 const TILE_SIDES: [f32; 3] = [104.0, 150.0, 210.0];
@@ -60,8 +60,8 @@ impl Gallery {
         if self.has_selection() {
             ui.strong(format!("{} selected", widgets::count(self.selected.len())));
             ui.add_space(4.0);
-            run_on_click(app, widgets::primary_button(ui, "Relabel…"), actions::FIND_CLASS);
-            run_on_click(app, ui.button("Delete"), actions::DELETE);
+            run_on_click(app, widgets::primary_button(ui, "Relabel…"), ActionId::FindClass);
+            run_on_click(app, ui.button("Delete"), ActionId::Delete);
             return;
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -82,7 +82,7 @@ impl Gallery {
         }
         let order = self.order;
         let key = (app.workspace.revision(), app.listed.clone(), class, order);
-        self.crops.start(&app.workspace.jobs, Lane::Interactive, key, || {
+        self.crops.start(app.workspace.jobs(), Pool::Interactive, key, || {
             let (dataset, images) = (app.dataset().clone(), app.listed.clone());
             move |_: &_| Ok(query::crops(&dataset, &images, class, order))
         });

@@ -9,8 +9,8 @@ use super::tools::{Tool, ToolKind};
 use crate::dataset::{Class, ClassIndex, LandmarkTemplate, Object};
 use crate::geometry::{Point, Rect};
 use crate::ui::canvas::CanvasView;
-use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
+use crate::workspace::WorkspaceCommand;
 use crate::workspace::proposals::Proposal;
 
 /// How far, in screen points, the pointer must go for a press to be a drag.
@@ -97,7 +97,7 @@ impl Scene<'_> {
             Draft::New(object, description) => app.edit(editor.add_boxes(app, *description, vec![object.clone()])),
             Draft::Corrected(object, proposed) => {
                 let edit = editor.add_boxes(app, "Correct proposal", vec![object.clone()]);
-                app.send(Command::RejectingEdit(edit, vec![proposed.clone()]));
+                app.send(WorkspaceCommand::RejectingEdit(edit, vec![proposed.clone()]));
             }
             Draft::Changed(objects, description) => app.edit(editor.replace(app, *description, objects.clone())),
             Draft::Marquee(area) => {
@@ -182,7 +182,7 @@ impl Gesture {
         }
         if let Some(proposal) = target.as_ref().and_then(Target::proposal) {
             let rejected = vec![proposal.object.clone()];
-            scene.app.change(|workspace| workspace.reject(rejected));
+            scene.app.send(WorkspaceCommand::Reject(rejected));
         } else if let Some(object) = target.as_ref().and_then(Target::object) {
             if !scene.editor.is_chosen(object) {
                 scene.editor.select([object]);

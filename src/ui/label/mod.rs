@@ -31,11 +31,14 @@ use egui::{Context, Ui};
 use serde_json::Value;
 
 use super::canvas::{Canvas, PrimaryDrag};
-use super::part::{AppContext, Part, Tab, TabUi};
+use super::context::AppContext;
+use super::part::Part;
+use super::tab::Tab;
+use super::tab_ui::TabUi;
 use super::{actions::Action, widgets};
 use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::{ClassIndex, Edit, ImageIndex};
-use crate::workspace::{Selection, Workspace};
+use crate::workspace::{Selection, Workspace, WorkspaceCommand};
 use assistant::Assistant;
 use class_finder::ClassFinder;
 use editor::Editor;
@@ -57,7 +60,6 @@ pub struct LabelTab {
     dialog: Option<Box<dyn Dialog>>,
     /// Whether the user has been told that picking a class twice relabels the box just drawn.
     knows_second_pick: bool,
-    generation: u64,
 }
 
 /// What the middle of the tab shows.
@@ -77,15 +79,25 @@ trait Dialog {
 }
 
 impl LabelTab {
+    /// What goes on to the next dataset.
+    pub(super) fn carried_over(self) -> Self {
+        let mut next = Self { clipboard: self.clipboard, ..Self::default() };
+        next.editor.settings = self.editor.settings;
+        next
+    }
+
     /// Catches up with the workspace, so that no index held here outlives what it pointed at.
     pub(super) fn follow(&mut self, workspace: &Workspace) {
-        if self.generation != workspace.generation() {
-            let (settings, clipboard) = (self.editor.settings, std::mem::take(&mut self.clipboard));
-            *self = Self { generation: workspace.generation(), clipboard, ..Self::default() };
-            self.editor.settings = settings;
-        }
         self.classes.follow(workspace.dataset());
         self.editor.follow(workspace, &mut self.classes, &mut self.gesture);
+    }
+
+    /// Asks for the selection that this frame has led to. That comes after its edits, so that undoing one finds the
+    /// selection from before it.
+    pub(super) fn send_selection(&self, app: &AppContext) {
+        if self.editor.selection != app.workspace.selection() {
+            app.send(WorkspaceCommand::Select(self.editor.selection.clone()));
+        }
     }
 
     /// Brings the canvas back in place of the gallery or another view.
@@ -138,24 +150,25 @@ impl LabelTab {
             *offer = differs.then_some(class);
         }
         if differs && !std::mem::replace(&mut self.knows_second_pick, true) {
-            app.workspace.messages.note(format!("The next box will be {name}. Pick it again to relabel the last one."));
+            app.workspace
+                .messages()
+                .note(format!("The next box will be {name}. Pick it again to relabel the last one."));
         }
     }
 
     /// Makes an edit to the selection. Crops leave the gallery when they change, so there it says what became of them.
     fn edit_selection(&self, app: &AppContext, edit: Edit) {
         if self.view == View::Gallery {
-            let (done, revision) =
-                (format!("Done: “{}”. Ctrl+Z takes it back.", edit.description), app.workspace.revision());
-            app.edit(edit);
-            app.change(move |workspace| {
-                if workspace.revision() != revision {
-                    workspace.messages.info(done);
-                }
-            });
+            let done = format!("Done: “{}”. Ctrl+Z takes it back.", edit.description);
+            app.send(WorkspaceCommand::AnnouncedEdit(edit, done));
         } else {
             app.edit(edit);
         }
+    }
+
+    fn take_up(&mut self, kind: &'static tools::ToolKind) {
+        (self.view, self.editor.tool, self.gesture) = (View::Image, kind, Gesture::new(kind));
+        self.gesture.tool.take_up(&mut self.editor);
     }
 
     fn open(&mut self, dialog: impl Dialog + 'static) {

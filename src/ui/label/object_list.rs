@@ -3,14 +3,14 @@
 use egui::{Align, Button, Layout, Popup, RichText, ScrollArea, Ui};
 
 use super::LabelTab;
-use super::actions::{self, FLAGS, run_on_click};
+use super::actions::{FLAGS, run_on_click};
 use super::painting::size_text;
 use super::target::Target;
 use crate::dataset::editing::objects::placed;
 use crate::dataset::{LabelState, Landmark, Object, Visibility};
 use crate::ui::canvas::CanvasView;
-use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::command::{ActionId, Command};
+use crate::ui::context::AppContext;
 use crate::ui::theme::ROW_HEIGHT;
 use crate::ui::{Icon, overlays, theme, widgets};
 use crate::workspace::{Level, Selection};
@@ -20,8 +20,9 @@ impl LabelTab {
         let entry = self.editor.entry.clone();
         let controls = |ui: &mut Ui| {
             if entry.is_labelled() && (entry.is_complete() || !entry.objects.is_empty()) {
-                let reviewed = ui.checkbox(&mut entry.reviewed.clone(), actions::REVIEWED).on_hover_text("Space");
-                run_on_click(app, reviewed, actions::REVIEWED);
+                let reviewed =
+                    ui.checkbox(&mut entry.reviewed.clone(), ActionId::Reviewed.label()).on_hover_text("Space");
+                run_on_click(app, reviewed, ActionId::Reviewed);
             }
         };
         widgets::section_with(ui, "Objects", controls, |ui| match entry.state {
@@ -44,8 +45,8 @@ impl LabelTab {
                 widgets::hint(ui, advice);
                 run_on_click(
                     app,
-                    ui.checkbox(&mut entry.is_complete(), actions::EMPTY).on_hover_text("E"),
-                    actions::EMPTY,
+                    ui.checkbox(&mut entry.is_complete(), ActionId::Empty.label()).on_hover_text("E"),
+                    ActionId::Empty,
                 );
             }
             _ => {
@@ -110,9 +111,9 @@ impl LabelTab {
     }
 
     fn flags_ui(&self, ui: &mut Ui, app: &AppContext) {
-        for (name, flag) in FLAGS {
+        for (action, flag) in FLAGS {
             let mut is_set = self.editor.all_selected_have(flag);
-            run_on_click(app, ui.checkbox(&mut is_set, RichText::new(name).size(12.0)), name);
+            run_on_click(app, ui.checkbox(&mut is_set, RichText::new(action.label()).size(12.0)), action);
         }
     }
 
@@ -126,9 +127,9 @@ impl LabelTab {
                 ui.separator();
             }
             let rows = [
-                ("Relabel…", "/", actions::FIND_CLASS),
-                ("Duplicate", "Ctrl+D", actions::DUPLICATE),
-                ("Delete", "Delete", actions::DELETE),
+                ("Relabel…", "/", ActionId::FindClass),
+                ("Duplicate", "Ctrl+D", ActionId::Duplicate),
+                ("Delete", "Delete", ActionId::Delete),
             ];
             for (text, key, action) in rows {
                 run_on_click(app, ui.add(Button::new(text).shortcut_text(key)), action);
@@ -165,7 +166,7 @@ fn unfinished_ui(ui: &mut Ui, app: &AppContext) {
         ui.label(mark)
             .on_hover_text("It is not trained on until you have accepted or rejected the rest of its proposals.");
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            run_on_click(app, ui.button(actions::FINISH), actions::FINISH);
+            run_on_click(app, ui.button(ActionId::Finish.label()), ActionId::Finish);
         });
     });
 }

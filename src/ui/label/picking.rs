@@ -22,7 +22,7 @@ impl ClassChoice {
     }
 
     pub fn armed_class<'a>(&self, dataset: &'a Dataset) -> Option<&'a Class> {
-        dataset.classes.get(self.armed?)
+        dataset.classes.get(self.armed()?)
     }
 
     pub fn arm(&mut self, class: ClassIndex) {

@@ -4,15 +4,16 @@ use egui::{Align, Layout, RichText, ScrollArea, Ui};
 
 use crate::dataset::problems::{Problem, fix_all};
 use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::{Icon, theme, widgets};
+use crate::workspace::WorkspaceCommand;
 
 const ROW_HEIGHT: f32 = 30.0;
 
 pub fn ui(ui: &mut Ui, app: &AppContext) {
-    let checks = &app.workspace.checks;
+    let checks = app.workspace.checks();
     if !checks.includes_files() {
-        app.change(|workspace| workspace.checks.include_files());
+        app.send(WorkspaceCommand::CheckImageFiles);
     }
     if let Some(fraction) = checks.file_progress() {
         widgets::hint(ui, "Looking into the image files…");

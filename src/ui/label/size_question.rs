@@ -4,7 +4,7 @@ use egui::Ui;
 
 use crate::dataset::Shape;
 use crate::dataset::editing::images;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets;
 use crate::workspace::Level;
 

@@ -4,7 +4,7 @@ use egui::Context;
 
 use super::Dialog;
 use crate::dataset::editing::images::{self, SPLITS};
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets::{self, count, counted};
 
 pub struct SplitDialog {

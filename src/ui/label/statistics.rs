@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use egui::{Align, Layout, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
 
-use super::actions::{ASSIGN_SPLITS, run_on_click};
+use super::actions::run_on_click;
 use crate::dataset::query::{BINS, Distribution};
 use crate::dataset::{ClassIndex, ImageIndex};
-use crate::ui::part::AppContext;
+use crate::ui::command::ActionId;
+use crate::ui::context::AppContext;
 use crate::ui::theme;
 use crate::ui::widgets::{self, count};
-use crate::workspace::analysis::{Derived, Lane};
+use crate::workspace::{Derived, Pool};
 
 /// The dataset's revision, the listed images and the class.
 type Key = (u64, Arc<[ImageIndex]>, Option<ClassIndex>);
@@ -37,7 +38,7 @@ impl Statistics {
     fn boxes_ui(&mut self, ui: &mut Ui, app: &AppContext, armed: Option<ClassIndex>) {
         let class = armed.filter(|_| self.of_one_class);
         let key = (app.workspace.revision(), app.listed.clone(), class);
-        self.distribution.follow(&app.workspace.jobs, Lane::Study, key, || {
+        self.distribution.follow(app.workspace.jobs(), Pool::Study, key, || {
             let (dataset, images) = (app.dataset().clone(), app.listed.clone());
             move |_: &_| Ok(Distribution::of(&dataset, &images, class))
         });
@@ -62,7 +63,7 @@ impl Statistics {
 }
 
 fn progress_ui(ui: &mut Ui, app: &AppContext) {
-    let (summary, images) = (app.workspace.summary(), app.dataset().images.len());
+    let (summary, images) = (app.workspace.summary(), app.workspace.summary().images);
     let figures = [
         ("images", images),
         ("labelled", summary.labelled),
@@ -78,8 +79,8 @@ fn progress_ui(ui: &mut Ui, app: &AppContext) {
 }
 
 fn splits_ui(ui: &mut Ui, app: &AppContext) {
-    let (splits, images) = (&app.workspace.summary().images_by_split, app.dataset().images.len());
-    let controls = |ui: &mut Ui| run_on_click(app, ui.button(ASSIGN_SPLITS), ASSIGN_SPLITS);
+    let (splits, images) = (&app.workspace.summary().images_by_split, app.workspace.summary().images);
+    let controls = |ui: &mut Ui| run_on_click(app, ui.button(ActionId::AssignSplits.label()), ActionId::AssignSplits);
     widgets::section_with(ui, "Splits", controls, |ui| {
         splits.iter().for_each(|(split, &members)| bar_ui(ui, split, members, images, theme::colors(ui).accent));
         let unassigned = images - splits.values().sum::<usize>();

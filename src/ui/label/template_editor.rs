@@ -6,7 +6,7 @@ use egui::{Button, ComboBox, Context, Grid, PopupCloseBehavior, ScrollArea, Text
 use super::Dialog;
 use crate::dataset::editing::templates;
 use crate::dataset::{ClassIndex, Dataset, LandmarkTemplate};
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::{Icon, widgets};
 use crate::workspace::Level;
 

@@ -2,16 +2,17 @@
 
 use egui::{Button, RichText, Ui};
 
-use super::actions::{FIND_CLASS, run_on_click};
+use super::actions::run_on_click;
 use super::tools::TOOLS;
 use super::{LabelTab, View};
 use crate::ui::canvas::Canvas;
-use crate::ui::part::AppContext;
+use crate::ui::command::ActionId;
+use crate::ui::context::AppContext;
 use crate::ui::{Icon, theme, widgets};
 
 impl LabelTab {
     pub(super) fn toolbar_ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
-        let problems = match app.workspace.checks.count() {
+        let problems = match app.workspace.checks().count() {
             0 => "Problems".to_owned(),
             count => format!("Problems ({})", widgets::count(count)),
         };
@@ -36,7 +37,9 @@ impl LabelTab {
     fn tools_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         for kind in TOOLS {
             let (tip, is_on) = (format!("{} ({})", kind.name, kind.keys[0].name()), kind.name == self.editor.tool.name);
-            run_on_click(app, widgets::icon_toggle(ui, kind.icon, &tip, is_on), kind.name);
+            if widgets::icon_toggle(ui, kind.icon, &tip, is_on).clicked() {
+                self.take_up(kind);
+            }
         }
         ui.add_space(8.0);
         if let Some((class, armed)) = self.classes.armed().zip(self.classes.armed_class(app.dataset())) {
@@ -45,7 +48,7 @@ impl LabelTab {
                 ui.set_max_width((ui.available_width() - 130.0).clamp(50.0, 200.0));
                 ui.add(Button::new((swatch, armed.name.as_str())).truncate()).accessible_name("Class of the next box")
             });
-            run_on_click(app, button.inner.on_hover_text("Class of the next box (/)"), FIND_CLASS);
+            run_on_click(app, button.inner.on_hover_text("Class of the next box (/)"), ActionId::FindClass);
         }
         self.gesture.tool.toolbar_ui(ui, app, self.classes.armed_class(app.dataset()));
         if self.editor.hides_labels && widgets::icon_toggle(ui, Icon::EyeOff, "Show labels (Ctrl+H)", true).clicked() {

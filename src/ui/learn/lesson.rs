@@ -6,7 +6,7 @@ use egui::{Rect, Ui};
 
 use super::materials::Materials;
 use super::props::Props;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 
 /// The part of a lesson that never changes.
 pub struct Outline {

@@ -58,7 +58,7 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn of(workspace: &Workspace) -> Self {
-        let analysis = &workspace.analysis;
+        let analysis = workspace.analysis();
         let predictions =
             analysis.detector().map_or(analysis.revision(), |detector| Arc::as_ptr(detector).addr() as u64);
         Self { revision: workspace.revision(), current: workspace.current(), predictions }
@@ -100,14 +100,18 @@ impl Materials {
         workspace: &Workspace,
         street: Props,
     ) -> impl FnOnce(&Progress) -> Result<Self> + use<> {
-        let (ctx, dataset, analysis) = (ctx.clone(), workspace.dataset().clone(), &workspace.analysis);
+        let (ctx, dataset, analysis) = (ctx.clone(), workspace.dataset().clone(), workspace.analysis());
         let (start, count) = (workspace.current().unwrap_or(0), dataset.images.len());
         let has_boxes =
             |image: &ImageIndex| dataset.images[*image].is_labelled() && !dataset.images[*image].objects.is_empty();
         let images = (start..count).chain(0..start).filter(has_boxes).take(PICTURES);
         let detector = analysis.detector().cloned();
-        let from_file =
-            |image| analysis.trace(&dataset, image, &analysis.settings).map(|trace| trace.candidates.clone());
+        let from_file = |image| {
+            let predictor = analysis.main.predictor()?;
+            let mut candidates = predictor.candidates(image)?.to_vec();
+            predictor.pairing().apply(&mut candidates);
+            Some(candidates)
+        };
         let images: Vec<_> =
             images.map(|image| (image, detector.is_none().then(|| from_file(image)).flatten())).collect();
         let nms = analysis.settings.nms.clone();

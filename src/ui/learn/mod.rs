@@ -19,7 +19,10 @@ use egui::{Align, Button, Context, Key, Layout, Modifiers, Panel, Rect, RichText
 
 use super::actions::{Action, Menu};
 use super::canvas::Canvas;
-use super::part::{AppContext, Part, Surround, Tab, TabUi};
+use super::context::AppContext;
+use super::part::Part;
+use super::tab::Tab;
+use super::tab_ui::{Surround, TabUi};
 use super::{Icon, theme, widgets};
 use exercises::Attempt;
 use lesson::{Lesson, Outline, Start};

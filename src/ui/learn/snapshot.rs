@@ -7,7 +7,7 @@ use std::sync::mpsc::Receiver;
 use egui::{ColorImage, Context, Pos2, Rect, vec2};
 
 use crate::Result;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::plots::picture;
 use crate::ui::widgets::{PathPicker, Pick};
 use crate::workspace::Job;
@@ -43,7 +43,7 @@ impl Snapshot {
         if let Some(frames) = self.countdown {
             self.countdown = frames.checked_sub(1);
             if frames == 0 {
-                let (outbox, window) = app.workspace.jobs.channel();
+                let (outbox, window) = app.workspace.jobs().channel();
                 ctx.request_screenshot(move |window| outbox.send_now(window));
                 self.window = Some(window);
             }
@@ -54,14 +54,14 @@ impl Snapshot {
         {
             let part = stage * ctx.pixels_per_point();
             self.writing = Some(
-                app.workspace.jobs.spawn_unlisted("Saving the picture", move |_| save(&window, part, &folder, &name)),
+                app.workspace.jobs().spawn_unlisted("Saving the picture", move |_| save(&window, part, &folder, &name)),
             );
         }
         match Job::take_finished(&mut self.writing) {
             Some(Ok(path)) => self.last_saved = Some(path),
             Some(Err(error)) => {
                 self.folder = None;
-                app.workspace.messages.error(error.to_string());
+                app.workspace.messages().error(error.to_string());
             }
             None => {}
         }

@@ -5,9 +5,9 @@ use egui::Ui;
 use super::lesson::{Lesson, Outline, Start};
 use super::materials::{Materials, Stamp};
 use super::props::Props;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::{Icon, widgets};
-use crate::workspace::analysis::{Derived, Lane};
+use crate::workspace::{Derived, Pool};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -72,21 +72,21 @@ impl Supplies {
     }
 
     fn start(&mut self, ctx: &egui::Context, app: &AppContext, outline: &Outline) -> Option<Result<Box<dyn Lesson>>> {
-        let jobs = &app.workspace.jobs;
+        let jobs = app.workspace.jobs();
         let draw_street = || {
             let ctx = ctx.clone();
             move |_: &_| Ok(Props::street(&ctx))
         };
-        let street = match self.street.follow(jobs, Lane::Study, (), draw_street).outcome()? {
+        let street = match self.street.follow(jobs, Pool::Study, (), draw_street).outcome()? {
             Ok(street) => Props::clone(&street),
             Err(error) => return Some(Err(error)),
         };
         // The sample's pictures are drawn even if this lesson needs none, so that the next starts at once.
         let materials = if self.source == Source::Sample || matches!(outline.start, Start::Sample(_)) {
-            self.sample.follow(jobs, Lane::Study, (), || Materials::of_sample(ctx, street.clone()))
+            self.sample.follow(jobs, Pool::Study, (), || Materials::of_sample(ctx, street.clone()))
         } else {
             self.open_dataset
-                .follow(jobs, Lane::Study, (), || Materials::of_open_dataset(ctx, app.workspace, street.clone()))
+                .follow(jobs, Pool::Study, (), || Materials::of_open_dataset(ctx, app.workspace, street.clone()))
         };
         Some(match outline.start {
             Start::OnePicture(start) if self.source == Source::Sample => Ok(start(street)),

@@ -6,7 +6,7 @@ use std::sync::mpsc::Receiver;
 use egui::{ColorImage, Context, Id, Rect, Response, Vec2, pos2};
 
 use crate::ui::Icon;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets::{PathPicker, icon_text};
 use crate::workspace::Job;
 use crate::{Result, imaging};
@@ -75,7 +75,7 @@ impl Photographer {
     pub fn update(&mut self, ctx: &Context, app: &AppContext) {
         // This is the frame after the click, so the menu is no longer in the way.
         if let Some(wish) = ctx.data_mut(|data| data.get_temp_mut_or_default::<Option<Wish>>(wish_id()).take()) {
-            let (outbox, picture) = app.workspace.jobs.channel();
+            let (outbox, picture) = app.workspace.jobs().channel();
             let (rect, scale) = (wish.rect.intersect(ctx.content_rect().shrink(1.0)), ctx.pixels_per_point());
             ctx.request_screenshot(move |window| outbox.send_now(window.region(&rect, Some(scale))));
             self.exposing = Some((wish, picture));
@@ -87,7 +87,7 @@ impl Photographer {
             self.exposing = None;
             if wish.to_clipboard {
                 ctx.copy_image(picture);
-                app.workspace.messages.info("Copied the picture");
+                app.workspace.messages().info("Copied the picture");
             } else {
                 self.taken = Some(picture);
                 self.picker.save(app, "Save the picture as", &format!("{}.png", wish.name));
@@ -97,12 +97,13 @@ impl Photographer {
         if let Some(path) = self.picker.poll(ctx, app)
             && let Some(picture) = self.taken.take()
         {
-            self.saving = Some(app.workspace.jobs.spawn_unlisted("Saving the picture", move |_| write(&picture, path)));
+            self.saving =
+                Some(app.workspace.jobs().spawn_unlisted("Saving the picture", move |_| write(&picture, path)));
         }
         if let Some(path) =
-            Job::take_finished(&mut self.saving).and_then(|saved| app.workspace.messages.or_report(saved))
+            Job::take_finished(&mut self.saving).and_then(|saved| app.workspace.messages().or_report(saved))
         {
-            app.workspace.messages.info(format!("Saved {}", path.display()));
+            app.workspace.messages().info(format!("Saved {}", path.display()));
         }
     }
 }

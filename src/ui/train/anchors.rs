@@ -7,7 +7,7 @@ use super::change_settings;
 use super::scatter::{LEAST_SIDE, anchor_color};
 use crate::geometry::Size;
 use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::plots::{self, frame, line, with_axes};
 use crate::ui::widgets::{self, count, counted};
 use crate::ui::{Icon, theme};
@@ -15,14 +15,14 @@ use crate::workspace::training::{Census, Fit, Survey};
 
 /// The anchors of the next run. Those set by hand keep their order, which a plan does not.
 pub fn in_force(app: &AppContext, fit: &Fit) -> Vec<Size> {
-    let by_hand = &app.workspace.training.settings.anchors;
+    let by_hand = &app.workspace.training().settings.anchors;
     if by_hand.is_empty() { fit.anchors() } else { by_hand.clone() }
 }
 
 /// Anchors are in pixels of the input, so setting them settles its size too.
 pub fn set_by_hand(app: &AppContext, fit: &Fit, anchors: Vec<Size>) {
     let input_size = fit.plan.input_size;
-    change_settings(app, move |settings| {
+    change_settings(app, |settings| {
         settings.grids.truncate(anchors.len());
         (settings.anchors, settings.input_size) = (anchors, Some(input_size));
     });
@@ -50,7 +50,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey) {
         }
     }
     against_k_ui(ui, app, census, fit, anchors.len());
-    let is_by_hand = !app.workspace.training.settings.anchors.is_empty();
+    let is_by_hand = !app.workspace.training().settings.anchors.is_empty();
     let reset = |ui: &mut Ui| {
         if is_by_hand && ui.button("Back to k-means").clicked() {
             change_settings(app, |settings| settings.anchors.clear());

@@ -8,11 +8,11 @@ use super::change_settings;
 use crate::dataset::ImageIndex;
 use crate::train::Budget;
 use crate::ui::command::Command;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets::{self, count, counted, icon_text};
 use crate::ui::{Icon, theme};
-use crate::workspace::Level;
 use crate::workspace::training::Survey;
+use crate::workspace::{Level, WorkspaceCommand};
 
 pub const SECONDS: RangeInclusive<f64> = 5.0..=86_400.0;
 const USUAL_BUDGETS: [(Budget, &str); 4] = [
@@ -25,7 +25,7 @@ const BUTTON_HEIGHT: f32 = 30.0;
 
 /// Returns whether the user wants a run to start.
 pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey) -> bool {
-    let training = &app.workspace.training;
+    let training = app.workspace.training();
     counts_ui(ui, app, survey);
     ui.add_enabled_ui(!training.is_running(), |ui| budget_ui(ui, app));
     let starts = if training.is_running() {
@@ -41,7 +41,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey) -> bool {
     let advice = "Short rounds in the background, whatever the time above, each going on from the last. \
         The open image and unfinished ones are left out.";
     if ui.checkbox(&mut keeps, "Keep training as I label").on_hover_text(advice).changed() {
-        app.change(move |workspace| workspace.training.set_keep_training(keeps));
+        app.send(WorkspaceCommand::KeepTraining(keeps));
     }
     if let Some(obstacle) = survey.obstacle().filter(|_| app.workspace.summary().objects > 0) {
         widgets::notice(ui, Level::Warning, format!("Cannot train: {obstacle}."));
@@ -80,7 +80,7 @@ fn counts_ui(ui: &mut Ui, app: &AppContext, survey: &Survey) {
             or else a tenth of the images, chosen by name.";
         figure(second, "held out", held_out.len(), advice, &|| held_out.to_vec());
         let unlabelled = || (0..images.len()).filter(|&image| !images[image].is_labelled()).collect();
-        let number = images.len() - app.workspace.summary().labelled;
+        let number = app.workspace.summary().images - app.workspace.summary().labelled;
         figure(third, "unlabelled", number, "Left out, since nobody has said what is in them.", &unlabelled);
     });
     crate::ui::label::unfinished_ui(ui, app);
@@ -91,7 +91,7 @@ fn counts_ui(ui: &mut Ui, app: &AppContext, survey: &Survey) {
 }
 
 fn budget_ui(ui: &mut Ui, app: &AppContext) {
-    let before = app.workspace.training.settings.budget;
+    let before = app.workspace.training().settings.budget;
     let mut budget = before;
     ui.horizontal(|ui| {
         widgets::segmented(ui, &mut budget, &USUAL_BUDGETS);
@@ -104,18 +104,18 @@ fn budget_ui(ui: &mut Ui, app: &AppContext) {
         });
     });
     if budget != before {
-        change_settings(app, move |settings| settings.budget = budget);
+        change_settings(app, |settings| settings.budget = budget);
     }
 }
 
 /// The stop button, which fills up as the budget is spent.
 fn running_ui(ui: &mut Ui, app: &AppContext) {
-    let progress = app.workspace.training.progress();
+    let progress = app.workspace.training().progress();
     let is_stopping = progress.is_some_and(|progress| progress.is_cancelled());
     let text = if is_stopping { "Stopping…".into() } else { icon_text(Icon::Square, "Stop and keep the best") };
     let top_left = ui.cursor().min;
     if wide_button(ui, Button::new(text), "Stop and keep the best") {
-        app.change(|workspace| workspace.training.stop());
+        app.send(WorkspaceCommand::StopTraining);
     }
     let fraction = progress.and_then(|progress| progress.fraction()).unwrap_or(0.0) as f32;
     let bar = egui::Rect::from_min_size(

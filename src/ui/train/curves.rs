@@ -6,8 +6,9 @@ use egui_plot::{LineStyle, PlotUi, Points};
 use crate::report::fraction_text;
 use crate::train::{Budget, Loss, Score};
 use crate::ui::command::Command;
-use crate::ui::part::{AppContext, Tab};
+use crate::ui::context::AppContext;
 use crate::ui::plots::{self, frame, legend, line, with_axes};
+use crate::ui::tab::Tab;
 use crate::ui::widgets::{self, count, counted};
 use crate::ui::{Icon, theme};
 use crate::workspace::training::{Record, Survey};
@@ -21,7 +22,7 @@ const DASHED: LineStyle = LineStyle::Dashed { length: 4.0 };
 type Series<T> = ((&'static str, Color32, LineStyle), fn(&T) -> f64);
 
 pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey, height: f32) {
-    let training = &app.workspace.training;
+    let training = app.workspace.training();
     let Some(record) = training.record() else { return empty_ui(ui, app) };
     let score = record.kept.or(record.scores.last().copied()).map(|(_, score)| score);
     ui.columns_const(|[first, second, third]| {
@@ -48,7 +49,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey, height: f32) {
 }
 
 fn empty_ui(ui: &mut Ui, app: &AppContext) {
-    let training = &app.workspace.training;
+    let training = app.workspace.training();
     if let Some(progress) = training.progress() {
         return widgets::empty_state(
             ui,

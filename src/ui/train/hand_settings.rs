@@ -5,8 +5,9 @@ use egui::{Button, ComboBox, Context, DragValue, Ui};
 use super::change_settings;
 use crate::geometry::Size;
 use crate::train::{Assignment, Backbone, Plan, Settings};
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets::{self, PathPicker, Pick, property};
+use crate::workspace::WorkspaceCommand;
 use crate::workspace::training::Survey;
 
 const INPUT_SIZES: [u32; 12] = [128, 192, 256, 320, 384, 416, 448, 512, 640, 768, 1024, 1280];
@@ -34,7 +35,7 @@ impl HandSettings {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, app: &AppContext, survey: &Survey) {
-        let training = &app.workspace.training;
+        let training = app.workspace.training();
         let (settings, plan) = (&training.settings, survey.fit().map(|fit| &fit.plan));
         ui.add_space(2.0);
         property(ui, "Backbone", |ui| self.backbone_ui(ui, app));
@@ -58,14 +59,14 @@ impl HandSettings {
         ui.checkbox(&mut mirror, "Learn from mirror images too")
             .on_hover_text("Good for animals and vehicles, wrong for text and logos");
         if (assignment, mirror, seed) != (settings.assignment, settings.mirror, settings.seed) {
-            change_settings(app, move |settings| {
+            change_settings(app, |settings| {
                 (settings.assignment, settings.mirror, settings.seed) = (assignment, mirror, seed)
             });
         }
         let mut continues = training.continues;
         let checkbox = egui::Checkbox::new(&mut continues, "Go on from this dataset's model");
         if ui.add_enabled(training.model().is_some(), checkbox).on_hover_text("Instead of starting afresh").changed() {
-            app.change(move |workspace| workspace.training.continues = continues);
+            app.send(WorkspaceCommand::ContinueFromModel(continues));
         }
         ui.add_space(4.0);
         if ui.button("Back to the defaults").clicked() {
@@ -77,7 +78,7 @@ impl HandSettings {
     }
 
     fn backbone_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        let chosen = &app.workspace.training.settings.backbone;
+        let chosen = &app.workspace.training().settings.backbone;
         let combo = ComboBox::from_id_salt("backbone").width(ui.available_width()).truncate();
         combo.selected_text(backbone_name(chosen)).show_ui(ui, |ui| {
             for (backbone, advice) in [
@@ -97,7 +98,7 @@ impl HandSettings {
 }
 
 fn input_ui(ui: &mut Ui, app: &AppContext, plan: Option<&Plan>) {
-    let before = app.workspace.training.settings.input_size;
+    let before = app.workspace.training().settings.input_size;
     let text = match (before, plan) {
         (Some(size), _) => format!("{size} px"),
         (None, Some(plan)) => format!("Automatic: {} px", plan.input_size),
@@ -111,7 +112,7 @@ fn input_ui(ui: &mut Ui, app: &AppContext, plan: Option<&Plan>) {
         }
     });
     if chosen != before {
-        change_settings(app, move |settings| resize(settings, chosen));
+        change_settings(app, |settings| resize(settings, chosen));
     }
 }
 
@@ -138,7 +139,7 @@ fn grids_ui(ui: &mut Ui, app: &AppContext, plan: &Plan) {
         let grids: Vec<u32> =
             in_use.iter().copied().filter(|other| *other != side).chain((!is_on).then_some(side)).collect();
         if button.on_hover_text(format!("Cells of {stride} px")).clicked() && !grids.is_empty() {
-            change_settings(app, move |settings| {
+            change_settings(app, |settings| {
                 if settings.anchors.len() < grids.len() {
                     settings.anchors.clear();
                 }

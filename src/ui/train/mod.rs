@@ -15,9 +15,13 @@ use serde_json::{Value, json};
 use super::actions::{Action, Menu};
 use super::canvas::Canvas;
 use super::command::Command;
-use super::part::{AppContext, Part, Tab, TabUi};
+use super::context::AppContext;
+use super::part::Part;
+use super::tab::Tab;
+use super::tab_ui::TabUi;
 use super::{Icon, widgets};
 use crate::train::{Budget, Settings};
+use crate::workspace::WorkspaceCommand;
 use crate::workspace::training::Survey;
 
 #[derive(Default)]
@@ -41,19 +45,26 @@ enum View {
 }
 
 /// Queues a change to the settings of the next run.
-fn change_settings(app: &AppContext, change: impl FnOnce(&mut Settings) + 'static) {
-    app.change(|workspace| change(&mut workspace.training.settings));
+fn change_settings(app: &AppContext, change: impl FnOnce(&mut Settings)) {
+    let mut settings = app.workspace.training().settings.clone();
+    change(&mut settings);
+    app.send(WorkspaceCommand::SetTrainingSettings(settings));
 }
 
 impl TrainTab {
+    /// What goes on to the next dataset.
+    pub(super) fn carried_over(self) -> Self {
+        Self { view: self.view, copier: self.copier, budget: self.budget, ..Self::default() }
+    }
+
     fn start(&mut self, app: &AppContext) {
         self.view = View::Progress;
         app.send(Command::OpenTab(Tab::Train));
-        app.change(|workspace| workspace.training.start());
+        app.send(WorkspaceCommand::StartTraining);
     }
 
     fn side_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        if app.workspace.training.model().is_some() {
+        if app.workspace.training().model().is_some() {
             let frame = egui::Frame::new().inner_margin(egui::Margin { top: 8, ..Default::default() });
             Panel::bottom("trained model").frame(frame).resizable(false).show(ui, |ui| model::footer_ui(ui, app));
         }
@@ -73,7 +84,7 @@ impl TrainTab {
 
 impl Part for TrainTab {
     fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
-        let training = &app.workspace.training;
+        let training = app.workspace.training();
         let (is_running, keeps) = (training.is_running(), training.keep_training());
         let has_labels = app.workspace.summary().objects > 0;
         let own = [
@@ -81,20 +92,18 @@ impl Part for TrainTab {
                 .icon(Icon::Play)
                 .ctrl(Key::T)
                 .enabled(has_labels && !is_running),
-            Action::new("Stop training", |_, app| app.change(|workspace| workspace.training.stop()))
+            Action::new("Stop training", |_, app| app.send(WorkspaceCommand::StopTraining))
                 .icon(Icon::Square)
                 .enabled(is_running),
-            Action::new("Train again as labels change", move |_, app| {
-                app.change(move |workspace| workspace.training.set_keep_training(!keeps))
-            })
-            .checked(keeps),
+            Action::new("Train again as labels change", move |_, app| app.send(WorkspaceCommand::KeepTraining(!keeps)))
+                .checked(keeps),
         ];
         let copies = model::Copier::actions(app).map(|action| action.lift(|tab: &mut Self| &mut tab.copier));
         own.into_iter().chain(copies).map(|action| action.menu(Menu::Model)).collect()
     }
 
     fn update(&mut self, ctx: &Context, app: &AppContext) {
-        self.budget = app.workspace.training.settings.budget;
+        self.budget = app.workspace.training().settings.budget;
         question::ui(ctx, app);
         self.copier.update(ctx, app);
         self.hand_settings.update(ctx, app);
@@ -109,7 +118,7 @@ impl Part for TrainTab {
 
     fn restore(&mut self, settings: Value, app: &AppContext) {
         if let Some(seconds) = settings["seconds"].as_f64().filter(|seconds| controls::SECONDS.contains(seconds)) {
-            change_settings(app, move |settings| settings.budget = Budget::Seconds(seconds));
+            change_settings(app, |settings| settings.budget = Budget::Seconds(seconds));
         }
     }
 }

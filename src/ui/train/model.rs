@@ -7,14 +7,12 @@ use egui::{Context, Ui};
 
 use crate::ui::Icon;
 use crate::ui::actions::Action;
-use crate::ui::command::Command;
-use crate::ui::part::{AppContext, Tab};
+use crate::ui::command::{ActionId, Command};
+use crate::ui::context::AppContext;
+use crate::ui::tab::Tab;
 use crate::ui::widgets::{self, PathPicker, icon_text};
 use crate::workspace::training::{CopyFormat, write_copy};
-use crate::workspace::{Job, Level};
-
-const SAVE: &str = "Save the trained model…";
-const EXPORT: &str = "Export the trained model as ONNX…";
+use crate::workspace::{Job, Level, WorkspaceCommand};
 
 /// Asks for a file, and writes the model to it.
 #[derive(Default)]
@@ -26,34 +24,36 @@ pub struct Copier {
 
 impl Copier {
     pub fn actions(app: &AppContext) -> [Action<Self>; 2] {
-        [(SAVE, Icon::Save, CopyFormat::Native, "safetensors"), (EXPORT, Icon::Share, CopyFormat::Onnx, "onnx")].map(
-            |(label, icon, format, extension)| {
-                let ask = move |copier: &mut Self, app: &AppContext| {
-                    copier.format = format;
-                    let name = app.dataset().root.file_name().unwrap_or("model".as_ref()).display();
-                    copier.picker.save(app, "Save the model as", &format!("{name}.{extension}"));
-                };
-                Action::new(label, ask).icon(icon).enabled(app.workspace.training.model().is_some())
-            },
-        )
+        [
+            (ActionId::SaveModel, Icon::Save, CopyFormat::Native, "safetensors"),
+            (ActionId::ExportModel, Icon::Share, CopyFormat::Onnx, "onnx"),
+        ]
+        .map(|(id, icon, format, extension)| {
+            let ask = move |copier: &mut Self, app: &AppContext| {
+                copier.format = format;
+                let name = app.dataset().root.file_name().unwrap_or("model".as_ref()).display();
+                copier.picker.save(app, "Save the model as", &format!("{name}.{extension}"));
+            };
+            Action::of(id, ask).icon(icon).enabled(app.workspace.training().model().is_some())
+        })
     }
 
     pub fn update(&mut self, ctx: &Context, app: &AppContext) {
-        if let Some((path, model)) = self.picker.poll(ctx, app).zip(app.workspace.training.model()) {
+        if let Some((path, model)) = self.picker.poll(ctx, app).zip(app.workspace.training().model()) {
             let (detector, format) = (model.detector.clone(), self.format);
             let write = move |_: &_| write_copy(&detector, &path, format).map(|()| path);
-            self.writing = Some(app.workspace.jobs.spawn_writing("Saving the model", write));
+            self.writing = Some(app.workspace.jobs().spawn_writing("Saving the model", write));
         }
         if let Some(path) =
-            Job::take_finished(&mut self.writing).and_then(|path| app.workspace.messages.or_report(path))
+            Job::take_finished(&mut self.writing).and_then(|path| app.workspace.messages().or_report(path))
         {
-            app.workspace.messages.note(format!("Saved {}", path.display()));
+            app.workspace.messages().note(format!("Saved {}", path.display()));
         }
     }
 }
 
 pub fn footer_ui(ui: &mut Ui, app: &AppContext) {
-    let training = &app.workspace.training;
+    let training = app.workspace.training();
     let Some(model) = training.model() else { return };
     match &model.file {
         Ok(file) => {
@@ -63,20 +63,20 @@ pub fn footer_ui(ui: &mut Ui, app: &AppContext) {
         Err(_) => widgets::notice(ui, Level::Warning, "It could not be kept with the dataset: save a copy."),
     }
     ui.horizontal(|ui| {
-        let is_shown = app.workspace.analysis.detector().is_some_and(|shown| Arc::ptr_eq(shown, &model.detector));
+        let is_shown = app.workspace.analysis().detector().is_some_and(|shown| Arc::ptr_eq(shown, &model.detector));
         if is_shown || training.is_running() {
             if ui.button(icon_text(Icon::ChartLine, "Evaluate")).accessible_name("Evaluate the model").clicked() {
-                app.change(|workspace| {
-                    workspace.analysis.main.source_mut().into_iter().for_each(|source| source.resume())
-                });
+                app.send(WorkspaceCommand::Resume);
                 app.send(Command::OpenTab(Tab::Evaluate));
             }
         } else if widgets::primary_button(ui, "Use it").on_hover_text("In place of the model on show").clicked() {
             let detector = model.detector.clone();
-            app.change(|workspace| workspace.analysis.use_trained(detector, true));
+            app.send(WorkspaceCommand::UseTrained(detector, true));
         }
-        for (text, action) in [("Save as…", SAVE), ("Export ONNX…", EXPORT)] {
-            ui.button(text).clicked().then(|| app.send(Command::Run(action)));
+        for (text, action) in [("Save as…", ActionId::SaveModel), ("Export ONNX…", ActionId::ExportModel)] {
+            if ui.button(text).clicked() {
+                app.send(action);
+            }
         }
     });
 }

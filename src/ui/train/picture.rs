@@ -8,9 +8,9 @@ use egui::{Color32, RichText, Ui};
 use crate::dataset::ImageIndex;
 use crate::detect::model::Detector;
 use crate::ui::canvas::{Canvas, CanvasView, Line, PrimaryDrag};
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::{Icon, overlays, theme, widgets};
-use crate::workspace::analysis::{Derived, Lane};
+use crate::workspace::{Derived, Pool};
 
 const MOST_BOXES: usize = 300;
 /// A model that is still learning is sure of nothing, so its best guesses show faintly.
@@ -51,7 +51,7 @@ impl Picture {
             app.hint("Labels are solid and predictions dashed · drag to pan · scroll to zoom");
             self.predictions.then(|| paint_predictions(view, app, image));
             let (dataset, is_alone) =
-                (app.dataset(), !self.predictions || app.workspace.analysis.main.source().is_none());
+                (app.dataset(), !self.predictions || app.workspace.analysis().main.predictor().is_none());
             let objects = if self.labels { &dataset.images[image].objects[..] } else { &[] };
             if is_alone {
                 overlays::labels(view, &dataset.classes, objects, true);
@@ -63,10 +63,10 @@ impl Picture {
 
     /// Says whether good predictions here prove anything.
     fn familiarity_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        let shown = app.workspace.analysis.detector().filter(|detector| !detector.info().trained_on.is_empty());
+        let shown = app.workspace.analysis().detector().filter(|detector| !detector.info().trained_on.is_empty());
         let Some((detector, image)) = shown.zip(app.workspace.current()) else { return };
         let sight = Sight(detector.clone(), app.dataset().image_path(image));
-        let known = self.was_trained_on.follow(&app.workspace.jobs, Lane::Interactive, sight.clone(), || {
+        let known = self.was_trained_on.follow(app.workspace.jobs(), Pool::Interactive, sight.clone(), || {
             let Sight(detector, path) = sight.clone();
             move |_| Ok(detector.info().was_trained_on(&path))
         });
@@ -83,7 +83,7 @@ impl Picture {
 }
 
 fn paint_predictions(view: &CanvasView, app: &AppContext, image: ImageIndex) {
-    let (analysis, classes) = (&app.workspace.analysis, &app.dataset().classes);
+    let (analysis, classes) = (app.workspace.analysis(), &app.dataset().classes);
     let kept = analysis.kept(image).unwrap_or_default();
     for (rank, detection) in kept.iter().enumerate().take(MOST_BOXES) {
         let Some(class) = classes.get(detection.class) else { continue };
@@ -93,7 +93,7 @@ fn paint_predictions(view: &CanvasView, app: &AppContext, image: ImageIndex) {
             view.outline(&rect, (2.0, color), Line::Dashed);
             view.dark_tag(&rect, format!("{} {:.2}", class.name, detection.score), color);
             overlays::landmarks(view, &class.landmarks, detection.landmarks.as_deref().unwrap_or_default(), color);
-        } else if app.workspace.training.is_running() && rank < MOST_GUESSES && detection.score >= LEAST_GUESS {
+        } else if app.workspace.training().is_running() && rank < MOST_GUESSES && detection.score >= LEAST_GUESS {
             view.outline(&rect, (1.2, color.gamma_multiply(0.7)), Line::Dotted);
         }
     }

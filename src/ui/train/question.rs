@@ -3,12 +3,13 @@
 use egui::{Context, Ui};
 
 use super::hand_settings::backbone_name;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets;
+use crate::workspace::WorkspaceCommand;
 use crate::workspace::training::{Answer, Question};
 
 pub fn ui(ctx: &Context, app: &AppContext) {
-    let training = &app.workspace.training;
+    let training = app.workspace.training();
     let Some((question, (repository, megabytes))) = training.question().zip(training.settings.backbone.download())
     else {
         return;
@@ -31,7 +32,7 @@ pub fn ui(ctx: &Context, app: &AppContext) {
         }),
     };
     if let Some(answer) = answer.or((!is_open).then_some(Answer::Cancel)) {
-        app.change(move |workspace| workspace.training.answer(answer));
+        app.send(WorkspaceCommand::Answer(answer));
     }
 }
 

@@ -6,7 +6,7 @@ use egui_plot::{PlotPoint, PlotTransform};
 use super::anchors::{in_force, set_by_hand};
 use crate::detect::anchors::nearest;
 use crate::geometry::Size;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::plots::{self, frame, with_axes};
 use crate::ui::{theme, widgets};
 use crate::workspace::training::{Census, Fit};

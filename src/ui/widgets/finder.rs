@@ -22,7 +22,7 @@ pub struct Found<T> {
     pub is_obvious: bool,
 }
 
-pub enum Outcome<T> {
+pub enum FinderState<T> {
     Open,
     Closed,
     Picked(T),
@@ -37,7 +37,7 @@ impl Finder {
         footer: &str,
         find: impl FnOnce(&str) -> Vec<Found<T>>,
         row_ui: impl Fn(&mut Ui, &Found<T>),
-    ) -> Outcome<T> {
+    ) -> FinderState<T> {
         let id = Id::unique(prompt);
         let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, [0.0, 90.0]);
         let modal = Modal::new(id).area(area).backdrop_color(egui::Color32::from_black_alpha(60)).show(ctx, |ui| {
@@ -61,7 +61,7 @@ impl Finder {
             clicked.or(highlighted.filter(|_| entered)).map(|row| rows.swap_remove(row).value)
         });
         let should_close = modal.should_close();
-        modal.inner.map_or(if should_close { Outcome::Closed } else { Outcome::Open }, Outcome::Picked)
+        modal.inner.map_or(if should_close { FinderState::Closed } else { FinderState::Open }, FinderState::Picked)
     }
 }
 

@@ -8,7 +8,7 @@ mod path_picker;
 mod text;
 
 pub use buttons::{chip, icon_button, icon_text, icon_toggle, list_row, primary_button, segmented};
-pub use finder::{Finder, Found, Outcome};
+pub use finder::{Finder, FinderState, Found};
 pub use layout::{
     button_row, card, central_panel, dialog, dialog_buttons, panel_frame, property, section, section_with,
 };

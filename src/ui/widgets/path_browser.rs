@@ -8,10 +8,10 @@ use super::{Pick, dialog_buttons, hint, icon_button, icon_text, list_row, notice
 use crate::Result;
 use crate::formats::has_extension;
 use crate::support::AtPath;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::{Icon, theme};
 use crate::workspace::Level;
-use crate::workspace::analysis::{Derived, Lane};
+use crate::workspace::{Derived, Pool};
 
 const LIST_HEIGHT: f32 = 280.0;
 
@@ -113,7 +113,7 @@ impl PathBrowser {
 
     fn children_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         let path = typed_path(&self.typed);
-        self.listing.abandon_unless(&path).follow(&app.workspace.jobs, Lane::Interactive, path.clone(), || {
+        self.listing.abandon_unless(&path).follow(app.workspace.jobs(), Pool::Interactive, path.clone(), || {
             let (path, purpose) = (path.clone(), self.purpose.clone());
             move |_: &_| list(&path, &purpose)
         });

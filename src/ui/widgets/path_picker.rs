@@ -7,7 +7,7 @@ use egui::Context;
 
 use super::dialog;
 use super::path_browser::{PathBrowser, Purpose};
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::workspace::Job;
 
 /// A missing system dialog answers exactly like Cancel, only sooner than a person can.
@@ -61,7 +61,7 @@ impl PathPicker {
             };
             Ok((path, started.elapsed()))
         };
-        self.system = app.system_dialogs.then(|| app.workspace.jobs.spawn_unlisted("The file dialog", ask));
+        self.system = app.system_dialogs.then(|| app.workspace.jobs().spawn_unlisted("The file dialog", ask));
     }
 
     /// The user's choice, on the frame that it is made.
@@ -86,7 +86,7 @@ impl PathPicker {
 
 /// Beside the user's own dataset, or else where the program was started.
 fn first_folder(app: &AppContext) -> PathBuf {
-    let is_own = app.workspace.source().is_some_and(|source| source.path != app.workspace.samples_folder());
+    let is_own = app.workspace.files().is_some_and(|source| source.path != app.workspace.samples_folder());
     let beside = app.dataset().root.parent().filter(|_| is_own);
     beside.map_or_else(|| std::env::current_dir().unwrap_or_default(), Path::to_owned)
 }

@@ -5,23 +5,23 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
-use super::{Analysis, Request};
+use super::{Analysis, LoadRequest};
 use crate::detect::nms::{Method, NmsSettings};
 use crate::formats::{BoxLayout, OpenOptions};
 
 impl Analysis {
     /// A `lookonce eval` command for a POSIX shell. `None` without a model or predictions that a file holds.
     pub fn command_line(&self, dataset: &Path, options: &OpenOptions) -> Option<String> {
-        let source = self.main.source()?;
+        let predictor = self.main.predictor()?;
         let mut words = Words(vec!["lookonce".into(), "eval".into(), dataset.display().to_string()]);
         words.each("format", options.format.iter().map(value_name));
         let mut box_layout = options.box_layout;
-        match source.request.as_ref()? {
-            Request::Model(model, overrides) => {
+        match predictor.request.as_ref()? {
+            LoadRequest::Model(model, overrides) => {
                 words.option("model", model);
                 words.0.extend(overrides.to_arguments());
             }
-            Request::Predictions(path, layout) => {
+            LoadRequest::Predictions(path, layout) => {
                 words.option("predictions", path.display());
                 box_layout = *layout;
             }
@@ -30,12 +30,14 @@ impl Analysis {
         words.each("box-layout", (box_layout != BoxLayout::default()).then(|| value_name(&box_layout)));
         words.each("split", &self.scope.split);
         words.switch("with-trained", self.scope.with_trained);
-        words
-            .each("map", source.class_map().iter().map(|(from, to)| format!("{from}={}", to.as_deref().unwrap_or(""))));
+        words.each(
+            "map",
+            self.main.class_map().iter().map(|(from, to)| format!("{from}={}", to.as_deref().unwrap_or(""))),
+        );
         words.option("nms", value_name(&nms.method));
         if nms.method != Method::Off {
             words.option(if nms.method == Method::SoftGaussian { "nms-sigma" } else { "nms-iou" }, nms.tolerance());
-            let names = source.pairing().names();
+            let names = predictor.pairing().names();
             words.each("class-nms-iou", nms.class_iou.iter().map(|(class, iou)| format!("{}={iou}", names[*class])));
             words.switch("agnostic", nms.agnostic);
             words.each("max-detections", Some(nms.max_detections).filter(|most| *most != usual.max_detections));

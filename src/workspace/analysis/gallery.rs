@@ -19,7 +19,7 @@ pub enum Query {
         labelled: Vec<Option<ClassIndex>>,
         predicted: Vec<Option<ClassIndex>>,
     },
-    Outcome(Option<ClassIndex>, Outcome),
+    Matches(Option<ClassIndex>, MatchKind),
     /// The detections from a point of the curve onwards.
     FromScore(Option<ClassIndex>, f64),
     /// Whole images, by whether the class is labelled in them and whether it is detected.
@@ -35,7 +35,7 @@ pub enum Query {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum MatchKind {
     TruePositive,
     FalsePositive,
     FalseNegative,
@@ -82,9 +82,9 @@ impl Query {
                 (_, [None]) => format!("Missed: {}", group(labelled)),
                 _ => format!("Labelled {}, predicted {}", group(labelled), group(predicted)),
             },
-            Self::Outcome(class, Outcome::TruePositive) => format!("True positives{}", of(class)),
-            Self::Outcome(class, Outcome::FalsePositive) => format!("False positives{}", of(class)),
-            Self::Outcome(class, Outcome::FalseNegative) => format!("Missed{}", of(class)),
+            Self::Matches(class, MatchKind::TruePositive) => format!("True positives{}", of(class)),
+            Self::Matches(class, MatchKind::FalsePositive) => format!("False positives{}", of(class)),
+            Self::Matches(class, MatchKind::FalseNegative) => format!("Missed{}", of(class)),
             Self::FromScore(class, score) => format!("Scores from {score:.2} down{}", of(class)),
             Self::Presence { class, labelled, detected } => {
                 let (has, seen) =
@@ -112,15 +112,15 @@ impl Query {
                     }
                 });
             }),
-            Self::Outcome(class, Outcome::FalseNegative) => results.search(|score, found| {
+            Self::Matches(class, MatchKind::FalseNegative) => results.search(|score, found| {
                 let labels =
                     score.labels.iter().enumerate().filter(|(_, label)| !label.ignored && is_of(class, label.class));
                 labels
                     .filter(|(label, _)| !score.is_found(*label, confidence))
                     .for_each(|(label, _)| found(Some(label), None));
             }),
-            Self::Outcome(class, outcome) => results.search(|score, found| {
-                let hit = Some(*outcome == Outcome::TruePositive);
+            Self::Matches(class, outcome) => results.search(|score, found| {
+                let hit = Some(*outcome == MatchKind::TruePositive);
                 let shown =
                     score.detections.iter().enumerate().filter(|(_, d)| d.score >= confidence && is_of(class, d.class));
                 shown.filter(|(_, d)| d.verdict.is_hit() == hit).for_each(|(at, d)| found(d.verdict.label(), Some(at)));

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
-use super::{CachedDetector, Candidates, Lane};
-use crate::Result;
+use super::{CachedDetector, Candidates};
 use crate::dataset::{Detection, ImageIndex};
 use crate::detect::nms::{self, NmsSettings};
-use crate::workspace::{Job, Tick};
+use crate::workspace::open_dataset::Tick;
+use crate::workspace::{Job, Messages, Pool};
+use crate::{Error, Result};
 
 /// How many candidates are held in memory for a whole dataset, besides those that the default NMS keeps: 290 MB.
 const CANDIDATE_BUDGET: usize = 4_000_000;
@@ -32,14 +33,22 @@ pub(super) fn within_allowance(best_first: &[Detection], allowance: usize) -> Ca
     best_first[..allowance].iter().cloned().chain(others.map(|(_, detection)| detection)).collect()
 }
 
-pub(super) struct Pass {
-    pub job: Job<()>,
-    pub arrivals: Receiver<(ImageIndex, Result<Candidates>)>,
+/// How far a model has come with the images that have no candidates.
+pub(super) enum Pass {
+    Due,
+    Running { job: Job<()>, arrivals: Receiver<(ImageIndex, Result<Candidates>)>, failures: Vec<Error> },
+    Stopped,
+    Complete,
 }
 
 impl Pass {
     /// Labelled images go first, since they are what the plots wait for.
-    pub fn start(detector: Arc<CachedDetector>, mut images: Vec<ImageIndex>, tick: &Tick) -> Self {
+    pub fn start(detector: &Arc<CachedDetector>, known: &[Option<Candidates>], tick: &Tick) -> Self {
+        let is_missing = |image: &ImageIndex| known[*image].is_none() && !tick.dataset.images[*image].is_removed();
+        let (mut images, detector) = (Vec::from_iter((0..known.len()).filter(is_missing)), detector.clone());
+        if images.is_empty() {
+            return Self::Complete;
+        }
         let (outbox, arrivals) = tick.jobs.channel();
         let (dataset, name) = (tick.dataset.clone(), format!("Running {}", detector.detector().info().name));
         let job = tick.jobs.spawn(name, move |progress| {
@@ -49,8 +58,28 @@ impl Pass {
             let deliver = |position: usize, candidates: Result<Vec<Detection>>| {
                 outbox.send((images[position], candidates.map(|all| within_allowance(&best_first(all), allowance))));
             };
-            Lane::Dataset.run(|| detector.detect_files(&paths, progress, deliver))
+            Pool::Dataset.run(|| detector.detect_files(&paths, progress, deliver))
         });
-        Self { job, arrivals }
+        Self::Running { job, arrivals, failures: Vec::new() }
+    }
+
+    /// Takes in the candidates that the model of this `name` has found, and tells whether there were any.
+    pub fn collect(&mut self, known: &mut [Option<Candidates>], name: &str, messages: &Messages) -> bool {
+        let Self::Running { job, arrivals, failures } = self else { return false };
+        let (end, mut has_news) = (job.poll(), false);
+        for (image, candidates) in arrivals.try_iter() {
+            match candidates {
+                Ok(candidates) => (_, has_news) = (known[image].get_or_insert(candidates), true),
+                Err(error) => failures.push(error),
+            }
+        }
+        if let Some(end) = end {
+            if let Some(first) = failures.first() {
+                messages
+                    .warn(format!("Images that {name} could not be run on: {}. The first: {first}", failures.len()));
+            }
+            *self = if messages.or_report(end).is_some() { Self::Complete } else { Self::Stopped };
+        }
+        has_news
     }
 }

@@ -1,4 +1,4 @@
-//! The scores of one source over the whole dataset: a snapshot that is replaced, never changed.
+//! The scores of one predictor over the whole dataset: a snapshot that is replaced, never changed.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,7 +14,8 @@ use crate::report::{LabelGaps, Settings};
 pub type Candidates = Arc<[Detection]>;
 
 /// Which of the labelled images are scored.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Scope {
     pub split: Option<Arc<str>>,
     /// Whether images that the model learned from count even when there are others.
@@ -104,16 +105,16 @@ impl Scope {
 
 /// Differs between two results if their labels, candidates, classes or images do, whatever their thresholds.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Stamp {
+pub struct ResultsKey {
     pub dataset_revision: u64,
-    pub source_revision: u64,
+    pub predictor_revision: u64,
     pub scope: Scope,
 }
 
 /// All that the results depend on.
 #[derive(Clone)]
 pub struct Inputs {
-    pub stamp: Stamp,
+    pub key: ResultsKey,
     pub dataset: Dataset,
     pub candidates: Vec<Option<Candidates>>,
     /// Whether the candidates come from the pictures themselves, and not from a predictions file.
@@ -125,7 +126,7 @@ pub struct Inputs {
 }
 
 pub struct Results {
-    pub stamp: Stamp,
+    pub key: ResultsKey,
     pub dataset: Dataset,
     pub pairing: Arc<Pairing>,
     pub settings: Settings,
@@ -152,8 +153,8 @@ impl Results {
     /// Scores only those images whose labels or candidates differ from `earlier`'s, if its thresholds were the same.
     /// It must be of the same dataset.
     pub fn new(inputs: Inputs, earlier: Option<&Self>) -> Self {
-        let Inputs { stamp, dataset, candidates: mut offered, is_model, trained, pairing, settings } = inputs;
-        let (mut images, mut coverage) = stamp.scope.select(&dataset, |image| trained.get(image) == Some(&true));
+        let Inputs { key, dataset, candidates: mut offered, is_model, trained, pairing, settings } = inputs;
+        let (mut images, mut coverage) = key.scope.select(&dataset, |image| trained.get(image) == Some(&true));
         images.retain(|image| offered[*image].is_some());
         coverage.waiting = coverage.scored - images.len();
         let mut wrong_sizes = Vec::new();
@@ -205,7 +206,7 @@ impl Results {
         let splits: BTreeSet<_> = dataset.images.iter().filter_map(|entry| entry.split.as_ref()).collect();
         let splits = splits.into_iter().cloned().collect();
         Self {
-            stamp,
+            key,
             splits,
             dataset,
             pairing,

@@ -1,28 +1,29 @@
-//! A place for one source: loading it, keeping it right when another dataset opens, and scoring it.
+//! A place for one model or predictions file: loading it, pairing its classes, and scoring it.
 
 use std::sync::Arc;
 
-use super::source::has_pending_labels;
-use super::{Derived, Inputs, Lane, Request, Results, Scope, Source, Stamp};
-
+use super::predictor::has_pending_labels;
+use super::{Inputs, LoadRequest, Predictor, Results, ResultsKey, Scope};
+use crate::dataset::{Class, ClassIndex, Dataset, ImageIndex};
+use crate::detect::pairing::{ClassMap, Pairing};
 use crate::report::Settings;
-use crate::workspace::{Job, Tick};
+use crate::workspace::open_dataset::Tick;
+use crate::workspace::{Derived, Job, Pool};
 
 #[derive(Default)]
-pub struct Slot {
-    pub(super) source: Option<Source>,
+pub struct PredictorSlot {
+    pub(super) predictor: Option<Predictor>,
+    pub(super) class_map: ClassMap,
     pub(super) scorer: Scorer,
-    wanted: Option<Request>,
-    loading: Option<(Request, Job<Source>)>,
+    /// What is to take the predictor's place, and the job once that has started.
+    loading: Option<(LoadRequest, Option<Job<Predictor>>)>,
+    /// Whether that is what the user left the dataset with.
+    pub(super) is_restored: bool,
 }
 
-impl Slot {
-    pub fn source(&self) -> Option<&Source> {
-        self.source.as_ref()
-    }
-
-    pub fn source_mut(&mut self) -> Option<&mut Source> {
-        self.source.as_mut()
+impl PredictorSlot {
+    pub fn predictor(&self) -> Option<&Predictor> {
+        self.predictor.as_ref()
     }
 
     /// The latest scores. They trail the settings by the time that scoring takes.
@@ -31,91 +32,147 @@ impl Slot {
     }
 
     pub fn is_loading(&self) -> bool {
-        self.wanted.is_some() || self.loading.is_some()
+        self.loading.is_some()
     }
 
-    /// Loads a source in the background. The present one stays if that fails.
-    pub fn load(&mut self, request: Request) {
-        (self.wanted, self.loading) = (Some(request), None);
+    /// The classes that are not paired by their names.
+    pub fn class_map(&self) -> &ClassMap {
+        &self.class_map
     }
 
-    pub fn clear(&mut self) {
-        *self = Self::default();
+    /// What it holds, or is about to.
+    pub fn request(&self) -> Option<&LoadRequest> {
+        self.loading.as_ref().map(|(request, _)| request).or(self.predictor().and_then(|own| own.request.as_ref()))
     }
 
-    pub(super) fn install(&mut self, mut source: Source, on_screen: Option<usize>) {
-        if let Some(earlier) = self.source.take() {
-            source.succeed(earlier, on_screen);
+    /// Loads a predictor in the background. The present one stays if that fails.
+    pub(in crate::workspace) fn load(&mut self, request: LoadRequest) {
+        (self.loading, self.is_restored) = (Some((request, None)), false);
+    }
+
+    pub(in crate::workspace) fn restore(&mut self, request: Option<LoadRequest>, class_map: ClassMap) {
+        if self.request() != request.as_ref() {
+            *self = Self { loading: request.map(|request| (request, None)), ..Self::default() };
         }
-        *self = Self { source: Some(source), ..Self::default() };
+        (self.class_map, self.is_restored) = (class_map, self.is_loading());
     }
 
-    /// Forgets every image. What belongs to one dataset is dropped, unless that same dataset has been read again.
-    pub(super) fn change_dataset(&mut self, is_same_folder: bool) {
-        self.scorer = Scorer::default();
-        // Predictions that are being read are numbered by the old list of images, so they must start again.
-        let interrupted = self.loading.take_if(|(request, _)| request.is_for_one_dataset());
-        let pending = self.wanted.take().or(interrupted.map(|(request, _)| request));
-        self.wanted = pending.filter(|request| is_same_folder || !request.is_for_one_dataset());
-        let outlasts =
-            |source: &Source| is_same_folder || source.request.as_ref().is_some_and(|r| !r.is_for_one_dataset());
-        let Some(source) = self.source.take().filter(outlasts) else { return };
-        if source.detector().is_none() && !self.is_loading() {
-            self.wanted.clone_from(&source.request);
+    pub(in crate::workspace) fn resume(&mut self) {
+        if let Some(predictor) = &mut self.predictor {
+            predictor.resume();
         }
-        self.source = source.afresh();
     }
 
-    /// Tells whether a new source has been installed.
-    pub(super) fn poll_loading(&mut self, tick: &Tick) -> bool {
-        let can_start = |request: &mut Request| match request {
-            Request::Model(..) => true,
-            Request::Predictions(..) => !tick.dataset.images.is_empty() && !has_pending_labels(tick.dataset),
+    pub(super) fn install(&mut self, mut predictor: Predictor, dataset: &Dataset, on_screen: ImageIndex) {
+        match self.predictor.take() {
+            Some(earlier) if earlier.classes == predictor.classes => predictor.succeed(&earlier, on_screen),
+            Some(_) => self.class_map.clear(),
+            None => {}
+        }
+        (self.predictor, self.scorer, self.loading) = (Some(predictor), Scorer::default(), None);
+        self.pair(dataset);
+    }
+
+    pub(super) fn pair(&mut self, dataset: &Dataset) {
+        if let Some(predictor) = &mut self.predictor {
+            predictor.pair(dataset, &self.class_map);
+        }
+    }
+
+    /// Ties to a class that has been renamed whatever was paired with it by its `old` name.
+    pub(super) fn keep_partners(&mut self, class: ClassIndex, old: &str, dataset: &Dataset) {
+        let Some(Predictor { classes, pairing, .. }) = &self.predictor else { return };
+        let (by_old_name, new) =
+            (Pairing::with_map(classes, &[Class::named(old)], &self.class_map), &dataset.classes[class].name);
+        for (index, own) in classes.iter().enumerate() {
+            if by_old_name.dataset_class(index).is_some() && pairing.dataset_class(index) == Some(class) {
+                self.class_map.insert(own.last_name().to_owned(), Some(new.clone()));
+            }
+        }
+        self.class_map.retain(|own, partner| partner.as_ref() != Some(own));
+    }
+
+    /// Knows nothing of any image. What belongs to one dataset is dropped, unless that same dataset is being read again.
+    pub(super) fn carried_over(self, is_same_folder: bool) -> Self {
+        let outlasts = |request: Option<&LoadRequest>| {
+            is_same_folder || request.is_some_and(|request| !request.is_for_one_dataset())
         };
-        if let Some(request) = self.wanted.take_if(can_start) {
-            let name = if matches!(request, Request::Model(..)) { "Loading the model" } else { "Reading predictions" };
-            let (dataset, cache, messages) =
-                (tick.dataset.clone(), tick.cache_folder.to_owned(), tick.messages.clone());
-            let asked = request.clone();
-            let job = tick.jobs.spawn(name, move |progress| {
-                Lane::OnScreen.run(|| Source::load(asked, &dataset, &cache, &messages, progress))
-            });
-            self.loading = Some((request, job));
+        let mut loading = self.loading.filter(|(request, _)| outlasts(Some(request)));
+        if let Some((LoadRequest::Predictions(..), job)) = &mut loading {
+            // They are being numbered by the old list of images.
+            *job = None;
         }
-        let Some(loaded) = self.loading.as_ref().and_then(|(_, job)| job.poll()) else { return false };
+        let predictor = self.predictor.filter(|predictor| outlasts(predictor.request.as_ref()));
+        let unread =
+            predictor.as_ref().filter(|predictor| predictor.detector().is_none()).and_then(|file| file.request.clone());
+        Self {
+            loading: loading.or(unread.map(|request| (request, None))),
+            predictor: predictor.and_then(Predictor::afresh),
+            ..Self::default()
+        }
+    }
+
+    /// Tells whether a new predictor has been installed.
+    pub(super) fn poll(&mut self, tick: &Tick) -> bool {
+        let loaded = self.poll_loading(tick);
+        let is_new = loaded.map(|predictor| self.install(predictor, tick.dataset, tick.current.unwrap_or(0))).is_some();
+        if let Some(predictor) = &mut self.predictor {
+            predictor.poll(tick);
+        }
+        is_new
+    }
+
+    fn poll_loading(&mut self, tick: &Tick) -> Option<Predictor> {
+        let (request, job) = self.loading.as_mut()?;
+        let is_model = matches!(request, LoadRequest::Model(..));
+        if job.is_none() && (is_model || !tick.dataset.images.is_empty() && !has_pending_labels(tick.dataset)) {
+            let (request, dataset) = (request.clone(), tick.dataset.clone());
+            let (cache, messages) = (tick.cache_folder.clone(), tick.messages.clone());
+            *job = Some(
+                tick.jobs.spawn(if is_model { "Loading the model" } else { "Reading predictions" }, move |progress| {
+                    Pool::OnScreen.run(|| Predictor::load(request, &dataset, &cache, &messages, progress))
+                }),
+            );
+        }
+        let loaded = job.as_ref()?.poll()?;
         self.loading = None;
-        tick.messages.or_report(loaded).map(|source| self.install(source, tick.current)).is_some()
+        tick.messages.or_report(loaded)
     }
 }
 
-/// Keeps a source's [`Results`] up to date.
+/// Keeps a predictor's [`Results`] up to date.
 #[derive(Default)]
-pub(super) struct Scorer(pub Derived<(Stamp, Settings), Results>);
+pub(super) struct Scorer(pub Derived<(ResultsKey, Settings), Results>);
 
 impl Scorer {
     /// Images that `other` learned from are held out too, so that two models are compared on the same ones.
-    pub fn follow(&mut self, source: &Source, other: Option<&Source>, settings: &Settings, scope: &Scope, tick: &Tick) {
+    pub fn follow(
+        &mut self,
+        own: &Predictor,
+        other: Option<&Predictor>,
+        settings: &Settings,
+        scope: &Scope,
+        tick: &Tick,
+    ) {
         if self.0.collect()
             && let Some(error) = self.0.error()
         {
             tick.messages.error(error);
         }
-        let sources = || [Some(source), other].into_iter().flatten();
-        if !sources().all(Source::is_ready_to_score) {
-            return;
-        }
-        let source_revision = sources().map(|source| source.revision).sum();
-        let stamp = Stamp { dataset_revision: tick.revision, source_revision, scope: scope.clone() };
+        let both = || [Some(own), other].into_iter().flatten();
+        let Some(flags) = both().map(Predictor::trained_on).collect::<Option<Vec<_>>>() else { return };
+        let predictor_revision = both().map(|predictor| predictor.revision).sum();
+        let key = ResultsKey { dataset_revision: tick.revision, predictor_revision, scope: scope.clone() };
         let earlier = self.0.latest().cloned();
-        self.0.start(tick.jobs, Lane::Interactive, (stamp.clone(), settings.clone()), || {
-            let flags: Vec<_> = sources().filter_map(|source| source.trained.latest()).collect();
+        self.0.start(tick.jobs, Pool::Interactive, (key.clone(), settings.clone()), || {
+            let is_trained = |image: ImageIndex| flags.iter().any(|flags| flags.get(image) == Some(&true));
             let inputs = Inputs {
-                stamp,
+                key,
                 dataset: tick.dataset.clone(),
-                candidates: source.candidates.clone(),
-                is_model: source.detector().is_some(),
-                trained: (0..tick.dataset.images.len()).map(|image| flags.iter().any(|flags| flags[image])).collect(),
-                pairing: source.pairing.clone(),
+                candidates: own.candidates.clone(),
+                is_model: own.detector().is_some(),
+                trained: (0..tick.dataset.images.len()).map(is_trained).collect(),
+                pairing: own.pairing.clone(),
                 settings: settings.clone(),
             };
             move |_| Ok(Results::new(inputs, earlier.as_deref()))

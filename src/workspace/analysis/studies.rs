@@ -1,9 +1,9 @@
-//! Findings that take longer than a frame, and are worked out only while something on screen asks for them.
+//! Findings that take longer than a frame, and are worked out only when something on screen asks for them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Analysis, Derived, Gallery, Lane, Query, Results, Stamp};
+use super::{Analysis, Gallery, Query, Results, ResultsKey, Side};
 use crate::Result;
 use crate::detect::nms::Method;
 use crate::eval::coco::Summary;
@@ -11,71 +11,107 @@ use crate::eval::errors::ErrorBreakdown;
 use crate::report::sweep::Sweep;
 use crate::report::{Detail, Evaluation, Settings, unused_path};
 use crate::support::Progress;
-use crate::workspace::Jobs;
+use crate::workspace::{Derived, Jobs, Pool};
 
-type Key = (Stamp, Settings);
+/// Few galleries are on screen at once.
+const MOST_KEPT: usize = 10;
 
-#[derive(Default)]
-pub(super) struct Studies {
-    /// Each pair is for the main results and for the baseline.
-    summaries: [Derived<Key, Summary>; 2],
-    errors: [Derived<Key, ErrorBreakdown>; 2],
-    sweeps: [Derived<Key, Sweep>; 2],
-    /// By their queries, of which few are on screen at once. The last was asked for last.
-    galleries: Vec<(Query, Derived<Key, Gallery>)>,
+#[derive(Clone, PartialEq)]
+pub enum Topic {
+    /// COCO's summary.
+    Summary,
+    Errors,
+    Sweep,
+    Gallery(Query),
 }
 
-/// A finding as it stands.
-pub struct Study<T> {
-    /// It may be out of date while `working` is set.
-    pub value: Option<Arc<T>>,
-    pub working: Option<Progress>,
+pub enum Finding {
+    Summary(Summary),
+    Errors(ErrorBreakdown),
+    Sweep(Sweep),
+    Gallery(Gallery),
+}
+
+/// A topic as it stands.
+#[derive(Default)]
+pub struct Study<'a> {
+    /// It may be of earlier results.
+    pub finding: Option<&'a Finding>,
+    pub is_current: bool,
+    /// Whether work on it should start now.
+    pub is_due: bool,
+    pub progress: Option<&'a Progress>,
+}
+
+type StudyKey = (ResultsKey, Settings);
+
+/// The last is the one that was started last.
+#[derive(Default)]
+pub(super) struct Studies(Vec<((Topic, Side), Derived<StudyKey, Finding>)>);
+
+impl Studies {
+    pub fn collect(&mut self) {
+        for (_, derived) in &mut self.0 {
+            derived.collect();
+        }
+    }
+}
+
+impl Topic {
+    /// Settings that do not bear on the finding are set to a constant.
+    fn key(&self, results: &Results) -> StudyKey {
+        let mut settings = results.settings.clone();
+        match self {
+            Self::Summary => (settings.confidence, settings.rules.iou) = (0.0, 0.0),
+            Self::Errors => settings.confidence = 0.0,
+            Self::Sweep => (settings.confidence, settings.nms) = (0.0, settings.nms.with_tolerance(0.0)),
+            Self::Gallery(_) => {}
+        }
+        (results.key.clone(), settings)
+    }
+
+    fn find(&self, results: &Results, progress: &Progress) -> Result<Finding> {
+        let Results { pairing, settings, .. } = results;
+        Ok(match self {
+            Self::Summary => {
+                Finding::Summary(results.with_cases(|cases| Summary::of(cases, pairing.names().len(), &settings.rules)))
+            }
+            Self::Errors => Finding::Errors(results.errors()),
+            Self::Sweep => Finding::Sweep(Sweep::of(&results.tuning_cases(), pairing, settings, progress)?),
+            Self::Gallery(query) => Finding::Gallery(query.answer(results)),
+        })
+    }
 }
 
 impl Analysis {
-    /// COCO's summary of the main results or of the baseline's.
-    pub fn summary(&self, jobs: &Jobs, results: &Arc<Results>) -> Study<Summary> {
-        let derived = &mut self.studies.borrow_mut().summaries[self.side(results)];
-        let mut settings = Settings { confidence: 0.0, ..results.settings.clone() };
-        settings.rules.iou = 0.0;
-        study(derived, jobs, results, settings, |results, _| {
-            Ok(results.with_cases(|cases| Summary::of(cases, results.pairing.names().len(), &results.settings.rules)))
-        })
+    /// What is known on a topic, of the main results or of the baseline's.
+    pub fn study(&self, topic: &Topic, results: &Arc<Results>) -> Study<'_> {
+        let Some(place) = self.study_place(topic, results) else { return Study { is_due: true, ..Study::default() } };
+        let (derived, key) = (&self.studies.0[place].1, topic.key(results));
+        let is_current = derived.key() == Some(&key);
+        // With Soft-NMS a sweep takes many times as long as scoring, so one that is overtaken is abandoned.
+        let is_free = derived.making().is_none_or(|making| *topic == Topic::Sweep && *making != key);
+        let finding = derived.latest().map(|finding| &**finding);
+        Study { finding, is_current, is_due: is_free && !is_current, progress: derived.progress() }
     }
 
-    pub fn errors(&self, jobs: &Jobs, results: &Arc<Results>) -> Study<ErrorBreakdown> {
-        let derived = &mut self.studies.borrow_mut().errors[self.side(results)];
-        let settings = Settings { confidence: 0.0, ..results.settings.clone() };
-        study(derived, jobs, results, settings, |results, _| Ok(results.errors()))
+    pub(in crate::workspace) fn start_study(&mut self, topic: Topic, results: &Arc<Results>, jobs: &Jobs) {
+        let known = self.study_place(&topic, results).map(|place| self.studies.0.remove(place));
+        let (name, mut derived) = known.unwrap_or_else(|| ((topic.clone(), self.side(results)), Derived::default()));
+        let (key, results) = (topic.key(results), results.clone());
+        derived
+            .abandon_unless(&key)
+            .start(jobs, Pool::Study, key, || move |progress: &_| topic.find(&results, progress));
+        self.studies.0.drain(..self.studies.0.len().saturating_sub(MOST_KEPT - 1));
+        self.studies.0.push((name, derived));
     }
 
-    /// With Soft-NMS it takes many times as long as scoring, so one that is overtaken is abandoned.
-    pub fn sweep(&self, jobs: &Jobs, results: &Arc<Results>) -> Study<Sweep> {
-        let derived = &mut self.studies.borrow_mut().sweeps[self.side(results)];
-        let settings =
-            Settings { nms: results.settings.nms.with_tolerance(0.0), confidence: 0.0, ..results.settings.clone() };
-        derived.abandon_unless(&(results.stamp.clone(), settings.clone()));
-        study(derived, jobs, results, settings, |results, progress| {
-            Sweep::of(&results.tuning_cases(), &results.pairing, &results.settings, progress)
-        })
+    fn study_place(&self, topic: &Topic, results: &Arc<Results>) -> Option<usize> {
+        self.studies.0.iter().position(|((own, side), _)| own == topic && *side == self.side(results))
     }
 
-    pub fn gallery(&self, jobs: &Jobs, results: &Arc<Results>, query: &Query) -> Study<Gallery> {
-        const MOST_KEPT: usize = 4;
-        let galleries = &mut self.studies.borrow_mut().galleries;
-        let known = galleries.iter().position(|(known, _)| known == query);
-        let (query, mut derived) =
-            known.map_or_else(|| (query.clone(), Derived::default()), |known| galleries.remove(known));
-        let asked = query.clone();
-        let gallery =
-            study(&mut derived, jobs, results, results.settings.clone(), move |results, _| Ok(asked.answer(results)));
-        galleries.drain(..galleries.len().saturating_sub(MOST_KEPT - 1));
-        galleries.push((query, derived));
-        gallery
-    }
-
-    fn side(&self, results: &Arc<Results>) -> usize {
-        usize::from(!self.main.results().is_some_and(|main| Arc::ptr_eq(main, results)))
+    fn side(&self, results: &Arc<Results>) -> Side {
+        if self.main.results().is_some_and(|main| Arc::ptr_eq(main, results)) { Side::Main } else { Side::Compared }
     }
 }
 
@@ -100,20 +136,4 @@ impl Results {
     pub(super) fn errors(&self) -> ErrorBreakdown {
         self.with_cases(|cases| ErrorBreakdown::of(cases, self.pairing.dataset_classes(), self.settings.rules.iou))
     }
-}
-
-/// `settings` are the results' own, with those that do not bear on the finding set to a constant.
-fn study<T: Send + 'static>(
-    derived: &mut Derived<Key, T>,
-    jobs: &Jobs,
-    results: &Arc<Results>,
-    settings: Settings,
-    work: impl FnOnce(&Results, &Progress) -> Result<T> + Send + 'static,
-) -> Study<T> {
-    let prepare = || {
-        let results = results.clone();
-        move |progress: &Progress| work(&results, progress)
-    };
-    derived.follow(jobs, Lane::Study, (results.stamp.clone(), settings), prepare);
-    Study { value: derived.latest().cloned(), working: derived.progress().cloned() }
 }

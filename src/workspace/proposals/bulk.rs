@@ -26,13 +26,16 @@ pub struct Outlook {
 impl Outlook {
     /// Looks at those of `images` that the model has been run on.
     pub fn of(workspace: &Workspace, images: &[ImageIndex]) -> Option<Self> {
-        let source = workspace.analysis.main.source()?;
+        let predictor = workspace.analysis().main.predictor()?;
         Some(Self {
             dataset: workspace.dataset().clone(),
-            candidates: images.iter().filter_map(|&image| Some((image, source.candidates(image)?.clone()))).collect(),
-            rejected: workspace.proposals.rejected.clone(),
-            settings: workspace.analysis.settings.clone(),
-            pairing: source.pairing().clone(),
+            candidates: images
+                .iter()
+                .filter_map(|&image| Some((image, predictor.candidates(image)?.clone())))
+                .collect(),
+            rejected: workspace.proposals().rejected.clone(),
+            settings: workspace.analysis().settings.clone(),
+            pairing: predictor.pairing().clone(),
         })
     }
 
@@ -40,13 +43,8 @@ impl Outlook {
         &self,
         wanted: impl Fn(&ImageEntry) -> bool + Sync + Send,
     ) -> impl ParallelIterator<Item = (ImageIndex, Vec<Detection>)> {
-        self.candidates.par_iter().filter(move |(image, _)| wanted(&self.dataset.images[*image])).map(
-            |(image, candidates)| {
-                let (_, mut kept) = self.settings.survivors(candidates, &self.pairing);
-                kept.retain(|detection| detection.class < self.pairing.dataset_classes());
-                (*image, kept)
-            },
-        )
+        let wanted = self.candidates.par_iter().filter(move |(image, _)| wanted(&self.dataset.images[*image]));
+        wanted.map(|(image, candidates)| (*image, self.settings.proposable(candidates, &self.pairing)))
     }
 
     /// The unlabelled image whose scores are, in sum, nearest to even odds.

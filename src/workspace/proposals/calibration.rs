@@ -13,6 +13,7 @@ const REMEMBERED: usize = 600;
 const FEWEST: usize = 20;
 
 /// Remembers how proposals of each score fared on images that the model had not seen.
+#[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Calibration {
     /// Each proposal's score, and the actions that showing it would have saved.
     outcomes: VecDeque<(f64, i32)>,

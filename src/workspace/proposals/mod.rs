@@ -9,10 +9,10 @@ pub use calibration::Calibration;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Tick;
 use super::analysis::Analysis;
+use super::open_dataset::Tick;
 use crate::dataset::editing::objects::copy_within;
-use crate::dataset::{Class, Detection, ImageEntry, ImageIndex, LabelState, Object};
+use crate::dataset::{Detection, Effect, ImageEntry, ImageIndex, LabelState, Object};
 use crate::detect::nms::NmsSettings;
 use crate::geometry::{Point, Rect};
 
@@ -73,11 +73,9 @@ pub struct Proposals {
     /// The user's choice of the least score. Without one, it follows what they have kept.
     pub fixed_score: Option<f64>,
     /// Kept by place, so that a retrained model does not propose them again.
-    rejected: HashMap<ImageIndex, Vec<Object>>,
-
-    calibration: Calibration,
+    pub(super) rejected: HashMap<ImageIndex, Vec<Object>>,
+    pub(super) calibration: Calibration,
     visit: Option<Visit>,
-    generation: u64,
 }
 
 /// The user's stay on one image.
@@ -88,7 +86,8 @@ struct Visit {
     detections: Vec<Detection>,
     /// Where the user has lowered the least score to, for this stay alone.
     lowered_to: Option<f64>,
-    source: Option<(u64, NmsSettings, Arc<Vec<Class>>)>,
+    /// The predictor's revision and the settings that `detections` are of.
+    made_from: Option<(u64, NmsSettings)>,
 }
 
 impl Proposals {
@@ -113,8 +112,10 @@ impl Proposals {
     }
 
     /// Shows proposals down to `score`, until the user leaves the image.
-    pub fn lower_here(&mut self, score: f64) {
-        self.visit.iter_mut().for_each(|visit| visit.lowered_to = Some(score));
+    pub(super) fn lower_here(&mut self, score: f64) {
+        if let Some(visit) = &mut self.visit {
+            visit.lowered_to = Some(score);
+        }
     }
 
     fn least_score_here(&self) -> f64 {
@@ -141,8 +142,19 @@ impl Proposals {
     }
 
     /// Replaces what is turned down on an image, and returns what was.
-    pub fn set_rejected(&mut self, image: ImageIndex, objects: Vec<Object>) -> Vec<Object> {
+    pub(super) fn set_rejected(&mut self, image: ImageIndex, objects: Vec<Object>) -> Vec<Object> {
         self.rejected.insert(image, objects).unwrap_or_default()
+    }
+
+    /// What goes on to the next dataset.
+    pub(super) fn carried_over(self) -> Self {
+        Self { hidden: self.hidden, fixed_score: self.fixed_score, ..Self::default() }
+    }
+
+    pub(super) fn follow(&mut self, effect: &Effect) {
+        if let Some(visit) = self.visit.as_mut().filter(|_| !matches!(effect, Effect::Image(..))) {
+            (visit.detections, visit.made_from) = (Vec::new(), None);
+        }
     }
 
     /// Starts over on images whose photos have changed.
@@ -155,14 +167,6 @@ impl Proposals {
 
     /// While `retraining`, a new model does not change the proposals that the user has begun to work through.
     pub(super) fn poll(&mut self, tick: &Tick, analysis: &Analysis, retraining: bool) {
-        if self.generation != tick.generation {
-            *self = Self {
-                hidden: self.hidden,
-                fixed_score: self.fixed_score,
-                generation: tick.generation,
-                ..Self::default()
-            };
-        }
         if self
             .visit
             .as_ref()
@@ -177,17 +181,13 @@ impl Proposals {
             found: entry.clone(),
             detections: Vec::new(),
             lowered_to: None,
-            source: None,
+            made_from: None,
         });
-        let (revision, nms, classes) = (analysis.revision(), &analysis.settings.nms, &tick.dataset.classes);
+        let (revision, nms) = (analysis.revision(), &analysis.settings.nms);
         let is_held = retraining && !Arc::ptr_eq(entry, &visit.found) && !visit.detections.is_empty();
-        let is_current = visit.source.as_ref().is_some_and(|(old_revision, old_nms, old_classes)| {
-            Arc::ptr_eq(old_classes, classes) && old_nms == nms && (*old_revision == revision || is_held)
-        });
-        if !is_current {
-            visit.detections = analysis.kept(image).unwrap_or_default();
-            visit.detections.retain(|detection| detection.class < classes.len());
-            visit.source = Some((revision, nms.clone(), classes.clone()));
+        if !visit.made_from.as_ref().is_some_and(|(old, old_nms)| old_nms == nms && (*old == revision || is_held)) {
+            (visit.detections, visit.made_from) =
+                (analysis.kept(image).unwrap_or_default(), Some((revision, nms.clone())));
         }
     }
 

@@ -54,13 +54,13 @@ pub struct Saver {
 
 #[derive(Default)]
 struct Shared {
-    desk: Mutex<Desk>,
+    mailbox: Mutex<Mailbox>,
     changed: Condvar,
 }
 
 /// What the window and the saving thread leave for each other.
 #[derive(Default)]
-struct Desk {
+struct Mailbox {
     orders: Orders,
     state: SaveState,
     is_working: bool,
@@ -103,11 +103,11 @@ impl Saver {
         let thread = if store.lock() {
             let in_doubt = store.interrupted_save().filter(|save| save.is_in_doubt);
             let state = in_doubt.map_or(SaveState::Saved, |save| SaveState::Interrupted(save.files));
-            *shared.desk.lock() = Desk { state, is_working: true, ..Desk::default() };
+            *shared.mailbox.lock() = Mailbox { state, is_working: true, ..Mailbox::default() };
             let shared = shared.clone();
             Some(std::thread::spawn(move || worker::run(store, &shared, &wake)))
         } else {
-            *shared.desk.lock() = Desk { state: SaveState::Locked, is_closed: true, ..Desk::default() };
+            *shared.mailbox.lock() = Mailbox { state: SaveState::Locked, is_closed: true, ..Mailbox::default() };
             None
         };
         Self { rules, shared, thread: Mutex::new(thread) }
@@ -115,19 +115,19 @@ impl Saver {
 
     /// Whether an edit could be saved. To be asked before it is made.
     pub fn check(&self, dataset: &Dataset, edit: &Edit) -> Result<(), Refusal> {
-        let desk = self.shared.desk.lock();
+        let mailbox = self.shared.mailbox.lock();
         let adds_class = |change: &Change| matches!(change, Change::Classes(new) if new.len() > dataset.classes.len());
-        let obstacle = match desk.state {
+        let obstacle = match mailbox.state {
             SaveState::Locked => "This dataset is being edited in another window.",
             SaveState::Conflict(_) => {
                 "First click “Not saved” below, and choose which version of the changed files to keep."
             }
             SaveState::Interrupted(_) => "First click “Interrupted save” below, and finish or discard it.",
             // Saved together, the new class would pass for the old one under another name.
-            _ if desk.has_dropped_class && edit.changes.iter().any(adds_class) => {
+            _ if mailbox.has_dropped_class && edit.changes.iter().any(adds_class) => {
                 "The last change of classes is not saved yet."
             }
-            _ if desk.is_closed || desk.orders.close => "The dataset is being opened again.",
+            _ if mailbox.is_closed || mailbox.orders.close => "The dataset is being opened again.",
             _ => return self.rules.check(dataset, edit),
         };
         Err(Refusal::new(obstacle))
@@ -135,82 +135,83 @@ impl Saver {
 
     pub fn save(&self, dataset: &Dataset) {
         let snapshot = dataset.clone();
-        self.order(|desk| {
-            desk.has_dropped_class |= std::mem::replace(&mut desk.classes, dataset.classes.len()) > desk.classes;
-            desk.orders.dataset = Some(snapshot);
-            if desk.state == SaveState::Saved {
-                desk.state = SaveState::Saving;
+        self.order(|mailbox| {
+            mailbox.has_dropped_class |=
+                std::mem::replace(&mut mailbox.classes, dataset.classes.len()) > mailbox.classes;
+            mailbox.orders.dataset = Some(snapshot);
+            if mailbox.state == SaveState::Saved {
+                mailbox.state = SaveState::Saving;
             }
         });
     }
 
     pub fn state(&self) -> SaveState {
-        self.shared.desk.lock().state.clone()
+        self.shared.mailbox.lock().state.clone()
     }
 
     /// Has every file brought up to date now, and a failed save tried again.
     pub fn save_now(&self) {
-        self.order(|desk| desk.orders.complete = true);
+        self.order(|mailbox| mailbox.orders.complete = true);
     }
 
     /// As [`save_now`](Self::save_now), and waits for the outcome.
     pub fn flush(&self) -> SaveState {
         self.save_now();
-        let mut desk = self.shared.desk.lock();
-        self.shared
-            .changed
-            .wait_while(&mut desk, |desk| !desk.is_closed && (desk.is_working || !desk.orders.is_empty()));
-        desk.state.clone()
+        let mut mailbox = self.shared.mailbox.lock();
+        self.shared.changed.wait_while(&mut mailbox, |mailbox| {
+            !mailbox.is_closed && (mailbox.is_working || !mailbox.orders.is_empty())
+        });
+        mailbox.state.clone()
     }
 
     /// Ends a conflict. After [`Version::Theirs`] the dataset must be opened again.
     pub fn settle(&self, version: Version) {
-        self.order(|desk| (desk.orders.settle, desk.state) = (Some(version), SaveState::Saving));
+        self.order(|mailbox| (mailbox.orders.settle, mailbox.state) = (Some(version), SaveState::Saving));
     }
 
     /// Agrees to writing in folders outside the dataset's own, for as long as it is open.
     pub fn allow(&self, folders: Vec<PathBuf>) {
-        self.order(|desk| (desk.orders.allow, desk.state) = (folders, SaveState::Saving));
+        self.order(|mailbox| (mailbox.orders.allow, mailbox.state) = (folders, SaveState::Saving));
     }
 
     /// Ends an interrupted save. The dataset must then be opened again.
     pub fn recover(&self, recovery: Recovery) {
-        self.order(|desk| (desk.orders.recover, desk.state) = (Some(recovery), SaveState::Saving));
+        self.order(|mailbox| (mailbox.orders.recover, mailbox.state) = (Some(recovery), SaveState::Saving));
     }
 
     /// Starts looking for label files that another program has changed.
     pub fn look_for_changes(&self) {
-        self.order(|desk| desk.orders.look = true);
+        self.order(|mailbox| mailbox.orders.look = true);
     }
 
     /// What the last look found.
     pub fn changed_elsewhere(&self) -> Vec<PathBuf> {
-        self.shared.desk.lock().changed_elsewhere.clone()
+        self.shared.mailbox.lock().changed_elsewhere.clone()
     }
 
     /// Starts putting back every label file as it was before its first edit. The dataset must then be opened again.
     pub fn restore_originals(&self) {
-        self.order(|desk| desk.orders.restore = true);
+        self.order(|mailbox| mailbox.orders.restore = true);
     }
 
     /// How many files were put back, once that is done.
     pub fn take_restored(&self) -> Option<Result<usize>> {
-        self.shared.desk.lock().restored.take()
+        self.shared.mailbox.lock().restored.take()
     }
 
     /// Finishes saving and lets go of the dataset, so that it can be opened again.
     pub fn close(&self) {
-        self.order(|desk| desk.orders.close = true);
+        self.order(|mailbox| mailbox.orders.close = true);
         if let Some(thread) = self.thread.lock().take() {
             // A panic there has been turned into a failed state already.
             let _ = thread.join();
         }
     }
 
-    fn order(&self, change: impl FnOnce(&mut Desk)) {
-        let mut desk = self.shared.desk.lock();
-        if !desk.is_closed {
-            change(&mut desk);
+    fn order(&self, change: impl FnOnce(&mut Mailbox)) {
+        let mut mailbox = self.shared.mailbox.lock();
+        if !mailbox.is_closed {
+            change(&mut mailbox);
             self.shared.changed.notify_all();
         }
     }

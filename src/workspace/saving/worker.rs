@@ -37,24 +37,24 @@ pub fn run(store: Store, shared: &Shared, wake: &(dyn Fn() + Sync)) {
         orders = worker.next_orders();
     }
     drop(worker);
-    shared.desk.lock().is_closed = true;
+    shared.mailbox.lock().is_closed = true;
     shared.changed.notify_all();
 }
 
 impl Worker<'_> {
     fn next_orders(&self) -> Orders {
-        let mut desk = self.shared.desk.lock();
-        desk.is_working = false;
+        let mut mailbox = self.shared.mailbox.lock();
+        mailbox.is_working = false;
         self.shared.changed.notify_all();
-        let is_idle = |desk: &mut super::Desk| desk.orders.is_empty();
+        let is_idle = |mailbox: &mut super::Mailbox| mailbox.orders.is_empty();
         match self.has_failed.then_some(RETRY_AFTER).or(self.store.has_pending().then_some(PAUSE)) {
             Some(delay) => {
-                desk.orders.complete |= self.shared.changed.wait_while_for(&mut desk, is_idle, delay).timed_out()
+                mailbox.orders.complete |= self.shared.changed.wait_while_for(&mut mailbox, is_idle, delay).timed_out()
             }
-            None => self.shared.changed.wait_while(&mut desk, is_idle),
+            None => self.shared.changed.wait_while(&mut mailbox, is_idle),
         }
-        desk.is_working = true;
-        mem::take(&mut desk.orders)
+        mailbox.is_working = true;
+        mem::take(&mut mailbox.orders)
     }
 
     fn carry_out(&mut self, orders: Orders) -> Result<()> {
@@ -75,23 +75,23 @@ impl Worker<'_> {
         }
         if let Some(version) = orders.settle {
             self.store.settle(version)?;
-            self.shared.desk.lock().changed_elsewhere.clear();
+            self.shared.mailbox.lock().changed_elsewhere.clear();
         }
         // A few files are written before anything is said; many or large ones are already safe and may take a while.
         if self.store.has_slow_pending() && !self.has_failed {
             self.publish(Ok(()));
         }
         let shared = self.shared;
-        let has_new_edit = || !orders.close && shared.desk.lock().orders.dataset.is_some();
+        let has_new_edit = || !orders.close && shared.mailbox.lock().orders.dataset.is_some();
         self.store.write_pending(orders.complete || orders.close, &has_new_edit)?;
         if orders.look {
             let changed = self.store.changed_elsewhere(&has_new_edit);
-            shared.desk.lock().changed_elsewhere = changed;
+            shared.mailbox.lock().changed_elsewhere = changed;
             (self.wake)();
         }
         if orders.restore {
             let restored = self.store.restore_originals();
-            shared.desk.lock().restored = Some(restored);
+            shared.mailbox.lock().restored = Some(restored);
             (self.wake)();
         }
         Ok(())
@@ -101,9 +101,12 @@ impl Worker<'_> {
         let in_doubt = self.store.interrupted_save().filter(|save| save.is_in_doubt && self.recovery.is_none());
         let outside = Vec::from_iter(self.store.not_allowed().iter().cloned());
         self.has_failed = outcome.is_err() && in_doubt.is_none() && outside.is_empty();
-        let mut desk = self.shared.desk.lock();
+        let mut mailbox = self.shared.mailbox.lock();
         let state = match outcome {
-            _ if desk.orders.settle.is_some() || desk.orders.recover.is_some() || !desk.orders.allow.is_empty() => {
+            _ if mailbox.orders.settle.is_some()
+                || mailbox.orders.recover.is_some()
+                || !mailbox.orders.allow.is_empty() =>
+            {
                 SaveState::Saving
             }
             Err(_) if !outside.is_empty() => SaveState::Outside(outside),
@@ -111,12 +114,12 @@ impl Worker<'_> {
             Ok(()) if !self.store.conflicts().is_empty() => {
                 SaveState::Conflict(self.store.conflicts().iter().cloned().collect())
             }
-            Ok(()) if desk.orders.dataset.is_some() => SaveState::Saving,
+            Ok(()) if mailbox.orders.dataset.is_some() => SaveState::Saving,
             Ok(()) => SaveState::Saved,
         };
-        desk.has_dropped_class &= state != SaveState::Saved;
-        let has_changed = mem::replace(&mut desk.state, state) != desk.state;
-        drop(desk);
+        mailbox.has_dropped_class &= state != SaveState::Saved;
+        let has_changed = mem::replace(&mut mailbox.state, state) != mailbox.state;
+        drop(mailbox);
         if has_changed {
             (self.wake)();
         }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::dataset::{Class, ImageEntry, ImageIndex};
-use crate::workspace::Tick;
+use crate::dataset::{ImageEntry, ImageIndex};
+use crate::workspace::open_dataset::Tick;
 
 /// A round is due when one labelled image in this many is new or changed.
 const ONE_IN: usize = 10;
@@ -11,8 +11,6 @@ const MOST_AWAITED: usize = 25;
 
 #[derive(Default)]
 pub struct Learned {
-    generation: u64,
-    classes: Arc<Vec<Class>>,
     /// Each image as it was when it was last offered to a run.
     images: Vec<Option<Arc<ImageEntry>>>,
     /// The revision and open image that were last looked at, and how many more images had to change then.
@@ -23,10 +21,10 @@ impl Learned {
     /// What a run that starts now will have learned. The `open` image, which it skips, counts as before, so browsing changes nothing.
     pub fn after(&self, tick: &Tick, open: Option<ImageIndex>) -> Self {
         let entry = |(image, entry): (ImageIndex, &Arc<ImageEntry>)| {
-            if open == Some(image) { self.entry(tick, image).cloned() } else { Some(entry.clone()) }
+            if open == Some(image) { self.entry(image).cloned() } else { Some(entry.clone()) }
         };
         let images = tick.dataset.images.iter().enumerate().map(entry).collect();
-        Self { generation: tick.generation, classes: tick.dataset.classes.clone(), images, verdict: None }
+        Self { images, verdict: None }
     }
 
     pub fn is_outdated(&mut self, tick: &Tick) -> bool {
@@ -42,8 +40,8 @@ impl Learned {
         self.verdict.map_or(1, |(_, awaited)| awaited)
     }
 
-    fn entry(&self, tick: &Tick, image: ImageIndex) -> Option<&Arc<ImageEntry>> {
-        self.images.get(image)?.as_ref().filter(|_| self.generation == tick.generation)
+    fn entry(&self, image: ImageIndex) -> Option<&Arc<ImageEntry>> {
+        self.images.get(image)?.as_ref()
     }
 
     fn count_awaited(&self, tick: &Tick) -> usize {
@@ -56,15 +54,9 @@ impl Learned {
                     || (old.is_complete() && old.objects == entry.objects && old.split == entry.split)
             };
             labelled += 1;
-            changed += usize::from(!self.entry(tick, image).is_some_and(is_same));
+            changed += usize::from(!self.entry(image).is_some_and(is_same));
             has_object |= entry.objects.iter().any(|object| !object.flags.crowd);
         }
-        // A model finds its classes by name, so it must learn a new name before the dataset is next opened.
-        let is_renamed = self.classes.iter().zip(&*tick.dataset.classes).any(|(old, new)| old.name != new.name);
-        match (has_object, is_renamed) {
-            (false, _) => 1,
-            (true, true) => 0,
-            (true, false) => (labelled / ONE_IN).clamp(1, MOST_AWAITED).saturating_sub(changed),
-        }
+        if has_object { (labelled / ONE_IN).clamp(1, MOST_AWAITED).saturating_sub(changed) } else { 1 }
     }
 }

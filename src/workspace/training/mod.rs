@@ -2,7 +2,6 @@
 
 mod learned;
 mod record;
-mod renames;
 mod run;
 mod stored;
 mod survey;
@@ -11,19 +10,19 @@ pub use record::Record;
 pub use stored::{CopyFormat, write_copy};
 pub use survey::{Census, Fit, Survey};
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::analysis::Analysis;
-use super::{Job, Tick};
+use super::open_dataset::Tick;
+use super::{Job, Jobs};
 use crate::Error;
-use crate::dataset::{Dataset, ImageIndex, LabelState};
+use crate::dataset::{Dataset, Effect, ImageIndex, LabelState};
 use crate::detect::model::Detector;
 use crate::support::Progress;
 use crate::train::{Backbone, Budget, Settings};
 use learned::Learned;
-use renames::Renames;
-use run::{Order, Outcome, Run};
+use run::{Order, Run, RunEnd};
 
 /// The longest round of background training. Short rounds bring new labels into the proposals sooner.
 const ROUND_SECONDS: f64 = 20.0;
@@ -46,20 +45,21 @@ pub struct Training {
 struct State {
     root: PathBuf,
     keep_training: bool,
-    wanted: Option<Origin>,
-    question: Option<(Question, Origin)>,
+    wanted: Option<StartedBy>,
+    question: Option<(Question, StartedBy)>,
     run: Option<Run>,
     record: Option<Record>,
     model: Option<Trained>,
     has_looked_for_model: bool,
     restoring: Option<Job<Option<Arc<Detector>>>>,
     learned: Learned,
-    renames: Renames,
+    /// The old and new names of classes, the earliest first, that have yet to reach the stored model.
+    renames: Vec<(String, String)>,
 }
 
 /// Who starts a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Origin {
+enum StartedBy {
     User,
     Background,
 }
@@ -85,7 +85,7 @@ pub struct Trained {
     pub detector: Arc<Detector>,
     /// Where it is kept, or why it could not be.
     pub file: Result<PathBuf, Error>,
-    origin: Origin,
+    started_by: StartedBy,
 }
 
 impl Training {
@@ -94,24 +94,26 @@ impl Training {
         self.state.keep_training
     }
 
-    pub fn set_keep_training(&mut self, keep_training: bool) {
+    pub(super) fn set_keep_training(&mut self, keep_training: bool) {
         self.state.keep_training = keep_training;
-        if !keep_training && self.state.run.as_ref().is_some_and(|run| run.origin == Origin::Background) {
+        if !keep_training && self.state.run.as_ref().is_some_and(|run| run.started_by == StartedBy::Background) {
             self.stop();
         }
     }
 
     /// Trains for the whole budget, unless a run is under way.
-    pub fn start(&mut self) {
+    pub(super) fn start(&mut self) {
         if self.state.run.is_none() {
-            self.state.wanted = Some(Origin::User);
+            self.state.wanted = Some(StartedBy::User);
         }
     }
 
     /// Ends the run, keeping its best model, and starts no other.
-    pub fn stop(&mut self) {
+    pub(super) fn stop(&mut self) {
         (self.state.wanted, self.state.keep_training) = (None, false);
-        self.progress().into_iter().for_each(Progress::cancel);
+        if let Some(progress) = self.progress() {
+            progress.cancel();
+        }
     }
 
     pub fn is_running(&self) -> bool {
@@ -147,41 +149,61 @@ impl Training {
         self.state.question.as_ref().map(|(question, _)| question)
     }
 
-    pub fn answer(&mut self, answer: Answer) {
-        let Some((_, origin)) = self.state.question.take() else { return };
+    pub(super) fn answer(&mut self, answer: Answer) {
+        let Some((_, started_by)) = self.state.question.take() else { return };
         match answer {
             Answer::Download => self.agreed = Some(self.settings.backbone.clone()),
             Answer::FromScratch => self.settings.backbone = Backbone::None,
             Answer::Cancel => return self.stop(),
         }
-        self.state.wanted = Some(origin);
+        self.state.wanted = Some(started_by);
     }
 
-    pub fn poll(&mut self, tick: &Tick, analysis: &mut Analysis) {
-        if self.state.root != tick.dataset.root {
-            // A run that is dropped stops, and still saves its best model with its own dataset.
-            self.state = State { root: tick.dataset.root.clone(), ..State::default() };
-            self.settings =
-                Settings { input_size: None, grids: Vec::new(), anchors: Vec::new(), ..self.settings.clone() };
+    /// What goes on to the next dataset: the settings that do not depend on its labels, or all if it is the same.
+    pub(super) fn carried_over(mut self, root: &Path, jobs: &Jobs) -> Self {
+        if self.state.root == root {
+            self.state.learned = Learned::default();
+            return self;
         }
+        drop(self.state.start_renaming(jobs));
+        // A run that is dropped stops, and still saves its best model with its own dataset.
+        let settings = Settings { input_size: None, grids: Vec::new(), anchors: Vec::new(), ..self.settings };
+        Self { settings, state: State { root: root.to_owned(), ..State::default() }, ..self }
+    }
+
+    /// A model finds its classes by name, so it must have a new name before the dataset is next opened.
+    pub(super) fn follow(&mut self, effect: &Effect, dataset: &Dataset) {
+        if let Effect::ClassRenamed(class, old) = effect {
+            self.state.renames.push((old.clone(), dataset.classes[*class].name.clone()));
+        }
+    }
+
+    /// Quitting is a way to stop, and keeps the best model too.
+    pub(super) fn close(&mut self) {
+        if let Some(run) = self.state.run.take() {
+            run.finish_early();
+        }
+        // There is no window left to report a failure in, and the classes can still be paired by hand.
+        drop(stored::rename_classes(&self.state.root, &std::mem::take(&mut self.state.renames)));
+    }
+
+    pub(super) fn poll(&mut self, tick: &Tick, analysis: &mut Analysis) {
         self.follow_run(tick, analysis);
         let state = &mut self.state;
-        state.renames.follow(tick);
         if state.restore(tick, analysis) && state.run.is_none() && state.question.is_none() {
-            let is_stored = state.model.as_ref().is_some_and(|model| model.file.is_ok());
-            if let Some(rename) = state.renames.take(&state.root).filter(|_| is_stored) {
-                state.restoring = Some(tick.jobs.spawn_writing("Renaming the model's classes", move |_| rename()));
+            state.restoring = state.start_renaming(tick.jobs);
+            if state.restoring.is_some() {
                 return;
             }
             let is_due = state.keep_training && state.learned.is_outdated(tick);
-            if let Some(origin) = state.wanted.take().or(is_due.then_some(Origin::Background)) {
-                self.begin(origin, tick);
+            if let Some(started_by) = state.wanted.take().or(is_due.then_some(StartedBy::Background)) {
+                self.begin(started_by, tick);
             }
         }
     }
 
-    fn begin(&mut self, origin: Origin, tick: &Tick) {
-        let (mut settings, is_round) = (self.settings.clone(), origin == Origin::Background);
+    fn begin(&mut self, started_by: StartedBy, tick: &Tick) {
+        let (mut settings, is_round) = (self.settings.clone(), started_by == StartedBy::Background);
         if let (true, Budget::Seconds(seconds)) = (is_round, &mut settings.budget) {
             *seconds = seconds.min(ROUND_SECONDS);
         }
@@ -191,36 +213,38 @@ impl Training {
             dataset: with_unfinished(tick.dataset, open),
             may_download: self.agreed.as_ref() == Some(&settings.backbone),
             // One round of background training is not worth keeping beside the next.
-            keeps_previous: !is_round || self.model().is_none_or(|model| model.origin == Origin::User),
+            keeps_previous: !is_round || self.model().is_none_or(|model| model.started_by == StartedBy::User),
             learned: self.state.learned.after(tick, open),
             settings,
-            origin,
+            started_by,
         };
         self.state.run = Some(Run::start(order, tick.jobs));
     }
 
     fn follow_run(&mut self, tick: &Tick, analysis: &mut Analysis) {
         let state = &mut self.state;
-        let Some(run) = &state.run else { return };
+        let Some(run) = &mut state.run else { return };
         let outcome = run.job.poll();
         // While the user labels, a half-trained model must not take the place of a finished one.
-        let is_watched = run.origin == Origin::User || state.model.is_none();
+        let is_watched = run.started_by == StartedBy::User || state.model.is_none();
         if let Some(latest) = run.collect(&mut state.record).filter(|_| is_watched) {
-            analysis.use_trained(latest, false);
+            analysis.use_trained(latest, false, tick.dataset, tick.current.unwrap_or(0));
         }
         let Some((outcome, run)) = outcome.and_then(|outcome| Some((outcome, state.run.take()?))) else { return };
         state.keep_training &= outcome.is_ok() && !run.job.progress().is_cancelled();
         match tick.messages.or_report(outcome) {
-            Some(Outcome::Asks(question)) => state.question = Some((question, run.origin)),
-            Some(Outcome::Finished { best, file, learned }) => {
+            Some(RunEnd::Asks(question)) => state.question = Some((question, run.started_by)),
+            Some(RunEnd::Finished { best, file, learned }) => {
                 if let Err(error) = &file {
                     tick.messages
                         .error(format!("The model is not saved: {error}. Use Model › Save the trained model."));
                 }
-                let is_quick = run.origin == Origin::User && tick.dataset.images.len() <= QUICK_PASS_IMAGES;
-                analysis.use_trained(best.detector.clone(), is_quick);
-                state.record.iter_mut().for_each(|record| record.keep(&best));
-                state.model = Some(Trained { detector: best.detector, file, origin: run.origin });
+                let is_quick = run.started_by == StartedBy::User && tick.dataset.images.len() <= QUICK_PASS_IMAGES;
+                analysis.use_trained(best.detector.clone(), is_quick, tick.dataset, tick.current.unwrap_or(0));
+                if let Some(record) = &mut state.record {
+                    record.keep(&best);
+                }
+                state.model = Some(Trained { detector: best.detector, file, started_by: run.started_by });
                 state.learned = learned;
             }
             None => {}
@@ -228,18 +252,15 @@ impl Training {
     }
 }
 
-impl Drop for Training {
-    /// Quitting is a way to stop, and keeps the best model too.
-    fn drop(&mut self) {
-        if let Some(run) = self.state.run.take() {
-            run.finish_early();
-        }
-        // There is no window left to report a failure in, and the classes can still be paired by hand.
-        drop(self.state.renames.take(&self.state.root).map(|rename| rename()));
-    }
-}
-
 impl State {
+    fn start_renaming(&mut self, jobs: &Jobs) -> Option<Job<Option<Arc<Detector>>>> {
+        let (renames, root) = (std::mem::take(&mut self.renames), self.root.clone());
+        let is_due = !renames.is_empty() && self.model.as_ref().is_some_and(|model| model.file.is_ok());
+        is_due.then(|| {
+            jobs.spawn_writing("Renaming the model's classes", move |_| stored::rename_classes(&root, &renames))
+        })
+    }
+
     /// Brings back the dataset's model once its labels are read. Tells whether that is done.
     fn restore(&mut self, tick: &Tick, analysis: &mut Analysis) -> bool {
         let images = &tick.dataset.images;
@@ -255,11 +276,20 @@ impl State {
         if let Some(detector) =
             Job::take_finished(&mut self.restoring).and_then(|found| tick.messages.or_report(found)?)
         {
-            if self.model.is_none() && analysis.main.source().is_none() && !analysis.main.is_loading() {
-                analysis.use_trained(detector.clone(), images.len() <= QUICK_PASS_IMAGES);
+            if self.model.is_none() && analysis.main.predictor().is_none() && !analysis.main.is_loading() {
+                analysis.use_trained(
+                    detector.clone(),
+                    images.len() <= QUICK_PASS_IMAGES,
+                    tick.dataset,
+                    tick.current.unwrap_or(0),
+                );
             }
-            let origin = self.model.as_ref().map_or(Origin::User, |model| model.origin);
-            self.model = Some(Trained { detector, file: Ok(stored::file(&self.root)), origin });
+            if self.model.is_none() && self.keep_training {
+                // Training was left on last time, so this model has learned the labels as they are.
+                self.learned = self.learned.after(tick, None);
+            }
+            let started_by = self.model.as_ref().map_or(StartedBy::User, |model| model.started_by);
+            self.model = Some(Trained { detector, file: Ok(stored::file(&self.root)), started_by });
         }
         self.restoring.is_none()
     }
@@ -268,6 +298,8 @@ impl State {
 /// The dataset as a run is to see it: the labels of the image being worked on may be only half drawn.
 fn with_unfinished(dataset: &Dataset, open: Option<ImageIndex>) -> Dataset {
     let mut dataset = dataset.clone();
-    open.into_iter().for_each(|image| Arc::make_mut(&mut dataset.images[image]).unfinished = true);
+    if let Some(image) = open {
+        Arc::make_mut(&mut dataset.images[image]).unfinished = true;
+    }
     dataset
 }

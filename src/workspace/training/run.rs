@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
 use super::learned::Learned;
-use super::{Origin, Question, Record, stored};
+use super::{Question, Record, StartedBy, stored};
 use crate::dataset::Dataset;
 use crate::detect::model::Detector;
 use crate::support::Progress;
@@ -17,7 +17,7 @@ use crate::{Error, Result};
 pub struct Order {
     pub dataset: Dataset,
     pub settings: Settings,
-    pub origin: Origin,
+    pub started_by: StartedBy,
     pub may_download: bool,
     /// Whether the model that it replaces is kept beside the new one.
     pub keeps_previous: bool,
@@ -25,7 +25,7 @@ pub struct Order {
     pub learned: Learned,
 }
 
-pub enum Outcome {
+pub enum RunEnd {
     Asks(Question),
     Finished { best: Checkpoint, file: Result<PathBuf>, learned: Learned },
 }
@@ -37,23 +37,29 @@ enum News {
 }
 
 pub struct Run {
-    pub origin: Origin,
-    pub job: Job<Outcome>,
+    pub started_by: StartedBy,
+    pub job: Job<RunEnd>,
     news: Receiver<News>,
+    has_begun: bool,
 }
 
 impl Run {
     pub fn start(order: Order, jobs: &Jobs) -> Self {
         let (outbox, news) = jobs.channel();
-        Self { origin: order.origin, job: jobs.spawn("Training", move |progress| work(order, &outbox, progress)), news }
+        Self {
+            started_by: order.started_by,
+            job: jobs.spawn("Training", move |progress| work(order, &outbox, progress)),
+            news,
+            has_begun: false,
+        }
     }
 
     /// Adds what has happened to the record, and returns the newest model if there is one.
-    pub fn collect(&self, record: &mut Option<Record>) -> Option<Arc<Detector>> {
+    pub fn collect(&mut self, record: &mut Option<Record>) -> Option<Arc<Detector>> {
         let mut newest = None;
         for news in self.news.try_iter() {
             match (news, &mut *record) {
-                (News::Started(fresh), record) => *record = Some(fresh),
+                (News::Started(fresh), record) => (*record, self.has_begun) = (Some(fresh), true),
                 (News::Step(seconds, loss), Some(record)) => record.add_step(seconds, loss),
                 (News::Checkpoint(checkpoint), Some(record)) => {
                     record.add_checkpoint(&checkpoint);
@@ -66,21 +72,22 @@ impl Run {
     }
 
     /// Stops, and waits until the model is saved. A download has nothing to save, and may be slow to give up.
-    pub fn finish_early(self) {
+    pub fn finish_early(mut self) {
         self.job.progress().cancel();
-        if !self.job.progress().stage().starts_with("Downloading") {
+        self.collect(&mut None);
+        if self.has_begun {
             drop(self.job.wait());
         }
     }
 }
 
-fn work(order: Order, outbox: &Outbox<News>, progress: &Progress) -> Result<Outcome> {
-    let Order { dataset, settings, origin, may_download, keeps_previous, learned } = order;
+fn work(order: Order, outbox: &Outbox<News>, progress: &Progress) -> Result<RunEnd> {
+    let Order { dataset, settings, started_by, may_download, keeps_previous, learned } = order;
     if settings.backbone.needs_download() && !may_download {
-        return Ok(Outcome::Asks(Question::Download));
+        return Ok(RunEnd::Asks(Question::Download));
     }
     if let Err(error) = settings.backbone.fetch(progress) {
-        return progress.check().map(|()| Outcome::Asks(Question::Offline(error)));
+        return progress.check().map(|()| RunEnd::Asks(Question::Offline(error)));
     }
     let best = train(&dataset, &settings, progress, |event| match event {
         Event::Started { examples, .. } => {
@@ -90,9 +97,9 @@ fn work(order: Order, outbox: &Outbox<News>, progress: &Progress) -> Result<Outc
         Event::Checkpoint(checkpoint) => outbox.send_now(News::Checkpoint(checkpoint.clone())),
     })?;
     // A round that is cut short has shaken the model up without settling it again.
-    if origin == Origin::Background && settings.start_from.is_some() && progress.is_cancelled() {
+    if started_by == StartedBy::Background && settings.start_from.is_some() && progress.is_cancelled() {
         return Err(Error::Cancelled);
     }
     let file = stored::save(best.model(), &dataset.root, keeps_previous);
-    Ok(Outcome::Finished { best, file, learned })
+    Ok(RunEnd::Finished { best, file, learned })
 }

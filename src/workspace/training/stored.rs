@@ -41,6 +41,23 @@ pub fn save(model: &Model, root: &Path, keeps_previous: bool) -> Result<PathBuf>
     write(&file, &model.to_bytes()).map(|()| file)
 }
 
+/// Makes these renames, in their order, in the stored model. Returns the model if that has changed it.
+pub fn rename_classes(root: &Path, renames: &[(String, String)]) -> Result<Option<Arc<Detector>>> {
+    let detector = if renames.is_empty() { None } else { load(root, &Progress::default())? };
+    let Some(before) = detector.as_deref().and_then(Detector::model) else { return Ok(None) };
+    let mut model = before.clone();
+    for (old, new) in renames {
+        for class in model.info.classes.iter_mut().filter(|class| class.name == *old) {
+            class.name.clone_from(new);
+        }
+    }
+    if model.info.classes == before.info.classes {
+        return Ok(None);
+    }
+    save(&model, root, false)?;
+    Ok(Some(Arc::new(Detector::new(model)?)))
+}
+
 /// Writes a trained model to `path`, and names it after that file.
 pub fn write_copy(detector: &Detector, path: &Path, format: CopyFormat) -> Result<()> {
     let mut model = detector.model().ok_or_else(|| Error::invalid("this is already an ONNX model"))?.clone();

@@ -11,8 +11,7 @@ use crate::detect::grid::Layout;
 use crate::geometry::{PixelSize, Size};
 use crate::support::Progress;
 use crate::train::{Budget, Example, Examples, Plan, Settings};
-use crate::workspace::Workspace;
-use crate::workspace::analysis::{Derived, Lane};
+use crate::workspace::{Derived, Pool, Workspace};
 use crate::{Error, Result};
 
 /// More shapes than this add nothing to a scatter, nor to the curve against k.
@@ -25,7 +24,6 @@ type FitKey = (u64, Budget, Option<u32>, Vec<u32>, Vec<Size>, u64);
 /// Works in the background, and only while it is told to [`follow`](Self::follow).
 #[derive(Default)]
 pub struct Survey {
-    generation: u64,
     census: Derived<u64, Census>,
     fit: Derived<FitKey, Fit>,
 }
@@ -55,21 +53,18 @@ pub struct Fit {
 
 impl Survey {
     pub fn follow(&mut self, workspace: &Workspace) {
-        if self.generation != workspace.generation() {
-            *self = Self { generation: workspace.generation(), ..Self::default() };
-        }
         if workspace.is_opening() {
             return;
         }
-        let jobs = &workspace.jobs;
-        self.census.follow(jobs, Lane::Study, workspace.revision(), || {
+        let jobs = workspace.jobs();
+        self.census.follow(jobs, Pool::Study, workspace.revision(), || {
             let dataset = workspace.dataset().clone();
             move |progress| Census::of(&dataset, progress)
         });
         let Some((&counted, census)) = self.census.key().zip(self.census.latest()) else { return };
-        let settings = &workspace.training.settings;
+        let settings = &workspace.training().settings;
         let Settings { budget, input_size, grids, anchors, seed, .. } = settings.clone();
-        self.fit.follow(jobs, Lane::Interactive, (counted, budget, input_size, grids, anchors, seed), || {
+        self.fit.follow(jobs, Pool::Interactive, (counted, budget, input_size, grids, anchors, seed), || {
             let (census, settings) = (census.clone(), settings.clone());
             move |_| Fit::of(&census, &settings)
         });

@@ -128,8 +128,8 @@ impl Store {
     fn forget_edits(&mut self, restored: &BTreeSet<&Path>) -> Result<()> {
         let mut dataset = self.saved.clone();
         for class in Arc::make_mut(&mut dataset.classes) {
-            if let Some(name) = class.former_name.take() {
-                class.name = name;
+            if let Some(removal) = class.removal.take() {
+                class.name = removal.name;
             }
         }
         for (image, file) in dataset.images.iter_mut().zip(&self.origin.label_files) {

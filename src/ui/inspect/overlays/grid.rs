@@ -6,15 +6,15 @@ use crate::dataset::{Object, Origin};
 use crate::detect::model::Slot;
 use crate::geometry::Rect;
 use crate::ui::canvas::{CanvasView, Line};
-use crate::ui::inspect::lattice::Lattice;
+use crate::ui::inspect::image_grids::ImageGrids;
 use crate::ui::theme;
 
 const ANCHOR: Color32 = Color32::from_rgb(255, 236, 160);
 const HEAT: Color32 = Color32::from_rgb(255, 176, 32);
 
 /// The lines of the grid on show, light with a dark side so that they show on any photo.
-pub fn lines(view: &CanvasView, lattice: &Lattice) {
-    let (grid, extent) = (&lattice.grids[lattice.head], view.rect_to_screen(&lattice.extent()));
+pub fn lines(view: &CanvasView, grids: &ImageGrids) {
+    let (grid, extent) = (&grids.grids[grids.head], view.rect_to_screen(&grids.extent()));
     let image = view.rect_to_screen(&view.size.into());
     let painter = view.painter.with_clip_rect(image);
     let strength = (extent.width() / grid.columns as f32 / 40.0).clamp(0.5, 1.0);
@@ -34,16 +34,15 @@ pub fn lines(view: &CanvasView, lattice: &Lattice) {
 }
 
 /// Dims the image, and lights each cell of the grid on show by the highest objectness among its anchors.
-pub fn objectness(view: &CanvasView, lattice: &Lattice, slots: &[Slot]) {
+pub fn objectness(view: &CanvasView, grids: &ImageGrids, slots: &[Slot]) {
     let image = Rect::from(view.size);
     let mut mesh = Mesh::default();
     mesh.add_colored_rect(view.rect_to_screen(&image), Color32::from_black_alpha(110));
     let cell_of = |slot: &Slot| slot.origin.map(|origin| Origin { anchor: 0, ..origin });
     for anchors in slots.chunk_by(|a, b| cell_of(a) == cell_of(b)) {
         let highest = anchors.iter().map(|slot| slot.objectness).fold(0.0, f32::max);
-        if let Some(cell) = cell_of(&anchors[0]).filter(|cell| usize::from(cell.grid) == lattice.head && highest > 0.01)
-        {
-            let place = view.rect_to_screen(&lattice.cell_rect(cell).clipped(&image));
+        if let Some(cell) = cell_of(&anchors[0]).filter(|cell| usize::from(cell.grid) == grids.head && highest > 0.01) {
+            let place = view.rect_to_screen(&grids.cell_rect(cell).clipped(&image));
             mesh.add_colored_rect(place, HEAT.gamma_multiply(0.65 * highest.min(1.0).sqrt()));
         }
     }
@@ -51,13 +50,13 @@ pub fn objectness(view: &CanvasView, lattice: &Lattice, slots: &[Slot]) {
 }
 
 /// Each object of the grid on show: its midpoint, the cell that holds it and, if asked for, the anchor that owns it.
-pub fn owners(view: &CanvasView, lattice: &Lattice, objects: &[Object], with_anchors: bool) {
-    for (object, owner) in objects.iter().zip(&lattice.owners) {
+pub fn owners(view: &CanvasView, grids: &ImageGrids, objects: &[Object], with_anchors: bool) {
+    for (object, owner) in objects.iter().zip(&grids.owners) {
         if let (Some(owner), Some(bounds)) =
-            (owner.filter(|owner| usize::from(owner.grid) == lattice.head), object.bounds())
+            (owner.filter(|owner| usize::from(owner.grid) == grids.head), object.bounds())
         {
-            view.fill(&lattice.cell_rect(owner).clipped(&view.size.into()), ANCHOR.gamma_multiply(0.2));
-            if let Some(anchor) = lattice.anchor_rect(owner).filter(|_| with_anchors) {
+            view.fill(&grids.cell_rect(owner).clipped(&view.size.into()), ANCHOR.gamma_multiply(0.2));
+            if let Some(anchor) = grids.anchor_rect(owner).filter(|_| with_anchors) {
                 view.outline(&anchor.clipped(&view.size.into()), (1.0, ANCHOR.gamma_multiply(0.6)), Line::Dotted);
             }
             view.painter.circle(view.to_screen(bounds.center()), 2.5, ANCHOR, (1.0, theme::HALO));
@@ -66,13 +65,13 @@ pub fn owners(view: &CanvasView, lattice: &Lattice, objects: &[Object], with_anc
 }
 
 /// One cell, and if asked for all its anchors.
-pub fn cell(view: &CanvasView, lattice: &Lattice, cell: Origin, with_anchors: bool) {
-    view.outline(&lattice.cell_rect(cell), (1.2, ANCHOR), Line::Solid);
-    lattice.slots_of(cell).filter(|_| with_anchors).for_each(|slot| anchor(view, lattice, slot, true));
+pub fn cell(view: &CanvasView, grids: &ImageGrids, cell: Origin, with_anchors: bool) {
+    view.outline(&grids.cell_rect(cell), (1.2, ANCHOR), Line::Solid);
+    grids.slots_of(cell).filter(|_| with_anchors).for_each(|slot| anchor(view, grids, slot, true));
 }
 
-pub fn anchor(view: &CanvasView, lattice: &Lattice, slot: Origin, with_name: bool) {
-    if let Some(anchor) = lattice.anchor_rect(slot) {
+pub fn anchor(view: &CanvasView, grids: &ImageGrids, slot: Origin, with_name: bool) {
+    if let Some(anchor) = grids.anchor_rect(slot) {
         view.outline(&anchor, (1.2, ANCHOR), Line::Dotted);
         with_name.then(|| view.dark_tag(&anchor, format!("anchor {}", u16::from(slot.anchor) + 1), ANCHOR));
     }

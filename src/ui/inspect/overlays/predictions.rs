@@ -9,8 +9,9 @@ use crate::detect::nms::Fate;
 use crate::geometry::Rect;
 use crate::report::diagnosis::Diagnosis;
 use crate::ui::canvas::{CanvasView, Line};
-use crate::ui::inspect::Desk;
-use crate::ui::inspect::desk::{Scene, score_text};
+use crate::ui::inspect::Inspection;
+use crate::ui::inspect::inspection::TracedImage;
+use crate::ui::scoring::score_text;
 use crate::ui::{overlays, theme};
 use crate::workspace::analysis::Subject;
 
@@ -20,15 +21,16 @@ pub const MOST_BOXES: usize = 300;
 const MOST_NAMED_MISSES: usize = 8;
 
 /// A found label goes without its name, which the prediction that found it already gives.
-pub fn labels(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option<&Scene>) {
-    let classes = &desk.app.dataset().classes;
-    let misses = scene.map_or(0, |scene| scene.trace.diagnoses.iter().filter(|diagnosis| diagnosis.is_miss()).count());
+pub fn labels(view: &CanvasView, inspection: &Inspection, objects: &[Object], traced: Option<&TracedImage>) {
+    let classes = &inspection.app.dataset().classes;
+    let misses =
+        traced.map_or(0, |traced| traced.trace.diagnoses.iter().filter(|diagnosis| diagnosis.is_miss()).count());
     let is_named = |bounds: &Rect| misses <= MOST_NAMED_MISSES || view.pointer().is_some_and(|at| bounds.contains(at));
     for (label, object) in objects.iter().enumerate() {
-        match (scene.map(|scene| scene.trace.diagnoses[label]), object.bounds()) {
+        match (traced.map(|traced| traced.trace.diagnoses[label]), object.bounds()) {
             (None | Some(Diagnosis::Ignored), _) | (_, None) => overlays::label(view, classes, object, 1.5),
             (Some(diagnosis), Some(bounds)) => {
-                let color = desk.class_color(object.class);
+                let color = inspection.class_color(object.class);
                 view.outline(&bounds, (1.5, color), Line::Solid);
                 if diagnosis.is_miss() && is_named(&bounds) {
                     view.tag(&bounds, format!("{} · missed", overlays::class_name(classes, object.class)), color);
@@ -40,22 +42,32 @@ pub fn labels(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option<
     }
 }
 
-pub fn predictions(view: &CanvasView, desk: &Desk, scene: &Scene) {
-    for &candidate in scene.shown(desk.settings.confidence).iter().take(MOST_BOXES) {
-        prediction(view, desk, scene, candidate, 1.5);
+pub fn predictions(view: &CanvasView, inspection: &Inspection, traced: &TracedImage) {
+    for &candidate in traced.shown(inspection.settings.confidence).iter().take(MOST_BOXES) {
+        prediction(view, inspection, traced, candidate, 1.5);
     }
 }
 
 /// Skeletons where there are only labels or only predictions. Both at once would bury the image, so together they
 /// are dots for the labelled points and crosses for the predicted ones.
-pub fn landmarks(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Option<&Scene>, candidates: &[usize]) {
+pub fn landmarks(
+    view: &CanvasView,
+    inspection: &Inspection,
+    objects: &[Object],
+    traced: Option<&TracedImage>,
+    candidates: &[usize],
+) {
     let predicted = candidates.iter().take(MOST_BOXES).filter_map(|&candidate| {
-        let (scene, raw) = (scene?, scene?.source.candidates(scene?.image)?);
-        let template = &scene.source.classes[raw[candidate].class].landmarks;
-        Some((template, &**raw[candidate].landmarks.as_ref()?, color_of(desk, scene, candidate)))
+        let (traced, raw) = (traced?, traced?.predictor.candidates(traced?.image)?);
+        let template = &traced.predictor.classes[raw[candidate].class].landmarks;
+        Some((template, &**raw[candidate].landmarks.as_ref()?, color_of(inspection, traced, candidate)))
     });
     let labelled = objects.iter().filter(|object| !object.landmarks.is_empty()).map(|object| {
-        (&desk.app.dataset().classes[object.class].landmarks, &object.landmarks[..], desk.class_color(object.class))
+        (
+            &inspection.app.dataset().classes[object.class].landmarks,
+            &object.landmarks[..],
+            inspection.class_color(object.class),
+        )
     });
     let (labelled, predicted): (Vec<_>, Vec<_>) = (labelled.collect(), predicted.collect());
     if labelled.is_empty() || predicted.is_empty() || labelled.len() + predicted.len() == 2 {
@@ -78,65 +90,66 @@ pub fn landmarks(view: &CanvasView, desk: &Desk, objects: &[Object], scene: Opti
 }
 
 /// That of its verdict, or without one that of its class.
-fn color_of(desk: &Desk, scene: &Scene, candidate: usize) -> Color32 {
-    let of_class = || desk.class_color(scene.candidate(candidate).class).lerp_to_gamma(Color32::WHITE, 0.3);
-    scene.is_hit(candidate).map_or_else(of_class, |is_hit| verdict_style(is_hit).1)
+fn color_of(inspection: &Inspection, traced: &TracedImage, candidate: usize) -> Color32 {
+    let of_class = || inspection.class_color(traced.candidate(candidate).class).lerp_to_gamma(Color32::WHITE, 0.3);
+    traced.is_hit(candidate).map_or_else(of_class, |is_hit| verdict_style(is_hit).1)
 }
 
-fn prediction(view: &CanvasView, desk: &Desk, scene: &Scene, candidate: usize, width: f32) {
-    let (rect, color) = (scene.candidate(candidate).rect, color_of(desk, scene, candidate));
-    let icon = scene.is_hit(candidate).map(|is_hit| format!("{} ", verdict_style(is_hit).0.unicode()));
+fn prediction(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, candidate: usize, width: f32) {
+    let (rect, color) = (traced.candidate(candidate).rect, color_of(inspection, traced, candidate));
+    let icon = traced.is_hit(candidate).map(|is_hit| format!("{} ", verdict_style(is_hit).0.unicode()));
     view.outline(&rect, (width, color), Line::Dashed);
-    view.dark_tag(&rect, icon.unwrap_or_default() + &scene.caption(candidate), color);
+    view.dark_tag(&rect, icon.unwrap_or_default() + &traced.caption(candidate), color);
 }
 
 /// The box that is being explained and those that explain it, alone and at full strength.
 pub fn subject(
     view: &CanvasView,
-    desk: &Desk,
+    inspection: &Inspection,
     objects: &[Object],
-    scene: Option<&Scene>,
+    traced: Option<&TracedImage>,
     subject: Subject,
     with_landmarks: bool,
 ) {
     let (label, candidate) = match subject {
         Subject::Label(label) => {
-            (Some(label), scene.and_then(|scene| Some(scene.trace.diagnoses[label].attempt()?.candidate)))
+            (Some(label), traced.and_then(|traced| Some(traced.trace.diagnoses[label].attempt()?.candidate)))
         }
         Subject::Candidate(..) => {
-            let candidate = scene.and_then(|scene| scene.find(subject));
-            (scene.zip(candidate).and_then(|(scene, candidate)| scene.trace.verdict(candidate)?.label()), candidate)
+            let candidate = traced.and_then(|traced| traced.find(subject));
+            (traced.zip(candidate).and_then(|(traced, candidate)| traced.trace.verdict(candidate)?.label()), candidate)
         }
     };
     if with_landmarks {
-        landmarks(view, desk, label.map_or(&[], |label| &objects[label..=label]), scene, candidate.as_slice());
+        landmarks(view, inspection, label.map_or(&[], |label| &objects[label..=label]), traced, candidate.as_slice());
     }
     // Earlier tags get room first, and in a crowd the suppressor's is the one that matters.
-    let fate = scene.zip(candidate).map(|(scene, candidate)| (scene, candidate, scene.trace.outcome.fates[candidate]));
-    if let Some((scene, _, Fate { rival: Some(rival), .. })) = fate {
-        let winner = scene.candidate(rival.candidate).rect;
+    let fate =
+        traced.zip(candidate).map(|(traced, candidate)| (traced, candidate, traced.trace.outcome.fates[candidate]));
+    if let Some((traced, _, Fate { rival: Some(rival), .. })) = fate {
+        let winner = traced.candidate(rival.candidate).rect;
         view.outline(&winner, (2.5, theme::DARK.warning), Line::Dashed);
-        view.dark_tag(&winner, format!("suppressor: {}", scene.caption(rival.candidate)), theme::DARK.warning);
+        view.dark_tag(&winner, format!("suppressor: {}", traced.caption(rival.candidate)), theme::DARK.warning);
     }
     if let Some(label) = label {
-        overlays::label(view, &desk.app.dataset().classes, &objects[label], 2.5);
+        overlays::label(view, &inspection.app.dataset().classes, &objects[label], 2.5);
     }
-    let Some((scene, candidate, fate)) = fate else { return };
-    let detection = scene.candidate(candidate);
-    if scene.shown(desk.settings.confidence).contains(&candidate) {
-        prediction(view, desk, scene, candidate, 2.5);
+    let Some((traced, candidate, fate)) = fate else { return };
+    let detection = traced.candidate(candidate);
+    if traced.shown(inspection.settings.confidence).contains(&candidate) {
+        prediction(view, inspection, traced, candidate, 2.5);
     } else {
         view.outline(&detection.rect, (2.0, GHOST), Line::Dotted);
         view.dark_tag(
             &detection.rect,
-            format!("candidate: {} {}", scene.name(detection.class), score_text(detection.score)),
+            format!("candidate: {} {}", traced.name(detection.class), score_text(detection.score)),
             GHOST,
         );
     }
     if let Some(rival) = fate.rival {
-        tie(view, &detection.rect, &scene.candidate(rival.candidate).rect, Some(rival.overlap));
+        tie(view, &detection.rect, &traced.candidate(rival.candidate).rect, Some(rival.overlap));
     }
     if matches!(subject, Subject::Candidate(..)) {
-        ghosts(view, desk, scene, |rival| rival == candidate);
+        ghosts(view, inspection, traced, |rival| rival == candidate);
     }
 }

@@ -5,8 +5,9 @@ use egui::{Align2, Color32, vec2};
 use super::predictions::MOST_BOXES;
 use crate::geometry::Rect;
 use crate::ui::canvas::{CanvasView, Line};
-use crate::ui::inspect::Desk;
-use crate::ui::inspect::desk::{Scene, score_text};
+use crate::ui::inspect::Inspection;
+use crate::ui::inspect::inspection::TracedImage;
+use crate::ui::scoring::score_text;
 use crate::ui::theme;
 
 pub const GHOST: Color32 = Color32::from_rgb(226, 214, 255);
@@ -14,41 +15,41 @@ pub const GHOST: Color32 = Color32::from_rgb(226, 214, 255);
 const MOST_NUMBERED: usize = 12;
 
 /// The candidates that pass the confidence threshold before NMS, which are in order of score.
-pub fn contenders<'a>(scene: &'a Scene, confidence: f64) -> impl Iterator<Item = usize> + use<'a> {
-    (0..scene.trace.candidates.len()).take_while(move |at| scene.candidate(*at).score >= confidence).take(MOST_BOXES)
+pub fn contenders<'a>(traced: &'a TracedImage, confidence: f64) -> impl Iterator<Item = usize> + use<'a> {
+    (0..traced.trace.candidates.len()).take_while(move |at| traced.candidate(*at).score >= confidence).take(MOST_BOXES)
 }
 
 /// Those of the [`contenders`] that were suppressed or lowered by a kept box that `is_wanted`.
 pub fn victims<'a>(
-    scene: &'a Scene,
+    traced: &'a TracedImage,
     confidence: f64,
     is_wanted: impl Fn(usize) -> bool + 'a,
 ) -> impl Iterator<Item = usize> + 'a {
-    contenders(scene, confidence)
-        .filter(move |at| scene.trace.outcome.fates[*at].rival.is_some_and(|rival| is_wanted(rival.candidate)))
+    contenders(traced, confidence)
+        .filter(move |at| traced.trace.outcome.fates[*at].rival.is_some_and(|rival| is_wanted(rival.candidate)))
 }
 
-pub fn before(view: &CanvasView, desk: &Desk, scene: &Scene) {
-    for candidate in contenders(scene, desk.settings.confidence).map(|at| scene.candidate(at)) {
-        let color = desk.class_color(candidate.class).lerp_to_gamma(Color32::WHITE, 0.3);
+pub fn before(view: &CanvasView, inspection: &Inspection, traced: &TracedImage) {
+    for candidate in contenders(traced, inspection.settings.confidence).map(|at| traced.candidate(at)) {
+        let color = inspection.class_color(candidate.class).lerp_to_gamma(Color32::WHITE, 0.3);
         view.outline(&candidate.rect, (1.0, color), Line::Dashed);
         view.dark_tag(
             &candidate.rect,
-            format!("{} {}", scene.name(candidate.class), score_text(candidate.score)),
+            format!("{} {}", traced.name(candidate.class), score_text(candidate.score)),
             color,
         );
     }
 }
 
 /// Each suppressed box, tied to its suppressor if that `is_wanted`.
-pub fn ghosts(view: &CanvasView, desk: &Desk, scene: &Scene, is_wanted: impl Fn(usize) -> bool) {
-    let ghosts: Vec<_> = victims(scene, desk.settings.confidence, is_wanted).collect();
+pub fn ghosts(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, is_wanted: impl Fn(usize) -> bool) {
+    let ghosts: Vec<_> = victims(traced, inspection.settings.confidence, is_wanted).collect();
     for &ghost in &ghosts {
-        let rect = scene.candidate(ghost).rect;
+        let rect = traced.candidate(ghost).rect;
         let is_numbered = ghosts.len() <= MOST_NUMBERED || view.pointer().is_some_and(|pointer| rect.contains(pointer));
         view.outline(&rect, (1.0, GHOST.gamma_multiply(0.75)), Line::Dotted);
-        if let Some(rival) = scene.trace.outcome.fates[ghost].rival {
-            tie(view, &rect, &scene.candidate(rival.candidate).rect, None);
+        if let Some(rival) = traced.trace.outcome.fates[ghost].rival {
+            tie(view, &rect, &traced.candidate(rival.candidate).rect, None);
             is_numbered.then(|| view.dark_tag(&rect, format!("IoU {:.2}", rival.overlap), GHOST));
         }
     }
@@ -71,21 +72,25 @@ pub fn tie(view: &CanvasView, loser: &Rect, winner: &Rect, overlap: Option<f64>)
 }
 
 /// NMS part of the way through. Each kept box takes two steps: it is chosen, and then it suppresses.
-pub fn step(view: &CanvasView, desk: &Desk, scene: &Scene, step: usize) {
-    let (confidence, fates) = (desk.settings.confidence, &scene.trace.outcome.fates);
-    let shown = scene.shown(confidence);
+pub fn step(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, step: usize) {
+    let (confidence, fates) = (inspection.settings.confidence, &traced.trace.outcome.fates);
+    let shown = traced.shown(confidence);
     let chosen = &shown[..step.div_ceil(2).min(shown.len())];
     let current = chosen.last().copied().filter(|_| step <= 2 * shown.len());
     if let Some(current) = current {
-        view.dark_tag(&scene.candidate(current).rect, format!("keep {}", scene.caption(current)), theme::DARK.warning);
+        view.dark_tag(
+            &traced.candidate(current).rect,
+            format!("keep {}", traced.caption(current)),
+            theme::DARK.warning,
+        );
     }
-    for candidate in contenders(scene, confidence).filter(|candidate| !chosen.contains(candidate)) {
-        let rect = scene.candidate(candidate).rect;
+    for candidate in contenders(traced, confidence).filter(|candidate| !chosen.contains(candidate)) {
+        let rect = traced.candidate(candidate).rect;
         match fates[candidate].rival.filter(|rival| chosen.contains(&rival.candidate)) {
             Some(rival) if Some(rival.candidate) == current && step.is_multiple_of(2) => {
                 view.outline(&rect, (1.5, theme::DARK.bad), Line::Dotted);
                 view.dark_tag(&rect, format!("IoU {:.2}", rival.overlap), theme::DARK.bad);
-                tie(view, &rect, &scene.candidate(rival.candidate).rect, None);
+                tie(view, &rect, &traced.candidate(rival.candidate).rect, None);
             }
             Some(rival) if Some(rival.candidate) != current && !shown.contains(&candidate) => {}
             _ => view.outline(&rect, (1.0, GHOST.gamma_multiply(0.8)), Line::Dashed),
@@ -93,25 +98,25 @@ pub fn step(view: &CanvasView, desk: &Desk, scene: &Scene, step: usize) {
     }
     for &kept in chosen {
         let stroke = if Some(kept) == current { (3.0, theme::DARK.warning) } else { (2.0, theme::DARK.good) };
-        view.outline(&scene.candidate(kept).rect, stroke, Line::Solid);
+        view.outline(&traced.candidate(kept).rect, stroke, Line::Solid);
     }
 }
 
-/// The candidates on show in the first scene and not in the second.
-pub fn only_in(scene: &Scene, other: &Scene, confidence: f64) -> Vec<usize> {
+/// The candidates on show in the first traced and not in the second.
+pub fn only_in(traced: &TracedImage, other: &TracedImage, confidence: f64) -> Vec<usize> {
     let others: rustc_hash::FxHashSet<_> = other.shown(confidence).iter().collect();
-    scene.shown(confidence).iter().filter(|candidate| !others.contains(candidate)).take(MOST_BOXES).copied().collect()
+    traced.shown(confidence).iter().filter(|candidate| !others.contains(candidate)).take(MOST_BOXES).copied().collect()
 }
 
 /// Marks the boxes that the settings in force and the pinned ones disagree on.
-pub fn differences(view: &CanvasView, desk: &Desk, now: &Scene, pinned: &Scene) {
+pub fn differences(view: &CanvasView, inspection: &Inspection, now: &TracedImage, pinned: &TracedImage) {
     let sides = [(now, pinned, "+ now only", theme::DARK.accent), (pinned, now, "− pinned only", theme::DARK.warning)];
-    for (scene, other, mark, color) in sides {
-        for candidate in only_in(scene, other, desk.settings.confidence) {
-            let rect = scene.candidate(candidate).rect;
+    for (traced, other, mark, color) in sides {
+        for candidate in only_in(traced, other, inspection.settings.confidence) {
+            let rect = traced.candidate(candidate).rect;
             view.fill(&rect, color.gamma_multiply(0.14));
             view.outline(&rect, (2.5, color), Line::Dotted);
-            view.tag(&rect, format!("{mark}: {}", scene.caption(candidate)), color);
+            view.tag(&rect, format!("{mark}: {}", traced.caption(candidate)), color);
         }
     }
 }

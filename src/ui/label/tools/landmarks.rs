@@ -4,12 +4,11 @@ use super::select::Select;
 use super::*;
 use crate::dataset::editing::objects::{self, placed};
 use crate::dataset::{Landmark, Visibility};
-use crate::ui::label::actions::{EDIT_TEMPLATE, run_on_click};
+use crate::ui::command::ActionId;
+use crate::ui::label::actions::run_on_click;
 use crate::ui::widgets;
 use crate::workspace::Selection;
 use crate::workspace::proposals::to_tenths;
-
-const SKIP: &str = "Skip the next landmark";
 
 pub const KIND: ToolKind = ToolKind {
     name: "Landmark tool",
@@ -63,10 +62,22 @@ impl Tool for Landmarks {
     fn toolbar_ui(&self, ui: &mut Ui, app: &AppContext, armed: Option<&Class>) {
         if armed.is_some_and(|class| class.landmarks.names.is_empty()) {
             let advice = "Without a list of points, each click outside a box makes an object of its own";
-            run_on_click(app, widgets::primary_button(ui, "Name the points…").on_hover_text(advice), EDIT_TEMPLATE);
+            run_on_click(
+                app,
+                widgets::primary_button(ui, "Name the points…").on_hover_text(advice),
+                ActionId::EditTemplate,
+            );
         } else {
-            run_on_click(app, widgets::icon_button(ui, Icon::SkipForward, SKIP), SKIP);
-            run_on_click(app, widgets::icon_button(ui, Icon::ListOrdered, EDIT_TEMPLATE), EDIT_TEMPLATE);
+            run_on_click(
+                app,
+                widgets::icon_button(ui, Icon::SkipForward, ActionId::SkipLandmark.label()),
+                ActionId::SkipLandmark,
+            );
+            run_on_click(
+                app,
+                widgets::icon_button(ui, Icon::ListOrdered, ActionId::EditTemplate.label()),
+                ActionId::EditTemplate,
+            );
         }
     }
 
@@ -80,9 +91,11 @@ impl Tool for Landmarks {
             tool.follow(&tab.editor);
             tool.skipped.push(next.unwrap_or(first));
         };
-        let slots = tab.classes.armed_class(app.dataset()).map_or(0, |class| class.landmarks.names.len());
-        let can_skip = next.is_some() || first + 1 < slots;
-        vec![Action::new(SKIP, skip).icon(Icon::SkipForward).key(Key::S).enabled(is_in_use && can_skip)]
+        let can_skip = next.is_some()
+            || tab.classes.armed_class(app.dataset()).is_some_and(|class| first + 1 < class.landmarks.names.len());
+        vec![
+            Action::of(ActionId::SkipLandmark, skip).icon(Icon::SkipForward).key(Key::S).enabled(is_in_use && can_skip),
+        ]
     }
 
     fn follow(&mut self, editor: &Editor) {

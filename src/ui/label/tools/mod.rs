@@ -14,7 +14,7 @@ use super::target::{Reach, Target};
 use crate::dataset::{Class, Object};
 use crate::geometry::{Point, Rect};
 use crate::ui::Icon;
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 
 /// In the toolbar's order.
 pub const TOOLS: &[&ToolKind] = &[&select::KIND, &boxes::KIND, &landmarks::KIND];

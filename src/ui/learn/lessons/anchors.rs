@@ -10,11 +10,11 @@ use crate::detect::grid::{Layout, VectorShape};
 use crate::geometry::{Point, Rect, Size, Transform};
 use crate::scenes;
 use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::Materials;
 use crate::ui::learn::props::Props;
 use crate::ui::learn::{dragging, notation, photo, stage};
-use crate::ui::part::AppContext;
 use crate::ui::{Icon, theme, widgets};
 
 pub const OUTLINE: Outline = Outline {

@@ -6,10 +6,10 @@ use egui_plot::{Line, MarkerShape, PlotBounds, Points};
 use crate::dataset::ClassIndex;
 use crate::eval::{self, Curve, Interpolation, Protocol, Scoreboard};
 use crate::ui::canvas;
+use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::Materials;
 use crate::ui::learn::{notation, ranking, stage};
-use crate::ui::part::AppContext;
 use crate::ui::{theme, widgets};
 
 pub const OUTLINE: Outline = Outline {

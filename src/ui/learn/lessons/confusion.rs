@@ -7,10 +7,10 @@ use egui_plot::{MarkerShape, PlotBounds, Points, VLine};
 
 use crate::eval::{ConfusionMatrix, Counts, DEFAULT_CONFIDENCE, Scoreboard};
 use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::{LEAST_SCORE, Materials, Specimen};
 use crate::ui::learn::{notation, photo, stage};
-use crate::ui::part::AppContext;
 use crate::ui::plots::matrix::Matrix;
 use crate::ui::theme;
 

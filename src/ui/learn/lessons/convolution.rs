@@ -12,12 +12,12 @@ use crate::nn::Shape;
 use crate::scenes;
 use crate::train::classifier::{self, BACKGROUND, Classifier, Probabilities, STRIDE, WINDOW};
 
+use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::Materials;
 use crate::ui::learn::{notation, photo, stage};
-use crate::ui::part::AppContext;
 use crate::ui::{theme, widgets};
-use crate::workspace::analysis::{Derived, Lane};
+use crate::workspace::{Derived, Pool};
 
 pub const OUTLINE: Outline = Outline {
     short_title: "Convolution",
@@ -258,7 +258,7 @@ impl Lesson for Convolution {
     fn stage_ui(&mut self, ui: &mut Ui, area: Rect, app: &AppContext) {
         let materials = self.materials.clone();
         let race = move |_: &_| Ok(Race::run(Classifier::builtin(), &materials.pictures[0].photo.pixels));
-        self.race.follow(&app.workspace.jobs, Lane::Study, self.reruns, || race);
+        self.race.follow(app.workspace.jobs(), Pool::Study, self.reruns, || race);
         let pass = self.pass.take().filter(|pass| pass.side == self.side).unwrap_or_else(|| self.run(ui));
 
         let (networks, answers) = stage::above(area, 0.77);

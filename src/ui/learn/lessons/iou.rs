@@ -2,10 +2,10 @@ use egui::{Align2, Color32, Ui, pos2, vec2};
 
 use crate::geometry::Rect;
 use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::props::Props;
 use crate::ui::learn::{dragging, notation, photo, stage};
-use crate::ui::part::AppContext;
 use crate::ui::{theme, widgets};
 
 pub const OUTLINE: Outline = Outline {

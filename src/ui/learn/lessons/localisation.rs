@@ -5,10 +5,10 @@ use crate::detect::grid::{TargetVector, VectorShape};
 use crate::eval;
 use crate::geometry::{Point, Rect};
 use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::props::Props;
 use crate::ui::learn::{dragging, notation, photo, stage};
-use crate::ui::part::AppContext;
 use crate::ui::{overlays, theme, widgets};
 
 pub const OUTLINE: Outline = Outline {

@@ -8,11 +8,11 @@ use crate::eval::{Case, ImageScore, Rules, Verdict};
 use crate::geometry::Rect;
 use crate::report::apart_from;
 use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::{Materials, Specimen, rules};
 use crate::ui::learn::photo::{self, Photo};
 use crate::ui::learn::{ranking, stage};
-use crate::ui::part::AppContext;
 use crate::ui::{theme, widgets};
 
 pub const OUTLINE: Outline = Outline {

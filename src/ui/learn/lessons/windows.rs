@@ -9,13 +9,13 @@ use crate::scenes::{self, SIZE};
 use crate::support::Progress;
 use crate::train::classifier::{self, BACKGROUND, Classifier, FITTING_IOU, Probabilities, WINDOW};
 use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::{Materials, Specimen};
 use crate::ui::learn::photo::{self, paint_texture};
 use crate::ui::learn::{notation, stage};
-use crate::ui::part::AppContext;
 use crate::ui::{Icon, theme, widgets};
-use crate::workspace::analysis::{Derived, Lane};
+use crate::workspace::{Derived, Pool};
 
 pub const OUTLINE: Outline = Outline {
     short_title: "Windows",
@@ -124,9 +124,9 @@ impl Windows {
     fn keep_scanning(&mut self, ctx: &egui::Context, app: &AppContext) {
         if self.scan.collect() {
             (self.window, self.crop) = (None, None);
-            self.scan.error().inspect(|error| app.workspace.messages.error(error));
+            self.scan.error().inspect(|error| app.workspace.messages().error(error));
         }
-        self.scan.start(&app.workspace.jobs, Lane::Study, self.plan, || {
+        self.scan.start(app.workspace.jobs(), Pool::Study, self.plan, || {
             let (ctx, plan, materials) = (ctx.clone(), self.plan, self.materials.clone());
             move |progress: &Progress| plan.scan(&ctx, &materials.pictures[plan.picture], progress)
         });

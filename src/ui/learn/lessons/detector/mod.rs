@@ -10,12 +10,12 @@ use crate::detect::model::{Detector, Slot};
 use crate::eval::DEFAULT_CONFIDENCE;
 use crate::geometry::{Point, Rect};
 use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
 use crate::ui::learn::materials::{LEAST_SCORE, Materials};
 use crate::ui::learn::{notation, photo, stage};
-use crate::ui::part::AppContext;
 use crate::ui::{Icon, overlays, theme, widgets};
-use crate::workspace::analysis::{Derived, Lane, Same};
+use crate::workspace::{Derived, Pool, Same};
 use insight::{GridOutput, Insight, MOSAIC};
 use pupil::Pupil;
 
@@ -91,13 +91,13 @@ impl WholeDetector {
     }
 
     fn keep_up(&mut self, ctx: &egui::Context, app: &AppContext) {
-        app.workspace.messages.or_report(self.pupil.as_mut().map_or(Ok(()), Pupil::poll));
+        app.workspace.messages().or_report(self.pupil.as_mut().map_or(Ok(()), Pupil::poll));
         if self.insight.collect() {
-            self.insight.error().inspect(|error| app.workspace.messages.error(error));
+            self.insight.error().inspect(|error| app.workspace.messages().error(error));
             ctx.request_repaint();
         }
         let detector = self.pupil.as_ref().and_then(Pupil::detector).unwrap_or(&self.trained);
-        self.insight.start(&app.workspace.jobs, Lane::Study, (Same(detector.clone()), self.picture), || {
+        self.insight.start(app.workspace.jobs(), Pool::Study, (Same(detector.clone()), self.picture), || {
             let (ctx, detector, photo) =
                 (ctx.clone(), detector.clone(), self.materials.pictures[self.picture].photo.clone());
             move |_: &_| Insight::of(&ctx, &detector, &photo)
@@ -187,7 +187,7 @@ impl WholeDetector {
             }
             _ => {
                 if widgets::primary_button(ui, widgets::icon_text(Icon::Brain, "Train one from scratch")).clicked() {
-                    (self.pupil, self.step) = (Some(Pupil::start(&app.workspace.jobs)), Step::Result);
+                    (self.pupil, self.step) = (Some(Pupil::start(app.workspace.jobs())), Step::Result);
                 }
                 if self.pupil.is_some() && ui.button("Use the built-in one").clicked() {
                     self.pupil = None;

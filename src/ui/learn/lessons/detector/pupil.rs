@@ -6,7 +6,7 @@ use std::sync::mpsc::Receiver;
 use crate::detect::model::Detector;
 use crate::support::{AtPath, Progress};
 use crate::train::{self, Backbone, Budget, Checkpoint, Event, Settings};
-use crate::workspace::analysis::Lane;
+use crate::workspace::Pool;
 use crate::workspace::{Job, Jobs};
 use crate::{Result, scenes};
 
@@ -34,7 +34,7 @@ impl Pupil {
         let (outbox, news) = jobs.channel();
         let learn = move |progress: &Progress| {
             let folder = tempfile::tempdir().at(std::env::temp_dir())?;
-            let dataset = Lane::Study.run(|| scenes::write_dataset(folder.path(), SCENES, SERIES, progress))?;
+            let dataset = Pool::Study.run(|| scenes::write_dataset(folder.path(), SCENES, SERIES, progress))?;
             let (budget, input_size) = (Budget::Seconds(SECONDS), Some(INPUT_SIZE));
             let settings =
                 Settings { budget, input_size, backbone: Backbone::None, mirror: true, ..Settings::default() };

@@ -7,31 +7,22 @@ use std::path::PathBuf;
 
 use egui::{Align, ComboBox, Context, Key, Layout, RichText, ScrollArea, TextEdit, Ui};
 
-use super::Desk;
+use super::Scoring;
 use crate::detect::model::{ModelSource, OutputLayout, Overrides};
 use crate::formats::BoxLayout;
 use crate::ui::actions::{Action, Menu};
-use crate::ui::command::Command;
-use crate::ui::part::{AppContext, Tab};
+use crate::ui::command::{ActionId, Command};
+use crate::ui::context::AppContext;
+use crate::ui::tab::Tab;
 use crate::ui::widgets::{self, PathPicker, Pick};
 use crate::ui::{Icon, theme};
-use crate::workspace::Level;
-use crate::workspace::analysis::{Analysis, Request, Slot, Source};
-use overrides::Draft;
-
-/// Labels of rows in the action table, for [`Command::Run`].
-pub const OPEN_MODEL: &str = "Open a model or predictions…";
-pub const STARTER_MODEL: &str = "Get the starter model";
-pub const COMPARE: &str = "Compare with another model…";
-pub const SETTINGS: &str = "Model settings and classes…";
-const COPY_COMMAND: &str = "Copy the settings as a command";
+use crate::workspace::analysis::{LoadRequest, Predictor, Side};
+use crate::workspace::{Level, WorkspaceCommand};
+use overrides::OverridesForm;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Dialog {
-    /// Choosing the main source, or the second one.
-    Open {
-        second: bool,
-    },
+    Open(Side),
     Settings,
 }
 
@@ -41,60 +32,54 @@ pub struct ModelPanel {
     /// Whether the dialog has yet to be drawn.
     is_new: bool,
     /// What the user has asked for, until it has loaded.
-    awaited: Option<Request>,
-    picks_second: bool,
+    awaited: Option<LoadRequest>,
+    side: Side,
     picks_predictions: bool,
     picker: PathPicker,
     typed: String,
     box_layout: BoxLayout,
     /// For a model that cannot be opened until its layout is named.
     output_layout: Option<OutputLayout>,
-    draft: Option<Draft>,
+    form: Option<OverridesForm>,
     class_filter: String,
     to_copy: Option<String>,
 }
 
-fn slot(analysis: &mut Analysis, second: bool) -> &mut Slot {
-    if second { &mut analysis.second } else { &mut analysis.main }
-}
-
-fn load(app: &AppContext, second: bool, request: Request) {
-    app.change(move |workspace| slot(&mut workspace.analysis, second).load(request));
-}
-
 impl ModelPanel {
     pub fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
-        let analysis = &app.workspace.analysis;
-        let (source, has_second) = (analysis.main.source(), analysis.second.source().is_some());
+        let analysis = app.workspace.analysis();
+        let (predictor, has_second) = (analysis.main.predictor(), analysis.compared.predictor().is_some());
         let open = |dialog| {
             move |panel: &mut Self, _: &AppContext| {
-                (panel.dialog, panel.draft, panel.output_layout, panel.is_new) = (Some(dialog), None, None, true)
+                (panel.dialog, panel.form, panel.output_layout, panel.is_new) = (Some(dialog), None, None, true)
             }
         };
         let copy = |panel: &mut Self, app: &AppContext| {
             panel.to_copy = app
                 .workspace
-                .source()
-                .and_then(|opened| app.workspace.analysis.command_line(&opened.path, &opened.options))
+                .files()
+                .and_then(|opened| app.workspace.analysis().command_line(&opened.path, &opened.options))
         };
         let starter = |_: &mut Self, app: &AppContext| {
-            load(app, false, Request::Model(ModelSource::Starter, Overrides::default()))
+            app.send(WorkspaceCommand::Load(Side::Main, LoadRequest::Model(ModelSource::Starter, Overrides::default())))
         };
-        let unload = |_: &mut Self, app: &AppContext| app.change(|workspace| workspace.analysis.unload());
+        let unload = |_: &mut Self, app: &AppContext| app.send(WorkspaceCommand::Unload(Side::Main));
         [
-            Action::new(OPEN_MODEL, open(Dialog::Open { second: false })).icon(Icon::Box).ctrl(Key::M),
-            Action::new(STARTER_MODEL, starter).icon(Icon::Download),
-            Action::new(SETTINGS, open(Dialog::Settings)).icon(Icon::Settings2).enabled(source.is_some()),
-            Action::new("Unload the model", unload).enabled(source.is_some()),
-            Action::new(COMPARE, open(Dialog::Open { second: true }))
+            Action::of(ActionId::OpenModel, open(Dialog::Open(Side::Main))).icon(Icon::Box).ctrl(Key::M),
+            Action::of(ActionId::StarterModel, starter).icon(Icon::Download),
+            Action::of(ActionId::ModelSettings, open(Dialog::Settings))
+                .icon(Icon::Settings2)
+                .enabled(predictor.is_some()),
+            Action::new("Unload the model", unload).enabled(predictor.is_some()),
+            Action::of(ActionId::Compare, open(Dialog::Open(Side::Compared)))
                 .icon(Icon::GitCompareArrows)
-                .enabled(source.is_some())
+                .enabled(predictor.is_some())
                 .starts_group(),
-            Action::new("Stop comparing", |_, app| app.change(|workspace| workspace.analysis.second.clear()))
+            Action::new("Stop comparing", |_, app| app.send(WorkspaceCommand::Unload(Side::Compared)))
                 .enabled(has_second),
-            Action::new(COPY_COMMAND, copy)
+            Action::of(ActionId::CopyCommand, copy)
                 .icon(Icon::Terminal)
-                .enabled(source.is_some_and(|source| source.request.is_some())),
+                .enabled(predictor.is_some_and(|predictor| predictor.request.is_some())),
         ]
         .map(|action| action.menu(Menu::Model))
         .into()
@@ -102,52 +87,52 @@ impl ModelPanel {
 
     pub fn update(&mut self, ctx: &Context, app: &AppContext) {
         if let Some(command) = self.to_copy.take() {
-            app.workspace.messages.info(format!("Copied: {command}"));
+            app.workspace.messages().info(format!("Copied: {command}"));
             ctx.copy_text(command);
         }
         if let Some(path) = self.picker.poll(ctx, app) {
             self.open(app, self.request(path));
         }
-        if let Some(source) = app.workspace.analysis.main.source()
-            && self.awaited.take_if(|awaited| source.request.as_ref() == Some(awaited)).is_some()
+        if let Some(predictor) = app.workspace.analysis().main.predictor()
+            && self.awaited.take_if(|awaited| predictor.request.as_ref() == Some(awaited)).is_some()
             && ![Tab::Inspect, Tab::Evaluate].contains(&app.tab)
         {
             app.workspace
-                .messages
-                .info(format!("Loaded {}. Inspect shows its boxes, and Evaluate its scores.", source.name));
+                .messages()
+                .info(format!("Loaded {}. Inspect shows its boxes, and Evaluate its scores.", predictor.name));
         }
-        let is_open = match (self.dialog, app.workspace.analysis.main.source()) {
-            (Some(Dialog::Open { second }), _) => {
-                let title = if second { "Compare with" } else { "Open a model or predictions" };
-                widgets::dialog(ctx, title, 460.0, |ui| self.open_ui(ui, app, second))
+        let is_open = match (self.dialog, app.workspace.analysis().main.predictor()) {
+            (Some(Dialog::Open(side)), _) => {
+                let title = if side == Side::Compared { "Compare with" } else { "Open a model or predictions" };
+                widgets::dialog(ctx, title, 460.0, |ui| self.open_ui(ui, app, side))
             }
-            (Some(Dialog::Settings), Some(source)) => {
-                widgets::dialog(ctx, &source.name, 760.0, |ui| self.settings_ui(ui, app, source))
+            (Some(Dialog::Settings), Some(predictor)) => {
+                widgets::dialog(ctx, &predictor.name, 760.0, |ui| self.settings_ui(ui, app, predictor))
             }
             _ => false,
         };
         self.dialog = self.dialog.filter(|_| is_open);
     }
 
-    fn open(&mut self, app: &AppContext, request: Request) {
-        self.awaited = (!self.picks_second).then(|| request.clone());
-        load(app, self.picks_second, request);
+    fn open(&mut self, app: &AppContext, request: LoadRequest) {
+        self.awaited = (self.side == Side::Main).then(|| request.clone());
+        app.send(WorkspaceCommand::Load(self.side, request));
     }
 
-    fn request(&self, path: PathBuf) -> Request {
+    fn request(&self, path: PathBuf) -> LoadRequest {
         if self.picks_predictions {
-            Request::Predictions(path, self.box_layout)
+            LoadRequest::Predictions(path, self.box_layout)
         } else {
             self.model_request(ModelSource::File(path))
         }
     }
 
-    fn model_request(&self, model: ModelSource) -> Request {
-        Request::Model(model, Overrides { layout: self.output_layout, ..Overrides::default() })
+    fn model_request(&self, model: ModelSource) -> LoadRequest {
+        LoadRequest::Model(model, Overrides { layout: self.output_layout, ..Overrides::default() })
     }
 
-    fn open_ui(&mut self, ui: &mut Ui, app: &AppContext, second: bool) {
-        self.picks_second = second;
+    fn open_ui(&mut self, ui: &mut Ui, app: &AppContext, side: Side) {
+        self.side = side;
         widgets::section(ui, "Your own model", |ui| self.own_model_ui(ui, app));
         widgets::section(ui, "Predictions made elsewhere", |ui| {
             widgets::hint(ui, "Raw or already suppressed: COCO results, or a text file for each image.");
@@ -168,8 +153,8 @@ impl ModelPanel {
                 ui,
                 "Yolo-Fastest 1.1 knows people, animals, vehicles and household things. It is downloaded once, 1.4 MB.",
             );
-            if ui.button(STARTER_MODEL).clicked() {
-                self.open(app, Request::Model(ModelSource::Starter, Overrides::default()));
+            if ui.button(ActionId::StarterModel.label()).clicked() {
+                self.open(app, LoadRequest::Model(ModelSource::Starter, Overrides::default()));
                 ui.close();
             }
         });
@@ -191,7 +176,7 @@ impl ModelPanel {
                 field.accessible_name("Model path").lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             let can_load = !self.typed.trim().is_empty();
             if (ui.add_enabled(can_load, egui::Button::new("Load")).clicked() || entered && can_load)
-                && let Some(model) = app.workspace.messages.or_report(self.typed.trim().parse())
+                && let Some(model) = app.workspace.messages().or_report(self.typed.trim().parse())
             {
                 self.open(app, self.model_request(model));
                 ui.close();
@@ -208,51 +193,49 @@ impl ModelPanel {
         }
     }
 
-    fn settings_ui(&mut self, ui: &mut Ui, app: &AppContext, source: &Source) {
+    fn settings_ui(&mut self, ui: &mut Ui, app: &AppContext, predictor: &Predictor) {
         ui.columns_const(|[left, right]| {
             ScrollArea::vertical().id_salt("model").max_height(452.0).show(left, |ui| {
                 ui.set_max_width(ui.available_width() - 14.0);
-                match source.detector() {
-                    Some(detector) => overrides::ui(ui, source, detector.info(), &mut self.draft),
+                match predictor.detector() {
+                    Some(detector) => overrides::ui(ui, predictor, detector.info(), &mut self.form),
                     None => drop(widgets::hint(ui, "Predictions from a file are taken as final. If they are raw, drag the NMS slider.")),
                 }
-                if let Some(allowance) = source.allowance() {
+                if let Some(allowance) = predictor.allowance() {
                     let text = format!("To fit in memory, the plots use each image's best {allowance} candidates and all that the default NMS keeps.");
                     widgets::notice(ui, Level::Info, text);
                 }
             });
-            classes::ui(right, app, source, &mut self.class_filter);
+            classes::ui(right, app, predictor, &mut self.class_filter);
         });
         widgets::button_row(ui, |ui| {
             ui.button("Close").clicked().then(|| ui.close());
-            overrides::buttons_ui(ui, app, source, &mut self.draft);
+            overrides::buttons_ui(ui, app, predictor, &mut self.form);
         });
     }
 }
 
-fn run(desk: &Desk, label: &'static str) {
-    desk.app.send(Command::Run(label));
-}
-
 /// The model's name, and whatever stands between it and complete scores.
-pub fn header_ui(ui: &mut Ui, desk: &Desk) {
-    let Some(source) = desk.analysis.main.source() else { return };
+pub fn header_ui(ui: &mut Ui, scoring: &Scoring) {
+    let Some(predictor) = scoring.analysis.main.predictor() else { return };
     ui.horizontal(|ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
-            let buttons = [(Icon::Settings2, SETTINGS), (Icon::FolderOpen, OPEN_MODEL)];
-            for (icon, label) in
-                buttons.into_iter().chain(source.request.as_ref().map(|_| (Icon::Terminal, COPY_COMMAND)))
+            let buttons = [(Icon::Settings2, ActionId::ModelSettings), (Icon::FolderOpen, ActionId::OpenModel)];
+            for (icon, action) in
+                buttons.into_iter().chain(predictor.request.as_ref().map(|_| (Icon::Terminal, ActionId::CopyCommand)))
             {
-                widgets::icon_button(ui, icon, label).clicked().then(|| run(desk, label));
+                if widgets::icon_button(ui, icon, action.label()).clicked() {
+                    scoring.app.send(action);
+                }
             }
-            let icon = if source.detector().is_some() { Icon::Box } else { Icon::FileText };
-            let name = RichText::new(widgets::icon_text(icon, &source.name)).font(theme::bold(13.0)).strong();
+            let icon = if predictor.detector().is_some() { Icon::Box } else { Icon::FileText };
+            let name = RichText::new(widgets::icon_text(icon, &predictor.name)).font(theme::bold(13.0)).strong();
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(name).truncate()));
         });
     });
-    let unpaired = source.pairing().only_in_dataset().len();
-    if let Some(note) = source.unpaired_note() {
+    let unpaired = predictor.pairing().only_in_dataset().len();
+    if let Some(note) = predictor.unpaired_note() {
         let text = format!(
             "{} of the dataset's classes {} no partner: pair…",
             unpaired,
@@ -261,27 +244,29 @@ pub fn header_ui(ui: &mut Ui, desk: &Desk) {
         let link = ui.link(
             RichText::new(widgets::icon_text(Icon::TriangleAlert, text)).size(12.0).color(theme::colors(ui).warning),
         );
-        link.on_hover_text(note).clicked().then(|| run(desk, SETTINGS));
+        if link.on_hover_text(note).clicked() {
+            scoring.app.send(ActionId::ModelSettings);
+        }
     }
-    if desk.results().is_some() {
-        resume_ui(ui, desk);
+    if scoring.results().is_some() {
+        resume_ui(ui, scoring);
     }
 }
 
 /// Offers to go on where the model has not seen every labelled image.
-pub fn resume_ui(ui: &mut Ui, desk: &Desk) {
-    let waiting = desk.analysis.main.results().map_or(0, |results| results.coverage.waiting);
-    let is_stopped = desk.analysis.main.source().is_some_and(Source::is_stopped);
+pub fn resume_ui(ui: &mut Ui, scoring: &Scoring) {
+    let waiting = scoring.analysis.main.results().map_or(0, |results| results.coverage.waiting);
+    let is_stopped = scoring.analysis.main.predictor().is_some_and(Predictor::is_stopped);
     if waiting > 0
         && is_stopped
         && ui.link(format!("Run it on the other {}", widgets::counted(waiting, "image"))).clicked()
     {
-        desk.change(|analysis| analysis.main.source_mut().into_iter().for_each(Source::resume));
+        scoring.app.send(WorkspaceCommand::Resume);
     }
 }
 
-pub fn empty_ui(ui: &mut Ui, desk: &Desk) {
-    if desk.analysis.main.is_loading() {
+pub fn empty_ui(ui: &mut Ui, scoring: &Scoring) {
+    if scoring.analysis.main.is_loading() {
         return widgets::empty_state(
             ui,
             Icon::Hourglass,
@@ -292,8 +277,14 @@ pub fn empty_ui(ui: &mut Ui, desk: &Desk) {
     }
     let advice = "Open one to see its predictions, why each lived or died, and its scores. The starter model knows everyday things.";
     widgets::empty_state(ui, Icon::Box, "No model yet", advice, |ui| {
-        widgets::primary_button(ui, STARTER_MODEL).clicked().then(|| run(desk, STARTER_MODEL));
-        ui.button(OPEN_MODEL).clicked().then(|| run(desk, OPEN_MODEL));
-        ui.button("Train one on these labels").clicked().then(|| desk.app.send(Command::OpenTab(Tab::Train)));
+        if widgets::primary_button(ui, ActionId::StarterModel.label()).clicked() {
+            scoring.app.send(ActionId::StarterModel);
+        }
+        if ui.button(ActionId::OpenModel.label()).clicked() {
+            scoring.app.send(ActionId::OpenModel);
+        }
+        if ui.button("Train one on these labels").clicked() {
+            scoring.app.send(Command::OpenTab(Tab::Train));
+        }
     });
 }

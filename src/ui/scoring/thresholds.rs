@@ -2,12 +2,13 @@
 
 use egui::Ui;
 
-use super::Desk;
+use super::Scoring;
 use crate::detect::nms::Method;
 use crate::ui::widgets;
+use crate::workspace::WorkspaceCommand;
 
-pub fn ui(ui: &mut Ui, desk: &mut Desk) {
-    let settings = &mut desk.settings;
+pub fn ui(ui: &mut Ui, scoring: &Scoring) {
+    let (app, settings) = (scoring.app, scoring.settings);
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
         // A slider rounds the value that it is given, which must not undo a finer one set from a plot.
@@ -17,9 +18,11 @@ pub fn ui(ui: &mut Ui, desk: &mut Desk) {
             Some(value).filter(|value| (value - before).abs() > 0.009)
         };
         let help = "The least score that is drawn and counted. AP does not depend on it.";
-        settings.confidence = slider(ui, "Confidence", settings.confidence, 0.0, help).unwrap_or(settings.confidence);
+        if let Some(confidence) = slider(ui, "Confidence", settings.confidence, 0.0, help) {
+            app.send(WorkspaceCommand::SetConfidence(confidence));
+        }
 
-        let nms = &mut settings.nms;
+        let nms = &settings.nms;
         let (name, value, least, help) = match nms.method {
             Method::Off => ("NMS (off)", 1.0, 0.0, "These boxes are taken as final. Drag to suppress them."),
             Method::SoftGaussian => {
@@ -28,20 +31,23 @@ pub fn ui(ui: &mut Ui, desk: &mut Desk) {
             _ => ("NMS IoU", nms.iou, 0.0, "A box that overlaps a better one by more than this is suppressed."),
         };
         if let Some(tolerance) = slider(ui, name, value, least, help) {
-            let class_iou = std::mem::take(&mut nms.class_iou);
-            nms.set_tolerance(None, tolerance);
-            nms.class_iou = class_iou;
+            scoring.adjust_nms(|new| {
+                new.set_tolerance(None, tolerance);
+                new.class_iou.clone_from(&nms.class_iou);
+            });
         }
 
         let name = format!("Match {}", settings.rules.protocol.overlap_name());
         let help = "How well a box must fit a label to have found it.";
-        settings.rules.iou = slider(ui, &name, settings.rules.iou, 0.01, help).unwrap_or(settings.rules.iou);
+        if let Some(iou) = slider(ui, &name, settings.rules.iou, 0.01, help) {
+            app.adjust(&settings.rules, WorkspaceCommand::SetRules, |rules| rules.iou = iou);
+        }
     });
     if !settings.nms.class_iou.is_empty() {
         ui.horizontal(|ui| {
             ui.small(format!("Classes with an NMS threshold of their own: {}", settings.nms.class_iou.len()));
             if ui.small_button("Clear").clicked() {
-                settings.nms.class_iou.clear();
+                scoring.adjust_nms(|nms| nms.class_iou.clear());
             }
         });
     }

@@ -3,20 +3,20 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Desk;
+use super::Inspection;
 use crate::dataset::{Object, Origin};
 use crate::detect::grid::Layout;
 use crate::detect::model::{Detector, Slot};
 use crate::detect::{Grid, anchors};
 use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
 use crate::imaging;
-use crate::workspace::analysis::{Derived, Lane, Same};
+use crate::workspace::{Derived, Pool, Same};
 
 /// The input that the user's own grid is taken to lie over.
 const OWN_INPUT: Size = Size::new(416.0, 416.0);
 
 /// What is remembered between frames.
-pub struct Lattices {
+pub struct GridChoice {
     pub own_side: usize,
     pub own_anchors: usize,
     /// The grid on show. `None` is the one that owns most of the image's objects.
@@ -25,49 +25,54 @@ pub struct Lattices {
     slots: Derived<(Same<Detector>, PathBuf), Vec<Slot>>,
 }
 
-impl Default for Lattices {
+impl Default for GridChoice {
     fn default() -> Self {
         Self { own_side: 7, own_anchors: 3, head: None, anchors: Derived::default(), slots: Derived::default() }
     }
 }
 
-impl Lattices {
+impl GridChoice {
     /// The grids over an image of this size. `None` for a model that does not reveal any.
-    pub fn over(&mut self, desk: &Desk, size: PixelSize, objects: &[Object]) -> Option<Lattice> {
-        let (grids, input, network_from_image) = match desk.analysis.detector().map(|detector| detector.info()) {
+    pub fn over(&mut self, inspection: &Inspection, size: PixelSize, objects: &[Object]) -> Option<ImageGrids> {
+        let (grids, input, network_from_image) = match inspection.analysis.detector().map(|detector| detector.info()) {
             Some(info) => (info.grids.clone(), info.input.size.into(), info.input.network_from_image(size)),
-            None => (vec![Grid::square(self.own_side, self.own_anchors(desk))], OWN_INPUT, stretched(size)),
+            None => (vec![Grid::square(self.own_side, self.own_anchors(inspection))], OWN_INPUT, stretched(size)),
         };
-        let mut lattice = Lattice { grids, input, network_from_image, head: 0, owners: Vec::new() };
+        let mut grids = ImageGrids { grids, input, network_from_image, head: 0, owners: Vec::new() };
         let owner = |object: &Object| {
-            lattice.layout().owner(&network_from_image.rect(&object.bounds().filter(|_| !object.flags.crowd)?))
+            grids.layout().owner(&network_from_image.rect(&object.bounds().filter(|_| !object.flags.crowd)?))
         };
-        lattice.owners = objects.iter().map(owner).collect();
+        grids.owners = objects.iter().map(owner).collect();
         let owned =
-            |grid: &usize| lattice.owners.iter().flatten().filter(|owner| usize::from(owner.grid) == *grid).count();
+            |grid: &usize| grids.owners.iter().flatten().filter(|owner| usize::from(owner.grid) == *grid).count();
         let busiest =
-            (0..lattice.grids.len()).max_by_key(|grid| (owned(grid), usize::MAX - lattice.grids[*grid].columns))?;
-        lattice.head = self.head.filter(|head| *head < lattice.grids.len()).unwrap_or(busiest);
-        Some(lattice)
+            (0..grids.grids.len()).max_by_key(|grid| (owned(grid), usize::MAX - grids.grids[*grid].columns))?;
+        grids.head = self.head.filter(|head| *head < grids.grids.len()).unwrap_or(busiest);
+        Some(grids)
     }
 
-    fn own_anchors(&mut self, desk: &Desk) -> Vec<Size> {
+    fn own_anchors(&mut self, inspection: &Inspection) -> Vec<Size> {
         let count = self.own_anchors;
-        let found = self.anchors.follow(desk.jobs, Lane::Study, (desk.app.workspace.revision(), count), || {
-            let dataset = desk.app.dataset().clone();
-            move |_| Ok(anchors::find(&anchors::shapes_of(&dataset, stretched), count, 0).shapes)
-        });
+        let found = self.anchors.follow(
+            inspection.app.workspace.jobs(),
+            Pool::Study,
+            (inspection.app.workspace.revision(), count),
+            || {
+                let dataset = inspection.app.dataset().clone();
+                move |_| Ok(anchors::find(&anchors::shapes_of(&dataset, stretched), count, 0).shapes)
+            },
+        );
         found.latest().map(|anchors| anchors.to_vec()).unwrap_or_default()
     }
 
     /// What every cell and anchor predicts for the image on screen, once the model has been asked.
-    pub fn slots(&mut self, desk: &Desk) -> Option<Arc<Vec<Slot>>> {
-        let (detector, image) = (desk.analysis.detector()?, desk.app.workspace.current()?);
+    pub fn slots(&mut self, inspection: &Inspection) -> Option<Arc<Vec<Slot>>> {
+        let (detector, image) = (inspection.analysis.detector()?, inspection.app.workspace.current()?);
         // The boxes come first.
-        desk.analysis.main.source()?.candidates(image)?;
-        let path = desk.app.dataset().image_path(image);
+        inspection.analysis.main.predictor()?.candidates(image)?;
+        let path = inspection.app.dataset().image_path(image);
         let key = || (Same(detector.clone()), path.clone());
-        let slots = self.slots.follow(desk.jobs, Lane::OnScreen, key(), || {
+        let slots = self.slots.follow(inspection.app.workspace.jobs(), Pool::OnScreen, key(), || {
             let (Same(detector), path) = key();
             move |_| detector.inspect(&imaging::load(&path)?.pixels)
         });
@@ -80,7 +85,7 @@ fn stretched(size: PixelSize) -> Transform {
 }
 
 /// The grids over one image. Its methods take and give pixels of that image.
-pub struct Lattice {
+pub struct ImageGrids {
     pub grids: Vec<Grid>,
     /// The grid on show.
     pub head: usize,
@@ -90,7 +95,7 @@ pub struct Lattice {
     network_from_image: Transform,
 }
 
-impl Lattice {
+impl ImageGrids {
     fn layout(&self) -> Layout<'_> {
         Layout { input: self.input, grids: &self.grids }
     }

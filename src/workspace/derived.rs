@@ -5,14 +5,14 @@ use std::sync::{Arc, LazyLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::{Job, Jobs};
 use crate::Result;
 use crate::support::Progress;
-use crate::workspace::{Job, Jobs};
 
 /// Which threads a job's parallel loops run on. A loop over a whole dataset keeps its pool busy until it ends, so
 /// quick work must not share one with it.
 #[derive(Clone, Copy)]
-pub enum Lane {
+pub enum Pool {
     /// Scores that follow a slider or an edit.
     Interactive,
     /// Running a model on the image on screen.
@@ -23,7 +23,7 @@ pub enum Lane {
     Dataset,
 }
 
-impl Lane {
+impl Pool {
     pub fn run<T: Send>(self, work: impl FnOnce() -> T + Send) -> T {
         fn pool(spare: usize) -> ThreadPool {
             let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
@@ -62,7 +62,7 @@ impl<K, V> Default for Derived<K, V> {
 
 impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
     /// Collects a finished job and, unless one is running or the value is that of `key`, starts what `prepare` gives.
-    pub fn follow<W>(&mut self, jobs: &Jobs, lane: Lane, key: K, prepare: impl FnOnce() -> W) -> &mut Self
+    pub fn follow<W>(&mut self, jobs: &Jobs, lane: Pool, key: K, prepare: impl FnOnce() -> W) -> &mut Self
     where
         W: FnOnce(&Progress) -> Result<V> + Send + 'static,
     {
@@ -72,7 +72,7 @@ impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
     }
 
     /// The second half of [`follow`](Self::follow), for an owner that must see every value arrive.
-    pub fn start<W>(&mut self, jobs: &Jobs, lane: Lane, key: K, prepare: impl FnOnce() -> W)
+    pub fn start<W>(&mut self, jobs: &Jobs, lane: Pool, key: K, prepare: impl FnOnce() -> W)
     where
         W: FnOnce(&Progress) -> Result<V> + Send + 'static,
     {
@@ -112,6 +112,11 @@ impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
 
     pub fn error(&self) -> Option<&crate::Error> {
         self.made.as_ref()?.1.as_ref().err()
+    }
+
+    /// The key of the running job.
+    pub fn making(&self) -> Option<&K> {
+        self.making.as_ref().map(|(key, _)| key)
     }
 
     /// That of the running job.

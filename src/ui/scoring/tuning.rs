@@ -2,30 +2,31 @@
 
 use egui::{Button, Ui, Vec2, vec2};
 
-use super::{Desk, scores};
+use super::{Scoring, scores};
 use crate::detect::nms::Method;
 use crate::report::sweep::Sweep;
 use crate::ui::plots::sweep::SweepPlots;
 use crate::ui::{Icon, widgets};
-use crate::workspace::analysis::Results;
+use crate::workspace::WorkspaceCommand;
+use crate::workspace::analysis::{Finding, Results, Study, Topic};
 
 /// The Inspect tab's view: both plots, one over the other.
-pub(super) fn ui(ui: &mut Ui, desk: &mut Desk) {
-    with_sweep(ui, desk, |ui, desk, results, sweep| {
+pub fn ui(ui: &mut Ui, scoring: &Scoring) {
+    with_sweep(ui, scoring, |ui, scoring, results, sweep| {
         ui.horizontal(|ui| {
-            scores::class_choice_ui(ui, desk, results);
-            every_class_ui(ui, desk, results, sweep);
+            scores::class_choice_ui(ui, scoring, results);
+            every_class_ui(ui, scoring, results, sweep);
         });
         let size = vec2(ui.available_width(), ((ui.available_height() - 76.0) / 2.0).clamp(100.0, 340.0));
-        average_precision_ui(ui, desk, sweep, size);
-        f1_ui(ui, desk, sweep, size);
+        average_precision_ui(ui, scoring, sweep, size);
+        f1_ui(ui, scoring, sweep, size);
     });
 }
 
 /// Calls `content` once there is a sweep, and until then says why there is none.
-pub fn with_sweep(ui: &mut Ui, desk: &mut Desk, content: impl FnOnce(&mut Ui, &mut Desk, &Results, &Sweep)) {
-    let Some(results) = desk.results() else { return scores::missing_ui(ui, desk) };
-    if desk.analysis.main.source().is_some_and(|source| source.is_detecting()) {
+pub fn with_sweep(ui: &mut Ui, scoring: &Scoring, content: impl FnOnce(&mut Ui, &Scoring, &Results, &Sweep)) {
+    let Some(results) = scoring.results() else { return scores::missing_ui(ui, scoring) };
+    if scoring.analysis.main.predictor().is_some_and(|predictor| predictor.is_detecting()) {
         return widgets::empty_state(
             ui,
             Icon::Hourglass,
@@ -47,25 +48,24 @@ pub fn with_sweep(ui: &mut Ui, desk: &mut Desk, content: impl FnOnce(&mut Ui, &m
             "These boxes are taken as final. If they are raw, turn NMS on.",
             |ui| {
                 if widgets::primary_button(ui, "Turn NMS on").clicked() {
-                    desk.settings.nms.method = Method::default();
+                    scoring.adjust_nms(|nms| nms.method = Method::default());
                 }
             },
         );
     }
-    let study = desk.analysis.sweep(desk.jobs, results);
-    match (study.value, study.working) {
-        (Some(sweep), None) => {
+    match scoring.study(Topic::Sweep, results) {
+        Study { finding: Some(Finding::Sweep(sweep)), is_current: true, .. } => {
             if let Some(note) = results.coverage.tuning_note() {
                 widgets::hint(ui, note);
             }
-            content(ui, desk, results, &sweep);
+            content(ui, scoring, results, sweep);
         }
-        (_, working) => {
+        Study { progress, .. } => {
             widgets::empty_state(ui, Icon::Hourglass, "Trying every threshold", "From 0.05 to 0.95.", |ui| {
                 widgets::meter(
                     ui,
                     160.0,
-                    working.and_then(|progress| progress.fraction()).unwrap_or(0.0) as f32,
+                    progress.and_then(|progress| progress.fraction()).unwrap_or(0.0) as f32,
                     ui.visuals().hyperlink_color,
                 );
                 ui.request_repaint_after_secs(0.25);
@@ -74,54 +74,56 @@ pub fn with_sweep(ui: &mut Ui, desk: &mut Desk, content: impl FnOnce(&mut Ui, &m
     }
 }
 
-pub fn average_precision_ui(ui: &mut Ui, desk: &mut Desk, sweep: &Sweep, size: Vec2) {
-    let class = desk.attention.class;
+pub fn average_precision_ui(ui: &mut Ui, scoring: &Scoring, sweep: &Sweep, size: Vec2) {
+    let class = scoring.attention.class;
     // Pinned settings that differ only in their threshold would give the same line.
     let is_other = |other: &Results| {
-        desk.analysis.second.source().is_some()
-            || other.settings.nms.with_tolerance(0.0) != desk.settings.nms.with_tolerance(0.0)
+        scoring.analysis.compared.predictor().is_some()
+            || other.settings.nms.with_tolerance(0.0) != scoring.settings.nms.with_tolerance(0.0)
     };
-    let second = desk.baseline().filter(|(_, other)| other.settings.nms.method != Method::Off && is_other(other));
-    let baseline = second.and_then(|(_, other)| desk.analysis.sweep(desk.jobs, other).value);
-    let plots = SweepPlots { sweep, baseline: baseline.as_deref(), class, settings: &desk.settings };
+    let second = scoring.baseline().filter(|(_, other)| other.settings.nms.method != Method::Off && is_other(other));
+    let baseline = second.and_then(|(_, other)| scoring.study(Topic::Sweep, other).finding);
+    let baseline = if let Some(Finding::Sweep(sweep)) = baseline { Some(sweep) } else { None };
+    let plots = SweepPlots { sweep, baseline, class, settings: scoring.settings };
     let clicked = plots.average_precision_ui(ui, size);
     let offered = sweep.best_ap(class).filter(|best| {
         let text = format!(
             "Best {} {:.3} at {} {:.2}",
             if class.is_some() { "AP" } else { "mAP" },
             best.ap,
-            desk.settings.nms.method.tolerance_name(),
+            scoring.settings.nms.method.tolerance_name(),
             best.nms
         );
-        offer_ui(ui, text, "Apply the best AP", desk.settings.nms.tolerance_of(class) != best.nms)
+        offer_ui(ui, text, "Apply the best AP", scoring.settings.nms.tolerance_of(class) != best.nms)
     });
     if let Some(tolerance) = clicked.or(offered.map(|best| best.nms)) {
-        desk.settings.nms.set_tolerance(class, tolerance);
+        scoring.adjust_nms(|nms| nms.set_tolerance(class, tolerance));
     }
 }
 
-pub fn f1_ui(ui: &mut Ui, desk: &mut Desk, sweep: &Sweep, size: Vec2) {
-    let class = desk.attention.class;
-    let clicked = SweepPlots { sweep, baseline: None, class, settings: &desk.settings }.f1_ui(ui, size);
+pub fn f1_ui(ui: &mut Ui, scoring: &Scoring, sweep: &Sweep, size: Vec2) {
+    let class = scoring.attention.class;
+    let clicked = SweepPlots { sweep, baseline: None, class, settings: scoring.settings }.f1_ui(ui, size);
     let offered = sweep.best_f1(class).filter(|best| {
         let text = format!("Best F1 {:.3} at NMS {:.2}, confidence {:.2}", best.f1, best.nms, best.confidence);
-        let in_force = (desk.settings.nms.tolerance_of(class), desk.settings.confidence);
+        let in_force = (scoring.settings.nms.tolerance_of(class), scoring.settings.confidence);
         offer_ui(ui, text, "Apply the best F1", in_force != (best.nms, best.confidence))
     });
     if let Some((tolerance, confidence)) = clicked.or(offered.map(|best| (best.nms, best.confidence))) {
-        desk.settings.nms.set_tolerance(class, tolerance);
-        desk.settings.confidence = confidence;
+        scoring.adjust_nms(|nms| nms.set_tolerance(class, tolerance));
+        scoring.app.send(WorkspaceCommand::SetConfidence(confidence));
     }
 }
 
-pub fn every_class_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, sweep: &Sweep) {
+pub fn every_class_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, sweep: &Sweep) {
     let button =
-        ui.add_enabled(desk.settings.nms.method != Method::SoftGaussian, Button::new("Apply each class's best"));
+        ui.add_enabled(scoring.settings.nms.method != Method::SoftGaussian, Button::new("Apply each class's best"));
     let help = "Gives each class the NMS threshold with its highest AP. With few labels to a class, that fits these images more than it will others.";
     if button.on_hover_text(help).clicked() {
-        let best =
-            |class| Some((class, sweep.best_ap(Some(class))?.nms)).filter(|(_, best)| *best != desk.settings.nms.iou);
-        desk.settings.nms.class_iou = (0..results.pairing.dataset_classes()).filter_map(best).collect();
+        let best = |class| {
+            Some((class, sweep.best_ap(Some(class))?.nms)).filter(|(_, best)| *best != scoring.settings.nms.iou)
+        };
+        scoring.adjust_nms(|nms| nms.class_iou = (0..results.pairing.dataset_classes()).filter_map(best).collect());
     }
 }
 

@@ -5,18 +5,18 @@ use egui::{ComboBox, DragValue, TextEdit, Ui};
 
 use crate::detect::ModelInfo;
 use crate::detect::model::{MOST_INPUT_SIDE, OutputLayout, Overrides};
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets;
-use crate::workspace::Level;
-use crate::workspace::analysis::{Request, Source};
+use crate::workspace::analysis::{LoadRequest, Predictor, Side};
+use crate::workspace::{Level, WorkspaceCommand};
 
 /// Corrections that have not been applied yet.
-pub struct Draft {
+pub struct OverridesForm {
     overrides: Overrides,
     names: String,
 }
 
-pub fn ui(ui: &mut Ui, source: &Source, info: &ModelInfo, draft: &mut Option<Draft>) {
+pub fn ui(ui: &mut Ui, predictor: &Predictor, info: &ModelInfo, form: &mut Option<OverridesForm>) {
     widgets::section(ui, "The model", |ui| {
         let grids: Vec<_> = info.grids.iter().map(|grid| format!("{}×{}", grid.columns, grid.rows)).collect();
         let anchors: usize = info.grids.iter().map(|grid| grid.anchors.len()).sum();
@@ -29,13 +29,13 @@ pub fn ui(ui: &mut Ui, source: &Source, info: &ModelInfo, draft: &mut Option<Dra
         });
         info.assumptions.iter().for_each(|assumption| widgets::notice(ui, Level::Info, assumption));
     });
-    let Some(Request::Model(_, applied)) = &source.request else { return };
-    let draft = draft.get_or_insert_with(|| Draft {
+    let Some(LoadRequest::Model(_, applied)) = &predictor.request else { return };
+    let form = form.get_or_insert_with(|| OverridesForm {
         overrides: applied.clone(),
         names: applied.classes.clone().unwrap_or_default().join(", "),
     });
     widgets::section(ui, "How an image goes in", |ui| {
-        let (overrides, input) = (&mut draft.overrides, info.input);
+        let (overrides, input) = (&mut form.overrides, info.input);
         choice_ui(ui, "Fit", &mut overrides.fit, Some(input.fit), |fit| flag_value(fit).replace('-', " "));
         choice_ui(ui, "Channels", &mut overrides.channel_order, Some(input.channel_order), |order| {
             flag_value(order).to_uppercase()
@@ -55,31 +55,31 @@ pub fn ui(ui: &mut Ui, source: &Source, info: &ModelInfo, draft: &mut Option<Dra
         });
     });
     widgets::section(ui, "What comes out", |ui| {
-        if source.detector().is_some_and(|detector| detector.model().is_none()) {
-            layout_ui(ui, "Layout", &mut draft.overrides.layout);
+        if predictor.detector().is_some_and(|detector| detector.model().is_none()) {
+            layout_ui(ui, "Layout", &mut form.overrides.layout);
         }
         widgets::property(ui, "Class names", |ui| {
-            ui.add(TextEdit::singleline(&mut draft.names).hint_text("as the model has them").desired_width(220.0))
+            ui.add(TextEdit::singleline(&mut form.names).hint_text("as the model has them").desired_width(220.0))
         });
         let names: Vec<_> =
-            draft.names.split([',', '\n']).map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
-        draft.overrides.classes = Some(names).filter(|names| !names.is_empty());
+            form.names.split([',', '\n']).map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
+        form.overrides.classes = Some(names).filter(|names| !names.is_empty());
     });
 }
 
 /// The buttons that load the model again, with the corrections or without any. They are laid out from the right.
-pub fn buttons_ui(ui: &mut Ui, app: &AppContext, source: &Source, draft: &mut Option<Draft>) {
-    let (Some(Request::Model(model, applied)), Some(draft)) = (&source.request, draft) else { return };
+pub fn buttons_ui(ui: &mut Ui, app: &AppContext, predictor: &Predictor, form: &mut Option<OverridesForm>) {
+    let (Some(LoadRequest::Model(model, applied)), Some(form)) = (&predictor.request, form) else { return };
     let applies =
-        ui.add_enabled_ui(draft.overrides != *applied, |ui| widgets::primary_button(ui, "Apply")).inner.clicked();
-    let can_reset = [applied, &draft.overrides] != [&Overrides::default(); 2];
+        ui.add_enabled_ui(form.overrides != *applied, |ui| widgets::primary_button(ui, "Apply")).inner.clicked();
+    let can_reset = [applied, &form.overrides] != [&Overrides::default(); 2];
     let resets =
         ui.add_enabled(can_reset, egui::Button::new("Reset")).on_hover_text("Back to what was detected").clicked();
     if resets {
-        *draft = Draft { overrides: Overrides::default(), names: String::new() };
+        *form = OverridesForm { overrides: Overrides::default(), names: String::new() };
     }
-    if (applies || resets) && draft.overrides != *applied {
-        super::load(app, false, Request::Model(model.clone(), draft.overrides.clone()));
+    if (applies || resets) && form.overrides != *applied {
+        app.send(WorkspaceCommand::Load(Side::Main, LoadRequest::Model(model.clone(), form.overrides.clone())));
     }
 }
 

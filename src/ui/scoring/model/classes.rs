@@ -2,15 +2,15 @@
 
 use egui::{ComboBox, ScrollArea, Ui};
 
-use crate::ui::part::AppContext;
+use crate::ui::context::AppContext;
 use crate::ui::widgets;
-use crate::workspace::Level;
-use crate::workspace::analysis::Source;
+use crate::workspace::analysis::Predictor;
+use crate::workspace::{Level, WorkspaceCommand};
 
-pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, filter: &mut String) {
-    let (pairing, dataset_classes) = (source.pairing(), &app.dataset().classes);
+pub fn ui(ui: &mut Ui, app: &AppContext, predictor: &Predictor, filter: &mut String) {
+    let (pairing, dataset_classes) = (predictor.pairing(), &app.dataset().classes);
     widgets::section(ui, "Its classes, and the dataset's", |ui| {
-        match source.unpaired_note() {
+        match predictor.unpaired_note() {
             Some(note) => widgets::notice(ui, Level::Warning, note),
             None => drop(widgets::hint(
                 ui,
@@ -19,7 +19,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, filter: &mut String) {
         }
         widgets::search_field(ui, filter, "Find a class");
         let wanted = filter.trim().to_lowercase();
-        let classes: Vec<_> = source
+        let classes: Vec<_> = predictor
             .classes
             .iter()
             .enumerate()
@@ -43,11 +43,9 @@ pub fn ui(ui: &mut Ui, app: &AppContext, source: &Source, filter: &mut String) {
                     )
                 });
                 if partner != before {
-                    let mut map = source.class_map().clone();
+                    let mut map = app.workspace.analysis().main.class_map().clone();
                     map.insert(class.name.clone(), partner.map(|partner| dataset_classes[partner].name.clone()));
-                    app.change(|workspace| {
-                        workspace.analysis.main.source_mut().map(|source| source.set_class_map(map)).unwrap_or_default()
-                    });
+                    app.send(WorkspaceCommand::PairClasses(map));
                 }
             }
         });

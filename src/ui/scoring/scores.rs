@@ -2,33 +2,34 @@
 
 use egui::{ComboBox, CursorIcon, Sense, Ui, Vec2, vec2};
 
-use super::Desk;
+use super::Scoring;
 use crate::eval::{Counts, mean};
 use crate::report::fraction_text;
 use crate::ui::plots::matrix::Matrix;
 use crate::ui::plots::precision_recall::{self, Gesture, PrecisionRecall};
 use crate::ui::{Icon, widgets};
-use crate::workspace::analysis::{Outcome, Query, Results};
+use crate::workspace::WorkspaceCommand;
+use crate::workspace::analysis::{MatchKind, Query, Results};
 
 /// The Inspect tab's first view: everything at a glance.
-pub(super) fn ui(ui: &mut Ui, desk: &mut Desk) {
-    let Some(results) = desk.results() else { return missing_ui(ui, desk) };
-    figures_ui(ui, desk, results);
+pub fn ui(ui: &mut Ui, scoring: &Scoring) {
+    let Some(results) = scoring.results() else { return missing_ui(ui, scoring) };
+    figures_ui(ui, scoring, results);
     ui.horizontal(|ui| {
-        class_choice_ui(ui, desk, results);
+        class_choice_ui(ui, scoring, results);
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| coverage_ui(ui, results));
     });
     let (width, height) = (ui.available_width(), ui.available_height() - ui.spacing().item_spacing.y);
     let curve_height = (height * 0.46).min(width * 0.9).floor();
-    curve_ui(ui, desk, results, vec2(width, curve_height));
-    let matrix = Matrix { focus: desk.attention.class, ..Matrix::new(&results.matrix, results.pairing.names()) };
-    matrix_ui(ui, desk, results, &matrix, vec2(width, (height - curve_height).max(110.0)));
+    curve_ui(ui, scoring, results, vec2(width, curve_height));
+    let matrix = Matrix { focus: scoring.attention.class, ..Matrix::new(&results.matrix, results.pairing.names()) };
+    matrix_ui(ui, scoring, results, &matrix, vec2(width, (height - curve_height).max(110.0)));
 }
 
 /// Says why there are no scores.
-pub fn missing_ui(ui: &mut Ui, desk: &Desk) {
-    let coverage = desk.analysis.main.results().map(|results| results.coverage);
-    let is_detecting = desk.analysis.main.source().is_some_and(|source| source.is_detecting());
+pub fn missing_ui(ui: &mut Ui, scoring: &Scoring) {
+    let coverage = scoring.analysis.main.results().map(|results| results.coverage);
+    let is_detecting = scoring.analysis.main.predictor().is_some_and(|predictor| predictor.is_detecting());
     match coverage.map(|coverage| coverage.waiting + coverage.scored) {
         Some(0) => {
             let advice = "Scores compare predictions with labels. Label a few images and the plots appear here.";
@@ -36,7 +37,9 @@ pub fn missing_ui(ui: &mut Ui, desk: &Desk) {
         }
         Some(_) if !is_detecting => {
             let advice = "The model has not been run on any of the labelled images.";
-            widgets::empty_state(ui, Icon::ChartLine, "No scores yet", advice, |ui| super::model::resume_ui(ui, desk));
+            widgets::empty_state(ui, Icon::ChartLine, "No scores yet", advice, |ui| {
+                super::model::resume_ui(ui, scoring)
+            });
         }
         _ => widgets::empty_state(ui, Icon::Hourglass, "Running the model", "The plots fill in as it works.", |_| {}),
     }
@@ -51,8 +54,8 @@ pub fn class_figures(results: &Results, class: Option<usize>) -> (Option<f64>, C
 }
 
 /// A row of headline figures. The counts are links to their boxes.
-pub fn figures_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
-    let class = desk.attention.class;
+pub fn figures_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
+    let class = scoring.attention.class;
     let (ap, counts) = class_figures(results, class);
     let short = |count: usize| if count < 10_000 { count.to_string() } else { format!("{}k", (count + 500) / 1000) };
     ui.horizontal(|ui| {
@@ -63,16 +66,16 @@ pub fn figures_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
             .on_hover_text("The share of detections that are right");
         widgets::stat(ui, "recall", fraction_text(counts.recall())).on_hover_text("The share of labels that are found");
         for (name, meaning, count, outcome) in [
-            ("TP", "true positives", counts.true_positives, Outcome::TruePositive),
-            ("FP", "false positives", counts.false_positives, Outcome::FalsePositive),
-            ("FN", "missed objects", counts.false_negatives, Outcome::FalseNegative),
+            ("TP", "true positives", counts.true_positives, MatchKind::TruePositive),
+            ("FP", "false positives", counts.false_positives, MatchKind::FalsePositive),
+            ("FN", "missed objects", counts.false_negatives, MatchKind::FalseNegative),
         ] {
             let place = widgets::stat(ui, name, short(count)).rect;
             let link = ui.interact(place, ui.scope_id().with(name), Sense::click());
             let help = format!("Show the {} {meaning}", widgets::count(count));
             link.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Link, true, &help));
             if link.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(help).clicked() {
-                desk.open_gallery(Query::Outcome(class, outcome));
+                scoring.open_gallery(Query::Matches(class, outcome));
             }
         }
     });
@@ -104,43 +107,45 @@ pub fn coverage_ui(ui: &mut Ui, results: &Results) {
     }
 }
 
-pub(super) fn class_choice_ui(ui: &mut Ui, desk: &mut Desk, results: &Results) {
+pub fn class_choice_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
     let names = results.pairing.names();
     let name = |class: Option<usize>| class.map_or("All classes", |class| &names[class]);
-    let choice = ComboBox::from_id_salt("class").width(130.0).truncate().selected_text(name(desk.attention.class));
+    let choice = ComboBox::from_id_salt("class").width(130.0).truncate().selected_text(name(scoring.attention.class));
     let shown = choice.show_ui(ui, |ui| {
         let classes = precision_recall::chosen(results.board.curves(), None).map(|(class, _)| Some(class));
         for class in [None].into_iter().chain(classes) {
-            ui.selectable_value(&mut desk.attention.class, class, name(class));
+            if ui.selectable_label(scoring.attention.class == class, name(class)).clicked() {
+                scoring.app.send(WorkspaceCommand::FocusOn(class));
+            }
         }
     });
     shown.response.accessible_name("Class in the plots");
 }
 
-pub fn curve_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, size: Vec2) {
-    let class = desk.attention.class;
-    let curves =
-        precision_recall::chosen(results.board.curves(), class).map(|(class, curve)| (curve, desk.class_color(class)));
+pub fn curve_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, size: Vec2) {
+    let class = scoring.attention.class;
+    let curves = precision_recall::chosen(results.board.curves(), class)
+        .map(|(class, curve)| (curve, scoring.class_color(class)));
     let baseline =
-        desk.baseline().into_iter().flat_map(|(_, other)| precision_recall::chosen(other.board.curves(), class));
+        scoring.baseline().into_iter().flat_map(|(_, other)| precision_recall::chosen(other.board.curves(), class));
     let plot = PrecisionRecall {
         curves: curves.collect(),
         baseline: baseline.map(|(_, curve)| curve).collect(),
-        confidence: desk.settings.confidence,
+        confidence: scoring.settings.confidence,
     };
     match plot.ui(ui, size) {
-        Some(Gesture::Confidence(confidence)) => desk.settings.confidence = confidence,
-        Some(Gesture::Point(score)) => desk.open_gallery(Query::FromScore(class, score)),
+        Some(Gesture::Confidence(confidence)) => scoring.app.send(WorkspaceCommand::SetConfidence(confidence)),
+        Some(Gesture::Point(score)) => scoring.open_gallery(Query::FromScore(class, score)),
         None => {}
     }
 }
 
 /// The matrix, over a line that accounts for any difference between its diagonal and the true positives.
-pub fn matrix_ui(ui: &mut Ui, desk: &mut Desk, results: &Results, matrix: &Matrix, size: Vec2) {
+pub fn matrix_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, matrix: &Matrix, size: Vec2) {
     const NOTE_HEIGHT: f32 = 13.0;
     ui.spacing_mut().item_spacing.y = 0.0;
     if let Some((labelled, predicted)) = matrix.ui(ui, size - vec2(0.0, NOTE_HEIGHT)) {
-        desk.open_gallery(Query::Confusion { labelled, predicted });
+        scoring.open_gallery(Query::Confusion { labelled, predicted });
     }
     let right =
         (0..results.matrix.classes()).map(|class| results.matrix.count(Some(class), Some(class)) as usize).sum();

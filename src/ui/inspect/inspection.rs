@@ -1,0 +1,121 @@
+//! The image on screen, with what became of its labels and candidates.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::dataset::{ClassIndex, Detection, ImageEntry, ImageIndex};
+use crate::detect::pairing::Pairing;
+use crate::eval::Case;
+use crate::report::Settings;
+use crate::report::diagnosis::Trace;
+use crate::ui::context::AppContext;
+use crate::ui::scoring::{Scoring, score_text};
+use crate::workspace::analysis::{Predictor, Subject};
+use crate::workspace::{Same, WorkspaceCommand};
+
+/// What the Inspect tab works with during one frame.
+pub struct Inspection<'a> {
+    scoring: Scoring<'a>,
+    traced: Option<TracedImage<'a>>,
+    /// The same image under the pinned settings.
+    pub pinned: Option<TracedImage<'a>>,
+}
+
+#[derive(Clone)]
+pub struct TracedImage<'a> {
+    pub image: ImageIndex,
+    pub entry: &'a ImageEntry,
+    pub predictor: &'a Predictor,
+    pub trace: Arc<Trace>,
+}
+
+type TraceKey = (Same<ImageEntry>, Same<[Detection]>, Same<Pairing>, Settings);
+
+/// The last trace, which is used again for as long as nothing changes.
+#[derive(Default)]
+pub struct LastTrace(Option<(TraceKey, Arc<Trace>)>);
+
+impl LastTrace {
+    fn follow<'a>(&mut self, app: &AppContext<'a>, settings: Settings) -> Option<TracedImage<'a>> {
+        let (image, entry) = app.workspace.current().zip(app.workspace.current_entry())?;
+        let predictor = app.workspace.analysis().main.predictor()?;
+        let (detections, pairing) = (predictor.candidates(image)?, predictor.pairing());
+        let key = (Same(entry.clone()), Same(detections.clone()), Same(pairing.clone()), settings);
+        let known = self.0.take().filter(|(known, _)| *known == key).map(|(_, trace)| trace);
+        let trace = known
+            .unwrap_or_else(|| Arc::new(Trace::new(Case { objects: &entry.objects, detections }, pairing, &key.3)));
+        self.0 = Some((key, trace.clone()));
+        Some(TracedImage { image, entry, predictor, trace })
+    }
+}
+
+impl<'a> Deref for Inspection<'a> {
+    type Target = Scoring<'a>;
+
+    fn deref(&self) -> &Scoring<'a> {
+        &self.scoring
+    }
+}
+
+impl<'a> Inspection<'a> {
+    pub fn new(app: &'a AppContext<'a>, [last, last_pinned]: &mut [LastTrace; 2]) -> Self {
+        let scoring = Scoring::new(app);
+        let pinned = scoring.analysis.pinned().map(|nms| Settings { nms: nms.clone(), ..scoring.settings.clone() });
+        let pinned = pinned.and_then(|settings| last_pinned.follow(app, settings));
+        Self { traced: last.follow(app, scoring.settings.clone()), pinned, scoring }
+    }
+
+    pub fn traced(&self) -> Option<TracedImage<'a>> {
+        self.traced.clone()
+    }
+
+    /// The box of the image on screen that is being explained.
+    pub fn subject(&self) -> Option<Subject> {
+        let (image, subject) =
+            self.attention.subject.filter(|(image, _)| Some(*image) == self.app.workspace.current())?;
+        match subject {
+            Subject::Label(label) if label >= self.app.dataset().images[image].objects.len() => None,
+            _ => Some(subject),
+        }
+    }
+
+    pub fn select(&self, subject: Option<Subject>) {
+        self.app.send(WorkspaceCommand::Explain(self.app.workspace.current().zip(subject)));
+    }
+}
+
+impl TracedImage<'_> {
+    pub fn name(&self, class: ClassIndex) -> &str {
+        self.predictor.pairing().names().get(class).map_or("?", String::as_str)
+    }
+
+    /// A candidate's class and its score after NMS: "dog 0.87".
+    pub fn caption(&self, candidate: usize) -> String {
+        format!(
+            "{} {}",
+            self.name(self.trace.candidates[candidate].class),
+            score_text(self.trace.outcome.fates[candidate].score)
+        )
+    }
+
+    pub fn candidate(&self, candidate: usize) -> &Detection {
+        &self.trace.candidates[candidate]
+    }
+
+    pub fn find(&self, subject: Subject) -> Option<usize> {
+        self.trace.candidates.iter().position(|candidate| Subject::of(candidate) == subject)
+    }
+
+    /// The candidates that are kept with a score of at least `confidence`, best first.
+    pub fn shown(&self, confidence: f64) -> &[usize] {
+        let outcome = &self.trace.outcome;
+        &outcome.kept[..outcome.kept.partition_point(|kept| outcome.fates[*kept].score >= confidence)]
+    }
+
+    /// Whether a candidate is a true positive, if there is a label that could tell.
+    pub fn is_hit(&self, candidate: usize) -> Option<bool> {
+        let is_scored =
+            self.entry.is_scorable() && self.candidate(candidate).class < self.predictor.pairing().dataset_classes();
+        self.trace.verdict(candidate).filter(|_| is_scored)?.is_hit()
+    }
+}

@@ -1,0 +1,147 @@
+//! Every way in which the window changes the workspace, and what the workspace tells it in return.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::analysis::{Attention, LoadRequest, Query, Results, Scope, Side, Subject, Topic};
+use super::training::Answer;
+use super::{Selection, Workspace};
+use crate::dataset::{ClassIndex, Edit, ImageIndex, Object};
+use crate::detect::model::Detector;
+use crate::detect::nms::NmsSettings;
+use crate::detect::pairing::ClassMap;
+use crate::eval::Rules;
+use crate::formats::{OpenOptions, Refusal};
+use crate::geometry::PixelSize;
+use crate::train;
+
+pub enum WorkspaceCommand {
+    /// Opens a dataset, at this image file if it has that.
+    Open(PathBuf, OpenOptions, Option<PathBuf>),
+    GoTo(ImageIndex),
+    Select(Selection),
+    /// Has the image files looked into for problems as well as the labels.
+    CheckImageFiles,
+    LookForChangedPhotos,
+    /// Takes note of the size that a photo was decoded at.
+    NotePhotoSize(ImageIndex, PixelSize),
+
+    /// One undoable step.
+    Edit(Edit),
+    /// A step that joins the last one if it repeats it.
+    RepeatedEdit(Edit),
+    /// A step that is followed by this message, if it is made.
+    AnnouncedEdit(Edit, String),
+    /// A step that also turns down these proposals of the image on screen.
+    RejectingEdit(Edit, Vec<Object>),
+    Reject(Vec<Object>),
+    /// A step that brings back the proposals that were turned down on the image on screen.
+    Unreject,
+    Undo,
+    Redo,
+
+    ShowProposals(bool),
+    /// `None` has the least score follow what the user keeps.
+    SetLeastScore(Option<f64>),
+    /// Shows proposals down to this score, until the user leaves the image.
+    LowerLeastScoreHere(f64),
+
+    Load(Side, LoadRequest),
+    /// Loads what the user named when starting the program, which is not a decision to be kept with the dataset.
+    LoadAtLaunch(LoadRequest),
+    /// Shows a model that was trained here, and runs it on the whole dataset if told to.
+    UseTrained(Arc<Detector>, bool),
+    Unload(Side),
+    /// Runs the main model on the images that it has not seen.
+    Resume,
+    PairClasses(ClassMap),
+    SetConfidence(f64),
+    SetNms(NmsSettings),
+    PinNms(Option<NmsSettings>),
+    SetRules(Rules),
+    SetScope(Scope),
+    /// Has the plots show one class, or all.
+    FocusOn(Option<ClassIndex>),
+    Explain(Option<(ImageIndex, Subject)>),
+    ShowGallery(Option<Query>),
+    Study(Topic, Arc<Results>),
+
+    SetTrainingSettings(train::Settings),
+    /// Whether a run that the user starts goes on from the dataset's model.
+    ContinueFromModel(bool),
+    KeepTraining(bool),
+    StartTraining,
+    StopTraining,
+    Answer(Answer),
+}
+
+pub enum Event {
+    /// Another dataset is on show, so that every index is stale. Its labels may be yet to come.
+    DatasetReplaced,
+    /// Opening has ended, well or not.
+    Opened,
+    /// An edit was not made, only because the dataset's format cannot hold it.
+    Refused(Refusal, Edit),
+}
+
+impl Workspace {
+    pub fn execute(&mut self, command: WorkspaceCommand) {
+        use WorkspaceCommand::*;
+        let is_browsing = matches!(command, Open(..) | GoTo(_) | Select(_) | CheckImageFiles | LookForChangedPhotos)
+            || matches!(
+                command,
+                NotePhotoSize(..) | LoadAtLaunch(_) | FocusOn(_) | Explain(_) | ShowGallery(_) | Study(..)
+            );
+        let open = &mut self.open;
+        open.decisions.notice(!is_browsing);
+        let Attention { class, subject, query } = &mut open.analysis.attention;
+        match command {
+            Open(path, options, resume_at) => self.open(&path, options, resume_at),
+            GoTo(image) => open.go_to(image),
+            Select(selection) => open.select(&selection),
+            CheckImageFiles => open.checks.include_files(),
+            LookForChangedPhotos => open.photos.look_at_all(),
+            NotePhotoSize(image, size) => open.set_photo_size(image, size),
+
+            Edit(edit) => drop(self.apply(edit, Vec::new())),
+            RepeatedEdit(edit) => self.apply_repeated(edit),
+            AnnouncedEdit(edit, message) => {
+                if self.apply(edit, Vec::new()) {
+                    self.messages().info(message);
+                }
+            }
+            RejectingEdit(edit, rejected) => drop(self.apply(edit, rejected)),
+            Reject(rejected) => self.reject(rejected),
+            Unreject => self.unreject(),
+            Undo => self.undo(),
+            Redo => self.redo(),
+
+            ShowProposals(shown) => open.proposals.hidden = !shown,
+            SetLeastScore(score) => open.proposals.fixed_score = score,
+            LowerLeastScoreHere(score) => open.proposals.lower_here(score),
+
+            Load(side, request) => open.analysis.slot_mut(side).load(request),
+            LoadAtLaunch(request) => open.analysis.main.load(request),
+            UseTrained(detector, whole) => open.analysis.use_trained(detector, whole, &open.dataset, open.current),
+            Unload(side) => open.analysis.unload(side),
+            Resume => open.analysis.main.resume(),
+            PairClasses(map) => open.analysis.set_class_map(map, &open.dataset),
+            SetConfidence(confidence) => open.analysis.settings.confidence = confidence,
+            SetNms(nms) => open.analysis.settings.nms = nms,
+            PinNms(nms) => open.analysis.pin(nms),
+            SetRules(rules) => open.analysis.settings.rules = rules,
+            SetScope(scope) => open.analysis.scope = scope,
+            FocusOn(new) => *class = new,
+            Explain(new) => *subject = new,
+            ShowGallery(new) => *query = new,
+            Study(topic, results) => open.analysis.start_study(topic, &results, &self.services.jobs),
+
+            SetTrainingSettings(settings) => open.training.settings = settings,
+            ContinueFromModel(continues) => open.training.continues = continues,
+            KeepTraining(keeps) => open.training.set_keep_training(keeps),
+            StartTraining => open.training.start(),
+            StopTraining => open.training.stop(),
+            Answer(answer) => open.training.answer(answer),
+        }
+    }
+}
