@@ -141,7 +141,7 @@ fn report(bencher: Bencher, images: usize) {
     study(bencher, images, |corpus, _| {
         let Corpus { dataset, pairing, candidates, folder } = corpus;
         let (settings, images) = (&Settings::default(), &Vec::from_iter(0..images));
-        let evaluation = Evaluation { predictor: "model", dataset, pairing, settings, images, detections: candidates };
+        let evaluation = Evaluation { source: "model", dataset, pairing, settings, images, detections: candidates };
         evaluation.write_report(&evaluation.figures(Detail::Errors), folder.path(), &Progress::default()).unwrap();
     });
 }
@@ -156,7 +156,7 @@ fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
             workspace.poll();
             let is_current = |results: &Arc<lookonce::workspace::analysis::Results>| {
                 results.settings == workspace.analysis().settings
-                    && results.stamp.dataset_revision == workspace.revision()
+                    && results.key.dataset_revision == workspace.revision()
             };
             if workspace.analysis().main.results().is_some_and(is_current) {
                 break;
@@ -177,9 +177,11 @@ fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
             "match IoU" => workspace
                 .execute(WorkspaceCommand::SetRules(Rules { iou: 0.31 + 0.5 * share, ..settings.rules.clone() })),
             "NMS IoU" => workspace.execute(WorkspaceCommand::SetNms(settings.nms.with_tolerance(0.2 + 0.7 * share))),
-            _ => workspace.apply(Edit::objects("Draw", workspace.dataset(), turn, |objects| {
-                objects.push(Object::boxed(0, Rect::new(0.0, 0.0, 50.0, 50.0)))
-            })),
+            _ => {
+                workspace.execute(WorkspaceCommand::Edit(Edit::objects("Draw", workspace.dataset(), turn, |objects| {
+                    objects.push(Object::boxed(0, Rect::new(0.0, 0.0, 50.0, 50.0)))
+                })))
+            }
         }
         settle(&mut workspace);
     });

@@ -291,9 +291,12 @@ fn the_matrix_says_when_its_diagonal_is_not_the_true_positives() {
     assert!(window.harness.query_by_label_contains("Diagonal").is_none());
     // The dog's IoU becomes 66.5/133.5, just under a half, and with VOC's extra pixel 67.5/134.5, just over.
     let workspace = &mut window.harness.state_mut().workspace;
-    workspace.apply(lookonce::dataset::Edit::objects("Move", workspace.dataset(), 1, |objects| {
-        objects[0].rect = objects[0].rect.map(|rect| rect.translated(33.5, 0.0))
-    }));
+    workspace.execute(WorkspaceCommand::Edit(lookonce::dataset::Edit::objects(
+        "Move",
+        workspace.dataset(),
+        1,
+        |objects| objects[0].rect = objects[0].rect.map(|rect| rect.translated(33.5, 0.0)),
+    )));
     window.settle();
     window.assert_shows("Diagonal 1, TP 2");
 }

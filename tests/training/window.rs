@@ -178,14 +178,14 @@ fn background_rounds_follow_the_labels_but_not_the_open_image() {
     assert_eq!(learned(window.label(5)), but_held_out(0..5));
     assert_eq!(learned(window.label(6)), but_held_out(0..6));
 
-    window.workspace().go_to(0);
+    window.workspace().execute(WorkspaceCommand::GoTo(0));
     assert_eq!(learned(&mut window), but_held_out(0..7));
     let model = window.model();
     for image in [1, 2, 7] {
-        window.workspace().go_to(image);
+        window.workspace().execute(WorkspaceCommand::GoTo(image));
         assert!(Arc::ptr_eq(&window.settle().model(), &model), "browsing starts no round");
     }
-    window.press("Keep training as I label").label(7).workspace().go_to(0);
+    window.press("Keep training as I label").label(7).workspace().execute(WorkspaceCommand::GoTo(0));
     assert!(Arc::ptr_eq(&window.settle().model(), &model));
 }
 

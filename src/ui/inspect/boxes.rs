@@ -26,7 +26,7 @@ pub fn ui(ui: &mut Ui, inspection: &Inspection, grids: Option<&ImageGrids>) {
     }
 }
 
-/// The explanation of the selected box. With a grids it also tells the box's cell and anchor.
+/// The explanation of the selected box. With grids it also tells the box's cell and anchor.
 pub fn subject_ui(ui: &mut Ui, inspection: &Inspection, grids: Option<&ImageGrids>) {
     let traced = inspection.traced();
     match (inspection.subject(), &traced) {
