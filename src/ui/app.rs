@@ -4,16 +4,12 @@ use std::time::{Duration, Instant};
 
 use egui::{Context, RawInput, Ui};
 
-use super::actions::Action;
-
-use super::command::Command;
-use super::context::{AppContext, Requests};
+use super::context::Requests;
 use super::input::{self, Trickle};
 use super::parts::{Parts, window_ui};
 use super::settings::SettingsFile;
-use super::tab::Tab;
 use super::thumbnails::Thumbnails;
-use super::{Launch, chrome, theme};
+use super::{Action, AppContext, Command, Launch, Tab, chrome, theme};
 use crate::detect::model::ModelSource;
 use crate::formats::OpenOptions;
 use crate::workspace::analysis::LoadRequest;
@@ -66,9 +62,10 @@ impl App {
         let stored = self.parts.all().map(|(name, _)| self.settings.get(name));
         self.with_parts(|parts, app| {
             for ((_, part), settings) in parts.all().into_iter().zip(stored) {
-                settings.into_iter().for_each(|settings| part.restore(settings, app));
+                if let Some(settings) = settings {
+                    part.restore(settings, app);
+                }
             }
-
             let dataset = launch.dataset.unwrap_or_else(|| app.workspace.samples_folder());
             parts.files.open(app, &dataset, launch.options);
             if let Some(lesson) = launch.lesson {
@@ -103,12 +100,12 @@ impl App {
         let wishes = self.launch.take().map(|launch| (launch.model, launch.overrides, launch.predictions));
         let (model, overrides, predictions) = wishes.unwrap_or_default();
         self.with_parts(|parts, app| {
-            let (files, main) = (app.workspace.files(), &app.workspace.analysis().main);
+            let (files, main) = (app.workspace.files(), &app.analysis().main);
             let options = files.map(|files| files.options.clone()).unwrap_or_default();
             let is_samples = files.is_some_and(|files| files.path == app.workspace.samples_folder());
             let builtin =
                 (is_samples && main.predictor().is_none() && !main.is_loading()).then_some(ModelSource::Builtin);
-            let model = model.and_then(|model| app.workspace.messages().or_report(model.parse())).or(builtin);
+            let model = model.and_then(|model| app.messages().or_report(model.parse())).or(builtin);
             let predictions = predictions.map(|path| LoadRequest::Predictions(path, options.box_layout));
             if let Some(request) = predictions.or(model.map(|model| LoadRequest::Model(model, overrides))) {
                 app.send(WorkspaceCommand::LoadAtLaunch(request));
@@ -145,7 +142,7 @@ impl App {
             Command::Run(id) => drop(self.with_parts(|parts, app| {
                 match parts.actions(app).into_iter().find(|action| action.id == Some(id) && action.enabled) {
                     Some(action) => (action.run)(parts, app),
-                    None => app.workspace.messages().info(format!("“{}” cannot be done now.", id.label())),
+                    None => app.messages().info(format!("“{}” cannot be done now.", id.label())),
                 }
             })),
             Command::Show(image) => {
@@ -217,11 +214,8 @@ impl App {
                         action.enabled && action.is_offered_in(app.tab) && action.answers(pressed)
                     };
                     // A tab's own row wins over one that is offered everywhere.
-                    actions
-                        .iter()
-                        .filter(answers)
-                        .min_by_key(|action| action.tab.is_none())
-                        .map(|action| action.run.clone())
+                    let action = actions.iter().filter(answers).min_by_key(|action| action.tab.is_none())?;
+                    Some(action.run.clone())
                 });
                 if let Some(run) = run {
                     run(parts, app);
@@ -254,7 +248,11 @@ impl eframe::App for App {
         self.thumbnails.begin_frame(&self.workspace.photos().versions);
         self.follow_workspace();
         self.answer_keys(ui);
-        self.with_parts(|parts, app| parts.all().into_iter().for_each(|(_, part)| part.update(ui, app)));
+        self.with_parts(|parts, app| {
+            for (_, part) in parts.all() {
+                part.update(ui, app);
+            }
+        });
         self.workspace.follow_edits();
         if self.with_parts(|parts, app| window_ui(ui, parts, app)) {
             ui.request_repaint();

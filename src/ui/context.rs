@@ -3,11 +3,14 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use egui::Response;
+
 use super::command::Command;
 use super::tab::Tab;
 use super::thumbnails::Thumbnails;
 use crate::dataset::{Dataset, Edit, ImageIndex};
-use crate::workspace::{Workspace, WorkspaceCommand};
+use crate::workspace::analysis::Analysis;
+use crate::workspace::{Job, Jobs, Messages, Workspace, WorkspaceCommand};
 
 /// Read access to the workspace, and the queue through which it is changed.
 pub struct AppContext<'a> {
@@ -33,8 +36,32 @@ impl<'a> AppContext<'a> {
         self.workspace.dataset()
     }
 
+    pub fn jobs(&self) -> &'a Jobs {
+        self.workspace.jobs()
+    }
+
+    pub fn messages(&self) -> &'a Messages {
+        self.workspace.messages()
+    }
+
+    pub fn analysis(&self) -> &'a Analysis {
+        self.workspace.analysis()
+    }
+
     pub fn send(&self, command: impl Into<Command>) {
         self.requests.commands.borrow_mut().push(command.into());
+    }
+
+    /// Makes a control stand for a command.
+    pub fn on_click(&self, control: Response, command: impl Into<Command>) {
+        if control.clicked() {
+            self.send(command);
+        }
+    }
+
+    /// The value of a job that has just finished. If it has failed, the user is told.
+    pub fn finished<T: Send + 'static>(&self, job: &mut Option<Job<T>>) -> Option<T> {
+        self.messages().or_report(Job::take_finished(job)?)
     }
 
     pub fn edit(&self, edit: Edit) {

@@ -6,15 +6,10 @@ use egui::{Button, Context, Key, RichText, Ui, ViewportCommand};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::actions::{Action, Menu};
-use super::command::{ActionId, Command};
-use super::context::AppContext;
 use super::data::{DataDialogs, DataRequest};
-use super::part::Part;
-use super::tab::Tab;
 use super::unpacking::Unpacking;
 use super::widgets::{self, PathPicker, Pick};
-use super::{Icon, theme};
+use super::{Action, ActionId, AppContext, Command, Icon, Menu, Part, Tab, theme};
 use crate::detect::model::ModelSource;
 use crate::formats::{OpenOptions, archive};
 use crate::workspace::analysis::{LoadRequest, Side};
@@ -99,27 +94,20 @@ impl Files {
         if is_hovering {
             let (painter, window) = (ctx.layer_painter(egui::LayerId::debug()), ctx.content_rect());
             painter.rect_filled(window, 0, theme::HALO);
-            painter.text(
-                window.center(),
-                egui::Align2::CENTER_CENTER,
-                "Drop a dataset or a model to open it",
-                theme::bold(20.0),
-                theme::DARK.text_strong,
-            );
+            let (text, align) = ("Drop a dataset or a model to open it", egui::Align2::CENTER_CENTER);
+            painter.text(window.center(), align, text, theme::bold(20.0), theme::DARK.text_strong);
         }
         let Some(path) = dropped else { return };
         // A dialog may hold an edit, which must not reach another dataset.
         if ctx.memory(|memory| memory.top_modal_layer().is_some()) {
-            return app.workspace.messages().info("Close the dialog first, then drop it again.");
+            return app.messages().info("Close the dialog first, then drop it again.");
         }
         let is_model = path
             .extension()
             .is_some_and(|own| ModelSource::EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
         if is_model {
-            app.send(WorkspaceCommand::Load(
-                Side::Main,
-                LoadRequest::Model(ModelSource::File(path), Default::default()),
-            ));
+            let request = LoadRequest::Model(ModelSource::File(path), Default::default());
+            app.send(WorkspaceCommand::Load(Side::Main, request));
         } else {
             app.send(Command::Open(path));
         }
@@ -130,9 +118,9 @@ impl Files {
         if self.may_quit || !(std::mem::take(&mut self.wants_to_quit) || is_asked) {
             return;
         }
-        if app.workspace.jobs().is_writing() {
+        if app.jobs().is_writing() {
             self.wants_to_quit = true;
-            app.workspace.messages().info("Quitting as soon as the files are written.");
+            app.messages().info("Quitting as soon as the files are written.");
         } else if save_state(app.workspace).is_none_or(|state| !state.has_unsaved_edits()) {
             return self.quit(ctx);
         } else {
@@ -154,17 +142,11 @@ impl Files {
         let advice = "A folder of images, with or without labels in COCO, YOLO, Pascal VOC, LabelMe or another format. \
                       You can also drop it on this window.";
         widgets::empty_state(ui, Icon::FolderOpen, "Open a dataset", advice, |ui| {
-            let [folder, samples] = [ActionId::OpenFolder, ActionId::OpenSamples];
-            for (button, action) in
-                [(widgets::primary_button(ui, folder.label()), folder), (ui.button(samples.label()), samples)]
-            {
-                if button.clicked() {
-                    app.send(action);
-                }
-            }
+            app.on_click(widgets::primary_button(ui, ActionId::OpenFolder.label()), ActionId::OpenFolder);
+            app.on_click(ui.button(ActionId::OpenSamples.label()), ActionId::OpenSamples);
             ui.add_space(8.0);
-            for recent in self.recent.iter().take(5).filter(|recent| ui.link(short_name(&recent.path)).clicked()) {
-                app.send(Command::Open(recent.path.clone()));
+            for Recent { path, .. } in self.recent.iter().take(5) {
+                app.on_click(ui.link(short_name(path)), Command::Open(path.clone()));
             }
         });
     }
@@ -202,8 +184,10 @@ impl Part for Files {
                 .submenu(Menu::File, "Open recent")
         });
         let save = |_: &mut Self, app: &AppContext| {
-            app.workspace.files().iter().for_each(|files| files.saver.save_now());
-            app.workspace.messages().info("Every edit is saved as you make it.");
+            if let Some(files) = app.workspace.files() {
+                files.saver.save_now();
+            }
+            app.messages().info("Every edit is saved as you make it.");
         };
         let on_dataset = [
             Action::new("Save now", save).icon(Icon::Save).ctrl(Key::S).starts_group(),
@@ -252,11 +236,8 @@ impl Part for Files {
             SaveState::Locked => (Icon::Lock, "Only looking", colors.warning),
         };
         let text = RichText::new(widgets::icon_text(icon, format!("{text} · {}", files.format.title()))).color(color);
-        if ui
-            .add(Button::new(text).frame_when_inactive(false))
-            .on_hover_text(app.dataset().root.to_string_lossy())
-            .clicked()
-        {
+        let button = ui.add(Button::new(text).frame_when_inactive(false));
+        if button.on_hover_text(app.dataset().root.to_string_lossy()).clicked() {
             match state {
                 SaveState::Saved | SaveState::Saving => self.dialogs.open_format_choice(),
                 _ => self.dialogs.open_trouble(),

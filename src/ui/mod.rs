@@ -1,7 +1,6 @@
 //! The window.
 //!
-//! Each [`Part`](part::Part) reads the workspace and queues [`Command`](command::Command)s; [`App`] carries
-//! them out.
+//! Each [`Part`] reads the workspace and queues [`Command`]s; [`App`] carries them out.
 
 pub mod actions;
 pub mod canvas;
@@ -34,6 +33,12 @@ mod scoring;
 mod settings;
 mod unpacking;
 
+pub use actions::{Action, Menu};
 pub use app::App;
+pub use command::{ActionId, Command};
+pub use context::AppContext;
 pub use launch::{Launch, run};
 pub use lucide_icons::Icon;
+pub use part::Part;
+pub use tab::Tab;
+pub use tab_ui::{Surround, TabUi};

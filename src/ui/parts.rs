@@ -2,20 +2,16 @@
 
 use egui::{Context, Ui};
 
-use super::actions::{Action, Menu};
 use super::browser::Browser;
 use super::canvas::Canvas;
 use super::chrome::{self, Chrome};
-use super::context::AppContext;
 use super::evaluate::EvaluateTab;
 use super::files::Files;
 use super::inspect::InspectTab;
 use super::label::LabelTab;
 use super::learn::LearnTab;
-use super::part::Part;
-use super::tab::Tab;
-use super::tab_ui::{Surround, TabUi};
 use super::train::TrainTab;
+use super::{Action, AppContext, Menu, Part, Surround, Tab, TabUi};
 use crate::workspace::Jobs;
 
 pub struct Parts {
@@ -80,7 +76,9 @@ impl Parts {
         ) -> Vec<Action<Parts>> {
             let mut rows: Vec<_> = part(parts).actions(app).into_iter().map(|action| action.lift(part)).collect();
             for menu in Menu::ALL {
-                rows.iter_mut().filter(|row| row.menu == Some(menu)).take(1).for_each(|row| row.starts_group = true);
+                if let Some(first) = rows.iter_mut().find(|row| row.menu == Some(menu)) {
+                    first.starts_group = true;
+                }
             }
             rows
         }
@@ -117,8 +115,10 @@ pub(super) fn window_ui(ui: &mut Ui, parts: &mut Parts, app: &AppContext) {
     let last_hint = app.requests.hint.take();
     if surround != Surround::Nothing {
         chosen = chrome::top_bar_ui(ui, app, &actions, parts.files.title());
-        chrome::status_line_ui(ui, app.workspace.jobs(), &last_hint, |ui| {
-            parts.all().into_iter().for_each(|(_, part)| part.status_ui(ui, app));
+        chrome::status_line_ui(ui, app.jobs(), &last_hint, |ui| {
+            for (_, part) in parts.all() {
+                part.status_ui(ui, app);
+            }
         });
     }
     let lacks_dataset = app.workspace.current().is_none() && app.tab != Tab::Learn;

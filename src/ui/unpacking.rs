@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use egui::Context;
 
-use super::context::AppContext;
+use super::AppContext;
 use super::widgets::{button_row, dialog, hint, primary_button};
 use crate::formats::{OpenOptions, archive};
 use crate::report::unused_path;
@@ -34,7 +34,7 @@ struct Offer {
 impl Unpacking {
     pub fn start(&mut self, app: &AppContext, zip: &Path, options: OpenOptions) {
         let zip = std::path::absolute(zip).unwrap_or_else(|_| zip.to_owned());
-        let job = app.workspace.jobs().spawn_unlisted("Opening", move |_| {
+        let job = app.jobs().spawn_unlisted("Opening", move |_| {
             if !zip.is_file() {
                 return Ok(Step::Done(zip));
             }
@@ -48,7 +48,7 @@ impl Unpacking {
     /// Returns the folder to open, once there is one.
     pub fn ui(&mut self, ctx: &Context, app: &AppContext) -> Option<(PathBuf, OpenOptions)> {
         if let Some(Step::Working(job)) = &self.step {
-            self.step = app.workspace.messages().or_report(job.poll()?);
+            self.step = app.messages().or_report(job.poll()?);
         }
         self.step = match self.step.take()? {
             Step::Asking(offer) => offer.ask(ctx, app),
@@ -74,7 +74,7 @@ impl Offer {
             button_row(ui, |ui| {
                 if primary_button(ui, "Unpack and open").clicked() {
                     let (zip, target) = (self.zip.clone(), self.target.clone());
-                    next = Some(Step::Working(app.workspace.jobs().spawn_writing("Unpacking", move |progress| {
+                    next = Some(Step::Working(app.jobs().spawn_writing("Unpacking", move |progress| {
                         archive::unpack(&zip, &target, progress).map(|()| Step::Done(target))
                     })));
                 }

@@ -28,11 +28,8 @@ impl Completeness {
     pub fn follow_objects(&self, dataset: &Dataset, edit: &mut Edit) {
         // Whoever deletes a class is told how many images will then count as empty.
         let removed = |classes: &[Class]| classes.iter().filter(|class| class.is_removed()).count();
-        if edit
-            .changes
-            .iter()
-            .any(|change| matches!(change, Change::Classes(new) if removed(new) > removed(&dataset.classes)))
-        {
+        let removes = |new: &[Class]| removed(new) > removed(&dataset.classes);
+        if edit.changes.iter().any(|change| matches!(change, Change::Classes(new) if removes(new))) {
             return;
         }
         for change in &mut edit.changes {

@@ -1,11 +1,11 @@
 //! Values that are worked out in the background from whatever is current.
 
 use std::num::NonZero;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Job, Jobs};
+use super::jobs::{Job, Jobs, Work};
 use crate::Result;
 use crate::support::Progress;
 
@@ -29,13 +29,8 @@ impl Pool {
             let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
             ThreadPoolBuilder::new().num_threads((cores - spare).max(1)).build().expect("threads can be started")
         }
-        static POOLS: [LazyLock<ThreadPool>; 4] = [
-            LazyLock::new(|| pool(0)),
-            LazyLock::new(|| pool(0)),
-            LazyLock::new(|| pool(0)),
-            LazyLock::new(|| pool(1)),
-        ];
-        POOLS[self as usize].install(work)
+        static POOLS: [OnceLock<ThreadPool>; 4] = [const { OnceLock::new() }; 4];
+        POOLS[self as usize].get_or_init(|| pool(matches!(self, Self::Dataset).into())).install(work)
     }
 }
 
@@ -62,23 +57,17 @@ impl<K, V> Default for Derived<K, V> {
 
 impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
     /// Collects a finished job and, unless one is running or the value is that of `key`, starts what `prepare` gives.
-    pub fn follow<W>(&mut self, jobs: &Jobs, lane: Pool, key: K, prepare: impl FnOnce() -> W) -> &mut Self
-    where
-        W: FnOnce(&Progress) -> Result<V> + Send + 'static,
-    {
+    pub fn follow<W: Work<V>>(&mut self, jobs: &Jobs, pool: Pool, key: K, prepare: impl FnOnce() -> W) -> &mut Self {
         self.collect();
-        self.start(jobs, lane, key, prepare);
+        self.start(jobs, pool, key, prepare);
         self
     }
 
     /// The second half of [`follow`](Self::follow), for an owner that must see every value arrive.
-    pub fn start<W>(&mut self, jobs: &Jobs, lane: Pool, key: K, prepare: impl FnOnce() -> W)
-    where
-        W: FnOnce(&Progress) -> Result<V> + Send + 'static,
-    {
+    pub fn start<W: Work<V>>(&mut self, jobs: &Jobs, pool: Pool, key: K, prepare: impl FnOnce() -> W) {
         if self.making.is_none() && self.key() != Some(&key) {
             let work = prepare();
-            self.making = Some((key, jobs.spawn_unlisted("The analysis", move |progress| lane.run(|| work(progress)))));
+            self.making = Some((key, jobs.spawn_unlisted("The analysis", move |progress| pool.run(|| work(progress)))));
         }
     }
 

@@ -87,12 +87,8 @@ impl Workspace {
             let others = (open.current..open.dataset.images.len()).chain((0..open.current).rev());
             open.go_to({ others }.find(|&other| !open.dataset.images[other].is_removed()).unwrap_or(0));
         }
-        Step {
-            edit,
-            image,
-            selection: left,
-            rejected: rejected.map(|objects| open.proposals.set_rejected(image, objects)),
-        }
+        let rejected = rejected.map(|objects| open.proposals.set_rejected(image, objects));
+        Step { edit, image, selection: left, rejected }
     }
 
     pub(super) fn undo(&mut self) {

@@ -23,6 +23,11 @@ pub struct Jobs {
     has_started: Arc<AtomicBool>,
 }
 
+/// What a job does, on a thread of its own.
+pub trait Work<T>: FnOnce(&Progress) -> Result<T> + Send + 'static {}
+
+impl<T, F: FnOnce(&Progress) -> Result<T> + Send + 'static> Work<T> for F {}
+
 /// A job as the status line shows it.
 pub struct RunningJob {
     pub name: String,
@@ -56,38 +61,21 @@ impl Jobs {
     }
 
     /// Runs `work` on a thread of its own, shown in the status line with its progress and a cancel button.
-    pub fn spawn<T: Send + 'static>(
-        &self,
-        name: impl Into<String>,
-        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
-    ) -> Job<T> {
+    pub fn spawn<T: Send + 'static>(&self, name: impl Into<String>, work: impl Work<T>) -> Job<T> {
         self.start(name.into(), Kind::Listed, work)
     }
 
     /// Like [`spawn`](Self::spawn), for work that writes the user's files. Quitting waits for it.
-    pub fn spawn_writing<T: Send + 'static>(
-        &self,
-        name: impl Into<String>,
-        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
-    ) -> Job<T> {
+    pub fn spawn_writing<T: Send + 'static>(&self, name: impl Into<String>, work: impl Work<T>) -> Job<T> {
         self.start(name.into(), Kind::Writing, work)
     }
 
     /// Like [`spawn`](Self::spawn), for work that the user need not know of. The name appears only if it panics.
-    pub fn spawn_unlisted<T: Send + 'static>(
-        &self,
-        name: impl Into<String>,
-        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
-    ) -> Job<T> {
+    pub fn spawn_unlisted<T: Send + 'static>(&self, name: impl Into<String>, work: impl Work<T>) -> Job<T> {
         self.start(name.into(), Kind::Unlisted, work)
     }
 
-    fn start<T: Send + 'static>(
-        &self,
-        name: String,
-        kind: Kind,
-        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
-    ) -> Job<T> {
+    fn start<T: Send + 'static>(&self, name: String, kind: Kind, work: impl Work<T>) -> Job<T> {
         let (sender, result) = mpsc::channel();
         let (wake, is_listed) = (self.wake.clone(), kind != Kind::Unlisted);
         let progress = if is_listed { Progress::observed(move |_| wake(BATCH_DELAY)) } else { Progress::default() };
@@ -124,12 +112,8 @@ impl Jobs {
 
     /// The jobs that the status line shows.
     pub fn listed(&self) -> Vec<Arc<RunningJob>> {
-        self.running
-            .lock()
-            .iter()
-            .filter(|job| job.kind != Kind::Unlisted && !job.progress.is_cancelled())
-            .cloned()
-            .collect()
+        let running = self.running.lock();
+        running.iter().filter(|job| job.kind != Kind::Unlisted && !job.progress.is_cancelled()).cloned().collect()
     }
 
     /// Whether quitting now would leave files half written.

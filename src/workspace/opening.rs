@@ -67,13 +67,8 @@ impl Workspace {
             // They may not be on disk yet, or may never be.
             let decisions =
                 if dataset.root == last_root { Ok(Some(last_decisions)) } else { Decisions::read(&dataset.root) };
-            Ok(Read {
-                dataset,
-                files: DatasetFiles { path, options, format, alternatives, saver },
-                decisions,
-                remarks,
-                problems,
-            })
+            let files = DatasetFiles { path, options, format, alternatives, saver };
+            Ok(Read { dataset, files, decisions, remarks, problems })
         });
         self.opening = Some(Opening { job, listed });
     }
@@ -135,7 +130,9 @@ fn read(
     progress: &Progress,
 ) -> Result<Opened> {
     // It may be the same dataset.
-    previous.iter().for_each(|saver| drop(saver.flush()));
+    if let Some(saver) = &previous {
+        saver.flush();
+    }
     let listing = formats::list(path, options)?;
     progress.check()?;
     let dataset = listing.dataset();
@@ -148,16 +145,15 @@ fn read(
     let resumed = resume_at.filter(|image| image.starts_with(&named) || find(&named).is_none());
     let start = resumed.and_then(|image| find(&image)).or_else(|| find(&named)).unwrap_or(0);
     listed.send_now((dataset, start));
-    previous.iter().for_each(|saver| saver.close());
+    if let Some(saver) = previous {
+        saver.close();
+    }
     listing.read(progress)
 }
 
 fn make_samples(folder: &Path, progress: &Progress) -> Result<()> {
-    let is_complete =
-        formats::list(folder, &OpenOptions::default()).is_ok_and(|listing| listing.format() == Format::Coco);
-    if is_complete {
-        Ok(())
-    } else {
-        formats::write_in_place(&scenes::showcase(folder, progress)?, Format::Coco, progress)
+    if formats::list(folder, &OpenOptions::default()).is_ok_and(|listing| listing.format() == Format::Coco) {
+        return Ok(());
     }
+    formats::write_in_place(&scenes::showcase(folder, progress)?, Format::Coco, progress)
 }

@@ -9,7 +9,7 @@ use lookonce::detect::nms::Method;
 use lookonce::eval::Protocol;
 use lookonce::geometry::Rect;
 use lookonce::workspace::analysis::{LoadRequest, Side};
-use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
+use lookonce::workspace::{Jobs, Level, Workspace, WorkspaceCommand};
 use tempfile::{TempDir, tempdir};
 
 use crate::background::{load_model, load_predictions, set_nms, settle};
@@ -50,7 +50,8 @@ fn a_rename_a_merge_and_their_undoing_keep_thresholds_and_proposals() {
     load_predictions(&mut workspace, folder.path().join("found.json"));
     settle(&mut workspace);
     set_nms(&mut workspace, |nms| nms.set_tolerance(Some(1), 0.3));
-    let steps: [(fn(&Workspace) -> Edit, _, _); 3] = [
+    type Change = fn(&Workspace) -> Edit;
+    let steps: [(Change, _, _); 3] = [
         (|workspace| classes::rename(workspace.dataset(), 1, "hound"), "hound", vec![("hound", 0.3)]),
         (|workspace| classes::merge(workspace.dataset(), 1, 0), "cat", vec![]),
         (|workspace| classes::rename(workspace.dataset(), 0, "pet"), "pet", vec![]),
@@ -152,13 +153,27 @@ fn version_1_opens_whole_though_the_classes_are_in_another_order() {
 fn a_file_that_cannot_be_used_is_named_and_kept_and_downloads_nothing() {
     for text in [r#"{"version": 2}"#, "{", r#"{"thresholds": {"confidence": "high"}}"#] {
         let (folder, mut workspace) = with_file(text);
-        assert!(workspace.messages().current()[0].text.contains("decisions.json"));
+        assert!(workspace.messages().current().iter().any(|message| message.text.contains("decisions.json")));
         run(&mut workspace, WorkspaceCommand::SetConfidence(0.9));
         drop(workspace);
         assert_eq!(fs::read_to_string(folder.path().join(FILE)).unwrap(), text);
     }
     let (_folder, workspace) = with_file(r#"{"main": {"model": "hf:nobody/nothing/model.onnx"}}"#);
-    assert!(workspace.analysis().main.request().is_none() && workspace.messages().current().is_empty());
+    assert!(workspace.analysis().main.request().is_none());
+    assert!(workspace.messages().current().iter().all(|message| message.level == Level::Info));
+}
+
+#[test]
+fn absurd_numbers_in_the_file_bring_nothing_down() {
+    for number in ["0", "-7", "1e300"] {
+        let text = r#"{"classes": ["cat"], "main": {"model": "./model.cfg"}, "least_score": N,
+            "thresholds": {"confidence": N, "nms": {"iou": N, "sigma": N, "max_detections": 0, "class_iou": {"0": N, "9": N}},
+                "rules": {"iou": N, "cap": 0, "sigmas": [N]}},
+            "rejected": {"1.png": [[99, [N, N, N, N]]], "gone.png": [[0, [0, 0, 1, 1]]]}}"#;
+        let (_folder, workspace) = with_file(&text.replace('N', number));
+        assert_eq!(workspace.analysis().main.results().unwrap().coverage.scored, 2);
+        assert!(workspace.messages().current().iter().all(|message| message.level == Level::Info));
+    }
 }
 
 #[test]

@@ -4,8 +4,7 @@ use egui::{Align, Layout, Popup, ScrollArea, Ui};
 
 use super::Browser;
 use crate::dataset::query::{Filter, Status};
-use crate::ui::context::AppContext;
-use crate::ui::{Icon, overlays, theme, widgets};
+use crate::ui::{AppContext, Icon, overlays, theme, widgets};
 
 impl Browser {
     pub(super) fn filters_ui(&mut self, ui: &mut Ui, app: &AppContext) {

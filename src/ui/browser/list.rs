@@ -4,9 +4,7 @@ use egui::{Label, RichText, ScrollArea, Sense, Ui, vec2};
 
 use super::Browser;
 use crate::dataset::{Class, ImageEntry, ImageIndex, LabelState};
-use crate::ui::command::{ActionId, Command};
-use crate::ui::context::AppContext;
-use crate::ui::{Icon, overlays, theme, widgets};
+use crate::ui::{ActionId, AppContext, Command, Icon, overlays, theme, widgets};
 
 const ROW_HEIGHT: f32 = 46.0;
 
@@ -45,11 +43,8 @@ impl Browser {
         };
         let done = format!("{} labelled", widgets::count(labelled));
         // Long numbers leave no room for words.
-        let short = if all < 1000 {
-            done.clone()
-        } else {
-            widgets::icon_text(Icon::Check, format!("{}%", 100 * labelled / all))
-        };
+        let share = || widgets::icon_text(Icon::Check, format!("{}%", 100 * labelled / all));
+        let short = if all < 1000 { done.clone() } else { share() };
         egui::Frame::new().inner_margin(egui::Margin::symmetric(4, 0)).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
             egui::Sides::new().height(theme::ROW_HEIGHT).shrink_right().truncate().show(
@@ -71,9 +66,7 @@ impl Browser {
 
 fn step_ui(ui: &mut Ui, app: &AppContext, icon: Icon, action: ActionId, key: &str, can_go: bool) {
     let button = |ui: &mut Ui| widgets::icon_button(ui, icon, &format!("{} ({key})", action.label()));
-    if ui.add_enabled(can_go, button).clicked() {
-        app.send(action);
-    }
+    app.on_click(ui.add_enabled(can_go, button), action);
 }
 
 fn row_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex) -> egui::Response {
@@ -95,10 +88,8 @@ fn row_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex) -> egui::Response {
                 } else if entry.is_unfinished() {
                     ui.label(RichText::new(Icon::CircleDashed.unicode()).small().color(colors.warning));
                 }
-                ui.add(
-                    Label::new(RichText::new(status(entry, &app.dataset().classes)).small().weak())
-                        .show_tooltip_when_elided(false),
-                );
+                let status = RichText::new(status(entry, &app.dataset().classes)).small().weak();
+                ui.add(Label::new(status).show_tooltip_when_elided(false));
             });
         });
     });

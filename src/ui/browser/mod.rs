@@ -7,13 +7,7 @@ use std::sync::Arc;
 
 use egui::{Context, Key, Panel, Ui};
 
-use super::Icon;
-use super::actions::{Action, Menu};
-use super::command::ActionId;
-use super::context::AppContext;
-use super::part::Part;
-use super::tab::Tab;
-use super::widgets;
+use super::{Action, ActionId, AppContext, Icon, Menu, Part, Tab, widgets};
 use crate::dataset::query::{Filter, Status};
 use crate::dataset::{Class, ImageIndex, LabelState};
 use crate::workspace::{Workspace, WorkspaceCommand};
@@ -48,9 +42,7 @@ impl Browser {
         self.filter.split = splits.rfind(|split| name.to_lowercase().starts_with(&split.to_lowercase())).cloned();
         self.refresh(app.workspace);
         match self.listed.first() {
-            _ if self.filter.split.is_none() => {
-                app.workspace.messages().warn(format!("The dataset has no split “{name}”."))
-            }
+            _ if self.filter.split.is_none() => app.messages().warn(format!("The dataset has no split “{name}”.")),
             Some(&first) if self.row_of(app.workspace.current().unwrap_or(0)).is_err() => {
                 app.send(WorkspaceCommand::GoTo(first))
             }
@@ -100,7 +92,7 @@ impl Browser {
         let (before, after) = self.around(app.workspace);
         match after.iter().chain(before).find(|&&image| app.dataset().images[image].state == LabelState::Unlabelled) {
             Some(&image) => app.send(WorkspaceCommand::GoTo(image)),
-            None => app.workspace.messages().info("No other listed image is unlabelled."),
+            None => app.messages().info("No other listed image is unlabelled."),
         }
     }
 

@@ -2,9 +2,8 @@
 
 use egui::{Context, ScrollArea, Sides};
 
-use crate::ui::actions::{Action, Menu, key_text, shortcut_text};
-use crate::ui::tab::Tab;
-use crate::ui::widgets;
+use crate::ui::actions::{key_text, shortcut_text};
+use crate::ui::{Action, Menu, Tab, widgets};
 
 const COLUMNS: usize = 3;
 
@@ -45,10 +44,11 @@ fn rows_ui<P>(ui: &mut egui::Ui, rows: &[&Action<P>]) {
             }
             _ => family[0].keys.iter().take(2).map(shortcut_text).collect(),
         };
-        Sides::new().height(19.0).shrink_left().truncate().show(
-            ui,
-            |ui| ui.label(family[0].family.unwrap_or(&family[0].label)),
-            |ui| keys.iter().rev().for_each(|key| widgets::key_cap(ui, key)),
-        );
+        let name = |ui: &mut egui::Ui| ui.label(family[0].family.unwrap_or(&family[0].label));
+        Sides::new().height(19.0).shrink_left().truncate().show(ui, name, |ui| {
+            for key in keys.iter().rev() {
+                widgets::key_cap(ui, key);
+            }
+        });
     }
 }

@@ -16,13 +16,8 @@ use egui::{Context, Key, Modifiers, ThemePreference};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Icon;
-use super::actions::{Action, Menu};
-use super::command::{ActionId, Command};
-use super::context::AppContext;
-use super::part::Part;
-use super::tab::Tab;
 use super::widgets::{Finder, FinderState};
+use super::{Action, ActionId, AppContext, Command, Icon, Menu, Part, Tab};
 use crate::workspace::WorkspaceCommand;
 
 /// The state of the surroundings, and the actions that belong to no tab.

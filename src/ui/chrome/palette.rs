@@ -1,10 +1,10 @@
 //! The command palette: every action, found by typing.
 
-use egui::{Align, Context, Layout, Ui};
+use egui::{Context, Ui};
 
-use crate::ui::actions::{Action, shortcut_text};
-use crate::ui::tab::Tab;
+use crate::ui::actions::shortcut_text;
 use crate::ui::widgets::{self, Finder, FinderState, Found};
+use crate::ui::{Action, Tab};
 
 /// What is picked is a row of `actions`.
 pub fn show<P: 'static>(finder: &mut Finder, ctx: &Context, actions: &[Action<P>], tab: Tab) -> FinderState<usize> {
@@ -40,7 +40,7 @@ fn row_ui<P: 'static>(ui: &mut Ui, action: &Action<P>) {
         ui.weak(format!("{submenu}:"));
     }
     ui.label(&action.label);
-    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        action.keys.iter().take(1).for_each(|shortcut| widgets::key_cap(ui, &shortcut_text(shortcut)));
-    });
+    if let Some(shortcut) = action.keys.first() {
+        widgets::from_right(ui, |ui| widgets::key_cap(ui, &shortcut_text(shortcut)));
+    }
 }

@@ -18,7 +18,9 @@ pub fn status_line_ui(ui: &mut Ui, jobs: &Jobs, hint: &str, parts_ui: impl FnOnc
             |ui| ui.label(RichText::new(hint).weak()),
             |ui| {
                 parts_ui(ui);
-                jobs.listed().iter().for_each(|job| job_ui(ui, job));
+                for job in jobs.listed() {
+                    job_ui(ui, &job);
+                }
             },
         );
     });

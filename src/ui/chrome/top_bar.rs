@@ -1,14 +1,9 @@
 //! The menus and the tabs.
 
-use egui::{
-    Align, Atom, AtomExt, Button, Frame, Layout, Margin, MenuBar, Panel, RichText, Role, Sense, Ui, WidgetInfo, vec2,
-};
+use egui::{Atom, AtomExt, Button, Frame, Margin, MenuBar, Panel, RichText, Role, Sense, Ui, WidgetInfo, vec2};
 
-use crate::ui::actions::{Action, Menu, shortcut_text};
-use crate::ui::command::{ActionId, Command};
-use crate::ui::context::AppContext;
-use crate::ui::tab::Tab;
-use crate::ui::{Icon, theme, widgets};
+use crate::ui::actions::shortcut_text;
+use crate::ui::{Action, ActionId, AppContext, Command, Icon, Menu, Tab, theme, widgets};
 
 const HEIGHT: f32 = 40.0;
 const TAB_WIDTH: f32 = 98.0;
@@ -35,11 +30,11 @@ pub fn top_bar_ui<P: 'static>(ui: &mut Ui, app: &AppContext, actions: &[Action<P
                 }
             }
             ui.add_space((bar.center().x - 2.5 * TAB_WIDTH - ui.cursor().left()).max(8.0));
-            Tab::ALL.into_iter().for_each(|tab| tab_ui(ui, app, tab, bar.height()));
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                if widgets::icon_button(ui, Icon::Search, "Find a command (Ctrl+K)").clicked() {
-                    app.send(ActionId::Palette);
-                }
+            for tab in Tab::ALL {
+                tab_ui(ui, app, tab, bar.height());
+            }
+            widgets::from_right(ui, |ui| {
+                app.on_click(widgets::icon_button(ui, Icon::Search, "Find a command (Ctrl+K)"), ActionId::Palette);
                 ui.add_space(6.0);
                 ui.add(egui::Label::new(RichText::new(title).weak()).truncate());
             });
@@ -59,9 +54,7 @@ fn tab_ui(ui: &mut Ui, app: &AppContext, tab: Tab, height: f32) {
     if is_open {
         ui.painter().rect_filled(rect.with_min_y(rect.bottom() - 2.0).shrink2(vec2(6.0, 0.0)), 1, colors.accent);
     }
-    if response.clicked() {
-        app.send(Command::OpenTab(tab));
-    }
+    app.on_click(response, Command::OpenTab(tab));
 }
 
 fn menu_ui<P: 'static>(ui: &mut Ui, rows: &[(usize, &Action<P>)], chosen: &mut Option<usize>) {

@@ -10,11 +10,8 @@ use crate::dataset::problems::Problem;
 use crate::dataset::query::{Filter, Status};
 use crate::formats::{ExportPlan, Format};
 use crate::report::unused_path;
-use crate::ui::Icon;
-use crate::ui::context::AppContext;
-use crate::ui::widgets::{
-    PathPicker, Pick, count, counted, dialog, dialog_buttons, hint, icon_button, notice, property, typed_path,
-};
+use crate::ui::widgets::{self, PathPicker, Pick, count, counted, dialog, dialog_buttons, hint, notice, property};
+use crate::ui::{AppContext, Icon};
 use crate::workspace::saving::SaveState;
 use crate::workspace::{Job, Level};
 
@@ -58,7 +55,7 @@ impl Export {
     }
 
     pub fn ui(&mut self, ctx: &Context, app: &AppContext, own_format: Format) {
-        let messages = app.workspace.messages();
+        let messages = app.messages();
         self.running.retain(|job| {
             job.poll().map(|outcome| messages.or_report(outcome).map(|done| messages.note(done))).is_none()
         });
@@ -76,13 +73,10 @@ impl Export {
                 && let Some(Ok(plan)) = form.plan.take()
             {
                 self.last_format = Some(form.format);
-                let out = typed_path(&form.folder);
+                let out = widgets::typed_path(&form.folder);
                 let done = format!("Exported {} to {}", counted(plan.image_count(), "image"), out.display());
-                self.running.push(
-                    app.workspace
-                        .jobs()
-                        .spawn_writing("Exporting", move |progress| plan.write(&out, progress).map(|()| done)),
-                );
+                let write = move |progress: &_| plan.write(&out, progress).map(|()| done);
+                self.running.push(app.jobs().spawn_writing("Exporting", write));
             }
         });
         if let Some(parent) = self.picker.poll(ctx, app) {
@@ -126,7 +120,7 @@ impl Form {
         (self.plan, self.checked) = (None, None);
         let with_unfinished = self.with_unfinished == Some(true);
         let plan = move |progress: &_| ExportPlan::of(&dataset, format, with_unfinished, progress);
-        self.planning = Some(app.workspace.jobs().spawn_unlisted("Planning the export", plan));
+        self.planning = Some(app.jobs().spawn_unlisted("Planning the export", plan));
     }
 
     /// Says what keeps the export from starting. Returns whether it can start.
@@ -134,18 +128,15 @@ impl Form {
         let Some(Ok(plan)) = self.plan.as_ref().filter(|_| !self.folder.trim().is_empty()) else { return false };
         self.checked.take_if(|(folder, _)| *folder != self.folder);
         let (_, outcome) =
-            self.checked.get_or_insert_with(|| (self.folder.clone(), plan.check(&typed_path(&self.folder))));
+            self.checked.get_or_insert_with(|| (self.folder.clone(), plan.check(&widgets::typed_path(&self.folder))));
         outcome.as_ref().inspect_err(|error| notice(ui, Level::Error, error.to_string())).is_ok()
     }
 
     fn ui(&mut self, ui: &mut Ui, app: &AppContext, picker: &mut PathPicker) {
         let before = self.format;
         property(ui, "Format", |ui| {
-            ComboBox::from_id_salt("export format").width(160.0).selected_text(self.format.title()).show_ui(ui, |ui| {
-                for format in Format::WRITABLE {
-                    ui.selectable_value(&mut self.format, format, format.title());
-                }
-            })
+            let combo = ComboBox::from_id_salt("export format").width(160.0);
+            widgets::drop_down(ui, combo, &mut self.format, Format::WRITABLE, Format::title)
         });
         if self.format != before {
             self.follow_format(app);
@@ -153,15 +144,13 @@ impl Form {
         property(ui, "New folder", |ui| {
             self.is_folder_chosen |=
                 ui.add(TextEdit::singleline(&mut self.folder).desired_width(ui.available_width() - 32.0)).changed();
-            if icon_button(ui, Icon::FolderOpen, "Choose a folder").clicked() {
+            if widgets::icon_button(ui, Icon::FolderOpen, "Choose a folder").clicked() {
                 picker.open(app, "Export to", Pick::Folder);
             }
         });
+        let help = "Other tools will take whatever is not labelled in them for background.";
         if let Some(with_unfinished) = &mut self.with_unfinished
-            && ui
-                .checkbox(with_unfinished, "Include unfinished images")
-                .on_hover_text("Other tools will take whatever is not labelled in them for background.")
-                .changed()
+            && ui.checkbox(with_unfinished, "Include unfinished images").on_hover_text(help).changed()
         {
             self.follow_format(app);
         }
@@ -172,11 +161,8 @@ impl Form {
             Some(Ok(plan)) => {
                 let amount =
                     format!("{} with {}", counted(plan.image_count(), "image"), counted(plan.object_count(), "object"));
-                notice(
-                    ui,
-                    Level::Info,
-                    if plan.losses().next().is_none() { amount + ". Every label is kept." } else { amount },
-                );
+                let assurance = if plan.losses().next().is_none() { ". Every label is kept." } else { "" };
+                notice(ui, Level::Info, amount + assurance);
                 losses_ui(ui, plan.losses());
                 problems_ui(ui, app, plan);
                 if self.has_mixed_photos {

@@ -7,12 +7,10 @@ use super::{DIALOG_WIDTH, DataRequest, losses_ui};
 use crate::Result;
 use crate::dataset::{Dataset, Edit};
 use crate::formats::{ExportPlan, Format, OpenOptions, Refusal, formats_in_place, switch_format};
-use crate::ui::context::AppContext;
-use crate::ui::theme;
 use crate::ui::widgets::{button_row, dialog, hint, meter, notice, primary_button, section};
-use crate::workspace::DatasetFiles;
+use crate::ui::{AppContext, theme};
 use crate::workspace::saving::SaveState;
-use crate::workspace::{Job, Level};
+use crate::workspace::{DatasetFiles, Job, Level};
 
 type Offers = Vec<(Format, Result<ExportPlan>)>;
 
@@ -51,7 +49,7 @@ impl FormatChoice {
             Some(DataRequest::Reopen(app.dataset().root.clone(), OpenOptions { format, ..opened.options.clone() }))
         };
         if let Some(outcome) = Job::take_finished(&mut self.writing) {
-            if app.workspace.messages().or_report(outcome).is_some() {
+            if app.messages().or_report(outcome).is_some() {
                 *request = reopen_as(None);
             }
             return false;
@@ -61,23 +59,24 @@ impl FormatChoice {
         let is_open = dialog(ctx, title, DIALOG_WIDTH, |ui| {
             if let Some(job) = &self.writing {
                 hint(ui, "Writing the labels…");
-                meter(
-                    ui,
-                    ui.available_width(),
-                    job.progress().fraction().unwrap_or(0.0) as f32,
-                    theme::colors(ui).accent,
-                );
+                let fraction = job.progress().fraction().unwrap_or(0.0);
+                meter(ui, ui.available_width(), fraction as f32, theme::colors(ui).accent);
                 return;
             }
             match &self.wanted {
                 Some((refusal, _)) => notice(ui, Level::Warning, &refusal.reason),
                 None => drop(ui.label(format!("The labels are in {}.", opened.format.title()))),
             }
-            if self.wanted.is_none()
-                && let Some(other) = alternatives_ui(ui, &opened.alternatives)
-            {
-                *request = reopen_as(Some(other));
-                ui.close();
+            if self.wanted.is_none() && !opened.alternatives.is_empty() {
+                let buttons = |ui: &mut Ui| {
+                    for &other in &opened.alternatives {
+                        if ui.button(format!("Open the {} labels", other.title())).clicked() {
+                            *request = reopen_as(Some(other));
+                            ui.close();
+                        }
+                    }
+                };
+                section(ui, "Also in this folder", |ui| ui.horizontal_wrapped(buttons));
             }
             section(ui, "Go on in", |ui| self.offers_ui(ui, app));
             button_row(ui, |ui| self.buttons_ui(ui, app, opened));
@@ -89,10 +88,10 @@ impl FormatChoice {
         if self.offers.is_none() && self.planning.is_none() {
             let dataset = self.dataset(app);
             self.planning =
-                Some(app.workspace.jobs().spawn_unlisted("Comparing formats", move |_| Ok(formats_in_place(&dataset))));
+                Some(app.jobs().spawn_unlisted("Comparing formats", move |_| Ok(formats_in_place(&dataset))));
         }
         if let Some(outcome) = Job::take_finished(&mut self.planning) {
-            let mut offers = app.workspace.messages().or_report(outcome).unwrap_or_default();
+            let mut offers = app.messages().or_report(outcome).unwrap_or_default();
             offers.retain(|(format, _)| *format != own);
             let usable = offers.iter().filter_map(|(format, plan)| Some((*format, plan.as_ref().ok()?)));
             self.chosen = usable.min_by_key(|(_, plan)| plan.lost_labels().count()).map(|(format, _)| format);
@@ -104,10 +103,8 @@ impl FormatChoice {
         let Some(offers) = &self.offers else { return drop(hint(ui, "Comparing…")) };
         Grid::new("formats").num_columns(2).min_col_width(140.0).show(ui, |ui| {
             for (format, plan) in offers {
-                if ui
-                    .add_enabled(plan.is_ok(), RadioButton::new(self.chosen == Some(*format), format.title()))
-                    .clicked()
-                {
+                let button = RadioButton::new(self.chosen == Some(*format), format.title());
+                if ui.add_enabled(plan.is_ok(), button).clicked() {
                     self.chosen = Some(*format);
                 }
                 match plan {
@@ -136,31 +133,11 @@ impl FormatChoice {
             && let Some(new) = chosen
         {
             let (dataset, old) = (self.dataset(app), opened.format);
-            self.writing = Some(
-                app.workspace
-                    .jobs()
-                    .spawn_writing("Writing labels", move |progress| switch_format(&dataset, old, new, progress)),
-            );
+            let write = move |progress: &_| switch_format(&dataset, old, new, progress);
+            self.writing = Some(app.jobs().spawn_writing("Writing labels", write));
         }
         if ui.button("Cancel").clicked() {
             ui.close();
         }
     }
-}
-
-/// The format that the user wants to read instead, if one is clicked.
-fn alternatives_ui(ui: &mut Ui, alternatives: &[Format]) -> Option<Format> {
-    if alternatives.is_empty() {
-        return None;
-    }
-    section(ui, "Also in this folder", |ui| {
-        let buttons = |ui: &mut Ui| {
-            alternatives
-                .iter()
-                .copied()
-                .filter(|format| ui.button(format!("Open the {} labels", format.title())).clicked())
-                .last()
-        };
-        ui.horizontal_wrapped(buttons).inner
-    })
 }

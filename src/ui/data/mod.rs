@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use egui::{Context, Ui};
 
-use super::context::AppContext;
+use super::AppContext;
 use super::widgets::{count, counted, dialog, dialog_buttons, notice};
 use crate::dataset::Edit;
 use crate::formats::{OpenOptions, Refusal};
@@ -96,12 +96,14 @@ impl DataDialogs {
                     opened.saver.restore_originals();
                 }
             });
-        let restored = app.workspace.messages().or_report(opened.saver.take_restored()?)?;
-        app.workspace.messages().info(format!("Restored {}", counted(restored, "label file")));
+        let restored = app.messages().or_report(opened.saver.take_restored()?)?;
+        app.messages().info(format!("Restored {}", counted(restored, "label file")));
         Some(reopen(opened))
     }
 }
 
 fn losses_ui(ui: &mut Ui, losses: impl Iterator<Item = (&'static str, usize)>) {
-    losses.for_each(|(what, times)| notice(ui, Level::Warning, format!("{what}: {}", count(times))));
+    for (what, times) in losses {
+        notice(ui, Level::Warning, format!("{what}: {}", count(times)));
+    }
 }

@@ -8,9 +8,8 @@ use super::export::Export;
 use super::{DIALOG_WIDTH, DataRequest};
 use crate::formats::Version;
 use crate::ui::widgets::{button_row, count, counted, dialog, hint, notice, primary_button};
-use crate::workspace::DatasetFiles;
-use crate::workspace::Level;
 use crate::workspace::saving::{Recovery, SaveState};
+use crate::workspace::{DatasetFiles, Level};
 
 const MOST_FILES_NAMED: usize = 5;
 
@@ -178,15 +177,12 @@ impl Trouble {
         if self.is_dismissed {
             return None;
         }
-        let (is_open, request) = offer_to_reopen(
-            ctx,
-            opened,
-            "Open in another window",
-            ["Try again", "Only look"],
-            |ui| {
-                ui.label("Only one window edits a dataset at a time. Close the other one and try again, or look at the dataset here without editing it.");
-            },
-        );
+        let text = "Only one window edits a dataset at a time. Close the other one and try again, or look at the \
+            dataset here without editing it.";
+        let (is_open, request) =
+            offer_to_reopen(ctx, opened, "Open in another window", ["Try again", "Only look"], |ui| {
+                drop(ui.label(text))
+            });
         self.is_dismissed = !is_open;
         request
     }

@@ -1,6 +1,6 @@
 //! A row for each class: its AP, its boxes, and its images.
 
-use egui::{Align2, Color32, CursorIcon, FontId, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use egui::{Align2, Color32, CursorIcon, FontId, Rect, Response, Role, Sense, Ui, WidgetInfo, vec2};
 
 use crate::dataset::ClassIndex;
 use crate::eval::{Counts, Presence};
@@ -54,7 +54,7 @@ pub fn table_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, order: &mut O
     ];
     ui.horizontal(|ui| {
         widgets::segmented(ui, order, &orders);
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| scores::coverage_ui(ui, results));
+        widgets::from_right(ui, |ui| scores::coverage_ui(ui, results));
     });
     let rows = results.pairing.live_classes().iter().map(|&class| (class, scores::class_figures(results, Some(class))));
     let mut rows: Vec<_> = rows.filter(|(_, (_, counts))| *counts != Counts::default()).collect();
@@ -68,16 +68,11 @@ pub fn table_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, order: &mut O
     let longest = rows.iter().map(|(_, (_, counts))| counts.labels() + counts.false_positives).max().unwrap_or(1);
 
     let whole = ui.available_rect_before_wrap();
-    picture::offer_rect(
-        &ui.interact(whole, ui.scope_id().with("table"), Sense::click()).accessible_name("Classes table"),
-        whole,
-        "classes",
-    );
+    let table = ui.interact(whole, ui.scope_id().with("table"), Sense::click()).accessible_name("Classes table");
+    picture::offer_rect(&table, whole, "classes");
     ui.spacing_mut().item_spacing.y = 0.0;
     heading_ui(ui);
-    ScrollArea::vertical().auto_shrink(false).show_rows(ui, theme::ROW_HEIGHT, rows.len(), |ui, visible| {
-        rows[visible].iter().for_each(|(class, figures)| row_ui(ui, scoring, results, *class, *figures, longest));
-    });
+    widgets::list(ui, &rows, |ui, (class, figures)| row_ui(ui, scoring, results, *class, *figures, longest));
 }
 
 fn allocate_row(ui: &mut Ui, height: f32) -> Rect {
@@ -85,26 +80,16 @@ fn allocate_row(ui: &mut Ui, height: f32) -> Rect {
 }
 
 fn write(ui: &Ui, place: Rect, align: Align2, text: impl ToString, color: Color32) {
-    ui.painter_at(place).text(
-        align.pos_in_rect(&place.shrink2(vec2(3.0, 0.0))),
-        align,
-        text,
-        FontId::proportional(12.0),
-        color,
-    );
+    let position = align.pos_in_rect(&place.shrink2(vec2(3.0, 0.0)));
+    ui.painter_at(place).text(position, align, text, FontId::proportional(12.0), color);
 }
 
 fn heading_ui(ui: &mut Ui) {
     let colors = theme::colors(ui);
     let groups = Columns::of(allocate_row(ui, 18.0));
     write(ui, groups.boxes[0].union(groups.boxes[2]), Align2::RIGHT_CENTER, "Boxes", colors.text);
-    write(
-        ui,
-        groups.images[0].union(groups.images[3]),
-        Align2::RIGHT_CENTER,
-        "Images: is the class in it?",
-        colors.text,
-    );
+    let images = groups.images[0].union(groups.images[3]);
+    write(ui, images, Align2::RIGHT_CENTER, "Images: is the class in it?", colors.text);
     let row = allocate_row(ui, 20.0);
     let columns = Columns::of(row);
     write(ui, columns.ap, Align2::LEFT_CENTER, "AP", colors.text_weak);
@@ -140,13 +125,8 @@ fn row_ui(
     }
 
     let link = |place: Rect, count: usize, query: Query| {
-        write(
-            ui,
-            place,
-            Align2::RIGHT_CENTER,
-            widgets::count(count),
-            if count > 0 { colors.text } else { colors.text_weak },
-        );
+        let color = if count > 0 { colors.text } else { colors.text_weak };
+        write(ui, place, Align2::RIGHT_CENTER, widgets::count(count), color);
         if count > 0 && link_ui(ui, place, query.title(names)).clicked() {
             scoring.open_gallery(query);
         }
@@ -179,12 +159,8 @@ fn link_ui(ui: &Ui, place: Rect, title: String) -> Response {
     let response = ui.interact(place, ui.scope_id().with((&title, place.top() as i32)), Sense::click());
     response.widget_info(|| WidgetInfo::labeled(Role::Link, true, &title));
     if response.hovered() {
-        ui.painter().rect_stroke(
-            place.shrink(1.0),
-            theme::RADIUS,
-            (1.0, theme::colors(ui).accent),
-            egui::StrokeKind::Inside,
-        );
+        let stroke = (1.0, theme::colors(ui).accent);
+        ui.painter().rect_stroke(place.shrink(1.0), theme::RADIUS, stroke, egui::StrokeKind::Inside);
     }
     response.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(title)
 }

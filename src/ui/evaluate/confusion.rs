@@ -1,6 +1,6 @@
 //! The confusion matrix, beside the pairs of classes that are confused most.
 
-use egui::{Align, Layout, Margin, Panel, ScrollArea, Ui, vec2};
+use egui::{Margin, Panel, Ui, vec2};
 
 use crate::eval::Confusion;
 use crate::ui::plots::matrix::Matrix;
@@ -17,10 +17,8 @@ pub struct ConfusionPage {
 impl ConfusionPage {
     pub fn ui(&mut self, ui: &mut Ui, scoring: &Scoring, results: &Results) {
         let frame = egui::Frame::new().inner_margin(Margin { right: 10, ..Margin::ZERO });
-        let pairs = Panel::left("confusions").frame(frame).resizable(false);
-        pairs
-            .exact_size(200.0)
-            .show(ui, |ui| widgets::section(ui, "Most confused", |ui| pairs_ui(ui, scoring, results)));
+        let pairs = Panel::left("confusions").frame(frame).resizable(false).exact_size(200.0);
+        pairs.show(ui, |ui| widgets::section(ui, "Most confused", |ui| pairs_ui(ui, scoring, results)));
         let frame = egui::Frame::new().inner_margin(Margin { left: 10, ..Margin::ZERO });
         frame.show(ui, |ui| self.matrix_ui(ui, scoring, results));
     }
@@ -50,21 +48,14 @@ fn pairs_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
     };
     let (iou, confidence) = (results.settings.rules.iou, results.settings.confidence);
     widgets::hint(ui, format!("Labelled → predicted, at IoU {iou:.2} and confidence {confidence:.2}.{advice}"));
-    ui.spacing_mut().item_spacing.y = 0.0;
-    ScrollArea::vertical().auto_shrink(false).show_rows(ui, theme::ROW_HEIGHT, pairs.len(), |ui, rows| {
-        for &&Confusion { labelled, predicted, count, .. } in &pairs[rows] {
-            let query = Query::Confusion { labelled: vec![Some(labelled)], predicted: vec![Some(predicted)] };
-            let name = format!("{} → {}", names[labelled], names[predicted]);
-            let is_open = scoring.attention.query.as_ref() == Some(&query);
-            let row = widgets::list_row(ui, &name, theme::ROW_HEIGHT, is_open, |ui| {
-                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                    ui.strong(widgets::count(count as usize));
-                    ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.label(&name));
-                });
-            });
-            if row.clicked() {
-                scoring.open_gallery(query);
-            }
+    widgets::list(ui, &pairs, |ui, &&Confusion { labelled, predicted, count, .. }| {
+        let query = Query::Confusion { labelled: vec![Some(labelled)], predicted: vec![Some(predicted)] };
+        let name = format!("{} → {}", names[labelled], names[predicted]);
+        let content = |ui: &mut Ui| widgets::name_with(ui, &name, |ui| drop(ui.strong(widgets::count(count as usize))));
+        if widgets::list_row(ui, &name, theme::ROW_HEIGHT, scoring.attention.query.as_ref() == Some(&query), content)
+            .clicked()
+        {
+            scoring.open_gallery(query);
         }
     });
 }

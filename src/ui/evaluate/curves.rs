@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use egui::{Align, Layout, Ui, Vec2, vec2};
+use egui::{Ui, Vec2, vec2};
 use egui_plot::LineStyle;
 
 use crate::eval::coco::Summary;
@@ -20,21 +20,17 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>) {
         ui.allocate_ui(vec2((ui.available_width() - 170.0).min(460.0), 36.0), |ui| {
             scores::figures_ui(ui, scoring, results)
         });
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| scores::coverage_ui(ui, results));
+        widgets::from_right(ui, |ui| scores::coverage_ui(ui, results));
     });
     if let Some((name, other)) = baseline {
         let (ap, counts) = scores::class_figures(other, class);
         let [ap, precision, recall] = [ap, counts.precision(), counts.recall()].map(fraction_text);
-        let text = format!(
-            "{name}: AP {ap}, precision {precision}, recall {recall} on {}",
-            widgets::counted(other.coverage.scored, "image")
-        );
+        let images = widgets::counted(other.coverage.scored, "image");
+        let text = format!("{name}: AP {ap}, precision {precision}, recall {recall} on {images}");
         ui.colored_label(theme::colors(ui).warning, text);
     }
     ui.add_space(6.0);
-    let summary = egui::Panel::bottom("summary")
-        .frame(egui::Frame::new().inner_margin(egui::Margin { top: 8, ..Default::default() }));
-    summary.resizable(false).show(ui, |ui| summary_ui(ui, scoring, results));
+    widgets::footer("summary").show(ui, |ui| summary_ui(ui, scoring, results));
     side_by_side(ui, 38.0, |ui, index, size| match index {
         0 => widgets::section(ui, "Precision against recall", |ui| curve_ui(ui, scoring, results, size)),
         _ => widgets::section(ui, "Against the confidence threshold", |ui| confidence_ui(ui, scoring, results, size)),
@@ -55,7 +51,9 @@ pub fn side_by_side(ui: &mut Ui, extra: f32, mut plot: impl FnMut(&mut Ui, usize
             }
         });
     } else {
-        (0..2).for_each(|index| plot(ui, index, vec2(room.x, room.y / 2.0 - extra - 4.0)));
+        for index in 0..2 {
+            plot(ui, index, vec2(room.x, room.y / 2.0 - extra - 4.0));
+        }
     }
 }
 
@@ -63,13 +61,11 @@ fn curve_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, size: Vec2) {
     let colors = theme::colors(ui);
     scores::curve_ui(ui, scoring, results, size - vec2(0.0, 28.0));
     let is_single = plots::precision_recall::chosen(results.board.curves(), scoring.attention.class).count() == 1;
-    let mut entries = vec![(
-        if is_single { "monotone; the area is AP" } else { "line and dot: means of the classes; area: mAP" },
-        colors.accent,
-        LineStyle::Solid,
-    )];
-    entries.extend(is_single.then_some(("raw", colors.text_weak, LineStyle::Solid)));
-    entries.extend(scoring.baseline().map(|(name, _)| (name, colors.warning, BASELINE_STYLE)));
+    let name = if is_single { "monotone; the area is AP" } else { "line and dot: means of the classes; area: mAP" };
+    let raw = is_single.then_some(("raw", colors.text_weak, LineStyle::Solid));
+    let baseline = scoring.baseline().map(|(name, _)| (name, colors.warning, BASELINE_STYLE));
+    let entries: Vec<_> =
+        [Some((name, colors.accent, LineStyle::Solid)), raw, baseline].into_iter().flatten().collect();
     plots::legend(ui, &entries);
 }
 
@@ -95,30 +91,26 @@ fn summary_ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>) {
             return drop(widgets::stat(ui, "working", "…"));
         };
         let per_row = if ui.available_width() >= 12.0 * 66.0 { figures.len() } else { figures.len().div_ceil(2) };
-        egui::Grid::new("figures").min_col_width(((ui.available_width() / per_row as f32) - 8.0).min(100.0)).show(
-            ui,
-            |ui| {
-                for (index, (name, value)) in figures.iter().enumerate() {
-                    ui.vertical(|ui| {
-                        ui.spacing_mut().item_spacing.y = 0.0;
-                        widgets::stat(ui, &name.replace('_', " "), fraction_text(*value));
-                        if let Some((_, value)) = other.as_ref().and_then(|other| other.figures.get(index)) {
-                            ui.colored_label(theme::colors(ui).warning, fraction_text(*value));
-                        }
-                    });
-                    (index + 1).is_multiple_of(per_row).then(|| ui.end_row());
+        let width = (ui.available_width() / per_row as f32 - 8.0).min(100.0);
+        egui::Grid::new("figures").min_col_width(width).show(ui, |ui| {
+            for (index, (name, value)) in figures.iter().enumerate() {
+                ui.vertical(|ui| {
+                    ui.spacing_mut().item_spacing.y = 0.0;
+                    widgets::stat(ui, &name.replace('_', " "), fraction_text(*value));
+                    if let Some((_, value)) = other.as_ref().and_then(|other| other.figures.get(index)) {
+                        ui.colored_label(theme::colors(ui).warning, fraction_text(*value));
+                    }
+                });
+                if (index + 1).is_multiple_of(per_row) {
+                    ui.end_row();
                 }
-            },
-        );
+            }
+        });
         if *over_cap > 0 {
-            let (cap, cut) = (
-                results.settings.rules.for_summary().detections_per_class().unwrap_or_default(),
-                widgets::count(*over_cap),
-            );
-            widgets::hint(
-                ui,
-                format!("COCO scores an image's best {cap} detections of each class, which leaves out {cut}."),
-            );
+            let cap = results.settings.rules.for_summary().detections_per_class().unwrap_or_default();
+            let cut = widgets::count(*over_cap);
+            let text = format!("COCO scores an image's best {cap} detections of each class, which leaves out {cut}.");
+            widgets::hint(ui, text);
         }
     });
 }

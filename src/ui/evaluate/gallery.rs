@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use egui::{Align, Layout, Rect, RichText, Role, Sense, StrokeKind, Ui, UiBuilder, Vec2, WidgetInfo, vec2};
+use egui::{Align, Layout, Rect, Role, Sense, StrokeKind, Ui, UiBuilder, Vec2, WidgetInfo, vec2};
 
 use crate::dataset::Edit;
 use crate::dataset::editing::images;
 use crate::ui::canvas::to_egui;
-use crate::ui::command::Command;
 use crate::ui::scoring::{Scoring, score_text};
-use crate::ui::tab::Tab;
-use crate::ui::{Icon, plots, theme, widgets};
+use crate::ui::{Command, Icon, Tab, plots, theme, widgets};
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::analysis::{Correction, Exhibit, Query, Results, Subject};
 
@@ -18,25 +16,20 @@ const CAPTION_HEIGHT: f32 = 34.0;
 
 pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, query: &Query, can_close: bool) {
     let (gallery, title) = (scoring.gallery(query.clone(), results), query.title(results.pairing.names()));
-    ui.horizontal(|ui| {
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if can_close && widgets::icon_button(ui, Icon::X, "Close the gallery").clicked() {
-                scoring.app.send(WorkspaceCommand::ShowGallery(None));
+    widgets::title_row(ui, &title, |ui| {
+        if can_close && widgets::icon_button(ui, Icon::X, "Close the gallery").clicked() {
+            scoring.app.send(WorkspaceCommand::ShowGallery(None));
+        }
+        if let Some(gallery) = gallery.as_ref().filter(|gallery| gallery.total > 0) {
+            if widgets::icon_button(ui, Icon::Images, "Go through these images in the Label tab").clicked() {
+                let mut seen = rustc_hash::FxHashSet::default();
+                let images = gallery.exhibits.iter().map(|exhibit| exhibit.image).filter(|image| seen.insert(*image));
+                scoring.app.send(Command::ListOnly(title.clone(), images.collect()));
+                scoring.app.send(Command::OpenTab(Tab::Label));
             }
-            if let Some(gallery) = gallery.as_ref().filter(|gallery| gallery.total > 0) {
-                if widgets::icon_button(ui, Icon::Images, "Go through these images in the Label tab").clicked() {
-                    let mut seen = rustc_hash::FxHashSet::default();
-                    let images =
-                        gallery.exhibits.iter().map(|exhibit| exhibit.image).filter(|image| seen.insert(*image));
-                    scoring.app.send(Command::ListOnly(title.clone(), images.collect()));
-                    scoring.app.send(Command::OpenTab(Tab::Label));
-                }
-                let (shown, total) = (widgets::count(gallery.exhibits.len()), widgets::count(gallery.total));
-                ui.weak(if shown == total { total } else { format!("{shown} of {total}") });
-            }
-            let label = egui::Label::new(RichText::new(&title).font(theme::bold(12.5)).strong()).truncate();
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(label));
-        });
+            let (shown, total) = (widgets::count(gallery.exhibits.len()), widgets::count(gallery.total));
+            ui.weak(if shown == total { total } else { format!("{shown} of {total}") });
+        }
     });
     let advice = if *query == Query::Suspects {
         "Where the model (dashed) confidently disagrees with the labels (solid), likeliest first. \
@@ -46,7 +39,7 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, query: &Query,
     };
     widgets::hint(ui, advice);
     match gallery {
-        None => widgets::empty_state(ui, Icon::Hourglass, "Looking", "This takes a moment.", |_| {}),
+        None => widgets::waiting(ui, "Looking", "This takes a moment."),
         Some(gallery) if gallery.total == 0 => {
             widgets::empty_state(ui, Icon::CircleCheck, "None", "There are none at these thresholds.", |_| {})
         }
@@ -111,15 +104,16 @@ fn tile_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, exhibit: &Exhibit,
             apply(scoring, exhibit, edit);
         }
     }
-    if is_first_click(
-        &response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text(format!("{what}\n{file}")),
-    ) {
+    let response = response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text(format!("{what}\n{file}"));
+    if is_first_click(&response) {
         match exhibit.label {
             Some((label, ..)) => scoring.app.send(Command::SelectObject(exhibit.image, label)),
             None => scoring.app.send(WorkspaceCommand::GoTo(exhibit.image)),
         }
         scoring.app.send(Command::OpenTab(Tab::Label));
-        frame.into_iter().for_each(|frame| scoring.app.send(Command::Reveal(exhibit.image, frame)));
+        if let Some(frame) = frame {
+            scoring.app.send(Command::Reveal(exhibit.image, frame));
+        }
     }
 }
 

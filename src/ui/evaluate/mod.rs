@@ -9,18 +9,12 @@ mod sidebar;
 
 use std::path::PathBuf;
 
-use egui::{Align, Context, Layout, Panel, Ui};
+use egui::{Context, Panel, Ui};
 
-use super::actions::{Action, Menu};
 use super::canvas::Canvas;
-use super::command::ActionId;
-use super::context::AppContext;
-use super::part::Part;
 use super::scoring::{Scoring, model, scores, tuning};
-use super::tab_ui::{Surround, TabUi};
-
 use super::widgets::{PathPicker, Pick};
-use super::{Icon, widgets};
+use super::{Action, ActionId, AppContext, Icon, Menu, Part, Surround, TabUi, widgets};
 use crate::workspace::analysis::Query;
 use crate::workspace::{Job, Pool, WorkspaceCommand};
 
@@ -55,24 +49,22 @@ pub struct EvaluateTab {
 
 impl Part for EvaluateTab {
     fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
-        let can_report = app.workspace.analysis().main.results().is_some_and(|results| results.coverage.scored > 0);
+        let can_report = app.analysis().main.results().is_some_and(|results| results.coverage.scored > 0);
         let pick = |tab: &mut Self, app: &AppContext| tab.report_picker.open(app, "Save the report in", Pick::Folder);
         vec![Action::of(ActionId::SaveReport, pick).icon(Icon::FileChartLine).menu(Menu::Model).enabled(can_report)]
     }
 
     fn update(&mut self, ctx: &Context, app: &AppContext) {
-        let main = &app.workspace.analysis().main;
+        let main = &app.analysis().main;
         if let Some(folder) = self.report_picker.poll(ctx, app)
             && let Some((predictor, results)) = main.predictor().zip(main.results())
         {
             let (name, results) = (predictor.name.clone(), results.clone());
             let write = move |progress: &_| Pool::Study.run(|| results.write_report(&name, &folder, progress));
-            self.report = Some(app.workspace.jobs().spawn_writing("Writing the report", write));
+            self.report = Some(app.jobs().spawn_writing("Writing the report", write));
         }
-        if let Some(page) =
-            Job::take_finished(&mut self.report).and_then(|written| app.workspace.messages().or_report(written))
-        {
-            app.workspace.messages().note(format!("Saved {}. It needs no other file.", page.display()));
+        if let Some(page) = app.finished(&mut self.report) {
+            app.messages().note(format!("Saved {}. It needs no other file.", page.display()));
         }
     }
 }
@@ -114,14 +106,12 @@ impl EvaluateTab {
         if widgets::segmented(ui, &mut self.page, &PAGES) {
             scoring.app.send(WorkspaceCommand::ShowGallery(None));
         }
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        widgets::from_right(ui, |ui| {
             for (icon, text, action) in [
                 (Icon::FileChartLine, "Report…", ActionId::SaveReport),
                 (Icon::GitCompareArrows, "Compare…", ActionId::Compare),
             ] {
-                if ui.button(widgets::icon_text(icon, text)).on_hover_text(action.label()).clicked() {
-                    scoring.app.send(action);
-                }
+                scoring.app.on_click(ui.button(widgets::icon_text(icon, text)).on_hover_text(action.label()), action);
             }
         });
     }
@@ -133,7 +123,9 @@ fn thresholds_ui(ui: &mut Ui, scoring: &Scoring) {
             tuning::every_class_ui(ui, scoring, results, sweep);
             for query in [Query::LostToNms, Query::Duplicates] {
                 ui.add_space(8.0);
-                ui.link(query.title(&[])).clicked().then(|| scoring.open_gallery(query));
+                if ui.link(query.title(&[])).clicked() {
+                    scoring.open_gallery(query);
+                }
             }
         });
         widgets::hint(ui, results.settings.rules.describe());

@@ -1,6 +1,6 @@
 //! What is scored and how, and the classes with their AP.
 
-use egui::{ComboBox, DragValue, ScrollArea, Ui};
+use egui::{ComboBox, DragValue, Ui};
 
 use crate::eval::{Protocol, Rules};
 use crate::report::fraction_text;
@@ -14,15 +14,10 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring) {
     model::header_ui(ui, scoring);
     if let Some(second) = scoring.analysis.compared.predictor() {
         ui.horizontal(|ui| {
-            if widgets::icon_button(ui, Icon::X, "Stop comparing").clicked() {
-                scoring.app.send(WorkspaceCommand::Unload(Side::Compared));
-            }
-            ui.add(
-                egui::Label::new(
-                    egui::RichText::new(format!("against {}", second.name)).color(theme::colors(ui).warning),
-                )
-                .truncate(),
-            );
+            let stop = widgets::icon_button(ui, Icon::X, "Stop comparing");
+            scoring.app.on_click(stop, WorkspaceCommand::Unload(Side::Compared));
+            let name = egui::RichText::new(format!("against {}", second.name)).color(theme::colors(ui).warning);
+            ui.add(egui::Label::new(name).truncate());
         });
     }
     thresholds::ui(ui, scoring);
@@ -37,14 +32,8 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring) {
 
 fn protocol_ui(ui: &mut Ui, rules: &mut Rules) {
     widgets::property(ui, "Protocol", |ui| {
-        ComboBox::from_id_salt("protocol").width(ui.available_width()).selected_text(rules.protocol.name()).show_ui(
-            ui,
-            |ui| {
-                Protocol::ALL
-                    .into_iter()
-                    .for_each(|protocol| drop(ui.selectable_value(&mut rules.protocol, protocol, protocol.name())));
-            },
-        )
+        let combo = ComboBox::from_id_salt("protocol").width(ui.available_width());
+        widgets::drop_down(ui, combo, &mut rules.protocol, Protocol::ALL, |protocol| protocol.name())
     });
     if let Some(mut cap) = rules.detections_per_class() {
         widgets::property(ui, "Score at most", |ui| {
@@ -57,14 +46,13 @@ fn protocol_ui(ui: &mut Ui, rules: &mut Rules) {
     if rules.protocol == Protocol::CocoKeypoints {
         widgets::property(ui, "OKS sigma", |ui| {
             let mut is_usual = rules.sigmas.is_empty();
-            if ui
-                .checkbox(&mut is_usual, "Usual")
-                .on_hover_text("COCO's for 17 landmarks, and otherwise 1 / their number")
-                .changed()
-            {
+            let help = "COCO's for 17 landmarks, and otherwise 1 / their number";
+            if ui.checkbox(&mut is_usual, "Usual").on_hover_text(help).changed() {
                 rules.sigmas = if is_usual { Vec::new() } else { vec![0.05] };
             }
-            rules.sigmas.first_mut().map(|sigma| ui.add(DragValue::new(sigma).range(0.001..=1.0).speed(0.001)));
+            if let Some(sigma) = rules.sigmas.first_mut() {
+                ui.add(DragValue::new(sigma).range(0.001..=1.0).speed(0.001));
+            }
         });
     }
 }
@@ -73,14 +61,11 @@ fn scope_ui(ui: &mut Ui, scoring: &Scoring, scope: &mut Scope) {
     let results = scoring.analysis.main.results();
     if let Some(results) = results.filter(|results| results.splits.len() > 1) {
         widgets::property(ui, "Split", |ui| {
-            ComboBox::from_id_salt("split")
-                .width(ui.available_width())
-                .selected_text(scope.split.as_deref().unwrap_or("All"))
-                .show_ui(ui, |ui| {
-                    for split in [None].into_iter().chain(results.splits.iter().cloned().map(Some)) {
-                        ui.selectable_value(&mut scope.split, split.clone(), split.as_deref().unwrap_or("All"));
-                    }
-                })
+            let combo = ComboBox::from_id_salt("split").width(ui.available_width());
+            let splits = [None].into_iter().chain(results.splits.iter().cloned().map(Some));
+            widgets::drop_down(ui, combo, &mut scope.split, splits, |split| {
+                split.as_deref().unwrap_or("All").to_owned()
+            })
         });
     }
     if let Some(coverage) = results.map(|results| results.coverage) {
@@ -99,22 +84,17 @@ fn scope_ui(ui: &mut Ui, scoring: &Scoring, scope: &mut Scope) {
 fn classes_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
     let classes: Vec<_> =
         [None].into_iter().chain(chosen(results.board.curves(), None).map(|(class, _)| Some(class))).collect();
-    ui.spacing_mut().item_spacing.y = 0.0;
-    ScrollArea::vertical().auto_shrink(false).show_rows(ui, theme::ROW_HEIGHT, classes.len(), |ui, rows| {
-        for &class in &classes[rows] {
-            let name = class.map_or("All classes", |class| &results.pairing.names()[class]);
-            let (ap, _) = scores::class_figures(results, class);
-            let row = widgets::list_row(ui, name, theme::ROW_HEIGHT, scoring.attention.class == class, |ui| {
-                widgets::swatch(ui, class.map_or(theme::colors(ui).text_weak, |class| scoring.class_color(class)));
-                ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                    ui.add_sized([38.0, theme::ROW_HEIGHT], egui::Label::new(fraction_text(ap)).extend());
-                    widgets::meter(ui, 60.0, ap.unwrap_or(0.0) as f32, theme::colors(ui).accent);
-                    ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.label(name));
-                });
+    widgets::list(ui, &classes, |ui, &class| {
+        let name = class.map_or("All classes", |class| &results.pairing.names()[class]);
+        let (ap, _) = scores::class_figures(results, class);
+        let row = widgets::list_row(ui, name, theme::ROW_HEIGHT, scoring.attention.class == class, |ui| {
+            widgets::swatch(ui, class.map_or(theme::colors(ui).text_weak, |class| scoring.class_color(class)));
+            widgets::name_with(ui, name, |ui| {
+                ui.add_sized([38.0, theme::ROW_HEIGHT], egui::Label::new(fraction_text(ap)).extend());
+                widgets::meter(ui, 60.0, ap.unwrap_or(0.0) as f32, theme::colors(ui).accent);
             });
-            if row.on_hover_text(format!("AP by {}", results.settings.rules.describe())).clicked() {
-                scoring.app.send(WorkspaceCommand::FocusOn(class));
-            }
-        }
+        });
+        let row = row.on_hover_text(format!("AP by {}", results.settings.rules.describe()));
+        scoring.app.on_click(row, WorkspaceCommand::FocusOn(class));
     });
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use egui::{Id, RichText, ScrollArea, Ui};
+use egui::{Id, RichText, Ui};
 
 use super::Inspection;
 use super::image_grids::ImageGrids;
@@ -13,11 +13,12 @@ use crate::eval::{Case, Verdict};
 use crate::geometry::Rect;
 use crate::report::diagnosis::{self, Attempt, Diagnosis, Trace};
 use crate::report::{Settings, apart_from};
-use crate::ui::command::Command;
 use crate::ui::scoring::score_text;
-use crate::ui::{Icon, overlays, theme, widgets};
+use crate::ui::{Command, Icon, overlays, theme, widgets};
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::analysis::Subject;
+
+const ADVICE: &str = "Click a box, on the image or below, to see why it was found, missed, kept or dropped.";
 
 pub fn ui(ui: &mut Ui, inspection: &Inspection, grids: Option<&ImageGrids>) {
     subject_ui(ui, inspection, grids);
@@ -38,74 +39,43 @@ pub fn subject_ui(ui: &mut Ui, inspection: &Inspection, grids: Option<&ImageGrid
                 widgets::card(ui, |ui| candidate_ui(ui, inspection, traced, grids, candidate));
             }
         }
-        _ => drop(widgets::hint(
-            ui,
-            "Click a box, on the image or below, to see why it was found, missed, kept or dropped.",
-        )),
+        _ => drop(widgets::hint(ui, ADVICE)),
     }
 }
 
 /// The missed labels, then the predictions, then the labels that were found.
 fn list_ui(ui: &mut Ui, inspection: &Inspection, traced: &TracedImage) {
+    enum Row {
+        Label(usize),
+        Candidate(usize),
+    }
     let (colors, diagnoses) = (theme::colors(ui), &traced.trace.diagnoses);
-    let is_missed = |label: &usize| diagnoses[*label].is_miss();
-    let (missed, found): (Vec<_>, Vec<_>) = (0..diagnoses.len()).partition(is_missed);
-    let shown = traced.shown(inspection.settings.confidence);
-    ui.spacing_mut().item_spacing.y = 0.0;
-    ScrollArea::vertical().auto_shrink(false).show_rows(
-        ui,
-        theme::ROW_HEIGHT,
-        diagnoses.len() + shown.len(),
-        |ui, rows| {
-            for row in rows {
-                let label = missed.get(row).or_else(|| found.get(row.checked_sub(missed.len() + shown.len())?));
-                let (subject, icon, color, name, remark) = match label {
-                    Some(&label) => {
-                        let (icon, color) = if is_missed(&label) {
-                            (Icon::CircleDashed, colors.warning)
-                        } else {
-                            (Icon::Tag, colors.text_weak)
-                        };
-                        (
-                            Subject::Label(label),
-                            icon,
-                            color,
-                            traced.name(traced.entry.objects[label].class).to_owned(),
-                            diagnoses[label].name(),
-                        )
-                    }
-                    None => {
-                        let candidate = shown[row - missed.len()];
-                        let is_hit = traced.is_hit(candidate);
-                        let color =
-                            is_hit.map_or(colors.text_weak, |is_hit| if is_hit { colors.good } else { colors.bad });
-                        let icon = is_hit.map_or(Icon::SquareDashed, |is_hit| verdict_style(is_hit).0);
-                        (
-                            Subject::of(traced.candidate(candidate)),
-                            icon,
-                            color,
-                            traced.caption(candidate),
-                            verdict_name(traced, candidate),
-                        )
-                    }
-                };
-                let response = widgets::list_row(
-                    ui,
-                    &format!("{name}: {remark}"),
-                    theme::ROW_HEIGHT,
-                    inspection.subject() == Some(subject),
-                    |ui| {
-                        ui.colored_label(color, icon.unicode().to_string());
-                        ui.label(&name);
-                        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.weak(remark));
-                    },
-                );
-                if response.clicked() {
-                    inspection.select(Some(subject).filter(|subject| inspection.subject() != Some(*subject)));
-                }
+    let labels = |is_miss| (0..diagnoses.len()).filter(move |&at| diagnoses[at].is_miss() == is_miss).map(Row::Label);
+    let shown = traced.shown(inspection.settings.confidence).iter().copied().map(Row::Candidate);
+    widgets::list(ui, &Vec::from_iter(labels(true).chain(shown).chain(labels(false))), |ui, row| {
+        let (icon, color) = match *row {
+            Row::Label(at) if diagnoses[at].is_miss() => (Icon::CircleDashed, colors.warning),
+            Row::Label(_) => (Icon::Tag, colors.text_weak),
+            Row::Candidate(at) => match traced.is_hit(at) {
+                Some(is_hit) => (verdict_style(is_hit).0, if is_hit { colors.good } else { colors.bad }),
+                None => (Icon::SquareDashed, colors.text_weak),
+            },
+        };
+        let (subject, name, remark) = match *row {
+            Row::Label(at) => {
+                (Subject::Label(at), traced.name(traced.entry.objects[at].class).into(), diagnoses[at].name())
             }
-        },
-    );
+            Row::Candidate(at) => (Subject::of(traced.candidate(at)), traced.caption(at), verdict_name(traced, at)),
+        };
+        let is_selected = inspection.subject() == Some(subject);
+        let response = widgets::list_row(ui, &format!("{name}: {remark}"), theme::ROW_HEIGHT, is_selected, |ui| {
+            ui.colored_label(color, icon.unicode().to_string());
+            widgets::name_with(ui, &name, |ui| drop(ui.weak(remark)));
+        });
+        if response.clicked() {
+            inspection.select((!is_selected).then_some(subject));
+        }
+    });
 }
 
 fn verdict_name(traced: &TracedImage, candidate: usize) -> &'static str {
@@ -120,15 +90,9 @@ fn verdict_name(traced: &TracedImage, candidate: usize) -> &'static str {
 }
 
 fn title_ui(ui: &mut Ui, inspection: &Inspection, title: String, remark: Option<&str>) {
-    ui.horizontal(|ui| {
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            if widgets::icon_button(ui, Icon::X, "Deselect").clicked() {
-                inspection.select(None);
-            }
-            let title = remark.map_or(title.clone(), |remark| format!("{title}: {}", remark.to_lowercase()));
-            let label = egui::Label::new(RichText::new(title).font(theme::bold(13.0)).strong()).truncate();
-            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(label));
-        });
+    let title = remark.map_or(title.clone(), |remark| format!("{title}: {}", remark.to_lowercase()));
+    widgets::title_row(ui, title, |ui| {
+        inspection.app.on_click(widgets::icon_button(ui, Icon::X, "Deselect"), WorkspaceCommand::Explain(None));
     });
 }
 
@@ -162,9 +126,7 @@ fn label_ui(
             }
             link_ui(ui, inspection, "The candidate", Subject::of(traced.candidate(attempt.candidate)));
         }
-        if ui.link("Edit the label").clicked() {
-            inspection.app.send(Command::SelectObject(image, label));
-        }
+        inspection.app.on_click(ui.link("Edit the label"), Command::SelectObject(image, label));
     });
     if let Some((grids, bounds)) = grids.zip(object.bounds()) {
         anchors_ui(ui, grids, label, &bounds);
@@ -290,17 +252,15 @@ fn candidate_ui(
     let label = traced.trace.verdict(candidate).and_then(Verdict::label).or(nearest);
     let (measure, needed) = (inspection.settings.rules.protocol.overlap_name(), inspection.settings.rules.iou);
     let fit = label.map(|label| {
-        format!(
-            "a label of {} with {measure} {}",
-            traced.name(traced.entry.objects[label].class),
-            apart_from(overlap(label), needed)
-        )
+        let name = traced.name(traced.entry.objects[label].class);
+        format!("a label of {name} with {measure} {}", apart_from(overlap(label), needed))
     });
     let is_other_class = label.is_some_and(|label| traced.entry.objects[label].class != detection.class);
     let mut sentences = Vec::new();
-    sentences.extend(fate.rival.map(|rival| {
-        format!("It scored {}, but {}.", score_text(detection.score), defeat(inspection, traced, candidate, rival))
-    }));
+    if let Some(rival) = fate.rival {
+        let defeat = defeat(inspection, traced, candidate, rival);
+        sentences.push(format!("It scored {}, but {defeat}.", score_text(detection.score)));
+    }
     sentences.push(match (traced.trace.verdict(candidate), fit) {
         _ if !traced.entry.is_scorable() => "The image has no labels to judge it by.".to_owned(),
         _ if detection.class >= traced.predictor.pairing().dataset_classes() => {
@@ -317,7 +277,9 @@ fn candidate_ui(
         (_, None) => "Nothing is labelled there.".to_owned(),
     });
     let victims = suppression::victims(traced, inspection.settings.confidence, |rival| rival == candidate).count();
-    sentences.extend((victims > 0).then(|| format!("It suppressed {}.", widgets::counted(victims, "box"))));
+    if victims > 0 {
+        sentences.push(format!("It suppressed {}.", widgets::counted(victims, "box")));
+    }
     ui.label(sentences.join(" "));
     ui.horizontal_wrapped(|ui| {
         if let Some(rival) = fate.rival {

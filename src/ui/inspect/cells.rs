@@ -56,9 +56,7 @@ pub fn header_ui(
             let is_anchor_free = inspection.analysis.detector().is_some() && grids.grid_of(cell).anchors.is_empty();
             let note = if is_anchor_free { " · this model has no anchors" } else { "" };
             let text = egui::RichText::new(format!("{}{note}", grids.describe(cell, false))).weak();
-            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                ui.add(egui::Label::new(text).truncate())
-            });
+            widgets::from_right(ui, |ui| ui.add(egui::Label::new(text).truncate()));
         }
     });
 }
@@ -88,7 +86,9 @@ pub fn table_ui(
     let (_, [first, target, predicted]) = row(ui);
     ui.painter().text(first.left_center(), Align2::LEFT_CENTER, "anchor", small(), colors.text_weak);
     headings(ui, target, "Target");
-    has_model.then(|| headings(ui, predicted, "Predicted"));
+    if has_model {
+        headings(ui, predicted, "Predicted");
+    }
     egui::ScrollArea::vertical().min_scrolled_height(ROW).show(ui, |ui| {
         for slot in grids.slots_of(cell) {
             let holder = grids.owners.iter().position(|owner| *owner == Some(slot)).map(|holder| &objects[holder]);
@@ -109,27 +109,15 @@ pub fn table_ui(
                 format!("{}   {:.0}×{:.0}", u16::from(slot.anchor) + 1, size.width, size.height)
             });
             ui.painter().text(first.left_center(), Align2::LEFT_CENTER, name, small(), colors.text);
-            for (vector, place) in
-                vectors.iter().zip(places).filter_map(|(vector, place)| Some((vector.as_ref()?, place)))
-            {
-                let color = if vector.values[0] >= Some(inspection.settings.confidence.max(0.01)) {
-                    colors.text_strong
-                } else {
-                    colors.text_weak
-                };
-                paint_row(
-                    ui,
-                    place,
-                    std::array::from_fn(|entry| entry_text(vector.values[entry])),
-                    &vector.class,
-                    color,
-                );
+            for (Vector { values, class, .. }, place) in vectors.iter().flatten().zip(places) {
+                let is_sure = values[0] >= Some(inspection.settings.confidence.max(0.01));
+                let numbers = std::array::from_fn(|entry| entry_text(values[entry]));
+                paint_row(ui, place, numbers, class, if is_sure { colors.text_strong } else { colors.text_weak });
             }
             response.on_hover_ui(|ui| {
-                ["Target", "Predicted"]
-                    .into_iter()
-                    .zip(vectors.iter().flatten())
-                    .for_each(|(title, vector)| whole_vector_ui(ui, title, vector))
+                for (title, vector) in ["Target", "Predicted"].into_iter().zip(vectors.iter().flatten()) {
+                    whole_vector_ui(ui, title, vector);
+                }
             });
         }
     });
@@ -154,10 +142,9 @@ fn predicted_vector(inspection: &Inspection, grids: &ImageGrids, slot: Origin, f
     let object = Object { landmarks: found.landmarks.clone(), ..Object::boxed(0, found.rect) };
     let mut values = shape.encode(&object, &grids.cell_rect(slot));
     values[0] = Some(found.objectness.into());
-    values[HEADINGS.len()..]
-        .iter_mut()
-        .zip(&found.class_probabilities)
-        .for_each(|(value, p)| *value = Some(f64::from(*p)));
+    for (value, probability) in values[HEADINGS.len()..].iter_mut().zip(&found.class_probabilities) {
+        *value = Some(f64::from(*probability));
+    }
     let classes = inspection.analysis.main.predictor().map_or(&[][..], |predictor| &predictor.classes);
     let likeliest = found.class_probabilities.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
     let class =

@@ -52,16 +52,11 @@ impl GridChoice {
     }
 
     fn own_anchors(&mut self, inspection: &Inspection) -> Vec<Size> {
-        let count = self.own_anchors;
-        let found = self.anchors.follow(
-            inspection.app.workspace.jobs(),
-            Pool::Study,
-            (inspection.app.workspace.revision(), count),
-            || {
-                let dataset = inspection.app.dataset().clone();
-                move |_| Ok(anchors::find(&anchors::shapes_of(&dataset, stretched), count, 0).shapes)
-            },
-        );
+        let (app, count) = (inspection.app, self.own_anchors);
+        let found = self.anchors.follow(app.jobs(), Pool::Study, (app.workspace.revision(), count), || {
+            let dataset = app.dataset().clone();
+            move |_| Ok(anchors::find(&anchors::shapes_of(&dataset, stretched), count, 0).shapes)
+        });
         found.latest().map(|anchors| anchors.to_vec()).unwrap_or_default()
     }
 
@@ -72,7 +67,7 @@ impl GridChoice {
         inspection.analysis.main.predictor()?.candidates(image)?;
         let path = inspection.app.dataset().image_path(image);
         let key = || (Same(detector.clone()), path.clone());
-        let slots = self.slots.follow(inspection.app.workspace.jobs(), Pool::OnScreen, key(), || {
+        let slots = self.slots.follow(inspection.app.jobs(), Pool::OnScreen, key(), || {
             let (Same(detector), path) = key();
             move |_| detector.inspect(&imaging::load(&path)?.pixels)
         });
@@ -138,11 +133,8 @@ impl ImageGrids {
     /// "13×13 grid, column 4, row 7, anchor 2", counting from 1.
     pub fn describe(&self, slot: Origin, with_anchor: bool) -> String {
         let grid = self.grid_of(slot);
-        let anchor = if with_anchor && !grid.anchors.is_empty() {
-            format!(", anchor {}", u16::from(slot.anchor) + 1)
-        } else {
-            String::new()
-        };
+        let has_anchor = with_anchor && !grid.anchors.is_empty();
+        let anchor = if has_anchor { format!(", anchor {}", u16::from(slot.anchor) + 1) } else { String::new() };
         format!("{}×{} grid, column {}, row {}{anchor}", grid.columns, grid.rows, slot.column + 1, slot.row + 1)
     }
 

@@ -8,7 +8,7 @@ use crate::detect::pairing::Pairing;
 use crate::eval::Case;
 use crate::report::Settings;
 use crate::report::diagnosis::Trace;
-use crate::ui::context::AppContext;
+use crate::ui::AppContext;
 use crate::ui::scoring::{Scoring, score_text};
 use crate::workspace::analysis::{Predictor, Subject};
 use crate::workspace::{Same, WorkspaceCommand};
@@ -38,7 +38,7 @@ pub struct LastTrace(Option<(TraceKey, Arc<Trace>)>);
 impl LastTrace {
     fn follow<'a>(&mut self, app: &AppContext<'a>, settings: Settings) -> Option<TracedImage<'a>> {
         let (image, entry) = app.workspace.current().zip(app.workspace.current_entry())?;
-        let predictor = app.workspace.analysis().main.predictor()?;
+        let predictor = app.analysis().main.predictor()?;
         let (detections, pairing) = (predictor.candidates(image)?, predictor.pairing());
         let key = (Same(entry.clone()), Same(detections.clone()), Same(pairing.clone()), settings);
         let known = self.0.take().filter(|(known, _)| *known == key).map(|(_, trace)| trace);
@@ -91,11 +91,13 @@ impl TracedImage<'_> {
 
     /// A candidate's class and its score after NMS: "dog 0.87".
     pub fn caption(&self, candidate: usize) -> String {
-        format!(
-            "{} {}",
-            self.name(self.trace.candidates[candidate].class),
-            score_text(self.trace.outcome.fates[candidate].score)
-        )
+        let score = score_text(self.trace.outcome.fates[candidate].score);
+        format!("{} {score}", self.name(self.candidate(candidate).class))
+    }
+
+    /// The same with the score from before NMS.
+    pub fn raw_caption(&self, candidate: &Detection) -> String {
+        format!("{} {}", self.name(candidate.class), score_text(candidate.score))
     }
 
     pub fn candidate(&self, candidate: usize) -> &Detection {

@@ -13,16 +13,11 @@ use egui::{Context, Key, Panel, Ui};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::actions::{Action, Menu};
 use super::canvas::{Canvas, PrimaryDrag};
-use super::context::AppContext;
-use super::part::Part;
 use super::plots::picture::{self, Photographer};
 use super::scoring::model::{self, ModelPanel};
 use super::scoring::{scores, thresholds, tuning};
-use super::tab::Tab;
-use super::tab_ui::TabUi;
-use super::{Icon, widgets};
+use super::{Action, AppContext, Icon, Menu, Part, Tab, TabUi, widgets};
 use crate::dataset::{ImageIndex, Origin};
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::analysis::Subject;
@@ -174,10 +169,10 @@ impl InspectTab {
 fn subject_cell(inspection: &Inspection, grids: &ImageGrids) -> Option<Origin> {
     match inspection.subject()? {
         Subject::Label(label) => grids.owners[label],
-        subject => inspection
-            .traced()
-            .and_then(|traced| traced.candidate(traced.find(subject)?).origin)
-            .filter(|cell| grids.holds(cell)),
+        subject => {
+            let traced = inspection.traced()?;
+            traced.candidate(traced.find(subject)?).origin.filter(|cell| grids.holds(cell))
+        }
     }
 }
 
@@ -195,13 +190,9 @@ impl Part for InspectTab {
         let photograph = Action::new("Save the canvas as a picture…", |tab: &mut Self, _| {
             tab.photographer.save_soon(tab.canvas_rect, "canvas")
         });
-        let own = [
-            deselect
-                .key(Key::Escape)
-                .enabled(app.workspace.analysis().attention.subject.is_some())
-                .only_in(Tab::Inspect),
-            photograph.icon(Icon::ImageDown).menu(Menu::File).enabled(self.canvas_rect.is_some()).only_in(Tab::Inspect),
-        ];
+        let deselect = deselect.key(Key::Escape).enabled(app.analysis().attention.subject.is_some());
+        let photograph = photograph.icon(Icon::ImageDown).menu(Menu::File).enabled(self.canvas_rect.is_some());
+        let own = [deselect, photograph].map(|action| action.only_in(Tab::Inspect));
         let model = self.model.actions(app).into_iter().map(|action| action.lift(|tab: &mut Self| &mut tab.model));
         model.chain(switches).chain(own).collect()
     }
@@ -215,11 +206,8 @@ impl Part for InspectTab {
         serde_json::json!({ "layers": self.layers })
     }
 
-    fn restore(&mut self, mut settings: Value, _app: &AppContext) {
-        self.layers = settings
-            .get_mut("layers")
-            .and_then(|layers| serde_json::from_value(layers.take()).ok())
-            .unwrap_or_default();
+    fn restore(&mut self, settings: Value, _app: &AppContext) {
+        self.layers = Layers::deserialize(&settings["layers"]).unwrap_or_default();
     }
 }
 
@@ -236,12 +224,9 @@ impl TabUi for InspectTab {
         });
         widgets::toolbar(ui, "overlays", |ui| self.toolbar_ui(ui, inspection, canvas));
         if entry.is_some() && (self.layers.grid || self.layers.anchors || self.layers.objectness) {
-            let strip =
-                Panel::bottom("cell").frame(widgets::panel_frame().inner_margin(egui::Margin::symmetric(10, 6)));
-            strip
-                .resizable(false)
-                .exact_size(cells::height(&self.grid_choice, inspection))
-                .show(ui, |ui| self.strip_ui(ui, inspection, grids.as_ref()));
+            let frame = widgets::panel_frame().inner_margin(egui::Margin::symmetric(10, 6));
+            let strip = Panel::bottom("cell").frame(frame).exact_size(cells::height(&self.grid_choice, inspection));
+            strip.resizable(false).show(ui, |ui| self.strip_ui(ui, inspection, grids.as_ref()));
         }
         let hovered_before = self.hovered_cell.take();
         self.canvas_rect = canvas.show(ui, app, PrimaryDrag::Pans, |view, image| {

@@ -5,7 +5,6 @@ use super::inspection::TracedImage;
 use super::overlays::suppression::contenders;
 use crate::dataset::Object;
 use crate::geometry::{Point, Rect};
-
 use crate::workspace::analysis::Subject;
 
 /// The boxes on show that can be clicked.
@@ -38,15 +37,11 @@ impl Pickable<'_> {
         });
         // A mistake goes before a correct box of about its size, but not before every small thing inside it.
         let size = |(is_fine, rect, subject): &(bool, Rect, Subject)| {
-            rect.area()
-                * if *is_fine { 4.0 } else { 1.0 }
-                * if matches!(subject, Subject::Label(_)) { 1.0 } else { 2.0 }
+            let weight = if matches!(subject, Subject::Label(_)) { 1.0 } else { 2.0 };
+            rect.area() * weight * if *is_fine { 4.0 } else { 1.0 }
         };
         boxes.sort_by(|a, b| size(a).total_cmp(&size(b)));
-        let next = boxes
-            .iter()
-            .position(|(.., subject)| Some(*subject) == inspection.subject())
-            .map_or(0, |selected| selected + 1);
-        boxes.get(next).map(|(.., subject)| *subject)
+        let selected = boxes.iter().position(|(.., subject)| Some(*subject) == inspection.subject());
+        boxes.get(selected.map_or(0, |selected| selected + 1)).map(|(.., subject)| *subject)
     }
 }

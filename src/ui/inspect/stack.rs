@@ -49,7 +49,9 @@ impl InspectTab {
             if let Some(slots) = layers.objectness.then(|| self.grid_choice.slots(inspection)).flatten() {
                 grid::objectness(view, grids, &slots);
             }
-            layers.grid.then(|| grid::lines(view, grids));
+            if layers.grid {
+                grid::lines(view, grids);
+            }
             if (layers.grid || layers.anchors) && !in_nms {
                 self.paint_cells(view, inspection, grids, objects);
             }
@@ -68,10 +70,17 @@ impl InspectTab {
         if inspection.subject().is_some() {
             // The anchors of every cell that the pointer crosses would hide the explanation.
             let own = subject_cell(inspection, grids);
-            self.hovered_cell.into_iter().chain(own).for_each(|cell| grid::cell(view, grids, cell, false));
-            return own.filter(|_| with_anchors).into_iter().for_each(|slot| grid::anchor(view, grids, slot, false));
+            for cell in self.hovered_cell.into_iter().chain(own) {
+                grid::cell(view, grids, cell, false);
+            }
+            if let Some(slot) = own.filter(|_| with_anchors) {
+                grid::anchor(view, grids, slot, false);
+            }
+            return;
         }
-        self.layers.labels.then(|| grid::owners(view, grids, objects, with_anchors));
+        if self.layers.labels {
+            grid::owners(view, grids, objects, with_anchors);
+        }
         if self.hovered_cell.or(self.clicked_cell).is_some() {
             grid::cell(view, grids, self.cell_in_view(inspection, grids), with_anchors);
         }
@@ -91,7 +100,9 @@ impl InspectTab {
         }
         if let Some(traced) = &traced {
             predictions::predictions(view, inspection, traced);
-            (stage == Stage::Ghosts).then(|| suppression::ghosts(view, inspection, traced, |_| true));
+            if stage == Stage::Ghosts {
+                suppression::ghosts(view, inspection, traced, |_| true);
+            }
         }
         if layers.landmarks {
             let shown = traced.as_ref().map_or(&[][..], |traced| traced.shown(inspection.settings.confidence));
@@ -102,12 +113,10 @@ impl InspectTab {
     /// The other boxes while one is explained: there to be clicked, but out of the way.
     fn paint_faintly(&self, view: &CanvasView, inspection: &Inspection, image: ImageIndex) {
         view.fill(&view.size.into(), Color32::from_black_alpha(70));
-        let labels = inspection.app.dataset().images[image]
-            .objects
-            .iter()
-            .filter(|_| self.layers.labels)
-            .filter_map(|object| object.bounds());
-        labels.for_each(|rect| view.outline(&rect, (1.0, Color32::from_white_alpha(60)), Line::Solid));
+        let objects = &inspection.app.dataset().images[image].objects;
+        for rect in objects.iter().filter(|_| self.layers.labels).filter_map(Object::bounds) {
+            view.outline(&rect, (1.0, Color32::from_white_alpha(60)), Line::Solid);
+        }
         if let Some(traced) = inspection.traced().filter(|_| self.layers.predictions) {
             for candidate in traced.shown(inspection.settings.confidence).iter().take(predictions::MOST_BOXES) {
                 view.outline(&traced.candidate(*candidate).rect, (1.0, Color32::from_white_alpha(60)), Line::Dashed);

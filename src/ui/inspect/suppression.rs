@@ -1,6 +1,6 @@
 //! The NMS view: its settings, a stepper, a comparison with pinned settings, and its mistakes over the dataset.
 
-use egui::{Button, ComboBox, DragValue, Ui};
+use egui::{ComboBox, DragValue, Ui};
 
 use super::inspection::TracedImage;
 use super::overlays::suppression::{contenders, only_in, victims};
@@ -54,15 +54,10 @@ impl SuppressionView {
 
     fn controls_ui(&mut self, ui: &mut Ui, inspection: &Inspection) {
         inspection.adjust_nms(|nms| settings_ui(ui, nms));
-        widgets::property(ui, "Show", |ui| {
-            if widgets::segmented(
-                ui,
-                &mut self.stage,
-                &[(Stage::Before, "Before"), (Stage::Ghosts, "Ghosts"), (Stage::After, "After")],
-            ) {
-                self.stop();
-            }
-        });
+        let stages = [(Stage::Before, "Before"), (Stage::Ghosts, "Ghosts"), (Stage::After, "After")];
+        if widgets::property(ui, "Show", |ui| widgets::segmented(ui, &mut self.stage, &stages)) {
+            self.stop();
+        }
         if let Some(traced) = inspection.traced() {
             self.stepper_ui(ui, inspection, &traced);
         }
@@ -96,7 +91,9 @@ impl SuppressionView {
             (step, self.next_step_at) = (step.map(|step| last.min(step + 1)), Some(now + SECONDS_PER_STEP));
         }
         self.next_step_at = self.next_step_at.filter(|_| step.is_some_and(|step| step < last));
-        self.next_step_at.inspect(|at| ui.request_repaint_after_secs((at - now) as f32));
+        if let Some(at) = self.next_step_at {
+            ui.request_repaint_after_secs((at - now) as f32);
+        }
         self.step = step;
         if let Some(step) = step {
             widgets::card(ui, |ui| {
@@ -114,49 +111,25 @@ impl SuppressionView {
         let total = |gallery: &Option<&Gallery>| gallery.map_or("…".into(), |all| widgets::count(all.total));
         let names = [format!("Lost objects {}", total(&lost)), format!("Duplicates {}", total(&duplicates))];
         widgets::segmented(ui, &mut self.lists_duplicates, &[(false, &names[0]), (true, &names[1])]);
-        let Some(gallery) = (if self.lists_duplicates { duplicates } else { lost }) else { return };
+        let (gallery, if_none) = match self.lists_duplicates {
+            true => (duplicates, "No object has two boxes at these thresholds."),
+            false => (lost, "NMS removes no true object at these thresholds."),
+        };
+        let Some(gallery) = gallery else { return };
         if gallery.total == 0 {
-            widgets::hint(
-                ui,
-                if self.lists_duplicates {
-                    "No object has two boxes at these thresholds."
-                } else {
-                    "NMS removes no true object at these thresholds."
-                },
-            );
+            widgets::hint(ui, if_none);
         }
-        ui.spacing_mut().item_spacing.y = 0.0;
-        egui::ScrollArea::vertical().auto_shrink(false).show_rows(
-            ui,
-            theme::ROW_HEIGHT,
-            gallery.exhibits.len(),
-            |ui, rows| {
-                for exhibit in &gallery.exhibits[rows] {
-                    let Some(((label, class, _), detection)) = exhibit.label.zip(exhibit.detection.as_ref()) else {
-                        continue;
-                    };
-                    let subject = if self.lists_duplicates { Subject::of(detection) } else { Subject::Label(label) };
-                    let file =
-                        results.dataset.images[exhibit.image].path.file_name().unwrap_or_default().to_string_lossy();
-                    let name = format!("{} in {file}", results.pairing.names()[class]);
-                    let row = widgets::list_row(
-                        ui,
-                        &name,
-                        theme::ROW_HEIGHT,
-                        inspection.attention.subject == Some((exhibit.image, subject)),
-                        |ui| {
-                            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                                ui.weak(&exhibit.remark);
-                                ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.label(&name));
-                            });
-                        },
-                    );
-                    if row.clicked() {
-                        inspection.explain(exhibit, Some(subject));
-                    }
-                }
-            },
-        );
+        widgets::list(ui, &gallery.exhibits, |ui, exhibit| {
+            let Some(((label, class, _), detection)) = exhibit.label.zip(exhibit.detection.as_ref()) else { return };
+            let subject = if self.lists_duplicates { Subject::of(detection) } else { Subject::Label(label) };
+            let file = results.dataset.images[exhibit.image].path.file_name().unwrap_or_default().display();
+            let name = format!("{} in {file}", results.pairing.names()[class]);
+            let content = |ui: &mut Ui| widgets::name_with(ui, &name, |ui| drop(ui.weak(&exhibit.remark)));
+            let is_selected = inspection.attention.subject == Some((exhibit.image, subject));
+            if widgets::list_row(ui, &name, theme::ROW_HEIGHT, is_selected, content).clicked() {
+                inspection.explain(exhibit, Some(subject));
+            }
+        });
     }
 }
 
@@ -204,10 +177,7 @@ fn narration(inspection: &Inspection, traced: &TracedImage, step: usize) -> Stri
 fn comparison_ui(ui: &mut Ui, inspection: &Inspection) {
     let pinned = inspection.analysis.pinned();
     widgets::property(ui, "Compare", |ui| {
-        let button = ui.add(Button::new(widgets::icon_text(
-            Icon::Pin,
-            if pinned.is_some() { "Unpin" } else { "Pin these settings" },
-        )));
+        let button = ui.button(widgets::icon_text(Icon::Pin, pinned.map_or("Pin these settings", |_| "Unpin")));
         if button.on_hover_text("Change the NMS settings afterwards, and the boxes that differ are marked").clicked() {
             let nms = pinned.is_none().then(|| inspection.settings.nms.clone());
             inspection.app.send(WorkspaceCommand::PinNms(nms));

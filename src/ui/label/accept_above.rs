@@ -5,15 +5,13 @@ use std::sync::Arc;
 use egui::Context;
 
 use super::Dialog;
-use super::assistant::run_on_every_image;
 use crate::dataset::Edit;
 use crate::detect::model::Detector;
-use crate::ui::context::AppContext;
+use crate::ui::AppContext;
 use crate::ui::widgets::{self, counted};
-use crate::workspace::Level;
 use crate::workspace::analysis::Predictor;
 use crate::workspace::proposals::Outlook;
-use crate::workspace::{Derived, Pool};
+use crate::workspace::{Derived, Level, Pool, WorkspaceCommand};
 
 /// The dataset's and the model's revisions, the score, and whether labelled images are included.
 type PlanKey = (u64, u64, f64, bool);
@@ -38,7 +36,7 @@ impl Dialog for AcceptAbove {
         let detector = workspace.analysis().detector();
         if detector.map(Arc::as_ptr) != self.asked.as_ref().map(Arc::as_ptr) {
             self.asked = detector.cloned();
-            run_on_every_image(app);
+            app.send(WorkspaceCommand::Resume);
         }
         widgets::dialog(ctx, "Accept proposals across the dataset", 420.0, |ui| {
             widgets::slider(ui, "From a score of", &mut self.score, 0.05..=0.99);
@@ -63,8 +61,10 @@ impl Dialog for AcceptAbove {
             // The model may have moved on since, but the labels and the settings must be those on show.
             let is_current =
                 self.plan.key().is_some_and(|made| (made.0, made.2, made.3) == (key.0, score, on_labelled));
-            if widgets::dialog_buttons(ui, "Accept", is_current && count > 0) {
-                plan.into_iter().for_each(|(edit, _)| app.edit(edit.clone()));
+            if widgets::dialog_buttons(ui, "Accept", is_current && count > 0)
+                && let Some((edit, _)) = plan
+            {
+                app.edit(edit.clone());
             }
         })
     }

@@ -13,10 +13,7 @@ use super::tools::TOOLS;
 use super::{LabelTab, View};
 use crate::dataset::editing::{classes, images, objects};
 use crate::dataset::{Flags, LabelState};
-use crate::ui::Icon;
-use crate::ui::actions::Menu;
-use crate::ui::command::{ActionId, Command};
-use crate::ui::context::AppContext;
+use crate::ui::{ActionId, AppContext, Command, Icon, Menu};
 use crate::workspace::WorkspaceCommand;
 
 pub type Action = crate::ui::actions::Action<LabelTab>;
@@ -28,13 +25,6 @@ pub const FLAGS: [(ActionId, Flag); 3] = [
     (ActionId::Truncated, |flags| &mut flags.truncated),
     (ActionId::Crowd, |flags| &mut flags.crowd),
 ];
-
-/// Makes a control stand for the row that has this id.
-pub fn run_on_click(app: &AppContext, control: egui::Response, action: ActionId) {
-    if control.clicked() {
-        app.send(action);
-    }
-}
 
 pub fn all(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     [selection, nudges, image, classes, tools, proposals, views].iter().flat_map(|rows| rows(tab, app)).collect()
@@ -72,7 +62,9 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
             .enabled(on_image && !tab.clipboard.is_empty()),
         Action::of(ActionId::Duplicate, duplicate).icon(Icon::CopyPlus).ctrl(Key::D).enabled(has_selection),
         Action::new("Copy from the previous image", move |tab, app| {
-            previous.into_iter().for_each(|image| tab.editor.copy_from(app, image))
+            if let Some(image) = previous {
+                tab.editor.copy_from(app, image);
+            }
         })
         .key(Key::C)
         .enabled(on_image && previous.is_some()),
@@ -137,7 +129,7 @@ fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let is_blank = entry.objects.is_empty() && !is_empty;
     let review = move |tab: &mut LabelTab, app: &AppContext| match tab.editor.entry.state {
         LabelState::Unlabelled | LabelState::Labelled if is_blank && !is_reviewed => {
-            app.workspace.messages().info("Nothing is labelled here yet. If the image is empty, press E.")
+            app.messages().info("Nothing is labelled here yet. If the image is empty, press E.")
         }
         _ => app.edit(images::set_reviewed(app.dataset(), image, !is_reviewed)),
     };
@@ -185,7 +177,9 @@ fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     });
     let templated = tab.editor.only_selected().map(|(_, object)| object.class).or(tab.classes.armed());
     let edit_template = move |tab: &mut LabelTab, app: &AppContext| {
-        templated.into_iter().for_each(|class| tab.open(TemplateEditor::new(app.dataset(), class)));
+        if let Some(class) = templated {
+            tab.open(TemplateEditor::new(app.dataset(), class));
+        }
     };
     let others = [
         Action::of(ActionId::FindClass, |tab, _| tab.finder = Some(ClassFinder::default()))
@@ -212,7 +206,7 @@ fn tools(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
 fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let (state, image) = (app.workspace.proposals(), tab.editor.image);
     let has_proposals = tab.view == View::Image && !tab.editor.proposals(app, &tab.classes).is_empty();
-    let has_model = app.workspace.analysis().main.predictor().is_some();
+    let has_model = app.analysis().main.predictor().is_some();
     let reject = |tab: &mut LabelTab, app: &AppContext| {
         let proposals = tab.editor.proposals(app, &tab.classes);
         app.send(WorkspaceCommand::Reject(proposals.into_iter().map(|proposal| proposal.object).collect()));
@@ -251,7 +245,9 @@ fn views(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
     };
     let rows = [
         Action::new("Zoom to the selection", move |_, app| {
-            extent.into_iter().for_each(|rect| app.send(Command::Reveal(image, rect)))
+            if let Some(rect) = extent {
+                app.send(Command::Reveal(image, rect));
+            }
         })
         .icon(Icon::Focus)
         .key(Key::F)

@@ -5,18 +5,13 @@ use std::time::{Duration, Instant};
 use egui::{Button, Slider, Ui};
 
 use super::LabelTab;
-use super::actions::run_on_click;
 use super::class_dialogs::AddClasses;
 use crate::dataset::ImageIndex;
-use crate::ui::command::{ActionId, Command};
-use crate::ui::context::AppContext;
-use crate::ui::tab::Tab;
 use crate::ui::widgets::{self, counted};
-use crate::ui::{Icon, theme};
-use crate::workspace::Pool;
+use crate::ui::{ActionId, AppContext, Command, Icon, Tab, theme};
 use crate::workspace::analysis::Predictor;
 use crate::workspace::proposals::Outlook;
-use crate::workspace::{Job, WorkspaceCommand};
+use crate::workspace::{Job, Pool, WorkspaceCommand};
 
 /// How many labelled images there must be before training is offered.
 const FIRST_TRAINING_AT: usize = 5;
@@ -33,7 +28,7 @@ pub struct Assistant {
 
 impl Assistant {
     pub fn seek_least_sure(&mut self, app: &AppContext) {
-        run_on_every_image(app);
+        app.send(WorkspaceCommand::Resume);
         self.asked = Some((Instant::now(), app.workspace.current()));
     }
 
@@ -42,38 +37,32 @@ impl Assistant {
             app.listed.iter().copied().filter(|&image| Some(image) != app.workspace.current()).collect();
         let outlook = Outlook::of(app.workspace, &others);
         let seek = move |_: &_| Ok(Pool::Interactive.run(|| outlook?.least_sure()));
-        self.seeking = Some(app.workspace.jobs().spawn_unlisted("Finding the least sure image", seek));
+        self.seeking = Some(app.jobs().spawn_unlisted("Finding the least sure image", seek));
     }
 
     pub fn poll(&mut self, app: &AppContext) {
-        let is_detecting = app.workspace.analysis().main.predictor().is_some_and(Predictor::is_detecting);
+        let is_detecting = app.analysis().main.predictor().is_some_and(Predictor::is_detecting);
         self.asked.take_if(|(_, from)| *from != app.workspace.current());
         if self.asked.take_if(|(since, _)| !is_detecting || since.elapsed() > PATIENCE).is_some() {
             self.start_seeking(app);
         }
-        match Job::take_finished(&mut self.seeking).and_then(|found| app.workspace.messages().or_report(found)) {
+        match app.finished(&mut self.seeking) {
             Some(Some(image)) => app.send(WorkspaceCommand::GoTo(image)),
-            Some(None) if is_detecting => {
-                app.workspace.messages().info("The model is still looking through the images.")
-            }
-            Some(None) => app.workspace.messages().info("No other listed image is unlabelled."),
+            Some(None) if is_detecting => app.messages().info("The model is still looking through the images."),
+            Some(None) => app.messages().info("No other listed image is unlabelled."),
             None => {}
         }
     }
 }
 
-pub fn run_on_every_image(app: &AppContext) {
-    app.send(WorkspaceCommand::Resume);
-}
-
 impl LabelTab {
     pub(super) fn assistant_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        let predictor = app.workspace.analysis().main.predictor();
+        let predictor = app.analysis().main.predictor();
         let controls = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
             let buttons = [(Icon::ListChecks, ActionId::AcceptAbove), (Icon::Sparkles, ActionId::LeastSure)];
             for (icon, action) in buttons.into_iter().filter(|_| predictor.is_some()) {
-                run_on_click(app, widgets::icon_button(ui, icon, action.label()), action);
+                app.on_click(widgets::icon_button(ui, icon, action.label()), action);
             }
         };
         widgets::section_with(ui, "Proposals", controls, |ui| {
@@ -94,9 +83,8 @@ impl LabelTab {
             && predictor.candidates(image).is_none()
             && predictor.failure(image).is_none();
         ui.horizontal(|ui| {
-            let run = |button: egui::Response, action: ActionId| {
-                run_on_click(app, button.accessible_name(action.label()), action)
-            };
+            let run =
+                |button: egui::Response, action: ActionId| app.on_click(button.accessible_name(action.label()), action);
             if count > 0 {
                 run(widgets::primary_button(ui, format!("Accept {count}  ↵")), ActionId::AcceptAll);
                 run(ui.add(Button::new("Reject").shortcut_text("X")), ActionId::RejectAll);
@@ -120,10 +108,8 @@ impl LabelTab {
             ui.spacing_mut().slider_width = (ui.available_width() - 112.0).max(40.0);
             let slider = Slider::new(&mut score, 0.05..=0.95).fixed_decimals(2).clamping(egui::SliderClamping::Edits);
             let slid = ui.name_inputs("Least score", |ui| ui.add(slider)).changed();
-            let toggled = ui
-                .checkbox(&mut is_automatic, "Auto")
-                .on_hover_text("Follow the score that has saved you the most work so far")
-                .changed();
+            let help = "Follow the score that has saved you the most work so far";
+            let toggled = ui.checkbox(&mut is_automatic, "Auto").on_hover_text(help).changed();
             if toggled || slid {
                 app.send(WorkspaceCommand::SetLeastScore(Some(score).filter(|_| !(toggled && is_automatic))));
             }

@@ -7,7 +7,7 @@ use super::Dialog;
 use crate::dataset::editing::classes;
 use crate::dataset::query::find_classes;
 use crate::dataset::{Change, ClassIndex, Dataset};
-use crate::ui::context::AppContext;
+use crate::ui::AppContext;
 use crate::ui::theme::{self, ROW_HEIGHT};
 use crate::ui::widgets::{self, counted};
 use crate::workspace::Level;
@@ -72,11 +72,8 @@ impl Reach {
     }
 
     fn text(&self, app: &AppContext) -> String {
-        format!(
-            "{} in {}",
-            counted(app.workspace.summary().objects_of(self.class), "object"),
-            counted(self.images, "image")
-        )
+        let objects = counted(app.workspace.summary().objects_of(self.class), "object");
+        format!("{objects} in {}", counted(self.images, "image"))
     }
 }
 
@@ -149,11 +146,8 @@ impl Dialog for Removal {
             return widgets::dialog(ctx, &format!("Delete {name}"), WIDTH, |ui| {
                 ui.label(format!("This deletes the class and its {}.", reach.text(app)));
                 if *emptied > 0 {
-                    widgets::notice(
-                        ui,
-                        Level::Warning,
-                        format!("{} will then count as empty.", counted(*emptied, "image")),
-                    );
+                    let images = counted(*emptied, "image");
+                    widgets::notice(ui, Level::Warning, format!("{images} will then count as empty."));
                 }
                 widgets::hint(ui, "The other classes keep their numbers, digits and colours. It can be undone.");
                 if widgets::dialog_buttons(ui, "Delete class", true) {
@@ -167,37 +161,27 @@ impl Dialog for Removal {
             found.retain(|other| other != class);
             ui.scope(|ui| heirs_ui(ui, dataset, &found, heir));
             let new_name = heir.map_or("the other class", |heir| &dataset.classes[heir].name);
-            widgets::hint(
-                ui,
-                format!("{} will become {new_name}, and {name} will go. It can be undone.", reach.text(app)),
-            );
-            if widgets::dialog_buttons(ui, "Merge", heir.is_some()) {
-                heir.iter().for_each(|&heir| app.edit(classes::merge(dataset, *class, heir)));
+            let objects = reach.text(app);
+            widgets::hint(ui, format!("{objects} will become {new_name}, and {name} will go. It can be undone."));
+            if widgets::dialog_buttons(ui, "Merge", heir.is_some())
+                && let Some(heir) = *heir
+            {
+                app.edit(classes::merge(dataset, *class, heir));
             }
         })
     }
 }
 
 fn heirs_ui(ui: &mut Ui, dataset: &Dataset, found: &[ClassIndex], heir: &mut Option<ClassIndex>) {
-    ui.spacing_mut().item_spacing.y = 0.0;
-    let height = 8.0 * ROW_HEIGHT;
-    ScrollArea::vertical().max_height(height).min_scrolled_height(height).show_rows(
-        ui,
-        ROW_HEIGHT,
-        found.len(),
-        |ui, rows| {
-            for &class in &found[rows] {
-                let name = &dataset.classes[class].name;
-                let content = |ui: &mut Ui| {
-                    widgets::swatch(ui, theme::class_color(&dataset.classes, class));
-                    ui.label(name);
-                };
-                if widgets::list_row(ui, &format!("Merge into {name}"), ROW_HEIGHT, *heir == Some(class), content)
-                    .clicked()
-                {
-                    *heir = Some(class);
-                }
-            }
-        },
-    );
+    ui.set_height(8.0 * ROW_HEIGHT);
+    widgets::list(ui, found, |ui, &class| {
+        let name = &dataset.classes[class].name;
+        let row = widgets::list_row(ui, &format!("Merge into {name}"), ROW_HEIGHT, *heir == Some(class), |ui| {
+            widgets::swatch(ui, theme::class_color(&dataset.classes, class));
+            ui.label(name);
+        });
+        if row.clicked() {
+            *heir = Some(class);
+        }
+    });
 }

@@ -6,9 +6,8 @@ use super::LabelTab;
 use crate::dataset::editing::{classes, objects};
 use crate::dataset::query::find_classes;
 use crate::dataset::{ClassIndex, Dataset, Object};
-use crate::ui::context::AppContext;
 use crate::ui::widgets::{self, Finder, FinderState, Found};
-use crate::ui::{Icon, theme};
+use crate::ui::{AppContext, Icon, theme};
 
 const FOOTER: &str = "Enter picks the class. To create one, type its name, then press ↓ and Enter.";
 
@@ -68,7 +67,9 @@ impl LabelTab {
                     self.classes.arm(class);
                 }
                 None => {
-                    digit.into_iter().for_each(|digit| app.edit(classes::give_digit(dataset, class, digit)));
+                    if let Some(digit) = digit {
+                        app.edit(classes::give_digit(dataset, class, digit));
+                    }
                     self.pick_class(app, class);
                 }
             },

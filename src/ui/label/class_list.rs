@@ -2,17 +2,15 @@
 
 use egui::color_picker::{Alpha, color_picker_color32};
 use egui::containers::menu::{MenuConfig, SubMenuButton};
-use egui::{Align, Layout, Popup, PopupCloseBehavior, RichText, ScrollArea, Ui};
+use egui::{Popup, PopupCloseBehavior, RichText, ScrollArea, Ui};
 
 use super::LabelTab;
 use super::class_dialogs::{Removal, Rename};
 use super::template_editor::TemplateEditor;
 use crate::dataset::ClassIndex;
 use crate::dataset::editing::classes;
-use crate::ui::command::{ActionId, Command};
-use crate::ui::context::AppContext;
 use crate::ui::theme::ROW_HEIGHT;
-use crate::ui::{Icon, theme, widgets};
+use crate::ui::{ActionId, AppContext, Command, Icon, theme, widgets};
 use crate::workspace::WorkspaceCommand;
 
 impl LabelTab {
@@ -21,9 +19,7 @@ impl LabelTab {
         let count = live.len();
         let controls = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
-            if widgets::icon_button(ui, Icon::Plus, ActionId::AddClasses.label()).clicked() {
-                app.send(ActionId::AddClasses);
-            }
+            app.on_click(widgets::icon_button(ui, Icon::Plus, ActionId::AddClasses.label()), ActionId::AddClasses);
             if count > 0 && widgets::icon_button(ui, Icon::Search, "Find a class (/)").clicked() {
                 app.send(ActionId::FindClass);
             }
@@ -37,9 +33,8 @@ impl LabelTab {
             let height = ((height - 40.0) / ROW_HEIGHT).floor().max(2.0) * ROW_HEIGHT;
             let mut area = ScrollArea::vertical().max_height(height).min_scrolled_height(0.0);
             if let Some(armed) = self.classes.armed().filter(|_| std::mem::take(&mut self.classes.is_newly_armed)) {
-                area = area.vertical_scroll_offset(
-                    (live.partition_point(|&class| class < armed) as f32 * ROW_HEIGHT - height / 2.0).max(0.0),
-                );
+                let row = live.partition_point(|&class| class < armed);
+                area = area.vertical_scroll_offset((row as f32 * ROW_HEIGHT - height / 2.0).max(0.0));
             }
             let digits = classes::by_digit(&app.dataset().classes);
             area.show_rows(ui, ROW_HEIGHT, count, |ui, rows| {
@@ -62,24 +57,20 @@ impl LabelTab {
                 None => ui.add_space(17.0 + ui.spacing().item_spacing.x),
             }
             widgets::swatch(ui, theme::class_color(table, class));
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let text = if is_hidden { RichText::new(name).weak() } else { RichText::new(name) };
+            widgets::name_with(ui, text, |ui| {
                 ui.spacing_mut().item_spacing.x = 0.0;
                 if is_active {
                     let more = widgets::icon_button(ui, Icon::Ellipsis, &format!("More for {name}"));
                     Popup::menu(&more).id(menu_id).show(|ui| self.class_menu_ui(ui, app, class));
                 } else {
-                    ui.label(
-                        RichText::new(widgets::count(app.workspace.summary().objects_of(class))).size(12.0).weak(),
-                    );
+                    let objects = widgets::count(app.workspace.summary().objects_of(class));
+                    ui.label(RichText::new(objects).size(12.0).weak());
                 }
                 let (icon, verb) = if is_hidden { (Icon::EyeOff, "Show") } else { (Icon::Eye, "Hide") };
                 if (is_active || is_hidden) && widgets::icon_button(ui, icon, &format!("{verb} {name}")).clicked() {
                     self.classes.set_hidden(class, !is_hidden);
                 }
-                let text = if is_hidden { RichText::new(name).weak() } else { RichText::new(name) };
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    ui.add(egui::Label::new(text).sense(egui::Sense::empty()))
-                });
             });
         });
         if row.clicked() {
@@ -103,11 +94,8 @@ impl LabelTab {
             let mut color = theme::class_color(&dataset.classes, class);
             ui.spacing_mut().slider_width = 220.0;
             if color_picker_color32(ui, &mut color, Alpha::Opaque) {
-                app.send(WorkspaceCommand::RepeatedEdit(classes::recolor(
-                    dataset,
-                    class,
-                    [color.r(), color.g(), color.b()],
-                )));
+                let edit = classes::recolor(dataset, class, [color.r(), color.g(), color.b()]);
+                app.send(WorkspaceCommand::RepeatedEdit(edit));
             }
         });
         ui.menu_button("Digit", |ui| {

@@ -4,7 +4,7 @@ use super::editor::Editor;
 use crate::dataset::Object;
 use crate::dataset::editing::classes;
 use crate::geometry::Rect;
-use crate::ui::context::AppContext;
+use crate::ui::AppContext;
 use crate::ui::widgets::counted;
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ impl Clipboard {
             false => editor.entry.objects.iter().map(named).collect(),
         };
         self.is_shared = false;
-        app.workspace.messages().info(format!("Copied {}", counted(self.objects.len(), "object")));
+        app.messages().info(format!("Copied {}", counted(self.objects.len(), "object")));
     }
 
     /// Puts copied objects on the system's clipboard as text. While that is empty, Ctrl+V does not reach the window.

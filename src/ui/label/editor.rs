@@ -14,8 +14,7 @@ use crate::dataset::editing::classes;
 use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use crate::geometry::{PixelSize, Rect};
-use crate::ui::context::AppContext;
-use crate::ui::widgets;
+use crate::ui::{AppContext, widgets};
 use crate::workspace::proposals::{Proposal, is_repeat};
 use crate::workspace::{Selection, Workspace, WorkspaceCommand};
 
@@ -218,11 +217,13 @@ impl Editor {
         let is_covered =
             |new: &Object| new.bounds().is_some() && self.entry.objects.iter().any(|old| old.bounds() == new.bounds());
         while originals.iter().any(is_covered) && extent.diagonal() < f64::from(u32::MAX) {
-            originals.iter_mut().for_each(|object| objects::shift(object, dx, dy));
+            for object in &mut originals {
+                objects::shift(object, dx, dy);
+            }
         }
         let copies: Vec<_> = originals.iter().filter_map(|object| objects::copy_within(object, &bounds)).collect();
         if copies.is_empty() {
-            return app.workspace.messages().info("There is nothing to add to this image.");
+            return app.messages().info("There is nothing to add to this image.");
         }
         app.edit(self.add(app, description, copies));
         self.select(self.selection.objects().clone());

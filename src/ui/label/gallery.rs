@@ -3,17 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use egui::{Align, Align2, Color32, Layout, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo};
+use egui::{Align2, Color32, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo};
 
-use super::actions::run_on_click;
 use super::painting::size_text;
 use crate::dataset::editing::objects::ObjectAddress;
 use crate::dataset::query::{self, CropOrder};
 use crate::dataset::{ClassIndex, ImageIndex};
 use crate::geometry::{Rect, Size};
-use crate::ui::command::{ActionId, Command};
-use crate::ui::context::AppContext;
-use crate::ui::{Icon, canvas, theme, widgets};
+use crate::ui::{ActionId, AppContext, Command, Icon, canvas, theme, widgets};
 use crate::workspace::{Derived, Pool};
 
 /// The largest of these at which all the crops fit is used, or else the first.
@@ -60,15 +57,13 @@ impl Gallery {
         if self.has_selection() {
             ui.strong(format!("{} selected", widgets::count(self.selected.len())));
             ui.add_space(4.0);
-            run_on_click(app, widgets::primary_button(ui, "Relabel…"), ActionId::FindClass);
-            run_on_click(app, ui.button("Delete"), ActionId::Delete);
+            app.on_click(widgets::primary_button(ui, "Relabel…"), ActionId::FindClass);
+            app.on_click(ui.button("Delete"), ActionId::Delete);
             return;
         }
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let orders =
-                [(CropOrder::AsListed, "As listed"), (CropOrder::Smallest, "Smallest"), (CropOrder::Oddest, "Oddest")];
-            widgets::segmented(ui, &mut self.order, &orders);
-        });
+        let orders =
+            [(CropOrder::AsListed, "As listed"), (CropOrder::Smallest, "Smallest"), (CropOrder::Oddest, "Oddest")];
+        widgets::from_right(ui, |ui| widgets::segmented(ui, &mut self.order, &orders));
     }
 
     pub fn ui(&mut self, ui: &mut Ui, app: &AppContext, class: Option<ClassIndex>) {
@@ -82,7 +77,7 @@ impl Gallery {
         }
         let order = self.order;
         let key = (app.workspace.revision(), app.listed.clone(), class, order);
-        self.crops.start(app.workspace.jobs(), Pool::Interactive, key, || {
+        self.crops.start(app.jobs(), Pool::Interactive, key, || {
             let (dataset, images) = (app.dataset().clone(), app.listed.clone());
             move |_: &_| Ok(query::crops(&dataset, &images, class, order))
         });

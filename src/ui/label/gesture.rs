@@ -8,8 +8,8 @@ use super::target::Target;
 use super::tools::{Tool, ToolKind};
 use crate::dataset::{Class, ClassIndex, LandmarkTemplate, Object};
 use crate::geometry::{Point, Rect};
+use crate::ui::AppContext;
 use crate::ui::canvas::CanvasView;
-use crate::ui::context::AppContext;
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::proposals::Proposal;
 
@@ -58,7 +58,7 @@ impl Draft {
 }
 
 /// What one frame's pointer handling works with.
-pub struct Scene<'a> {
+pub struct ToolContext<'a> {
     pub view: &'a CanvasView,
     pub app: &'a AppContext<'a>,
     pub choice: &'a ClassChoice,
@@ -66,7 +66,7 @@ pub struct Scene<'a> {
     pub proposals: Vec<Proposal>,
 }
 
-impl Scene<'_> {
+impl ToolContext<'_> {
     pub fn classes(&self) -> &[Class] {
         &self.app.dataset().classes
     }
@@ -137,12 +137,12 @@ impl Gesture {
     }
 
     /// Acts on the pointer and paints the labels. Returns an object that was made before there was any class for it.
-    pub fn interact(&mut self, scene: &mut Scene) -> Option<Object> {
-        let (view, response) = (scene.view, &scene.view.response);
+    pub fn interact(&mut self, context: &mut ToolContext) -> Option<Object> {
+        let (view, response) = (context.view, &context.view.response);
         let (pointer, modifiers) = response.ctx.input(|input| (input.pointer.clone(), input.modifiers));
-        let target = response.hover_pos().and_then(|position| self.tool.target(scene, position));
+        let target = response.hover_pos().and_then(|position| self.tool.target(context, position));
         if response.secondary_clicked() {
-            self.secondary_click(scene, target.clone());
+            self.secondary_click(context, target.clone());
         }
         let mut draft = None;
         if let Some(position) = pointer.interact_pos() {
@@ -157,9 +157,9 @@ impl Gesture {
                 press.pointer = at;
             }
             draft = match &self.press {
-                Some(press) if press.is_drag => self.tool.drag(scene, press),
-                Some(press) if pointer.primary_released() && !pointer.primary_down() => self.tool.click(scene, press),
-                _ => self.tool.preview(scene, at),
+                Some(press) if press.is_drag => self.tool.drag(context, press),
+                Some(press) if pointer.primary_released() && !pointer.primary_down() => self.tool.click(context, press),
+                _ => self.tool.preview(context, at),
             };
         }
         let mut unclassed = None;
@@ -167,25 +167,25 @@ impl Gesture {
             // A slip of the hand, or a drag wholly outside the image, makes a box without an area.
             draft.take_if(|draft| draft.new_object().and_then(|new| new.rect).is_some_and(|rect| rect.area() <= 0.0));
             if let Some(draft) = draft.as_ref().filter(|_| pointer.primary_released()) {
-                unclassed = scene.commit(draft, &press);
+                unclassed = context.commit(draft, &press);
             }
             response.ctx.request_repaint();
         }
-        scene.paint(&*self.tool, target.as_ref().filter(|_| draft.is_none()), draft.as_ref());
+        context.paint(&*self.tool, target.as_ref().filter(|_| draft.is_none()), draft.as_ref());
         unclassed
     }
 
-    fn secondary_click(&mut self, scene: &mut Scene, target: Option<Target>) {
+    fn secondary_click(&mut self, context: &mut ToolContext, target: Option<Target>) {
         self.menu_target = None;
-        if self.cancel(scene.editor.tool) {
+        if self.cancel(context.editor.tool) {
             return;
         }
         if let Some(proposal) = target.as_ref().and_then(Target::proposal) {
             let rejected = vec![proposal.object.clone()];
-            scene.app.send(WorkspaceCommand::Reject(rejected));
+            context.app.send(WorkspaceCommand::Reject(rejected));
         } else if let Some(object) = target.as_ref().and_then(Target::object) {
-            if !scene.editor.is_chosen(object) {
-                scene.editor.select([object]);
+            if !context.editor.is_chosen(object) {
+                context.editor.select([object]);
             }
             self.menu_target = target;
         }

@@ -27,15 +27,10 @@ pub(super) use assistant::unfinished_ui;
 use std::collections::BTreeSet;
 
 use egui::{Context, Ui};
-
 use serde_json::Value;
 
 use super::canvas::{Canvas, PrimaryDrag};
-use super::context::AppContext;
-use super::part::Part;
-use super::tab::Tab;
-use super::tab_ui::TabUi;
-use super::{actions::Action, widgets};
+use super::{AppContext, Part, Tab, TabUi, actions::Action, widgets};
 use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::{ClassIndex, Edit, ImageIndex};
 use crate::workspace::{Selection, Workspace, WorkspaceCommand};
@@ -43,7 +38,7 @@ use assistant::Assistant;
 use class_finder::ClassFinder;
 use editor::Editor;
 use gallery::Gallery;
-use gesture::{Gesture, Scene};
+use gesture::{Gesture, ToolContext};
 use picking::ClassChoice;
 
 #[derive(Default)]
@@ -150,9 +145,7 @@ impl LabelTab {
             *offer = differs.then_some(class);
         }
         if differs && !std::mem::replace(&mut self.knows_second_pick, true) {
-            app.workspace
-                .messages()
-                .note(format!("The next box will be {name}. Pick it again to relabel the last one."));
+            app.messages().note(format!("The next box will be {name}. Pick it again to relabel the last one."));
         }
     }
 
@@ -179,8 +172,7 @@ impl LabelTab {
         if self.view != View::Image {
             return self.class_list_ui(ui, app, ui.available_height());
         }
-        let frame = egui::Frame::new().inner_margin(egui::Margin { top: 8, ..Default::default() });
-        egui::Panel::bottom("assistant").frame(frame).show(ui, |ui| self.assistant_ui(ui, app));
+        widgets::footer("assistant").show(ui, |ui| self.assistant_ui(ui, app));
         self.class_list_ui(ui, app, ui.available_height() * 0.45);
         size_question::ui(ui, app);
         self.object_list_ui(ui, app);
@@ -195,8 +187,8 @@ impl LabelTab {
                 self.gesture.cancel(self.editor.tool);
             }
             let (choice, proposals) = (&self.classes, self.editor.proposals(app, &self.classes));
-            let mut scene = Scene { view, app, choice, editor: &mut self.editor, proposals };
-            if let Some(object) = self.gesture.interact(&mut scene) {
+            let mut context = ToolContext { view, app, choice, editor: &mut self.editor, proposals };
+            if let Some(object) = self.gesture.interact(&mut context) {
                 self.finder = Some(ClassFinder::for_first(object));
             }
             self.context_menu_ui(view, app);

@@ -1,18 +1,16 @@
 //! The current image's objects in the side panel, and the menu of the one that was right-clicked.
 
-use egui::{Align, Button, Layout, Popup, RichText, ScrollArea, Ui};
+use egui::{Button, Popup, RichText, ScrollArea, Ui};
 
 use super::LabelTab;
-use super::actions::{FLAGS, run_on_click};
+use super::actions::FLAGS;
 use super::painting::size_text;
 use super::target::Target;
 use crate::dataset::editing::objects::placed;
 use crate::dataset::{LabelState, Landmark, Object, Visibility};
 use crate::ui::canvas::CanvasView;
-use crate::ui::command::{ActionId, Command};
-use crate::ui::context::AppContext;
 use crate::ui::theme::ROW_HEIGHT;
-use crate::ui::{Icon, overlays, theme, widgets};
+use crate::ui::{ActionId, AppContext, Command, Icon, overlays, theme, widgets};
 use crate::workspace::{Level, Selection};
 
 impl LabelTab {
@@ -22,16 +20,15 @@ impl LabelTab {
             if entry.is_labelled() && (entry.is_complete() || !entry.objects.is_empty()) {
                 let reviewed =
                     ui.checkbox(&mut entry.reviewed.clone(), ActionId::Reviewed.label()).on_hover_text("Space");
-                run_on_click(app, reviewed, ActionId::Reviewed);
+                app.on_click(reviewed, ActionId::Reviewed);
             }
         };
         widgets::section_with(ui, "Objects", controls, |ui| match entry.state {
             LabelState::Pending => drop(widgets::hint(ui, "Reading the labels…")),
-            LabelState::Unreadable => widgets::notice(
-                ui,
-                Level::Warning,
-                "The label file cannot be read, so it is left as it is. Problems says why.",
-            ),
+            LabelState::Unreadable => {
+                let text = "The label file cannot be read, so it is left as it is. Problems says why.";
+                widgets::notice(ui, Level::Warning, text);
+            }
             _ if entry.objects.is_empty() => {
                 let advice = if entry.is_complete() {
                     "This image counts as background in training and scoring."
@@ -43,11 +40,8 @@ impl LabelTab {
                     "Dashed boxes are proposals. Click one to accept it, or right-click to reject it."
                 };
                 widgets::hint(ui, advice);
-                run_on_click(
-                    app,
-                    ui.checkbox(&mut entry.is_complete(), ActionId::Empty.label()).on_hover_text("E"),
-                    ActionId::Empty,
-                );
+                let empty = ui.checkbox(&mut entry.is_complete(), ActionId::Empty.label());
+                app.on_click(empty.on_hover_text("E"), ActionId::Empty);
             }
             _ => {
                 if entry.is_unfinished() {
@@ -81,10 +75,7 @@ impl LabelTab {
         let is_selected = self.editor.is_selected(position);
         let row = widgets::list_row(ui, &format!("Object {}: {name}", position + 1), ROW_HEIGHT, is_selected, |ui| {
             widgets::swatch(ui, theme::class_color(classes, object.class));
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                ui.label(RichText::new(details.join(" · ")).small().weak());
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.label(name));
-            });
+            widgets::name_with(ui, name, |ui| drop(ui.label(RichText::new(details.join(" · ")).small().weak())));
         });
         if row.contains_pointer() {
             self.editor.pointed_at.set(Some(position));
@@ -113,7 +104,7 @@ impl LabelTab {
     fn flags_ui(&self, ui: &mut Ui, app: &AppContext) {
         for (action, flag) in FLAGS {
             let mut is_set = self.editor.all_selected_have(flag);
-            run_on_click(app, ui.checkbox(&mut is_set, RichText::new(action.label()).size(12.0)), action);
+            app.on_click(ui.checkbox(&mut is_set, RichText::new(action.label()).size(12.0)), action);
         }
     }
 
@@ -132,7 +123,7 @@ impl LabelTab {
                 ("Delete", "Delete", ActionId::Delete),
             ];
             for (text, key, action) in rows {
-                run_on_click(app, ui.add(Button::new(text).shortcut_text(key)), action);
+                app.on_click(ui.add(Button::new(text).shortcut_text(key)), action);
             }
             ui.separator();
             self.flags_ui(ui, app);
@@ -163,10 +154,8 @@ impl LabelTab {
 fn unfinished_ui(ui: &mut Ui, app: &AppContext) {
     ui.horizontal(|ui| {
         let mark = RichText::new(widgets::icon_text(Icon::CircleDashed, "Unfinished")).color(theme::colors(ui).warning);
-        ui.label(mark)
-            .on_hover_text("It is not trained on until you have accepted or rejected the rest of its proposals.");
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            run_on_click(app, ui.button(ActionId::Finish.label()), ActionId::Finish);
-        });
+        let help = "It is not trained on, scored or exported until you have accepted or rejected its other proposals.";
+        ui.label(mark).on_hover_text(help);
+        widgets::from_right(ui, |ui| app.on_click(ui.button(ActionId::Finish.label()), ActionId::Finish));
     });
 }

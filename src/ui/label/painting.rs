@@ -2,7 +2,7 @@
 
 use egui::{Color32, StrokeKind, Vec2};
 
-use super::gesture::{Draft, Scene};
+use super::gesture::{Draft, ToolContext};
 use super::target::{Handle, Target};
 use super::tools::Tool;
 use crate::dataset::Object;
@@ -12,7 +12,7 @@ use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::{overlays, theme};
 use crate::workspace::proposals::is_repeat;
 
-impl Scene<'_> {
+impl ToolContext<'_> {
     pub fn paint(&self, tool: &dyn Tool, target: Option<&Target>, draft: Option<&Draft>) {
         self.paint_pointer(tool, target, draft);
         let (editor, new) = (&*self.editor, draft.and_then(Draft::new_object));

@@ -3,9 +3,7 @@
 use egui::{Align, Layout, RichText, ScrollArea, Ui};
 
 use crate::dataset::problems::{Problem, fix_all};
-use crate::ui::command::Command;
-use crate::ui::context::AppContext;
-use crate::ui::{Icon, theme, widgets};
+use crate::ui::{AppContext, Command, Icon, theme, widgets};
 use crate::workspace::WorkspaceCommand;
 
 const ROW_HEIGHT: f32 = 30.0;
@@ -54,8 +52,12 @@ fn heading_ui(ui: &mut Ui, app: &AppContext, group: &[Problem]) {
         ui.colored_label(theme::colors(ui).warning, Icon::TriangleAlert.unicode().to_string());
         ui.label(RichText::new(kind.title()).font(theme::bold(theme::BODY_SIZE)).strong());
         ui.weak(widgets::count(group.len()));
-        if kind.fix_name().is_some() && group.len() > 1 && ui.link("Fix all").clicked() {
-            fix_all(app.dataset(), group).into_iter().for_each(|edit| app.edit(edit));
+        if kind.fix_name().is_some()
+            && group.len() > 1
+            && ui.link("Fix all").clicked()
+            && let Some(edit) = fix_all(app.dataset(), group)
+        {
+            app.edit(edit);
         }
     });
 }
@@ -63,9 +65,11 @@ fn heading_ui(ui: &mut Ui, app: &AppContext, group: &[Problem]) {
 fn problem_ui(ui: &mut Ui, app: &AppContext, problem: &Problem) {
     let row = widgets::list_row(ui, &problem.to_string(), ROW_HEIGHT, false, |ui| {
         ui.add_space(14.0);
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if problem.kind.fix_name().is_some_and(|fix| ui.button(fix).clicked()) {
-                problem.fix(app.dataset()).into_iter().for_each(|edit| app.edit(edit));
+        widgets::from_right(ui, |ui| {
+            if problem.kind.fix_name().is_some_and(|fix| ui.button(fix).clicked())
+                && let Some(edit) = problem.fix(app.dataset())
+            {
+                app.edit(edit);
             }
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 let name = problem.file.file_name().unwrap_or_default().to_string_lossy();

@@ -4,8 +4,7 @@ use egui::Ui;
 
 use crate::dataset::Shape;
 use crate::dataset::editing::images;
-use crate::ui::context::AppContext;
-use crate::ui::widgets;
+use crate::ui::{AppContext, widgets};
 use crate::workspace::Level;
 
 pub fn ui(ui: &mut Ui, app: &AppContext) {

@@ -4,7 +4,7 @@ use egui::Context;
 
 use super::Dialog;
 use crate::dataset::editing::images::{self, SPLITS};
-use crate::ui::context::AppContext;
+use crate::ui::AppContext;
 use crate::ui::widgets::{self, count, counted};
 
 pub struct SplitDialog {
@@ -27,12 +27,8 @@ impl Dialog for SplitDialog {
         widgets::dialog(ctx, "Assign splits", 420.0, |ui| {
             let listed = counted(app.listed.len(), "image");
             widgets::hint(ui, format!("This is for the {listed} in the list. Filter the list to assign only some."));
-            let choices = [
-                (None, "Deal out"),
-                (Some(SPLITS[0]), "All to train"),
-                (Some(SPLITS[1]), "All to val"),
-                (Some(SPLITS[2]), "All to test"),
-            ];
+            let [train, val, test] = SPLITS.map(Some);
+            let choices = [(None, "Deal out"), (train, "All to train"), (val, "All to val"), (test, "All to test")];
             widgets::segmented(ui, &mut self.only, &choices);
             ui.add_enabled_ui(self.only.is_none(), |ui| {
                 widgets::slider(ui, "val, in %", &mut self.val_percent, 0..=50);

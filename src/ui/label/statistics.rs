@@ -5,13 +5,10 @@ use std::sync::Arc;
 
 use egui::{Align, Layout, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
 
-use super::actions::run_on_click;
 use crate::dataset::query::{BINS, Distribution};
 use crate::dataset::{ClassIndex, ImageIndex};
-use crate::ui::command::ActionId;
-use crate::ui::context::AppContext;
-use crate::ui::theme;
 use crate::ui::widgets::{self, count};
+use crate::ui::{ActionId, AppContext, theme};
 use crate::workspace::{Derived, Pool};
 
 /// The dataset's revision, the listed images and the class.
@@ -38,7 +35,7 @@ impl Statistics {
     fn boxes_ui(&mut self, ui: &mut Ui, app: &AppContext, armed: Option<ClassIndex>) {
         let class = armed.filter(|_| self.of_one_class);
         let key = (app.workspace.revision(), app.listed.clone(), class);
-        self.distribution.follow(app.workspace.jobs(), Pool::Study, key, || {
+        self.distribution.follow(app.jobs(), Pool::Study, key, || {
             let (dataset, images) = (app.dataset().clone(), app.listed.clone());
             move |_: &_| Ok(Distribution::of(&dataset, &images, class))
         });
@@ -73,16 +70,20 @@ fn progress_ui(ui: &mut Ui, app: &AppContext) {
         ("classes", app.dataset().live_classes().len()),
     ];
     ui.columns(figures.len(), |columns| {
-        columns.iter_mut().zip(figures).for_each(|(ui, (name, figure))| drop(widgets::stat(ui, name, count(figure))));
+        for (ui, (name, figure)) in columns.iter_mut().zip(figures) {
+            widgets::stat(ui, name, count(figure));
+        }
     });
     widgets::meter(ui, ui.available_width(), summary.labelled as f32 / images.max(1) as f32, theme::colors(ui).good);
 }
 
 fn splits_ui(ui: &mut Ui, app: &AppContext) {
     let (splits, images) = (&app.workspace.summary().images_by_split, app.workspace.summary().images);
-    let controls = |ui: &mut Ui| run_on_click(app, ui.button(ActionId::AssignSplits.label()), ActionId::AssignSplits);
+    let controls = |ui: &mut Ui| app.on_click(ui.button(ActionId::AssignSplits.label()), ActionId::AssignSplits);
     widgets::section_with(ui, "Splits", controls, |ui| {
-        splits.iter().for_each(|(split, &members)| bar_ui(ui, split, members, images, theme::colors(ui).accent));
+        for (split, &members) in splits {
+            bar_ui(ui, split, members, images, theme::colors(ui).accent);
+        }
         let unassigned = images - splits.values().sum::<usize>();
         if unassigned > 0 {
             bar_ui(ui, "No split", unassigned, images, theme::colors(ui).text_weak);
@@ -112,7 +113,7 @@ fn bar_ui(ui: &mut Ui, name: &str, value: usize, most: usize, color: egui::Color
         ui.spacing_mut().interact_size.y = row.height();
         widgets::property(&mut ui, name, |ui| {
             widgets::meter(ui, (ui.available_width() - 56.0).max(10.0), value as f32 / most.max(1) as f32, color);
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.label(RichText::new(count(value)).size(12.0)));
+            widgets::from_right(ui, |ui| ui.label(RichText::new(count(value)).size(12.0)));
         });
     }
 }

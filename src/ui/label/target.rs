@@ -2,7 +2,7 @@
 
 use egui::{CursorIcon, Pos2};
 
-use super::gesture::Scene;
+use super::gesture::ToolContext;
 use crate::dataset::editing::objects::placed;
 use crate::geometry::{Point, Rect};
 use crate::workspace::proposals::Proposal;
@@ -96,7 +96,7 @@ impl Target {
     }
 }
 
-impl Scene<'_> {
+impl ToolContext<'_> {
     /// The labels under the pointer, smallest first.
     pub fn stack_at(&self, pointer: Pos2) -> Vec<usize> {
         let is_under = |rect: Rect| self.view.rect_to_screen(&rect).expand(3.0).contains(pointer);

@@ -6,8 +6,7 @@ use egui::{Button, ComboBox, Context, Grid, PopupCloseBehavior, ScrollArea, Text
 use super::Dialog;
 use crate::dataset::editing::templates;
 use crate::dataset::{ClassIndex, Dataset, LandmarkTemplate};
-use crate::ui::context::AppContext;
-use crate::ui::{Icon, widgets};
+use crate::ui::{AppContext, Icon, widgets};
 use crate::workspace::Level;
 
 pub struct TemplateEditor {
@@ -49,7 +48,9 @@ impl TemplateEditor {
 
     fn rows_ui(&mut self, ui: &mut Ui) {
         let mut order: Vec<_> = (0..self.origins.len()).collect();
-        ["", "Name", "Joined to", "Mirror image of"].into_iter().for_each(|title| drop(ui.weak(title)));
+        for title in ["", "Name", "Joined to", "Mirror image of"] {
+            ui.weak(title);
+        }
         ui.end_row();
         for row in 0..self.origins.len() {
             ui.weak((row + 1).to_string());
@@ -101,13 +102,9 @@ impl TemplateEditor {
         let before = partners(mirror_pairs, row).next();
         let mut twin = before;
         let name = |twin: Option<usize>| twin.and_then(|twin| names.get(twin)).map_or("Itself", String::as_str);
-        let combo =
-            ComboBox::from_id_salt(("mirror", row)).width(140.0).selected_text(name(before)).show_ui(ui, |ui| {
-                for choice in std::iter::once(None).chain((0..names.len()).filter(|&other| other != row).map(Some)) {
-                    ui.selectable_value(&mut twin, choice, name(choice));
-                }
-            });
-        combo.response.accessible_name(format!("Mirror image of point {}", row + 1));
+        let choices = std::iter::once(None).chain((0..names.len()).filter(|&other| other != row).map(Some));
+        widgets::drop_down(ui, ComboBox::from_id_salt(("mirror", row)).width(140.0), &mut twin, choices, name)
+            .accessible_name(format!("Mirror image of point {}", row + 1));
         if twin != before {
             mirror_pairs.retain(|&(a, b)| ![a, b].iter().any(|&end| end == row || Some(end) == twin));
             mirror_pairs.extend(twin.map(|twin| (row.min(twin), row.max(twin))));

@@ -2,13 +2,10 @@
 
 use egui::{Button, RichText, Ui};
 
-use super::actions::run_on_click;
 use super::tools::TOOLS;
 use super::{LabelTab, View};
 use crate::ui::canvas::Canvas;
-use crate::ui::command::ActionId;
-use crate::ui::context::AppContext;
-use crate::ui::{Icon, theme, widgets};
+use crate::ui::{ActionId, AppContext, Icon, theme, widgets};
 
 impl LabelTab {
     pub(super) fn toolbar_ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
@@ -48,7 +45,7 @@ impl LabelTab {
                 ui.set_max_width((ui.available_width() - 130.0).clamp(50.0, 200.0));
                 ui.add(Button::new((swatch, armed.name.as_str())).truncate()).accessible_name("Class of the next box")
             });
-            run_on_click(app, button.inner.on_hover_text("Class of the next box (/)"), ActionId::FindClass);
+            app.on_click(button.inner.on_hover_text("Class of the next box (/)"), ActionId::FindClass);
         }
         self.gesture.tool.toolbar_ui(ui, app, self.classes.armed_class(app.dataset()));
         if self.editor.hides_labels && widgets::icon_toggle(ui, Icon::EyeOff, "Show labels (Ctrl+H)", true).clicked() {

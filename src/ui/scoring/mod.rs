@@ -9,10 +9,7 @@ use std::sync::Arc;
 
 use egui::Color32;
 
-use super::command::Command;
-use super::context::AppContext;
-use super::tab::Tab;
-use super::theme;
+use super::{AppContext, Command, Tab, theme};
 use crate::dataset::ClassIndex;
 use crate::detect::nms::NmsSettings;
 use crate::report::Settings;
@@ -31,25 +28,20 @@ pub struct Scoring<'a> {
 
 impl<'a> Scoring<'a> {
     pub fn new(app: &'a AppContext<'a>) -> Self {
-        let analysis = app.workspace.analysis();
+        let analysis = app.analysis();
         Self { app, analysis, settings: &analysis.settings, attention: &analysis.attention }
     }
 
     /// The main predictor's scores, once an image has been scored with the classes as they are now.
     pub fn results(&self) -> Option<&'a Arc<Results>> {
-        let pairing = self.analysis.main.predictor()?.pairing();
-        self.analysis
-            .main
-            .results()
-            .filter(|results| results.coverage.scored > 0 && results.pairing.names() == pairing.names())
+        let (pairing, results) = (self.analysis.main.predictor()?.pairing(), self.analysis.main.results()?);
+        (results.coverage.scored > 0 && results.pairing.names() == pairing.names()).then_some(results)
     }
 
     /// What the scores are compared with, and its name.
     pub fn baseline(&self) -> Option<(&'a str, &'a Arc<Results>)> {
-        let classes = self.results()?.pairing.dataset_classes();
-        self.analysis
-            .baseline()
-            .filter(|(_, other)| other.coverage.scored > 0 && other.pairing.dataset_classes() == classes)
+        let (classes, (name, other)) = (self.results()?.pairing.dataset_classes(), self.analysis.baseline()?);
+        (other.coverage.scored > 0 && other.pairing.dataset_classes() == classes).then_some((name, other))
     }
 
     /// What is known on a topic so far. Asks for the rest to be worked out.
@@ -62,11 +54,8 @@ impl<'a> Scoring<'a> {
     }
 
     pub fn gallery(&self, query: Query, results: &Arc<Results>) -> Option<&'a Gallery> {
-        if let Finding::Gallery(gallery) = self.study(Topic::Gallery(query), results).finding? {
-            Some(gallery)
-        } else {
-            None
-        }
+        let Finding::Gallery(gallery) = self.study(Topic::Gallery(query), results).finding? else { return None };
+        Some(gallery)
     }
 
     pub fn adjust_nms(&self, controls: impl FnOnce(&mut NmsSettings)) {

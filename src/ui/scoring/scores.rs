@@ -17,7 +17,7 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring) {
     figures_ui(ui, scoring, results);
     ui.horizontal(|ui| {
         class_choice_ui(ui, scoring, results);
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| coverage_ui(ui, results));
+        widgets::from_right(ui, |ui| coverage_ui(ui, results));
     });
     let (width, height) = (ui.available_width(), ui.available_height() - ui.spacing().item_spacing.y);
     let curve_height = (height * 0.46).min(width * 0.9).floor();
@@ -41,7 +41,7 @@ pub fn missing_ui(ui: &mut Ui, scoring: &Scoring) {
                 super::model::resume_ui(ui, scoring)
             });
         }
-        _ => widgets::empty_state(ui, Icon::Hourglass, "Running the model", "The plots fill in as it works.", |_| {}),
+        _ => widgets::waiting(ui, "Running the model", "The plots fill in as it works."),
     }
 }
 
@@ -110,16 +110,12 @@ pub fn coverage_ui(ui: &mut Ui, results: &Results) {
 pub fn class_choice_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
     let names = results.pairing.names();
     let name = |class: Option<usize>| class.map_or("All classes", |class| &names[class]);
-    let choice = ComboBox::from_id_salt("class").width(130.0).truncate().selected_text(name(scoring.attention.class));
-    let shown = choice.show_ui(ui, |ui| {
-        let classes = precision_recall::chosen(results.board.curves(), None).map(|(class, _)| Some(class));
-        for class in [None].into_iter().chain(classes) {
-            if ui.selectable_label(scoring.attention.class == class, name(class)).clicked() {
-                scoring.app.send(WorkspaceCommand::FocusOn(class));
-            }
-        }
+    let classes = precision_recall::chosen(results.board.curves(), None).map(|(class, _)| Some(class));
+    let combo = ComboBox::from_id_salt("class").width(130.0).truncate();
+    scoring.app.adjust(&scoring.attention.class, WorkspaceCommand::FocusOn, |class| {
+        let choices = [None].into_iter().chain(classes);
+        widgets::drop_down(ui, combo, class, choices, name).accessible_name("Class in the plots");
     });
-    shown.response.accessible_name("Class in the plots");
 }
 
 pub fn curve_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, size: Vec2) {

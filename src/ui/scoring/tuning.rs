@@ -27,13 +27,7 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring) {
 pub fn with_sweep(ui: &mut Ui, scoring: &Scoring, content: impl FnOnce(&mut Ui, &Scoring, &Results, &Sweep)) {
     let Some(results) = scoring.results() else { return scores::missing_ui(ui, scoring) };
     if scoring.analysis.main.predictor().is_some_and(|predictor| predictor.is_detecting()) {
-        return widgets::empty_state(
-            ui,
-            Icon::Hourglass,
-            "Running the model",
-            "Thresholds are tried once it has seen every image.",
-            |_| {},
-        );
+        return widgets::waiting(ui, "Running the model", "Thresholds are tried once it has seen every image.");
     }
     if !results.coverage.can_tune() {
         let advice =
@@ -41,17 +35,12 @@ pub fn with_sweep(ui: &mut Ui, scoring: &Scoring, content: impl FnOnce(&mut Ui, 
         return widgets::empty_state(ui, Icon::ChartLine, "Only test images", advice, |_| {});
     }
     if results.settings.nms.method == Method::Off {
-        return widgets::empty_state(
-            ui,
-            Icon::Layers,
-            "NMS is off",
-            "These boxes are taken as final. If they are raw, turn NMS on.",
-            |ui| {
-                if widgets::primary_button(ui, "Turn NMS on").clicked() {
-                    scoring.adjust_nms(|nms| nms.method = Method::default());
-                }
-            },
-        );
+        let advice = "These boxes are taken as final. If they are raw, turn NMS on.";
+        return widgets::empty_state(ui, Icon::Layers, "NMS is off", advice, |ui| {
+            if widgets::primary_button(ui, "Turn NMS on").clicked() {
+                scoring.adjust_nms(|nms| nms.method = Method::default());
+            }
+        });
     }
     match scoring.study(Topic::Sweep, results) {
         Study { finding: Some(Finding::Sweep(sweep)), is_current: true, .. } => {
@@ -62,12 +51,8 @@ pub fn with_sweep(ui: &mut Ui, scoring: &Scoring, content: impl FnOnce(&mut Ui, 
         }
         Study { progress, .. } => {
             widgets::empty_state(ui, Icon::Hourglass, "Trying every threshold", "From 0.05 to 0.95.", |ui| {
-                widgets::meter(
-                    ui,
-                    160.0,
-                    progress.and_then(|progress| progress.fraction()).unwrap_or(0.0) as f32,
-                    ui.visuals().hyperlink_color,
-                );
+                let fraction = progress.and_then(|progress| progress.fraction()).unwrap_or(0.0);
+                widgets::meter(ui, 160.0, fraction as f32, ui.visuals().hyperlink_color);
                 ui.request_repaint_after_secs(0.25);
             })
         }
@@ -87,13 +72,8 @@ pub fn average_precision_ui(ui: &mut Ui, scoring: &Scoring, sweep: &Sweep, size:
     let plots = SweepPlots { sweep, baseline, class, settings: scoring.settings };
     let clicked = plots.average_precision_ui(ui, size);
     let offered = sweep.best_ap(class).filter(|best| {
-        let text = format!(
-            "Best {} {:.3} at {} {:.2}",
-            if class.is_some() { "AP" } else { "mAP" },
-            best.ap,
-            scoring.settings.nms.method.tolerance_name(),
-            best.nms
-        );
+        let (score, tolerance) = (class.map_or("mAP", |_| "AP"), scoring.settings.nms.method.tolerance_name());
+        let text = format!("Best {score} {:.3} at {tolerance} {:.2}", best.ap, best.nms);
         offer_ui(ui, text, "Apply the best AP", scoring.settings.nms.tolerance_of(class) != best.nms)
     });
     if let Some(tolerance) = clicked.or(offered.map(|best| best.nms)) {
@@ -128,12 +108,8 @@ pub fn every_class_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, sweep: 
 }
 
 fn offer_ui(ui: &mut Ui, text: String, name: &str, is_new: bool) -> bool {
-    let row = |ui: &mut Ui| {
-        let is_clicked = ui.add_enabled(is_new, Button::new("Apply")).accessible_name(name).clicked();
-        let label =
-            egui::Label::new(egui::RichText::new(widgets::icon_text(Icon::Diamond, text)).size(12.0)).truncate();
-        ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(label));
-        is_clicked
-    };
-    ui.horizontal(|ui| ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), row).inner).inner
+    let (text, mut is_clicked) = (egui::RichText::new(widgets::icon_text(Icon::Diamond, text)).size(12.0), false);
+    let apply = |ui: &mut Ui| is_clicked = ui.add_enabled(is_new, Button::new("Apply")).accessible_name(name).clicked();
+    ui.horizontal(|ui| widgets::name_with(ui, text, apply));
+    is_clicked
 }

@@ -6,11 +6,9 @@ use egui_plot::Points;
 use super::change_settings;
 use super::scatter::{LEAST_SIDE, anchor_color};
 use crate::geometry::Size;
-use crate::ui::command::Command;
-use crate::ui::context::AppContext;
 use crate::ui::plots::{self, frame, line, with_axes};
 use crate::ui::widgets::{self, count, counted};
-use crate::ui::{Icon, theme};
+use crate::ui::{AppContext, Command, Icon, theme};
 use crate::workspace::training::{Census, Fit, Survey};
 
 /// The anchors of the next run. Those set by hand keep their order, which a plan does not.
@@ -81,11 +79,8 @@ fn against_k_ui(ui: &mut Ui, app: &AppContext, census: &Census, fit: &Fit, in_us
     ui.set_cursor_icon(CursorIcon::PointingHand);
     if response.clicked() {
         let pixels = |share: f64| (share * f64::from(fit.plan.input_size)).round().max(LEAST_SIDE);
-        set_by_hand(
-            app,
-            fit,
-            found.shapes.iter().map(|shape| Size::new(pixels(shape.width), pixels(shape.height))).collect(),
-        );
+        let anchors = found.shapes.iter().map(|shape| Size::new(pixels(shape.width), pixels(shape.height)));
+        set_by_hand(app, fit, anchors.collect());
     }
 }
 
@@ -100,16 +95,13 @@ fn list_ui(ui: &mut Ui, app: &AppContext, fit: &Fit, mut anchors: Vec<Size>) {
                 let mut pixels = side.round() as u32;
                 let field =
                     DragValue::new(&mut pixels).range(LEAST_SIDE..=1e4).clamp_existing_to_range(false).suffix(" px");
-                if ui
-                    .add_sized(vec2(62.0, ui.spacing().interact_size.y), field)
-                    .accessible_name(format!("{name} of anchor {number}"))
-                    .changed()
-                {
+                let field = ui.add_sized(vec2(62.0, ui.spacing().interact_size.y), field);
+                if field.accessible_name(format!("{name} of anchor {number}")).changed() {
                     (*side, is_changed) = (pixels.into(), true);
                 }
             }
             ui.weak(grid.map_or(String::new(), |grid| format!("{0}×{0} grid", grid.columns)));
-            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            widgets::from_right(ui, |ui| {
                 if can_remove && widgets::icon_button(ui, Icon::X, &format!("Remove anchor {number}")).clicked() {
                     removed = Some(index);
                 }

@@ -2,15 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use egui::{Align, Button, DragValue, Layout, RichText, Sense, Ui, vec2};
+use egui::{Button, DragValue, RichText, Sense, Ui, vec2};
 
 use super::change_settings;
 use crate::dataset::ImageIndex;
 use crate::train::Budget;
-use crate::ui::command::Command;
-use crate::ui::context::AppContext;
 use crate::ui::widgets::{self, count, counted, icon_text};
-use crate::ui::{Icon, theme};
+use crate::ui::{AppContext, Command, Icon, theme};
 use crate::workspace::training::Survey;
 use crate::workspace::{Level, WorkspaceCommand};
 
@@ -65,9 +63,8 @@ fn counts_ui(ui: &mut Ui, app: &AppContext, survey: &Survey) {
     let is_counted = census.is_some() || survey.obstacle().is_some();
     let figure = |ui: &mut Ui, name: &str, number: usize, advice: &str, list: &dyn Fn() -> Vec<ImageIndex>| {
         let response = widgets::stat(ui, name, if is_counted { count(number) } else { "…".into() });
-        let response = ui
-            .interact(response.rect, ui.scope_id().with(name), Sense::click())
-            .accessible_name(format!("{number} {name}"));
+        let response = ui.interact(response.rect, ui.scope_id().with(name), Sense::click());
+        let response = response.accessible_name(format!("{number} {name}"));
         if response.on_hover_text(format!("{advice} Click to list them.")).clicked() && number > 0 {
             app.send(Command::ListOnly(format!("Images {name}"), list()));
         }
@@ -95,7 +92,7 @@ fn budget_ui(ui: &mut Ui, app: &AppContext) {
     let mut budget = before;
     ui.horizontal(|ui| {
         widgets::segmented(ui, &mut budget, &USUAL_BUDGETS);
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        widgets::from_right(ui, |ui| {
             let field = match &mut budget {
                 Budget::Seconds(seconds) => DragValue::new(seconds).range(SECONDS).max_decimals(0).suffix(" s"),
                 Budget::Steps(steps) => DragValue::new(steps).range(1..=u32::MAX).suffix(" steps"),
@@ -118,9 +115,7 @@ fn running_ui(ui: &mut Ui, app: &AppContext) {
         app.send(WorkspaceCommand::StopTraining);
     }
     let fraction = progress.and_then(|progress| progress.fraction()).unwrap_or(0.0) as f32;
-    let bar = egui::Rect::from_min_size(
-        top_left + vec2(0.0, BUTTON_HEIGHT - 3.0),
-        vec2(ui.available_width() * fraction, 3.0),
-    );
+    let size = vec2(ui.available_width() * fraction, 3.0);
+    let bar = egui::Rect::from_min_size(top_left + vec2(0.0, BUTTON_HEIGHT - 3.0), size);
     ui.painter().rect_filled(bar, 2, theme::colors(ui).accent);
 }

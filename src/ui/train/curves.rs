@@ -5,12 +5,9 @@ use egui_plot::{LineStyle, PlotUi, Points};
 
 use crate::report::fraction_text;
 use crate::train::{Budget, Loss, Score};
-use crate::ui::command::Command;
-use crate::ui::context::AppContext;
 use crate::ui::plots::{self, frame, legend, line, with_axes};
-use crate::ui::tab::Tab;
 use crate::ui::widgets::{self, count, counted};
-use crate::ui::{Icon, theme};
+use crate::ui::{AppContext, Command, Icon, Tab, theme};
 use crate::workspace::training::{Record, Survey};
 
 /// The height of all but the two plots.
@@ -51,18 +48,12 @@ pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey, height: f32) {
 fn empty_ui(ui: &mut Ui, app: &AppContext) {
     let training = app.workspace.training();
     if let Some(progress) = training.progress() {
-        return widgets::empty_state(
-            ui,
-            Icon::Hourglass,
-            &progress.stage(),
-            "The curves start with the first step.",
-            |_| {},
-        );
+        return widgets::waiting(ui, &progress.stage(), "The curves start with the first step.");
     }
     if app.workspace.summary().objects == 0 {
         let advice = "Draw boxes on a few images. Five are enough for the first proposals.";
         return widgets::empty_state(ui, Icon::SquareDashedMousePointer, "Nothing to learn from yet", advice, |ui| {
-            ui.button("Start labelling").clicked().then(|| app.send(Command::OpenTab(Tab::Label)));
+            app.on_click(ui.button("Start labelling"), Command::OpenTab(Tab::Label));
         });
     }
     let (title, advice) = match training.model() {

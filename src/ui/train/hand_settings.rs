@@ -5,7 +5,7 @@ use egui::{Button, ComboBox, Context, DragValue, Ui};
 use super::change_settings;
 use crate::geometry::Size;
 use crate::train::{Assignment, Backbone, Plan, Settings};
-use crate::ui::context::AppContext;
+use crate::ui::AppContext;
 use crate::ui::widgets::{self, PathPicker, Pick, property};
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::training::Survey;
@@ -125,7 +125,9 @@ fn resize(settings: &mut Settings, size: Option<u32>) {
     let strides = settings.grids.iter().map(|side| old / side);
     settings.grids = strides.filter(|stride| new.is_multiple_of(*stride)).map(|stride| new / stride).collect();
     let scaled = |side: f64| (side * f64::from(new) / f64::from(old)).max(1.0);
-    settings.anchors.iter_mut().for_each(|anchor| *anchor = Size::new(scaled(anchor.width), scaled(anchor.height)));
+    for anchor in &mut settings.anchors {
+        *anchor = Size::new(scaled(anchor.width), scaled(anchor.height));
+    }
 }
 
 fn grids_ui(ui: &mut Ui, app: &AppContext, plan: &Plan) {

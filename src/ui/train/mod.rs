@@ -9,17 +9,11 @@ mod picture;
 mod question;
 mod scatter;
 
-use egui::{Context, Key, Panel, ScrollArea, Ui};
+use egui::{Context, Key, ScrollArea, Ui};
 use serde_json::{Value, json};
 
-use super::actions::{Action, Menu};
 use super::canvas::Canvas;
-use super::command::Command;
-use super::context::AppContext;
-use super::part::Part;
-use super::tab::Tab;
-use super::tab_ui::TabUi;
-use super::{Icon, widgets};
+use super::{Action, AppContext, Command, Icon, Menu, Part, Tab, TabUi, widgets};
 use crate::train::{Budget, Settings};
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::training::Survey;
@@ -65,8 +59,7 @@ impl TrainTab {
 
     fn side_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         if app.workspace.training().model().is_some() {
-            let frame = egui::Frame::new().inner_margin(egui::Margin { top: 8, ..Default::default() });
-            Panel::bottom("trained model").frame(frame).resizable(false).show(ui, |ui| model::footer_ui(ui, app));
+            widgets::footer("trained model").show(ui, |ui| model::footer_ui(ui, app));
         }
         if controls::ui(ui, app, &self.survey) {
             self.start(app);

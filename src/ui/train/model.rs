@@ -5,12 +5,8 @@ use std::sync::Arc;
 
 use egui::{Context, Ui};
 
-use crate::ui::Icon;
-use crate::ui::actions::Action;
-use crate::ui::command::{ActionId, Command};
-use crate::ui::context::AppContext;
-use crate::ui::tab::Tab;
 use crate::ui::widgets::{self, PathPicker, icon_text};
+use crate::ui::{Action, ActionId, AppContext, Command, Icon, Tab};
 use crate::workspace::training::{CopyFormat, write_copy};
 use crate::workspace::{Job, Level, WorkspaceCommand};
 
@@ -42,12 +38,10 @@ impl Copier {
         if let Some((path, model)) = self.picker.poll(ctx, app).zip(app.workspace.training().model()) {
             let (detector, format) = (model.detector.clone(), self.format);
             let write = move |_: &_| write_copy(&detector, &path, format).map(|()| path);
-            self.writing = Some(app.workspace.jobs().spawn_writing("Saving the model", write));
+            self.writing = Some(app.jobs().spawn_writing("Saving the model", write));
         }
-        if let Some(path) =
-            Job::take_finished(&mut self.writing).and_then(|path| app.workspace.messages().or_report(path))
-        {
-            app.workspace.messages().note(format!("Saved {}", path.display()));
+        if let Some(path) = app.finished(&mut self.writing) {
+            app.messages().note(format!("Saved {}", path.display()));
         }
     }
 }
@@ -63,20 +57,16 @@ pub fn footer_ui(ui: &mut Ui, app: &AppContext) {
         Err(_) => widgets::notice(ui, Level::Warning, "It could not be kept with the dataset: save a copy."),
     }
     ui.horizontal(|ui| {
-        let is_shown = app.workspace.analysis().detector().is_some_and(|shown| Arc::ptr_eq(shown, &model.detector));
+        let is_shown = app.analysis().detector().is_some_and(|shown| Arc::ptr_eq(shown, &model.detector));
         if is_shown || training.is_running() {
             if ui.button(icon_text(Icon::ChartLine, "Evaluate")).accessible_name("Evaluate the model").clicked() {
                 app.send(WorkspaceCommand::Resume);
                 app.send(Command::OpenTab(Tab::Evaluate));
             }
         } else if widgets::primary_button(ui, "Use it").on_hover_text("In place of the model on show").clicked() {
-            let detector = model.detector.clone();
-            app.send(WorkspaceCommand::UseTrained(detector, true));
+            app.send(WorkspaceCommand::UseTrained(model.detector.clone(), true));
         }
-        for (text, action) in [("Save as…", ActionId::SaveModel), ("Export ONNX…", ActionId::ExportModel)] {
-            if ui.button(text).clicked() {
-                app.send(action);
-            }
-        }
+        app.on_click(ui.button("Save as…"), ActionId::SaveModel);
+        app.on_click(ui.button("Export ONNX…"), ActionId::ExportModel);
     });
 }

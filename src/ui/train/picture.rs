@@ -1,16 +1,14 @@
 //! The open image with its labels, and with what the model makes of it so far.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use egui::{Color32, RichText, Ui};
 
 use crate::dataset::ImageIndex;
 use crate::detect::model::Detector;
 use crate::ui::canvas::{Canvas, CanvasView, Line, PrimaryDrag};
-use crate::ui::context::AppContext;
-use crate::ui::{Icon, overlays, theme, widgets};
-use crate::workspace::{Derived, Pool};
+use crate::ui::{AppContext, Icon, overlays, theme, widgets};
+use crate::workspace::{Derived, Pool, Same};
 
 const MOST_BOXES: usize = 300;
 /// A model that is still learning is sure of nothing, so its best guesses show faintly.
@@ -20,17 +18,7 @@ const MOST_GUESSES: usize = 5;
 pub struct Picture {
     labels: bool,
     predictions: bool,
-    was_trained_on: Derived<Sight, bool>,
-}
-
-/// A model and an image file.
-#[derive(Clone)]
-struct Sight(Arc<Detector>, PathBuf);
-
-impl PartialEq for Sight {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) && self.1 == other.1
-    }
+    was_trained_on: Derived<(Same<Detector>, PathBuf), bool>,
 }
 
 impl Default for Picture {
@@ -49,33 +37,36 @@ impl Picture {
         });
         canvas.show(ui, app, PrimaryDrag::Pans, |view, image| {
             app.hint("Labels are solid and predictions dashed · drag to pan · scroll to zoom");
-            self.predictions.then(|| paint_predictions(view, app, image));
-            let (dataset, is_alone) =
-                (app.dataset(), !self.predictions || app.workspace.analysis().main.predictor().is_none());
+            if self.predictions {
+                paint_predictions(view, app, image);
+            }
+            let (dataset, is_alone) = (app.dataset(), !self.predictions || app.analysis().main.predictor().is_none());
             let objects = if self.labels { &dataset.images[image].objects[..] } else { &[] };
             if is_alone {
                 overlays::labels(view, &dataset.classes, objects, true);
             } else {
-                objects.iter().for_each(|object| overlays::label_box(view, &dataset.classes, object, 1.0));
+                for object in objects {
+                    overlays::label_box(view, &dataset.classes, object, 1.0);
+                }
             }
         });
     }
 
     /// Says whether good predictions here prove anything.
     fn familiarity_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        let shown = app.workspace.analysis().detector().filter(|detector| !detector.info().trained_on.is_empty());
+        let shown = app.analysis().detector().filter(|detector| !detector.info().trained_on.is_empty());
         let Some((detector, image)) = shown.zip(app.workspace.current()) else { return };
-        let sight = Sight(detector.clone(), app.dataset().image_path(image));
-        let known = self.was_trained_on.follow(app.workspace.jobs(), Pool::Interactive, sight.clone(), || {
-            let Sight(detector, path) = sight.clone();
+        let path = app.dataset().image_path(image);
+        let key = || (Same(detector.clone()), path.clone());
+        let known = self.was_trained_on.follow(app.jobs(), Pool::Interactive, key(), || {
+            let (Same(detector), path) = key();
             move |_| Ok(detector.info().was_trained_on(&path))
         });
-        let (icon, text, color) =
-            match known.latest().filter(|_| known.key().is_some_and(|key| key.1 == sight.1)).map(|is| **is) {
-                Some(true) => (Icon::GraduationCap, "Trained on", theme::colors(ui).text_weak),
-                Some(false) => (Icon::EyeOff, "Never seen", theme::colors(ui).good),
-                None => return,
-            };
+        let (icon, text, color) = match known.latest().filter(|_| known.key().is_some_and(|key| key.1 == path)) {
+            Some(was) if **was => (Icon::GraduationCap, "Trained on", theme::colors(ui).text_weak),
+            Some(_) => (Icon::EyeOff, "Never seen", theme::colors(ui).good),
+            None => return,
+        };
         ui.add_space(8.0);
         ui.label(RichText::new(widgets::icon_text(icon, text)).color(color))
             .on_hover_text("Only images that the model has never seen show how good it is");
@@ -83,7 +74,7 @@ impl Picture {
 }
 
 fn paint_predictions(view: &CanvasView, app: &AppContext, image: ImageIndex) {
-    let (analysis, classes) = (app.workspace.analysis(), &app.dataset().classes);
+    let (analysis, classes) = (app.analysis(), &app.dataset().classes);
     let kept = analysis.kept(image).unwrap_or_default();
     for (rank, detection) in kept.iter().enumerate().take(MOST_BOXES) {
         let Some(class) = classes.get(detection.class) else { continue };

@@ -3,8 +3,7 @@
 use egui::{Context, Ui};
 
 use super::hand_settings::backbone_name;
-use crate::ui::context::AppContext;
-use crate::ui::widgets;
+use crate::ui::{AppContext, widgets};
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::training::{Answer, Question};
 
@@ -18,10 +17,8 @@ pub fn ui(ctx: &Context, app: &AppContext) {
     let is_open = match question {
         Question::Download => widgets::dialog(ctx, "Download a pretrained backbone?", 440.0, |ui| {
             ui.label(format!("Training starts from {name}, which already knows what photos look like. That is how a few images and a minute can be enough."));
-            widgets::hint(
-                ui,
-                format!("{megabytes} MB, once, from {repository} on Hugging Face. Your images and labels stay here."),
-            );
+            let source = format!("{megabytes} MB, once, from {repository} on Hugging Face.");
+            widgets::hint(ui, source + " Your images and labels stay here.");
             answer =
                 buttons_ui(ui, [(Answer::Download, "Download and train"), (Answer::FromScratch, "Train from scratch")]);
         }),

@@ -6,9 +6,8 @@ use egui_plot::{PlotPoint, PlotTransform};
 use super::anchors::{in_force, set_by_hand};
 use crate::detect::anchors::nearest;
 use crate::geometry::Size;
-use crate::ui::context::AppContext;
 use crate::ui::plots::{self, frame, with_axes};
-use crate::ui::{theme, widgets};
+use crate::ui::{AppContext, theme, widgets};
 use crate::workspace::training::{Census, Fit};
 
 /// In pixels of the input.
@@ -41,10 +40,8 @@ impl Scatter {
         let longest = shapes.iter().chain(&anchors).map(|shape| shape.width.max(shape.height)).fold(8.0, f64::max);
         let extent = self.dragged.map_or(1.05 * longest, |(_, extent)| extent);
         let boxes = widgets::counted(fit.boxes, "training box");
-        widgets::hint(
-            ui,
-            format!("The shapes of {boxes} in an input of {side}×{side}, each in the colour of its anchor."),
-        );
+        let text = format!("The shapes of {boxes} in an input of {side}×{side}, each in the colour of its anchor.");
+        widgets::hint(ui, text);
         app.hint("Drag an anchor's corner to reshape it · double-click to add one");
 
         let room = ui.available_rect_before_wrap();

@@ -20,6 +20,11 @@ pub fn side_panel(name: &'static str, width: f32) -> Panel {
     Panel::right(name).frame(panel_frame()).default_size(width).size_range(240.0..=900.0)
 }
 
+/// The part of a panel that keeps to its bottom.
+pub fn footer(name: &'static str) -> Panel {
+    Panel::bottom(name).frame(Frame::new().inner_margin(Margin { top: 8, ..Margin::ZERO })).resizable(false)
+}
+
 /// What is left of the window, for a tab that shows something other than the canvas there.
 pub fn central_panel() -> CentralPanel {
     CentralPanel::no_frame().frame(panel_frame())
@@ -50,7 +55,7 @@ pub fn section_with<R>(
 ) -> R {
     ui.horizontal(|ui| {
         ui.label(RichText::new(title).font(theme::bold(12.5)).color(theme::colors(ui).text_strong));
-        ui.with_layout(Layout::right_to_left(Align::Center), controls);
+        super::from_right(ui, controls);
     });
     let result = ui.push_id(title, content).inner;
     ui.add_space(8.0);
@@ -99,7 +104,11 @@ pub fn tile_grid(ui: &mut Ui, count: usize, size: Vec2, mut tile: impl FnMut(&mu
     let size = vec2(((ui.available_width() + gap) / columns as f32 - gap).floor(), size.y);
     ScrollArea::vertical().auto_shrink(false).show_rows(ui, size.y, count.div_ceil(columns), |ui, rows| {
         for row in rows {
-            ui.horizontal(|ui| (row * columns..count.min((row + 1) * columns)).for_each(|index| tile(ui, index, size)));
+            ui.horizontal(|ui| {
+                for index in row * columns..count.min((row + 1) * columns) {
+                    tile(ui, index, size);
+                }
+            });
         }
     });
 }
@@ -124,7 +133,7 @@ pub fn dialog(ctx: &Context, title: &str, width: f32, content: impl FnOnce(&mut 
 /// A dialog's last row, laid out from right to left.
 pub fn button_row<R>(ui: &mut Ui, buttons: impl FnOnce(&mut Ui) -> R) -> R {
     ui.add_space(8.0);
-    ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), buttons).inner).inner
+    ui.horizontal(|ui| super::from_right(ui, buttons)).inner
 }
 
 /// A [`button_row`] of Cancel and the button that does the deed. Both close it; returns whether the deed is wanted.

@@ -5,14 +5,14 @@ mod finder;
 mod layout;
 mod path_browser;
 mod path_picker;
+mod rows;
 mod text;
 
 pub use buttons::{chip, icon_button, icon_text, icon_toggle, list_row, primary_button, segmented};
 pub use finder::{Finder, FinderState, Found};
-pub use layout::{
-    button_row, card, central_panel, dialog, dialog_buttons, panel_frame, property, section, section_with,
-};
-pub use layout::{side_panel, slider, tile_grid, toolbar};
+pub use layout::{button_row, card, central_panel, dialog, dialog_buttons, footer, panel_frame, property, section};
+pub use layout::{section_with, side_panel, slider, tile_grid, toolbar};
 pub use path_browser::typed_path;
 pub use path_picker::{PathPicker, Pick};
-pub use text::{count, counted, empty_state, hint, key_cap, meter, notice, search_field, stat, swatch};
+pub use rows::{drop_down, from_right, list, name_with, title_row};
+pub use text::{count, counted, empty_state, hint, key_cap, meter, notice, search_field, stat, swatch, waiting};

@@ -8,10 +8,8 @@ use super::{Pick, dialog_buttons, hint, icon_button, icon_text, list_row, notice
 use crate::Result;
 use crate::formats::has_extension;
 use crate::support::AtPath;
-use crate::ui::context::AppContext;
-use crate::ui::{Icon, theme};
-use crate::workspace::Level;
-use crate::workspace::{Derived, Pool};
+use crate::ui::{AppContext, Icon, theme};
+use crate::workspace::{Derived, Level, Pool};
 
 const LIST_HEIGHT: f32 = 280.0;
 

@@ -7,7 +7,7 @@ use egui::Context;
 
 use super::dialog;
 use super::path_browser::{PathBrowser, Purpose};
-use crate::ui::context::AppContext;
+use crate::ui::AppContext;
 use crate::workspace::Job;
 
 /// A missing system dialog answers exactly like Cancel, only sooner than a person can.

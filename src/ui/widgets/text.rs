@@ -36,6 +36,11 @@ pub fn empty_state(ui: &mut Ui, icon: Icon, title: &str, advice: &str, buttons: 
     });
 }
 
+/// An [`empty_state`] for while the work goes on.
+pub fn waiting(ui: &mut Ui, title: &str, advice: &str) {
+    empty_state(ui, Icon::Hourglass, title, advice, |_| ());
+}
+
 /// A message with the icon of its level.
 pub fn notice(ui: &mut Ui, level: Level, text: impl Into<String>) {
     let colors = theme::colors(ui);

@@ -30,10 +30,9 @@ impl Analysis {
         words.each("box-layout", (box_layout != BoxLayout::default()).then(|| value_name(&box_layout)));
         words.each("split", &self.scope.split);
         words.switch("with-trained", self.scope.with_trained);
-        words.each(
-            "map",
-            self.main.class_map().iter().map(|(from, to)| format!("{from}={}", to.as_deref().unwrap_or(""))),
-        );
+        for (from, to) in self.main.class_map() {
+            words.option("map", format!("{from}={}", to.as_deref().unwrap_or("")));
+        }
         words.option("nms", value_name(&nms.method));
         if nms.method != Method::Off {
             words.option(if nms.method == Method::SoftGaussian { "nms-sigma" } else { "nms-iou" }, nms.tolerance());
@@ -62,11 +61,15 @@ impl Words {
     }
 
     fn each(&mut self, name: &str, values: impl IntoIterator<Item = impl Display>) {
-        values.into_iter().for_each(|value| self.option(name, value));
+        for value in values {
+            self.option(name, value);
+        }
     }
 
     fn switch(&mut self, name: &str, is_on: bool) {
-        self.0.extend(is_on.then(|| format!("--{name}")));
+        if is_on {
+            self.0.push(format!("--{name}"));
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Results;
 use crate::dataset::{ClassIndex, Dataset, Detection, ImageIndex};
 use crate::eval::errors::ErrorKind;
-use crate::eval::{Case, ImageScore, ranking, suspects};
+use crate::eval::{Case, ImageScore, ScoredDetection, ranking, suspects};
 use crate::geometry::Rect;
 use crate::report::diagnosis::{NmsAudit, NmsMistake};
 use crate::report::{apart_from, crop_frame};
@@ -113,24 +113,18 @@ impl Query {
                 });
             }),
             Self::Matches(class, MatchKind::FalseNegative) => results.search(|score, found| {
-                let labels =
-                    score.labels.iter().enumerate().filter(|(_, label)| !label.ignored && is_of(class, label.class));
-                labels
-                    .filter(|(label, _)| !score.is_found(*label, confidence))
-                    .for_each(|(label, _)| found(Some(label), None));
+                for (at, label) in score.labels.iter().enumerate() {
+                    if !label.ignored && is_of(class, label.class) && !score.is_found(at, confidence) {
+                        found(Some(at), None);
+                    }
+                }
             }),
-            Self::Matches(class, outcome) => results.search(|score, found| {
-                let hit = Some(*outcome == MatchKind::TruePositive);
-                let shown =
-                    score.detections.iter().enumerate().filter(|(_, d)| d.score >= confidence && is_of(class, d.class));
-                shown.filter(|(_, d)| d.verdict.is_hit() == hit).for_each(|(at, d)| found(d.verdict.label(), Some(at)));
+            Self::Matches(class, kind) => results.search_detections(|found| {
+                let is_hit = *kind == MatchKind::TruePositive;
+                found.score >= confidence && is_of(class, found.class) && found.verdict.is_hit() == Some(is_hit)
             }),
-            Self::FromScore(class, most) => results.search(|score, found| {
-                let lower =
-                    score.detections.iter().enumerate().filter(|(_, d)| d.score <= *most && is_of(class, d.class));
-                lower
-                    .filter(|(_, d)| d.verdict.is_hit().is_some())
-                    .for_each(|(at, d)| found(d.verdict.label(), Some(at)));
+            Self::FromScore(class, most) => results.search_detections(|found| {
+                found.score <= *most && is_of(class, found.class) && found.verdict.is_hit().is_some()
             }),
             Self::Presence { class, labelled, detected } => results.search(|score, found| {
                 if score.presence(*class, confidence) == (*labelled, *detected) {
@@ -141,11 +135,9 @@ impl Query {
             Self::Error(kind) => {
                 let mistakes = results.errors().mistakes.into_iter().filter(|mistake| mistake.kind == *kind);
                 let position = |position: Option<u32>| position.map(|position| position as usize);
-                results.best_first(
-                    mistakes
-                        .map(|m| (results.images[m.case as usize], position(m.label), position(m.detection)))
-                        .collect(),
-                )
+                let found =
+                    mistakes.map(|m| (results.images[m.case as usize], position(m.label), position(m.detection)));
+                results.best_first(found.collect())
             }
             Self::Suspects => results.suspects(),
             Self::LostToNms => results.nms_mistakes(|audit| audit.lost),
@@ -164,6 +156,14 @@ impl Results {
         self.best_first(found)
     }
 
+    fn search_detections(&self, belongs: impl Fn(&ScoredDetection) -> bool) -> Gallery {
+        self.search(|score, found| {
+            for (at, detection) in score.detections.iter().enumerate().filter(|(_, detection)| belongs(detection)) {
+                found(detection.verdict.label(), Some(at));
+            }
+        })
+    }
+
     /// Orders detections by score, and labels on their own by size.
     fn best_first(&self, mut found: Vec<Pointer>) -> Gallery {
         let score = |image, detection: Option<usize>| Some(self.board.image(image)?.detections[detection?].score);
@@ -176,13 +176,8 @@ impl Results {
 
     fn suspects(&self) -> Gallery {
         let detections = self.detections();
-        let cases: Vec<_> = self
-            .dataset
-            .images
-            .iter()
-            .zip(&detections)
-            .map(|(entry, detections)| Case { objects: &entry.objects, detections })
-            .collect();
+        let pairs = self.dataset.images.iter().zip(&detections);
+        let cases: Vec<_> = pairs.map(|(entry, detections)| Case { objects: &entry.objects, detections }).collect();
         let mut queue = suspects::rank(&cases, &self.board, self.pairing.dataset_classes());
         // Marking an image as reviewed is how the user says that its labels are right.
         queue.retain(|suspect| !self.dataset.images[suspect.case].reviewed);
@@ -203,12 +198,8 @@ impl Results {
     }
 
     fn exhibit(&self, (image, label, detection): Pointer, remark: String) -> Exhibit {
-        Exhibit {
-            image,
-            label: self.label(image, label),
-            detection: detection.map(|at| self.detection(image, at)),
-            remark,
-        }
+        let detection = detection.map(|at| self.detection(image, at));
+        Exhibit { image, label: self.label(image, label), detection, remark }
     }
 
     fn label(&self, image: ImageIndex, label: Option<usize>) -> Option<(usize, ClassIndex, Rect)> {

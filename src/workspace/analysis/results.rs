@@ -179,10 +179,8 @@ impl Results {
                 (board, vec![Arc::default(); dataset.images.len()])
             }
         };
-        let is_changed = |image: ImageIndex| match (
-            earlier.and_then(|e| Some((e, e.candidates[image].as_ref()?))),
-            &candidates[image],
-        ) {
+        let before = |image: ImageIndex| earlier.zip(earlier?.candidates[image].as_ref());
+        let is_changed = |image: ImageIndex| match (before(image), &candidates[image]) {
             (Some((earlier, old)), Some(new)) => {
                 !Arc::ptr_eq(old, new) || !Arc::ptr_eq(&earlier.dataset.images[image], &dataset.images[image])
             }

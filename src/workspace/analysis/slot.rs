@@ -128,11 +128,10 @@ impl PredictorSlot {
         if job.is_none() && (is_model || !tick.dataset.images.is_empty() && !has_pending_labels(tick.dataset)) {
             let (request, dataset) = (request.clone(), tick.dataset.clone());
             let (cache, messages) = (tick.cache_folder.clone(), tick.messages.clone());
-            *job = Some(
-                tick.jobs.spawn(if is_model { "Loading the model" } else { "Reading predictions" }, move |progress| {
-                    Pool::OnScreen.run(|| Predictor::load(request, &dataset, &cache, &messages, progress))
-                }),
-            );
+            let name = if is_model { "Loading the model" } else { "Reading predictions" };
+            *job = Some(tick.jobs.spawn(name, move |progress| {
+                Pool::OnScreen.run(|| Predictor::load(request, &dataset, &cache, &messages, progress))
+            }));
         }
         let loaded = job.as_ref()?.poll()?;
         self.loading = None;

@@ -27,12 +27,10 @@ impl Outlook {
     /// Looks at those of `images` that the model has been run on.
     pub fn of(workspace: &Workspace, images: &[ImageIndex]) -> Option<Self> {
         let predictor = workspace.analysis().main.predictor()?;
+        let seen = |&image: &ImageIndex| Some((image, predictor.candidates(image)?.clone()));
         Some(Self {
             dataset: workspace.dataset().clone(),
-            candidates: images
-                .iter()
-                .filter_map(|&image| Some((image, predictor.candidates(image)?.clone())))
-                .collect(),
+            candidates: images.iter().filter_map(seen).collect(),
             rejected: workspace.proposals().rejected.clone(),
             settings: workspace.analysis().settings.clone(),
             pairing: predictor.pairing().clone(),

@@ -45,7 +45,9 @@ pub fn propose<'a>(
         let Rect { x1, y1, x2, y2 } = detection.rect;
         let mut object = Object::boxed(detection.class, Rect::new(x1.round(), y1.round(), x2.round(), y2.round()));
         object.landmarks = detection.landmarks.as_deref().unwrap_or_default().to_vec();
-        object.landmarks.iter_mut().for_each(|point| point.position = to_tenths(point.position));
+        for point in &mut object.landmarks {
+            point.position = to_tenths(point.position);
+        }
         let Some(object @ Object { rect: Some(rect), .. }) = copy_within(&object, bounds) else { continue };
         let repeats = |other: &Object| is_repeat(&object, other);
         if !taken.clone().any(repeats) && !proposals.iter().any(|better| repeats(&better.object)) {
@@ -79,6 +81,7 @@ pub struct Proposals {
 }
 
 /// The user's stay on one image.
+#[derive(Default)]
 struct Visit {
     image: ImageIndex,
     /// The image's entry on arrival.
@@ -167,22 +170,13 @@ impl Proposals {
 
     /// While `retraining`, a new model does not change the proposals that the user has begun to work through.
     pub(super) fn poll(&mut self, tick: &Tick, analysis: &Analysis, retraining: bool) {
-        if self
-            .visit
-            .as_ref()
-            .is_some_and(|visit| Some(visit.image) != tick.current || visit.found.state == LabelState::Pending)
-        {
+        let is_over = |visit: &Visit| Some(visit.image) != tick.current || visit.found.state == LabelState::Pending;
+        if self.visit.as_ref().is_some_and(is_over) {
             self.leave(tick);
         }
         let Some(image) = tick.current else { return };
         let entry = &tick.dataset.images[image];
-        let visit = self.visit.get_or_insert_with(|| Visit {
-            image,
-            found: entry.clone(),
-            detections: Vec::new(),
-            lowered_to: None,
-            made_from: None,
-        });
+        let visit = self.visit.get_or_insert_with(|| Visit { image, found: entry.clone(), ..Visit::default() });
         let (revision, nms) = (analysis.revision(), &analysis.settings.nms);
         let is_held = retraining && !Arc::ptr_eq(entry, &visit.found) && !visit.detections.is_empty();
         if !visit.made_from.as_ref().is_some_and(|(old, old_nms)| old_nms == nms && (*old == revision || is_held)) {

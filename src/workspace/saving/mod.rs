@@ -88,11 +88,8 @@ struct Orders {
 
 impl Orders {
     fn is_empty(&self) -> bool {
-        self.dataset.is_none()
-            && self.settle.is_none()
-            && self.recover.is_none()
-            && self.allow.is_empty()
-            && !(self.complete || self.look || self.restore || self.close)
+        let has_news = self.dataset.is_some() || self.settle.is_some() || self.recover.is_some();
+        self.allow.is_empty() && !(has_news || self.complete || self.look || self.restore || self.close)
     }
 }
 

@@ -102,13 +102,9 @@ impl Worker<'_> {
         let outside = Vec::from_iter(self.store.not_allowed().iter().cloned());
         self.has_failed = outcome.is_err() && in_doubt.is_none() && outside.is_empty();
         let mut mailbox = self.shared.mailbox.lock();
+        let Orders { settle, recover, allow, .. } = &mailbox.orders;
         let state = match outcome {
-            _ if mailbox.orders.settle.is_some()
-                || mailbox.orders.recover.is_some()
-                || !mailbox.orders.allow.is_empty() =>
-            {
-                SaveState::Saving
-            }
+            _ if settle.is_some() || recover.is_some() || !allow.is_empty() => SaveState::Saving,
             Err(_) if !outside.is_empty() => SaveState::Outside(outside),
             Err(error) => in_doubt.map_or(SaveState::Failed(error), |save| SaveState::Interrupted(save.files)),
             Ok(()) if !self.store.conflicts().is_empty() => {

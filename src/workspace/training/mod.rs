@@ -277,12 +277,8 @@ impl State {
             Job::take_finished(&mut self.restoring).and_then(|found| tick.messages.or_report(found)?)
         {
             if self.model.is_none() && analysis.main.predictor().is_none() && !analysis.main.is_loading() {
-                analysis.use_trained(
-                    detector.clone(),
-                    images.len() <= QUICK_PASS_IMAGES,
-                    tick.dataset,
-                    tick.current.unwrap_or(0),
-                );
+                let is_quick = images.len() <= QUICK_PASS_IMAGES;
+                analysis.use_trained(detector.clone(), is_quick, tick.dataset, tick.current.unwrap_or(0));
             }
             if self.model.is_none() && self.keep_training {
                 // Training was left on last time, so this model has learned the labels as they are.

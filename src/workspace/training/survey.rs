@@ -127,7 +127,9 @@ impl Fit {
             let rects = example.targets().map(|(_, rect)| network_from_image.rect(&rect));
             let lost = layout.collisions(rects.inspect(|rect| shapes.push(rect.size()))).len();
             collisions += lost;
-            crowded_images.extend((lost > 0).then_some(image));
+            if lost > 0 {
+                crowded_images.push(image);
+            }
         }
         let mean_iou = anchors::mean_iou(&shapes, &anchors_of(&plan));
         Ok(Self { plan, boxes: shapes.len(), mean_iou, collisions, crowded_images })

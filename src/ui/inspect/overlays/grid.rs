@@ -21,11 +21,8 @@ pub fn lines(view: &CanvasView, grids: &ImageGrids) {
     for (shift, color) in [(1.0, Color32::from_black_alpha(60)), (0.0, Color32::from_white_alpha(80))] {
         let stroke = (1.0, color.gamma_multiply(strength));
         for column in 1..grid.columns {
-            painter.vline(
-                extent.lerp_inside([column as f32 / grid.columns as f32, 0.0]).x + shift,
-                image.y_range(),
-                stroke,
-            );
+            let x = extent.lerp_inside([column as f32 / grid.columns as f32, 0.0]).x;
+            painter.vline(x + shift, image.y_range(), stroke);
         }
         for row in 1..grid.rows {
             painter.hline(image.x_range(), extent.lerp_inside([0.0, row as f32 / grid.rows as f32]).y + shift, stroke);
@@ -67,12 +64,16 @@ pub fn owners(view: &CanvasView, grids: &ImageGrids, objects: &[Object], with_an
 /// One cell, and if asked for all its anchors.
 pub fn cell(view: &CanvasView, grids: &ImageGrids, cell: Origin, with_anchors: bool) {
     view.outline(&grids.cell_rect(cell), (1.2, ANCHOR), Line::Solid);
-    grids.slots_of(cell).filter(|_| with_anchors).for_each(|slot| anchor(view, grids, slot, true));
+    for slot in grids.slots_of(cell).filter(|_| with_anchors) {
+        anchor(view, grids, slot, true);
+    }
 }
 
 pub fn anchor(view: &CanvasView, grids: &ImageGrids, slot: Origin, with_name: bool) {
     if let Some(anchor) = grids.anchor_rect(slot) {
         view.outline(&anchor, (1.2, ANCHOR), Line::Dotted);
-        with_name.then(|| view.dark_tag(&anchor, format!("anchor {}", u16::from(slot.anchor) + 1), ANCHOR));
+        if with_name {
+            view.dark_tag(&anchor, format!("anchor {}", u16::from(slot.anchor) + 1), ANCHOR);
+        }
     }
 }

@@ -11,7 +11,6 @@ use crate::report::diagnosis::Diagnosis;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::inspect::Inspection;
 use crate::ui::inspect::inspection::TracedImage;
-use crate::ui::scoring::score_text;
 use crate::ui::{overlays, theme};
 use crate::workspace::analysis::Subject;
 
@@ -62,19 +61,17 @@ pub fn landmarks(
         let template = &traced.predictor.classes[raw[candidate].class].landmarks;
         Some((template, &**raw[candidate].landmarks.as_ref()?, color_of(inspection, traced, candidate)))
     });
-    let labelled = objects.iter().filter(|object| !object.landmarks.is_empty()).map(|object| {
-        (
-            &inspection.app.dataset().classes[object.class].landmarks,
-            &object.landmarks[..],
-            inspection.class_color(object.class),
-        )
-    });
+    let classes = &inspection.app.dataset().classes;
+    let labelled =
+        objects.iter().filter(|object| !object.landmarks.is_empty()).map(|Object { class, landmarks, .. }| {
+            (&classes[*class].landmarks, &landmarks[..], inspection.class_color(*class))
+        });
     let (labelled, predicted): (Vec<_>, Vec<_>) = (labelled.collect(), predicted.collect());
     if labelled.is_empty() || predicted.is_empty() || labelled.len() + predicted.len() == 2 {
-        return labelled
-            .into_iter()
-            .chain(predicted)
-            .for_each(|(template, points, color)| overlays::landmarks(view, template, points, color));
+        for (template, points, color) in labelled.into_iter().chain(predicted) {
+            overlays::landmarks(view, template, points, color);
+        }
+        return;
     }
     let on_screen = |point: &Landmark| point.is_placed().then(|| view.to_screen(point.position));
     for (_, points, color) in labelled {
@@ -140,11 +137,7 @@ pub fn subject(
         prediction(view, inspection, traced, candidate, 2.5);
     } else {
         view.outline(&detection.rect, (2.0, GHOST), Line::Dotted);
-        view.dark_tag(
-            &detection.rect,
-            format!("candidate: {} {}", traced.name(detection.class), score_text(detection.score)),
-            GHOST,
-        );
+        view.dark_tag(&detection.rect, format!("candidate: {}", traced.raw_caption(detection)), GHOST);
     }
     if let Some(rival) = fate.rival {
         tie(view, &detection.rect, &traced.candidate(rival.candidate).rect, Some(rival.overlap));

@@ -7,7 +7,6 @@ use crate::geometry::Rect;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::inspect::Inspection;
 use crate::ui::inspect::inspection::TracedImage;
-use crate::ui::scoring::score_text;
 use crate::ui::theme;
 
 pub const GHOST: Color32 = Color32::from_rgb(226, 214, 255);
@@ -33,11 +32,7 @@ pub fn before(view: &CanvasView, inspection: &Inspection, traced: &TracedImage) 
     for candidate in contenders(traced, inspection.settings.confidence).map(|at| traced.candidate(at)) {
         let color = inspection.class_color(candidate.class).lerp_to_gamma(Color32::WHITE, 0.3);
         view.outline(&candidate.rect, (1.0, color), Line::Dashed);
-        view.dark_tag(
-            &candidate.rect,
-            format!("{} {}", traced.name(candidate.class), score_text(candidate.score)),
-            color,
-        );
+        view.dark_tag(&candidate.rect, traced.raw_caption(candidate), color);
     }
 }
 
@@ -50,7 +45,9 @@ pub fn ghosts(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, 
         view.outline(&rect, (1.0, GHOST.gamma_multiply(0.75)), Line::Dotted);
         if let Some(rival) = traced.trace.outcome.fates[ghost].rival {
             tie(view, &rect, &traced.candidate(rival.candidate).rect, None);
-            is_numbered.then(|| view.dark_tag(&rect, format!("IoU {:.2}", rival.overlap), GHOST));
+            if is_numbered {
+                view.dark_tag(&rect, format!("IoU {:.2}", rival.overlap), GHOST);
+            }
         }
     }
 }
@@ -78,11 +75,8 @@ pub fn step(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, st
     let chosen = &shown[..step.div_ceil(2).min(shown.len())];
     let current = chosen.last().copied().filter(|_| step <= 2 * shown.len());
     if let Some(current) = current {
-        view.dark_tag(
-            &traced.candidate(current).rect,
-            format!("keep {}", traced.caption(current)),
-            theme::DARK.warning,
-        );
+        let caption = format!("keep {}", traced.caption(current));
+        view.dark_tag(&traced.candidate(current).rect, caption, theme::DARK.warning);
     }
     for candidate in contenders(traced, confidence).filter(|candidate| !chosen.contains(candidate)) {
         let rect = traced.candidate(candidate).rect;
@@ -102,7 +96,7 @@ pub fn step(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, st
     }
 }
 
-/// The candidates on show in the first traced and not in the second.
+/// The candidates that are on show under one setting and not under the other.
 pub fn only_in(traced: &TracedImage, other: &TracedImage, confidence: f64) -> Vec<usize> {
     let others: rustc_hash::FxHashSet<_> = other.shown(confidence).iter().collect();
     traced.shown(confidence).iter().filter(|candidate| !others.contains(candidate)).take(MOST_BOXES).copied().collect()

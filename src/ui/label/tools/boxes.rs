@@ -22,17 +22,17 @@ struct Boxes {
 }
 
 impl Tool for Boxes {
-    fn target(&self, scene: &Scene, pointer: Pos2) -> Option<Target> {
-        scene.target_at(pointer, Reach::Selection)
+    fn target(&self, context: &ToolContext, pointer: Pos2) -> Option<Target> {
+        context.target_at(pointer, Reach::Selection)
     }
 
-    fn hint(&self, scene: &Scene, target: Option<&Target>) -> (CursorIcon, &'static str) {
+    fn hint(&self, context: &ToolContext, target: Option<&Target>) -> (CursorIcon, &'static str) {
         let hint = match target {
             _ if self.is_under_way() => "Click the opposite corner · Esc cancels",
-            Some(&Target::Object(object)) if !scene.editor.is_chosen(object) => {
+            Some(&Target::Object(object)) if !context.editor.is_chosen(object) => {
                 "Drag to draw a box · click to select this one · right-click for more"
             }
-            Some(_) => return self.select.hint(scene, target),
+            Some(_) => return self.select.hint(context, target),
             None => {
                 "Drag, or click two corners, to draw a box · D next image · wheel zooms · right-drag pans · ? all keys"
             }
@@ -40,51 +40,55 @@ impl Tool for Boxes {
         (CursorIcon::Crosshair, hint)
     }
 
-    fn click(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft> {
+    fn click(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft> {
         if let Some(corner) = self.corner.take() {
-            return Some(new_box(scene, corner, press.pointer));
+            return Some(new_box(context, corner, press.pointer));
         }
-        let is_free = press.target.is_none() && Rect::from(scene.view.size).contains(press.origin);
-        if press.modifiers.command || is_free && !scene.editor.selection.is_chosen() {
+        let is_free = press.target.is_none() && Rect::from(context.view.size).contains(press.origin);
+        if press.modifiers.command || is_free && !context.editor.selection.is_chosen() {
             self.corner = Some(press.origin);
             return None;
         }
-        self.select.click(scene, press)
+        self.select.click(context, press)
     }
 
-    fn drag(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft> {
+    fn drag(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft> {
         self.corner = None;
         let is_handed_on = match &press.target {
             Some(Target::Landmark { .. }) => true,
             _ if press.modifiers.shift || press.modifiers.command => press.modifiers.shift,
             Some(Target::ProposalHandle(proposal, handle)) => {
                 // Redrawing a proposal also starts at its corner. Whichever box is more like it is the one meant.
-                let redrawn = between(scene, press.origin, press.pointer);
-                let moved = handle.dragged(&proposal.rect, scene.snapped(press.pointer));
+                let redrawn = between(context, press.origin, press.pointer);
+                let moved = handle.dragged(&proposal.rect, context.snapped(press.pointer));
                 let is_redrawn = handle.is_corner() && redrawn.iou(&proposal.rect) > moved.iou(&proposal.rect);
                 return Some(Draft::corrected(proposal, if is_redrawn { redrawn } else { moved }));
             }
             Some(Target::Handle(..)) => true,
-            Some(Target::Object(object)) => scene.editor.is_chosen(*object),
+            Some(Target::Object(object)) => context.editor.is_chosen(*object),
             Some(Target::Proposal(_)) | None => false,
         };
-        if is_handed_on { self.select.drag(scene, press) } else { Some(new_box(scene, press.origin, press.pointer)) }
+        if is_handed_on {
+            self.select.drag(context, press)
+        } else {
+            Some(new_box(context, press.origin, press.pointer))
+        }
     }
 
     fn is_under_way(&self) -> bool {
         self.corner.is_some()
     }
 
-    fn preview(&self, scene: &Scene, pointer: Point) -> Option<Draft> {
-        Some(new_box(scene, self.corner?, pointer))
+    fn preview(&self, context: &ToolContext, pointer: Point) -> Option<Draft> {
+        Some(new_box(context, self.corner?, pointer))
     }
 
-    fn paint(&self, scene: &Scene, pointer: Point, target: Option<&Target>, draft: Option<&Draft>) {
+    fn paint(&self, context: &ToolContext, pointer: Point, target: Option<&Target>, draft: Option<&Draft>) {
         let is_drawing = draft.is_none_or(|draft| draft.new_object().is_some())
-            && matches!(self.hint(scene, target).0, CursorIcon::Crosshair | CursorIcon::PointingHand);
-        if is_drawing && !scene.editor.settings.hides_crosshair {
-            let (view, color) = (scene.view, theme::class_color(scene.classes(), scene.armed()));
-            let at = view.to_screen(scene.snapped(pointer));
+            && matches!(self.hint(context, target).0, CursorIcon::Crosshair | CursorIcon::PointingHand);
+        if is_drawing && !context.editor.settings.hides_crosshair {
+            let (view, color) = (context.view, theme::class_color(context.classes(), context.armed()));
+            let at = view.to_screen(context.snapped(pointer));
             let image = view.rect_to_screen(&view.size.into()).intersect(view.painter.clip_rect());
             for stroke in [(3.0, theme::HALO.gamma_multiply(0.4)), (1.0, color)] {
                 view.painter.hline(image.x_range(), at.y, stroke);
@@ -98,17 +102,18 @@ impl Tool for Boxes {
     }
 }
 
-fn between(scene: &Scene, from: Point, to: Point) -> Rect {
-    let (from, to) = (scene.snapped(from), scene.snapped(to));
+fn between(context: &ToolContext, from: Point, to: Point) -> Rect {
+    let (from, to) = (context.snapped(from), context.snapped(to));
     Rect::new(from.x, from.y, to.x, to.y)
 }
 
 /// A box drawn over a proposal corrects it, unless Ctrl is held.
-fn new_box(scene: &Scene, from: Point, to: Point) -> Draft {
-    let (rect, is_plain) = (between(scene, from, to), scene.view.response.ctx.input(|input| input.modifiers.command));
-    let overlaps = scene.proposals.iter().map(|proposal| (proposal, proposal.rect.iou(&rect)));
+fn new_box(context: &ToolContext, from: Point, to: Point) -> Draft {
+    let (rect, is_plain) =
+        (between(context, from, to), context.view.response.ctx.input(|input| input.modifiers.command));
+    let overlaps = context.proposals.iter().map(|proposal| (proposal, proposal.rect.iou(&rect)));
     match overlaps.max_by(|a, b| a.1.total_cmp(&b.1)) {
         Some((proposal, iou)) if iou >= SAME_OBJECT && !is_plain => Draft::corrected(proposal, rect),
-        _ => Draft::New(Object::boxed(scene.armed(), rect), "Draw box"),
+        _ => Draft::New(Object::boxed(context.armed(), rect), "Draw box"),
     }
 }

@@ -4,9 +4,7 @@ use super::select::Select;
 use super::*;
 use crate::dataset::editing::objects::{self, placed};
 use crate::dataset::{Landmark, Visibility};
-use crate::ui::command::ActionId;
-use crate::ui::label::actions::run_on_click;
-use crate::ui::widgets;
+use crate::ui::{ActionId, widgets};
 use crate::workspace::Selection;
 use crate::workspace::proposals::to_tenths;
 
@@ -28,56 +26,51 @@ struct Landmarks {
 }
 
 impl Tool for Landmarks {
-    fn target(&self, scene: &Scene, pointer: Pos2) -> Option<Target> {
-        scene.landmark_at(pointer, Reach::Everything).or(scene.stack_at(pointer).first().copied().map(Target::Object))
+    fn target(&self, context: &ToolContext, pointer: Pos2) -> Option<Target> {
+        context.landmark_at(pointer, Reach::Everything).or(context
+            .stack_at(pointer)
+            .first()
+            .copied()
+            .map(Target::Object))
     }
 
-    fn hint(&self, scene: &Scene, target: Option<&Target>) -> (CursorIcon, &'static str) {
+    fn hint(&self, context: &ToolContext, target: Option<&Target>) -> (CursorIcon, &'static str) {
         let hint = "Click to place the point · Shift+click if it is hidden · S skips it · Esc ends the object";
-        if is_point(target) { Select::default().hint(scene, target) } else { (CursorIcon::Crosshair, hint) }
+        if is_point(target) { Select::default().hint(context, target) } else { (CursorIcon::Crosshair, hint) }
     }
 
-    fn click(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft> {
-        Some(self.place(scene, press.origin, press))
+    fn click(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft> {
+        Some(self.place(context, press.origin, press))
     }
 
-    fn drag(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft> {
+    fn drag(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft> {
         match is_point(press.target.as_ref()) {
-            true => Select::default().drag(scene, press),
-            false => Some(self.place(scene, press.pointer, press)),
+            true => Select::default().drag(context, press),
+            false => Some(self.place(context, press.pointer, press)),
         }
     }
 
-    fn paint(&self, scene: &Scene, pointer: Point, target: Option<&Target>, draft: Option<&Draft>) {
+    fn paint(&self, context: &ToolContext, pointer: Point, target: Option<&Target>, draft: Option<&Draft>) {
         if draft.is_some() || is_point(target) {
             return;
         }
-        if let Some((object, slot)) = self.destination(scene, pointer) {
-            scene.note(pointer, format!("Next: {}", scene.template_of(object).name(slot)));
-        } else if let Some(Class { name, landmarks, .. }) = scene.choice.armed_class(scene.app.dataset()) {
-            scene.note(pointer, format!("New {name}: {}", landmarks.name(self.first_slot(scene.editor))));
+        if let Some((object, slot)) = self.destination(context, pointer) {
+            context.note(pointer, format!("Next: {}", context.template_of(object).name(slot)));
+        } else if let Some(Class { name, landmarks, .. }) = context.choice.armed_class(context.app.dataset()) {
+            context.note(pointer, format!("New {name}: {}", landmarks.name(self.first_slot(context.editor))));
         }
     }
 
     fn toolbar_ui(&self, ui: &mut Ui, app: &AppContext, armed: Option<&Class>) {
         if armed.is_some_and(|class| class.landmarks.names.is_empty()) {
             let advice = "Without a list of points, each click outside a box makes an object of its own";
-            run_on_click(
-                app,
-                widgets::primary_button(ui, "Name the points…").on_hover_text(advice),
-                ActionId::EditTemplate,
-            );
+            app.on_click(widgets::primary_button(ui, "Name the points…").on_hover_text(advice), ActionId::EditTemplate);
         } else {
-            run_on_click(
-                app,
-                widgets::icon_button(ui, Icon::SkipForward, ActionId::SkipLandmark.label()),
-                ActionId::SkipLandmark,
-            );
-            run_on_click(
-                app,
-                widgets::icon_button(ui, Icon::ListOrdered, ActionId::EditTemplate.label()),
-                ActionId::EditTemplate,
-            );
+            for (icon, action) in
+                [(Icon::SkipForward, ActionId::SkipLandmark), (Icon::ListOrdered, ActionId::EditTemplate)]
+            {
+                app.on_click(widgets::icon_button(ui, icon, action.label()), action);
+            }
         }
     }
 
@@ -121,32 +114,32 @@ impl Landmarks {
 
     /// The object and slot that a click fills: the next of the selected object, or else the first of a box under the
     /// pointer that has no points yet.
-    fn destination(&self, scene: &Scene, point: Point) -> Option<(usize, usize)> {
-        let (mut stack, all) = (scene.stack_at(scene.view.to_screen(point)), &scene.editor.entry.objects);
-        let has_template = |object: usize| !scene.template_of(object).names.is_empty();
+    fn destination(&self, context: &ToolContext, point: Point) -> Option<(usize, usize)> {
+        let (mut stack, all) = (context.stack_at(context.view.to_screen(point)), &context.editor.entry.objects);
+        let has_template = |object: usize| !context.template_of(object).names.is_empty();
         let has_points = |object: usize| placed(&all[object]).next().is_some();
         // Joints may lie outside their box, so an object that is begun or chosen takes a click anywhere.
-        let selected = self.next(scene.app, scene.editor).filter(|&(object, _)| {
-            let is_begun = scene.editor.is_chosen(object) || has_points(object) || stack.is_empty();
+        let selected = self.next(context.app, context.editor).filter(|&(object, _)| {
+            let is_begun = context.editor.is_chosen(object) || has_points(object) || stack.is_empty();
             stack.contains(&object) || has_template(object) && is_begun
         });
         stack.retain(|&object| !has_points(object) || !has_template(object));
         stack.sort_by_key(|&object| !has_template(object));
-        selected.or(stack.into_iter().find_map(|object| Some((object, open_slots(scene.app, &all[object]).next()?))))
+        selected.or(stack.into_iter().find_map(|object| Some((object, open_slots(context.app, &all[object]).next()?))))
     }
 
-    fn place(&self, scene: &mut Scene, point: Point, press: &Press) -> Draft {
+    fn place(&self, context: &mut ToolContext, point: Point, press: &Press) -> Draft {
         let visibility = if press.modifiers.shift { Visibility::Hidden } else { Visibility::Visible };
-        let landmark = Landmark { position: to_tenths(scene.inside(point)), visibility };
-        let Some((object, slot)) = self.destination(scene, point) else {
-            let mut object = Object { class: scene.armed(), ..Object::default() };
-            objects::set_landmark(&mut object, self.first_slot(scene.editor), landmark);
+        let landmark = Landmark { position: to_tenths(context.inside(point)), visibility };
+        let Some((object, slot)) = self.destination(context, point) else {
+            let mut object = Object { class: context.armed(), ..Object::default() };
+            objects::set_landmark(&mut object, self.first_slot(context.editor), landmark);
             return Draft::New(object, "Place landmark");
         };
-        if scene.editor.selection.only() != Some(object) {
-            scene.editor.selection = Selection::fresh([object]);
+        if context.editor.selection.only() != Some(object) {
+            context.editor.selection = Selection::fresh([object]);
         }
-        let objects = scene.editor.with_selected(|object| objects::set_landmark(object, slot, landmark));
+        let objects = context.editor.with_selected(|object| objects::set_landmark(object, slot, landmark));
         Draft::Changed(objects, "Place landmark")
     }
 }

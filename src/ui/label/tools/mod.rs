@@ -9,12 +9,11 @@ use egui::{CursorIcon, Key, Pos2, Ui};
 use super::LabelTab;
 use super::actions::Action;
 use super::editor::Editor;
-use super::gesture::{Draft, Press, Scene};
+use super::gesture::{Draft, Press, ToolContext};
 use super::target::{Reach, Target};
 use crate::dataset::{Class, Object};
 use crate::geometry::{Point, Rect};
-use crate::ui::Icon;
-use crate::ui::context::AppContext;
+use crate::ui::{AppContext, Icon};
 
 /// In the toolbar's order.
 pub const TOOLS: &[&ToolKind] = &[&select::KIND, &boxes::KIND, &landmarks::KIND];
@@ -41,17 +40,17 @@ impl Default for &ToolKind {
 /// A tool in use. It returns drafts, which are painted while the button is down and become one edit when it is let go.
 pub trait Tool: std::any::Any {
     /// What a press here would take hold of.
-    fn target(&self, scene: &Scene, pointer: Pos2) -> Option<Target> {
-        scene.target_at(pointer, Reach::Everything)
+    fn target(&self, context: &ToolContext, pointer: Pos2) -> Option<Target> {
+        context.target_at(pointer, Reach::Everything)
     }
 
     /// The cursor, and the hint in the status line.
-    fn hint(&self, scene: &Scene, target: Option<&Target>) -> (CursorIcon, &'static str);
+    fn hint(&self, context: &ToolContext, target: Option<&Target>) -> (CursorIcon, &'static str);
 
-    fn click(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft>;
+    fn click(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft>;
 
     /// Called on every frame of a drag.
-    fn drag(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft>;
+    fn drag(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft>;
 
     /// Whether it waits for further clicks. A right-click, Esc or an edit then starts it anew.
     fn is_under_way(&self) -> bool {
@@ -59,12 +58,12 @@ pub trait Tool: std::any::Any {
     }
 
     /// What to show between clicks.
-    fn preview(&self, _scene: &Scene, _pointer: Point) -> Option<Draft> {
+    fn preview(&self, _scene: &ToolContext, _pointer: Point) -> Option<Draft> {
         None
     }
 
     /// Paints beneath the labels, while the pointer is on the canvas.
-    fn paint(&self, _scene: &Scene, _pointer: Point, _target: Option<&Target>, _draft: Option<&Draft>) {}
+    fn paint(&self, _scene: &ToolContext, _pointer: Point, _target: Option<&Target>, _draft: Option<&Draft>) {}
 
     /// Its controls in the toolbar, for the armed class.
     fn toolbar_ui(&self, _ui: &mut Ui, _app: &AppContext, _armed: Option<&Class>) {}

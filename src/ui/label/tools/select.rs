@@ -20,7 +20,7 @@ pub struct Select {
 }
 
 impl Tool for Select {
-    fn hint(&self, _: &Scene, target: Option<&Target>) -> (CursorIcon, &'static str) {
+    fn hint(&self, _: &ToolContext, target: Option<&Target>) -> (CursorIcon, &'static str) {
         match target {
             Some(Target::Landmark { .. }) => {
                 (CursorIcon::Grab, "Drag to move the point · right-click to hide or remove it")
@@ -41,14 +41,14 @@ impl Tool for Select {
         }
     }
 
-    fn click(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft> {
+    fn click(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft> {
         if let Some(proposal) = press.target.as_ref().and_then(Target::proposal) {
             return Some(Draft::New(proposal.object.clone(), "Accept proposal"));
         }
-        let at = scene.view.to_screen(press.origin);
-        let is_again = |last: Point| scene.view.to_screen(last).distance(at) < SAME_PLACE;
-        let (stack, is_again) = (scene.stack_at(at), self.last_click.replace(press.origin).is_some_and(is_again));
-        let (editor, held) = (&mut *scene.editor, press.target.as_ref().and_then(Target::object));
+        let at = context.view.to_screen(press.origin);
+        let is_again = |last: Point| context.view.to_screen(last).distance(at) < SAME_PLACE;
+        let (stack, is_again) = (context.stack_at(at), self.last_click.replace(press.origin).is_some_and(is_again));
+        let (editor, held) = (&mut *context.editor, press.target.as_ref().and_then(Target::object));
         let chosen = editor.selection.only().filter(|_| editor.selection.is_chosen());
         let top = stack.first().copied().or(held);
         match (&press.target, stack.iter().position(|&object| Some(object) == chosen)) {
@@ -61,40 +61,40 @@ impl Tool for Select {
         None
     }
 
-    fn drag(&mut self, scene: &mut Scene, press: &Press) -> Option<Draft> {
+    fn drag(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft> {
         let Press { origin, pointer, modifiers, .. } = *press;
         let (dx, dy) = ((pointer.x - origin.x).round(), (pointer.y - origin.y).round());
         let marquee = Draft::Marquee(Rect::new(origin.x, origin.y, pointer.x, pointer.y));
         let changed = |object: usize, description, change: &dyn Fn(&mut Object)| {
-            let mut objects = scene.editor.entry.objects.clone();
+            let mut objects = context.editor.entry.objects.clone();
             change(&mut objects[object]);
             Draft::Changed(objects, description)
         };
         Some(match press.target.clone() {
             Some(Target::Landmark { object, slot }) => changed(object, "Move landmark", &|object| {
-                object.landmarks[slot].position = to_tenths(scene.inside(pointer));
+                object.landmarks[slot].position = to_tenths(context.inside(pointer));
             }),
             _ if modifiers.shift => marquee,
             Some(Target::Handle(object, handle)) => changed(object, "Resize box", &|object| {
-                let rect = object.rect.map(|rect| handle.dragged(&rect, scene.snapped(pointer)));
+                let rect = object.rect.map(|rect| handle.dragged(&rect, context.snapped(pointer)));
                 if let Some(rect) = rect.filter(|rect| rect.area() > 0.0) {
                     objects::set_rect(object, rect);
                 }
             }),
             Some(Target::ProposalHandle(proposal, handle)) => {
-                Draft::corrected(&proposal, handle.dragged(&proposal.rect, scene.snapped(pointer)))
+                Draft::corrected(&proposal, handle.dragged(&proposal.rect, context.snapped(pointer)))
             }
             Some(Target::Proposal(proposal)) => {
-                let (dx, dy) = objects::shift_within(&proposal.rect, &scene.view.size.into(), dx, dy);
+                let (dx, dy) = objects::shift_within(&proposal.rect, &context.view.size.into(), dx, dy);
                 let mut object = proposal.object.clone();
                 objects::shift(&mut object, dx, dy);
                 Draft::Corrected(object, proposal.object)
             }
             Some(Target::Object(object)) => {
-                if !scene.editor.is_selected(object) {
-                    scene.editor.select([object]);
+                if !context.editor.is_selected(object) {
+                    context.editor.select([object]);
                 }
-                Draft::Changed(scene.editor.shifted(dx, dy), "Move")
+                Draft::Changed(context.editor.shifted(dx, dy), "Move")
             }
             None => marquee,
         })

@@ -5,17 +5,13 @@ mod overrides;
 
 use std::path::PathBuf;
 
-use egui::{Align, ComboBox, Context, Key, Layout, RichText, ScrollArea, TextEdit, Ui};
+use egui::{ComboBox, Context, Key, RichText, ScrollArea, TextEdit, Ui};
 
 use super::Scoring;
 use crate::detect::model::{ModelSource, OutputLayout, Overrides};
 use crate::formats::BoxLayout;
-use crate::ui::actions::{Action, Menu};
-use crate::ui::command::{ActionId, Command};
-use crate::ui::context::AppContext;
-use crate::ui::tab::Tab;
 use crate::ui::widgets::{self, PathPicker, Pick};
-use crate::ui::{Icon, theme};
+use crate::ui::{Action, ActionId, AppContext, Command, Icon, Menu, Tab, theme};
 use crate::workspace::analysis::{LoadRequest, Predictor, Side};
 use crate::workspace::{Level, WorkspaceCommand};
 use overrides::OverridesForm;
@@ -47,7 +43,7 @@ pub struct ModelPanel {
 
 impl ModelPanel {
     pub fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
-        let analysis = app.workspace.analysis();
+        let analysis = app.analysis();
         let (predictor, has_second) = (analysis.main.predictor(), analysis.compared.predictor().is_some());
         let open = |dialog| {
             move |panel: &mut Self, _: &AppContext| {
@@ -55,10 +51,8 @@ impl ModelPanel {
             }
         };
         let copy = |panel: &mut Self, app: &AppContext| {
-            panel.to_copy = app
-                .workspace
-                .files()
-                .and_then(|opened| app.workspace.analysis().command_line(&opened.path, &opened.options))
+            let files = app.workspace.files();
+            panel.to_copy = files.and_then(|files| app.analysis().command_line(&files.path, &files.options));
         };
         let starter = |_: &mut Self, app: &AppContext| {
             app.send(WorkspaceCommand::Load(Side::Main, LoadRequest::Model(ModelSource::Starter, Overrides::default())))
@@ -87,21 +81,20 @@ impl ModelPanel {
 
     pub fn update(&mut self, ctx: &Context, app: &AppContext) {
         if let Some(command) = self.to_copy.take() {
-            app.workspace.messages().info(format!("Copied: {command}"));
+            app.messages().info(format!("Copied: {command}"));
             ctx.copy_text(command);
         }
         if let Some(path) = self.picker.poll(ctx, app) {
             self.open(app, self.request(path));
         }
-        if let Some(predictor) = app.workspace.analysis().main.predictor()
+        if let Some(predictor) = app.analysis().main.predictor()
             && self.awaited.take_if(|awaited| predictor.request.as_ref() == Some(awaited)).is_some()
             && ![Tab::Inspect, Tab::Evaluate].contains(&app.tab)
         {
-            app.workspace
-                .messages()
+            app.messages()
                 .info(format!("Loaded {}. Inspect shows its boxes, and Evaluate its scores.", predictor.name));
         }
-        let is_open = match (self.dialog, app.workspace.analysis().main.predictor()) {
+        let is_open = match (self.dialog, app.analysis().main.predictor()) {
             (Some(Dialog::Open(side)), _) => {
                 let title = if side == Side::Compared { "Compare with" } else { "Open a model or predictions" };
                 widgets::dialog(ctx, title, 460.0, |ui| self.open_ui(ui, app, side))
@@ -141,11 +134,14 @@ impl ModelPanel {
                 self.browse_ui(ui, app, "Folder of text files…", Pick::Folder, true);
             });
             widgets::property(ui, "Text rows", |ui| {
-                ComboBox::from_id_salt("box layout").selected_text(self.box_layout.title()).show_ui(ui, |ui| {
-                    for layout in <BoxLayout as clap::ValueEnum>::value_variants() {
-                        ui.selectable_value(&mut self.box_layout, *layout, layout.title());
-                    }
-                })
+                let layouts = <BoxLayout as clap::ValueEnum>::value_variants().iter().copied();
+                widgets::drop_down(
+                    ui,
+                    ComboBox::from_id_salt("box layout"),
+                    &mut self.box_layout,
+                    layouts,
+                    BoxLayout::title,
+                )
             });
         });
         widgets::section(ui, "A model for everyday photos", |ui| {
@@ -164,11 +160,8 @@ impl ModelPanel {
         widgets::hint(ui, "ONNX (YOLOv5, v8, 11, end-to-end, YOLOX), Darknet, or one trained here.");
         ui.horizontal(|ui| {
             self.browse_ui(ui, app, "Model file…", Pick::File(&ModelSource::EXTENSIONS), false);
-            let field = ui.add(
-                TextEdit::singleline(&mut self.typed)
-                    .hint_text("or a path, or hf:owner/repo/file")
-                    .desired_width(270.0),
-            );
+            let field = TextEdit::singleline(&mut self.typed).hint_text("or a path, or hf:owner/repo/file");
+            let field = ui.add(field.desired_width(270.0));
             if std::mem::take(&mut self.is_new) {
                 field.request_focus();
             }
@@ -176,7 +169,7 @@ impl ModelPanel {
                 field.accessible_name("Model path").lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             let can_load = !self.typed.trim().is_empty();
             if (ui.add_enabled(can_load, egui::Button::new("Load")).clicked() || entered && can_load)
-                && let Some(model) = app.workspace.messages().or_report(self.typed.trim().parse())
+                && let Some(model) = app.messages().or_report(self.typed.trim().parse())
             {
                 self.open(app, self.model_request(model));
                 ui.close();
@@ -209,7 +202,9 @@ impl ModelPanel {
             classes::ui(right, app, predictor, &mut self.class_filter);
         });
         widgets::button_row(ui, |ui| {
-            ui.button("Close").clicked().then(|| ui.close());
+            if ui.button("Close").clicked() {
+                ui.close();
+            }
             overrides::buttons_ui(ui, app, predictor, &mut self.form);
         });
     }
@@ -218,35 +213,23 @@ impl ModelPanel {
 /// The model's name, and whatever stands between it and complete scores.
 pub fn header_ui(ui: &mut Ui, scoring: &Scoring) {
     let Some(predictor) = scoring.analysis.main.predictor() else { return };
-    ui.horizontal(|ui| {
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.spacing_mut().item_spacing.x = 2.0;
-            let buttons = [(Icon::Settings2, ActionId::ModelSettings), (Icon::FolderOpen, ActionId::OpenModel)];
-            for (icon, action) in
-                buttons.into_iter().chain(predictor.request.as_ref().map(|_| (Icon::Terminal, ActionId::CopyCommand)))
-            {
-                if widgets::icon_button(ui, icon, action.label()).clicked() {
-                    scoring.app.send(action);
-                }
-            }
-            let icon = if predictor.detector().is_some() { Icon::Box } else { Icon::FileText };
-            let name = RichText::new(widgets::icon_text(icon, &predictor.name)).font(theme::bold(13.0)).strong();
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(name).truncate()));
-        });
-    });
-    let unpaired = predictor.pairing().only_in_dataset().len();
-    if let Some(note) = predictor.unpaired_note() {
-        let text = format!(
-            "{} of the dataset's classes {} no partner: pair…",
-            unpaired,
-            if unpaired == 1 { "has" } else { "have" }
-        );
-        let link = ui.link(
-            RichText::new(widgets::icon_text(Icon::TriangleAlert, text)).size(12.0).color(theme::colors(ui).warning),
-        );
-        if link.on_hover_text(note).clicked() {
-            scoring.app.send(ActionId::ModelSettings);
+    let icon = if predictor.detector().is_some() { Icon::Box } else { Icon::FileText };
+    widgets::title_row(ui, widgets::icon_text(icon, &predictor.name), |ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        let buttons = [(Icon::Settings2, ActionId::ModelSettings), (Icon::FolderOpen, ActionId::OpenModel)];
+        let copy = predictor.request.as_ref().map(|_| (Icon::Terminal, ActionId::CopyCommand));
+        for (icon, action) in buttons.into_iter().chain(copy) {
+            scoring.app.on_click(widgets::icon_button(ui, icon, action.label()), action);
         }
+    });
+    if let Some(note) = predictor.unpaired_note() {
+        let unpaired = predictor.pairing().only_in_dataset().len();
+        let verb = if unpaired == 1 { "has" } else { "have" };
+        let text = format!("{unpaired} of the dataset's classes {verb} no partner: pair…");
+        let text = RichText::new(widgets::icon_text(Icon::TriangleAlert, text)).size(12.0);
+        scoring
+            .app
+            .on_click(ui.link(text.color(theme::colors(ui).warning)).on_hover_text(note), ActionId::ModelSettings);
     }
     if scoring.results().is_some() {
         resume_ui(ui, scoring);
@@ -257,34 +240,20 @@ pub fn header_ui(ui: &mut Ui, scoring: &Scoring) {
 pub fn resume_ui(ui: &mut Ui, scoring: &Scoring) {
     let waiting = scoring.analysis.main.results().map_or(0, |results| results.coverage.waiting);
     let is_stopped = scoring.analysis.main.predictor().is_some_and(Predictor::is_stopped);
-    if waiting > 0
-        && is_stopped
-        && ui.link(format!("Run it on the other {}", widgets::counted(waiting, "image"))).clicked()
-    {
-        scoring.app.send(WorkspaceCommand::Resume);
+    if waiting > 0 && is_stopped {
+        let link = ui.link(format!("Run it on the other {}", widgets::counted(waiting, "image")));
+        scoring.app.on_click(link, WorkspaceCommand::Resume);
     }
 }
 
 pub fn empty_ui(ui: &mut Ui, scoring: &Scoring) {
     if scoring.analysis.main.is_loading() {
-        return widgets::empty_state(
-            ui,
-            Icon::Hourglass,
-            "Loading",
-            "The predictions will appear in a moment.",
-            |_| {},
-        );
+        return widgets::waiting(ui, "Loading", "The predictions will appear in a moment.");
     }
     let advice = "Open one to see its predictions, why each lived or died, and its scores. The starter model knows everyday things.";
     widgets::empty_state(ui, Icon::Box, "No model yet", advice, |ui| {
-        if widgets::primary_button(ui, ActionId::StarterModel.label()).clicked() {
-            scoring.app.send(ActionId::StarterModel);
-        }
-        if ui.button(ActionId::OpenModel.label()).clicked() {
-            scoring.app.send(ActionId::OpenModel);
-        }
-        if ui.button("Train one on these labels").clicked() {
-            scoring.app.send(Command::OpenTab(Tab::Train));
-        }
+        scoring.app.on_click(widgets::primary_button(ui, ActionId::StarterModel.label()), ActionId::StarterModel);
+        scoring.app.on_click(ui.button(ActionId::OpenModel.label()), ActionId::OpenModel);
+        scoring.app.on_click(ui.button("Train one on these labels"), Command::OpenTab(Tab::Train));
     });
 }

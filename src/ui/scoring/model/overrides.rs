@@ -5,8 +5,7 @@ use egui::{ComboBox, DragValue, TextEdit, Ui};
 
 use crate::detect::ModelInfo;
 use crate::detect::model::{MOST_INPUT_SIDE, OutputLayout, Overrides};
-use crate::ui::context::AppContext;
-use crate::ui::widgets;
+use crate::ui::{AppContext, widgets};
 use crate::workspace::analysis::{LoadRequest, Predictor, Side};
 use crate::workspace::{Level, WorkspaceCommand};
 
@@ -27,7 +26,9 @@ pub fn ui(ui: &mut Ui, predictor: &Predictor, info: &ModelInfo, form: &mut Optio
         widgets::property(ui, "Anchors", |ui| {
             ui.label(if anchors == 0 { "none".to_owned() } else { anchors.to_string() })
         });
-        info.assumptions.iter().for_each(|assumption| widgets::notice(ui, Level::Info, assumption));
+        for assumption in &info.assumptions {
+            widgets::notice(ui, Level::Info, assumption);
+        }
     });
     let Some(LoadRequest::Model(_, applied)) = &predictor.request else { return };
     let form = form.get_or_insert_with(|| OverridesForm {
@@ -99,15 +100,10 @@ fn choice_ui<T: ValueEnum + PartialEq + Copy>(
     in_force: Option<T>,
     name: fn(T) -> String,
 ) {
-    let (shown, name) = (chosen.or(in_force), |value: Option<T>| value.map_or("as detected".to_owned(), name));
+    let (mut shown, name) = (chosen.or(in_force), |value: Option<T>| value.map_or("as detected".to_owned(), name));
     let choices = in_force.is_none().then_some(None).into_iter().chain(T::value_variants().iter().copied().map(Some));
-    widgets::property(ui, title, |ui| {
-        ComboBox::from_id_salt(title).selected_text(name(shown)).show_ui(ui, |ui| {
-            for choice in choices {
-                if ui.selectable_label(choice == shown, name(choice)).clicked() {
-                    *chosen = choice;
-                }
-            }
-        })
-    });
+    widgets::property(ui, title, |ui| widgets::drop_down(ui, ComboBox::from_id_salt(title), &mut shown, choices, name));
+    if shown != chosen.or(in_force) {
+        *chosen = shown;
+    }
 }
