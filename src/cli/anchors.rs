@@ -5,7 +5,7 @@ use serde_json::json;
 use super::dataset_arguments::DatasetArguments;
 use super::eval::leave_out_wrong_sizes;
 use super::print_result;
-use super::train::left_out;
+use super::train::note_left_out;
 use crate::detect::{InputSpec, anchors};
 use crate::geometry::{PixelSize, Transform};
 use crate::{Error, Result};
@@ -31,9 +31,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let mut dataset = arguments.dataset.open()?.dataset;
-    if let Some(note) = left_out(&dataset) {
-        eprintln!("note: {note}");
-    }
+    note_left_out(&dataset);
     let mut images = Vec::from_iter(0..dataset.images.len());
     images.retain(|&image| dataset.images[image].is_complete() && !dataset.images[image].is_test());
     leave_out_wrong_sizes(&dataset, &mut images)?;
@@ -49,19 +47,16 @@ pub fn run(arguments: Arguments) -> Result<()> {
         eprintln!("warning: the boxes have too few different shapes for {} anchors", arguments.k);
     }
     let mut counts = vec![0_usize; found.shapes.len()];
-    shapes
-        .iter()
-        .filter_map(|&shape| anchors::nearest(&found.shapes, shape))
-        .for_each(|(anchor, _)| counts[anchor] += 1);
+    for (anchor, _) in shapes.iter().filter_map(|&shape| anchors::nearest(&found.shapes, shape)) {
+        counts[anchor] += 1;
+    }
     let rows = found.shapes.iter().zip(counts);
 
     if arguments.json {
         let rows: Vec<_> =
             rows.map(|(shape, boxes)| json!({"width": shape.width, "height": shape.height, "boxes": boxes})).collect();
-        let (boxes, input_size) = (shapes.len(), arguments.input_size);
-        return print_result(
-            json!({"anchors": rows, "mean_iou": found.mean_iou, "boxes": boxes, "input_size": input_size}),
-        );
+        let (mean_iou, boxes, side) = (found.mean_iou, shapes.len(), arguments.input_size);
+        return print_result(json!({"anchors": rows, "mean_iou": mean_iou, "boxes": boxes, "input_size": side}));
     }
     print_result(format!("{:>8} {:>8} {:>8}", "width", "height", "boxes"))?;
     for (shape, boxes) in rows {

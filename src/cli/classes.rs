@@ -50,11 +50,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let images = edit.changes.iter().filter(|change| matches!(change, Change::Image(..))).count();
     edit.apply(&mut dataset);
     arguments.saving.run(&mut store, |store| store.save(&dataset))?;
-    print_result(if images == 0 {
-        format!("{description}: done")
-    } else {
-        format!("{description}: done, in {images} images")
-    })
+    let extent = if images == 0 { String::new() } else { format!(", in {images} images") };
+    print_result(format!("{description}: done{extent}"))
 }
 
 impl ClassChange {

@@ -98,11 +98,8 @@ impl Collector {
     pub fn finish(self) -> Result<(Vec<Vec<Detection>>, Vec<usize>)> {
         const MOST_WARNINGS: usize = 10;
         let results = self.0.into_inner();
-        let failures: Vec<(usize, &Error)> = results
-            .iter()
-            .enumerate()
-            .filter_map(|(image, result)| Some((image, result.as_ref()?.as_ref().err()?)))
-            .collect();
+        let failure = |image: usize| Some((image, results[image].as_ref()?.as_ref().err()?));
+        let failures: Vec<_> = (0..results.len()).filter_map(failure).collect();
         if let Some((_, error)) = failures.first().filter(|_| failures.len() == results.iter().flatten().count()) {
             return Err(Error::invalid(format!("the model could not be run on any image: {error}")));
         }

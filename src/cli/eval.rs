@@ -101,16 +101,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
     let Findings { name, pairing, settings, images, coverage, detections, .. } = &findings;
     let evaluation = Evaluation { source: name, dataset: &dataset, pairing, settings, images, detections };
-    let mut figures = evaluation.figures(if arguments.errors || arguments.report.is_some() {
-        Detail::Errors
-    } else {
-        Detail::Scores
-    });
-    figures.notes.extend(coverage.notes());
-    if sweep.is_some() {
-        figures.notes.extend(coverage.tuning_note());
-    }
-    figures.sweep = sweep;
+    let detail = if arguments.errors || arguments.report.is_some() { Detail::Errors } else { Detail::Scores };
+    let figures = coverage.figures(&evaluation, detail, arguments.sweep, sweep);
     figures.notes.iter().for_each(|note| eprintln!("note: {note}"));
     if let Some(folder) = &arguments.report {
         with_progress_bar(|progress| evaluation.write_report(&figures, folder, progress))?;
@@ -191,10 +183,7 @@ impl Findings {
                 "there are only test images, and thresholds chosen on those would flatter their score; sweep a validation split",
             ));
         }
-        let case = |image: &ImageIndex| Case {
-            objects: &dataset.images[*image].objects,
-            detections: &self.detections[*image],
-        };
+        let case = |&at: &ImageIndex| Case { objects: &dataset.images[at].objects, detections: &self.detections[at] };
         let raw: Vec<_> = self.images.iter().filter(|image| !dataset.images[**image].is_test()).map(case).collect();
         with_progress_bar(|progress| Sweep::of(&raw, &self.pairing, &self.settings, progress))
     }

@@ -24,10 +24,8 @@ pub struct Arguments {
 
 pub fn run(Arguments { out, images, seed }: Arguments) -> Result<()> {
     if out.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Error::file(
-            &out,
-            "the folder is not empty, and labels in it could be overwritten; choose another",
-        ));
+        let message = "the folder is not empty, and labels in it could be overwritten; choose another";
+        return Err(Error::file(&out, message));
     }
     let objects = with_progress_bar(|progress| {
         let dataset = scenes::write_dataset(&out, images, seed, progress)?;

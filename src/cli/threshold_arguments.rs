@@ -58,10 +58,8 @@ impl ThresholdArguments {
             None => usual.method,
         };
         let classes: Vec<_> = pairing.names().iter().map(Class::named).collect();
-        let class_iou = self
-            .class_nms_iou
-            .iter()
-            .map(|(name, iou)| Ok((find(name, &classes, "--class-nms-iou: the dataset")?, *iou)));
+        let class_of = |name: &str| find(name, &classes, "--class-nms-iou: the dataset");
+        let class_iou = self.class_nms_iou.iter().map(|(name, iou)| Ok((class_of(name)?, *iou)));
         let nms = NmsSettings {
             method: self.nms.unwrap_or(implied),
             iou: self.nms_iou.unwrap_or(usual.iou),

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::dataset_arguments::DatasetArguments;
 use super::progress_bar::with_progress_bar;
+use super::threshold_arguments::positive;
 use crate::dataset::{Dataset, ImageEntry, LabelState};
 use crate::detect::model::{Detector, ModelSource};
 use crate::geometry::Size;
@@ -21,7 +22,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE.safetensors")]
     out: PathBuf,
     /// How long the whole command takes, a download aside
-    #[arg(long, default_value_t = 60.0, value_parser = parse_seconds)]
+    #[arg(long, default_value_t = 60.0, value_parser = positive)]
     seconds: f64,
     /// Train for this many updates instead, which is repeatable
     #[arg(long, conflicts_with = "seconds", value_parser = clap::value_parser!(u32).range(1..))]
@@ -51,10 +52,6 @@ pub struct Arguments {
     seed: u64,
 }
 
-fn parse_seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds > 0.0).ok_or("expected a number above 0")
-}
-
 fn parse_anchor(text: &str) -> Result<Size, &'static str> {
     let parse =
         |(width, height): (&str, &str)| Some(Size::new(width.trim().parse().ok()?, height.trim().parse().ok()?));
@@ -69,9 +66,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).at(&out)?;
     let opening = Instant::now();
     let dataset = arguments.dataset.open()?.dataset;
-    if let Some(note) = left_out(&dataset) {
-        eprintln!("note: {note}");
-    }
+    note_left_out(&dataset);
     let budget =
         arguments.steps.map_or(Budget::Seconds(arguments.seconds - opening.elapsed().as_secs_f64()), Budget::Steps);
     let best = with_progress_bar(|progress| {
@@ -102,7 +97,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
 }
 
 /// Says how many images may steer neither weights nor anchors, if any.
-pub(super) fn left_out(dataset: &Dataset) -> Option<String> {
+pub(super) fn note_left_out(dataset: &Dataset) {
     let count = |is_one: fn(&ImageEntry) -> bool| dataset.images.iter().filter(|image| is_one(image)).count();
     let counts = [
         (count(|image| image.state == LabelState::Unlabelled), "unlabelled"),
@@ -112,20 +107,18 @@ pub(super) fn left_out(dataset: &Dataset) -> Option<String> {
     ];
     let parts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    (!parts.is_empty()).then(|| format!("Images left out: {}.", parts.join(", ")))
+    if !parts.is_empty() {
+        eprintln!("note: Images left out: {}.", parts.join(", "));
+    }
 }
 
 fn report_start(examples: &Examples, plan: &Plan) {
     examples.unreadable.iter().for_each(|error| eprintln!("\rwarning: left out {error}"));
     let grids: Vec<String> =
         plan.grids.iter().map(|grid| format!("{0}×{0}×{1}", grid.columns, grid.anchors.len())).collect();
-    eprintln!(
-        "\rTraining on {} images ({} held out) at {} px, with cells×anchors of {}",
-        examples.training.len(),
-        examples.held_out.len(),
-        plan.input_size,
-        grids.join(" and "),
-    );
+    let (training, held_out, grids) = (examples.training.len(), examples.held_out.len(), grids.join(" and "));
+    let side = plan.input_size;
+    eprintln!("\rTraining on {training} images ({held_out} held out) at {side} px, with cells×anchors of {grids}");
 }
 
 fn summary(checkpoint: &Checkpoint) -> String {

@@ -1,14 +1,14 @@
 //! COCO's summary: AP and AR over ten thresholds and four sizes of object.
 //!
-//! Each pair of a size and a threshold is a *lane*, one bit of a `u64`, so a detection is ranked once for all forty.
+//! Each pair of a size and a threshold is a *criterion*, one bit of a `u64`: a detection is ranked once for all.
 
 use std::array;
 
 use rayon::prelude::*;
 
-use super::lanes::set_bits;
 use super::matching::{find_near, within_cap};
 use super::overlap::{Target, stated_area};
+use super::subsets::set_bits;
 use super::{Case, Protocol, Rules, mean, ranking};
 
 /// As numpy spaces them, the ninth included.
@@ -23,7 +23,7 @@ const SMALL: usize = 1;
 const MEDIUM: usize = 2;
 const LARGE: usize = 3;
 
-const LANES: usize = SIZES.len() * THRESHOLDS.len();
+const CRITERIA: usize = SIZES.len() * THRESHOLDS.len();
 const IMAGES_PER_TASK: usize = 512;
 
 /// The figures that pycocotools prints. One that no label bears on is `None`, where pycocotools has −1.
@@ -96,9 +96,9 @@ impl Summary {
 #[derive(Clone, Copy)]
 struct Entry {
     rank_key: u64,
-    /// The lanes in which it is a true positive.
+    /// The criteria in which it is a true positive.
     hits: u64,
-    /// Those in which it is a false one. Bit `LANES + size` stands for all ten of that size, which is the usual case.
+    /// Those in which it is a false one. Bit `CRITERIA + size` stands for all ten of that size, the usual case.
     misses: u64,
 }
 
@@ -113,19 +113,16 @@ struct Tally {
 
 /// The union of `bits(size)` over the sizes that an area fits.
 fn of_fitting_sizes(area: f64, bits: impl Fn(usize) -> u64) -> u64 {
-    SIZES
-        .iter()
-        .enumerate()
-        .map(|(size, (least, most))| bits(size) * u64::from((*least <= area) & (area <= *most)))
-        .sum()
+    let fits = |(least, most): (f64, f64)| (least <= area) & (area <= most);
+    (0..SIZES.len()).map(|size| bits(size) * u64::from(fits(SIZES[size]))).sum()
 }
 
-fn lanes_of(size: usize) -> u64 {
+fn criteria_of(size: usize) -> u64 {
     ((1 << THRESHOLDS.len()) - 1) << (size * THRESHOLDS.len())
 }
 
-/// The lanes whose threshold an overlap reaches.
-fn lanes_reached(overlap: f64) -> u64 {
+/// The criteria whose threshold an overlap reaches.
+fn criteria_reached(overlap: f64) -> u64 {
     let thresholds = (1 << THRESHOLDS.iter().filter(|threshold| overlap >= **threshold).count()) - 1;
     (0..SIZES.len()).map(|size| thresholds << (size * THRESHOLDS.len())).sum()
 }
@@ -133,10 +130,10 @@ fn lanes_reached(overlap: f64) -> u64 {
 fn match_image(case: &Case, rules: &Rules, tallies: &mut [Tally]) {
     let targets = Target::all(case.objects, rules.protocol);
     let counts_in: Vec<_> =
-        targets.iter().map(|t| if t.ignored { 0 } else { of_fitting_sizes(t.area, lanes_of) }).collect();
-    for (target, lanes) in targets.iter().zip(&counts_in) {
+        targets.iter().map(|t| if t.ignored { 0 } else { of_fitting_sizes(t.area, criteria_of) }).collect();
+    for (target, criteria) in targets.iter().zip(&counts_in) {
         (0..SIZES.len())
-            .for_each(|size| tallies[target.class].labels[size] += usize::from(lanes & lanes_of(size) != 0));
+            .for_each(|size| tallies[target.class].labels[size] += usize::from(criteria & criteria_of(size) != 0));
     }
     let (mut taken_in, mut near) = (vec![0_u64; targets.len()], Vec::new());
     for (position, rank) in within_cap(case.detections, rules) {
@@ -145,22 +142,22 @@ fn match_image(case: &Case, rules: &Rules, tallies: &mut [Tally]) {
         let mut entry = Entry { rank_key: ranking::key(detection.score), hits: 0, misses: 0 };
         find_near(&mut near, &targets, detection, rules, THRESHOLDS[0]);
         if near.is_empty() {
-            entry.misses = of_fitting_sizes(area, |size| 1 << (LANES + size));
+            entry.misses = of_fitting_sizes(area, |size| 1 << (CRITERIA + size));
         } else {
-            // In each lane it takes a free label that counts before one that does not, then the closest, then the last.
+            // Under each it takes a free label that counts before one that does not, then the closest, then the last.
             near.sort_by(|a, b| a.1.total_cmp(&b.1));
             let mut matched = 0;
             for counts in [true, false] {
                 for &(label, overlap) in near.iter().rev() {
                     let eligible = if counts { counts_in[label] } else { !counts_in[label] };
-                    let lanes = lanes_reached(overlap) & eligible & !taken_in[label] & !matched;
-                    taken_in[label] |= if targets[label].crowd { 0 } else { lanes };
-                    matched |= lanes;
-                    entry.hits |= if counts { lanes } else { 0 };
+                    let criteria = criteria_reached(overlap) & eligible & !taken_in[label] & !matched;
+                    taken_in[label] |= if targets[label].crowd { 0 } else { criteria };
+                    matched |= criteria;
+                    entry.hits |= if counts { criteria } else { 0 };
                 }
             }
-            entry.misses = of_fitting_sizes(area, lanes_of) & !matched;
-            let hits = (entry.hits & lanes_of(ALL)).count_ones() as usize;
+            entry.misses = of_fitting_sizes(area, criteria_of) & !matched;
+            let hits = (entry.hits & criteria_of(ALL)).count_ones() as usize;
             tally.hits_of_best[0] += if rank < 1 { hits } else { 0 };
             tally.hits_of_best[1] += if rank < 10 { hits } else { 0 };
         }
@@ -168,11 +165,11 @@ fn match_image(case: &Case, rules: &Rules, tallies: &mut [Tally]) {
     }
 }
 
-/// One class's AP and final recall in each lane.
+/// One class's AP and final recall in each criterion.
 struct ClassScores {
     labels: [usize; SIZES.len()],
-    precision: [f64; LANES],
-    recall: [f64; LANES],
+    precision: [f64; CRITERIA],
+    recall: [f64; CRITERIA],
     recall_of_best: [Option<f64>; 2],
 }
 
@@ -181,23 +178,23 @@ impl ClassScores {
         let labels: [usize; SIZES.len()] = array::from_fn(|size| tallies.clone().map(|t| t.labels[size]).sum());
         let mut entries = tallies.clone().map(|tally| tally.entries.as_slice()).collect::<Vec<_>>().concat();
         entries.sort_by_key(|entry| entry.rank_key);
-        let mut misses = [0; LANES + SIZES.len()];
-        let mut precisions: [Vec<f64>; LANES] = array::from_fn(|_| Vec::new());
+        let mut misses = [0; CRITERIA + SIZES.len()];
+        let mut precisions: [Vec<f64>; CRITERIA] = array::from_fn(|_| Vec::new());
         for entry in entries {
-            set_bits(entry.misses).for_each(|lane| misses[lane] += 1);
-            for lane in set_bits(entry.hits) {
-                let hits = precisions[lane].len() + 1;
-                let detections = hits + misses[lane] + misses[LANES + lane / THRESHOLDS.len()];
-                precisions[lane].push(hits as f64 / detections as f64);
+            set_bits(entry.misses).for_each(|criterion| misses[criterion] += 1);
+            for criterion in set_bits(entry.hits) {
+                let hits = precisions[criterion].len() + 1;
+                let detections = hits + misses[criterion] + misses[CRITERIA + criterion / THRESHOLDS.len()];
+                precisions[criterion].push(hits as f64 / detections as f64);
             }
         }
-        let labels_in = |lane: usize| labels[lane / THRESHOLDS.len()].max(1);
+        let labels_in = |criterion: usize| labels[criterion / THRESHOLDS.len()].max(1);
         let interpolation = Protocol::Coco.interpolation();
         Self {
             labels,
-            recall: array::from_fn(|lane| precisions[lane].len() as f64 / labels_in(lane) as f64),
-            precision: array::from_fn(|lane| {
-                interpolation.average_precision(std::mem::take(&mut precisions[lane]), labels_in(lane))
+            recall: array::from_fn(|criterion| precisions[criterion].len() as f64 / labels_in(criterion) as f64),
+            precision: array::from_fn(|criterion| {
+                interpolation.average_precision(std::mem::take(&mut precisions[criterion]), labels_in(criterion))
             }),
             recall_of_best: array::from_fn(|limit| {
                 let hits: usize = tallies.clone().map(|tally| tally.hits_of_best[limit]).sum();
@@ -207,19 +204,15 @@ impl ClassScores {
     }
 
     /// The value for one size at one threshold, or averaged over all ten.
-    fn average(&self, lanes: &[f64; LANES], size: usize, threshold: Option<usize>) -> Option<f64> {
-        let values = &lanes[size * THRESHOLDS.len()..][..THRESHOLDS.len()];
+    fn average(&self, criteria: &[f64; CRITERIA], size: usize, threshold: Option<usize>) -> Option<f64> {
+        let values = &criteria[size * THRESHOLDS.len()..][..THRESHOLDS.len()];
         let value = threshold.map_or_else(|| mean(values.iter().copied()), |threshold| Some(values[threshold]));
         value.filter(|_| self.labels[size] > 0)
     }
 
     fn summary(&self) -> Option<ClassSummary> {
         let ap = |threshold| self.average(&self.precision, ALL, threshold);
-        Some(ClassSummary {
-            ap: ap(None)?,
-            ap50: ap(AT_50)?,
-            ap75: ap(AT_75)?,
-            ar: self.average(&self.recall, ALL, None)?,
-        })
+        let ar = self.average(&self.recall, ALL, None)?;
+        Some(ClassSummary { ap: ap(None)?, ap50: ap(AT_50)?, ap75: ap(AT_75)?, ar })
     }
 }

@@ -63,13 +63,10 @@ impl ConfusionMatrix {
                 }
             });
         }
-        let confusion = |((labelled, predicted), top_score)| Confusion {
-            labelled,
-            predicted,
-            count: matrix.count(Some(labelled), Some(predicted)),
-            top_score,
-        };
-        matrix.confusions = top_scores.into_iter().map(confusion).collect();
+        for ((labelled, predicted), top_score) in top_scores {
+            let count = matrix.count(Some(labelled), Some(predicted));
+            matrix.confusions.push(Confusion { labelled, predicted, count, top_score });
+        }
         matrix.confusions.sort_by(|a, b| b.count.cmp(&a.count).then(b.top_score.total_cmp(&a.top_score)));
         matrix
     }

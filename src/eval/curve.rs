@@ -126,6 +126,11 @@ impl Curve {
         ranks.into_iter().map(|rank| self.point(rank)).collect()
     }
 
+    /// The [`corners`](Self::corners) as `[recall, precision]`.
+    pub(crate) fn raw_outline(&self) -> Vec<[f64; 2]> {
+        self.corners().iter().map(|point| [point.recall, point.precision]).collect()
+    }
+
     /// The right-hand end of each step of the monotone curve. A step starts at the recall where the last ended.
     pub fn steps(&self) -> Vec<CurvePoint> {
         let heights = envelope(self.precisions());

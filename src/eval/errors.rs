@@ -150,18 +150,13 @@ impl ImageErrors {
         for ((position, detection), hit) in ranked.into_iter().zip(hits) {
             let rank_key = ranking::key(detection.score);
             if hit {
-                errors
-                    .entries
-                    .push((detection.class, Entry { rank_key, kind: None, hit: Some(true), hit_once_fixed: None }));
+                let entry = Entry { rank_key, kind: None, hit: Some(true), hit_once_fixed: None };
+                errors.entries.push((detection.class, entry));
                 continue;
             }
             let (kind, label) = classify(detection, &targets, threshold);
-            errors.mistakes.push(Mistake {
-                kind,
-                case: index,
-                detection: Some(position),
-                label: label.map(|l| l as u32),
-            });
+            let about = label.map(|label| label as u32);
+            errors.mistakes.push(Mistake { kind, case: index, detection: Some(position), label: about });
             let excuses =
                 |t: &Target| t.ignored && t.class == detection.class && t.coverage(&detection.rect) > threshold;
             let hit = (!targets.iter().any(excuses)).then_some(false);

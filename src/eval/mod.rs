@@ -20,8 +20,8 @@ pub mod coco;
 pub mod errors;
 pub mod suspects;
 
-pub(crate) mod lanes;
 pub(crate) mod ranking;
+pub(crate) mod subsets;
 
 mod confusion;
 mod counts;

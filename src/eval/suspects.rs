@@ -89,14 +89,8 @@ fn in_image(index: usize, case: &Case, score: &ImageScore, recalls: &[f64], matc
     for (label, scored) in score.labels.iter().enumerate().filter(|(_, l)| !l.ignored && l.found_by.is_none()) {
         if !case.detections.iter().any(|detection| detection.rect.iou(&bounds[label]) >= RELATED_IOU) {
             // A model's silence is weaker evidence than its confidence, and none if it misses the class anyway.
-            let suspicion = 0.5 * recalls[scored.class].powi(4);
-            suspects.push(Suspect {
-                doubt: Doubt::NothingThere,
-                case: index,
-                label: Some(label),
-                detection: None,
-                suspicion,
-            });
+            let (doubt, suspicion) = (Doubt::NothingThere, 0.5 * recalls[scored.class].powi(4));
+            suspects.push(Suspect { doubt, case: index, label: Some(label), detection: None, suspicion });
         }
     }
     suspects.retain(|suspect| suspect.suspicion >= LEAST_SUSPICION);

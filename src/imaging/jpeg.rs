@@ -11,7 +11,7 @@ use zune_core::options::{DecoderOptions, JpegScale};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
 
-use super::load::{Header, Stored};
+use super::stored::{Header, Stored};
 use crate::geometry::{PixelSize, Size};
 
 /// Smallest first. The odd eighths are left out: they decode no faster than the whole image.

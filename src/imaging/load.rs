@@ -2,11 +2,11 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use image::metadata::Orientation;
 use image::{DynamicImage, ImageError, ImageFormat, RgbImage};
 
+use super::stored::{Header, Stored};
 use super::{MAX_PIXELS, Resampling, fit_within, jpeg, other_formats, rare_tiff, resize_region};
-use crate::geometry::{PixelSize, Rect, Size};
+use crate::geometry::{PixelSize, Rect};
 use crate::support::{AtPath, Error, Result};
 
 /// A decoded image.
@@ -18,32 +18,6 @@ pub struct Picture {
     pub full_size: PixelSize,
     /// Why `pixels` hold only a part of the image, if the file is damaged.
     pub damage: Option<String>,
-}
-
-/// What a file says about itself before its pixels.
-#[derive(Clone, Copy)]
-pub(super) struct Header {
-    pub stored_size: PixelSize,
-    pub orientation: Orientation,
-}
-
-/// Pixels as the file stores them, not yet upright.
-pub(super) struct Stored {
-    pub pixels: RgbImage,
-    /// How much of `pixels` the image covers: a reduced JPEG may end within its last row and column.
-    pub extent: Size,
-    pub damage: Option<String>,
-}
-
-impl Header {
-    /// Turns a stored size into an upright one, or back.
-    fn turned(&self, size: PixelSize) -> PixelSize {
-        use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
-        match self.orientation {
-            Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => PixelSize::new(size.height, size.width),
-            _ => size,
-        }
-    }
 }
 
 /// The size of the image once upright, from its header alone.
@@ -77,17 +51,17 @@ pub fn load_within(path: &Path, bounds: PixelSize) -> Result<Picture> {
 }
 
 fn decode(path: &Path, wanted: impl FnOnce(PixelSize) -> PixelSize, resampling: Option<Resampling>) -> Result<Picture> {
-    let (source, header) = open(path)?;
+    let (decoding, header) = open(path)?;
     let full_size = header.turned(header.stored_size);
     if u64::from(full_size.width) * u64::from(full_size.height) > MAX_PIXELS {
         let (PixelSize { width, height }, limit) = (full_size, MAX_PIXELS / 1_000_000);
         return Err(Error::file(path, format!("{width} × {height} pixels is over the limit of {limit} megapixels")));
     }
     let wanted = header.turned(wanted(full_size));
-    let Stored { mut pixels, extent, damage } = match source {
-        Source::Jpeg => jpeg::decode(&std::fs::read(path).at(path)?, header.stored_size, wanted).at(path)?,
-        Source::RareTiff => rare_tiff::decode(std::fs::read(path).at(path)?, header.stored_size).at(path)?,
-        Source::Other(decoder) => other_formats::decode(decoder).map_err(other_formats::describe).at(path)?,
+    let Stored { mut pixels, extent, damage } = match decoding {
+        Decoding::Jpeg => jpeg::decode(&std::fs::read(path).at(path)?, header.stored_size, wanted).at(path)?,
+        Decoding::RareTiff => rare_tiff::decode(std::fs::read(path).at(path)?, header.stored_size).at(path)?,
+        Decoding::Other(decoder) => other_formats::decode(decoder).map_err(other_formats::describe).at(path)?,
     };
     if let Some(resampling) = resampling.filter(|_| extent != wanted.into()) {
         pixels = resize_region(&pixels, &Rect::from(extent), wanted, resampling);
@@ -97,24 +71,24 @@ fn decode(path: &Path, wanted: impl FnOnce(PixelSize) -> PixelSize, resampling: 
     Ok(Picture { pixels: upright.into_rgb8(), full_size, damage })
 }
 
-enum Source {
+enum Decoding {
     Jpeg,
     RareTiff,
     Other(Box<dyn image::ImageDecoder>),
 }
 
-fn open(path: &Path) -> Result<(Source, Header)> {
+fn open(path: &Path) -> Result<(Decoding, Header)> {
     let mut reader = BufReader::new(File::open(path).at(path)?);
     let start = reader.fill_buf().at(path)?;
     if start.is_empty() {
         return Err(Error::file(path, "the file is empty"));
     }
-    let (source, header) = match image::guess_format(start) {
-        Ok(ImageFormat::Jpeg) => (Source::Jpeg, jpeg::header(reader).at(path)?),
+    let (decoding, header) = match image::guess_format(start) {
+        Ok(ImageFormat::Jpeg) => (Decoding::Jpeg, jpeg::header(reader).at(path)?),
         Ok(format) if format.reading_enabled() => match other_formats::open(reader, format) {
-            Ok((decoder, header)) => (Source::Other(decoder), header),
+            Ok((decoder, header)) => (Decoding::Other(decoder), header),
             Err(ImageError::Unsupported(_)) if format == ImageFormat::Tiff => {
-                (Source::RareTiff, rare_tiff::header(BufReader::new(File::open(path).at(path)?)).at(path)?)
+                (Decoding::RareTiff, rare_tiff::header(BufReader::new(File::open(path).at(path)?)).at(path)?)
             }
             Err(error) => return Err(Error::file(path, other_formats::describe(error))),
         },
@@ -123,5 +97,5 @@ fn open(path: &Path) -> Result<(Source, Header)> {
     if header.stored_size.width == 0 || header.stored_size.height == 0 {
         return Err(Error::file(path, "the image has no pixels"));
     }
-    Ok((source, header))
+    Ok((decoding, header))
 }

@@ -23,6 +23,7 @@ mod other_formats;
 mod rare_tiff;
 mod resize;
 mod save;
+mod stored;
 
 #[doc(hidden)]
 pub use cache::Cache;

@@ -7,7 +7,7 @@ use image::metadata::Orientation;
 use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits, RgbImage};
 
 use super::MAX_PIXELS;
-use super::load::{Header, Stored};
+use super::stored::{Header, Stored};
 use crate::geometry::PixelSize;
 
 /// What shows through transparency: a grey on which both black and white artwork can be seen.

@@ -8,8 +8,8 @@ use tiff::tags::{ByteOrder, Tag};
 use tiff::{ColorType, TiffError};
 
 use super::MAX_PIXELS;
-use super::load::{Header, Stored};
 use super::other_formats::{stretched, to_rgb};
+use super::stored::{Header, Stored};
 use crate::geometry::PixelSize;
 
 const UNSUPPORTED: &str = "this kind of TIFF cannot be read; save it as PNG";
@@ -86,10 +86,8 @@ fn looked_up(indices: &[u8], bits: usize, width: usize, palette: &[u16]) -> Vec<
         let index = usize::from(row[x * bits / 8] >> (8 - bits - x * bits % 8)) & ((1 << bits) - 1);
         [0, 1, 2].map(|channel| palette.get(channel * palette.len() / 3 + index).map_or(0, |level| (level >> 8) as u8))
     };
-    indices
-        .chunks_exact((width * bits).div_ceil(8))
-        .flat_map(|row| (0..width).flat_map(move |x| color(row, x)))
-        .collect()
+    let rows = indices.chunks_exact((width * bits).div_ceil(8));
+    rows.flat_map(|row| (0..width).flat_map(move |x| color(row, x))).collect()
 }
 
 fn from_ycbcr(&[luma, blue, red]: &[u8; 3]) -> [u8; 3] {

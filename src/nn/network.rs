@@ -139,10 +139,9 @@ impl Network {
         };
         for (values, output) in images.iter_mut().zip(outputs) {
             values.live[step.output] = Some(output);
-            step.inputs
-                .iter()
-                .filter(|&&input| self.last_reader[input] == index)
-                .for_each(|&input| values.live[input] = None);
+            for &input in step.inputs.iter().filter(|&&input| self.last_reader[input] == index) {
+                values.live[input] = None;
+            }
         }
     }
 }

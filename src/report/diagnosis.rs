@@ -230,12 +230,8 @@ impl NmsAudit {
         let mut audit = Self::default();
         for (label, diagnosis) in trace.diagnoses.iter().enumerate() {
             if let Diagnosis::Suppressed(attempt, rival) = diagnosis {
-                audit.lost.push(NmsMistake {
-                    case,
-                    label,
-                    candidate: positions[attempt.candidate],
-                    overlap: rival.overlap,
-                });
+                let candidate = positions[attempt.candidate];
+                audit.lost.push(NmsMistake { case, label, candidate, overlap: rival.overlap });
             }
         }
         for (scored, kept) in trace.score.detections.iter().zip(&trace.outcome.kept) {

@@ -74,11 +74,11 @@ pub struct ClassFigures {
 
 impl<'a> Evaluation<'a> {
     pub(super) fn cases(&self) -> Vec<Case<'a>> {
-        let case = |image: &ImageIndex| Case {
-            objects: &self.dataset.images[*image].objects,
-            detections: &self.detections[*image],
-        };
-        self.images.iter().map(case).collect()
+        let Self { dataset, detections, .. } = *self;
+        self.images
+            .iter()
+            .map(|&at| Case { objects: &dataset.images[at].objects, detections: &detections[at] })
+            .collect()
     }
 
     /// Under the COCO protocols the APs are averaged over ten thresholds, unless the rules name one other than 0.5.
@@ -145,14 +145,13 @@ impl<'a> Evaluation<'a> {
             notes.push(format!("Not among the dataset's classes, so not scored: {names}."));
         }
         if let Some(cap) = self.settings.rules.detections_per_class().filter(|_| over_cap > 0) {
-            notes.push(format!(
-                "Detections past the protocol's cap of {cap} per image and class, not scored: {over_cap}."
-            ));
+            let note =
+                format!("Detections past the protocol's cap of {cap} per image and class, not scored: {over_cap}.");
+            notes.push(note);
         }
         if has_heavy_ties(board) {
-            notes.push(
-                "Many hits share their score with a false positive, so AP depends on the order of the files.".into(),
-            );
+            let note = "Many hits share their score with a false positive, so AP depends on the order of the files.";
+            notes.push(note.into());
         }
         notes
     }

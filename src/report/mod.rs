@@ -39,11 +39,21 @@ pub use settings::Settings;
 
 use std::path::{Path, PathBuf};
 
+use crate::eval::Counts;
+
 /// A path in the folder that nothing has yet: the name, numbered if need be, and the ending.
 pub(crate) fn unused_path(folder: &Path, name: &str, ending: &str) -> PathBuf {
     let numbered = (2_u64..).map(|number| format!("{name}-{number}{ending}"));
     let mut paths = [format!("{name}{ending}")].into_iter().chain(numbered).map(|name| folder.join(name));
     paths.find(|path| !path.exists()).expect("there are more numbers than files")
+}
+
+/// Precision, recall and F1 as lines over so many even steps of the confidence, each where it is defined.
+pub(crate) fn against_confidence(steps: u32, counts_at: impl Fn(f64) -> Counts) -> [Vec<[f64; 2]>; 3] {
+    let confidences = (0..=steps).map(|step| f64::from(step) / f64::from(steps));
+    let samples: Vec<_> = confidences.map(|at| (at, counts_at(at))).collect();
+    [Counts::precision, Counts::recall, Counts::f1]
+        .map(|measure| samples.iter().filter_map(|(at, counts)| Some([*at, measure(counts)?])).collect())
 }
 
 /// A fraction to three places, or "n/a" if it is undefined.

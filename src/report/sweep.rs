@@ -8,7 +8,7 @@ use crate::Result;
 use crate::dataset::ClassIndex;
 use crate::detect::nms;
 use crate::detect::pairing::Pairing;
-use crate::eval::lanes::{self, LaneScores, Tallies};
+use crate::eval::subsets::{self, SubsetScores, Tallies};
 use crate::eval::{Case, Counts, mean};
 use crate::support::Progress;
 
@@ -28,7 +28,7 @@ pub fn threshold(step: usize) -> f64 {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sweep {
     /// By NMS step, then class.
-    rows: Vec<Vec<LaneScores>>,
+    rows: Vec<Vec<SubsetScores>>,
     /// The NMS tolerance that was in force, which wins ties.
     current: f64,
 }
@@ -59,25 +59,20 @@ impl Sweep {
         let (thresholds, classes) = (Vec::from_iter((0..STEPS).map(threshold)), pairing.dataset_classes());
         let passes = thresholds.chunks(if settings.nms.method.is_soft() { 1 } else { STEPS });
         progress.begin("Trying NMS thresholds", (passes.len() * raw.len()) as u64);
-        let mut rows = Vec::new();
+        let (mut rows, class_of) = (Vec::new(), |class| pairing.joint_class(class));
         for tolerances in passes {
             let match_images = |cases: &[Case]| {
                 let mut tallies = Tallies::new(classes);
                 for case in cases {
-                    let kept = nms::survivors_at(
-                        tolerances,
-                        case.detections,
-                        |class| pairing.joint_class(class),
-                        &settings.nms,
-                    );
+                    let kept = nms::survivors_at(tolerances, case.detections, class_of, &settings.nms);
                     tallies.add(case.objects, &kept, &settings.rules);
                 }
                 progress.advance(cases.len() as u64).map(|()| tallies)
             };
             let parts: Vec<_> = raw.par_chunks(IMAGES_PER_TASK).map(match_images).collect::<Result<_>>()?;
-            let score_class = |class| lanes::scores(&parts, class, &settings.rules, &thresholds);
+            let score_class = |class| subsets::scores(&parts, class, &settings.rules, &thresholds);
             let scores: Vec<_> = (0..classes).into_par_iter().with_max_len(1).map(score_class).collect();
-            rows.extend((0..tolerances.len()).map(|lane| scores.iter().map(|class| class[lane].clone()).collect()));
+            rows.extend((0..tolerances.len()).map(|subset| scores.iter().map(|class| class[subset].clone()).collect()));
         }
         Ok(Self { rows, current: settings.nms.tolerance() })
     }
@@ -85,6 +80,11 @@ impl Sweep {
     /// The AP of one class, or the mean over those that have labels, at an NMS [`threshold`].
     pub fn average_precision(&self, class: Option<ClassIndex>, nms_step: usize) -> Option<f64> {
         mean(self.classes(class, nms_step).iter().filter_map(|scores| scores.average_precision))
+    }
+
+    /// Each NMS [`threshold`] with the AP there.
+    pub(crate) fn ap_curve(&self, class: Option<ClassIndex>) -> Vec<[f64; 2]> {
+        (0..STEPS).filter_map(|step| Some([threshold(step), self.average_precision(class, step)?])).collect()
     }
 
     /// The F1 at an NMS and a confidence [`threshold`].
@@ -103,10 +103,10 @@ impl Sweep {
         let cells =
             self.steps_by_rising_preference().flat_map(|nms| (0..STEPS).map(move |confidence| (nms, confidence)));
         let at = |(nms, confidence)| {
-            Some(BestF1 {
+            self.f1(class, nms, confidence).map(|f1| BestF1 {
                 nms: threshold(nms),
                 confidence: threshold(confidence),
-                f1: self.f1(class, nms, confidence)?,
+                f1,
             })
         };
         cells.filter_map(at).max_by(|a, b| a.f1.total_cmp(&b.f1)).filter(|best| best.f1 > 0.0)
@@ -119,7 +119,7 @@ impl Sweep {
         steps.into_iter()
     }
 
-    fn classes(&self, class: Option<ClassIndex>, nms_step: usize) -> &[LaneScores] {
+    fn classes(&self, class: Option<ClassIndex>, nms_step: usize) -> &[SubsetScores] {
         let row = &self.rows[nms_step];
         class.map_or(row, |class| row.get(class..=class).unwrap_or_default())
     }

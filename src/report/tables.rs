@@ -83,10 +83,8 @@ impl Evaluation<'_> {
             extend(&mut entry, counts_json(own.counts));
             entry["images"] = json!(own.presence);
             if let Some(sweep) = &figures.sweep {
-                extend(
-                    &mut entry,
-                    json!({ "best_ap": sweep.best_ap(Some(class)), "best_f1": sweep.best_f1(Some(class)) }),
-                );
+                entry["best_ap"] = json!(sweep.best_ap(Some(class)));
+                entry["best_f1"] = json!(sweep.best_f1(Some(class)));
             }
             let name = &self.pairing.names()[class];
             classes.insert(if classes.contains_key(name) { format!("{name} ({class})") } else { name.clone() }, entry);

@@ -63,10 +63,8 @@ pub fn car(dice: &mut Dice, light: &Light) -> Figure {
     for (rise, shine) in [(0.1, 0.3), (0.0, 0.0)] {
         let (belt, roof) = (belt + rise, roof + rise);
         let low = belt - 0.1;
-        car.rounded(
-            top.lighter(shine),
-            &[(cabin[0], low, 0.0), (cabin[1], roof, 0.3), (cabin[2], roof, 0.32), (cabin[3] + 0.1, low, 0.0)],
-        );
+        let hood = [(cabin[0], low, 0.0), (cabin[1], roof, 0.3), (cabin[2], roof, 0.32), (cabin[3] + 0.1, low, 0.0)];
+        car.rounded(top.lighter(shine), &hood);
         let outline = [
             (-end, sill + rise, 0.16),
             (-end, belt - 0.02, 0.18),
@@ -110,20 +108,14 @@ fn windows(car: &mut Figure, body: &Body, frame: Color, light: &Light) {
     let (low, high, cabin) = (body.belt + 0.01, body.roof - 0.09, body.cabin);
     let glass = hex(0x27405f).mixed(light.zenith, 0.25);
     let (back, front) = (cabin[0] + 0.27, cabin[3] - 0.19);
-    car.rounded(
-        glass,
-        &[(back, low, 0.05), (cabin[1] + 0.12, high, 0.2), (cabin[2] - 0.05, high, 0.22), (front, low, 0.05)],
-    );
+    let pane = [(back, low, 0.05), (cabin[1] + 0.12, high, 0.2), (cabin[2] - 0.05, high, 0.22), (front, low, 0.05)];
+    car.rounded(glass, &pane);
     let (glint, slant) = (cabin[2] - 0.62, (high - low) * 0.45);
-    car.polygon(
-        WHITE.faded(0.2),
-        &[(glint, low), (glint + slant, high), (glint + slant + 0.22, high), (glint + 0.22, low)],
-    );
+    let streak = [(glint, low), (glint + slant, high), (glint + slant + 0.22, high), (glint + 0.22, low)];
+    car.polygon(WHITE.faded(0.2), &streak);
     for &x in body.pillars {
-        car.polygon(
-            frame,
-            &[(x - 0.05, low - 0.01), (x - 0.04, high + 0.02), (x + 0.04, high + 0.02), (x + 0.05, low - 0.01)],
-        );
+        let pillar = [(x - 0.05, low - 0.01), (x - 0.04, high + 0.02), (x + 0.04, high + 0.02), (x + 0.05, low - 0.01)];
+        car.polygon(frame, &pillar);
     }
 }
 

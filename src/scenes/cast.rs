@@ -58,10 +58,8 @@ impl Cast<'_> {
 
     /// Whether a point of the far pavement is in the mouth of the side street.
     fn is_roadway(&self, (x, row): Xy) -> bool {
-        let middle = self.street.ground(0.0, row).0;
-        self.street
-            .side_street
-            .is_some_and(|half_gap| (x - middle).abs() < (half_gap - 1.0) * self.street.scale_at(row))
+        let (middle, scale) = (self.street.ground(0.0, row).0, self.street.scale_at(row));
+        self.street.side_street.is_some_and(|half_gap| (x - middle).abs() < (half_gap - 1.0) * scale)
     }
 
     fn furnish(&mut self) {
@@ -147,12 +145,8 @@ impl Cast<'_> {
         }
         if let Some(crossing) = street.crossing {
             for _ in 0..self.dice.count(0, 2) {
-                feet.push(
-                    street.ground(
-                        crossing + self.dice.between(-1.0, 1.0),
-                        street.road_row(self.dice.between(0.15, 0.95)),
-                    ),
-                );
+                let metres = crossing + self.dice.between(-1.0, 1.0);
+                feet.push(street.ground(metres, street.road_row(self.dice.between(0.15, 0.95))));
             }
         }
         if let Some(half_gap) = street.side_street.filter(|_| self.dice.chance(0.5)) {

@@ -83,10 +83,8 @@ pub fn classes() -> Vec<Class> {
     ];
     let class = |(name, points, edges): (&str, [&str; 4], [_; 3])| {
         let names = points.map(String::from).into();
-        Class {
-            landmarks: LandmarkTemplate { names, edges: edges.into(), mirror_pairs: Vec::new() },
-            ..Class::named(name)
-        }
+        let landmarks = LandmarkTemplate { names, edges: edges.into(), mirror_pairs: Vec::new() };
+        Class { landmarks, ..Class::named(name) }
     };
     classes.map(class).into()
 }

@@ -91,10 +91,8 @@ pub fn person(figure: &mut Figure, dice: &mut Dice, pose: &Pose, helmet: Option<
     figure.limb(top, (hip.0, hip.1 + 0.07), (shoulder.0, shoulder.1 - 0.06), (0.28, 0.3));
     if dress || coat {
         let (hem, flare) = if dress { (hip.1 - 0.36, 0.27) } else { (hip.1 - 0.26, 0.2) };
-        figure.rounded(
-            top,
-            &[(-0.135, hip.1 + 0.2, 0.0), (0.145, hip.1 + 0.2, 0.0), (flare, hem, 0.05), (-flare, hem, 0.05)],
-        );
+        let skirt = [(-0.135, hip.1 + 0.2, 0.0), (0.145, hip.1 + 0.2, 0.0), (flare, hem, 0.05), (-flare, hem, 0.05)];
+        figure.rounded(top, &skirt);
     }
     head(figure, dice, pose.head(), skin, helmet);
     if on_foot && dice.chance(0.2) {
@@ -125,15 +123,8 @@ fn head(figure: &mut Figure, dice: &mut Dice, (x, y): Xy, skin: Color, helmet: O
     figure.oval(hair, (x + 0.01, y + 0.088), (0.112, 0.056));
     if style == 3 {
         let cap = dice.color(&TOPS);
-        figure.rounded(
-            cap,
-            &[
-                (x - 0.15, y + 0.05, 0.0),
-                (x - 0.13, y + 0.17, 0.1),
-                (x + 0.11, y + 0.17, 0.1),
-                (x + 0.13, y + 0.05, 0.0),
-            ],
-        );
+        let crown = [(-0.15, 0.05, 0.0), (-0.13, 0.17, 0.1), (0.11, 0.17, 0.1), (0.13, 0.05, 0.0)];
+        figure.rounded(cap, &crown.map(|(dx, dy, reach)| (x + dx, y + dy, reach)));
         figure.line(cap.darker(0.2), &[(x, y + 0.06), (x + 0.2, y + 0.06)], 0.035);
     }
 }

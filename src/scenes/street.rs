@@ -3,7 +3,7 @@
 use tiny_skia::{Pixmap, Transform};
 
 use super::building::{BAY, PALETTES, building, glass, wall_height};
-use super::color::{Color, SHADE, WHITE, hex};
+use super::color::{Color, LAMPLIGHT, SHADE, WHITE, hex};
 use super::dice::Dice;
 use super::figure::{Figure, Xy};
 use super::light::Light;
@@ -121,11 +121,7 @@ impl Street {
                 skyline.block(stone, (x + width * 0.5 - 1.0, top - 26.0), (x + width * 0.5 + 1.0, top));
             }
             for y in (1..7).map(|floor| top + floor as f32 * 11.0) {
-                let band = if dice.chance(self.light.lit_windows * 0.6) {
-                    hex(0xffdf94).glowing()
-                } else {
-                    stone.lighter(0.16)
-                };
+                let band = if dice.chance(self.light.lit_windows * 0.6) { LAMPLIGHT } else { stone.lighter(0.16) };
                 skyline.block(band, (x + 6.0, y), (x + width - 6.0, y + 3.0));
             }
             x += width + dice.between(-4.0, 14.0);
@@ -199,12 +195,8 @@ impl Street {
         road.block(paving.lighter(0.4), (0.0, self.near_kerb), (WIDTH, self.near_kerb + 7.0));
         road.block(paving.darker(0.12), (0.0, self.near_kerb + 7.0), (WIDTH, self.near_kerb + 8.0));
         if let Some(half_gap) = self.side_street {
-            self.patch(
-                &mut road,
-                tarmac.lighter(0.1),
-                (1.3 - half_gap, half_gap - 1.3),
-                (self.wall, self.far_kerb + 4.0),
-            );
+            let mouth = (1.3 - half_gap, half_gap - 1.3);
+            self.patch(&mut road, tarmac.lighter(0.1), mouth, (self.wall, self.far_kerb + 4.0));
         }
         let middle = self.road_row(0.42);
         for dash in (-8..8).map(|index| index as f32 * 2.6) {
@@ -216,12 +208,8 @@ impl Street {
             // Stripes of one width on the ground grow in the picture as they come nearer.
             let row = |step: u32| self.road_row((step as f32 / 15.0).powf(1.35));
             for stripe in (1..14).step_by(2) {
-                self.patch(
-                    &mut road,
-                    MARKING,
-                    (crossing - 1.3, crossing + 1.3),
-                    (row(stripe) + 3.0, row(stripe + 1) + 2.0),
-                );
+                let rows = (row(stripe) + 3.0, row(stripe + 1) + 2.0);
+                self.patch(&mut road, MARKING, (crossing - 1.3, crossing + 1.3), rows);
             }
         }
         road

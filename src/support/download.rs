@@ -56,13 +56,13 @@ impl Download<'_> {
         let (answer, mut hash) = (self.start(), Sha256::new());
         loop {
             match answer.recv_timeout(CANCEL_DELAY) {
-                Ok(Ok(Part::Length(bytes))) => progress.begin(stage, bytes),
-                Ok(Ok(Part::Bytes(bytes))) => {
+                Ok(Ok(Received::Length(bytes))) => progress.begin(stage, bytes),
+                Ok(Ok(Received::Bytes(bytes))) => {
                     hash.update(&bytes);
                     file.write_all(&bytes).at(target)?;
                     progress.advance(bytes.len() as u64)?;
                 }
-                Ok(Ok(Part::End)) => break,
+                Ok(Ok(Received::End)) => break,
                 Ok(Err(failure)) => return Ok(Err(failure)),
                 Err(RecvTimeoutError::Timeout) => progress.check()?,
                 Err(error) => return Ok(Err(Failure::lasting(error))),
@@ -77,7 +77,7 @@ impl Download<'_> {
     }
 
     /// Receives on a thread of its own, since a read from a silent server cannot be interrupted.
-    fn start(&self) -> Receiver<Result<Part, Failure>> {
+    fn start(&self) -> Receiver<Result<Received, Failure>> {
         let agent = ureq::Agent::config_builder()
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
             .redirect_auth_headers(RedirectAuthHeaders::SameHost)
@@ -94,13 +94,13 @@ impl Download<'_> {
         let (sender, receiver) = mpsc::sync_channel(16);
         std::thread::spawn(move || {
             let outcome = request.call().map_err(Failure::from).and_then(|answer| pass_on(answer, &sender));
-            sender.send(outcome.map(|()| Part::End))
+            sender.send(outcome.map(|()| Received::End))
         });
         receiver
     }
 }
 
-enum Part {
+enum Received {
     /// 0 if the server does not say.
     Length(u64),
     Bytes(Vec<u8>),
@@ -130,7 +130,7 @@ impl From<ureq::Error> for Failure {
 }
 
 /// Stops as soon as nobody is listening.
-fn pass_on(answer: Response<ureq::Body>, sender: &SyncSender<Result<Part, Failure>>) -> Result<(), Failure> {
+fn pass_on(answer: Response<ureq::Body>, sender: &SyncSender<Result<Received, Failure>>) -> Result<(), Failure> {
     let status = answer.status();
     if !status.is_success() {
         let seconds = answer.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
@@ -144,10 +144,10 @@ fn pass_on(answer: Response<ureq::Body>, sender: &SyncSender<Result<Part, Failur
         return Err(Failure::lasting("the answer is a web page; the network may want you to sign in"));
     }
     let send = |part| sender.send(Ok(part)).map_err(Failure::lasting);
-    send(Part::Length(body.content_length().unwrap_or(0)))?;
+    send(Received::Length(body.content_length().unwrap_or(0)))?;
     let (mut reader, mut chunk) = (body.into_with_config().limit(MOST_BYTES).reader(), vec![0; 1 << 16]);
     while let length @ 1.. = reader.read(&mut chunk).map_err(ureq::Error::from)? {
-        send(Part::Bytes(chunk[..length].to_vec()))?;
+        send(Received::Bytes(chunk[..length].to_vec()))?;
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use super::plan::INPUT_STEP;
 use super::view::{Patch, Tint, View};
 use super::{Example, Examples, Plan};
 use crate::dataset::Object;
-use crate::geometry::{PixelSize, Point, Rect, Transform};
+use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
 
 // How far each property strays at a strength of 1, as the natural logarithm of a factor.
 const ZOOM: f64 = 0.45;
@@ -40,7 +40,7 @@ pub struct Views<'a> {
 }
 
 /// An example at a random scale, with its top left corner at the origin.
-struct Photo {
+struct ScaledExample {
     example: usize,
     extent: Rect,
     /// One of its boxes, those of rare classes more often.
@@ -83,12 +83,8 @@ impl<'a> Views<'a> {
             let focus = photo.focus?;
             let mut margin = |side: f64| self.random.f64() * (0.3 * side + 16.0);
             let (width, height) = (focus.width(), focus.height());
-            let cut = Rect::new(
-                focus.x1 - margin(width),
-                focus.y1 - margin(height),
-                focus.x2 + margin(width),
-                focus.y2 + margin(height),
-            );
+            let [left, top, right, bottom] = [width, height, width, height].map(&mut margin);
+            let cut = Rect::new(focus.x1 - left, focus.y1 - top, focus.x2 + right, focus.y2 + bottom);
             let (room_x, room_y) = (frame.x2 - width, frame.y2 - height);
             let shift = Point::new(self.random.f64() * room_x - focus.x1, self.random.f64() * room_y - focus.y1);
             let place = cut.clipped(&photo.extent).translated(shift.x, shift.y).clipped(&frame);
@@ -97,24 +93,25 @@ impl<'a> Views<'a> {
         })
     }
 
-    fn photo(&mut self, index: usize, strength: f64, shrink: f64) -> Photo {
+    fn photo(&mut self, index: usize, strength: f64, shrink: f64) -> ScaledExample {
         let example = &self.examples.training[index];
         let (zoom, stretch) = (self.factor(ZOOM * strength), self.factor(STRETCH * strength));
         let (scale, is_mirrored) = (self.plan.scale_of(example) * zoom * shrink, self.may_mirror && self.random.bool());
-        let extent = Rect::new(
-            0.0,
-            0.0,
-            f64::from(example.size.width) * scale * stretch,
-            f64::from(example.size.height) * scale / stretch,
-        );
+        let Size { width, height } = example.size.into();
+        let extent = Rect::new(0.0, 0.0, width * scale * stretch, height * scale / stretch);
         let photo_from_image = laid_over(example, &extent, is_mirrored);
         let draw =
             |(object, rect): (&Object, Rect)| (-self.random.f64().ln() * self.class_counts[object.class] as f64, rect);
         let focus = example.targets().map(draw).min_by(|a, b| a.0.total_cmp(&b.0));
-        Photo { example: index, extent, focus: focus.map(|(_, rect)| photo_from_image.rect(&rect)), is_mirrored }
+        ScaledExample {
+            example: index,
+            extent,
+            focus: focus.map(|(_, rect)| photo_from_image.rect(&rect)),
+            is_mirrored,
+        }
     }
 
-    fn patch(&mut self, photo: &Photo, shift: Point, frame: Rect, strength: f64) -> Patch {
+    fn patch(&mut self, photo: &ScaledExample, shift: Point, frame: Rect, strength: f64) -> Patch {
         let example = &self.examples.training[photo.example];
         let gain = self.factor(BRIGHTNESS * strength);
         let tint = Tint {

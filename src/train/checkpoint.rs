@@ -69,11 +69,8 @@ fn score(detector: &Detector, held_out: &[&Example]) -> Result<Option<Score>> {
         }
     })?;
     let found = found.into_inner();
-    let cases: Vec<Case<'_>> = held_out
-        .iter()
-        .zip(&found)
-        .map(|(example, detections)| Case { objects: &example.objects, detections })
-        .collect();
+    let pairs = held_out.iter().zip(&found);
+    let cases: Vec<_> = pairs.map(|(example, detections)| Case { objects: &example.objects, detections }).collect();
     let summary = Summary::of(&cases, detector.info().classes.len(), &Protocol::Coco.into());
     let ap50 = eval::mean(summary.classes.iter().flatten().map(|class| class.ap50));
     Ok(ap50.zip(summary.average_precision()).map(|(ap50, ap)| Score { ap50, ap, images: held_out.len() }))

@@ -62,14 +62,8 @@ impl Builder<'_> {
     }
 
     fn output(&mut self, input: ValueId, anchors: usize, layout: SlotLayout) -> Result<()> {
-        let mut conv = Conv::random(
-            Window::valid(1),
-            self.width,
-            anchors * layout.entries(),
-            1,
-            Activation::Identity,
-            self.random,
-        );
+        let outputs = anchors * layout.entries();
+        let mut conv = Conv::random(Window::valid(1), self.width, outputs, 1, Activation::Identity, self.random);
         conv.parameters = conv.parameters.zeros_like();
         for slot in conv.parameters.bias.pixel_mut(0, 0).chunks_exact_mut(layout.entries()) {
             slot[SlotLayout::OBJECTNESS] = FIRST_OBJECTNESS;
@@ -99,11 +93,9 @@ pub fn standardise(graph: &mut Graph, last_kept: ValueId, inputs: &[Tensor]) {
             mean.iter_mut().zip(pixel).for_each(|(mean, sum)| *mean += sum / pixels);
         }
         for pixel in sums.iter().flat_map(Tensor::pixels) {
-            let deviations = pixel.iter().zip(&mean).map(|(sum, mean)| sum - mean);
-            variance
-                .iter_mut()
-                .zip(deviations)
-                .for_each(|(variance, deviation)| *variance += deviation * deviation / pixels);
+            for ((variance, sum), mean) in variance.iter_mut().zip(pixel).zip(&mean) {
+                *variance += (sum - mean) * (sum - mean) / pixels;
+            }
         }
         if let Some(conv) = graph.conv_mut(value) {
             conv.fold_batch_norm([&vec![1.0; channels], &vec![0.0; channels], &mean, &variance], 0.01);

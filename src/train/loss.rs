@@ -91,7 +91,7 @@ pub fn judge(info: &ModelInfo, assignment: Assignment, sample: &Sample, outputs:
             let slots = pixel.chunks_exact(slot_layout.entries()).zip(slopes.chunks_exact_mut(slot_layout.entries()));
             for (anchor, (raw, slopes)) in slots.enumerate() {
                 let origin = Origin::new(index, anchor, column, row);
-                let mut slot = Slot { raw, slopes, cell, anchor: grid.anchors[anchor], layout: slot_layout };
+                let mut slot = LearningSlot { raw, slopes, cell, anchor: grid.anchors[anchor], layout: slot_layout };
                 match next_positive.next_if(|(claimed, _)| *claimed == origin) {
                     Some(&(_, object)) => loss = loss + slot.learn(&sample.objects[object], &rects[object]),
                     None if sample.ignored.iter().any(|region| region.contains(cell.center())) => {}
@@ -104,7 +104,7 @@ pub fn judge(info: &ModelInfo, assignment: Assignment, sample: &Sample, outputs:
 }
 
 /// One cell and anchor: its numbers, and where their gradient goes.
-struct Slot<'a> {
+struct LearningSlot<'a> {
     raw: &'a [f32],
     slopes: &'a mut [f32],
     cell: Rect,
@@ -112,7 +112,7 @@ struct Slot<'a> {
     layout: SlotLayout,
 }
 
-impl Slot<'_> {
+impl LearningSlot<'_> {
     fn learn(&mut self, object: &Object, rect: &Rect) -> Loss {
         // Objectness learns how well the box fits, so that NMS keeps the best fitting one.
         let fit = CODING.rect(self.raw, &self.cell, self.anchor).iou(rect);

@@ -66,14 +66,8 @@ impl Optimiser {
     /// Changes nothing and returns `false` if the gradient is not finite.
     pub fn step(&mut self, graph: &mut Graph, gradients: &Gradients, rate: impl Fn(ValueId) -> f32 + Sync) -> bool {
         // The biases' gradients are sums of all the others' factors, so they show a spike or a NaN at a fraction of the cost.
-        let norm = gradients
-            .0
-            .iter()
-            .flatten()
-            .flat_map(|gradient| gradient.bias.values())
-            .map(|slope| slope * slope)
-            .sum::<f32>()
-            .sqrt();
+        let slopes = gradients.0.iter().flatten().flat_map(|gradient| gradient.bias.values());
+        let norm = slopes.map(|slope| slope * slope).sum::<f32>().sqrt();
         if !norm.is_finite() {
             return false;
         }
@@ -116,10 +110,8 @@ impl State {
             (self.muon(&gradient.weights, factor), MATRIX_RATE * to_unit_size)
         } else {
             let own_rate = if self.is_output { OUTPUT_RATE } else { OTHER_RATE };
-            (
-                adam(&gradient.weights, factor, &mut self.momentum.weights, &mut self.variance.weights),
-                own_rate * correction,
-            )
+            let step = adam(&gradient.weights, factor, &mut self.momentum.weights, &mut self.variance.weights);
+            (step, own_rate * correction)
         };
         let (kept, size, scales) = (1.0 - rate * WEIGHT_DECAY, rate * size, self.scales.data());
         for (weights, steps) in
@@ -133,11 +125,8 @@ impl State {
 
     fn muon(&mut self, gradient: &Tensor, factor: f32) -> Tensor {
         let (mut ahead, scales) = (gradient.clone(), self.scales.data());
-        let rows = ahead
-            .data_mut()
-            .chunks_exact_mut(scales.len())
-            .zip(self.momentum.weights.data_mut().chunks_exact_mut(scales.len()));
-        for (slopes, momenta) in rows {
+        let momenta = self.momentum.weights.data_mut().chunks_exact_mut(scales.len());
+        for (slopes, momenta) in ahead.data_mut().chunks_exact_mut(scales.len()).zip(momenta) {
             for ((slope, momentum), scale) in slopes.iter_mut().zip(momenta).zip(scales) {
                 *slope *= factor * scale;
                 *momentum = flushed(MOMENTUM * *momentum + *slope);

@@ -162,10 +162,8 @@ fn shared_out(anchors: &[Size], grids: usize) -> Result<Vec<Vec<Size>>> {
         return Err(Error::invalid("an anchor's sides are in pixels of the input, from 1 to 10000"));
     }
     if !(grids..=MOST_ANCHORS).contains(&anchors.len()) {
-        return Err(Error::invalid(format!(
-            "{grids} grids need {grids} to {MOST_ANCHORS} anchors, not {}",
-            anchors.len()
-        )));
+        let message = format!("{grids} grids need {grids} to {MOST_ANCHORS} anchors, not {}", anchors.len());
+        return Err(Error::invalid(message));
     }
     let mut sorted = anchors.to_vec();
     sorted.sort_by(|a, b| a.area().total_cmp(&b.area()));

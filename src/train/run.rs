@@ -248,11 +248,8 @@ fn even_shares(mut batch: Vec<View>) -> Vec<Vec<View>> {
     let mut shares: Vec<Vec<View>> = (0..rayon::current_num_threads().min(batch.len())).map(|_| Vec::new()).collect();
     batch.sort_by_key(pixels);
     while let Some(view) = batch.pop() {
-        shares
-            .iter_mut()
-            .min_by_key(|share| share.iter().map(pixels).sum::<u32>())
-            .expect("there is a core")
-            .push(view);
+        let lightest = shares.iter_mut().min_by_key(|share| share.iter().map(pixels).sum::<u32>());
+        lightest.expect("there is a core").push(view);
     }
     shares
 }

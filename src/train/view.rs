@@ -77,19 +77,15 @@ impl<'a> Renderer<'a> {
                 }
             }
         }
-        Ok(Sample {
-            input: InputSpec { size: view.size, ..self.input }.tensor(&canvas, &view.size.into()),
-            objects,
-            ignored,
-        })
+        let input = InputSpec { size: view.size, ..self.input }.tensor(&canvas, &view.size.into());
+        Ok(Sample { input, objects, ignored })
     }
 
     fn paint(&self, patch: &Patch, canvas: &mut RgbImage) -> Result<()> {
-        let (example, side) =
-            (&self.examples.training[patch.example], (f64::from(self.input.size.width) * CACHED_ZOOM) as u32);
-        let picture = self
-            .pictures
-            .get_or_load(patch.example, || imaging::load_within(&example.path, PixelSize::new(side, side)))?;
+        let example = &self.examples.training[patch.example];
+        let side = (f64::from(self.input.size.width) * CACHED_ZOOM) as u32;
+        let load = || imaging::load_within(&example.path, PixelSize::new(side, side));
+        let picture = self.pictures.get_or_load(patch.example, load)?;
         let Rect { x1, y1, x2, y2 } = patch.view_from_image.rect(&example.size.into()).clipped(&patch.frame);
         let place = Rect::new(x1.round(), y1.round(), x2.round(), y2.round());
         let size = PixelSize::new(place.width() as u32, place.height() as u32);

@@ -6,10 +6,11 @@ use std::num::NonZero;
 use std::path::Path;
 use std::time::Duration;
 
-use egui::{Color32, ColorImage, Context, TextureHandle, TextureOptions, Ui, pos2};
+use egui::{Context, TextureHandle, TextureOptions, Ui};
 use lru::LruCache;
 use rustc_hash::FxBuildHasher;
 
+use super::widgets::{paint_icon, paint_texture, upload};
 use super::{Icon, theme};
 use crate::Result;
 use crate::geometry::{PixelSize, Rect, Size, Transform};
@@ -27,15 +28,15 @@ const SIZE_STEP: u32 = 32;
 /// A bounded cache. What is painted during a frame and not yet there is made next; what has scrolled away is not.
 pub struct Thumbnails {
     /// An image always goes to the same worker, which decodes it once for all its crops.
-    workers: Vec<OnDemand<Request, Thumbnail>>,
-    made: RefCell<LruCache<Request, Option<Thumbnail>>>,
-    missing: RefCell<Vec<Request>>,
+    workers: Vec<OnDemand<ThumbnailKey, Thumbnail>>,
+    made: RefCell<LruCache<ThumbnailKey, Option<Thumbnail>>>,
+    missing: RefCell<Vec<ThumbnailKey>>,
     bytes: usize,
     versions: PhotoVersions,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Request {
+struct ThumbnailKey {
     photo: Photo,
     /// Corners, in whole pixels.
     crop: Option<[i64; 4]>,
@@ -53,7 +54,7 @@ impl Thumbnails {
     pub(super) fn new(ctx: Context, jobs: Jobs) -> Self {
         let worker = |_| {
             let (ctx, jobs, mut last) = (ctx.clone(), jobs.clone(), None);
-            let make = move |request: &Request| make(&ctx, request, &mut last);
+            let make = move |request: &ThumbnailKey| make(&ctx, request, &mut last);
             OnDemand::new("Making a thumbnail", make, move |was_last| {
                 jobs.wake_after(if was_last { Duration::ZERO } else { BATCH_DELAY })
             })
@@ -74,22 +75,17 @@ impl Thumbnails {
         let side = ((place.size().max_elem() * ui.pixels_per_point()) as u32).max(1).next_multiple_of(SIZE_STEP);
         let crop =
             crop.map(|crop| [crop.x1.floor(), crop.y1.floor(), crop.x2.ceil(), crop.y2.ceil()].map(|at| at as i64));
-        let request = Request { photo: self.versions.at(path), crop, side };
-        let mark = |icon: Icon| {
-            let font = egui::FontId::proportional(15.0);
-            painter.text(place.center(), egui::Align2::CENTER_CENTER, icon.unicode(), font, colors.warning);
-        };
+        let request = ThumbnailKey { photo: self.versions.at(path), crop, side };
         painter.rect_filled(place, 2, colors.canvas);
         match self.made.borrow_mut().get(&request) {
             None => self.missing.borrow_mut().push(request),
-            Some(None) => mark(Icon::ImageOff),
+            Some(None) => paint_icon(ui, place, Icon::ImageOff, colors.warning),
             Some(Some(thumbnail)) => {
                 let size = thumbnail.texture.resolution_vec2();
                 let shown = egui::Rect::from_center_size(place.center(), size * (place.size() / size).min_elem());
-                let whole = egui::Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
-                painter.image(thumbnail.texture.id(), shown, whole, Color32::WHITE);
+                paint_texture(painter, &thumbnail.texture, shown);
                 if thumbnail.damaged {
-                    mark(Icon::TriangleAlert);
+                    paint_icon(ui, place, Icon::TriangleAlert, colors.warning);
                 }
                 return Some(Transform::between(&thumbnail.region, &super::canvas::from_egui(shown)));
             }
@@ -128,14 +124,13 @@ impl Thumbnails {
 }
 
 /// `last` is the picture that the previous thumbnail came from: neighbouring crops mostly share one.
-fn make(ctx: &Context, request: &Request, last: &mut Option<(Photo, Picture)>) -> Result<Thumbnail> {
+fn make(ctx: &Context, request: &ThumbnailKey, last: &mut Option<(Photo, Picture)>) -> Result<Thumbnail> {
     let region = |full: PixelSize| match request.crop.map(|corners| corners.map(|at| at as f64)) {
         Some([x1, y1, x2, y2]) => {
             // A crop that hangs over the edge slides in, and so keeps its shape.
             let slide = |low: f64, high: f64, side: u32| (-low).max(0.0) - (high - f64::from(side)).max(0.0);
-            Rect::new(x1, y1, x2, y2)
-                .translated(slide(x1, x2, full.width), slide(y1, y2, full.height))
-                .clipped(&full.into())
+            let (dx, dy) = (slide(x1, x2, full.width), slide(y1, y2, full.height));
+            Rect::new(x1, y1, x2, y2).translated(dx, dy).clipped(&full.into())
         }
         None => full.into(),
     };
@@ -144,12 +139,9 @@ fn make(ctx: &Context, request: &Request, last: &mut Option<(Photo, Picture)>) -
         PixelSize::new((size.width * scale).ceil().max(1.0) as u32, (size.height * scale).ceil().max(1.0) as u32)
     };
     let needed = |full: PixelSize| scaled(full.into(), scale(full).min(1.0));
+    let will_do = |picture: &Picture| picture.pixels.width() >= needed(picture.full_size).width;
     let picture = match last.take() {
-        Some((photo, picture))
-            if photo == request.photo && picture.pixels.width() >= needed(picture.full_size).width =>
-        {
-            picture
-        }
+        Some((photo, picture)) if photo == request.photo && will_do(&picture) => picture,
         _ => imaging::load_at_least(&request.photo.path, needed)?,
     };
     let (full, decoded) = (picture.full_size, PixelSize::from(picture.pixels.dimensions()));
@@ -161,10 +153,4 @@ fn make(ctx: &Context, request: &Request, last: &mut Option<(Photo, Picture)>) -
         *last = Some((request.photo.clone(), picture));
     }
     Ok(Thumbnail { texture: upload(ctx, &pixels, TextureOptions::LINEAR), region: region(full), damaged })
-}
-
-/// Makes a texture of an image that is within the GPU's limit. Any thread may call it.
-pub fn upload(ctx: &Context, pixels: &image::RgbImage, options: TextureOptions) -> TextureHandle {
-    let size = [pixels.width() as usize, pixels.height() as usize];
-    ctx.load_texture("picture", ColorImage::from_rgb(size, pixels), options)
 }

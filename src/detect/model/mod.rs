@@ -2,8 +2,8 @@
 //!
 //! A [`ModelSource`] names a model, and a [`Detector`] runs it. Native and Darknet files both become a [`Model`].
 
-mod beside;
 mod coding;
+mod companion_files;
 mod darknet;
 mod detector;
 mod native;
@@ -16,7 +16,7 @@ mod starter;
 #[doc(hidden)]
 pub use coding::{ClassCoding, Coding, SizeCoding, SlotLayout};
 pub use detector::Detector;
-pub(crate) use native::float_tensor;
+pub(crate) use native::{float_tensor, to_safetensors};
 pub use overrides::{OutputLayout, Overrides};
 pub use slot::{CANDIDATE_FLOOR, Slot};
 pub use source::ModelSource;
@@ -61,20 +61,14 @@ impl Model {
         }
         for (grid, &output) in self.info.grids.iter_mut().zip(&self.graph.outputs) {
             let (shape, anchors) = (shapes.get(output).copied().unwrap_or_default(), grid.anchors.len());
-            if layout.classes == 0 || !(1..=255).contains(&anchors) || shape.channels != anchors * layout.entries() {
+            let (channels, classes, needed) = (shape.channels, layout.classes, anchors * layout.entries());
+            if classes == 0 || !(1..=255).contains(&anchors) || channels != needed {
                 return Err(Error::invalid(format!(
-                    "an output has {} channels, but {anchors} anchors and {} classes need {}",
-                    shape.channels,
-                    layout.classes,
-                    anchors * layout.entries()
+                    "an output has {channels} channels, but {anchors} anchors and {classes} classes need {needed}"
                 )));
             }
-            if !grid
-                .anchors
-                .iter()
-                .flat_map(|anchor| [anchor.width, anchor.height])
-                .all(|side| side > 0.0 && side.is_finite())
-            {
+            let mut sides = grid.anchors.iter().flat_map(|anchor| [anchor.width, anchor.height]);
+            if !sides.all(|side| side > 0.0 && side.is_finite()) {
                 return Err(Error::invalid("an anchor's sides must be numbers above 0"));
             }
             (grid.columns, grid.rows) = (shape.width, shape.height);
@@ -84,12 +78,12 @@ impl Model {
 }
 
 fn check_input_size(width: u32, height: u32) -> Result<()> {
-    match [width, height].iter().all(|side| (1..=MOST_INPUT_SIDE).contains(side)) {
-        true => Ok(()),
-        false => {
-            Err(Error::invalid(format!("an input of {width}×{height} is not within 1 to {MOST_INPUT_SIDE} a side")))
-        }
+    if ![width, height].iter().all(|side| (1..=MOST_INPUT_SIDE).contains(side)) {
+        return Err(Error::invalid(format!(
+            "an input of {width}×{height} is not within 1 to {MOST_INPUT_SIDE} a side"
+        )));
     }
+    Ok(())
 }
 
 fn check_memory(shapes: &[Shape]) -> Result<()> {
@@ -128,6 +122,10 @@ fn extension(path: &Path) -> String {
 
 fn file_stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(crate) fn little_endian_bytes(values: &[f32]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_le_bytes()).collect()
 }
 
 fn little_endian_floats(bytes: &[u8]) -> Vec<f32> {

@@ -7,7 +7,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use super::{Coding, Model};
+use super::{Coding, Model, little_endian_bytes};
 use crate::detect::ModelInfo;
 use crate::nn::{Conv, Graph, Layer, ValueId};
 use crate::support::write_atomically;
@@ -41,19 +41,17 @@ impl Model {
             layers: self.graph.nodes().iter().map(|node| (node.layer.clone(), node.inputs.clone())).collect(),
             outputs: self.graph.outputs.clone(),
         };
-        let bytes = |values: Vec<f32>| values.into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>();
-        let tensors = self.graph.convs().flat_map(|(value, conv)| {
-            [
-                (format!("{value}.weight"), conv.planar_shape().to_vec(), bytes(conv.planar_weights())),
-                (format!("{value}.bias"), vec![conv.outputs], bytes(conv.parameters.bias.values().collect())),
-            ]
-        });
-        let tensors: Vec<_> = tensors.collect();
-        let views = tensors.iter().map(|(name, shape, bytes)| {
-            (name, TensorView::new(Dtype::F32, shape.clone(), bytes).expect("the bytes fill the shape"))
-        });
-        let json = serde_json::to_string(&description).expect("the description is plain data");
-        safetensors::serialize(views, Some(HashMap::from([(METADATA_KEY.into(), json)]))).expect("the views are whole")
+        let mut tensors = Vec::new();
+        for (value, conv) in self.graph.convs() {
+            let [weights, bias] = [&conv.planar_weights(), conv.parameters.bias.pixel(0, 0)].map(little_endian_bytes);
+            tensors.push((format!("{value}.weight"), Dtype::F32, conv.planar_shape().to_vec(), weights));
+            tensors.push((format!("{value}.bias"), Dtype::F32, vec![conv.outputs], bias));
+        }
+        to_safetensors(
+            &tensors,
+            METADATA_KEY,
+            serde_json::to_string(&description).expect("the description is plain data"),
+        )
     }
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self> {
@@ -63,9 +61,8 @@ impl Model {
         let json = json.ok_or_else(|| Error::invalid("these are bare weights, not a detector that lookonce saved"))?;
         let json: serde_json::Value = serde_json::from_str(json).map_err(|error| damaged(&error))?;
         if let Some(version) = json["version"].as_u64().filter(|&version| version > VERSION.into()) {
-            return Err(Error::invalid(format!(
-                "a newer lookonce saved this model (format {version}); update to open it"
-            )));
+            let message = format!("a newer lookonce saved this model (format {version}); update to open it");
+            return Err(Error::invalid(message));
         }
         let description = Description::deserialize(json).map_err(|error| damaged(&error))?;
         let tensors = SafeTensors::deserialize(bytes).map_err(|error| damaged(&error))?;
@@ -84,6 +81,14 @@ impl Model {
         model.fit_grids()?;
         Ok(model)
     }
+}
+
+/// A file of tensors, each a name, type, shape and bytes, with one entry of metadata.
+pub fn to_safetensors(tensors: &[(String, Dtype, Vec<usize>, Vec<u8>)], key: &str, value: String) -> Vec<u8> {
+    let views = tensors.iter().map(|(name, dtype, shape, bytes)| {
+        (name, TensorView::new(*dtype, shape.clone(), bytes).expect("the bytes fill the shape"))
+    });
+    safetensors::serialize(views, Some(HashMap::from([(key.to_owned(), value)]))).expect("the views are whole")
 }
 
 /// The shape and values of a tensor of 32-bit floats.

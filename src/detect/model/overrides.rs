@@ -79,11 +79,8 @@ impl Overrides {
             ("--input-size", self.size.map(|size| vec![format!("{}x{}", size.width, size.height)])),
             ("--class-names", self.classes.clone()),
         ];
-        flags
-            .into_iter()
-            .filter_map(|(flag, values)| Some([vec![flag.to_owned()], values?].concat()))
-            .flatten()
-            .collect()
+        let given = flags.into_iter().filter_map(|(flag, values)| Some([vec![flag.to_owned()], values?].concat()));
+        given.flatten().collect()
     }
 
     pub(super) fn input(&self, own: InputSpec) -> InputSpec {

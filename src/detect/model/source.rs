@@ -2,12 +2,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::beside::{only_model_in, partner};
+use super::companion_files::{only_model_in, partner};
 use super::{Model, darknet, extension, read_file, starter};
 use crate::support::{AtPath, HubFile, Progress};
 use crate::{Error, Result};
 
 const BUILTIN: &[u8] = include_bytes!("../../../assets/builtin.safetensors");
+const UNKNOWN_KIND: &str = "a model is builtin, starter, hf:owner/repo/file, or a .safetensors, .cfg or .onnx file";
 
 /// Where a model comes from. It parses from, and prints as, the command line's MODEL.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -119,12 +120,7 @@ fn load_file(path: &Path) -> Result<Loaded> {
         "cfg" => darknet::load(path, &partner(path, "weights")?)?,
         "weights" => darknet::load(&partner(path, "cfg")?, path)?,
         "pt" | "pth" => return Err(Error::file(path, "PyTorch files cannot be run; export the model as ONNX")),
-        _ => {
-            return Err(Error::file(
-                path,
-                "a model is builtin, starter, hf:owner/repo/file, or a .safetensors, .cfg or .onnx file",
-            ));
-        }
+        _ => return Err(Error::file(path, UNKNOWN_KIND)),
     };
     Ok(Loaded::Own(Box::new(model)))
 }

@@ -86,12 +86,15 @@ pub fn transform_input<const SPAN: usize>(
     with_simd!(simd => {
         let values_of = |image: usize| (images[image].data().as_ptr().cast_mut(), images[image].data().len());
         let pixels = places.pointers([images[0].shape().width, channels], zeros.as_ptr().cast_mut(), values_of);
-        transform_input_with(simd, &pixels, channels, planes.as_mut_ptr(), plane_stride);
+        // SAFETY: `pointers` has checked the pixels, and the assertions above the padding and the planes.
+        unsafe { transform_input_with(simd, &pixels, channels, planes.as_mut_ptr(), plane_stride) };
     });
 }
 
+/// # Safety
+/// `channels` is whole vectors. That many values can be read at each pixel, and written at each of the `SPAN`² planes.
 #[inline(always)]
-fn transform_input_with<S: Simd, const SPAN: usize>(
+unsafe fn transform_input_with<S: Simd, const SPAN: usize>(
     simd: S,
     pixels: &[[*mut f32; SPAN]; SPAN],
     channels: usize,
@@ -101,7 +104,7 @@ fn transform_input_with<S: Simd, const SPAN: usize>(
     let zero = S::f32s::splat(simd, 0.0);
     for channel in (0..channels).step_by(S::f32s::LEN) {
         let (mut columns, mut line) = ([[zero; 7]; SPAN], [zero; 7]);
-        // SAFETY: `transform_input` has checked that every pixel and plane holds `channels` values. Pixels are only read.
+        // SAFETY: the caller promises that every pixel and plane holds `channels` values. Pixels are only read.
         unsafe {
             unrolled!(for x in 0..SPAN {
                 unrolled!(for y in 0..SPAN {
@@ -152,13 +155,18 @@ impl<'a> TileTargets<'a> {
         with_simd!(simd => {
             let targets = places.pointers([self.width, channels], self.discarded.as_mut_ptr(), |image| self.images[image]);
             let targets = targets.as_flattened().as_array().expect("PIXELS is SIDE squared");
-            transform_output::<_, SPAN, PIXELS>(simd, planes.as_ptr(), plane_stride, targets, channels, finish);
+            let planes = planes.as_ptr();
+            // SAFETY: `pointers` has checked the targets, `new` the channels, and the assertion above the planes.
+            unsafe { transform_output::<_, SPAN, PIXELS>(simd, planes, plane_stride, targets, channels, finish) };
         });
     }
 }
 
+/// # Safety
+/// `channels` is whole vectors. That many values can be read at each of the `SPAN`² planes, and read and written at
+/// each target.
 #[inline(always)]
-fn transform_output<S: Simd, const SPAN: usize, const PIXELS: usize>(
+unsafe fn transform_output<S: Simd, const SPAN: usize, const PIXELS: usize>(
     simd: S,
     planes: *const f32,
     stride: usize,
@@ -171,7 +179,7 @@ fn transform_output<S: Simd, const SPAN: usize, const PIXELS: usize>(
         let (mut rows, mut line) = ([[zero; TILE]; SPAN], [zero; 7]);
         unrolled!(for y in 0..SPAN {
             unrolled!(for x in 0..SPAN {
-                // SAFETY: `write` has checked that every plane holds `channels` values.
+                // SAFETY: the caller promises that every plane holds `channels` values.
                 line[x] = unsafe { load(simd, planes.add((y * SPAN + x) * stride + channel)) };
             });
             // Position (1, 1) reaches every output with a weight of one.
@@ -191,7 +199,7 @@ fn transform_output<S: Simd, const SPAN: usize, const PIXELS: usize>(
                 *sum = if side == TILE || (y | x) & 1 == 0 { column[y] } else { sum.max(column[y]) };
             });
         });
-        // SAFETY: `write` has checked that every target holds `channels` values.
+        // SAFETY: the caller promises that every target holds `channels` values.
         unsafe { finish.write(simd, sums, targets, channel) };
     }
 }

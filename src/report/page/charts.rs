@@ -1,7 +1,7 @@
 //! Plots as inline SVG. The x axis of each runs from 0 to 1.
 
-use crate::eval::{Counts, Curve, Scoreboard};
-use crate::report::sweep::{self, STEPS, Sweep};
+use crate::eval::{Curve, Scoreboard};
+use crate::report::sweep::Sweep;
 
 const BLUE: &str = "#3b82f6";
 const ORANGE: &str = "#e69f00";
@@ -31,10 +31,8 @@ impl Chart {
             chart.text(-13.0, y + 3.0, &value.to_string());
         }
         chart.text(width / 2.0, height + 26.0, x_name);
-        chart.marks += &format!(
-            "<text fill=\"{GREY}\" transform=\"rotate(-90)\" x=\"{}\" y=\"-29\">{y_name}</text>",
-            -height / 2.0
-        );
+        let x = -height / 2.0;
+        chart.marks += &format!("<text fill=\"{GREY}\" transform=\"rotate(-90)\" x=\"{x}\" y=\"-29\">{y_name}</text>");
         chart
     }
 
@@ -72,10 +70,7 @@ pub(super) fn precision_recall(curve: &Curve, confidence: f64) -> String {
     let mut chart = Chart::new([140.0, 120.0], [0.0, 1.0], "recall", "precision");
     let area = [[0.0, 0.0]].into_iter().chain(curve.outline());
     chart.line(area, &format!("fill=\"{BLUE}\" fill-opacity=\".25\" stroke=\"{BLUE}\" stroke-width=\"1.5\""));
-    chart.line(
-        curve.corners().iter().map(|point| [point.recall, point.precision]),
-        "stroke=\"#888\" stroke-width=\".6\"",
-    );
+    chart.line(curve.raw_outline(), "stroke=\"#888\" stroke-width=\".6\"");
     let counts = curve.counts(confidence);
     if let Some(point) = counts.recall().zip(counts.precision()) {
         chart.dot(point.into());
@@ -85,25 +80,22 @@ pub(super) fn precision_recall(curve: &Curve, confidence: f64) -> String {
 
 pub(super) fn against_confidence(board: &Scoreboard, classes: usize) -> String {
     let mut chart = Chart::new(WIDE, [0.0, 1.0], "confidence", "");
-    let counts: Vec<_> =
-        (0..=100).map(|percent| f64::from(percent) / 100.0).map(|at| (at, board.counts(0..classes, at))).collect();
+    let lines = crate::report::against_confidence(100, |at| board.counts(0..classes, at));
+    let looks = [("precision", BLUE, "6 3"), ("recall", ORANGE, "2 2"), ("F1", GREEN, "none")];
     let mut legend = String::new();
-    let mut draw = |name: &str, color: &str, dashes: &str, value: fn(&Counts) -> Option<f64>| {
+    for ((name, color, dashes), points) in looks.into_iter().zip(lines) {
         let stroke = format!("stroke=\"{color}\" stroke-width=\"1.5\" stroke-dasharray=\"{dashes}\"");
-        chart.line(counts.iter().filter_map(|(at, counts)| Some([*at, value(counts)?])), &stroke);
+        chart.line(points, &stroke);
         legend +=
             &format!("<svg width=28 height=8 style=display:inline><path d=\"M0 4H28\" {stroke}/></svg> {name} &nbsp; ");
-    };
-    draw("precision", BLUE, "6 3", Counts::precision);
-    draw("recall", ORANGE, "2 2", Counts::recall);
-    draw("F1", GREEN, "none", Counts::f1);
+    }
     format!("<figure>{}<figcaption>{legend}</figcaption></figure>", chart.finish())
 }
 
 pub(super) fn against_nms(sweep: &Sweep, tolerance_name: &str) -> String {
-    let points = (0..STEPS).filter_map(|step| Some([sweep::threshold(step), sweep.average_precision(None, step)?]));
+    let points = sweep.ap_curve(None);
     // The differences that matter are small, so the axis spans only the twentieths that the line crosses.
-    let twentieths = points.clone().map(|[_, map]| (map * 20.0).floor().min(19.0));
+    let twentieths = points.iter().map(|[_, map]| (map * 20.0).floor().min(19.0));
     let heights = [twentieths.clone().fold(19.0, f64::min) / 20.0, (twentieths.fold(0.0, f64::max) + 1.0) / 20.0];
     let mut chart = Chart::new(WIDE, heights, tolerance_name, "mAP");
     chart.line(points, &format!("stroke=\"{BLUE}\" stroke-width=\"1.5\""));

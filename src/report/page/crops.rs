@@ -46,22 +46,16 @@ impl Evaluation<'_> {
         let Some(errors) = &figures.errors else { return Vec::new() };
         let suspects = suspects::rank(&self.cases(), &figures.board, figures.classes.len()).into_iter();
         let unreviewed = suspects.filter(|suspect| !self.dataset.images[self.images[suspect.case]].reviewed);
+        let tiles = unreviewed.map(|Suspect { case, label, detection, .. }| Tile { case, label, detection });
         let suspects = Gallery {
             title: "Labels worth a second look".to_owned(),
             caption: "Where the model confidently disagrees, in images that are not marked as reviewed",
-            tiles: unreviewed
-                .map(|Suspect { case, label, detection, .. }| Tile { case, label, detection })
-                .take(PER_GALLERY)
-                .collect(),
+            tiles: tiles.take(PER_GALLERY).collect(),
         };
         let mut worst = ErrorKind::ALL.map(|_| Vec::<(f64, Tile)>::new());
         for mistake in &errors.mistakes {
-            let position = |position: Option<u32>| position.map(|position| position as usize);
-            let tile = Tile {
-                case: mistake.case as usize,
-                label: position(mistake.label),
-                detection: position(mistake.detection),
-            };
+            let [label, detection] = [mistake.label, mistake.detection].map(|at| at.map(|at| at as usize));
+            let tile = Tile { case: mistake.case as usize, label, detection };
             let (worst, gravity) = (&mut worst[mistake.kind as usize], self.gravity(&tile));
             if worst.get(PER_GALLERY - 1).is_none_or(|(least, _)| gravity > *least) {
                 worst.insert(worst.partition_point(|(other, _)| *other >= gravity), (gravity, tile));
@@ -126,11 +120,8 @@ impl Evaluation<'_> {
         let crop = imaging::resize_region(&picture.pixels, &region, pixels(target.size()), Resampling::Smooth);
         let mut jpeg = Vec::new();
         JpegEncoder::new_with_quality(&mut jpeg, 80).encode_image(&crop).ok()?;
-        let data = BASE64_STANDARD.encode(jpeg);
-        Some(format!(
-            "<image {} preserveAspectRatio=\"none\" href=\"data:image/jpeg;base64,{data}\"/>",
-            placed(&target)
-        ))
+        let (place, data) = (placed(&target), BASE64_STANDARD.encode(jpeg));
+        Some(format!("<image {place} preserveAspectRatio=\"none\" href=\"data:image/jpeg;base64,{data}\"/>"))
     }
 }
 

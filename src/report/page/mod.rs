@@ -10,6 +10,7 @@ use std::path::Path;
 use quick_xml::escape::escape;
 use rayon::prelude::*;
 
+use super::sweep::BestF1;
 use super::tables::{self, Table};
 use super::{Evaluation, Figures, Settings, fraction_text};
 use crate::Result;
@@ -49,16 +50,15 @@ impl Evaluation<'_> {
 
     fn headline(&self, figures: &Figures) -> String {
         let (nms, at_confidence) = (&self.settings.nms, format!("at confidence {}", self.settings.confidence));
-        let tolerance = if nms.method == Method::Off { "off".to_owned() } else { format!("{:.2}", nms.tolerance()) };
+        let (tolerance, method) = match nms.method {
+            Method::Off => ("off".to_owned(), "boxes taken as final".to_owned()),
+            _ => (format!("{:.2}", nms.tolerance()), nms.describe()),
+        };
         let cards = [
             ("mAP", fraction_text(figures.mean_average_precision), figures.measure.clone()),
             ("Precision", fraction_text(figures.totals.precision()), at_confidence.clone()),
             ("Recall", fraction_text(figures.totals.recall()), at_confidence),
-            (
-                "NMS",
-                tolerance,
-                if nms.method == Method::Off { "boxes taken as final".to_owned() } else { nms.describe() },
-            ),
+            ("NMS", tolerance, method),
             ("Images", self.images.len().to_string(), format!("with {} labels", figures.totals.labels())),
         ];
         let cards =
@@ -72,84 +72,54 @@ impl Evaluation<'_> {
     /// What holds for the classes together, two sections abreast.
     fn findings(&self, figures: &Figures) -> String {
         let Settings { rules, nms, confidence } = self.settings;
-        let against_nms = figures.sweep.as_ref().and_then(|sweep| {
-            let (best, name) = (sweep.best_ap(None)?, nms.method.tolerance_name());
-            let mut caption =
-                format!("{}. The best mAP is {:.3}, at {name} {:.2}.", rules.describe(), best.ap, best.nms);
-            caption.extend(sweep.best_f1(None).map(|best| {
-                format!(" The best F1 is {:.3}, at {:.2} and confidence {:.2}.", best.f1, best.nms, best.confidence)
-            }));
-            Some(section("Against the NMS threshold", &caption, Some(charts::against_nms(sweep, name))))
-        });
-        let sections = [
-            section(
-                "Against the confidence threshold",
-                &format!("All classes together, at {} {:.2}.", rules.protocol.overlap_name(), rules.iou),
-                Some(charts::against_confidence(&figures.board, figures.classes.len())),
-            ),
-            against_nms.unwrap_or_default(),
-            section(
-                "Most confused",
-                &format!("At confidence {confidence}. Of equal counts, the surest mistake comes first."),
-                self.confusion_table(figures).as_ref().map(table),
-            ),
-            section(
-                "Errors",
-                &format!(
-                    "TIDE's six kinds at IoU {:.2}, over each image's best 100 detections at any confidence.",
-                    rules.iou
-                ),
-                tables::error_table(figures).as_ref().map(table),
-            ),
-        ];
-        format!("<div class=abreast>{}</div>", sections.concat())
+        let caption = format!("All classes together, at {} {:.2}.", rules.protocol.overlap_name(), rules.iou);
+        let chart = charts::against_confidence(&figures.board, figures.classes.len());
+        let mut sections = section("Against the confidence threshold", &caption, Some(chart));
+        if let Some((sweep, best)) = figures.sweep.as_ref().and_then(|sweep| Some((sweep, sweep.best_ap(None)?))) {
+            let (name, measure) = (nms.method.tolerance_name(), rules.describe());
+            let mut caption = format!("{measure}. The best mAP is {:.3}, at {name} {:.2}.", best.ap, best.nms);
+            if let Some(BestF1 { nms, confidence, f1 }) = sweep.best_f1(None) {
+                caption += &format!(" The best F1 is {f1:.3}, at {nms:.2} and confidence {confidence:.2}.");
+            }
+            sections += &section("Against the NMS threshold", &caption, Some(charts::against_nms(sweep, name)));
+        }
+        let caption = format!("At confidence {confidence}. Of equal counts, the surest mistake comes first.");
+        sections += &section("Most confused", &caption, self.confusion_table(figures).as_ref().map(table));
+        let caption = format!(
+            "TIDE's six kinds at IoU {:.2}, over each image's best 100 detections at any confidence.",
+            rules.iou
+        );
+        sections += &section("Errors", &caption, tables::error_table(figures).as_ref().map(table));
+        format!("<div class=abreast>{sections}</div>")
     }
 
     /// The sections with a row or a plot for each class.
     fn details(&self, figures: &Figures) -> String {
         let Settings { rules, confidence, .. } = self.settings;
         let (classes, measure) = (figures.matrix.classes_in_use().len(), rules.describe());
-        let sections = [
-            (
-                "Classes",
-                format!(
-                    "AP by {}. Counts at {} {:.2} and confidence {confidence}.",
-                    figures.measure,
-                    rules.protocol.overlap_name(),
-                    rules.iou
-                ),
-                Some(table(&self.class_table(figures, fraction_text))),
-            ),
-            (
-                "Precision and recall of each class",
-                format!(
-                    "{measure}. The shaded area is AP, the thin line the raw curve, the dot confidence {confidence}."
-                ),
-                Some(self.curves(figures)),
-            ),
-            (
-                "Confusion matrix",
-                format!(
-                    "Rows are labels and columns predictions, at IoU {:.2} and confidence {confidence}.",
-                    rules.iou
-                ),
-                (classes <= MOST_MATRIX_CLASSES).then(|| matrix(&self.matrix_table(figures))),
-            ),
-            ("Best thresholds of each class", format!("{measure}."), self.sweep_table(figures).as_ref().map(table)),
-            (
-                "By image",
-                format!("Is the class anywhere in the image? Counts of images at confidence {confidence}."),
-                Some(table(&self.presence_table(figures))),
-            ),
-        ];
         let open = if classes <= MOST_UNFOLDED_CLASSES { " open" } else { "" };
-        let folded = |(heading, caption, content): (&str, String, Option<String>)| {
-            Some(format!(
-                "<details{open}><summary>{heading}</summary><p class=caption>{caption}</p>{}</details>\n",
-                content?
-            ))
+        let mut sections = String::new();
+        let mut add = |heading: &str, caption: String, content: String| {
+            sections += &format!(
+                "<details{open}><summary>{heading}</summary><p class=caption>{caption}</p>{content}</details>\n"
+            );
         };
-        sections.into_iter().filter_map(folded).collect()
+        let thresholds = format!("{:.2} and confidence {confidence}", rules.iou);
+        let caption = format!("AP by {}. Counts at {} {thresholds}.", figures.measure, rules.protocol.overlap_name());
+        add("Classes", caption, table(&self.class_table(figures, fraction_text)));
+        let caption =
+            format!("{measure}. The shaded area is AP, the thin line the raw curve, the dot confidence {confidence}.");
+        add("Precision and recall of each class", caption, self.curves(figures));
+        if classes <= MOST_MATRIX_CLASSES {
+            let caption = format!("Rows are labels and columns predictions, at IoU {thresholds}.");
+            add("Confusion matrix", caption, matrix(&self.matrix_table(figures)));
+        }
+        if let Some(best) = self.sweep_table(figures) {
+            add("Best thresholds of each class", format!("{measure}."), table(&best));
+        }
+        let caption = format!("Is the class anywhere in the image? Counts of images at confidence {confidence}.");
+        add("By image", caption, table(&self.presence_table(figures)));
+        sections
     }
 
     fn galleries(&self, figures: &Figures, progress: &Progress) -> Result<String> {
@@ -159,11 +129,8 @@ impl Evaluation<'_> {
         let shown = |gallery: &crops::Gallery| {
             let tiles = gallery.tiles.par_iter().map(|tile| progress.advance(1).map(|()| self.tile(tile)));
             let tiles = format!("<div class=tiles>{}</div>", tiles.collect::<Result<String>>()?);
-            Ok(section(
-                &gallery.title,
-                &format!("{}. Labels are solid and detections dashed.", gallery.caption),
-                Some(tiles),
-            ))
+            let caption = format!("{}. Labels are solid and detections dashed.", gallery.caption);
+            Ok(section(&gallery.title, &caption, Some(tiles)))
         };
         galleries.iter().filter(|gallery| !gallery.tiles.is_empty()).map(shown).collect()
     }
@@ -205,9 +172,6 @@ fn matrix(table: &Table) -> String {
         };
         format!("<tr><th>{}{}", escape(&cells[0]), counts.map(cell).collect::<String>())
     };
-    format!(
-        "<table class=\"matrix{}\"><tr>{heading}{}</table>",
-        if table.0.len() > MOST_UNFOLDED_CLASSES { " dense" } else { "" },
-        table.0[1..].iter().map(row).collect::<String>()
-    )
+    let dense = if table.0.len() > MOST_UNFOLDED_CLASSES { " dense" } else { "" };
+    format!("<table class=\"matrix{dense}\"><tr>{heading}{}</table>", table.0[1..].iter().map(row).collect::<String>())
 }

@@ -36,12 +36,8 @@ impl Classifier {
         // The accuracy is that of the weights as they are stored.
         let mut classifier = Self::from_bytes(&Self::new(graph, 0.0).to_bytes())?;
         let (crops, truths): (Vec<_>, Vec<_>) = test.into_iter().unzip();
-        let right = classifier
-            .classify(&crops)
-            .iter()
-            .zip(&truths)
-            .filter(|(guess, truth)| likeliest(guess) == **truth)
-            .count();
+        let guesses = classifier.classify(&crops);
+        let right = guesses.iter().zip(&truths).filter(|(guess, truth)| likeliest(guess) == **truth).count();
         classifier.accuracy = right as f64 / truths.len() as f64;
         Ok(classifier)
     }

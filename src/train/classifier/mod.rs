@@ -65,10 +65,8 @@ impl Classifier {
 
     /// Classifies 14×14 crops, many at a time.
     pub fn classify(&self, crops: &[RgbImage]) -> Vec<Probabilities> {
-        crops
-            .chunks(STRIP)
-            .flat_map(|strip| probabilities(&self.strips, side_by_side(&Vec::from_iter(strip))))
-            .collect()
+        let strips = crops.chunks(STRIP).map(|strip| side_by_side(&Vec::from_iter(strip)));
+        strips.flat_map(|strip| probabilities(&self.strips, strip)).collect()
     }
 
     /// Classifies every window of an image of at least 14×14 in one pass, row by row, on this thread.

@@ -10,9 +10,7 @@ pub use view::{CanvasView, Line, from_egui, to_egui};
 use std::time::{Duration, Instant};
 
 use egui::emath::GuiRounding;
-use egui::{
-    Color32, Context, Key, Painter, Popup, PopupCloseBehavior, Role, Sense, Ui, UiBuilder, Vec2, WidgetInfo, pos2,
-};
+use egui::{Context, Key, Painter, Popup, PopupCloseBehavior, Role, Sense, Ui, UiBuilder, Vec2, WidgetInfo};
 
 use super::actions::{Action, Menu};
 use super::context::AppContext;
@@ -22,7 +20,7 @@ use crate::dataset::ImageIndex;
 use crate::geometry::{PixelSize, Rect, Transform};
 use crate::workspace::{Jobs, Level, Photo, WorkspaceCommand};
 use camera::{Camera, Stage, pixels_in};
-use pictures::{Adjustment, Pictures, Request, Sheet};
+use pictures::{Adjustment, Pictures, Sheet, SheetKind, SheetRequest};
 
 /// Room around a fitted image, so that a drag can start outside it.
 const MARGIN: f32 = 14.0;
@@ -88,12 +86,11 @@ impl Canvas {
         let overview = self.pictures.overview(&photos[0]);
         let sheet = overview.and_then(|sheet| sheet.as_ref().ok());
         // An image that cannot be decoded still shows its labels, where their file tells its size.
-        let size = sheet.map(|sheet| sheet.full_size).or(overview.and(app.dataset().images[image].size));
+        let decoded_size = sheet.map(|sheet| sheet.full_size);
+        let size = decoded_size.or(overview.and(app.dataset().images[image].size));
         let size = size.filter(|size| size.width > 0 && size.height > 0 && inside.is_positive());
         // The labels are fitted to the picture before anything can be drawn on it.
-        let misfit = sheet
-            .map(|sheet| sheet.full_size)
-            .filter(|&size| app.workspace.photo_size(image).is_some_and(|known| known != size));
+        let misfit = decoded_size.filter(|&size| app.workspace.photo_size(image).is_some_and(|known| known != size));
         if let Some(size) = misfit {
             app.send(WorkspaceCommand::NotePhotoSize(image, size));
         }
@@ -101,20 +98,15 @@ impl Canvas {
         self.is_waiting = overview.is_none() || misfit.is_some();
         self.stage = size.map(|image| Stage { area: inside, pixels_per_point, image });
         let mut detail = None;
-        let result = match self.stage {
-            Some(stage) => {
-                self.camera.follow(&stage, &response, primary_drag);
-                let place = self.camera.place(&stage);
-                match sheet {
-                    Some(sheet) => detail = self.paint_picture(&painter, &stage, place, sheet),
-                    None => paint_around(&painter, place),
-                }
-                Some(CanvasView::over(painter, response, place, stage.image, |view| overlays(view, image)))
-            }
-            None => {
-                painter.rect_filled(area, 0, theme::colors(ui).canvas);
-                None
-            }
+        let result = if let Some(stage) = self.stage {
+            self.camera.follow(&stage, &response, primary_drag);
+            let place = self.camera.place(&stage);
+            paint_around(&painter, place);
+            detail = sheet.and_then(|sheet| self.paint_picture(&painter, &stage, place, sheet));
+            Some(CanvasView::over(painter, response, place, stage.image, |view| overlays(view, image)))
+        } else {
+            painter.rect_filled(area, 0, theme::colors(ui).canvas);
+            None
         };
         match overview {
             Some(Err(error)) => banner_ui(ui, inside, format!("{error}. Its labels are kept.")),
@@ -132,47 +124,34 @@ impl Canvas {
         }
     }
 
-    /// Returns the detail that the view needs, if the overview does not do.
-    fn paint_picture(
-        &self,
-        painter: &Painter,
-        stage: &Stage,
-        place: egui::Rect,
-        overview: &Sheet,
-    ) -> Option<pictures::Part> {
-        let whole = egui::Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
-        paint_around(painter, place);
-        painter.image(overview.texture.id(), place, whole, Color32::WHITE);
+    /// Paints the overview `sheet`, and returns the detail that the view needs if that does not do.
+    fn paint_picture(&self, painter: &Painter, stage: &Stage, place: egui::Rect, sheet: &Sheet) -> Option<SheetKind> {
+        widgets::paint_texture(painter, &sheet.texture, place);
         let magnification = place.width() * stage.pixels_per_point / stage.image.width as f32;
-        let is_reduced = overview.texture.resolution()[0] < stage.image.width as usize;
+        let is_reduced = sheet.texture.resolution()[0] < stage.image.width as usize;
         let crisp = magnification >= CRISP_FROM;
         if !crisp && (!is_reduced || self.camera == Camera::Fit) {
             return None;
         }
         let screen_from_image = Transform::between(&stage.image.into(), &from_egui(place));
         if let Some((sheet, region)) = self.pictures.detail() {
-            painter.image(sheet.texture.id(), to_egui(&screen_from_image.rect(&region)), whole, Color32::WHITE);
+            widgets::paint_texture(painter, &sheet.texture, to_egui(&screen_from_image.rect(&region)));
         }
         let seen = screen_from_image.inverse().rect(&from_egui(painter.clip_rect()));
         let region =
             Rect::new(seen.x1.floor(), seen.y1.floor(), seen.x2.ceil(), seen.y2.ceil()).clipped(&stage.image.into());
         let pixels = |side: f64| (side * f64::from(magnification.min(1.0))).round().max(1.0) as u32;
-        Some(pictures::Part::Detail {
-            region,
-            size: PixelSize::new(pixels(region.width()), pixels(region.height())),
-            crisp,
-        })
+        Some(SheetKind::Detail { region, size: PixelSize::new(pixels(region.width()), pixels(region.height())), crisp })
     }
 
-    fn request(&self, ctx: &Context, mut photos: Vec<Photo>, bounds: PixelSize, detail: Option<pictures::Part>) {
+    fn request(&self, ctx: &Context, mut photos: Vec<Photo>, bounds: PixelSize, detail: Option<SheetKind>) {
         let shown_for = self.subject.as_ref().map_or(Duration::ZERO, |(_, since)| since.elapsed());
         if shown_for < PREFETCH_DELAY && photos.len() > 1 {
             photos.truncate(1);
             ctx.request_repaint_after(PREFETCH_DELAY - shown_for);
         }
-        let request = |photo: &Photo, part| Request { photo: photo.clone(), adjustment: self.adjustment, part };
-        let mut requests: Vec<_> =
-            photos.iter().map(|photo| request(photo, pictures::Part::Overview { bounds })).collect();
+        let request = |photo: &Photo, kind| SheetRequest { photo: photo.clone(), adjustment: self.adjustment, kind };
+        let mut requests: Vec<_> = photos.iter().map(|photo| request(photo, SheetKind::Overview { bounds })).collect();
         if let Some(detail) = detail {
             requests.insert(0, request(&photos[0], detail));
         }
@@ -181,8 +160,8 @@ impl Canvas {
 
     /// Decodes an image at a likely size, to be shown until the exact one is ready.
     pub(super) fn preload(&self, photo: Photo) {
-        let part = pictures::Part::Overview { bounds: PixelSize::new(1000, 750) };
-        self.pictures.want([Request { photo, adjustment: self.adjustment, part }]);
+        let kind = SheetKind::Overview { bounds: PixelSize::new(1000, 750) };
+        self.pictures.want([SheetRequest { photo, adjustment: self.adjustment, kind }]);
     }
 
     /// Zooms to a part of a photo that is on screen or about to be.
@@ -272,17 +251,18 @@ impl Part for Canvas {
 fn paint_around(painter: &Painter, place: egui::Rect) {
     let canvas = painter.clip_rect();
     let hole = place.shrink(0.5).round_to_pixels(painter.pixels_per_point()).shrink(1.0).intersect(canvas);
-    let beside = canvas.with_min_y(hole.top()).with_max_y(hole.bottom());
     let mut mesh = egui::Mesh::default();
-    for strip in [
-        canvas.with_max_y(hole.top()),
-        canvas.with_min_y(hole.bottom()),
-        beside.with_max_x(hole.left()),
-        beside.with_min_x(hole.right()),
-    ] {
+    for strip in strips_around(hole, canvas) {
         mesh.add_colored_rect(strip, theme::colors(painter.ctx()).canvas);
     }
     painter.add(mesh);
+}
+
+/// The parts of `outer` above, below, left and right of a `hole` in it.
+pub fn strips_around(hole: egui::Rect, outer: egui::Rect) -> [egui::Rect; 4] {
+    let band = outer.with_min_y(hole.top()).with_max_y(hole.bottom());
+    let (left, right) = (band.with_max_x(hole.left()), band.with_min_x(hole.right()));
+    [outer.with_max_y(hole.top()), outer.with_min_y(hole.bottom()), left, right]
 }
 
 fn banner_ui(ui: &mut Ui, area: egui::Rect, text: String) {

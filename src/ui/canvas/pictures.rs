@@ -9,7 +9,7 @@ use image::RgbImage;
 use crate::Result;
 use crate::geometry::{PixelSize, Rect};
 use crate::imaging::{self, Picture, Resampling};
-use crate::ui::thumbnails::upload;
+use crate::ui::widgets::upload;
 use crate::workspace::{Jobs, OnDemand, Photo};
 
 /// Brightness and contrast, each from -1 to 1. They change the view only.
@@ -20,14 +20,14 @@ pub struct Adjustment {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Request {
+pub struct SheetRequest {
     pub photo: Photo,
     pub adjustment: Adjustment,
-    pub part: Part,
+    pub kind: SheetKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum SheetKind {
     Overview { bounds: PixelSize },
     Detail { region: Rect, size: PixelSize, crisp: bool },
 }
@@ -40,15 +40,15 @@ pub struct Sheet {
 
 /// Holds the sheets of the image on screen and of its neighbours, and no others.
 pub struct Pictures {
-    worker: OnDemand<Request, Sheet>,
-    overviews: Vec<(Request, Result<Sheet>)>,
-    detail: Option<(Request, Sheet)>,
+    worker: OnDemand<SheetRequest, Sheet>,
+    overviews: Vec<(SheetRequest, Result<Sheet>)>,
+    detail: Option<(SheetRequest, Sheet)>,
 }
 
 impl Pictures {
     pub fn new(ctx: Context, jobs: Jobs) -> Self {
         let mut whole = None;
-        let make = move |request: &Request| make(&ctx, request, &mut whole);
+        let make = move |request: &SheetRequest| make(&ctx, request, &mut whole);
         let worker = OnDemand::new("Decoding an image", make, move |_| jobs.wake());
         Self { worker, overviews: Vec::new(), detail: None }
     }
@@ -56,8 +56,8 @@ impl Pictures {
     /// Takes in what has been decoded, and lets go of every image but those in `keep`.
     pub fn collect(&mut self, keep: &[Photo]) {
         for (request, sheet) in self.worker.collect() {
-            match (request.part, sheet) {
-                (Part::Detail { .. }, Ok(sheet)) => self.detail = Some((request, sheet)),
+            match (request.kind, sheet) {
+                (SheetKind::Detail { .. }, Ok(sheet)) => self.detail = Some((request, sheet)),
                 (_, sheet) => {
                     self.overviews.retain(|(held, _)| held.photo != request.photo);
                     self.overviews.push((request, sheet));
@@ -69,14 +69,14 @@ impl Pictures {
     }
 
     /// Has those of `requests` decoded that are not held, in order.
-    pub fn want(&self, requests: impl IntoIterator<Item = Request>) {
+    pub fn want(&self, requests: impl IntoIterator<Item = SheetRequest>) {
         self.worker.want(requests.into_iter().filter(|request| !self.holds(request)));
     }
 
-    fn holds(&self, request: &Request) -> bool {
-        let answers = |held: &Request, sheet: &Result<Sheet>| match (sheet, held.part, request.part) {
+    fn holds(&self, request: &SheetRequest) -> bool {
+        let answers = |held: &SheetRequest, sheet: &Result<Sheet>| match (sheet, held.kind, request.kind) {
             (Err(_), ..) => true,
-            (Ok(sheet), Part::Overview { bounds: had }, Part::Overview { bounds }) => {
+            (Ok(sheet), SheetKind::Overview { bounds: had }, SheetKind::Overview { bounds }) => {
                 held.adjustment == request.adjustment
                     && imaging::fit_within(sheet.full_size, had) == imaging::fit_within(sheet.full_size, bounds)
             }
@@ -94,7 +94,7 @@ impl Pictures {
     /// The latest detail of the image on screen, and the region that it shows.
     pub fn detail(&self) -> Option<(&Sheet, Rect)> {
         match &self.detail {
-            Some((Request { part: Part::Detail { region, .. }, .. }, sheet)) => Some((sheet, *region)),
+            Some((SheetRequest { kind: SheetKind::Detail { region, .. }, .. }, sheet)) => Some((sheet, *region)),
             _ => None,
         }
     }
@@ -105,11 +105,11 @@ impl Pictures {
 }
 
 /// `whole` keeps the full-size pixels for as long as the user is zooming about in one image.
-fn make(ctx: &Context, request: &Request, whole: &mut Option<(Photo, Picture)>) -> Result<Sheet> {
+fn make(ctx: &Context, request: &SheetRequest, whole: &mut Option<(Photo, Picture)>) -> Result<Sheet> {
     whole.take_if(|(photo, _)| *photo != request.photo);
-    let (Picture { mut pixels, full_size, damage }, options) = match request.part {
-        Part::Overview { bounds } => (imaging::load_within(&request.photo.path, bounds)?, TextureOptions::LINEAR),
-        Part::Detail { region, size, crisp } => {
+    let (Picture { mut pixels, full_size, damage }, options) = match request.kind {
+        SheetKind::Overview { bounds } => (imaging::load_within(&request.photo.path, bounds)?, TextureOptions::LINEAR),
+        SheetKind::Detail { region, size, crisp } => {
             let (_, picture) = match whole {
                 Some(whole) => whole,
                 None => whole.insert((request.photo.clone(), imaging::load(&request.photo.path)?)),

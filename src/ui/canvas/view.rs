@@ -79,10 +79,8 @@ impl CanvasView {
         // Whole pixels keep the colour from running into its edge.
         let pixel = self.painter.pixels_per_point().recip();
         let stroke = Stroke::new((stroke.width / pixel).round().max(1.0) * pixel, stroke.color);
-        let halo = Stroke::new(
-            stroke.width + 2.0 * pixel,
-            theme::HALO.gamma_multiply(0.65).gamma_multiply_u8(stroke.color.a()),
-        );
+        let halo_color = theme::HALO.gamma_multiply(0.65).gamma_multiply_u8(stroke.color.a());
+        let halo = Stroke::new(stroke.width + 2.0 * pixel, halo_color);
         let corners = [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom(), rect.left_top()];
         // The edge has the gaps too, or on a light photo a dashed line would look solid.
         for stroke in [halo, stroke] {

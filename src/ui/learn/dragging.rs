@@ -52,24 +52,15 @@ pub fn object(ui: &Ui, view: &CanvasView, name: &str, object: &mut Object) -> bo
 
 /// Draws a handle at each corner of a box, and lets it be dragged. Call it after [`body`], to lie on top.
 pub fn corners(ui: &Ui, view: &CanvasView, name: &str, rect: &mut Rect, color: Color32) {
-    for (place, right, bottom) in [
-        ("top left", false, false),
-        ("top right", true, false),
-        ("bottom left", false, true),
-        ("bottom right", true, true),
-    ] {
+    let with_end = |is_high: bool, to: f64, low: f64, high: f64| {
+        if is_high { (low, to.max(low + LEAST_SIDE)) } else { (to.min(high - LEAST_SIDE), high) }
+    };
+    for (index, place) in ["top left", "top right", "bottom left", "bottom right"].into_iter().enumerate() {
+        let (right, bottom) = (index % 2 == 1, index >= 2);
         let mut corner = Point::new(if right { rect.x2 } else { rect.x1 }, if bottom { rect.y2 } else { rect.y1 });
         if point(ui, view, &format!("{name}, {place}"), &mut corner) {
-            if right {
-                rect.x2 = corner.x.max(rect.x1 + LEAST_SIDE)
-            } else {
-                rect.x1 = corner.x.min(rect.x2 - LEAST_SIDE)
-            }
-            if bottom {
-                rect.y2 = corner.y.max(rect.y1 + LEAST_SIDE)
-            } else {
-                rect.y1 = corner.y.min(rect.y2 - LEAST_SIDE)
-            }
+            (rect.x1, rect.x2) = with_end(right, corner.x, rect.x1, rect.x2);
+            (rect.y1, rect.y2) = with_end(bottom, corner.y, rect.y1, rect.y2);
         }
         handle(view, corner, color);
     }

@@ -2,7 +2,7 @@
 
 use egui::{Button, Label, RichText, Ui};
 
-use super::lesson::Outline;
+use super::lesson::LessonInfo;
 use super::notation::{self, TEXT_SIZE};
 use crate::ui::{Icon, theme, widgets};
 
@@ -15,15 +15,15 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub fn is_complete(&self, outline: &Outline) -> bool {
-        self.task_done && self.chosen == Some(outline.question.answer)
+    pub fn is_complete(&self, info: &LessonInfo) -> bool {
+        self.task_done && self.chosen == Some(info.question.answer)
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, outline: &Outline) {
-        let question = &outline.question;
+    pub fn ui(&mut self, ui: &mut Ui, info: &LessonInfo) {
+        let question = &info.question;
         widgets::card(ui, |ui| {
             exercise_ui(ui, "Task", self.task_done.then_some(true), |ui| {
-                notation::paragraph(ui, outline.task, TEXT_SIZE - 1.0)
+                notation::paragraph(ui, info.task, TEXT_SIZE - 1.0)
             });
             ui.separator();
             exercise_ui(ui, "Question", self.chosen.map(|chosen| chosen == question.answer), |ui| {
@@ -37,14 +37,8 @@ impl Attempt {
                     }
                 });
                 if let Some(chosen) = self.chosen {
-                    widgets::hint(
-                        ui,
-                        if chosen == question.answer {
-                            question.reason
-                        } else {
-                            "Not that one. Try it in the picture."
-                        },
-                    );
+                    let otherwise = "Not that one. Try it in the picture.";
+                    widgets::hint(ui, if chosen == question.answer { question.reason } else { otherwise });
                 }
             });
         });

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use egui::{Rect, Ui};
 
 use super::materials::Materials;
-use super::props::Props;
+use super::movable::MovableObjects;
 use crate::ui::context::AppContext;
 
 /// The part of a lesson that never changes.
-pub struct Outline {
+pub struct LessonInfo {
     /// One word for the strip of lessons and for file names.
     pub short_title: &'static str,
     pub title: &'static str,
@@ -34,7 +34,7 @@ pub struct Question {
 /// How a lesson begins, by what it needs.
 pub enum Start {
     /// On one picture's objects, the sample's or the open dataset's. The sample's are ready long before its other pictures.
-    OnePicture(fn(Props) -> Box<dyn Lesson>),
+    OnePicture(fn(MovableObjects) -> Box<dyn Lesson>),
     /// On the sample or the open dataset. Gives `None` if the dataset lacks labels or predictions that it needs.
     AnyPictures(fn(&Arc<Materials>) -> Option<Box<dyn Lesson>>),
     /// On the sample only, which the window classifier knows.

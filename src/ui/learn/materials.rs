@@ -5,8 +5,8 @@ use std::sync::Arc;
 use egui::Context;
 use rayon::prelude::*;
 
-use super::photo::Photo;
-use super::props::Props;
+use super::movable::MovableObjects;
+use super::photo::LessonPhoto;
 use crate::dataset::{Class, Dataset, Detection, ImageIndex, Object};
 use crate::detect::model::{Detector, ModelSource};
 use crate::detect::nms::{self, NmsSettings};
@@ -30,9 +30,9 @@ pub struct Materials {
     pub classes: Arc<Vec<Class>>,
     /// There is at least one.
     pub pictures: Vec<Specimen>,
-    pub props: Props,
+    pub movable: MovableObjects,
     /// Always the sample's.
-    pub street: Props,
+    pub street: MovableObjects,
     /// The boxes of many more pictures, each stretched to the size of a scene.
     pub boxes: Vec<Vec<Rect>>,
     pub detector: Option<Arc<Detector>>,
@@ -40,7 +40,7 @@ pub struct Materials {
 
 /// A labelled picture and what the model makes of it, in the labels' classes.
 pub struct Specimen {
-    pub photo: Arc<Photo>,
+    pub photo: Arc<LessonPhoto>,
     pub objects: Vec<Object>,
     pub candidates: Vec<Detection>,
     /// What NMS keeps of the candidates, by falling score.
@@ -49,14 +49,14 @@ pub struct Specimen {
 
 /// Tells whether materials made from the open dataset are still true to it.
 #[derive(Default, PartialEq)]
-pub struct Stamp {
+pub struct WorkspaceVersion {
     revision: u64,
     current: Option<ImageIndex>,
     /// The detector's address or, with predictions from a file, their revision.
     predictions: u64,
 }
 
-impl Stamp {
+impl WorkspaceVersion {
     pub fn of(workspace: &Workspace) -> Self {
         let analysis = workspace.analysis();
         let predictions =
@@ -67,30 +67,25 @@ impl Stamp {
 
 impl Materials {
     /// The work that makes them.
-    pub fn of_sample(ctx: &Context, street: Props) -> impl FnOnce(&Progress) -> Result<Self> + use<> {
+    pub fn of_sample(ctx: &Context, street: MovableObjects) -> impl FnOnce(&Progress) -> Result<Self> + use<> {
         let ctx = ctx.clone();
         move |progress| {
             let (classes, detector) = (scenes::classes(), Detector::load(&ModelSource::Builtin, progress)?);
-            let scenes: Vec<_> = (0..SCENES_FOR_BOXES)
-                .into_par_iter()
-                .map(|index| progress.check().map(|()| scenes::showcase_scene(index)))
-                .collect::<Result<_>>()?;
+            let draw = |index| progress.check().map(|()| scenes::showcase_scene(index));
+            let scenes: Vec<_> = (0..SCENES_FOR_BOXES).into_par_iter().map(draw).collect::<Result<_>>()?;
             let boxes = scenes.iter().map(|scene| stretched(&scene.objects, scenes::SIZE)).collect();
             let pictures = scenes.into_par_iter().take(PICTURES).map(|scene| {
                 progress.check()?;
-                Specimen::detected(Photo::new(&ctx, scene.pixels, scenes::SIZE), scene.objects, &detector, &classes)
+                Specimen::detected(
+                    LessonPhoto::new(&ctx, scene.pixels, scenes::SIZE),
+                    scene.objects,
+                    &detector,
+                    &classes,
+                )
             });
             let pictures = pictures.collect::<Result<_>>()?;
-            let detector = Some(Arc::new(detector));
-            Ok(Self {
-                is_sample: true,
-                classes: Arc::new(classes),
-                pictures,
-                props: street.clone(),
-                street,
-                boxes,
-                detector,
-            })
+            let (classes, detector) = (Arc::new(classes), Some(Arc::new(detector)));
+            Ok(Self { is_sample: true, classes, pictures, movable: street.clone(), street, boxes, detector })
         }
     }
 
@@ -98,7 +93,7 @@ impl Materials {
     pub fn of_open_dataset(
         ctx: &Context,
         workspace: &Workspace,
-        street: Props,
+        street: MovableObjects,
     ) -> impl FnOnce(&Progress) -> Result<Self> + use<> {
         let (ctx, dataset, analysis) = (ctx.clone(), workspace.dataset().clone(), workspace.analysis());
         let (start, count) = (workspace.current().unwrap_or(0), dataset.images.len());
@@ -120,29 +115,21 @@ impl Materials {
             let specimen = |(image, candidates): (ImageIndex, Option<Vec<Detection>>)| {
                 let picture = imaging::load_within(&dataset.image_path(image), LARGEST_PICTURE).ok()?;
                 let (photo, objects) =
-                    (Photo::new(&ctx, picture.pixels, picture.full_size), dataset.images[image].objects.clone());
+                    (LessonPhoto::new(&ctx, picture.pixels, picture.full_size), dataset.images[image].objects.clone());
+                let candidates = candidates.unwrap_or_default();
                 Some(match &detector {
                     Some(detector) => Specimen::detected(photo, objects, detector, &dataset.classes),
-                    None => {
-                        Ok(Specimen::new(photo, objects, candidates.unwrap_or_default(), dataset.classes.len(), &nms))
-                    }
+                    None => Ok(Specimen::new(photo, objects, candidates, dataset.classes.len(), &nms)),
                 })
             };
             let pictures: Vec<_> = images.into_par_iter().filter_map(specimen).collect::<Result<_>>()?;
-            let props = pictures
-                .iter()
-                .find_map(|picture| Props::from_labels(picture.photo.clone(), &dataset.classes, &picture.objects));
-            let props =
-                props.ok_or_else(|| Error::invalid("The open dataset has no readable image with a labelled box."))?;
-            Ok(Self {
-                is_sample: false,
-                boxes: boxes_of(&dataset),
-                classes: dataset.classes,
-                pictures,
-                props,
-                street,
-                detector,
-            })
+            let movable = pictures.iter().find_map(|picture| {
+                MovableObjects::from_labels(picture.photo.clone(), &dataset.classes, &picture.objects)
+            });
+            let movable =
+                movable.ok_or_else(|| Error::invalid("The open dataset has no readable image with a labelled box."))?;
+            let boxes = boxes_of(&dataset);
+            Ok(Self { is_sample: false, classes: dataset.classes, pictures, movable, street, boxes, detector })
         }
     }
 
@@ -160,7 +147,7 @@ impl Materials {
 
 impl Specimen {
     fn new(
-        photo: Photo,
+        photo: LessonPhoto,
         objects: Vec<Object>,
         mut candidates: Vec<Detection>,
         classes: usize,
@@ -170,7 +157,7 @@ impl Specimen {
         Self { photo: Arc::new(photo), objects, detections: nms::survivors(&candidates, nms), candidates }
     }
 
-    fn detected(photo: Photo, objects: Vec<Object>, detector: &Detector, classes: &[Class]) -> Result<Self> {
+    fn detected(photo: LessonPhoto, objects: Vec<Object>, detector: &Detector, classes: &[Class]) -> Result<Self> {
         let mut candidates = photo.candidates(detector)?;
         Pairing::by_name(&detector.info().classes, classes).apply(&mut candidates);
         Ok(Self::new(photo, objects, candidates, classes.len(), &NmsSettings::default()))

@@ -2,18 +2,17 @@
 
 mod dragging;
 mod exercises;
-
 mod lesson;
 mod lessons;
+mod loader;
 mod materials;
+mod movable;
 mod notation;
 mod photo;
 mod presenting;
-mod props;
 mod ranking;
 mod snapshot;
 mod stage;
-mod supplies;
 
 use egui::{Align, Button, Context, Key, Layout, Modifiers, Panel, Rect, RichText, ScrollArea, Ui};
 
@@ -25,11 +24,11 @@ use super::tab::Tab;
 use super::tab_ui::{Surround, TabUi};
 use super::{Icon, theme, widgets};
 use exercises::Attempt;
-use lesson::{Lesson, Outline, Start};
-use lessons::OUTLINES;
+use lesson::{Lesson, LessonInfo, Start};
+use lessons::ALL_LESSONS;
+use loader::{LessonData, LessonLoader};
 use presenting::Presenting;
 use snapshot::Snapshot;
-use supplies::{Source, Supplies};
 
 /// How many lessons there are.
 pub const LESSONS: usize = 10;
@@ -42,7 +41,7 @@ pub struct LearnTab {
     /// Each lesson is as the student left it.
     started: [Option<Box<dyn Lesson>>; LESSONS],
     attempts: [Attempt; LESSONS],
-    supplies: Supplies,
+    loader: LessonLoader,
     presenting: Presenting,
     snapshot: Snapshot,
     stage: Option<Rect>,
@@ -78,8 +77,8 @@ impl Part for LearnTab {
                 tab.snapshot.take_elsewhere(app)
             }),
         ];
-        let lessons = (1..).zip(OUTLINES).map(|(number, outline)| {
-            Action::new(format!("Lesson {number}: {}", outline.title), move |tab: &mut Self, app| {
+        let lessons = (1..).zip(ALL_LESSONS).map(|(number, info)| {
+            Action::new(format!("Lesson {number}: {}", info.title), move |tab: &mut Self, app| {
                 tab.open_lesson(number);
                 app.send(super::command::Command::OpenTab(Tab::Learn));
             })
@@ -99,11 +98,11 @@ impl Part for LearnTab {
     fn update(&mut self, ctx: &Context, app: &AppContext) {
         self.presenting.wanted &= app.tab == Tab::Learn;
         self.presenting.update(ctx);
-        if self.supplies.forget_stale(app) {
+        if self.loader.forget_stale(app) {
             self.started = Default::default();
         }
         if let Some(stage) = self.stage {
-            let name = format!("lesson-{:02}-{}", self.current + 1, self.outline().short_title.to_lowercase());
+            let name = format!("lesson-{:02}-{}", self.current + 1, self.info().short_title.to_lowercase());
             self.snapshot.update(ctx, app, stage, name);
         }
     }
@@ -132,8 +131,8 @@ impl LearnTab {
         self.current = number.clamp(1, LESSONS) - 1;
     }
 
-    fn outline(&self) -> &'static Outline {
-        OUTLINES[self.current]
+    fn info(&self) -> &'static LessonInfo {
+        ALL_LESSONS[self.current]
     }
 
     fn turn(&mut self, by: isize) {
@@ -147,23 +146,20 @@ impl LearnTab {
     fn toolbar_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         let (colors, is_roomy) = (theme::colors(ui), ui.available_width() >= 1200.0);
         ui.spacing_mut().item_spacing.x = 0.0;
-        for (index, outline) in OUTLINES.iter().enumerate() {
-            let (on, is_complete) = (index == self.current, self.attempts[index].is_complete(outline));
+        for (index, info) in ALL_LESSONS.iter().enumerate() {
+            let (on, is_complete) = (index == self.current, self.attempts[index].is_complete(info));
             let mark = if is_complete { Icon::Check.unicode().to_string() } else { (index + 1).to_string() };
-            let name = if is_roomy || on { format!("{mark}  {}", outline.short_title) } else { mark };
+            let name = if is_roomy || on { format!("{mark}  {}", info.short_title) } else { mark };
             let button = Button::new(RichText::new(name).color(if on { colors.text_strong } else { colors.text }))
                 .frame_when_inactive(on);
-            if ui.add(if on { button.fill(colors.selected) } else { button }).on_hover_text(outline.title).clicked() {
+            if ui.add(if on { button.fill(colors.selected) } else { button }).on_hover_text(info.title).clicked() {
                 self.current = index;
             }
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
-            if ui
-                .button(widgets::icon_text(Icon::Presentation, "Present"))
-                .on_hover_text("Full screen, large type (F5)")
-                .clicked()
-            {
+            let present = ui.button(widgets::icon_text(Icon::Presentation, "Present"));
+            if present.on_hover_text("Full screen, large type (F5)").clicked() {
                 self.presenting.wanted = true;
                 ui.request_repaint();
             }
@@ -171,38 +167,33 @@ impl LearnTab {
                 self.snapshot.take(app);
                 ui.request_repaint();
             }
-            if !matches!(self.outline().start, Start::Sample(_)) {
-                let mut source = self.supplies.source();
-                if widgets::segmented(
-                    ui,
-                    &mut source,
-                    &[(Source::Sample, "Sample"), (Source::OpenDataset, "Open dataset")],
-                ) {
-                    self.supplies.choose(source);
-                    self.started = Default::default();
-                }
+            let choices = [(LessonData::Sample, "Sample"), (LessonData::OpenDataset, "Open dataset")];
+            let mut data = self.loader.data;
+            if !matches!(self.info().start, Start::Sample(_)) && widgets::segmented(ui, &mut data, &choices) {
+                self.loader.choose(data);
+                self.started = Default::default();
             }
         });
     }
 
     fn text_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        let outline = self.outline();
+        let info = self.info();
         ui.horizontal(|ui| {
             ui.label(RichText::new(format!("Lesson {} of {LESSONS}", self.current + 1)).weak());
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.navigation_ui(ui));
         });
         ui.add_space(-4.0);
-        ui.label(RichText::new(outline.title).font(theme::bold(20.0)).strong());
-        outline.paragraphs.iter().for_each(|text| notation::paragraph(ui, text, notation::TEXT_SIZE));
+        ui.label(RichText::new(info.title).font(theme::bold(20.0)).strong());
+        info.paragraphs.iter().for_each(|text| notation::paragraph(ui, text, notation::TEXT_SIZE));
         ui.add_space(8.0);
         if let Some(lesson) = &mut self.started[self.current] {
             ui.scope(|ui| lesson.controls_ui(ui, app));
             ui.add_space(8.0);
-            self.attempts[self.current].ui(ui, outline);
+            self.attempts[self.current].ui(ui, info);
             // There is no status line to say it then.
             if self.presenting.wanted {
                 ui.add_space(4.0);
-                widgets::hint(ui, outline.hint);
+                widgets::hint(ui, info.hint);
             }
         }
     }
@@ -231,13 +222,13 @@ impl LearnTab {
         let area = ui.max_rect().shrink(4.0);
         self.stage = Some(area.expand(8.0));
         if self.started[self.current].is_none() {
-            self.started[self.current] = self.supplies.start_ui(ui, app, OUTLINES[self.current]);
+            self.started[self.current] = self.loader.start_ui(ui, app, ALL_LESSONS[self.current]);
             if self.started[self.current].is_some() {
                 ui.request_repaint();
             }
         }
         let Some(lesson) = &mut self.started[self.current] else { return };
-        app.hint(OUTLINES[self.current].hint);
+        app.hint(ALL_LESSONS[self.current].hint);
         let formula = area.with_min_y(area.bottom() - notation::FORMULA_HEIGHT);
         lesson.stage_ui(ui, area.with_max_y((formula.top() - 12.0).max(area.top() + 200.0)), app);
         notation::formula_ui(ui, formula, &lesson.formula());

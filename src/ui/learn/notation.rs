@@ -45,6 +45,11 @@ pub fn paint(ui: &Ui, position: Pos2, anchor: Align2, text: &str, size: f32, col
     ui.painter().galley(anchor.anchor_size(position, galley.size()).min, galley, color);
 }
 
+/// Paints one line, all of it stressed.
+pub fn heading(ui: &Ui, position: Pos2, anchor: Align2, text: &str, size: f32) {
+    paint(ui, position, anchor, &format!("*{text}*"), size, theme::colors(ui).text_strong);
+}
+
 /// Tells screen readers what a painted area says.
 pub fn describe(ui: &Ui, area: Rect, text: String) {
     let id = ui.scope_id().with(("description", area.min.x as i32, area.min.y as i32));
@@ -135,20 +140,12 @@ pub fn probabilities_ui(ui: &Ui, area: Rect, name: &str, probabilities: &Probabi
             .get(class)
             .map_or(("background", colors.text_weak), |known| (&known.name, theme::class_color(&classes, class)));
         paint(ui, row.left_center(), Align2::LEFT_CENTER, name, 13.0, colors.text);
-        let track = Rect::from_x_y_ranges(
-            row.left() + 82.0..=row.right() - 22.0 - 8.0 * decimals as f32,
-            row.center().y - 5.0..=row.center().y + 5.0,
-        );
+        let (middle, end) = (row.center().y, row.right() - 22.0 - 8.0 * decimals as f32);
+        let track = Rect::from_x_y_ranges(row.left() + 82.0..=end, middle - 5.0..=middle + 5.0);
         ui.painter().rect_filled(track, 3, colors.control);
         ui.painter().rect_filled(track.with_max_x(track.left() + track.width() * probability), 3, color);
-        paint(
-            ui,
-            row.right_center(),
-            Align2::RIGHT_CENTER,
-            &format!("{probability:.decimals$}"),
-            13.0,
-            colors.text_strong,
-        );
+        let figure = format!("{probability:.decimals$}");
+        paint(ui, row.right_center(), Align2::RIGHT_CENTER, &figure, 13.0, colors.text_strong);
     }
     describe(ui, area, format!("{name}: {probabilities:.5?}"));
 }

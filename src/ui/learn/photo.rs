@@ -1,6 +1,6 @@
 //! A picture on the stage, whole or in part.
 
-use egui::{Color32, ColorImage, Context, Role, Sense, TextureHandle, TextureOptions, Ui, WidgetInfo, pos2, vec2};
+use egui::{Color32, Context, Role, Sense, TextureHandle, TextureOptions, Ui, WidgetInfo, vec2};
 use image::RgbImage;
 
 use super::stage;
@@ -10,9 +10,9 @@ use crate::detect::Grid;
 use crate::detect::model::Detector;
 use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
 use crate::ui::canvas::CanvasView;
-use crate::ui::theme;
+use crate::ui::{theme, widgets};
 
-pub struct Photo {
+pub struct LessonPhoto {
     /// Possibly reduced.
     pub pixels: RgbImage,
     /// The size that labels refer to.
@@ -20,21 +20,9 @@ pub struct Photo {
     texture: TextureHandle,
 }
 
-pub fn texture_of(ctx: &Context, pixels: &RgbImage, options: TextureOptions) -> TextureHandle {
-    ctx.load_texture(
-        "lesson",
-        ColorImage::from_rgb([pixels.width() as usize, pixels.height() as usize], pixels),
-        options,
-    )
-}
-
-pub fn paint_texture(painter: &egui::Painter, texture: &TextureHandle, place: egui::Rect) {
-    painter.image(texture.id(), place, egui::Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
-}
-
-impl Photo {
+impl LessonPhoto {
     pub fn new(ctx: &Context, pixels: RgbImage, size: PixelSize) -> Self {
-        Self { texture: texture_of(ctx, &pixels, TextureOptions::LINEAR), pixels, size }
+        Self { texture: widgets::upload(ctx, &pixels, TextureOptions::LINEAR), pixels, size }
     }
 
     pub fn whole(&self) -> Rect {
@@ -57,12 +45,8 @@ impl Photo {
         let width = (subject.width().max(subject.height() * aspect) * room).max(32.0).round();
         let size = Size::new(width.min(whole.width()), (width / aspect).round().min(whole.height()));
         let corner = |middle: f64, side: f64, limit: f64| (middle - side / 2.0).round().clamp(0.0, limit - side);
-        Rect::from_xywh(
-            corner(middle.x, size.width, whole.x2),
-            corner(middle.y, size.height, whole.y2),
-            size.width,
-            size.height,
-        )
+        let (x, y) = (corner(middle.x, size.width, whole.x2), corner(middle.y, size.height, whole.y2));
+        Rect::from_xywh(x, y, size.width, size.height)
     }
 
     /// Shows `region` as large as it fits at the top of `area`, with `overlays` on it.
@@ -71,7 +55,7 @@ impl Photo {
         ui: &Ui,
         name: &str,
         area: egui::Rect,
-        region: &Rect,
+        region: Rect,
         overlays: impl FnOnce(&CanvasView) -> R,
     ) -> R {
         let frame = stage::fitted(area, vec2(region.width() as f32, region.height() as f32));
@@ -81,7 +65,7 @@ impl Photo {
         let response = ui.interact(frame, ui.scope_id().with(name), Sense::click());
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
         let painter = ui.painter_at(frame);
-        paint_texture(&painter, &self.texture, place);
+        widgets::paint_texture(&painter, &self.texture, place);
         CanvasView::over(painter, response, place, self.size, overlays)
     }
 }

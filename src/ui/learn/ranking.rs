@@ -20,67 +20,40 @@ pub fn table_ui(
     cells_of: impl Fn(usize) -> Vec<(String, Color32)>,
 ) -> Option<usize> {
     let colors = theme::colors(ui);
-    let x = |start: f32| area.left() + 6.0 + start * (area.width() - 12.0);
+    let write = |ui: &Ui, start: f32, y: f32, text: &str, font: FontId, color: Color32| {
+        let x = area.left() + 6.0 + start * (area.width() - 12.0);
+        ui.painter().text(pos2(x, y), Align2::LEFT_CENTER, text, font, color);
+    };
     for (heading, start) in columns {
-        ui.painter().text(
-            pos2(x(*start), area.top() + 10.0),
-            Align2::LEFT_CENTER,
-            heading,
-            theme::bold(12.5),
-            colors.text_weak,
-        );
+        write(ui, *start, area.top() + 10.0, heading, theme::bold(12.5), colors.text_weak);
     }
     ui.painter().hline(area.x_range(), area.top() + ROW_HEIGHT - 2.0, (1.0, colors.border));
     let body = area.with_min_y(area.top() + ROW_HEIGHT);
-    stage::within(
-        ui,
-        body.with_max_y(body.top() + (body.height() / ROW_HEIGHT).floor() * ROW_HEIGHT),
-        "ranking",
-        |ui| {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            let id = ui.scope_id().with("followed");
-            let mut scroll = ScrollArea::vertical().auto_shrink(false);
-            let shown = (body.height() / ROW_HEIGHT) as usize;
-            if ui.data(|data| data.get_temp(id)) != Some((current, shown)) {
-                ui.data_mut(|data| data.insert_temp(id, (current, shown)));
-                scroll = scroll.vertical_scroll_offset(
-                    (current.unwrap_or(0) + 3).min(rows).saturating_sub(shown) as f32 * ROW_HEIGHT,
-                );
+    let shown = (body.height() / ROW_HEIGHT) as usize;
+    let ui = &mut stage::within(ui, body.with_max_y(body.top() + shown as f32 * ROW_HEIGHT), "ranking");
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let (id, mut scroll) = (ui.scope_id().with("followed"), ScrollArea::vertical().auto_shrink(false));
+    if ui.data(|data| data.get_temp(id)) != Some((current, shown)) {
+        ui.data_mut(|data| data.insert_temp(id, (current, shown)));
+        let first = (current.unwrap_or(0) + 3).min(rows).saturating_sub(shown);
+        scroll = scroll.vertical_scroll_offset(first as f32 * ROW_HEIGHT);
+    }
+    let mut clicked = None;
+    scroll.show_rows(ui, ROW_HEIGHT, rows, |ui, shown| {
+        for row in shown {
+            let (place, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+            let cells = cells_of(row);
+            let words = || Vec::from_iter(cells.iter().map(|(text, _)| text.as_str())).join(", ");
+            response.widget_info(|| WidgetInfo::labeled(Role::Button, true, words()));
+            if current == Some(row) || response.hovered() {
+                let fill = if current == Some(row) { colors.selected } else { colors.control };
+                ui.painter().rect_filled(place, theme::RADIUS, fill);
             }
-            let mut clicked = None;
-            scroll.show_rows(ui, ROW_HEIGHT, rows, |ui, shown| {
-                for row in shown {
-                    let (cells, (place, response)) =
-                        (cells_of(row), ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click()));
-                    let words = || {
-                        cells
-                            .iter()
-                            .map(|(text, _)| text.as_str())
-                            .filter(|text| !text.is_empty())
-                            .collect::<Vec<_>>()
-                            .join(", ")
-                    };
-                    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, words()));
-                    if current == Some(row) || response.hovered() {
-                        ui.painter().rect_filled(
-                            place,
-                            theme::RADIUS,
-                            if current == Some(row) { colors.selected } else { colors.control },
-                        );
-                    }
-                    for ((text, color), (_, start)) in cells.iter().zip(columns) {
-                        ui.painter().text(
-                            pos2(x(*start), place.center().y),
-                            Align2::LEFT_CENTER,
-                            text,
-                            FontId::proportional(14.0),
-                            *color,
-                        );
-                    }
-                    clicked = clicked.or(response.clicked().then_some(row));
-                }
-            });
-            clicked
-        },
-    )
+            for ((text, color), (_, start)) in cells.iter().zip(columns) {
+                write(ui, *start, place.center().y, text, FontId::proportional(14.0), *color);
+            }
+            clicked = clicked.or(response.clicked().then_some(row));
+        }
+    });
+    clicked
 }

@@ -1,12 +1,10 @@
 //! Saving the stage as a PNG, for slides.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
 
-use egui::{ColorImage, Context, Pos2, Rect, vec2};
+use egui::{ColorImage, Context, Rect};
 
-use crate::Result;
 use crate::ui::context::AppContext;
 use crate::ui::plots::picture;
 use crate::ui::widgets::{PathPicker, Pick};
@@ -19,7 +17,7 @@ pub struct Snapshot {
     folder: Option<PathBuf>,
     /// Frames still to be drawn before the picture is taken, so that no menu or dialog is in it.
     countdown: Option<u8>,
-    window: Option<Receiver<Arc<ColorImage>>>,
+    taking: Option<Receiver<ColorImage>>,
     writing: Option<Job<PathBuf>>,
     /// Told in the status line: a message over the stage would be in the next picture.
     pub last_saved: Option<PathBuf>,
@@ -43,19 +41,17 @@ impl Snapshot {
         if let Some(frames) = self.countdown {
             self.countdown = frames.checked_sub(1);
             if frames == 0 {
-                let (outbox, window) = app.workspace.jobs().channel();
-                ctx.request_screenshot(move |window| outbox.send_now(window));
-                self.window = Some(window);
+                self.taking = Some(picture::take(ctx, app, stage));
             }
             ctx.request_repaint();
         }
-        if let Some(window) = self.window.as_ref().and_then(|window| window.try_recv().ok())
+        if let Some(picture) = self.taking.as_ref().and_then(|picture| picture.try_recv().ok())
             && let Some(folder) = self.folder.clone()
         {
-            let part = stage * ctx.pixels_per_point();
-            self.writing = Some(
-                app.workspace.jobs().spawn_unlisted("Saving the picture", move |_| save(&window, part, &folder, &name)),
-            );
+            // The first number that is free, so that no slide is overwritten.
+            let mut paths = (1..).map(move |number| folder.join(format!("{name}-{number}.png")));
+            let free = move || paths.find(|path| !path.exists()).unwrap_or_default();
+            self.writing = Some(picture::save(app, picture, free));
         }
         match Job::take_finished(&mut self.writing) {
             Some(Ok(path)) => self.last_saved = Some(path),
@@ -66,13 +62,4 @@ impl Snapshot {
             None => {}
         }
     }
-}
-
-/// Saves under the first number that is free, so that no slide is overwritten.
-fn save(window: &ColorImage, part: Rect, folder: &Path, name: &str) -> Result<PathBuf> {
-    let whole = Rect::from_min_size(Pos2::ZERO, vec2(window.width() as f32, window.height() as f32));
-    let part = window.region(&part.intersect(whole), None);
-    let path =
-        (1..).map(|number| folder.join(format!("{name}-{number}.png"))).find(|path| !path.exists()).unwrap_or_default();
-    picture::write(&part, path)
 }

@@ -1,7 +1,7 @@
 //! Dividing the stage, and the pieces that several lessons put on it.
 
-use egui::{Align2, Button, FontId, Rect, Ui, UiBuilder, Vec2, pos2};
-use egui_plot::{AxisHints, Plot};
+use egui::{Align2, Button, FontId, Rect, Ui, UiBuilder, Vec2, vec2};
+use egui_plot::{AxisHints, MarkerShape, Plot, PlotBounds, PlotUi, Points};
 
 use super::notation;
 use crate::ui::{Icon, plots, theme, widgets};
@@ -27,20 +27,40 @@ pub fn fitted(area: Rect, shape: Vec2) -> Rect {
     Align2::CENTER_TOP.align_size_within_rect(size, area)
 }
 
+/// One cell of a table whose cells have this size.
+pub fn cell(corner: egui::Pos2, size: Vec2, column: usize, row: usize) -> Rect {
+    Rect::from_min_size(corner + size * vec2(column as f32, row as f32), size)
+}
+
 /// Writes a title at the top of an area, and returns what is left of it.
 pub fn captioned(ui: &Ui, area: Rect, caption: &str) -> Rect {
-    let position = pos2(area.left(), area.top());
-    notation::paint(ui, position, Align2::LEFT_TOP, &format!("*{caption}*"), 13.0, theme::colors(ui).text_strong);
+    notation::heading(ui, area.left_top(), Align2::LEFT_TOP, caption, 13.0);
     area.with_min_y((area.top() + CAPTION_HEIGHT).min(area.bottom()))
 }
 
-/// Lays widgets out in an area.
-pub fn within<R>(ui: &mut Ui, area: Rect, name: &str, content: impl FnOnce(&mut Ui) -> R) -> R {
-    content(&mut ui.new_child(UiBuilder::new().id_salt(name).max_rect(area)))
+/// For laying widgets out in an area.
+pub fn within(ui: &mut Ui, area: Rect, name: &str) -> Ui {
+    ui.new_child(UiBuilder::new().id_salt(name).max_rect(area))
+}
+
+/// Fills an area with a plot of the values between two corners.
+pub fn plot(ui: &mut Ui, name: &str, area: Rect, axes: [&str; 2], ends: [[f64; 2]; 2], draw: impl FnOnce(&mut PlotUi)) {
+    let ui = &mut within(ui, area, name);
+    large_plot(ui, name, area, axes).show(ui, |plot| {
+        plot.set_plot_bounds(PlotBounds::from_min_max(ends[0], ends[1]));
+        draw(plot);
+    });
+}
+
+/// Right detections as green circles, or wrong ones as red diamonds.
+pub fn verdict_marks<'a>(plot: &PlotUi, is_hit: bool, points: impl Iterator<Item = [f64; 2]>) -> Points<'a> {
+    let colors = theme::colors(plot.ctx());
+    let (color, shape) = if is_hit { (colors.good, MarkerShape::Circle) } else { (colors.bad, MarkerShape::Diamond) };
+    Points::new("", Vec::from_iter(points)).color(color).shape(shape)
 }
 
 /// A plot that fills its area, with axes that can be read from the back row.
-pub fn plot<'a>(ui: &Ui, name: &str, area: Rect, [x_name, y_name]: [&str; 2]) -> Plot<'a> {
+pub fn large_plot<'a>(ui: &Ui, name: &str, area: Rect, [x_name, y_name]: [&str; 2]) -> Plot<'a> {
     let axis = |hints: AxisHints<'a>, name: &str, thickness: f32| {
         let hints = hints.tick_label_font(FontId::proportional(12.0)).label(name).label_spacing(1.0..=2.0);
         vec![hints.min_thickness(if name.is_empty() { thickness - 16.0 } else { thickness })]
@@ -49,16 +69,12 @@ pub fn plot<'a>(ui: &Ui, name: &str, area: Rect, [x_name, y_name]: [&str; 2]) ->
     plot.custom_x_axes(axis(AxisHints::new_x(), x_name, 34.0)).custom_y_axes(axis(AxisHints::new_y(), y_name, 48.0))
 }
 
-/// Buttons that move `done` between 0 and `steps`.
+/// Buttons that move `done` between 0 and `steps`. Once at the end it stays there, however many steps there come to be.
 pub fn stepper_ui(ui: &mut Ui, done: &mut usize, steps: usize) {
+    *done = steps.min(*done);
     ui.horizontal(|ui| {
-        if ui
-            .add_enabled_ui(*done < steps, |ui| {
-                widgets::primary_button(ui, widgets::icon_text(Icon::StepForward, "Step"))
-            })
-            .inner
-            .clicked()
-        {
+        let button = |ui: &mut Ui| widgets::primary_button(ui, widgets::icon_text(Icon::StepForward, "Step"));
+        if ui.add_enabled_ui(*done < steps, button).inner.clicked() {
             *done += 1;
         }
         for (name, to) in [("Back", done.saturating_sub(1)), ("To the start", 0), ("To the end", steps)] {
@@ -67,6 +83,9 @@ pub fn stepper_ui(ui: &mut Ui, done: &mut usize, steps: usize) {
             }
         }
     });
+    if *done == steps {
+        *done = usize::MAX;
+    }
 }
 
 /// A slider that counts pictures from 1 for a position that counts from 0.

@@ -42,9 +42,7 @@ impl<'a> Matrix<'a> {
     pub fn ui(&self, ui: &mut Ui, size: Vec2) -> Option<(Group, Group)> {
         let (outer, _) = ui.allocate_exact_size(size, Sense::hover());
         let in_use = self.matrix.classes_in_use();
-        let margins = |slanted: bool| {
-            vec2(TITLE_ROOM + LONGEST_NAME, TITLE_ROOM + if slanted { LONGEST_NAME * 0.72 } else { 18.0 })
-        };
+        let margins = |slanted: bool| Vec2::splat(TITLE_ROOM) + vec2(LONGEST_NAME, column_names_height(slanted));
         let slanted = (size.x - margins(false).x) / ((in_use.len() + 1) as f32) < 60.0;
         let room = (size - margins(slanted)).max(LEAST_CELL * 3.0);
         let fitting = (room / LEAST_CELL).floor();
@@ -71,14 +69,10 @@ impl<'a> Matrix<'a> {
         let Cell { count, share, .. } = cells[row * columns.len() + column];
         let place = Rect::from_min_size(area.min + cell * vec2(column as f32, row as f32), cell);
         ui.painter().rect_stroke(place, 0, (1.5, theme::colors(ui).text_strong), egui::StrokeKind::Inside);
+        let (labelled, predicted, percent) = (self.name(&rows[row]), self.name(&columns[column]), share * 100.0);
         let text = match (&rows[row][..], &columns[column][..]) {
             ([None], [None]) => "True negatives cannot be counted for boxes".to_owned(),
-            (row, column) => format!(
-                "Labelled {}\nPredicted {}\n{count}, or {:.0}% of the row",
-                self.name(row),
-                self.name(column),
-                share * 100.0
-            ),
+            _ => format!("Labelled {labelled}\nPredicted {predicted}\n{count}, or {percent:.0}% of the row"),
         };
         read_out(&response, text);
         (count > 0).then(|| ui.set_cursor_icon(CursorIcon::PointingHand))?;
@@ -129,20 +123,13 @@ impl<'a> Matrix<'a> {
         let strength = |cell: &Cell| if self.rates { cell.share } else { f64::from(cell.count) / largest }.sqrt();
         let values = cells.iter().map(|cell| if cell.is_right { strength(cell) } else { -strength(cell) }).collect();
         let empty = colors.panel.lerp_to_gamma(colors.control, 0.5);
-        let color = move |value: f64| match value {
-            0.0 => empty,
-            _ => empty.lerp_to_gamma(
-                if value > 0.0 { colors.accent } else { colors.warning },
-                0.12 + 0.5 * value.abs() as f32,
-            ),
+        let color = move |value: f64| {
+            let full = if value > 0.0 { colors.accent } else { colors.warning };
+            if value == 0.0 { empty } else { empty.lerp_to_gamma(full, 0.12 + 0.5 * value.abs() as f32) }
         };
         let ui = &mut ui.new_child(UiBuilder::new().max_rect(area));
-        let plot = super::fixed(ui, "Confusion matrix", area.size())
-            .min_size(Vec2::ZERO)
-            .show_axes(false)
-            .show_grid(false)
-            .invert_y(true);
-        let shown = plot.show(ui, |plot| {
+        let plot = super::fixed(ui, "Confusion matrix", area.size()).min_size(Vec2::ZERO).invert_y(true);
+        let shown = plot.show_axes(false).show_grid(false).show(ui, |plot| {
             plot.set_plot_bounds_x(0.0..=columns as f64);
             plot.set_plot_bounds_y(0.0..=(cells.len() / columns) as f64);
             plot.heatmap(Heatmap::new(values, columns).custom_mapping(Box::new(color)).show_labels(false));
@@ -182,21 +169,18 @@ impl<'a> Matrix<'a> {
     ) {
         let (colors, painter) = (theme::colors(ui), ui.painter());
         let cell = area.size() / vec2(columns.len() as f32, rows.len() as f32);
-        let color = |is_hovered: bool| if is_hovered { colors.accent } else { colors.text };
+        let (hovered_row, hovered_column) = hovered.unzip();
+        let name = |group: &Group, width: f32, is_hovered: bool| {
+            fitted(ui, self.name(group), NAME_SIZE, width, if is_hovered { colors.accent } else { colors.text })
+        };
         for (index, row) in rows.iter().enumerate() {
-            let name = fitted(
-                ui,
-                self.name(row),
-                NAME_SIZE,
-                LONGEST_NAME - 5.0,
-                color(hovered.is_some_and(|at| at.0 == index)),
-            );
+            let name = name(row, LONGEST_NAME - 5.0, hovered_row == Some(index));
             let end = pos2(area.left() - 5.0, area.top() + cell.y * (index as f32 + 0.5));
             painter.galley(end - vec2(name.size().x, name.size().y / 2.0), name, colors.text);
         }
         for (index, column) in columns.iter().enumerate() {
             let width = if slanted { LONGEST_NAME - 10.0 } else { cell.x };
-            let name = fitted(ui, self.name(column), NAME_SIZE, width, color(hovered.is_some_and(|at| at.1 == index)));
+            let name = name(column, width, hovered_column == Some(index));
             let top = pos2(area.left() + cell.x * (index as f32 + 0.5), area.bottom() + 3.0);
             let (start, angle) = match slanted {
                 true => (top - Vec2::angled(-FRAC_PI_4) * name.size().x - vec2(4.0, 2.0), -FRAC_PI_4),
@@ -204,11 +188,9 @@ impl<'a> Matrix<'a> {
             };
             painter.add(TextShape::new(start, name, colors.text).with_angle(angle));
         }
-        let (across, down) = (
-            fitted(ui, "predicted", theme::SMALL_SIZE, 100.0, colors.text_weak),
-            fitted(ui, "labelled", theme::SMALL_SIZE, 100.0, colors.text_weak),
-        );
-        let below = area.bottom() + if slanted { LONGEST_NAME * 0.72 } else { 18.0 };
+        let title = |title| fitted(ui, title, theme::SMALL_SIZE, 100.0, colors.text_weak);
+        let (across, down) = (title("predicted"), title("labelled"));
+        let below = area.bottom() + column_names_height(slanted);
         painter.galley(pos2(area.center().x - across.size().x / 2.0, below), across, colors.text);
         let start = pos2(outer.left() - 2.0, area.center().y + down.size().x / 2.0);
         painter.add(TextShape::new(start, down, colors.text).with_angle(-2.0 * FRAC_PI_4));
@@ -231,6 +213,10 @@ struct Cell {
     is_right: bool,
 }
 
+fn column_names_height(slanted: bool) -> f32 {
+    if slanted { LONGEST_NAME * 0.72 } else { 18.0 }
+}
+
 /// The first visible column and row. The wheel follows the diagonal and a drag goes anywhere, both by whole cells.
 fn scroll(ui: &Ui, area: Rect, cell: Vec2, hidden: Vec2) -> Vec2 {
     let id = ui.scope_id().with("matrix scroll");
@@ -244,10 +230,8 @@ fn scroll(ui: &Ui, area: Rect, cell: Vec2, hidden: Vec2) -> Vec2 {
     first = first.clamp(Vec2::ZERO, hidden);
     ui.data_mut(|data| data.insert_temp(id, first));
     let whole = area.size() + hidden * cell;
-    let (start, end) = (
-        area.min + first.round() * cell / whole * area.size(),
-        area.max - (hidden - first.round()) * cell / whole * area.size(),
-    );
+    let start = area.min + first.round() * cell / whole * area.size();
+    let end = area.max - (hidden - first.round()) * cell / whole * area.size();
     let stroke = (3.0, theme::colors(ui).text_weak);
     (hidden.x > 0.0).then(|| ui.painter().hline(start.x..=end.x, area.top() - 3.0, stroke));
     (hidden.y > 0.0).then(|| ui.painter().vline(area.right() + 3.0, start.y..=end.y, stroke));

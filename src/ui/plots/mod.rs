@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{Color32, FontId, Galley, Pos2, Response, RichText, Sense, Shape, Stroke, Ui, Vec2, vec2};
-use egui_plot::{AxisHints, GridMark, Line, LineStyle, MarkerShape, Plot, PlotUi, Points};
+use egui_plot::{AxisHints, GridMark, Line, LineStyle, Plot, PlotUi, Points};
 
 use super::theme;
 
@@ -19,7 +19,7 @@ use super::theme;
 const MOST_CORNERS: usize = 800;
 
 /// A plot in the window's style that stays put, so that drags and clicks are free to mean something.
-pub fn fixed<'a>(ui: &Ui, name: &str, size: Vec2) -> Plot<'a> {
+fn fixed<'a>(ui: &Ui, name: &str, size: Vec2) -> Plot<'a> {
     Plot::new(name)
         .width(size.x)
         .height(size.y)
@@ -38,7 +38,7 @@ pub fn fixed<'a>(ui: &Ui, name: &str, size: Vec2) -> Plot<'a> {
         .sense(Sense::click_and_drag())
 }
 
-/// A [`fixed`] plot with named axes and about five marks on each.
+/// A `fixed` plot with named axes and about five marks on each.
 pub fn with_axes<'a>(ui: &Ui, name: &str, size: Vec2, [x_name, y_name]: [&str; 2]) -> Plot<'a> {
     let hints = |hints: AxisHints<'a>, name: &str, thickness: f32| {
         let hints = hints.tick_label_font(FontId::proportional(10.0)).tick_label_color(theme::colors(ui).text_weak);
@@ -58,11 +58,8 @@ fn tick_text(value: f64) -> String {
 
 fn marks((low, high): (f64, f64)) -> Vec<GridMark> {
     let unit = 10_f64.powf(((high - low) / 6.0).log10().floor());
-    let step_size = [1.0, 2.0, 5.0, 10.0]
-        .map(|times| times * unit)
-        .into_iter()
-        .find(|step| (high - low) / step <= 6.0)
-        .unwrap_or(unit);
+    let steps = [1.0, 2.0, 5.0, 10.0].map(|times| times * unit);
+    let step_size = steps.into_iter().find(|step| (high - low) / step <= 6.0).unwrap_or(unit);
     let marks = ((low / step_size).ceil() as i64..=(high / step_size).floor() as i64).take(8);
     marks.map(|mark| GridMark { value: mark as f64 * step_size, step_size }).collect()
 }
@@ -95,9 +92,7 @@ pub const BASELINE_STYLE: LineStyle = LineStyle::Dashed { length: 6.0 };
 pub fn handle(plot: &mut PlotUi, point: [f64; 2]) {
     let colors = theme::colors(plot.ctx());
     for (radius, color) in [(6.5, colors.panel), (5.0, colors.text_strong)] {
-        plot.points(
-            Points::new("", vec![point]).shape(MarkerShape::Circle).radius(radius).color(color).allow_hover(false),
-        );
+        plot.points(Points::new("", vec![point]).radius(radius).color(color).allow_hover(false));
     }
 }
 

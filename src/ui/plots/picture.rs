@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
 
 use egui::{ColorImage, Context, Id, Rect, Response, Vec2, pos2};
+use image::{Pixel, RgbImage};
 
+use crate::imaging;
 use crate::ui::Icon;
 use crate::ui::context::AppContext;
 use crate::ui::widgets::{PathPicker, icon_text};
 use crate::workspace::Job;
-use crate::{Result, imaging};
 
 #[derive(Clone, Copy)]
 struct Wish {
@@ -19,30 +20,25 @@ struct Wish {
     to_clipboard: bool,
 }
 
-fn wish_id() -> Id {
-    Id::unique("picture wish")
-}
-
-fn exposure_id() -> Id {
-    Id::unique("picture exposure")
-}
+// Where egui's memory holds the wish, and whether its picture is being taken.
+const WISH: &str = "picture wish";
+const EXPOSURE: &str = "picture exposure";
 
 /// Whether this frame may become a picture, which tooltips should keep out of.
 pub fn is_being_taken(ctx: &Context) -> bool {
-    ctx.data(|data| data.get_temp(exposure_id())).unwrap_or(false)
+    ctx.data(|data| data.get_temp(Id::unique(EXPOSURE))).unwrap_or(false)
 }
 
 fn wish(ctx: &Context, wish: Wish) {
-    ctx.data_mut(|data| data.insert_temp(wish_id(), Some(wish)));
+    ctx.data_mut(|data| data.insert_temp(Id::unique(WISH), Some(wish)));
     ctx.request_repaint();
 }
 
 /// Gives a widget a right-click menu that saves or copies `rect`.
 pub fn offer_rect(response: &Response, rect: Rect, name: &'static str) {
     response.context_menu(|ui| {
-        for (icon, text, to_clipboard) in
-            [(Icon::ImageDown, "Save as a picture…", false), (Icon::Copy, "Copy as a picture", true)]
-        {
+        let choices = [(Icon::ImageDown, "Save as a picture…", false), (Icon::Copy, "Copy as a picture", true)];
+        for (icon, text, to_clipboard) in choices {
             if ui.button(icon_text(icon, text)).clicked() {
                 wish(ui, Wish { rect: rect.expand(6.0), name, to_clipboard });
             }
@@ -74,17 +70,13 @@ impl Photographer {
 
     pub fn update(&mut self, ctx: &Context, app: &AppContext) {
         // This is the frame after the click, so the menu is no longer in the way.
-        if let Some(wish) = ctx.data_mut(|data| data.get_temp_mut_or_default::<Option<Wish>>(wish_id()).take()) {
-            let (outbox, picture) = app.workspace.jobs().channel();
-            let (rect, scale) = (wish.rect.intersect(ctx.content_rect().shrink(1.0)), ctx.pixels_per_point());
-            ctx.request_screenshot(move |window| outbox.send_now(window.region(&rect, Some(scale))));
-            self.exposing = Some((wish, picture));
+        if let Some(wish) = ctx.data_mut(|data| data.get_temp_mut_or_default::<Option<Wish>>(Id::unique(WISH)).take()) {
+            self.exposing = Some((wish, take(ctx, app, wish.rect.intersect(ctx.content_rect().shrink(1.0)))));
         }
         self.queued.take().into_iter().for_each(|queued| wish(ctx, queued));
-        if let Some((wish, picture)) =
-            self.exposing.as_ref().and_then(|(wish, picture)| Some((*wish, picture.try_recv().ok()?)))
+        if let Some((wish, picture)) = &self.exposing
+            && let Ok(picture) = picture.try_recv()
         {
-            self.exposing = None;
             if wish.to_clipboard {
                 ctx.copy_image(picture);
                 app.workspace.messages().info("Copied the picture");
@@ -92,29 +84,37 @@ impl Photographer {
                 self.taken = Some(picture);
                 self.picker.save(app, "Save the picture as", &format!("{}.png", wish.name));
             }
+            self.exposing = None;
         }
-        ctx.data_mut(|data| data.insert_temp(exposure_id(), self.exposing.is_some()));
+        ctx.data_mut(|data| data.insert_temp(Id::unique(EXPOSURE), self.exposing.is_some()));
         if let Some(path) = self.picker.poll(ctx, app)
             && let Some(picture) = self.taken.take()
         {
-            self.saving =
-                Some(app.workspace.jobs().spawn_unlisted("Saving the picture", move |_| write(&picture, path)));
+            self.saving = Some(save(app, picture, || path));
         }
-        if let Some(path) =
-            Job::take_finished(&mut self.saving).and_then(|saved| app.workspace.messages().or_report(saved))
-        {
-            app.workspace.messages().info(format!("Saved {}", path.display()));
+        match Job::take_finished(&mut self.saving) {
+            Some(Ok(path)) => app.workspace.messages().info(format!("Saved {}", path.display())),
+            Some(Err(error)) => app.workspace.messages().error(error),
+            None => {}
         }
     }
 }
 
-/// Saves a picture of the window, and gives the path back.
-pub fn write(picture: &ColorImage, path: PathBuf) -> Result<PathBuf> {
-    let pixel = |x: u32, y: u32| {
-        let [red, green, blue, _] = picture[(x as usize, y as usize)].to_array();
-        image::Rgb([red, green, blue])
-    };
+/// Asks for a picture of `part` of this frame.
+pub fn take(ctx: &Context, app: &AppContext, part: Rect) -> Receiver<ColorImage> {
+    let ((outbox, picture), part) = (app.workspace.jobs().channel(), part * ctx.pixels_per_point());
+    ctx.request_screenshot(move |window| {
+        let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(window.width() as f32, window.height() as f32));
+        outbox.send_now(window.region(&part.intersect(whole), None));
+    });
+    picture
+}
 
-    imaging::save(&image::RgbImage::from_fn(picture.width() as u32, picture.height() as u32, pixel), &path)?;
-    Ok(path)
+/// Saves a picture in the background, at the place that `path` finds, and gives that back.
+pub fn save(app: &AppContext, picture: ColorImage, path: impl FnOnce() -> PathBuf + Send + 'static) -> Job<PathBuf> {
+    app.workspace.jobs().spawn_unlisted("Saving the picture", move |_| {
+        let pixel = |x, y| image::Rgba(picture[(x as usize, y as usize)].to_array()).to_rgb();
+        let (pixels, path) = (RgbImage::from_fn(picture.width() as u32, picture.height() as u32, pixel), path());
+        imaging::save(&pixels, &path).map(|()| path)
+    })
 }

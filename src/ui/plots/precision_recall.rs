@@ -7,7 +7,6 @@ use egui_plot::{LineStyle, Points};
 
 use super::{BASELINE_STYLE, frame, handle, line, read_out, with_axes};
 use crate::eval::{Curve, Ranked, mean};
-use crate::report::fraction_text;
 use crate::ui::theme;
 
 /// More classes than this would hide their mean.
@@ -44,23 +43,20 @@ impl PrecisionRecall<'_> {
             frame(plot, 0.0..=1.0, 0.0..=1.0);
             plot.line(line(outline(&curves), 2.0, colors.accent).fill(0.0).fill_alpha(0.3));
             if let [curve] = curves[..] {
-                let raw = curve.corners().iter().map(|point| [point.recall, point.precision]).collect();
-                plot.line(line(raw, 1.0, colors.text_weak));
+                plot.line(line(curve.raw_outline(), 1.0, colors.text_weak));
             } else if curves.len() <= MOST_CLASS_LINES {
                 for (curve, color) in &self.curves {
                     plot.line(line(curve.outline(), 1.0, *color));
-                    plot.points(
-                        Points::new("", Vec::from_iter(point_at(&[curve], self.confidence))).radius(2.5).color(*color),
-                    );
+                    let point = Vec::from_iter(point_at(&[curve], self.confidence));
+                    plot.points(Points::new("", point).radius(2.5).color(*color));
                 }
             }
             if !self.baseline.is_empty() {
                 plot.line(line(outline(&self.baseline), 1.5, colors.warning).style(BASELINE_STYLE));
             }
             if let Some(point) = point_at(&curves, self.confidence) {
-                plot.line(
-                    line(vec![[point[0], 0.0], point], 1.0, colors.text_weak).style(LineStyle::Dashed { length: 3.0 }),
-                );
+                let plumb_line = line(vec![[point[0], 0.0], point], 1.0, colors.text_weak);
+                plot.line(plumb_line.style(LineStyle::Dashed { length: 3.0 }));
                 handle(plot, point);
             }
         });
@@ -75,14 +71,9 @@ impl PrecisionRecall<'_> {
         }
         let at = shown.transform.position_from_point(&[recall, precision].into());
         ui.painter().circle_stroke(at, 4.0, (1.5, colors.text_strong));
-        let (precision, recall, of) =
-            (fraction_text(Some(precision)), fraction_text(Some(recall)), if curves.len() > 1 { "mean " } else { "" });
-        read_out(
-            &response,
-            format!(
-                "Confidence {score:.3}\n{of}precision {precision}\n{of}recall {recall}\nDrag to set it; click for the boxes"
-            ),
-        );
+        let of = if curves.len() > 1 { "mean " } else { "" };
+        let figures = format!("Confidence {score:.3}\n{of}precision {precision:.3}\n{of}recall {recall:.3}");
+        read_out(&response, figures + "\nDrag to set it; click for the boxes");
         response.clicked().then_some(Gesture::Point(score))
     }
 }

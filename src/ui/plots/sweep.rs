@@ -31,11 +31,7 @@ impl SweepPlots<'_> {
     /// Returns the NMS tolerance that the user clicked.
     pub fn average_precision_ui(&self, ui: &mut Ui, size: Vec2) -> Option<f64> {
         let (colors, name) = (theme::colors(ui), if self.class.is_some() { "AP" } else { "mAP" });
-        let points = |sweep: &Sweep| {
-            Vec::from_iter(
-                (0..STEPS).filter_map(|step| Some([threshold(step), sweep.average_precision(self.class, step)?])),
-            )
-        };
+        let points = |sweep: &Sweep| sweep.ap_curve(self.class);
         let (own, other) = (points(self.sweep), self.baseline.map(points).unwrap_or_default());
         let heights = || own.iter().chain(&other).map(|point| point[1]);
         let (low, high) = (heights().fold(1.0, f64::min), heights().fold(0.0, f64::max));
@@ -71,10 +67,8 @@ impl SweepPlots<'_> {
         });
         let ([nms, confidence], chosen) = pointed_at(ui, &shown, size, "f1-over-thresholds")?;
         let (value, nms, confidence) = (fraction_text(f1(nms, confidence)), threshold(nms), threshold(confidence));
-        read_out(
-            &shown.response,
-            format!("{} {nms:.2}, confidence {confidence:.2}\nF1 {value}\nClick to apply", axes[0]),
-        );
+        let text = format!("{} {nms:.2}, confidence {confidence:.2}\nF1 {value}\nClick to apply", axes[0]);
+        read_out(&shown.response, text);
         chosen.then_some((nms, confidence))
     }
 

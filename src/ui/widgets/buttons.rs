@@ -21,14 +21,14 @@ pub fn icon_toggle(ui: &mut Ui, icon: Icon, name: &str, on: bool) -> Response {
     response.widget_info(|| WidgetInfo::selected(Role::Button, ui.is_enabled(), on, name));
     paint_highlight(ui, &response, on);
     let color = if on { colors.accent } else { ui.style().interact(&response).text_color() };
-    ui.painter().text(
-        rect.center(),
-        egui::Align2::CENTER_CENTER,
-        icon.unicode(),
-        egui::FontId::proportional(15.0),
-        color,
-    );
+    paint_icon(ui, rect, icon, color);
     response.on_hover_text(name)
+}
+
+/// Paints an icon in the middle of `place`.
+pub fn paint_icon(ui: &Ui, place: egui::Rect, icon: Icon, color: Color32) {
+    let font = egui::FontId::proportional(15.0);
+    ui.painter().text(place.center(), egui::Align2::CENTER_CENTER, icon.unicode(), font, color);
 }
 
 fn paint_highlight(ui: &Ui, response: &Response, selected: bool) {

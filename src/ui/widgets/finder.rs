@@ -82,11 +82,9 @@ fn rows_ui<T>(
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         area.show_rows(ui, ROW_HEIGHT, rows.len(), |ui, shown| {
-            for row in shown {
-                if list_row(ui, &rows[row].name, ROW_HEIGHT, highlighted == Some(row), |ui| row_ui(ui, &rows[row]))
-                    .clicked()
-                {
-                    clicked = Some(row);
+            for (index, row) in shown.clone().zip(&rows[shown]) {
+                if list_row(ui, &row.name, ROW_HEIGHT, highlighted == Some(index), |ui| row_ui(ui, row)).clicked() {
+                    clicked = Some(index);
                 }
             }
         });

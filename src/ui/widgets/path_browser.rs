@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use egui::{Key, ScrollArea, TextEdit, Ui};
 
-use super::{Pick, dialog_buttons, hint, icon_button, icon_text, list_row, notice};
+use super::{dialog_buttons, hint, icon_button, icon_text, list_row, notice};
 use crate::Result;
 use crate::formats::has_extension;
 use crate::support::AtPath;
@@ -12,6 +12,13 @@ use crate::ui::{AppContext, Icon, theme};
 use crate::workspace::{Derived, Level, Pool};
 
 const LIST_HEIGHT: f32 = 280.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pick {
+    Folder,
+    /// An existing file with one of these extensions.
+    File(&'static [&'static str]),
+}
 
 #[derive(Clone)]
 pub enum Purpose {

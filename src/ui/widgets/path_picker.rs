@@ -6,19 +6,12 @@ use std::time::{Duration, Instant};
 use egui::Context;
 
 use super::dialog;
-use super::path_browser::{PathBrowser, Purpose};
+use super::path_browser::{PathBrowser, Pick, Purpose};
 use crate::ui::AppContext;
 use crate::workspace::Job;
 
 /// A missing system dialog answers exactly like Cancel, only sooner than a person can.
 const QUICKEST_CANCEL: Duration = Duration::from_millis(500);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pick {
-    Folder,
-    /// An existing file with one of these extensions.
-    File(&'static [&'static str]),
-}
 
 /// Call [`open`](Self::open) or [`save`](Self::save) once, and [`poll`](Self::poll) every frame.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use crate::detect::nms::Method;
 use crate::eval::coco::Summary;
 use crate::eval::errors::ErrorBreakdown;
 use crate::report::sweep::Sweep;
-use crate::report::{Detail, Evaluation, Settings, unused_path};
+use crate::report::{Detail, Evaluation, Figures, Settings, unused_path};
 use crate::support::Progress;
 use crate::workspace::{Derived, Jobs, Pool};
 
@@ -115,20 +115,26 @@ impl Analysis {
     }
 }
 
+impl super::Coverage {
+    /// The figures of a report, with what there is to say of the images that had no part in them or in a wanted sweep.
+    pub fn figures(&self, evaluation: &Evaluation, detail: Detail, wants_sweep: bool, sweep: Option<Sweep>) -> Figures {
+        let mut figures = evaluation.figures(detail);
+        figures.notes.extend(self.notes().into_iter().chain(self.tuning_note().filter(|_| wants_sweep)));
+        figures.sweep = sweep;
+        figures
+    }
+}
+
 impl Results {
     /// Writes the report into a new folder within `parent`, and returns the path of its page.
     pub fn write_report(&self, source: &str, parent: &Path, progress: &Progress) -> Result<PathBuf> {
         let (detections, folder) = (self.detections(), unused_path(parent, "report", ""));
         let Self { dataset, pairing, settings, images, coverage, .. } = self;
         let evaluation = Evaluation { source, dataset, pairing, settings, images, detections: &detections };
-        let mut figures = evaluation.figures(Detail::Errors);
-        figures.notes.extend(coverage.notes());
-        if settings.nms.method != Method::Off {
-            figures.notes.extend(coverage.tuning_note());
-            if coverage.can_tune() {
-                figures.sweep = Some(Sweep::of(&self.tuning_cases(), pairing, settings, progress)?);
-            }
-        }
+        let wants_sweep = settings.nms.method != Method::Off;
+        let sweep = || Sweep::of(&self.tuning_cases(), pairing, settings, progress);
+        let sweep = (wants_sweep && coverage.can_tune()).then(sweep).transpose()?;
+        let figures = coverage.figures(&evaluation, Detail::Errors, wants_sweep, sweep);
         evaluation.write_report(&figures, &folder, progress)?;
         Ok(folder.join("report.html"))
     }

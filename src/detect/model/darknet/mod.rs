@@ -7,7 +7,7 @@ use std::path::Path;
 
 use self::cfg::Section;
 use self::weights::Weights;
-use super::beside::{ClassCount, classes_beside};
+use super::companion_files::{ClassCount, classes_beside};
 use super::{ClassCoding, Coding, Model, SizeCoding, check_input_size, file_stem, read_text};
 use crate::detect::{Fit, Grid, InputSpec, ModelInfo};
 use crate::geometry::{PixelSize, Size};
@@ -18,6 +18,8 @@ use crate::{Error, Result};
 /// As in OpenCV's reader, whose results are the reference. AlexeyAB's Darknet has 1e-5, which moves boxes by a tenth
 /// of a pixel.
 const BATCH_NORM_EPSILON: f32 = 1e-6;
+const UNSUPPORTED_IN_CONVOLUTIONS: [&str; 8] =
+    ["xnor", "binary", "flipped", "antialiasing", "share_index", "dontload", "dontloadscales", "coordconv"];
 
 pub fn load(path: &Path, weights: &Path) -> Result<Model> {
     let text = read_text(path)?;
@@ -26,16 +28,9 @@ pub fn load(path: &Path, weights: &Path) -> Result<Model> {
         return Err(Error::file(path, "a Darknet cfg starts with a [net] section"));
     };
     let input = input_spec(net)?;
-    let mut builder = Builder {
-        model: Model {
-            info: ModelInfo::new(file_stem(path), Vec::new(), input),
-            graph: Graph::new(3),
-            codings: Vec::new(),
-        },
-        weights: Weights::open(weights.to_owned())?,
-        values: Vec::new(),
-        classes: None,
-    };
+    let info = ModelInfo::new(file_stem(path), Vec::new(), input);
+    let model = Model { info, graph: Graph::new(3), codings: Vec::new() };
+    let mut builder = Builder { model, weights: Weights::open(weights.to_owned())?, values: Vec::new(), classes: None };
     for section in layers {
         // Errors from the graph name no file; they are about this section.
         let value = builder.layer(section).map_err(|error| match error {
@@ -110,16 +105,7 @@ impl Builder {
     }
 
     fn convolution(&mut self, section: &Section<'_>, input: ValueId) -> Result<Conv> {
-        section.refuse(&[
-            "xnor",
-            "binary",
-            "flipped",
-            "antialiasing",
-            "share_index",
-            "dontload",
-            "dontloadscales",
-            "coordconv",
-        ])?;
+        section.refuse(&UNSUPPORTED_IN_CONVOLUTIONS)?;
         let size = section.count("size", 1)?;
         let dilation = if size == 1 { 1 } else { section.count("dilation", 1)? };
         let padding = dilation * if section.count("pad", 0)? > 0 { size / 2 } else { section.count("padding", 0)? };
@@ -228,12 +214,8 @@ fn max_pool(section: &Section<'_>, input: Shape) -> Result<Layer> {
     // Windows that tile the input never reach the default padding, and without it the pooling can be fused.
     let tiles_input = size == 2 && stride == [2; 2] && input.height.is_multiple_of(2) && input.width.is_multiple_of(2);
     let padding = section.count("padding", if tiles_input { 0 } else { size.saturating_sub(1) })?;
-    Ok(Layer::MaxPool(Window {
-        stride,
-        padding_before: [padding / 2; 2],
-        padding_after: [padding - padding / 2; 2],
-        ..Window::valid(size)
-    }))
+    let (padding_before, padding_after) = ([padding / 2; 2], [padding - padding / 2; 2]);
+    Ok(Layer::MaxPool(Window { stride, padding_before, padding_after, ..Window::valid(size) }))
 }
 
 fn activation(section: &Section<'_>, default: &str) -> Result<Activation> {

@@ -42,15 +42,13 @@ impl Decoder {
         let mut slots: Vec<Slot> = if self.layout == OutputLayout::Yolov8 {
             let mut best = vec![0.0; width];
             for scores in output.chunks_exact(width).skip(4).take(info.classes.len()) {
-                best.iter_mut()
-                    .zip(scores)
-                    .for_each(|(best, &score)| *best = if score > *best { score } else { *best });
+                for (best, &score) in best.iter_mut().zip(scores) {
+                    *best = if score > *best { score } else { *best };
+                }
             }
             let column = |index: usize| output[index..].iter().step_by(width).copied().collect::<Vec<f32>>();
-            (0..width)
-                .filter(|&index| best[index] > floor)
-                .map(|index| self.slot(info, index, best[index], &column(index)))
-                .collect()
+            let over_floor = (0..width).filter(|&index| best[index] > floor);
+            over_floor.map(|index| self.slot(info, index, best[index], &column(index))).collect()
         } else {
             let scores = match self.layout {
                 OutputLayout::Yolov8Rows | OutputLayout::RtDetr => info.classes.len(),
@@ -91,21 +89,13 @@ impl Decoder {
             }
             OutputLayout::Yolov5 | OutputLayout::Yolox => values[5..][..classes].to_vec(),
         };
-        let landmark = |point: &[f32]| Landmark {
-            position: Point::new(point[0].into(), point[1].into()),
-            visibility: if point.get(2).is_none_or(|&seen| seen >= 0.5) {
-                Visibility::Visible
-            } else {
-                Visibility::Hidden
-            },
+        let landmark = |point: &[f32]| {
+            let is_seen = point.get(2).is_none_or(|&seen| seen >= 0.5);
+            let visibility = if is_seen { Visibility::Visible } else { Visibility::Hidden };
+            Landmark { position: Point::new(point[0].into(), point[1].into()), visibility }
         };
         let points = values[Self::leading_values(self.layout, classes)..].chunks_exact(self.landmark_values);
-        Slot {
-            origin,
-            objectness,
-            rect,
-            class_probabilities,
-            landmarks: points.take(info.landmarks()).map(landmark).collect(),
-        }
+        let landmarks = points.take(info.landmarks()).map(landmark).collect();
+        Slot { origin, objectness, rect, class_probabilities, landmarks }
     }
 }

@@ -6,7 +6,7 @@ use super::decode::Decoder;
 use super::metadata::Metadata;
 use super::{anchors, proto};
 use crate::dataset::Class;
-use crate::detect::model::beside::{ClassCount, classes_beside};
+use crate::detect::model::companion_files::{ClassCount, classes_beside};
 use crate::detect::model::{OutputLayout, Overrides, file_stem};
 use crate::detect::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo};
 use crate::geometry::PixelSize;
@@ -68,19 +68,16 @@ pub fn describe(
 
     let mut assumptions =
         Vec::from_iter(stated.is_none().then(|| format!("The output {:?} is read as {layout}.", trial.dims)));
+    let count =
+        if layout.has_class_number() { ClassCount::Usual(USUAL_CLASSES) } else { ClassCount::Known(class_count) };
     let mut classes = match names {
         Some(names) => names.into_iter().map(Class::named).collect(),
-        None => classes_beside(
-            path,
-            if layout.has_class_number() { ClassCount::Usual(USUAL_CLASSES) } else { ClassCount::Known(class_count) },
-            &mut assumptions,
-        )?,
+        None => classes_beside(path, count, &mut assumptions)?,
     };
     if classes.is_empty() || !(layout.has_class_number() || classes.len() == class_count) {
-        return Err(Error::invalid(format!(
-            "it has {} class names, but read as {layout} it has {class_count} classes",
-            classes.len()
-        )));
+        let message =
+            format!("it has {} class names, but read as {layout} it has {class_count} classes", classes.len());
+        return Err(Error::invalid(message));
     }
     let mut landmark_names = metadata.landmark_names();
     for (index, class) in classes.iter_mut().enumerate() {

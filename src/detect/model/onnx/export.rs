@@ -73,10 +73,8 @@ fn metadata(info: &ModelInfo) -> Vec<proto::Entry> {
     ];
     if landmarks > 0 {
         entries.push(("kpt_shape", format!("[{landmarks}, 3]")));
-        entries.push((
-            "kpt_names",
-            by_class(info.classes.iter().map(|class| class.landmarks.names.clone().into()).collect()),
-        ));
+        let names = info.classes.iter().map(|class| class.landmarks.names.clone().into());
+        entries.push(("kpt_names", by_class(names.collect())));
     }
     entries.into_iter().map(|(key, value)| proto::Entry { key: key.into(), value }).collect()
 }
@@ -88,15 +86,8 @@ struct Writer(proto::Graph);
 impl Writer {
     fn node(&mut self, operator: &str, inputs: &[&str], attribute: Vec<Attribute>) -> String {
         let name = format!("{operator}_{}", self.0.node.len());
-        let (input, output) = (inputs.iter().map(|&input| input.into()).collect(), vec![name.clone()]);
-        self.0.node.push(proto::Node {
-            input,
-            output,
-            name: name.clone(),
-            op_type: operator.into(),
-            attribute,
-            ..Default::default()
-        });
+        let node = proto::Node::new(operator, inputs.iter().map(|&input| input.into()).collect(), vec![name.clone()]);
+        self.0.node.push(proto::Node { name: name.clone(), attribute, ..node });
         name
     }
 
@@ -152,11 +143,8 @@ impl Writer {
                 let scales = self.constant(Tensor::of_floats(&[4], &[1.0, 1.0, *factor as f32, *factor as f32]));
                 let rules =
                     [("mode", "nearest"), ("coordinate_transformation_mode", "asymmetric"), ("nearest_mode", "floor")];
-                self.node(
-                    "Resize",
-                    &[inputs[0], "", &scales],
-                    rules.map(|(name, rule)| Attribute::text(name, rule)).into(),
-                )
+                let rules = rules.map(|(name, rule)| Attribute::text(name, rule));
+                self.node("Resize", &[inputs[0], "", &scales], rules.into())
             }
             Layer::Add => self.plain("Add", inputs),
             Layer::Multiply => self.plain("Mul", inputs),
@@ -200,23 +188,16 @@ impl Writer {
     fn decode(&mut self, info: &ModelInfo, grid: &Grid, coding: &Coding, raw: &str) -> String {
         let (layout, cells) = (SlotLayout::of(info), grid.columns * grid.rows);
         let (boxes, cell) = (cells * grid.anchors.len(), grid.cell_size(info.input.size.into()));
-        let raw = self.rearrange(
-            raw,
-            &[grid.anchors.len(), layout.entries(), cells],
-            &[1, 0, 2],
-            &[1, layout.entries(), boxes],
-        );
+        let entries = layout.entries();
+        let raw = self.rearrange(raw, &[grid.anchors.len(), entries, cells], &[1, 0, 2], &[1, entries, boxes]);
         let mut table = |pair: &dyn Fn(usize) -> [f64; 2]| {
             let values: Vec<f32> = (0..2 * boxes).map(|index| pair(index % boxes)[index / boxes] as f32).collect();
             self.constant(Tensor::of_floats(&[1, 2, boxes], &values))
         };
         let anchors = table(&|slot| [grid.anchors[slot / cells].width, grid.anchors[slot / cells].height]);
-        let centers = table(&|slot| {
-            [
-                ((slot % grid.columns) as f64 + 0.5) * cell.width,
-                ((slot % cells / grid.columns) as f64 + 0.5) * cell.height,
-            ]
-        });
+        let middle = |index: usize, side: f64| (index as f64 + 0.5) * side;
+        let centers =
+            table(&|slot| [middle(slot % grid.columns, cell.width), middle(slot % cells / grid.columns, cell.height)]);
         let sigmoid_of = |writer: &mut Self, range| {
             let part = writer.slice(&raw, range);
             writer.plain("Sigmoid", &[&part])

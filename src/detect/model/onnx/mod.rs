@@ -63,10 +63,8 @@ impl OnnxModel {
         let inputs: Vec<_> =
             model.graph.input.iter().filter(|input| !constants.contains_key(input.name.as_str())).collect();
         let ([input], Some(output)) = (&inputs[..], model.graph.output.first()) else {
-            return Err(Error::invalid(format!(
-                "it has {} inputs; a detector has one, the image, and an output",
-                inputs.len()
-            )));
+            let message = format!("it has {} inputs; a detector has one, the image, and an output", inputs.len());
+            return Err(Error::invalid(message));
         };
         let (size, is_assumed) = input_size(input, &Metadata(&model.metadata_props), overrides)?;
         let shape = Shape::new(size.height as usize, size.width as usize, 3);
@@ -84,10 +82,8 @@ impl OnnxModel {
         let (dims @ [_, _, width], output) = self.tail.run(&body_outputs.iter().collect::<Vec<_>>())?;
         // Only a model that does its own NMS may give each image another number of boxes.
         if dims != self.dims && !(self.info.already_suppressed && width == self.dims[2]) {
-            return Err(Error::invalid(format!(
-                "the model's output changed its shape from {:?} to {dims:?}",
-                self.dims
-            )));
+            let message = format!("the model's output changed its shape from {:?} to {dims:?}", self.dims);
+            return Err(Error::invalid(message));
         }
         Ok(self.decoder.slots(&self.info, &output, width, floor))
     }

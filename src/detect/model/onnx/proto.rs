@@ -3,7 +3,7 @@
 use prost::Message;
 use prost::bytes::Bytes;
 
-use crate::detect::model::little_endian_floats;
+use crate::detect::model::{little_endian_bytes, little_endian_floats};
 
 pub const FLOAT: i32 = 1;
 const INT64: i32 = 7;
@@ -166,6 +166,9 @@ impl Graph {
 }
 
 impl Node {
+    pub fn new(operator: &str, input: Vec<String>, output: Vec<String>) -> Self {
+        Self { op_type: operator.into(), input, output, ..Self::default() }
+    }
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attribute.iter().find(|attribute| attribute.name == name)
     }
@@ -209,7 +212,7 @@ impl Attribute {
 
 impl Tensor {
     pub fn of_floats(dims: &[usize], values: &[f32]) -> Self {
-        let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        let bytes = little_endian_bytes(values);
         Self { dims: signed(dims), data_type: FLOAT, raw_data: Some(bytes.into()), ..Self::default() }
     }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use egui::{Align2, Color32, Ui, vec2};
-use egui_plot::{Bar, BarChart, MarkerShape, PlotBounds, PlotPoint, Points, Text};
+use egui_plot::{Bar, BarChart, MarkerShape, PlotPoint, Points, Text};
 
 use crate::dataset::Origin;
 use crate::detect::Grid;
@@ -11,13 +11,13 @@ use crate::geometry::{Point, Rect, Size, Transform};
 use crate::scenes;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::context::AppContext;
-use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
+use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::Materials;
-use crate::ui::learn::props::Props;
+use crate::ui::learn::movable::MovableObjects;
 use crate::ui::learn::{dragging, notation, photo, stage};
 use crate::ui::{Icon, theme, widgets};
 
-pub const OUTLINE: Outline = Outline {
+pub const INFO: LessonInfo = LessonInfo {
     short_title: "Anchors",
     title: "Anchor boxes",
     paragraphs: &[
@@ -58,7 +58,7 @@ const INPUT: Size = Size::new(scenes::SIZE.width as f64, scenes::SIZE.height as 
 struct Anchors {
     materials: Arc<Materials>,
     /// The car and the pedestrian.
-    props: Props,
+    movable: MovableObjects,
     grid: Grid,
     /// Of all the labelled boxes.
     shapes: Vec<Size>,
@@ -71,21 +71,14 @@ struct Anchors {
 
 impl Anchors {
     fn new(materials: Arc<Materials>) -> Self {
-        let mut props = materials.street.clone();
-        props.objects.truncate(2);
-        for (object, middle) in props.objects.iter_mut().zip([Point::new(384.0, 456.0), Point::new(400.0, 464.0)]) {
+        let mut movable = materials.street.clone();
+        movable.objects.truncate(2);
+        for (object, middle) in movable.objects.iter_mut().zip([Point::new(384.0, 456.0), Point::new(400.0, 464.0)]) {
             object.rect = object.rect.map(|rect| Rect::from_center_size(middle, rect.size()));
         }
         let shapes = materials.boxes.iter().flatten().map(Rect::size).collect();
-        Self {
-            materials,
-            props,
-            grid: Grid::square(3, Vec::new()),
-            shapes,
-            rounds: 0,
-            next_round: None,
-            losses: Default::default(),
-        }
+        let grid = Grid::square(3, Vec::new());
+        Self { materials, movable, grid, shapes, rounds: 0, next_round: None, losses: Default::default() }
     }
 
     fn layout(&self) -> Layout<'_> {
@@ -93,7 +86,7 @@ impl Anchors {
     }
 
     fn slots(&self) -> [Origin; 2] {
-        [0, 1].map(|object| self.layout().owner(&self.props.rect(object)).unwrap_or_default())
+        [0, 1].map(|object| self.layout().owner(&self.movable.rect(object)).unwrap_or_default())
     }
 
     fn take_round(&mut self) {
@@ -118,15 +111,15 @@ impl Anchors {
     fn picture_ui(&mut self, ui: &Ui, view: &CanvasView) {
         photo::dim(view, 70);
         for object in 0..2 {
-            dragging::object(ui, view, &self.props.name(object), &mut self.props.objects[object]);
-            self.props.paint(view, object);
+            dragging::object(ui, view, &self.movable.name(object), &mut self.movable.objects[object]);
+            self.movable.paint(view, object);
         }
         photo::grid_lines(view, &self.grid);
         let slots = self.slots();
         let cell = self.layout().cell_rect(slots[0]);
         view.outline(&cell, (3.0, Color32::WHITE), Line::Solid);
         for object in [1, 0] {
-            let (rect, name) = (self.props.rect(object), self.props.name(object));
+            let (rect, name) = (self.movable.rect(object), self.movable.name(object));
             let (name, color) = match slots[object].anchor {
                 _ if object == 1 && slots[0] == slots[1] => (format!("{name}: lost"), theme::DARK.bad),
                 _ if self.grid.anchors.is_empty() => (name, Color32::WHITE),
@@ -147,57 +140,35 @@ impl Anchors {
     /// The vectors of the car's cell, a row for each anchor.
     fn vectors_ui(&self, ui: &Ui, area: egui::Rect) {
         let (colors, rows) = (theme::colors(ui), self.grid.slots_per_cell());
-        let entry = vec2(
-            area.width() / SHAPE.entries() as f32,
-            ((area.height() - 22.0) / rows as f32 - 20.0).clamp(16.0, 34.0),
-        );
+        let height = ((area.height() - 22.0) / rows as f32 - 20.0).clamp(16.0, 34.0);
+        let entry = vec2(area.width() / SHAPE.entries() as f32, height);
+        let row_of = |anchor: usize| {
+            let corner = area.min + vec2(0.0, 22.0 + anchor as f32 * (height + 20.0));
+            egui::Rect::from_min_size(corner, vec2(area.width(), height))
+        };
         for (index, name) in SHAPE.names().iter().enumerate() {
-            notation::paint(
-                ui,
-                area.min + vec2((index as f32 + 0.5) * entry.x, 0.0),
-                Align2::CENTER_TOP,
-                name,
-                14.0,
-                colors.text_strong,
-            );
+            let top = area.min + vec2((index as f32 + 0.5) * entry.x, 0.0);
+            notation::paint(ui, top, Align2::CENTER_TOP, name, 14.0, colors.text_strong);
         }
         for (anchor, color) in ANCHOR_COLORS.into_iter().enumerate().take(rows) {
-            let (slot, objects) = (Origin { anchor: anchor as u8, ..self.slots()[0] }, &self.props.objects);
-            let holder = self
-                .layout()
-                .holder(slot, objects, &Transform::IDENTITY)
-                .map_or("nothing".to_owned(), |object| format!("the {}", self.props.name(object)));
+            let (slot, objects) = (Origin { anchor: anchor as u8, ..self.slots()[0] }, &self.movable.objects);
+            let holder = self.layout().holder(slot, objects, &Transform::IDENTITY);
+            let holder = holder.map_or("nothing".to_owned(), |object| format!("the {}", self.movable.name(object)));
             let (owner, color) = if self.grid.anchors.is_empty() {
                 ("The cell".to_owned(), Color32::GRAY)
             } else {
                 (format!("Anchor {}", anchor + 1), color)
             };
-            let row = egui::Rect::from_min_size(
-                area.min + vec2(0.0, 22.0 + anchor as f32 * (entry.y + 20.0)),
-                vec2(area.width(), entry.y),
-            );
-            let vector = self.layout().target(slot, objects, &Transform::IDENTITY, SHAPE);
+            let (row, vector) = (row_of(anchor), self.layout().target(slot, objects, &Transform::IDENTITY, SHAPE));
             for (index, &value) in vector.iter().enumerate() {
-                notation::entry_ui(
-                    ui,
-                    egui::Rect::from_min_size(row.min + vec2(index as f32 * entry.x, 0.0), entry),
-                    value,
-                    color,
-                );
+                notation::entry_ui(ui, stage::cell(row.min, entry, index, 0), value, color);
             }
-            notation::paint(
-                ui,
-                row.left_bottom() + vec2(2.0, 0.0),
-                Align2::LEFT_TOP,
-                &format!("*{owner}* holds {holder}"),
-                12.5,
-                colors.text,
-            );
+            let below = row.left_bottom() + vec2(2.0, 0.0);
+            notation::paint(ui, below, Align2::LEFT_TOP, &format!("*{owner}* holds {holder}"), 12.5, colors.text);
             notation::describe(ui, row, format!("{owner} holds {holder}: {}", notation::vector_text(&vector)));
         }
         if self.slots()[0] == self.slots()[1] {
-            let position =
-                area.min + vec2(area.width(), 22.0 + f32::from(self.slots()[0].anchor) * (entry.y + 20.0) + entry.y);
+            let position = row_of(self.slots()[0].anchor.into()).right_bottom();
             notation::paint(ui, position, Align2::RIGHT_TOP, "*no room for the pedestrian*", 12.5, colors.bad);
         }
     }
@@ -209,9 +180,8 @@ impl Anchors {
             groups[anchors::nearest(anchors, shape).map_or(0, |(anchor, _)| anchor)].push([shape.width, shape.height]);
         }
         let most = |side: fn(&Size) -> f64| self.shapes.iter().chain(anchors).map(side).fold(1.0, f64::max) * 1.15;
-        let bounds = PlotBounds::from_min_max([0.0, 0.0], [most(|shape| shape.width), most(|shape| shape.height)]);
-        stage::plot(ui, "shapes", area, ["width", "height"]).show(ui, |plot| {
-            plot.set_plot_bounds(bounds);
+        let ends = [[0.0, 0.0], [most(|shape| shape.width), most(|shape| shape.height)]];
+        stage::plot(ui, "shapes", area, ["width", "height"], ends, |plot| {
             for ((group, color), marker) in groups.into_iter().zip(ANCHOR_COLORS).zip(MARKERS) {
                 let color = if anchors.is_empty() { colors.text_weak } else { color.lerp_to_gamma(colors.text, 0.15) };
                 plot.points(Points::new("", group).color(color).shape(marker).radius(2.5));
@@ -230,14 +200,12 @@ impl Anchors {
         let colors = theme::colors(ui);
         let bar = |(side, lost): (usize, &usize)| {
             let color = if side == self.grid.columns { colors.accent } else { colors.text_weak.gamma_multiply(0.6) };
-            Bar::new(side as f64, 100.0 * *lost as f64 / self.shapes.len().max(1) as f64)
-                .width(0.8)
-                .fill(color)
-                .stroke(egui::Stroke::NONE)
+            let percent = 100.0 * *lost as f64 / self.shapes.len().max(1) as f64;
+            Bar::new(side as f64, percent).width(0.8).fill(color).stroke(egui::Stroke::NONE)
         };
         let bars = (1..).zip(&self.losses.0).map(bar).collect();
-        stage::plot(ui, "losses", area, ["grid size S", "% lost"]).show(ui, |plot| {
-            plot.set_plot_bounds(PlotBounds::from_min_max([0.3, 0.0], [FINEST_GRID as f64 + 0.7, 108.0]));
+        let ends = [[0.3, 0.0], [FINEST_GRID as f64 + 0.7, 108.0]];
+        stage::plot(ui, "losses", area, ["grid size S", "% lost"], ends, |plot| {
             plot.bar_chart(BarChart::new("", bars).allow_hover(false));
         });
     }
@@ -276,41 +244,35 @@ impl Lesson for Anchors {
     fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (top, bottom) = stage::above(area, 0.62);
         let (left, right) = stage::beside(top, 0.52);
-        let backdrop = self.props.backdrop.clone();
-        backdrop.show(ui, "picture", left, &CLOSE_UP, |view| self.picture_ui(ui, view));
+        let backdrop = self.movable.backdrop.clone();
+        backdrop.show(ui, "picture", left, CLOSE_UP, |view| self.picture_ui(ui, view));
         let (side, depth) = (self.grid.columns, self.grid.slots_per_cell() * SHAPE.entries());
-        self.vectors_ui(
-            ui,
-            stage::captioned(ui, right, &format!("The car's cell in the {side}×{side}×{depth} output")),
-        );
+        let right = stage::captioned(ui, right, &format!("The car's cell in the {side}×{side}×{depth} output"));
+        self.vectors_ui(ui, right);
 
         self.count_losses();
         let (left, right) = stage::beside(bottom, 0.52);
-        let left =
-            stage::captioned(ui, left, &format!("The shapes of {} labelled boxes", widgets::count(self.shapes.len())));
-        stage::within(ui, left, "shapes", |ui| self.scatter_ui(ui, left));
-        let right = stage::captioned(ui, right, "How many of them collide");
-        stage::within(ui, right, "losses", |ui| self.losses_ui(ui, right));
+        let caption = format!("The shapes of {} labelled boxes", widgets::count(self.shapes.len()));
+        self.scatter_ui(ui, stage::captioned(ui, left, &caption));
+        self.losses_ui(ui, stage::captioned(ui, right, "How many of them collide"));
     }
 
     fn formula(&self) -> Vec<String> {
         let (side, slots) = (self.grid.columns, self.grid.slots_per_cell());
         let lost = self.losses.0.get(side - 1).copied().unwrap_or(0);
-        let output = format!(
-            "output = {side} × {side} × ({slots} × 8) = *{side}×{side}×{}*, which loses *{lost}* of {} boxes",
-            slots * 8,
-            self.shapes.len()
-        );
+        let (shape, boxes) = (format!("{side}×{side}×{}", slots * 8), self.shapes.len());
+        let output =
+            format!("output = {side} × {side} × ({slots} × 8) = *{shape}*, which loses *{lost}* of {boxes} boxes");
         if self.grid.anchors.is_empty() {
             return vec!["without anchors, a cell holds *one* object".to_owned(), output];
         }
         let ious = [0, 1].map(|object| {
             let best = usize::from(self.slots()[object].anchor);
-            let ious = self.grid.anchor_ious(self.props.rect(object).size()).enumerate();
+            let ious = self.grid.anchor_ious(self.movable.rect(object).size()).enumerate();
             let ious: Vec<_> = ious
                 .map(|(anchor, iou)| if anchor == best { format!("*{iou:.2}*") } else { format!("{iou:.2}") })
                 .collect();
-            format!("{} {}", self.props.name(object), ious.join(", "))
+            format!("{} {}", self.movable.name(object), ious.join(", "))
         });
         let (mean, rounds) =
             (anchors::mean_iou(&self.shapes, &self.grid.anchors), widgets::counted(self.rounds, "round"));

@@ -1,18 +1,18 @@
 use std::sync::Arc;
 
 use egui::{ComboBox, Ui};
-use egui_plot::{Line, MarkerShape, PlotBounds, Points};
+use egui_plot::{Line, MarkerShape, Points};
 
 use crate::dataset::ClassIndex;
 use crate::eval::{self, Curve, Interpolation, Protocol, Scoreboard};
 use crate::ui::canvas;
 use crate::ui::context::AppContext;
-use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
+use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::Materials;
 use crate::ui::learn::{notation, ranking, stage};
 use crate::ui::{theme, widgets};
 
-pub const OUTLINE: Outline = Outline {
+pub const INFO: LessonInfo = LessonInfo {
     short_title: "AP",
     title: "AP and mAP",
     paragraphs: &[
@@ -48,6 +48,9 @@ enum Show {
     Area,
     ElevenPoints,
 }
+
+const SHOWS: [(Show, &str); 4] =
+    [(Show::Curve, "Curve"), (Show::Envelope, "Envelope"), (Show::Area, "Area"), (Show::ElevenPoints, "11 points")];
 
 struct AveragePrecision {
     materials: Arc<Materials>,
@@ -104,11 +107,8 @@ impl AveragePrecision {
         let clicked = ranking::table_ui(ui, area, &columns, self.rows(), counted.checked_sub(1), |rank| {
             let (entry, point) = (curve.ranked()[rank], curve.point(rank));
             let (verdict, color) = if entry.hit { ("right", colors.good) } else { ("wrong", colors.bad) };
-            let mut cells = vec![
-                ((rank + 1).to_string(), colors.text_weak),
-                (format!("{:.2}", entry.score), colors.text),
-                (verdict.to_owned(), color),
-            ];
+            let (number, score) = ((rank + 1).to_string(), format!("{:.2}", entry.score));
+            let mut cells = vec![(number, colors.text_weak), (score, colors.text), (verdict.to_owned(), color)];
             if rank < counted {
                 cells.extend([point.precision, point.recall].map(|share| (format!("{share:.2}"), colors.text_strong)));
             }
@@ -122,22 +122,16 @@ impl AveragePrecision {
         let Some(entry) = self.whole().ranked().get(self.counted().saturating_sub(1)) else { return };
         let picture = &self.materials.pictures[entry.image as usize];
         let rect = picture.detections[entry.detection as usize].rect;
-        picture.photo.show(
-            ui,
-            "detection",
-            area,
-            &picture.photo.around(&rect, 1.5, area.aspect_ratio().into()),
-            |view| {
-                for label in
-                    picture.objects.iter().filter(|object| object.class == self.class).filter_map(|object| object.rect)
-                {
-                    view.outline(&label, (1.5, egui::Color32::WHITE), canvas::Line::Solid);
-                }
-                let (name, color) = if entry.hit { ("right", theme::DARK.good) } else { ("wrong", theme::DARK.bad) };
-                view.outline(&rect, (2.5, color), canvas::Line::Dashed);
-                view.tag(&rect, name, color);
-            },
-        );
+        let region = picture.photo.around(&rect, 1.5, area.aspect_ratio().into());
+        picture.photo.show(ui, "detection", area, region, |view| {
+            let labels = picture.objects.iter().filter(|object| object.class == self.class);
+            for label in labels.filter_map(|object| object.rect) {
+                view.outline(&label, (1.5, egui::Color32::WHITE), canvas::Line::Solid);
+            }
+            let (name, color) = if entry.hit { ("right", theme::DARK.good) } else { ("wrong", theme::DARK.bad) };
+            view.outline(&rect, (2.5, color), canvas::Line::Dashed);
+            view.tag(&rect, name, color);
+        });
     }
 
     fn curve_ui(&self, ui: &mut Ui, area: egui::Rect) {
@@ -145,34 +139,21 @@ impl AveragePrecision {
         let points: Vec<_> =
             (0..self.counted()).map(|rank| curve.point(rank)).map(|point| [point.recall, point.precision]).collect();
         let envelope = curve.outline();
-        stage::plot(ui, "curve", area, ["recall", "precision"]).show(ui, |plot| {
-            plot.set_plot_bounds(PlotBounds::from_min_max([-0.02, -0.02], [1.03, 1.05]));
+        stage::plot(ui, "curve", area, ["recall", "precision"], [[-0.02, -0.02], [1.03, 1.05]], |plot| {
             if self.show >= Show::Envelope {
                 let line = Line::new("", envelope).stroke((3.0, colors.accent)).allow_band(false);
                 plot.line(if self.show >= Show::Area { line.fill(0.0).fill_alpha(0.25) } else { line });
             }
             plot.line(Line::new("", points.clone()).stroke((1.2, colors.text)).allow_band(false));
-            for (is_hit, color, marker) in
-                [(true, colors.good, MarkerShape::Circle), (false, colors.bad, MarkerShape::Diamond)]
-            {
-                let marks =
-                    points.iter().zip(curve.ranked()).filter(|(_, entry)| entry.hit == is_hit).map(|(point, _)| *point);
-                plot.points(Points::new("", marks.collect::<Vec<_>>()).color(color).shape(marker).radius(4.5));
+            for is_hit in [true, false] {
+                let marks = points.iter().zip(curve.ranked()).filter(|(_, entry)| entry.hit == is_hit);
+                plot.points(stage::verdict_marks(plot, is_hit, marks.map(|(point, _)| *point)).radius(4.5));
             }
-            plot.points(
-                Points::new("", Vec::from_iter(points.last().copied()))
-                    .color(colors.text_strong)
-                    .filled(false)
-                    .radius(9.0),
-            );
+            let latest = Points::new("", Vec::from_iter(points.last().copied()));
+            plot.points(latest.color(colors.text_strong).filled(false).radius(9.0));
             if self.show == Show::ElevenPoints {
-                plot.points(
-                    Points::new("", self.eleven_points())
-                        .color(colors.warning)
-                        .shape(MarkerShape::Square)
-                        .radius(6.0)
-                        .stems(0.0),
-                );
+                let samples = Points::new("", self.eleven_points()).shape(MarkerShape::Square);
+                plot.points(samples.color(colors.warning).radius(6.0).stems(0.0));
             }
         });
     }
@@ -182,27 +163,16 @@ impl AveragePrecision {
         let each: Vec<_> = self.scores.curves().iter().filter_map(|curve| exact(curve).average_precision()).collect();
         let mut terms: Vec<_> = each.iter().take(MOST_CLASSES_LISTED).map(|area| format!("{area:.3}")).collect();
         terms.extend((each.len() > MOST_CLASSES_LISTED).then(|| "…".to_owned()));
-        format!(
-            "mAP of the whole lists = ({}) / {} = *{:.3}*",
-            terms.join(" + "),
-            each.len(),
-            eval::mean(each.clone()).unwrap_or(0.0)
-        )
+        let (classes, mean) = (each.len(), eval::mean(each).unwrap_or(0.0));
+        format!("mAP of the whole lists = ({}) / {classes} = *{mean:.3}*", terms.join(" + "))
     }
 }
 
 impl Lesson for AveragePrecision {
     fn controls_ui(&mut self, ui: &mut Ui, _app: &AppContext) {
-        let (mut counted, all) = (self.counted(), self.rows());
-        stage::stepper_ui(ui, &mut counted, all);
-        self.counted = if counted == all { usize::MAX } else { counted };
-        let choices = [
-            (Show::Curve, "Curve"),
-            (Show::Envelope, "Envelope"),
-            (Show::Area, "Area"),
-            (Show::ElevenPoints, "11 points"),
-        ];
-        widgets::segmented(ui, &mut self.show, &choices);
+        let all = self.rows();
+        stage::stepper_ui(ui, &mut self.counted, all);
+        widgets::segmented(ui, &mut self.show, &SHOWS);
         widgets::property(ui, "Class", |ui| {
             let classes = &self.materials.classes;
             ComboBox::from_id_salt("class").selected_text(&classes[self.class].name).show_ui(ui, |ui| {
@@ -219,17 +189,14 @@ impl Lesson for AveragePrecision {
     fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (left, right) = stage::beside(area, 0.4);
         let pictures = widgets::counted(self.materials.pictures.len().min(PICTURES), "picture");
-        let caption = format!(
-            "{}: {} in {pictures}",
-            self.materials.classes[self.class].name.replace(['*', '_'], " "),
-            widgets::counted(self.whole().labels(), "label")
-        );
+        let class = self.materials.classes[self.class].name.replace(['*', '_'], " ");
+        let caption = format!("{class}: {} in {pictures}", widgets::counted(self.whole().labels(), "label"));
         let (table, detection) = stage::above(stage::captioned(ui, left, &caption), 0.72);
         self.table_ui(ui, table);
         self.detection_ui(ui, detection);
         let right =
             stage::captioned(ui, right, &format!("The curve, where right means an IoU of {:.2} or more", self.iou));
-        stage::within(ui, right, "curve", |ui| self.curve_ui(ui, right));
+        self.curve_ui(ui, right);
     }
 
     fn formula(&self) -> Vec<String> {
@@ -239,11 +206,11 @@ impl Lesson for AveragePrecision {
             (counts.true_positives, [counts.precision(), counts.recall()].map(notation::share));
         let [all_points, eleven] =
             [Protocol::Voc, Protocol::Voc07].map(|protocol| self.so_far(protocol).average_precision().unwrap_or(0.0));
+        let sum = eleven * 11.0;
         vec![
             format!("precision = {hits} / {counted} = *{precision}*      recall = {hits} / {labels} = *{recall}*"),
             format!(
-                "AP = Σ recall step × envelope = *{all_points:.3}*      11-point AP = {:.2} / 11 = *{eleven:.3}*",
-                eleven * 11.0
+                "AP = Σ recall step × envelope = *{all_points:.3}*      11-point AP = {sum:.2} / 11 = *{eleven:.3}*"
             ),
             self.mean_formula(),
         ]
@@ -258,11 +225,7 @@ impl Lesson for AveragePrecision {
         if self.counted < self.rows() {
             self.counted += 1;
         } else {
-            self.show = match self.show {
-                Show::Curve => Show::Envelope,
-                Show::Envelope => Show::Area,
-                Show::Area | Show::ElevenPoints => Show::ElevenPoints,
-            };
+            self.show = SHOWS[(self.show as usize + 1).min(SHOWS.len() - 1)].0;
         }
     }
 }

@@ -3,18 +3,19 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use egui::Ui;
-use egui_plot::{MarkerShape, PlotBounds, Points, VLine};
+use egui_plot::{PlotBounds, VLine};
 
+use crate::dataset::Detection;
 use crate::eval::{ConfusionMatrix, Counts, DEFAULT_CONFIDENCE, Scoreboard};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::context::AppContext;
-use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
+use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::{LEAST_SCORE, Materials, Specimen};
 use crate::ui::learn::{notation, photo, stage};
 use crate::ui::plots::matrix::Matrix;
 use crate::ui::theme;
 
-pub const OUTLINE: Outline = Outline {
+pub const INFO: LessonInfo = LessonInfo {
     short_title: "Precision",
     title: "Precision and recall",
     paragraphs: &[
@@ -65,27 +66,21 @@ impl Confusion {
     }
 
     fn verdicts_ui(&self, view: &CanvasView) {
-        let (Some(score), picture) = (self.scores.image(self.picture), &self.materials.pictures[self.picture]) else {
-            return;
-        };
+        let picture = &self.materials.pictures[self.picture];
+        let Some(score) = self.scores.image(self.picture) else { return };
         photo::dim(view, 40);
-        let judged =
-            picture.detections.iter().zip(&score.detections).filter(|(detection, _)| detection.score >= self.threshold);
-        let mut boxes: Vec<_> = judged
-            .filter_map(|(detection, scored)| {
-                let (name, color, line) = if scored.verdict.is_hit()? {
-                    ("TP", theme::DARK.good, Line::Solid)
-                } else {
-                    ("FP", theme::DARK.bad, Line::Dashed)
-                };
-                Some((detection.rect, format!("{name} {:.2}", detection.score), color, line))
-            })
-            .collect();
-        let missed = (0..score.labels.len())
-            .filter(|&label| !score.labels[label].ignored && !score.is_found(label, self.threshold));
-        boxes.extend(missed.filter_map(|label| {
-            Some((picture.objects[label].rect?, "FN".to_owned(), theme::DARK.warning, Line::Dotted))
-        }));
+        let mut boxes = Vec::new();
+        for (&Detection { rect, score, .. }, scored) in picture.detections.iter().zip(&score.detections) {
+            match scored.verdict.is_hit().filter(|_| score >= self.threshold) {
+                Some(true) => boxes.push((rect, format!("TP {score:.2}"), theme::DARK.good, Line::Solid)),
+                Some(false) => boxes.push((rect, format!("FP {score:.2}"), theme::DARK.bad, Line::Dashed)),
+                None => {}
+            }
+        }
+        let is_missed = |label: &usize| !score.labels[*label].ignored && !score.is_found(*label, self.threshold);
+        for rect in (0..score.labels.len()).filter(is_missed).filter_map(|label| picture.objects[label].rect) {
+            boxes.push((rect, "FN".to_owned(), theme::DARK.warning, Line::Dotted));
+        }
         boxes.iter().for_each(|(rect, _, color, line)| view.outline(rect, (2.0, *color), *line));
         boxes.into_iter().rev().for_each(|(rect, name, color, _)| view.tag(&rect, name, color));
     }
@@ -94,34 +89,22 @@ impl Confusion {
     fn scores_ui(&mut self, ui: &mut Ui, area: egui::Rect) {
         let (colors, threshold) = (theme::colors(ui), self.threshold);
         let ranked: Vec<_> = self.scores.curves().iter().flat_map(|curve| curve.ranked()).collect();
-        let plot = stage::plot(ui, "scores", area, ["", ""]).show_grid([true, false]);
+        let plot = stage::large_plot(ui, "scores", area, ["", ""]).show_grid([true, false]);
         let rows = |_| [0.0, 1.0].map(|value| egui_plot::GridMark { value, step_size: 10.0 }).into();
         let plot = plot
             .y_grid_spacer(rows)
             .y_axis_formatter(|mark, _| if mark.value > 0.5 { "right" } else { "wrong" }.to_owned());
         let dragged_to = plot.show(ui, |plot| {
             plot.set_plot_bounds(PlotBounds::from_min_max([0.0, -0.55], [1.02, 1.55]));
-            for (is_hit, color, marker) in
-                [(true, colors.good, MarkerShape::Circle), (false, colors.bad, MarkerShape::Diamond)]
-            {
-                for is_shown in [true, false] {
-                    let marks = ranked
-                        .iter()
-                        .enumerate()
-                        .filter(|(_, entry)| entry.hit == is_hit && (entry.score >= threshold) == is_shown);
-                    // Steps of the golden ratio scatter equal scores evenly over the height of a row.
-                    let marks = marks.map(|(index, entry)| {
-                        [entry.score, f64::from(is_hit) + (index as f64 * 0.618).fract() * 0.66 - 0.33]
-                    });
-                    let color = if is_shown { color } else { colors.text_weak };
-                    plot.points(
-                        Points::new("", marks.collect::<Vec<_>>())
-                            .shape(marker)
-                            .filled(is_shown)
-                            .color(color)
-                            .radius(3.2),
-                    );
-                }
+            for (is_hit, is_shown) in [(true, true), (true, false), (false, true), (false, false)] {
+                let own = ranked
+                    .iter()
+                    .zip(0..)
+                    .filter(|(entry, _)| entry.hit == is_hit && (entry.score >= threshold) == is_shown);
+                // Steps of the golden ratio scatter equal scores evenly over the height of a row.
+                let height = |index: u32| f64::from(is_hit) + (f64::from(index) * 0.618).fract() * 0.66 - 0.33;
+                let marks = stage::verdict_marks(plot, is_hit, own.map(|(entry, index)| [entry.score, height(index)]));
+                plot.points(if is_shown { marks } else { marks.filled(false).color(colors.text_weak) }.radius(3.2));
             }
             plot.vline(VLine::new("", threshold).stroke((2.5, colors.accent)));
             plot.pointer_coordinate().filter(|_| plot.response().is_pointer_button_down_on())
@@ -151,15 +134,14 @@ impl Lesson for Confusion {
         let rects =
             objects.iter().filter_map(|object| object.rect).chain(detections.iter().map(|detection| detection.rect));
         let subject = rects.reduce(|a, b| a.hull(&b)).unwrap_or(photo.whole());
-        photo.show(ui, "picture", left, &photo.around(&subject, 1.1, left.aspect_ratio().into()), |view| {
-            self.verdicts_ui(view)
-        });
+        let region = photo.around(&subject, 1.1, left.aspect_ratio().into());
+        photo.show(ui, "picture", left, region, |view| self.verdicts_ui(view));
         let right = stage::captioned(ui, right, &format!("The confusion matrix of all {pictures}"));
         let matrix = ConfusionMatrix::new(&self.scores, self.threshold);
         let names: Vec<_> = self.materials.classes.iter().map(|class| class.name.clone()).collect();
-        stage::within(ui, right, "matrix", |ui| Matrix::new(&matrix, &names).ui(ui, right.size()));
+        Matrix::new(&matrix, &names).ui(&mut stage::within(ui, right, "matrix"), right.size());
         let bottom = stage::captioned(ui, bottom, "Every detection by its score: those past the line count");
-        stage::within(ui, bottom, "scores", |ui| self.scores_ui(ui, bottom));
+        self.scores_ui(&mut stage::within(ui, bottom, "scores"), bottom);
     }
 
     fn formula(&self) -> Vec<String> {

@@ -1,9 +1,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use egui::{
-    Align2, Color32, Rect, Role, Sense, StrokeKind, TextureHandle, TextureOptions, Ui, Vec2, WidgetInfo, pos2, vec2,
-};
+use egui::{Align2, Color32, Rect, Role, Sense, StrokeKind, TextureHandle, Ui, Vec2, WidgetInfo, pos2, vec2};
 use image::RgbImage;
 
 use crate::geometry::{self, PixelSize, Size};
@@ -13,13 +11,13 @@ use crate::scenes;
 use crate::train::classifier::{self, BACKGROUND, Classifier, Probabilities, STRIDE, WINDOW};
 
 use crate::ui::context::AppContext;
-use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
+use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::Materials;
-use crate::ui::learn::{notation, photo, stage};
+use crate::ui::learn::{notation, stage};
 use crate::ui::{theme, widgets};
 use crate::workspace::{Derived, Pool};
 
-pub const OUTLINE: Outline = Outline {
+pub const INFO: LessonInfo = LessonInfo {
     short_title: "Convolution",
     title: "Windows as one convolution",
     paragraphs: &[
@@ -36,7 +34,10 @@ pub const OUTLINE: Outline = Outline {
         answer: 1,
         reason: "Right: pooling halves the map, so one step after it is two before.",
     },
-    start: Start::Sample(|materials| Box::new(Convolution::new(materials.clone()))),
+    start: Start::Sample(|materials| {
+        let materials = materials.clone();
+        Box::new(Convolution { materials, side: 16, cell: (0, 0), pass: None, race: Derived::default(), reruns: 0 })
+    }),
 };
 
 /// The whole picture is raced at this size, where a window is about as large as a near pedestrian.
@@ -98,10 +99,6 @@ impl Race {
 }
 
 impl Convolution {
-    fn new(materials: Arc<Materials>) -> Self {
-        Self { materials, side: 16, cell: (0, 0), pass: None, race: Derived::default(), reruns: 0 }
-    }
-
     fn outputs_across(&self) -> u32 {
         (self.side - WINDOW) / STRIDE + 1
     }
@@ -113,21 +110,15 @@ impl Convolution {
             picture.objects.iter().filter(|object| object.class == scenes::MOTORCYCLE).filter_map(|object| object.rect);
         let subject = motorcycles.max_by(|a, b| a.area().total_cmp(&b.area())).unwrap_or(picture.photo.whole());
         let growth = f64::from(self.side) / f64::from(WINDOW);
-        let region = geometry::Rect::from_center_size(
-            subject.center(),
-            Size::new(subject.width() * growth, subject.height() * growth),
-        );
-        let input = imaging::resize_region(
-            &picture.photo.pixels,
-            &region,
-            PixelSize::new(self.side, self.side),
-            Resampling::Smooth,
-        );
+        let size = Size::new(subject.width() * growth, subject.height() * growth);
+        let region = geometry::Rect::from_center_size(subject.center(), size);
+        let size = PixelSize::new(self.side, self.side);
+        let input = imaging::resize_region(&picture.photo.pixels, &region, size, Resampling::Smooth);
         Pass {
             side: self.side,
             dense: windows_of(&input).iter().map(|window| Classifier::builtin().classify_densely(window)).collect(),
             convolved: Classifier::builtin().slide(&input),
-            input: photo::texture_of(ctx, &input, TextureOptions::NEAREST),
+            input: widgets::upload(ctx, &input, egui::TextureOptions::NEAREST),
         }
     }
 
@@ -136,11 +127,8 @@ impl Convolution {
         let colors = theme::colors(ui);
         let side = if is_dense { WINDOW } else { self.side };
         let shapes = Classifier::builtin().shapes(PixelSize::new(side, side));
-        let names = if is_dense {
-            ["", "5×5 filters", "pooling", "dense", "dense", "dense"]
-        } else {
-            ["", "5×5 filters", "pooling", "5×5 filters", "1×1 filters", "1×1 filters"]
-        };
+        let last = if is_dense { ["dense"; 3] } else { ["5×5 filters", "1×1 filters", "1×1 filters"] };
+        let names = [["input", "5×5 filters", "pooling"], last].concat();
         let (pitch, middle) = (area.width() / shapes.len() as f32, area.center().y - 19.0);
         let largest = (pitch - 18.0).min(area.height() - 44.0).max(8.0);
         let mut places: Vec<Rect> = Vec::new();
@@ -156,26 +144,16 @@ impl Convolution {
             if let Some(before) = places.last() {
                 let gap = place.left() - before.right() - 6.0;
                 let length = (gap - 12.0).clamp(4.0, 30.0);
-                ui.painter().arrow(
-                    pos2(place.left() - (gap + length) / 2.0, middle),
-                    vec2(length, 0.0),
-                    (1.5, colors.text_weak),
-                );
+                let tail = pos2(place.left() - (gap + length) / 2.0, middle);
+                ui.painter().arrow(tail, vec2(length, 0.0), (1.5, colors.text_weak));
             }
             if layer > 0 {
                 self.block_ui(ui, place, *shape, if is_dense { None } else { Some(FOOTPRINTS[layer]) });
             }
             let text = if is_flat { shape.channels.to_string() } else { shape.to_string() };
             let foot = pos2(place.center().x, middle + largest / 2.0 + 5.0);
-            notation::paint(ui, foot, Align2::CENTER_TOP, &format!("*{text}*"), 14.0, colors.text_strong);
-            notation::paint(
-                ui,
-                foot + vec2(0.0, 18.0),
-                Align2::CENTER_TOP,
-                if layer == 0 { "input" } else { names[layer] },
-                12.0,
-                colors.text_weak,
-            );
+            notation::heading(ui, foot, Align2::CENTER_TOP, &text, 14.0);
+            notation::paint(ui, foot + vec2(0.0, 18.0), Align2::CENTER_TOP, names[layer], 12.0, colors.text_weak);
             places.push(place);
         }
         [places[0], places[places.len() - 1]]
@@ -199,40 +177,28 @@ impl Convolution {
 
     fn footprint(&self, place: Rect, across: usize, (covered, apart): (usize, usize)) -> Rect {
         let unit = place.width() / across as f32;
-        Rect::from_min_size(
-            place.min + vec2(self.cell.0 as f32, self.cell.1 as f32) * apart as f32 * unit,
-            Vec2::splat(covered as f32 * unit),
-        )
+        let corner = place.min + vec2(self.cell.0 as f32, self.cell.1 as f32) * apart as f32 * unit;
+        Rect::from_min_size(corner, Vec2::splat(covered as f32 * unit))
     }
 
     /// Tints each output with its likeliest class, and lets the pointer choose one.
     fn outputs_ui(&mut self, ui: &Ui, place: Rect, convolved: &[Probabilities]) {
-        let (across, classes) = (self.outputs_across(), scenes::classes());
+        let (colors, across, classes) = (theme::colors(ui), self.outputs_across(), scenes::classes());
         let unit = place.width() / across as f32;
         for (index, probabilities) in (0..).zip(convolved) {
             let (cell, class) = ((index % across, index / across), classifier::likeliest(probabilities));
             let rect = Rect::from_min_size(place.min + vec2(cell.0 as f32, cell.1 as f32) * unit, Vec2::splat(unit));
-            let color =
-                if class == BACKGROUND { theme::colors(ui).hovered } else { theme::class_color(&classes, class) };
-            ui.painter().rect_filled(
-                rect.shrink(1.0),
-                1,
-                theme::colors(ui).control.lerp_to_gamma(color, probabilities[class]),
-            );
+            let color = if class == BACKGROUND { colors.hovered } else { theme::class_color(&classes, class) };
+            ui.painter().rect_filled(rect.shrink(1.0), 1, colors.control.lerp_to_gamma(color, probabilities[class]));
             let response = ui.interact(rect, ui.scope_id().with(cell), Sense::click());
-            response.widget_info(|| {
-                WidgetInfo::labeled(Role::Button, true, format!("output row {}, column {}", cell.1 + 1, cell.0 + 1))
-            });
+            let name = || format!("output row {}, column {}", cell.1 + 1, cell.0 + 1);
+            response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name()));
             if (response.hovered() || response.has_focus()) && std::mem::replace(&mut self.cell, cell) != cell {
                 ui.request_repaint();
             }
         }
-        ui.painter().rect_stroke(
-            self.footprint(place, across as usize, (1, 1)),
-            1,
-            (3.0, theme::colors(ui).text_strong),
-            StrokeKind::Middle,
-        );
+        let chosen = self.footprint(place, across as usize, (1, 1));
+        ui.painter().rect_stroke(chosen, 1, (3.0, colors.text_strong), StrokeKind::Middle);
     }
 }
 
@@ -242,11 +208,8 @@ impl Lesson for Convolution {
         widgets::slider(ui, "Input size", &mut self.side, WINDOW..=2 * WINDOW);
         // Only even sizes add a window; a step of one goes on to the next of them.
         if !self.side.is_multiple_of(STRIDE) {
-            self.side = if self.side == before + 1 && !ui.input(|input| input.pointer.any_down()) {
-                self.side + 1
-            } else {
-                self.side - 1
-            };
+            let is_step_up = self.side == before + 1 && !ui.input(|input| input.pointer.any_down());
+            self.side = if is_step_up { self.side + 1 } else { self.side - 1 };
         }
         let last = self.outputs_across() - 1;
         self.cell = (self.cell.0.min(last), self.cell.1.min(last));
@@ -264,42 +227,24 @@ impl Lesson for Convolution {
         let (networks, answers) = stage::above(area, 0.77);
         let (top, bottom) = stage::above(networks, 0.5);
         let [crop, _] = self.layers_ui(ui, stage::captioned(ui, top, "One window, through dense layers"), true);
-        let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
-        ui.painter().image(
-            pass.input.id(),
-            crop,
-            self.footprint(whole, self.side as usize, FOOTPRINTS[0]),
-            Color32::WHITE,
-        );
+        let part = self.footprint(widgets::WHOLE_TEXTURE, self.side as usize, FOOTPRINTS[0]);
+        ui.painter().image(pass.input.id(), crop, part, Color32::WHITE);
 
-        let [input, output] = self.layers_ui(
-            ui,
-            stage::captioned(ui, bottom, "Every window at once, through the same weights as convolutions"),
-            false,
-        );
+        let bottom = stage::captioned(ui, bottom, "Every window at once, through the same weights as convolutions");
+        let [input, output] = self.layers_ui(ui, bottom, false);
         let window = self.footprint(input, self.side as usize, FOOTPRINTS[0]);
-        ui.painter().image(pass.input.id(), input, whole, Color32::from_gray(110));
-        photo::paint_texture(&ui.painter_at(window), &pass.input, input);
+        ui.painter().image(pass.input.id(), input, widgets::WHOLE_TEXTURE, Color32::from_gray(110));
+        widgets::paint_texture(&ui.painter_at(window), &pass.input, input);
         ui.painter().rect_stroke(window, 0, (2.5, theme::colors(ui).accent), StrokeKind::Middle);
         notation::describe(ui, window, format!("window at {}, {}", self.cell.0 * STRIDE, self.cell.1 * STRIDE));
         self.outputs_ui(ui, output, &pass.convolved);
 
-        let (index, (left, right)) =
-            ((self.cell.1 * self.outputs_across() + self.cell.0) as usize, stage::beside(answers, 0.5));
-        notation::probabilities_ui(
-            ui,
-            stage::captioned(ui, left, "The dense layers say").shrink2(vec2(8.0, 0.0)),
-            "dense",
-            &pass.dense[index],
-            5,
-        );
-        notation::probabilities_ui(
-            ui,
-            stage::captioned(ui, right, "That cell of the convolution says").shrink2(vec2(8.0, 0.0)),
-            "convolution",
-            &pass.convolved[index],
-            5,
-        );
+        let index = (self.cell.1 * self.outputs_across() + self.cell.0) as usize;
+        let (left, right) = stage::beside(answers, 0.5);
+        let left = stage::captioned(ui, left, "The dense layers say").shrink2(vec2(8.0, 0.0));
+        notation::probabilities_ui(ui, left, "dense", &pass.dense[index], 5);
+        let right = stage::captioned(ui, right, "That cell of the convolution says").shrink2(vec2(8.0, 0.0));
+        notation::probabilities_ui(ui, right, "convolution", &pass.convolved[index], 5);
         self.pass = Some(pass);
     }
 

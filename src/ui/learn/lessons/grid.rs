@@ -6,12 +6,12 @@ use crate::detect::grid::{Collision, Layout, TargetVector, VectorShape};
 use crate::geometry::{Rect, Size, Transform};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::context::AppContext;
-use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
-use crate::ui::learn::props::Props;
+use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
+use crate::ui::learn::movable::MovableObjects;
 use crate::ui::learn::{dragging, notation, photo, stage};
 use crate::ui::{theme, widgets};
 
-pub const OUTLINE: Outline = Outline {
+pub const INFO: LessonInfo = LessonInfo {
     short_title: "Grid",
     title: "The grid",
     paragraphs: &[
@@ -28,14 +28,14 @@ pub const OUTLINE: Outline = Outline {
         answer: 2,
         reason: "Right: presence, four for the box and three for the classes, in each cell.",
     },
-    start: Start::OnePicture(|props| {
+    start: Start::OnePicture(|movable| {
         let grid = Grid::square(3, Vec::new());
-        Box::new(GridLesson { props, grid, focus: Focus::Object(0), has_dragged: false })
+        Box::new(GridLesson { movable, grid, focus: Focus::Object(0), has_dragged: false })
     }),
 };
 
 struct GridLesson {
-    props: Props,
+    movable: MovableObjects,
     grid: Grid,
     focus: Focus,
     has_dragged: bool,
@@ -51,7 +51,7 @@ enum Focus {
 
 impl GridLesson {
     fn size(&self) -> Size {
-        self.props.backdrop.size.into()
+        self.movable.backdrop.size.into()
     }
 
     fn layout(&self) -> Layout<'_> {
@@ -59,12 +59,12 @@ impl GridLesson {
     }
 
     fn shape(&self) -> VectorShape {
-        VectorShape { classes: self.props.classes.len(), landmarks: 0 }
+        VectorShape { classes: self.movable.classes.len(), landmarks: 0 }
     }
 
     fn slot(&self) -> Origin {
         let place = match self.focus {
-            Focus::Object(object) => self.props.rect(object).center(),
+            Focus::Object(object) => self.movable.rect(object).center(),
             Focus::Place(place) => place,
         };
         let (column, row) = self.grid.cell_at(self.size(), place);
@@ -72,19 +72,21 @@ impl GridLesson {
     }
 
     fn holder(&self, slot: Origin) -> Option<usize> {
-        self.layout().holder(slot, &self.props.objects, &Transform::IDENTITY)
+        self.layout().holder(slot, &self.movable.objects, &Transform::IDENTITY)
     }
 
     fn vector(&self, slot: Origin) -> TargetVector {
-        self.layout().target(slot, &self.props.objects, &Transform::IDENTITY, self.shape())
+        self.layout().target(slot, &self.movable.objects, &Transform::IDENTITY, self.shape())
     }
 
     fn collisions(&self) -> Vec<Collision> {
-        self.layout().collisions((0..self.props.objects.len()).map(|object| self.props.rect(object)))
+        self.layout().collisions((0..self.movable.objects.len()).map(|object| self.movable.rect(object)))
     }
 
     fn color(&self, object: Option<usize>) -> Color32 {
-        object.map_or(Color32::GRAY, |object| theme::class_color(&self.props.classes, self.props.objects[object].class))
+        object.map_or(Color32::GRAY, |object| {
+            theme::class_color(&self.movable.classes, self.movable.objects[object].class)
+        })
     }
 
     fn picture_ui(&mut self, ui: &Ui, view: &CanvasView) {
@@ -92,28 +94,25 @@ impl GridLesson {
             self.focus = Focus::Place(place);
         }
         photo::dim(view, 70);
-        let objects = 0..self.props.objects.len();
+        let objects = 0..self.movable.objects.len();
         for object in objects.clone() {
-            if dragging::object(ui, view, &self.props.name(object), &mut self.props.objects[object]) {
+            if dragging::object(ui, view, &self.movable.name(object), &mut self.movable.objects[object]) {
                 (self.focus, self.has_dragged) = (Focus::Object(object), true);
             }
         }
-        for slot in objects.clone().filter_map(|object| self.layout().owner(&self.props.rect(object))) {
+        for slot in objects.clone().filter_map(|object| self.layout().owner(&self.movable.rect(object))) {
             view.fill(&self.layout().cell_rect(slot), self.color(self.holder(slot)).gamma_multiply(0.35));
         }
-        objects.clone().for_each(|object| self.props.paint(view, object));
+        objects.clone().for_each(|object| self.movable.paint(view, object));
         photo::grid_lines(view, &self.grid);
         view.outline(&self.layout().cell_rect(self.slot()), (4.0, Color32::WHITE), Line::Solid);
         let collisions = self.collisions();
         for object in objects {
-            let (rect, name, color) = (self.props.rect(object), self.props.name(object), self.color(Some(object)));
+            let (rect, name, color) = (self.movable.rect(object), self.movable.name(object), self.color(Some(object)));
             let is_lost = collisions.iter().any(|collision| collision.lost == object);
             view.outline(&rect, (2.0, color), if is_lost { Line::Dotted } else { Line::Solid });
-            if is_lost {
-                view.tag(&rect, format!("{name}: lost"), theme::DARK.bad)
-            } else {
-                view.tag(&rect, name, color)
-            }
+            let (tag, fill) = if is_lost { (format!("{name}: lost"), theme::DARK.bad) } else { (name, color) };
+            view.tag(&rect, tag, fill);
             photo::dot(view, rect.center(), color);
         }
     }
@@ -136,15 +135,12 @@ impl GridLesson {
             let slot = Origin { row, column, ..Origin::default() };
             let holder = self.holder(slot);
             for (entry, value) in self.vector(slot).into_iter().enumerate() {
-                let place = egui::Rect::from_min_size(corner(entry) + cell * vec2(column.into(), row.into()), cell);
+                let place = stage::cell(corner(entry), cell, column.into(), row.into());
                 if side <= 3 {
                     notation::entry_ui(ui, place, value, self.color(holder));
                 } else if let Some(value) = value.filter(|_| holder.is_some()) {
-                    ui.painter().rect_filled(
-                        place,
-                        0,
-                        self.color(holder).gamma_multiply(0.2 + 0.8 * value.min(1.0) as f32),
-                    );
+                    let fill = self.color(holder).gamma_multiply(0.2 + 0.8 * value.min(1.0) as f32);
+                    ui.painter().rect_filled(place, 0, fill);
                 }
                 if slot == focus {
                     ui.painter().rect_stroke(place, 2, (1.5, colors.text_strong), egui::StrokeKind::Middle);
@@ -163,17 +159,15 @@ impl Lesson for GridLesson {
     fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (top, bottom) = stage::above(area, 0.73);
         let (left, right) = stage::beside(top, 0.62);
-        let backdrop = self.props.backdrop.clone();
-        backdrop.show(ui, "picture", left, &backdrop.whole(), |view| self.picture_ui(ui, view));
+        let backdrop = self.movable.backdrop.clone();
+        backdrop.show(ui, "picture", left, backdrop.whole(), |view| self.picture_ui(ui, view));
 
         let (slot, shape, side) = (self.slot(), self.shape(), self.grid.columns);
         let right = stage::captioned(ui, right, &format!("y for row {}, column {}", slot.row + 1, slot.column + 1));
-        let meanings = notation::meanings(&self.props.classes);
+        let meanings = notation::meanings(&self.movable.classes);
         notation::vector_ui(ui, right, &shape.names(), &self.vector(slot), &meanings, self.color(self.holder(slot)));
-        self.tensor_ui(
-            ui,
-            stage::captioned(ui, bottom, &format!("The {side}×{side}×{} tensor, slice by slice", shape.entries())),
-        );
+        let caption = format!("The {side}×{side}×{} tensor, slice by slice", shape.entries());
+        self.tensor_ui(ui, stage::captioned(ui, bottom, &caption));
     }
 
     fn formula(&self) -> Vec<String> {
@@ -183,7 +177,7 @@ impl Lesson for GridLesson {
         let Some(object) = self.holder(slot) else {
             return vec!["no midpoint is in this cell, so p_c = *0*".to_owned(), tensor];
         };
-        let (rect, cell): (Rect, Rect) = (self.props.rect(object), self.layout().cell_rect(slot));
+        let (rect, cell): (Rect, Rect) = (self.movable.rect(object), self.layout().cell_rect(slot));
         let [b_x, b_y, b_h, b_w] = [1, 2, 3, 4].map(|entry| notation::entry(self.vector(slot)[entry]));
         let [x, left, width, across] = [rect.center().x, cell.x1, rect.width(), cell.width()].map(notation::pixels);
         let [y, top, height, down] = [rect.center().y, cell.y1, rect.height(), cell.height()].map(notation::pixels);

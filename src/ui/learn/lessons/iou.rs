@@ -1,14 +1,14 @@
 use egui::{Align2, Color32, Ui, pos2, vec2};
 
 use crate::geometry::Rect;
-use crate::ui::canvas::{CanvasView, Line};
+use crate::ui::canvas::{CanvasView, Line, strips_around};
 use crate::ui::context::AppContext;
-use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
-use crate::ui::learn::props::Props;
+use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
+use crate::ui::learn::movable::MovableObjects;
 use crate::ui::learn::{dragging, notation, photo, stage};
 use crate::ui::{theme, widgets};
 
-pub const OUTLINE: Outline = Outline {
+pub const INFO: LessonInfo = LessonInfo {
     short_title: "IoU",
     title: "Intersection over union",
     paragraphs: &[
@@ -25,14 +25,14 @@ pub const OUTLINE: Outline = Outline {
         answer: 1,
         reason: "Right: half a box is shared, and one and a half are covered.",
     },
-    start: Start::OnePicture(|props| Box::new(Iou::new(props))),
+    start: Start::OnePicture(|movable| Box::new(Iou::new(movable))),
 };
 
 const SHARED: Color32 = theme::DARK.warning;
 const COVERED: Color32 = theme::DARK.accent;
 
 struct Iou {
-    props: Props,
+    movable: MovableObjects,
     picture: Rect,
     label: Rect,
     prediction: Rect,
@@ -40,16 +40,16 @@ struct Iou {
 }
 
 impl Iou {
-    fn new(props: Props) -> Self {
-        let label = props.rect(0);
-        let picture = props.backdrop.around(&label, 1.6, 1.1);
+    fn new(movable: MovableObjects) -> Self {
+        let label = movable.rect(0);
+        let picture = movable.backdrop.around(&label, 1.6, 1.1);
         let prediction =
             label.translated((label.width() / 4.0).round(), -(label.height() * 0.4).round()).clipped(&picture);
-        Self { props, picture, label, prediction, threshold: 0.5 }
+        Self { movable, picture, label, prediction, threshold: 0.5 }
     }
 
     fn picture_ui(&mut self, ui: &Ui, view: &CanvasView) {
-        self.props.paint(view, 0);
+        self.movable.paint(view, 0);
         photo::dim(view, 50);
         // The smaller box lies on top, so that both can always be reached.
         let mut boxes = [("label", &mut self.label), ("prediction", &mut self.prediction)];
@@ -89,14 +89,7 @@ impl Iou {
                 ui.painter().rect_stroke(place(rect), 0, (1.0, colors.text_weak), egui::StrokeKind::Middle);
             }
             let y = if name == "union" { half.top() + 12.0 } else { half.bottom() - 12.0 };
-            notation::paint(
-                ui,
-                pos2(half.center().x, y),
-                Align2::CENTER_CENTER,
-                &format!("*{name}*"),
-                15.0,
-                colors.text_strong,
-            );
+            notation::heading(ui, pos2(half.center().x, y), Align2::CENTER_CENTER, name, 15.0);
         }
     }
 }
@@ -107,14 +100,7 @@ fn outside(rect: egui::Rect, other: egui::Rect) -> Vec<egui::Rect> {
     if !shared.is_positive() {
         return vec![rect];
     }
-    let band = rect.with_min_y(shared.top()).with_max_y(shared.bottom());
-    let pieces = [
-        rect.with_max_y(shared.top()),
-        rect.with_min_y(shared.bottom()),
-        band.with_max_x(shared.left()),
-        band.with_min_x(shared.right()),
-    ];
-    pieces.into_iter().filter(egui::Rect::is_positive).collect()
+    strips_around(shared, rect).into_iter().filter(egui::Rect::is_positive).collect()
 }
 
 impl Lesson for Iou {
@@ -124,7 +110,7 @@ impl Lesson for Iou {
 
     fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (left, right) = stage::beside(area, 0.74);
-        let frame = self.props.backdrop.clone().show(ui, "picture", left, &self.picture.clone(), |view| {
+        let frame = self.movable.backdrop.clone().show(ui, "picture", left, self.picture, |view| {
             self.picture_ui(ui, view);
             view.response.rect
         });
@@ -138,13 +124,11 @@ impl Lesson for Iou {
             [self.label.area(), self.prediction.area(), shared.area(), union]
                 .map(|area| widgets::count(area.round() as usize));
         let verdict = if iou >= self.threshold { "right" } else { "wrong" };
+        let threshold = self.threshold;
         vec![
             format!("intersection = {:.0} × {:.0} = *{intersection}*", shared.width(), shared.height()),
             format!("union = {label} + {prediction} − {intersection} = *{union}*"),
-            format!(
-                "IoU = {intersection} / {union} = *{iou:.3}*, so at {:.2} the prediction is *{verdict}*",
-                self.threshold
-            ),
+            format!("IoU = {intersection} / {union} = *{iou:.3}*, so at {threshold:.2} the prediction is *{verdict}*"),
         ]
     }
 

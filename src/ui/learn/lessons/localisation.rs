@@ -6,12 +6,12 @@ use crate::eval;
 use crate::geometry::{Point, Rect};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::context::AppContext;
-use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
-use crate::ui::learn::props::Props;
+use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
+use crate::ui::learn::movable::MovableObjects;
 use crate::ui::learn::{dragging, notation, photo, stage};
 use crate::ui::{overlays, theme, widgets};
 
-pub const OUTLINE: Outline = Outline {
+pub const INFO: LessonInfo = LessonInfo {
     short_title: "Localisation",
     title: "Localisation and landmarks",
     paragraphs: &[
@@ -28,11 +28,11 @@ pub const OUTLINE: Outline = Outline {
         answer: 2,
         reason: "Right: 1 for presence, 4 for the box, 3 for the classes and 2 × 64.",
     },
-    start: Start::OnePicture(|props| Box::new(Localisation::new(props))),
+    start: Start::OnePicture(|movable| Box::new(Localisation::new(movable))),
 };
 
 struct Localisation {
-    props: Props,
+    movable: MovableObjects,
     /// The part of the backdrop that is this lesson's picture.
     picture: Rect,
     label: Object,
@@ -42,22 +42,17 @@ struct Localisation {
 }
 
 impl Localisation {
-    fn new(props: Props) -> Self {
-        let truth = props.rect(0);
-        let picture = props.backdrop.around(&truth, 10.0 / 7.0, 1.0);
+    fn new(movable: MovableObjects) -> Self {
+        let truth = movable.rect(0);
+        let picture = movable.backdrop.around(&truth, 10.0 / 7.0, 1.0);
         let (dx, dy) = ((truth.width() * 0.1).round(), (truth.height() * 0.3).round());
         let loose = Rect::new(truth.x1 - dx, truth.y1 - dy, truth.x2 - dx, truth.y2).clipped(&picture);
-        Self {
-            label: Object { rect: Some(loose), ..props.objects[0].clone() },
-            props,
-            picture,
-            is_present: true,
-            reversed: 0.0,
-        }
+        let label = Object { rect: Some(loose), ..movable.objects[0].clone() };
+        Self { movable, picture, label, is_present: true, reversed: 0.0 }
     }
 
     fn shape(&self) -> VectorShape {
-        VectorShape { classes: self.props.classes.len(), landmarks: self.label.landmarks.len() }
+        VectorShape { classes: self.movable.classes.len(), landmarks: self.label.landmarks.len() }
     }
 
     fn vector(&self) -> TargetVector {
@@ -84,15 +79,11 @@ impl Localisation {
         view.outline(&rect, (2.5, color), Line::Solid);
         dragging::corners(ui, view, "box", &mut rect, color);
         photo::dot(view, rect.center(), color);
-        view.tag(&rect, self.props.name(0), color);
+        view.tag(&rect, self.movable.name(0), color);
         self.label.rect = Some(rect);
 
-        overlays::landmarks(
-            view,
-            &self.props.classes[self.label.class].landmarks,
-            &self.label.landmarks,
-            Color32::WHITE,
-        );
+        let template = &self.movable.classes[self.label.class].landmarks;
+        overlays::landmarks(view, template, &self.label.landmarks, Color32::WHITE);
         if self.reversed > 0.0 {
             for (labelled, guess) in self.best_guesses() {
                 let ends = [view.to_screen(labelled), view.to_screen(guess)];
@@ -105,13 +96,8 @@ impl Localisation {
             dragging::point(ui, view, &format!("landmark {number}"), &mut landmark.position);
             let position = view.to_screen(landmark.position);
             view.painter.circle(position, 9.0, Color32::WHITE, (1.5, Color32::BLACK));
-            view.painter.text(
-                position + vec2(0.0, 0.5),
-                Align2::CENTER_CENTER,
-                number,
-                theme::bold(12.0),
-                Color32::BLACK,
-            );
+            let middle = position + vec2(0.0, 0.5);
+            view.painter.text(middle, Align2::CENTER_CENTER, number, theme::bold(12.0), Color32::BLACK);
         }
     }
 }
@@ -122,36 +108,29 @@ impl Lesson for Localisation {
         ui.add_enabled_ui(self.is_present && self.label.landmarks.len() > 1, |ui| {
             stage::threshold_ui(ui, "Reversed", &mut self.reversed, 0.0..=0.5);
         });
-        widgets::hint(
-            ui,
-            "The share of training images whose points were placed in reverse. Rings show what a network would learn.",
-        );
+        let hint =
+            "The share of training images whose points were placed in reverse. Rings show what a network would learn.";
+        widgets::hint(ui, hint);
     }
 
     fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
         let (left, right) = stage::beside(area, 1.0 - notation::VECTOR_WIDTH / area.width());
-        let color = theme::class_color(&self.props.classes, self.label.class);
+        let color = theme::class_color(&self.movable.classes, self.label.class);
         let left = stage::captioned(ui, left, "The picture: (0, 0) at the top left, (1, 1) at the bottom right");
-        self.props.backdrop.clone().show(ui, "picture", left, &self.picture.clone(), |view| {
+        self.movable.backdrop.clone().show(ui, "picture", left, self.picture, |view| {
             if self.is_present {
-                self.props.paint(view, 0);
+                self.movable.paint(view, 0);
                 self.label_ui(ui, view, color);
             }
         });
-        let template = &self.props.classes[self.label.class].landmarks;
+        let template = &self.movable.classes[self.label.class].landmarks;
         let points = (0..self.label.landmarks.len()).flat_map(|index| {
             let name = template.names.get(index).map_or("point", String::as_str);
             ["across", "down"].map(|axis| format!("{name}, {axis}"))
         });
-        let meanings: Vec<_> = notation::meanings(&self.props.classes).into_iter().chain(points).collect();
-        notation::vector_ui(
-            ui,
-            stage::captioned(ui, right, "Its label, y"),
-            &self.shape().names(),
-            &self.vector(),
-            &meanings,
-            color,
-        );
+        let meanings: Vec<_> = notation::meanings(&self.movable.classes).into_iter().chain(points).collect();
+        let right = stage::captioned(ui, right, "Its label, y");
+        notation::vector_ui(ui, right, &self.shape().names(), &self.vector(), &meanings, color);
     }
 
     fn formula(&self) -> Vec<String> {
@@ -169,18 +148,17 @@ impl Lesson for Localisation {
             part("b_h", rect.height(), height, 3),
             part("b_w", rect.width(), width, 4),
         ];
+        let overlap = self.rect().iou(&self.movable.rect(0));
+        let mut lines = vec![parts.join("      "), format!("overlap with the object = *{overlap:.2}*")];
         let error = eval::mean(self.best_guesses().into_iter().map(|(labelled, guess)| labelled.distance(guess)));
-        let lesson = error.filter(|_| self.reversed > 0.0).map(|error| {
-            let (kept, reversed) = (1.0 - self.reversed, self.reversed);
-            format!("learnt point = {kept:.2} × its own + {reversed:.2} × its opposite, on average *{error:.1} px* off")
-        });
-        [parts.join("      "), format!("overlap with the object = *{:.2}*", self.rect().iou(&self.props.rect(0)))]
-            .into_iter()
-            .chain(lesson)
-            .collect()
+        if let Some(error) = error.filter(|_| self.reversed > 0.0) {
+            let mixture = format!("{:.2} × its own + {:.2} × its opposite", 1.0 - self.reversed, self.reversed);
+            lines.push(format!("learnt point = {mixture}, on average *{error:.1} px* off"));
+        }
+        lines
     }
 
     fn is_task_done(&self) -> bool {
-        self.rect().iou(&self.props.rect(0)) >= 0.895
+        self.rect().iou(&self.movable.rect(0)) >= 0.895
     }
 }

@@ -12,17 +12,17 @@ mod nms;
 mod windows;
 
 use super::LESSONS;
-use super::lesson::Outline;
+use super::lesson::LessonInfo;
 
-pub const OUTLINES: [&Outline; LESSONS] = [
-    &localisation::OUTLINE,
-    &windows::OUTLINE,
-    &convolution::OUTLINE,
-    &grid::OUTLINE,
-    &iou::OUTLINE,
-    &nms::OUTLINE,
-    &anchors::OUTLINE,
-    &detector::OUTLINE,
-    &confusion::OUTLINE,
-    &average_precision::OUTLINE,
+pub const ALL_LESSONS: [&LessonInfo; LESSONS] = [
+    &localisation::INFO,
+    &windows::INFO,
+    &convolution::INFO,
+    &grid::INFO,
+    &iou::INFO,
+    &nms::INFO,
+    &anchors::INFO,
+    &detector::INFO,
+    &confusion::INFO,
+    &average_precision::INFO,
 ];

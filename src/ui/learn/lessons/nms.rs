@@ -9,13 +9,13 @@ use crate::geometry::Rect;
 use crate::report::apart_from;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::context::AppContext;
-use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
+use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::{Materials, Specimen, rules};
-use crate::ui::learn::photo::{self, Photo};
+use crate::ui::learn::photo::{self, LessonPhoto};
 use crate::ui::learn::{ranking, stage};
 use crate::ui::{theme, widgets};
 
-pub const OUTLINE: Outline = Outline {
+pub const INFO: LessonInfo = LessonInfo {
     short_title: "NMS",
     title: "Non-max suppression",
     paragraphs: &[
@@ -52,7 +52,7 @@ const WAITING_COLORS: [Color32; 2 * BOXES_SHOWN] = [
 
 /// One or two objects of a class, and some of the model's candidates for them by falling score.
 struct Example {
-    photo: Arc<Photo>,
+    photo: Arc<LessonPhoto>,
     objects: Vec<Object>,
     candidates: Vec<Detection>,
     /// The IoU between the best candidates of the two objects.
@@ -101,29 +101,17 @@ impl Example {
             let members = || std::iter::once(first).chain(neighbour.map(|(other, _)| other));
             let mut candidates: Vec<Detection> = members().flat_map(|object| own[object].clone()).collect();
             candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
-            let objects = members()
-                .map(|object| Object { flags: Default::default(), ..picture.objects[object].clone() })
-                .collect();
+            let unflagged = |object: usize| Object { flags: Default::default(), ..picture.objects[object].clone() };
+            let (objects, closeness) = (members().map(unflagged).collect(), neighbour.map_or(0.0, |(_, iou)| iou));
             let sureness = members().map(|object| own[object][0].score).fold(1.0, f64::min);
-            Self {
-                sureness,
-                photo: picture.photo.clone(),
-                objects,
-                candidates,
-                closeness: neighbour.map_or(0.0, |(_, iou)| iou),
-            }
+            Self { photo: picture.photo.clone(), objects, candidates, closeness, sureness }
         };
         detected.iter().map(example).collect()
     }
 
-    fn outcome(&self, threshold: f64) -> Outcome {
-        nms::suppress(&self.candidates, &NmsSettings { iou: threshold, ..NmsSettings::default() })
-    }
-
     /// The objects lost and the number of duplicates.
     fn mistakes(&self, threshold: f64) -> (Vec<Rect>, usize) {
-        let detections: Vec<_> =
-            self.outcome(threshold).kept.iter().map(|&kept| self.candidates[kept].clone()).collect();
+        let detections = nms::survivors(&self.candidates, &at(threshold));
         let score =
             ImageScore::new(Case { objects: &self.objects, detections: &detections }, &rules(Rules::default().iou));
         let lost = self.objects.iter().zip(&score.labels).filter(|(_, label)| label.found_by.is_none());
@@ -145,10 +133,8 @@ impl Example {
 
     /// Close neighbours, clearly detected and large enough to see, make the best examples.
     fn interest(&self) -> f64 {
-        (self.closeness + 0.01)
-            * self.sureness.powi(2)
-            * self.extent().height().min(self.photo.whole().height() / 4.0)
-            * self.candidates.len() as f64
+        let height = self.extent().height().min(self.photo.whole().height() / 4.0);
+        (self.closeness + 0.01) * self.sureness.powi(2) * height * self.candidates.len() as f64
     }
 }
 
@@ -165,6 +151,10 @@ fn spread(mut candidates: Vec<Detection>) -> Vec<Detection> {
     chosen
 }
 
+fn at(threshold: f64) -> NmsSettings {
+    NmsSettings { iou: threshold, ..NmsSettings::default() }
+}
+
 fn letter(candidate: usize) -> char {
     char::from(b'A' + candidate as u8)
 }
@@ -176,14 +166,8 @@ impl Nms {
         examples.sort_by_cached_key(|example| !example.shows_both_mistakes());
         examples.truncate(MOST_EXAMPLES);
         let threshold = NmsSettings::default().iou;
-        (!examples.is_empty()).then_some(Self {
-            examples,
-            example: 0,
-            threshold,
-            steps: 0,
-            has_lost: false,
-            has_doubled: false,
-        })
+        let lesson = Self { examples, example: 0, threshold, steps: 0, has_lost: false, has_doubled: false };
+        (!lesson.examples.is_empty()).then_some(lesson)
     }
 
     fn example(&self) -> &Example {
@@ -191,7 +175,7 @@ impl Nms {
     }
 
     fn outcome(&self) -> Outcome {
-        self.example().outcome(self.threshold)
+        nms::suppress(&self.example().candidates, &at(self.threshold))
     }
 
     fn kept_so_far(&self) -> Vec<usize> {
@@ -226,17 +210,12 @@ impl Nms {
                 (Some(rival.candidate) == latest).then_some((1.5, theme::DARK.bad, Line::Dashed))
             }
         };
-        let shown: Vec<_> = self
-            .example()
-            .candidates
-            .iter()
-            .enumerate()
-            .filter_map(|(index, candidate)| Some((index, candidate, look(index)?)))
-            .collect();
-        shown
-            .iter()
-            .rev()
-            .for_each(|(_, candidate, (width, color, line))| view.outline(&candidate.rect, (*width, *color), *line));
+        let candidates = self.example().candidates.iter().enumerate();
+        let shown: Vec<_> =
+            candidates.filter_map(|(index, candidate)| Some((index, candidate, look(index)?))).collect();
+        for &(_, candidate, (width, color, line)) in shown.iter().rev() {
+            view.outline(&candidate.rect, (width, color), line);
+        }
         for (index, candidate, (_, color, _)) in shown {
             view.tag(&candidate.rect, format!("{} {:.2}", letter(index), candidate.score), color);
         }
@@ -246,10 +225,7 @@ impl Nms {
 impl Lesson for Nms {
     fn controls_ui(&mut self, ui: &mut Ui, _app: &AppContext) {
         let all = self.outcome().kept.len();
-        let mut done = self.steps.min(all);
-        stage::stepper_ui(ui, &mut done, all);
-        // Once at the end it stays there, however many boxes another threshold keeps.
-        self.steps = if done == all { usize::MAX } else { done };
+        stage::stepper_ui(ui, &mut self.steps, all);
         stage::threshold_ui(ui, "IoU threshold", &mut self.threshold, 0.0..=1.0);
         if stage::picture_slider_ui(ui, &mut self.example, self.examples.len()) {
             self.steps = 0;
@@ -261,7 +237,7 @@ impl Lesson for Nms {
         let (left, right) = stage::beside(area, 0.6);
         let left = stage::captioned(ui, left, "Some of the network's boxes, close up");
         let region = example.photo.around(&example.extent(), 1.3, left.aspect_ratio().into());
-        example.photo.show(ui, "picture", left, &region, |view| self.boxes_ui(view));
+        example.photo.show(ui, "picture", left, region, |view| self.boxes_ui(view));
 
         let latest = self.kept_so_far().last().copied();
         let columns = [("Box", 0.0), ("Score", 0.13), ("Fate", 0.32)];
@@ -270,20 +246,13 @@ impl Lesson for Nms {
             let fate = match self.standing(row) {
                 Standing::Waiting => ("waiting".to_owned(), colors.text_weak),
                 Standing::Kept => ("kept".to_owned(), colors.good),
-                Standing::Dropped(rival) => (
-                    format!(
-                        "dropped: IoU {} with {}",
-                        apart_from(rival.overlap, self.threshold),
-                        letter(rival.candidate)
-                    ),
-                    colors.bad,
-                ),
+                Standing::Dropped(rival) => {
+                    let iou = apart_from(rival.overlap, self.threshold);
+                    (format!("dropped: IoU {iou} with {}", letter(rival.candidate)), colors.bad)
+                }
             };
-            vec![
-                (letter(row).to_string(), colors.text_strong),
-                (format!("{:.2}", example.candidates[row].score), colors.text),
-                fate,
-            ]
+            let score = format!("{:.2}", example.candidates[row].score);
+            vec![(letter(row).to_string(), colors.text_strong), (score, colors.text), fate]
         });
         if let Some((lost, duplicates)) = self.mistakes() {
             self.has_lost |= !lost.is_empty();
@@ -309,14 +278,13 @@ impl Lesson for Nms {
             .collect();
         let mut lines =
             vec![format!("keep *{}*, and drop what overlaps it by more than {:.2}", letter(latest), self.threshold)];
-        lines.extend(
-            (!comparisons.is_empty()).then(|| format!("IoU with {}:   {}", letter(latest), comparisons.join("   "))),
-        );
-        lines.extend(self.mistakes().map(|(lost, duplicates)| {
-            let (lost, duplicates) =
-                (widgets::counted(lost.len(), "object"), widgets::counted(duplicates, "duplicate"));
-            format!("finished: *{} kept*, *{lost} lost*, *{duplicates}*", kept.len())
-        }));
+        if !comparisons.is_empty() {
+            lines.push(format!("IoU with {}:   {}", letter(latest), comparisons.join("   ")));
+        }
+        if let Some((lost, duplicates)) = self.mistakes() {
+            let (lost, doubled) = (widgets::counted(lost.len(), "object"), widgets::counted(duplicates, "duplicate"));
+            lines.push(format!("finished: *{} kept*, *{lost} lost*, *{doubled}*", kept.len()));
+        }
         lines
     }
 

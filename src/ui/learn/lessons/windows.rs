@@ -10,14 +10,13 @@ use crate::support::Progress;
 use crate::train::classifier::{self, BACKGROUND, Classifier, FITTING_IOU, Probabilities, WINDOW};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::context::AppContext;
-use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
+use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::{Materials, Specimen};
-use crate::ui::learn::photo::{self, paint_texture};
-use crate::ui::learn::{notation, stage};
+use crate::ui::learn::{notation, photo, stage};
 use crate::ui::{Icon, theme, widgets};
 use crate::workspace::{Derived, Pool};
 
-pub const OUTLINE: Outline = Outline {
+pub const INFO: LessonInfo = LessonInfo {
     short_title: "Windows",
     title: "Sliding windows",
     paragraphs: &[
@@ -99,8 +98,8 @@ impl Plan {
         let windows: Vec<_> = (0..self.crops()).map(|index| self.window(index)).collect();
         let rows = windows.par_chunks(self.columns()).map(|row| {
             progress.check()?;
-            Ok(Classifier::builtin()
-                .classify(&Vec::from_iter(row.iter().map(|window| classifier::crop(&picture.photo.pixels, window)))))
+            let crops: Vec<_> = row.iter().map(|window| classifier::crop(&picture.photo.pixels, window)).collect();
+            Ok(Classifier::builtin().classify(&crops))
         });
         let probabilities = rows.collect::<Result<Vec<_>>>()?.concat();
         let best_iou = |rect: Rect| windows.iter().map(|window| window.iou(&rect)).fold(0.0, f64::max);
@@ -109,11 +108,8 @@ impl Plan {
             let class = classifier::likeliest(&[pedestrian, car, motorcycle, 0.0]).min(BACKGROUND - 1);
             theme::class_color(&classes, class).gamma_multiply([pedestrian, car, motorcycle][class].powi(2))
         });
-        let heat = ctx.load_texture(
-            "heatmap",
-            ColorImage::new([self.columns(), self.rows()], heat.collect()),
-            TextureOptions::NEAREST,
-        );
+        let heat = ColorImage::new([self.columns(), self.rows()], heat.collect());
+        let heat = ctx.load_texture("heatmap", heat, TextureOptions::NEAREST);
         let best_ious = picture.objects.iter().map(|object| object.rect.map_or(0.0, best_iou)).collect();
         Ok(Scan { plan: self, probabilities, best_ious, heat })
     }
@@ -133,10 +129,8 @@ impl Windows {
     }
 
     fn window(&self, scan: &Scan) -> usize {
-        let surest = || {
-            (0..scan.plan.crops())
-                .min_by(|&a, &b| scan.probabilities[a][BACKGROUND].total_cmp(&scan.probabilities[b][BACKGROUND]))
-        };
+        let doubt = |window: &usize| scan.probabilities[*window][BACKGROUND];
+        let surest = || (0..scan.plan.crops()).min_by(|a, b| doubt(a).total_cmp(&doubt(b)));
         self.window.or_else(surest).unwrap_or(0) % scan.plan.crops()
     }
 
@@ -156,17 +150,12 @@ impl Windows {
         let (_, texture) = self.crop.get_or_insert_with(|| {
             let crop =
                 classifier::crop(&self.materials.pictures[scan.plan.picture].photo.pixels, &scan.plan.window(window));
-            (window, photo::texture_of(ui, &crop, TextureOptions::NEAREST))
+            (window, widgets::upload(ui, &crop, TextureOptions::NEAREST))
         });
         let square = egui::Rect::from_min_size(area.min, Vec2::splat(area.height().min(area.width() * 0.4)));
-        paint_texture(ui.painter(), texture, square);
-        notation::probabilities_ui(
-            ui,
-            area.with_min_x(square.right() + 14.0).with_max_y(square.bottom()),
-            "window",
-            &scan.probabilities[window],
-            2,
-        );
+        widgets::paint_texture(ui.painter(), texture, square);
+        let bars = area.with_min_x(square.right() + 14.0).with_max_y(square.bottom());
+        notation::probabilities_ui(ui, bars, "window", &scan.probabilities[window], 2);
     }
 
     fn misses_ui(&self, ui: &Ui, area: egui::Rect, scan: &Scan) {
@@ -176,11 +165,8 @@ impl Windows {
                 objects.iter().zip(&scan.best_ious).filter(|(object, _)| object.class == index).collect();
             let fitted = ious.iter().filter(|(_, iou)| **iou >= FITTING_IOU).count();
             let position = area.min + vec2(0.0, 12.0 + index as f32 * 26.0);
-            ui.painter().circle_filled(
-                position + vec2(6.0, 0.0),
-                6.0,
-                theme::class_color(&self.materials.classes, index),
-            );
+            let color = theme::class_color(&self.materials.classes, index);
+            ui.painter().circle_filled(position + vec2(6.0, 0.0), 6.0, color);
             let text =
                 format!("{}s: *{fitted} of {}* fit a window, {} missed", class.name, ious.len(), ious.len() - fitted);
             notation::paint(ui, position + vec2(20.0, 0.0), Align2::LEFT_CENTER, &text, 14.0, colors.text);
@@ -209,45 +195,32 @@ impl Lesson for Windows {
         let materials = self.materials.clone();
         let Specimen { photo, objects, .. } = &materials.pictures[scan.plan.picture];
         let (left, right) = stage::beside(area, 0.5);
-        let frame = photo.show(
-            ui,
-            "picture",
-            stage::captioned(ui, stage::above(left, 0.72).0, "Dashed objects are missed: no window fits them"),
-            &photo.whole(),
-            |view| {
-                for (rect, iou) in objects.iter().filter_map(|object| object.rect).zip(&scan.best_ious) {
-                    let (color, line) = if *iou >= FITTING_IOU {
-                        (theme::DARK.good, Line::Solid)
-                    } else {
-                        (theme::DARK.bad, Line::Dashed)
-                    };
-                    view.outline(&rect, (2.0, color), line);
-                }
-                self.window_ui(view, &scan);
-                view.response.rect
-            },
-        );
+        let picture =
+            stage::captioned(ui, stage::above(left, 0.72).0, "Dashed objects are missed: no window fits them");
+        let frame = photo.show(ui, "picture", picture, photo.whole(), |view| {
+            let (fitted, missed) = ((theme::DARK.good, Line::Solid), (theme::DARK.bad, Line::Dashed));
+            for (rect, iou) in objects.iter().filter_map(|object| object.rect).zip(&scan.best_ious) {
+                let (color, line) = if *iou >= FITTING_IOU { fitted } else { missed };
+                view.outline(&rect, (2.0, color), line);
+            }
+            self.window_ui(view, &scan);
+            view.response.rect
+        });
         let heatmap =
             stage::captioned(ui, stage::above(right, 0.72).0, "The classifier's answer at each window's middle");
-        photo.show(ui, "heatmap", heatmap, &photo.whole(), |view| {
+        photo.show(ui, "heatmap", heatmap, photo.whole(), |view| {
             photo::dim(view, 185);
-            let cell = |window| {
-                Rect::from_center_size(
-                    scan.plan.window(window).center(),
-                    Size::from(PixelSize::new(scan.plan.stride, scan.plan.stride)),
-                )
-            };
-            paint_texture(&view.painter, &scan.heat, view.rect_to_screen(&cell(0).hull(&cell(scan.plan.crops() - 1))));
+            let stride = Size::from(PixelSize::new(scan.plan.stride, scan.plan.stride));
+            let cell = |window| Rect::from_center_size(scan.plan.window(window).center(), stride);
+            let cells = cell(0).hull(&cell(scan.plan.crops() - 1));
+            widgets::paint_texture(&view.painter, &scan.heat, view.rect_to_screen(&cells));
             self.window_ui(view, &scan);
         });
         let below = |half: egui::Rect| {
             half.with_min_y(frame.bottom() + 12.0).with_max_y(area.bottom().min(frame.bottom() + 180.0))
         };
-        self.misses_ui(
-            ui,
-            stage::captioned(ui, below(left), &format!("A window fits from an overlap (IoU) of {FITTING_IOU}")),
-            &scan,
-        );
+        let caption = format!("A window fits from an overlap (IoU) of {FITTING_IOU}");
+        self.misses_ui(ui, stage::captioned(ui, below(left), &caption), &scan);
         self.crop_ui(ui, stage::captioned(ui, below(right), "What the classifier sees in the white window"), &scan);
     }
 
@@ -255,19 +228,13 @@ impl Lesson for Windows {
         let Some(Scan { plan, .. }) = self.scan.latest().map(Arc::as_ref) else { return Vec::new() };
         let (Plan { width, height, stride, .. }, crops) = (plan, widgets::count(plan.crops()));
         let each = Classifier::builtin().multiplications(PixelSize::new(WINDOW, WINDOW));
+        let steps = |whole: u32, side: &u32| format!("(({whole} − {side}) / {stride} + 1)");
+        let (across, down) = (steps(SIZE.width, width), steps(SIZE.height, height));
+        let (columns, rows, percent) = (plan.columns(), plan.rows(), 100.0 * Classifier::builtin().accuracy);
         vec![
-            format!(
-                "crops = (({} − {width}) / {stride} + 1) × (({} − {height}) / {stride} + 1) = {} × {} = *{crops}*, dropping remainders",
-                SIZE.width,
-                SIZE.height,
-                plan.columns(),
-                plan.rows()
-            ),
+            format!("crops = {across} × {down} = {columns} × {rows} = *{crops}*, dropping remainders"),
             format!("multiplications = {crops} × {} = *{}*", widgets::count(each), widgets::count(each * plan.crops())),
-            format!(
-                "the classifier is right on *{:.0}%* of crops from scenes that it has not seen",
-                100.0 * Classifier::builtin().accuracy
-            ),
+            format!("the classifier is right on *{percent:.0}%* of crops from scenes that it has not seen"),
         ]
     }
 

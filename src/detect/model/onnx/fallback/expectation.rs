@@ -26,29 +26,21 @@ pub fn respell(graph: &mut Graph) -> Option<()> {
 
     let (logits, result) = (softmax.input[0].clone(), conv.output.first()?.clone());
     let name = |part: &str| format!("{result}/{part}");
-    let node = |operator: &str, input: Vec<String>, output: Vec<String>| Node {
-        op_type: operator.into(),
-        input,
-        output,
-        ..Node::default()
-    };
     let planes: Vec<String> = (0..bins).map(|bin| name(&bin.to_string())).collect();
     let sum = |weights: String, output: &str| Node {
         input: vec![name("e"), weights],
         output: vec![name(output)],
         ..conv.clone()
     };
+    let split = Node::new("Split", vec![logits.clone(), name("sizes")], planes.clone());
     let nodes = [
-        Node {
-            attribute: vec![Attribute::int("axis", 1)],
-            ..node("Split", vec![logits.clone(), name("sizes")], planes.clone())
-        },
-        node("Max", planes, vec![name("max")]),
-        node("Sub", vec![logits, name("max")], vec![name("below")]),
-        node("Exp", vec![name("below")], vec![name("e")]),
+        Node { attribute: vec![Attribute::int("axis", 1)], ..split },
+        Node::new("Max", planes, vec![name("max")]),
+        Node::new("Sub", vec![logits, name("max")], vec![name("below")]),
+        Node::new("Exp", vec![name("below")], vec![name("e")]),
         sum(conv.input[1].clone(), "weighted"),
         Node { name: String::new(), ..sum(name("ones"), "total") },
-        node("Div", vec![name("weighted"), name("total")], vec![result.clone()]),
+        Node::new("Div", vec![name("weighted"), name("total")], vec![result.clone()]),
     ];
     graph.initializer.push(Tensor { name: name("sizes"), ..Tensor::of_ints(&vec![1; bins]) });
     graph.initializer.push(Tensor { name: name("ones"), ..Tensor::of_floats(&[1, bins, 1, 1], &vec![1.0; bins]) });

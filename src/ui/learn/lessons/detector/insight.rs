@@ -11,7 +11,7 @@ use crate::eval::DEFAULT_CONFIDENCE;
 use crate::geometry::{PixelSize, Rect, Size, Transform};
 use crate::nn::{Network, Shape, Tensor};
 use crate::ui::learn::materials::LEAST_SCORE;
-use crate::ui::learn::photo::Photo;
+use crate::ui::learn::photo::LessonPhoto;
 use crate::ui::theme;
 
 /// How many of a layer's maps are shown, across and down.
@@ -44,7 +44,7 @@ pub struct GridOutput {
 }
 
 impl Insight {
-    pub fn of(ctx: &Context, detector: &Detector, photo: &Photo) -> Result<Self> {
+    pub fn of(ctx: &Context, detector: &Detector, photo: &LessonPhoto) -> Result<Self> {
         let (info, reduced) = (detector.info(), PixelSize::from(photo.pixels.dimensions()));
         let (input, slots) = (detector.input(&photo.pixels)?, detector.inspect(&photo.pixels)?);
         let (input_shape, placement) = (input.shape(), info.input.placement(reduced));
@@ -66,9 +66,8 @@ impl Insight {
                 let cell = whole_from_network.rect(&layout.cell_rect(surest.origin?));
                 Some((cell, Slot { rect: whole_from_reduced.rect(&surest.rect), ..surest.clone() }))
             });
-            let output = detector
-                .model()
-                .and_then(|model| Some(model.graph.channels(*model.graph.outputs.get(usize::from(index))?)));
+            let graph = detector.model().map(|model| &model.graph);
+            let output = graph.and_then(|graph| Some(graph.channels(*graph.outputs.get(usize::from(index))?)));
             let channels = output.unwrap_or(grid.slots_per_cell() * (5 + info.classes.len()));
             let shape = Shape::new(grid.rows, grid.columns, channels);
             GridOutput { shape, anchors: grid.slots_per_cell(), cells: cells.collect() }
@@ -80,15 +79,8 @@ impl Insight {
         candidates.retain(|candidate| candidate.score >= LEAST_SCORE);
         let mut kept = nms::survivors(&candidates, &NmsSettings::default());
         kept.retain(|detection| detection.score >= DEFAULT_CONFIDENCE);
-        Ok(Self {
-            input: input_shape,
-            classes: info.classes.clone(),
-            layers,
-            grids,
-            slots: slots.len(),
-            candidates,
-            kept,
-        })
+        let classes = info.classes.clone();
+        Ok(Self { input: input_shape, classes, layers, grids, slots: slots.len(), candidates, kept })
     }
 }
 
@@ -121,11 +113,8 @@ impl LayerMaps {
             let (low, high) = (low.max(mean - reach), high.min(mean + reach));
             let colors =
                 values().map(|value| glow(((value - low) / (high - low).max(f32::EPSILON)).clamp(0.0, 1.0))).collect();
-            ctx.load_texture(
-                "feature map",
-                ColorImage::new([columns.len(), rows.len()], colors),
-                TextureOptions::NEAREST,
-            )
+            let image = ColorImage::new([columns.len(), rows.len()], colors);
+            ctx.load_texture("feature map", image, TextureOptions::NEAREST)
         };
         Self { shape, maps: channels.iter().take(MOSAIC * MOSAIC).map(map).collect() }
     }

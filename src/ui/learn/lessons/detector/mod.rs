@@ -1,25 +1,25 @@
 mod insight;
-mod pupil;
+mod live_training;
 
 use std::sync::Arc;
 
 use egui::{Align2, Color32, Ui, vec2};
-use egui_plot::PlotBounds;
 
 use crate::detect::model::{Detector, Slot};
 use crate::eval::DEFAULT_CONFIDENCE;
 use crate::geometry::{Point, Rect};
+use crate::train::Checkpoint;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::context::AppContext;
-use crate::ui::learn::lesson::{Lesson, Outline, Question, Start};
+use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::{LEAST_SCORE, Materials};
 use crate::ui::learn::{notation, photo, stage};
 use crate::ui::{Icon, overlays, theme, widgets};
 use crate::workspace::{Derived, Pool, Same};
-use insight::{GridOutput, Insight, MOSAIC};
-use pupil::Pupil;
+use insight::{Insight, MOSAIC};
+use live_training::LiveTraining;
 
-pub const OUTLINE: Outline = Outline {
+pub const INFO: LessonInfo = LessonInfo {
     short_title: "Detector",
     title: "The whole detector",
     paragraphs: &[
@@ -63,7 +63,7 @@ const STEPS: [(Step, &str); 5] = [
 struct WholeDetector {
     materials: Arc<Materials>,
     trained: Arc<Detector>,
-    pupil: Option<Pupil>,
+    training: Option<LiveTraining>,
     picture: usize,
     step: Step,
     /// Counted from 1.
@@ -77,26 +77,17 @@ struct WholeDetector {
 impl WholeDetector {
     fn new(materials: Arc<Materials>, trained: Arc<Detector>) -> Self {
         let step = if trained.model().is_some() { Step::Features } else { Step::Output };
-        Self {
-            materials,
-            trained,
-            pupil: None,
-            picture: 0,
-            step,
-            layer: 1,
-            grid: 0,
-            pointed: None,
-            insight: Derived::default(),
-        }
+        let insight = Derived::default();
+        Self { materials, trained, training: None, picture: 0, step, layer: 1, grid: 0, pointed: None, insight }
     }
 
     fn keep_up(&mut self, ctx: &egui::Context, app: &AppContext) {
-        app.workspace.messages().or_report(self.pupil.as_mut().map_or(Ok(()), Pupil::poll));
+        app.workspace.messages().or_report(self.training.as_mut().map_or(Ok(()), LiveTraining::poll));
         if self.insight.collect() {
             self.insight.error().inspect(|error| app.workspace.messages().error(error));
             ctx.request_repaint();
         }
-        let detector = self.pupil.as_ref().and_then(Pupil::detector).unwrap_or(&self.trained);
+        let detector = self.training.as_ref().and_then(LiveTraining::detector).unwrap_or(&self.trained);
         self.insight.start(app.workspace.jobs(), Pool::Study, (Same(detector.clone()), self.picture), || {
             let (ctx, detector, photo) =
                 (ctx.clone(), detector.clone(), self.materials.pictures[self.picture].photo.clone());
@@ -131,24 +122,17 @@ impl WholeDetector {
                 photo::dim(view, 255);
                 let maps = insight.layers.get(self.layer - 1).into_iter().flat_map(|layer| &layer.maps);
                 for (index, map) in maps.enumerate().take(across * across) {
-                    let size = frame.size() / across as f32;
-                    let place = egui::Rect::from_min_size(
-                        frame.min + size * vec2((index % across) as f32, (index / across) as f32),
-                        size,
-                    );
-                    photo::paint_texture(&view.painter, map, place.shrink(1.5));
+                    let place = stage::cell(frame.min, frame.size() / across as f32, index % across, index / across);
+                    widgets::paint_texture(&view.painter, map, place.shrink(1.5));
                 }
             }
             Step::Output => {
                 photo::dim(view, 150);
                 for (cell, slot) in insight.grids.get(self.grid).into_iter().flat_map(|grid| &grid.cells) {
-                    let fill = Color32::from_white_alpha(14)
-                        .lerp_to_gamma(theme::DARK.warning, slot.objectness.clamp(0.0, 1.0));
-                    view.painter.rect_filled(
-                        view.rect_to_screen(cell).shrink(if is_large { 0.8 } else { 0.0 }),
-                        0,
-                        fill,
-                    );
+                    let sureness = slot.objectness.clamp(0.0, 1.0);
+                    let fill = Color32::from_white_alpha(14).lerp_to_gamma(theme::DARK.warning, sureness);
+                    let gap = if is_large { 0.8 } else { 0.0 };
+                    view.painter.rect_filled(view.rect_to_screen(cell).shrink(gap), 0, fill);
                 }
                 if let Some((cell, slot)) = self.pointed_cell(insight).filter(|_| is_large) {
                     view.outline(cell, (2.0, Color32::WHITE), Line::Solid);
@@ -164,11 +148,8 @@ impl WholeDetector {
             }
             Step::Result => {
                 for detection in &insight.kept {
-                    view.outline(
-                        &detection.rect,
-                        (if is_large { 2.0 } else { 1.0 }, color(detection.class)),
-                        Line::Solid,
-                    );
+                    let width = if is_large { 2.0 } else { 1.0 };
+                    view.outline(&detection.rect, (width, color(detection.class)), Line::Solid);
                     if is_large {
                         let name = overlays::class_name(&insight.classes, detection.class);
                         view.tag(&detection.rect, format!("{name} {:.2}", detection.score), color(detection.class));
@@ -179,35 +160,35 @@ impl WholeDetector {
     }
 
     fn training_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        ui.horizontal(|ui| match &self.pupil {
-            Some(pupil) if pupil.is_learning() => {
+        ui.horizontal(|ui| match &self.training {
+            Some(training) if training.is_learning() => {
                 if ui.button(widgets::icon_text(Icon::Square, "Stop training")).clicked() {
-                    pupil.stop();
+                    training.stop();
                 }
             }
             _ => {
                 if widgets::primary_button(ui, widgets::icon_text(Icon::Brain, "Train one from scratch")).clicked() {
-                    (self.pupil, self.step) = (Some(Pupil::start(app.workspace.jobs())), Step::Result);
+                    (self.training, self.step) = (Some(LiveTraining::start(app.workspace.jobs())), Step::Result);
                 }
-                if self.pupil.is_some() && ui.button("Use the built-in one").clicked() {
-                    self.pupil = None;
+                if self.training.is_some() && ui.button("Use the built-in one").clicked() {
+                    self.training = None;
                 }
             }
         });
     }
 }
 
-fn loss_ui(ui: &mut Ui, area: egui::Rect, pupil: &Pupil) {
+fn loss_ui(ui: &mut Ui, area: egui::Rect, training: &LiveTraining) {
     const SMOOTHING: usize = 4;
     let mean = |points: &[[f64; 2]]| {
         [0, 1].map(|axis| points.iter().map(|point| point[axis]).sum::<f64>() / points.len() as f64)
     };
-    let points: Vec<_> = pupil.losses.chunks(SMOOTHING).map(mean).collect();
+    let points: Vec<_> = training.losses.chunks(SMOOTHING).map(mean).collect();
     let (losses, color) = (points.iter().map(|point| point[1]), theme::colors(ui).accent);
     let highest = losses.clone().fold(1.0, f64::max);
     let lowest = losses.fold(highest * 0.7, f64::min);
-    stage::plot(ui, "loss", area, ["seconds", "loss"]).show(ui, |plot| {
-        plot.set_plot_bounds(PlotBounds::from_min_max([0.0, lowest * 0.95], [pupil::SECONDS, highest * 1.02]));
+    let ends = [[0.0, lowest * 0.95], [live_training::SECONDS, highest * 1.02]];
+    stage::plot(ui, "loss", area, ["seconds", "loss"], ends, |plot| {
         plot.line(egui_plot::Line::new("", points).stroke((2.0, color)).allow_band(false));
     });
 }
@@ -242,21 +223,16 @@ impl Lesson for WholeDetector {
         let (strip, mut large) = stage::beside(area, 0.27);
         let height = strip.height() / STEPS.len() as f32;
         for (index, (step, name)) in STEPS.into_iter().enumerate() {
-            let row = egui::Rect::from_min_size(
-                strip.min + vec2(0.0, index as f32 * height),
-                vec2(strip.width(), height - 4.0),
-            );
+            let corner = strip.min + vec2(0.0, index as f32 * height);
+            let row = egui::Rect::from_min_size(corner, vec2(strip.width(), height - 4.0));
             ui.painter().rect_filled(row, 6, if step == self.step { colors.selected } else { colors.raised });
             let (thumbnail, words) = stage::beside(row.shrink(6.0), 0.53);
-            let thumbnail = Align2::CENTER_CENTER.align_size_within_rect(
-                stage::fitted(thumbnail, vec2(photo.size.width as f32, photo.size.height as f32)).size(),
-                thumbnail,
-            );
-            photo.show(ui, &format!("{name}, small"), thumbnail, &photo.whole(), |view| {
-                self.step_ui(view, &insight, step, false)
-            });
+            let size = stage::fitted(thumbnail, vec2(photo.size.width as f32, photo.size.height as f32)).size();
+            let thumbnail = Align2::CENTER_CENTER.align_size_within_rect(size, thumbnail);
+            let overlays = |view: &CanvasView| self.step_ui(view, &insight, step, false);
+            photo.show(ui, &format!("{name}, small"), thumbnail, photo.whole(), overlays);
             let anchor = words.left_center() - vec2(6.0, 0.0);
-            notation::paint(ui, anchor, Align2::LEFT_BOTTOM, &format!("*{name}*"), 13.0, colors.text_strong);
+            notation::heading(ui, anchor, Align2::LEFT_BOTTOM, name, 13.0);
             notation::paint(ui, anchor, Align2::LEFT_TOP, &self.summary(&insight, step), 13.0, colors.text);
             let response = ui.interact(row, ui.scope_id().with(index), egui::Sense::click());
             response.widget_info(|| egui::WidgetInfo::selected(egui::Role::Button, true, step == self.step, name));
@@ -265,30 +241,25 @@ impl Lesson for WholeDetector {
                 ui.request_repaint();
             }
         }
-        if let Some(pupil) = &self.pupil {
+        if let Some(training) = &self.training {
             let loss;
             (large, loss) = stage::above(large, 0.76);
-            stage::within(ui, loss, "loss", |ui| loss_ui(ui, loss, pupil));
+            loss_ui(ui, loss, training);
         }
+        let (layer, layers, grids) = (self.layer, insight.layers.len(), insight.grids.len());
         let caption = match self.step {
-            _ if self.pupil.as_ref().is_some_and(|pupil| pupil.latest.is_none()) => {
+            _ if self.training.as_ref().is_some_and(|training| training.latest.is_none()) => {
                 "Still the built-in model: the new one is taking its first steps".to_owned()
             }
             Step::Image => "The picture, which is resized for the network".to_owned(),
-            Step::Features if insight.layers.is_empty() => "The maps of an ONNX model cannot be shown".to_owned(),
-            Step::Output if insight.grids.is_empty() => {
-                "This model does not tell which cell a box came from".to_owned()
-            }
-            Step::Features => format!(
-                "The liveliest maps of layer {} of {}: the brighter, the stronger",
-                self.layer,
-                insight.layers.len()
-            ),
+            Step::Features if layers == 0 => "The maps of an ONNX model cannot be shown".to_owned(),
+            Step::Features => format!("The liveliest maps of layer {layer} of {layers}: the brighter, the stronger"),
+            Step::Output if grids == 0 => "This model does not tell which cell a box came from".to_owned(),
             Step::Output => "p_c in each cell: point at one to see its box".to_owned(),
             Step::Candidates => format!("Every box that scores {LEAST_SCORE} or more"),
             Step::Result => format!("What NMS keeps, from a score of {DEFAULT_CONFIDENCE}"),
         };
-        photo.show(ui, "picture", stage::captioned(ui, large, &caption), &photo.whole(), |view| {
+        photo.show(ui, "picture", stage::captioned(ui, large, &caption), photo.whole(), |view| {
             self.pointed = view.pointer().or(self.pointed).filter(|_| self.step == Step::Output);
             self.step_ui(view, &insight, self.step, true);
         });
@@ -309,32 +280,24 @@ impl Lesson for WholeDetector {
                 (overlays::class_name(&insight.classes, class).replace(['*', '_'], " "), slot.objectness);
             Some(format!("score = p_c × P({name}) = {sure:.3} × {probability:.3} = *{:.2}*", sure * probability))
         });
-        let progress = self.pupil.as_ref().and_then(|pupil| pupil.latest.as_ref()).map(|latest| {
-            let map = notation::share(latest.score.map(|score| score.ap50));
-            format!("after {} steps in {:.0} seconds, mAP on held-out scenes = *{map}*", latest.step, latest.seconds)
-        });
-        let output = insight.grids.get(self.grid).filter(|_| self.step == Step::Output).map(
-            |GridOutput { shape, anchors, .. }| {
-                let (each, classes) = (shape.channels / anchors, insight.classes.len());
-                let landmarks = each
-                    .checked_sub(5 + classes)
-                    .filter(|more| *more > 0)
-                    .map(|more| format!(" + {more} for landmarks"));
-                let vectors = widgets::counted(*anchors, "vector");
-                format!("{shape}: each cell has {vectors} of 5 + {classes} classes{}", landmarks.unwrap_or_default())
-            },
-        );
-        [Some(journey), score.or(Some("score = p_c × P(class)".to_owned())), progress.or(output)]
-            .into_iter()
-            .flatten()
-            .collect()
+        let mut lines = vec![journey, score.unwrap_or("score = p_c × P(class)".to_owned())];
+        if let Some(Checkpoint { step, seconds, score, .. }) =
+            self.training.as_ref().and_then(|training| training.latest.as_ref())
+        {
+            let map = notation::share(score.map(|score| score.ap50));
+            lines.push(format!("after {step} steps in {seconds:.0} seconds, mAP on held-out scenes = *{map}*"));
+        } else if let Some(grid) = insight.grids.get(self.grid).filter(|_| self.step == Step::Output) {
+            let (classes, vectors) = (insight.classes.len(), widgets::counted(grid.anchors, "vector"));
+            let more = (grid.shape.channels / grid.anchors).saturating_sub(5 + classes);
+            let landmarks = if more > 0 { format!(" + {more} for landmarks") } else { String::new() };
+            lines.push(format!("{}: each cell has {vectors} of 5 + {classes} classes{landmarks}", grid.shape));
+        }
+        lines
     }
 
     fn is_task_done(&self) -> bool {
-        self.insight
-            .latest()
-            .and_then(|insight| self.pointed_cell(insight))
-            .is_some_and(|(_, slot)| slot.objectness > 0.5)
+        let cell = self.insight.latest().and_then(|insight| self.pointed_cell(insight));
+        cell.is_some_and(|(_, slot)| slot.objectness > 0.5)
     }
 
     fn step(&mut self) {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use egui::{ColorImage, Context, TextureHandle, TextureOptions};
 
-use super::photo::{Photo, paint_texture};
+use super::photo::LessonPhoto;
 use crate::dataset::{Class, ClassIndex, Landmark, Object};
 use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
 use crate::scenes::{self, CAR, MOTORCYCLE, PEDESTRIAN};
 use crate::ui::canvas::CanvasView;
+use crate::ui::widgets::paint_texture;
 
 /// As in the textbook, so that a label vector is short enough to read.
 const MOST_CLASSES: usize = 3;
@@ -16,8 +17,8 @@ const MOST_LANDMARKS: usize = 4;
 const MOST_OBJECTS: usize = 12;
 
 #[derive(Clone)]
-pub struct Props {
-    pub backdrop: Arc<Photo>,
+pub struct MovableObjects {
+    pub backdrop: Arc<LessonPhoto>,
     pub classes: Vec<Class>,
     /// Largest first. There is at least one, and all have boxes.
     pub objects: Vec<Object>,
@@ -25,7 +26,7 @@ pub struct Props {
     sprites: Vec<TextureHandle>,
 }
 
-impl Props {
+impl MovableObjects {
     /// A car, a pedestrian and a motorcycle on an empty street.
     pub fn street(ctx: &Context) -> Self {
         let cast = [
@@ -33,23 +34,19 @@ impl Props {
             (PEDESTRIAN, 7, Point::new(440.0, 460.0), Size::new(60.0, 130.0)),
             (MOTORCYCLE, 7, Point::new(640.0, 372.0), Size::new(88.0, 72.0)),
         ];
-        let (objects, sprites) = cast
-            .into_iter()
-            .map(|(class, seed, middle, size)| actor(ctx, class, seed, Rect::from_center_size(middle, size)))
-            .unzip();
-        let backdrop = Arc::new(Photo::new(ctx, scenes::empty_street(3), scenes::SIZE));
+        let cast =
+            cast.map(|(class, seed, middle, size)| actor(ctx, class, seed, Rect::from_center_size(middle, size)));
+        let (objects, sprites) = cast.into_iter().unzip();
+        let backdrop = Arc::new(LessonPhoto::new(ctx, scenes::empty_street(3), scenes::SIZE));
         Self { backdrop, classes: scenes::classes(), objects, sprites }
     }
 
     /// The largest objects of a real picture, in classes of their own. `None` if it has no box.
-    pub fn from_labels(backdrop: Arc<Photo>, all_classes: &[Class], labels: &[Object]) -> Option<Self> {
+    pub fn from_labels(backdrop: Arc<LessonPhoto>, all_classes: &[Class], labels: &[Object]) -> Option<Self> {
         // In whole pixels, the sums that a lesson shows come out as they are written.
         let whole = |rect: Rect| Rect::new(rect.x1.round(), rect.y1.round(), rect.x2.round(), rect.y2.round());
-        let mut boxed: Vec<_> = labels
-            .iter()
-            .filter(|label| !label.flags.crowd)
-            .filter_map(|label| Some((label, label.bounds().map(whole).filter(|rect| rect.area() > 0.0)?)))
-            .collect();
+        let bounds = |label: &Object| label.bounds().map(whole).filter(|rect| rect.area() > 0.0 && !label.flags.crowd);
+        let mut boxed: Vec<_> = labels.iter().filter_map(|label| Some((label, bounds(label)?))).collect();
         boxed.sort_by(|a, b| b.1.area().total_cmp(&a.1.area()));
         let (mut chosen, mut objects) = (Vec::new(), Vec::new());
         for (label, rect) in boxed.into_iter().take(MOST_OBJECTS) {
@@ -96,8 +93,6 @@ fn actor(ctx: &Context, class: ClassIndex, seed: u64, rect: Rect) -> (Object, Te
         Landmark::visible(Point::new(x.round(), y.round()))
     });
     let image = ColorImage::from_rgba_premultiplied([size.width as usize, size.height as usize], &cutout.pixels);
-    (
-        Object { landmarks: landmarks.collect(), ..Object::boxed(class, rect) },
-        ctx.load_texture("lesson", image, TextureOptions::LINEAR),
-    )
+    let sprite = ctx.load_texture("lesson", image, TextureOptions::LINEAR);
+    (Object { landmarks: landmarks.collect(), ..Object::boxed(class, rect) }, sprite)
 }

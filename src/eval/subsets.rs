@@ -1,6 +1,6 @@
-//! Scoring many selections of the same detections at once, such as what NMS keeps at each of its thresholds.
+//! Scoring many subsets of the same detections at once, such as what NMS keeps at each of its thresholds.
 //!
-//! Each selection is a *lane*, one bit of a `u32`. A detection is compared with the labels and ranked once for all.
+//! Each subset is one bit of a `u32`. A detection is compared with the labels and ranked once for all.
 
 use std::array;
 
@@ -9,8 +9,8 @@ use super::overlap::Target;
 use super::{Counts, Rules, Verdict, ranking};
 use crate::dataset::{ClassIndex, Detection, Object};
 
-/// The most lanes. The counters of this many fill five 128-bit vectors.
-pub const LANES: usize = 20;
+/// The most subsets. The counters of this many fill five 128-bit vectors.
+pub const MOST_SUBSETS: usize = 20;
 
 /// What some images add to each class.
 pub struct Tallies(Vec<Tally>);
@@ -21,7 +21,7 @@ struct Tally {
     labels: usize,
 }
 
-/// A detection, and the lanes in which it is a true positive and a false one.
+/// A detection, and the subsets in which it is a true positive and a false one.
 #[derive(Clone, Copy)]
 struct Entry {
     rank_key: u64,
@@ -29,25 +29,25 @@ struct Entry {
     misses: u32,
 }
 
-/// One class's results in one lane.
+/// One class's results in one subset.
 #[derive(Clone, Debug, PartialEq)]
-pub struct LaneScores {
+pub struct SubsetScores {
     pub average_precision: Option<f64>,
     /// At each of the confidences asked for.
     pub counts: Vec<Counts>,
 }
 
-/// A count for each lane.
+/// A count for each subset.
 #[derive(Clone, Copy, Default)]
-struct Counters([u32; LANES]);
+struct Counters([u32; MOST_SUBSETS]);
 
 impl Counters {
-    fn add(&mut self, lanes: u32) {
-        (0..LANES).for_each(|lane| self.0[lane] += u32::from(lanes & (1 << lane) != 0));
+    fn add(&mut self, subsets: u32) {
+        (0..MOST_SUBSETS).for_each(|subset| self.0[subset] += u32::from(subsets & (1 << subset) != 0));
     }
 
-    fn lanes_below(&self, limit: usize) -> u32 {
-        (0..LANES).map(|lane| u32::from((self.0[lane] as usize) < limit) << lane).sum()
+    fn subsets_below(&self, limit: usize) -> u32 {
+        (0..MOST_SUBSETS).map(|subset| u32::from((self.0[subset] as usize) < limit) << subset).sum()
     }
 }
 
@@ -57,24 +57,24 @@ impl Tallies {
         Self(vec![Tally::default(); classes])
     }
 
-    /// Matches one image. Its detections must be best first, each with the lanes that it is in.
+    /// Matches one image. Its detections must be best first, each with the subsets that it is in.
     pub fn add(&mut self, objects: &[Object], detections: &[(Detection, u32)], rules: &Rules) {
         let targets = Target::all(objects, rules.protocol);
         targets.iter().filter(|target| !target.ignored).for_each(|target| self.0[target.class].labels += 1);
         let cap = rules.detections_per_class().filter(|cap| detections.len() > *cap);
         let mut scored = vec![Counters::default(); cap.map_or(0, |_| self.0.len())];
         let (mut taken_in, mut near) = (vec![0_u32; targets.len()], Vec::new());
-        for (detection, lanes) in detections {
+        for (detection, subsets) in detections {
             let Some(tally) = self.0.get_mut(detection.class) else { continue };
-            let mut unjudged = *lanes;
+            let mut unjudged = *subsets;
             if let Some(cap) = cap {
-                unjudged &= scored[detection.class].lanes_below(cap);
+                unjudged &= scored[detection.class].subsets_below(cap);
                 scored[detection.class].add(unjudged);
             }
             find_near(&mut near, &targets, detection, rules, rules.iou);
             let mut entry = Entry { rank_key: ranking::key(detection.score), hits: 0, misses: 0 };
             while unjudged != 0 {
-                // Lanes in which the same labels are taken come to the same verdict.
+                // Subsets in which the same labels are taken come to the same verdict.
                 let is_taken = |label: usize| taken_in[label] >> unjudged.trailing_zeros() & 1 == 1;
                 let agreeing = |label: usize| if is_taken(label) { taken_in[label] } else { !taken_in[label] };
                 let alike = near.iter().fold(unjudged, |alike, (label, _)| alike & agreeing(*label));
@@ -93,34 +93,39 @@ impl Tallies {
     }
 }
 
-/// A class's results in every lane. `parts` are in the order that breaks ties, and `confidences` rise.
-pub fn scores(parts: &[Tallies], class: ClassIndex, rules: &Rules, confidences: &[f64]) -> [LaneScores; LANES] {
+/// A class's results in every subset. `parts` are in the order that breaks ties, and `confidences` rise.
+pub fn scores(
+    parts: &[Tallies],
+    class: ClassIndex,
+    rules: &Rules,
+    confidences: &[f64],
+) -> [SubsetScores; MOST_SUBSETS] {
     let labels = parts.iter().map(|part| part.0[class].labels).sum();
     let mut entries = parts.iter().map(|part| part.0[class].entries.as_slice()).collect::<Vec<_>>().concat();
     entries.sort_by_key(|entry| entry.rank_key);
 
-    let (mut misses, mut precisions) = (Counters::default(), <[Vec<f64>; LANES]>::default());
-    let (mut counts, mut rest) = (<[Vec<Counts>; LANES]>::default(), entries.as_slice());
+    let (mut misses, mut precisions) = (Counters::default(), <[Vec<f64>; MOST_SUBSETS]>::default());
+    let (mut counts, mut rest) = (<[Vec<Counts>; MOST_SUBSETS]>::default(), entries.as_slice());
     // The last stretch, which has no confidence, runs to the end of the ranking.
     for least in confidences.iter().rev().map(|confidence| Some(ranking::key(*confidence))).chain([None]) {
         let stretch;
         (stretch, rest) = rest.split_at(rest.partition_point(|entry| least.is_none_or(|key| entry.rank_key <= key)));
         for entry in stretch {
             misses.add(entry.misses);
-            for lane in set_bits(entry.hits.into()) {
-                let hits = precisions[lane].len() + 1;
-                precisions[lane].push(hits as f64 / (hits + misses.0[lane] as usize) as f64);
+            for subset in set_bits(entry.hits.into()) {
+                let hits = precisions[subset].len() + 1;
+                precisions[subset].push(hits as f64 / (hits + misses.0[subset] as usize) as f64);
             }
         }
-        for (lane, counts) in counts.iter_mut().enumerate().filter(|_| least.is_some()) {
-            counts.insert(0, Counts::new(precisions[lane].len(), misses.0[lane] as usize, labels));
+        for (subset, counts) in counts.iter_mut().enumerate().filter(|_| least.is_some()) {
+            counts.insert(0, Counts::new(precisions[subset].len(), misses.0[subset] as usize, labels));
         }
     }
-    array::from_fn(|lane| {
-        let (precisions, interpolation) = (std::mem::take(&mut precisions[lane]), rules.protocol.interpolation());
-        LaneScores {
+    array::from_fn(|subset| {
+        let (precisions, interpolation) = (std::mem::take(&mut precisions[subset]), rules.protocol.interpolation());
+        SubsetScores {
             average_precision: (labels > 0).then(|| interpolation.average_precision(precisions, labels)),
-            counts: std::mem::take(&mut counts[lane]),
+            counts: std::mem::take(&mut counts[subset]),
         }
     })
 }

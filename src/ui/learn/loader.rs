@@ -2,47 +2,44 @@
 
 use egui::Ui;
 
-use super::lesson::{Lesson, Outline, Start};
-use super::materials::{Materials, Stamp};
-use super::props::Props;
+use super::lesson::{Lesson, LessonInfo, Start};
+use super::materials::{Materials, WorkspaceVersion};
+use super::movable::MovableObjects;
 use crate::ui::context::AppContext;
 use crate::ui::{Icon, widgets};
 use crate::workspace::{Derived, Pool};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Source {
+pub enum LessonData {
     #[default]
     Sample,
     OpenDataset,
 }
 
 #[derive(Default)]
-pub struct Supplies {
-    source: Source,
-    street: Derived<(), Props>,
+pub struct LessonLoader {
+    /// Changed by [`Self::choose`].
+    pub data: LessonData,
+    street: Derived<(), MovableObjects>,
     sample: Derived<(), Materials>,
     open_dataset: Derived<(), Materials>,
     /// What `open_dataset` was made from.
-    stamp: Stamp,
+    version: WorkspaceVersion,
 }
 
-impl Supplies {
-    pub fn source(&self) -> Source {
-        self.source
-    }
-
-    pub fn choose(&mut self, source: Source) {
-        (self.source, self.open_dataset) = (source, Derived::default());
+impl LessonLoader {
+    pub fn choose(&mut self, data: LessonData) {
+        (self.data, self.open_dataset) = (data, Derived::default());
     }
 
     /// Drops what came from the open dataset if that has changed since. Returns whether lessons must start again.
     pub fn forget_stale(&mut self, app: &AppContext) -> bool {
-        if self.source == Source::Sample {
+        if self.data == LessonData::Sample {
             return false;
         }
-        let stamp = Stamp::of(app.workspace);
-        let is_stale = std::mem::replace(&mut self.stamp, stamp) != self.stamp;
+        let version = WorkspaceVersion::of(app.workspace);
+        let is_stale = std::mem::replace(&mut self.version, version) != self.version;
         if is_stale {
             self.open_dataset = Derived::default();
         }
@@ -50,17 +47,13 @@ impl Supplies {
     }
 
     /// Starts a lesson if all that it needs is ready, and otherwise shows why not.
-    pub fn start_ui(&mut self, ui: &mut Ui, app: &AppContext, outline: &Outline) -> Option<Box<dyn Lesson>> {
-        match self.start(ui.ctx(), app, outline) {
+    pub fn start_ui(&mut self, ui: &mut Ui, app: &AppContext, info: &LessonInfo) -> Option<Box<dyn Lesson>> {
+        match self.start(ui.ctx(), app, info) {
             Some(Ok(lesson)) => return Some(lesson),
             Some(Err(error)) => {
+                let way_out = if self.data == LessonData::Sample { "Try again" } else { "Use the sample" };
                 widgets::empty_state(ui, Icon::ImageOff, "The lesson cannot start", &error.to_string(), |ui| {
-                    if widgets::primary_button(
-                        ui,
-                        if self.source == Source::Sample { "Try again" } else { "Use the sample" },
-                    )
-                    .clicked()
-                    {
+                    if widgets::primary_button(ui, way_out).clicked() {
                         *self = Self::default();
                         ui.request_repaint();
                     }
@@ -71,26 +64,26 @@ impl Supplies {
         None
     }
 
-    fn start(&mut self, ctx: &egui::Context, app: &AppContext, outline: &Outline) -> Option<Result<Box<dyn Lesson>>> {
+    fn start(&mut self, ctx: &egui::Context, app: &AppContext, info: &LessonInfo) -> Option<Result<Box<dyn Lesson>>> {
         let jobs = app.workspace.jobs();
         let draw_street = || {
             let ctx = ctx.clone();
-            move |_: &_| Ok(Props::street(&ctx))
+            move |_: &_| Ok(MovableObjects::street(&ctx))
         };
         let street = match self.street.follow(jobs, Pool::Study, (), draw_street).outcome()? {
-            Ok(street) => Props::clone(&street),
+            Ok(street) => MovableObjects::clone(&street),
             Err(error) => return Some(Err(error)),
         };
         // The sample's pictures are drawn even if this lesson needs none, so that the next starts at once.
-        let materials = if self.source == Source::Sample || matches!(outline.start, Start::Sample(_)) {
+        let materials = if self.data == LessonData::Sample || matches!(info.start, Start::Sample(_)) {
             self.sample.follow(jobs, Pool::Study, (), || Materials::of_sample(ctx, street.clone()))
         } else {
             self.open_dataset
                 .follow(jobs, Pool::Study, (), || Materials::of_open_dataset(ctx, app.workspace, street.clone()))
         };
-        Some(match outline.start {
-            Start::OnePicture(start) if self.source == Source::Sample => Ok(start(street)),
-            Start::OnePicture(start) => materials.outcome()?.map(|materials| start(materials.props.clone())),
+        Some(match info.start {
+            Start::OnePicture(start) if self.data == LessonData::Sample => Ok(start(street)),
+            Start::OnePicture(start) => materials.outcome()?.map(|materials| start(materials.movable.clone())),
             Start::AnyPictures(start) => {
                 materials.outcome()?.and_then(|materials| start(&materials).ok_or_else(|| Error::invalid(NEEDS)))
             }

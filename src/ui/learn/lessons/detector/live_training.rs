@@ -6,8 +6,7 @@ use std::sync::mpsc::Receiver;
 use crate::detect::model::Detector;
 use crate::support::{AtPath, Progress};
 use crate::train::{self, Backbone, Budget, Checkpoint, Event, Settings};
-use crate::workspace::Pool;
-use crate::workspace::{Job, Jobs};
+use crate::workspace::{Job, Jobs, Pool};
 use crate::{Result, scenes};
 
 /// With the drawing of its scenes, this stays within half a minute.
@@ -16,7 +15,7 @@ const SCENES: u32 = 200;
 const SERIES: u32 = 8;
 const INPUT_SIZE: u32 = 256;
 
-pub struct Pupil {
+pub struct LiveTraining {
     job: Option<Job<()>>,
     news: Receiver<News>,
     /// Seconds and loss.
@@ -29,7 +28,7 @@ enum News {
     Checkpoint(Checkpoint),
 }
 
-impl Pupil {
+impl LiveTraining {
     pub fn start(jobs: &Jobs) -> Self {
         let (outbox, news) = jobs.channel();
         let learn = move |progress: &Progress| {
