@@ -12,10 +12,7 @@ use std::time::{Duration, Instant};
 use egui::emath::GuiRounding;
 use egui::{Context, Key, Painter, Popup, PopupCloseBehavior, Role, Sense, Ui, UiBuilder, Vec2, WidgetInfo};
 
-use super::actions::{Action, Menu};
-use super::context::AppContext;
-use super::part::Part;
-use super::{Icon, theme, widgets};
+use super::{Action, AppContext, Icon, Menu, Part, theme, widgets};
 use crate::dataset::ImageIndex;
 use crate::geometry::{PixelSize, Rect, Transform};
 use crate::workspace::{Jobs, Level, Photo, WorkspaceCommand};
@@ -199,7 +196,7 @@ impl Canvas {
     pub fn controls_ui(&mut self, ui: &mut Ui) {
         // In a narrow window they give way to the tab's own controls.
         let fits = |ui: &Ui, width: f32| ui.available_width() >= width;
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+        widgets::from_right(ui, |ui| {
             if !fits(ui, theme::ROW_HEIGHT) {
                 return;
             }

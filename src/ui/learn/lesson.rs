@@ -6,7 +6,7 @@ use egui::{Rect, Ui};
 
 use super::materials::Materials;
 use super::movable::MovableObjects;
-use crate::ui::context::AppContext;
+use crate::ui::AppContext;
 
 /// The part of a lesson that never changes.
 pub struct LessonInfo {

@@ -5,8 +5,7 @@ use egui::Ui;
 use super::lesson::{Lesson, LessonInfo, Start};
 use super::materials::{Materials, WorkspaceVersion};
 use super::movable::MovableObjects;
-use crate::ui::context::AppContext;
-use crate::ui::{Icon, widgets};
+use crate::ui::{AppContext, Icon, widgets};
 use crate::workspace::{Derived, Pool};
 use crate::{Error, Result};
 

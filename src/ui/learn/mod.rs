@@ -14,15 +14,10 @@ mod ranking;
 mod snapshot;
 mod stage;
 
-use egui::{Align, Button, Context, Key, Layout, Modifiers, Panel, Rect, RichText, ScrollArea, Ui};
+use egui::{Button, Context, Key, Modifiers, Panel, Rect, RichText, ScrollArea, Ui};
 
-use super::actions::{Action, Menu};
 use super::canvas::Canvas;
-use super::context::AppContext;
-use super::part::Part;
-use super::tab::Tab;
-use super::tab_ui::{Surround, TabUi};
-use super::{Icon, theme, widgets};
+use super::{Action, AppContext, Icon, Menu, Part, Surround, Tab, TabUi, theme, widgets};
 use exercises::Attempt;
 use lesson::{Lesson, LessonInfo, Start};
 use lessons::ALL_LESSONS;
@@ -156,7 +151,7 @@ impl LearnTab {
                 self.current = index;
             }
         }
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        widgets::from_right(ui, |ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             let present = ui.button(widgets::icon_text(Icon::Presentation, "Present"));
             if present.on_hover_text("Full screen, large type (F5)").clicked() {
@@ -180,7 +175,7 @@ impl LearnTab {
         let info = self.info();
         ui.horizontal(|ui| {
             ui.label(RichText::new(format!("Lesson {} of {LESSONS}", self.current + 1)).weak());
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.navigation_ui(ui));
+            widgets::from_right(ui, |ui| self.navigation_ui(ui));
         });
         ui.add_space(-4.0);
         ui.label(RichText::new(info.title).font(theme::bold(20.0)).strong());

@@ -5,7 +5,7 @@ use std::sync::mpsc::Receiver;
 
 use egui::{ColorImage, Context, Rect};
 
-use crate::ui::context::AppContext;
+use crate::ui::AppContext;
 use crate::ui::plots::picture;
 use crate::ui::widgets::{PathPicker, Pick};
 use crate::workspace::Job;

@@ -7,9 +7,8 @@ use egui::{ColorImage, Context, Id, Rect, Response, Vec2, pos2};
 use image::{Pixel, RgbImage};
 
 use crate::imaging;
-use crate::ui::Icon;
-use crate::ui::context::AppContext;
 use crate::ui::widgets::{PathPicker, icon_text};
+use crate::ui::{AppContext, Icon};
 use crate::workspace::Job;
 
 #[derive(Clone, Copy)]

@@ -10,12 +10,11 @@ use crate::detect::grid::{Layout, VectorShape};
 use crate::geometry::{Point, Rect, Size, Transform};
 use crate::scenes;
 use crate::ui::canvas::{CanvasView, Line};
-use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::Materials;
 use crate::ui::learn::movable::MovableObjects;
 use crate::ui::learn::{dragging, notation, photo, stage};
-use crate::ui::{Icon, theme, widgets};
+use crate::ui::{AppContext, Icon, theme, widgets};
 
 pub const INFO: LessonInfo = LessonInfo {
     short_title: "Anchors",

@@ -5,12 +5,10 @@ use egui_plot::{Line, MarkerShape, Points};
 
 use crate::dataset::ClassIndex;
 use crate::eval::{self, Curve, Interpolation, Protocol, Scoreboard};
-use crate::ui::canvas;
-use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::Materials;
 use crate::ui::learn::{notation, ranking, stage};
-use crate::ui::{theme, widgets};
+use crate::ui::{AppContext, canvas, theme, widgets};
 
 pub const INFO: LessonInfo = LessonInfo {
     short_title: "AP",
@@ -173,14 +171,10 @@ impl Lesson for AveragePrecision {
         let all = self.rows();
         stage::stepper_ui(ui, &mut self.counted, all);
         widgets::segmented(ui, &mut self.show, &SHOWS);
-        widgets::property(ui, "Class", |ui| {
-            let classes = &self.materials.classes;
-            ComboBox::from_id_salt("class").selected_text(&classes[self.class].name).show_ui(ui, |ui| {
-                for class in (0..classes.len()).filter(|&class| self.scores.curves()[class].labels() > 0) {
-                    ui.selectable_value(&mut self.class, class, &classes[class].name);
-                }
-            })
-        });
+        let (classes, combo) = (&self.materials.classes, ComboBox::from_id_salt("class"));
+        let labelled = (0..classes.len()).filter(|&class| self.scores.curves()[class].labels() > 0);
+        let name = |class: ClassIndex| &classes[class].name;
+        widgets::property(ui, "Class", |ui| widgets::drop_down(ui, combo, &mut self.class, labelled, name));
         if stage::threshold_ui(ui, "Match IoU", &mut self.iou, 0.1..=0.95) {
             self.scores = self.materials.scored(PICTURES, self.iou);
         }

@@ -8,12 +8,11 @@ use egui_plot::{PlotBounds, VLine};
 use crate::dataset::Detection;
 use crate::eval::{ConfusionMatrix, Counts, DEFAULT_CONFIDENCE, Scoreboard};
 use crate::ui::canvas::{CanvasView, Line};
-use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::{LEAST_SCORE, Materials, Specimen};
 use crate::ui::learn::{notation, photo, stage};
 use crate::ui::plots::matrix::Matrix;
-use crate::ui::theme;
+use crate::ui::{AppContext, theme};
 
 pub const INFO: LessonInfo = LessonInfo {
     short_title: "Precision",

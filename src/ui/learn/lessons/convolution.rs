@@ -10,11 +10,10 @@ use crate::nn::Shape;
 use crate::scenes;
 use crate::train::classifier::{self, BACKGROUND, Classifier, Probabilities, STRIDE, WINDOW};
 
-use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::Materials;
 use crate::ui::learn::{notation, stage};
-use crate::ui::{theme, widgets};
+use crate::ui::{AppContext, theme, widgets};
 use crate::workspace::{Derived, Pool};
 
 pub const INFO: LessonInfo = LessonInfo {

@@ -5,11 +5,10 @@ use crate::detect::Grid;
 use crate::detect::grid::{Collision, Layout, TargetVector, VectorShape};
 use crate::geometry::{Rect, Size, Transform};
 use crate::ui::canvas::{CanvasView, Line};
-use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::movable::MovableObjects;
 use crate::ui::learn::{dragging, notation, photo, stage};
-use crate::ui::{theme, widgets};
+use crate::ui::{AppContext, theme, widgets};
 
 pub const INFO: LessonInfo = LessonInfo {
     short_title: "Grid",

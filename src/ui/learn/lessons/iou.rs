@@ -2,11 +2,10 @@ use egui::{Align2, Color32, Ui, pos2, vec2};
 
 use crate::geometry::Rect;
 use crate::ui::canvas::{CanvasView, Line, strips_around};
-use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::movable::MovableObjects;
 use crate::ui::learn::{dragging, notation, photo, stage};
-use crate::ui::{theme, widgets};
+use crate::ui::{AppContext, theme, widgets};
 
 pub const INFO: LessonInfo = LessonInfo {
     short_title: "IoU",

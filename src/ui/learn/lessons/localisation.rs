@@ -5,11 +5,10 @@ use crate::detect::grid::{TargetVector, VectorShape};
 use crate::eval;
 use crate::geometry::{Point, Rect};
 use crate::ui::canvas::{CanvasView, Line};
-use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::movable::MovableObjects;
 use crate::ui::learn::{dragging, notation, photo, stage};
-use crate::ui::{overlays, theme, widgets};
+use crate::ui::{AppContext, overlays, theme, widgets};
 
 pub const INFO: LessonInfo = LessonInfo {
     short_title: "Localisation",

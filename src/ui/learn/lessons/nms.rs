@@ -8,12 +8,11 @@ use crate::eval::{Case, ImageScore, Rules, Verdict};
 use crate::geometry::Rect;
 use crate::report::apart_from;
 use crate::ui::canvas::{CanvasView, Line};
-use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::{Materials, Specimen, rules};
 use crate::ui::learn::photo::{self, LessonPhoto};
 use crate::ui::learn::{ranking, stage};
-use crate::ui::{theme, widgets};
+use crate::ui::{AppContext, theme, widgets};
 
 pub const INFO: LessonInfo = LessonInfo {
     short_title: "NMS",

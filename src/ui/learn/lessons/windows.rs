@@ -9,11 +9,10 @@ use crate::scenes::{self, SIZE};
 use crate::support::Progress;
 use crate::train::classifier::{self, BACKGROUND, Classifier, FITTING_IOU, Probabilities, WINDOW};
 use crate::ui::canvas::{CanvasView, Line};
-use crate::ui::context::AppContext;
 use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
 use crate::ui::learn::materials::{Materials, Specimen};
 use crate::ui::learn::{notation, photo, stage};
-use crate::ui::{Icon, theme, widgets};
+use crate::ui::{AppContext, Icon, theme, widgets};
 use crate::workspace::{Derived, Pool};
 
 pub const INFO: LessonInfo = LessonInfo {
