@@ -2,6 +2,7 @@
 
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+use lookonce::dataset::editing::classes;
 use lookonce::dataset::{Edit, Landmark};
 use lookonce::formats::Format;
 use lookonce::geometry::Point;
@@ -178,4 +179,40 @@ fn the_export_dialog_says_at_once_why_it_cannot_start() {
     let mut window = Window::on(folder.path(""));
     window.run(ActionId::Export);
     window.harness.get_by_label("there are no labelled images left to export");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_edit_through_a_link_waits_for_consent() {
+    let folder = Folder::with(&[("set/a.jpg", ""), ("elsewhere/a.xml", &voc(&voc_object("cat")))]);
+    std::os::unix::fs::symlink(folder.path("elsewhere/a.xml"), folder.path("set/a.xml")).unwrap();
+    let (before, mut window) = (folder.read("elsewhere/a.xml"), Window::on(folder.path("set")));
+    window.draw();
+    window.harness.get_by_label_contains("elsewhere");
+    assert_eq!(folder.read("elsewhere/a.xml"), before);
+    window.click("Save there");
+    assert_eq!(folder.read("elsewhere/a.xml").matches("<object>").count(), 2);
+}
+
+#[test]
+fn an_interrupted_save_over_touched_files_waits_for_a_choice() {
+    for (choice, boxes) in [("Discard it", 3), ("Finish the save", 1)] {
+        let folder = pets(Format::Voc, 1);
+        let mut opened = folder.open();
+        let cat = classes::find(&opened.dataset.classes, "cat").unwrap();
+        classes::delete(&opened.dataset, cat).apply(&mut opened.dataset);
+        opened.store.record(&opened.dataset).unwrap();
+        drop(opened);
+        // The clock of a file system moves in steps.
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        for (file, content) in folder.files_under("") {
+            if file.ends_with(".xml") {
+                folder.write(&file, content);
+            }
+        }
+        let mut window = Window::on(folder.path(""));
+        assert_eq!(window.labels().len(), 3);
+        window.click(choice);
+        assert_eq!((window.labels().len(), labels(&folder.open().dataset).len()), (boxes, boxes));
+    }
 }

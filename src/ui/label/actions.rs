@@ -255,11 +255,11 @@ fn views(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
         Action::new("Hide labels", |tab, _| tab.editor.hides_labels ^= true)
             .ctrl(Key::H)
             .checked(tab.editor.hides_labels),
-        Action::new("Names on boxes", |tab, _| tab.editor.settings.hides_names ^= true)
+        Action::new("Names on boxes", |tab, _| tab.editor.preferences.hides_names ^= true)
             .key(Key::T)
-            .checked(!tab.editor.settings.hides_names),
-        Action::new("Crosshair", |tab, _| tab.editor.settings.hides_crosshair ^= true)
-            .checked(!tab.editor.settings.hides_crosshair),
+            .checked(!tab.editor.preferences.hides_names),
+        Action::new("Crosshair", |tab, _| tab.editor.preferences.hides_crosshair ^= true)
+            .checked(!tab.editor.preferences.hides_crosshair),
         show(ActionId::Gallery, View::Gallery).key(Key::G).starts_group(),
         show(ActionId::Statistics, View::Statistics),
         show(ActionId::Problems, View::Problems),

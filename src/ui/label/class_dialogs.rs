@@ -55,7 +55,7 @@ fn focused(field: egui::Response) -> egui::Response {
 }
 
 /// What a change to a class touches.
-struct Reach {
+struct ClassUse {
     class: ClassIndex,
     name: String,
     images: usize,
@@ -63,7 +63,7 @@ struct Reach {
     emptied: usize,
 }
 
-impl Reach {
+impl ClassUse {
     fn of(dataset: &Dataset, class: ClassIndex) -> Self {
         let images: Vec<_> = classes::images_with(dataset, |other| other == class).collect();
         let emptied =
@@ -77,22 +77,22 @@ impl Reach {
     }
 }
 
-pub struct Rename {
-    reach: Reach,
+pub struct RenameClass {
+    usage: ClassUse,
     name: String,
     /// Whether the old name has been selected, so that typing replaces it.
     is_selected: bool,
 }
 
-impl Rename {
+impl RenameClass {
     pub fn new(dataset: &Dataset, class: ClassIndex) -> Self {
-        Self { reach: Reach::of(dataset, class), name: dataset.classes[class].name.clone(), is_selected: false }
+        Self { usage: ClassUse::of(dataset, class), name: dataset.classes[class].name.clone(), is_selected: false }
     }
 }
 
-impl Dialog for Rename {
+impl Dialog for RenameClass {
     fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
-        let (dataset, Reach { class, name: old, .. }) = (app.dataset(), &self.reach);
+        let (dataset, ClassUse { class, name: old, .. }) = (app.dataset(), &self.usage);
         widgets::dialog(ctx, &format!("Rename {old}"), WIDTH, |ui| {
             let field = focused(ui.add(TextEdit::singleline(&mut self.name).desired_width(f32::INFINITY)))
                 .accessible_name("New name");
@@ -105,13 +105,13 @@ impl Dialog for Rename {
             let is_valid = !self.name.trim().is_empty() && self.name.trim() != old;
             if let Some(other) = classes::find(&dataset.classes, &self.name).filter(|other| other != class) {
                 let text =
-                    format!("{} exists. Merging gives it {}.", dataset.classes[other].name, self.reach.text(app));
+                    format!("{} exists. Merging gives it {}.", dataset.classes[other].name, self.usage.text(app));
                 widgets::notice(ui, Level::Warning, text);
                 if widgets::dialog_buttons(ui, "Merge", true) {
                     app.edit(classes::merge(dataset, *class, other));
                 }
             } else {
-                widgets::hint(ui, format!("This renames {}. It can be undone.", self.reach.text(app)));
+                widgets::hint(ui, format!("This renames {}. It can be undone.", self.usage.text(app)));
                 if widgets::dialog_buttons(ui, "Rename", is_valid) || entered && is_valid {
                     app.edit(classes::rename(dataset, *class, &self.name));
                     ui.close();
@@ -122,29 +122,29 @@ impl Dialog for Rename {
 }
 
 /// Merging a class away, or deleting it.
-pub struct Removal {
-    reach: Reach,
+pub struct RemoveClass {
+    usage: ClassUse,
     /// For a merge: what has been typed to find the other class, and the choice.
     heir: Option<(String, Option<ClassIndex>)>,
 }
 
-impl Removal {
+impl RemoveClass {
     pub fn merge(dataset: &Dataset, class: ClassIndex) -> Self {
-        Self { reach: Reach::of(dataset, class), heir: Some(Default::default()) }
+        Self { usage: ClassUse::of(dataset, class), heir: Some(Default::default()) }
     }
 
     pub fn delete(dataset: &Dataset, class: ClassIndex) -> Self {
-        Self { reach: Reach::of(dataset, class), heir: None }
+        Self { usage: ClassUse::of(dataset, class), heir: None }
     }
 }
 
-impl Dialog for Removal {
+impl Dialog for RemoveClass {
     fn show(&mut self, ctx: &Context, app: &AppContext) -> bool {
-        let (dataset, reach) = (app.dataset(), &self.reach);
-        let Reach { class, name, emptied, .. } = reach;
+        let (dataset, usage) = (app.dataset(), &self.usage);
+        let ClassUse { class, name, emptied, .. } = usage;
         let Some((typed, heir)) = &mut self.heir else {
             return widgets::dialog(ctx, &format!("Delete {name}"), WIDTH, |ui| {
-                ui.label(format!("This deletes the class and its {}.", reach.text(app)));
+                ui.label(format!("This deletes the class and its {}.", usage.text(app)));
                 if *emptied > 0 {
                     let images = counted(*emptied, "image");
                     widgets::notice(ui, Level::Warning, format!("{images} will then count as empty."));
@@ -161,7 +161,7 @@ impl Dialog for Removal {
             found.retain(|other| other != class);
             ui.scope(|ui| heirs_ui(ui, dataset, &found, heir));
             let new_name = heir.map_or("the other class", |heir| &dataset.classes[heir].name);
-            let objects = reach.text(app);
+            let objects = usage.text(app);
             widgets::hint(ui, format!("{objects} will become {new_name}, and {name} will go. It can be undone."));
             if widgets::dialog_buttons(ui, "Merge", heir.is_some())
                 && let Some(heir) = *heir

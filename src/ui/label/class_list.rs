@@ -5,7 +5,7 @@ use egui::containers::menu::{MenuConfig, SubMenuButton};
 use egui::{Popup, PopupCloseBehavior, RichText, ScrollArea, Ui};
 
 use super::LabelTab;
-use super::class_dialogs::{Removal, Rename};
+use super::class_dialogs::{RemoveClass, RenameClass};
 use super::template_editor::TemplateEditor;
 use crate::dataset::ClassIndex;
 use crate::dataset::editing::classes;
@@ -87,7 +87,7 @@ impl LabelTab {
         ui.spacing_mut().item_spacing = egui::vec2(6.0, 2.0);
         let dataset = app.dataset();
         if ui.button("Rename…").clicked() {
-            self.open(Rename::new(dataset, class));
+            self.open(RenameClass::new(dataset, class));
         }
         let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
         SubMenuButton::new("Colour").config(stays_open).ui(ui, |ui| {
@@ -112,10 +112,10 @@ impl LabelTab {
         }
         ui.separator();
         if ui.add_enabled(dataset.live_classes().len() > 1, egui::Button::new("Merge into…")).clicked() {
-            self.open(Removal::merge(dataset, class));
+            self.open(RemoveClass::merge(dataset, class));
         }
         if ui.button("Delete class…").clicked() {
-            self.open(Removal::delete(dataset, class));
+            self.open(RemoveClass::delete(dataset, class));
         }
     }
 }

@@ -24,7 +24,7 @@ const DUPLICATE_OFFSET: f64 = 0.015;
 /// What is kept between launches.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Settings {
+pub struct Preferences {
     pub hides_names: bool,
     pub hides_crosshair: bool,
 }
@@ -33,7 +33,7 @@ pub struct Settings {
 pub struct Editor {
     pub tool: &'static ToolKind,
     pub hides_labels: bool,
-    pub settings: Settings,
+    pub preferences: Preferences,
     /// The workspace's, as this frame has changed it.
     pub selection: Selection,
     /// The object under the pointer in the list, until it has been painted.

@@ -77,7 +77,7 @@ impl LabelTab {
     /// What goes on to the next dataset.
     pub(super) fn carried_over(self) -> Self {
         let mut next = Self { clipboard: self.clipboard, ..Self::default() };
-        next.editor.settings = self.editor.settings;
+        next.editor.preferences = self.editor.preferences;
         next
     }
 
@@ -209,11 +209,11 @@ impl Part for LabelTab {
     }
 
     fn settings(&self) -> Value {
-        serde_json::to_value(self.editor.settings).unwrap_or_default()
+        serde_json::to_value(self.editor.preferences).unwrap_or_default()
     }
 
     fn restore(&mut self, settings: Value, _app: &AppContext) {
-        self.editor.settings = serde_json::from_value(settings).unwrap_or_default();
+        self.editor.preferences = serde_json::from_value(settings).unwrap_or_default();
     }
 }
 

@@ -46,7 +46,7 @@ impl ToolContext<'_> {
             view.fill(&rect, color.gamma_multiply(if is_selected { 0.2 } else { 0.1 }));
         }
         overlays::label_box(view, classes, object, if is_prominent { 2.5 } else { 1.5 });
-        if (is_prominent || !self.editor.settings.hides_names) && !classes.is_empty() {
+        if (is_prominent || !self.editor.preferences.hides_names) && !classes.is_empty() {
             overlays::label_tag(view, classes, object);
         }
         let template = classes.get(object.class).map(|class| &class.landmarks);
@@ -67,7 +67,7 @@ impl ToolContext<'_> {
             view.fill(&proposal.rect, color.gamma_multiply(if is_pointed_at { 0.22 } else { 0.06 }));
             view.outline(&proposal.rect, (if is_pointed_at { 2.5 } else { 1.5 }, color), Line::Dashed);
             overlays::landmarks(view, &classes[class].landmarks, &proposal.object.landmarks, color.gamma_multiply(0.6));
-            if is_pointed_at || !self.editor.settings.hides_names {
+            if is_pointed_at || !self.editor.preferences.hides_names {
                 view.dark_tag(&proposal.rect, format!("{}? {:.2}", classes[class].name, proposal.score), color);
             }
             if is_pointed_at {

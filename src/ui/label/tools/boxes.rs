@@ -86,7 +86,7 @@ impl Tool for Boxes {
     fn paint(&self, context: &ToolContext, pointer: Point, target: Option<&Target>, draft: Option<&Draft>) {
         let is_drawing = draft.is_none_or(|draft| draft.new_object().is_some())
             && matches!(self.hint(context, target).0, CursorIcon::Crosshair | CursorIcon::PointingHand);
-        if is_drawing && !context.editor.settings.hides_crosshair {
+        if is_drawing && !context.editor.preferences.hides_crosshair {
             let (view, color) = (context.view, theme::class_color(context.classes(), context.armed()));
             let at = view.to_screen(context.snapped(pointer));
             let image = view.rect_to_screen(&view.size.into()).intersect(view.painter.clip_rect());
