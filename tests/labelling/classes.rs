@@ -187,3 +187,16 @@ fn a_list_with_commas_is_split_only_on_request() {
     assert!(window.press("Add classes…").write("cat, dog,bird").shows("Add 1 class"));
     assert_eq!(window.press("Split at the commas").press("Add 3 classes").class_names(), ["cat", "dog", "bird"]);
 }
+
+#[test]
+fn a_folder_arms_the_class_of_its_name_unless_it_is_a_split() {
+    for (name, armed) in [("bus", "bus"), ("train", "person")] {
+        let folder = Folder::of_images(1);
+        let images = folder.data().join("images").join(name);
+        std::fs::create_dir_all(&images).unwrap();
+        std::fs::rename(folder.data().join("0.png"), images.join("0.png")).unwrap();
+        std::fs::write(folder.data().join("data.yaml"), format!("train: images/{name}\nnames: [person, bus, train]\n"))
+            .unwrap();
+        assert_eq!(folder.open().drag((10, 10), (40, 40)).labels(), [(armed, BIRD.1)]);
+    }
+}

@@ -53,9 +53,10 @@ impl Editor {
             *gesture = Gesture::new(self.tool);
         }
         self.size.take_if(|_| is_other);
-        // Logo sets keep each class's photos in a folder of its name.
+        // Logo sets keep each class's photos in a folder of its name. A split's folder says nothing of trains.
         if (is_other || self.entry.state == LabelState::Pending)
             && let Some(folder) = entry.path.parent().and_then(|folder| folder.file_name())
+            && entry.split.as_deref().is_none_or(|split| !folder.eq_ignore_ascii_case(split))
             && let Some(class) = classes::find(&workspace.dataset().classes, &folder.to_string_lossy())
         {
             choice.arm(class);
