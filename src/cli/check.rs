@@ -9,7 +9,7 @@ use super::dataset_arguments::DatasetArguments;
 use super::print_result;
 use super::progress_bar::with_progress_bar;
 use crate::dataset::problems::{Problem, ProblemKind, file_problems, label_problems};
-use crate::dataset::{Dataset, LabelState, Shape};
+use crate::dataset::{BoxRole, Dataset, LabelState};
 use crate::formats::Format;
 use crate::{Error, Result};
 
@@ -67,7 +67,7 @@ impl<'a> Report<'a> {
     fn new(format: Format, dataset: &'a Dataset, problems: impl Iterator<Item = &'a Problem>) -> Self {
         let (mut boxes, mut points, mut outlines) = (vec![0; dataset.classes.len()], 0, 0);
         for object in dataset.images.iter().flat_map(|image| &image.objects) {
-            let is_outline = object.shape == Shape::Outline;
+            let is_outline = object.shape.box_role() == Some(BoxRole::Extent);
             boxes[object.class] += usize::from(object.rect.is_some() && !is_outline);
             points += object.landmarks.iter().filter(|landmark| landmark.is_placed()).count();
             outlines += usize::from(is_outline);

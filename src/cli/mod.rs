@@ -121,7 +121,7 @@ fn print_result(text: impl std::fmt::Display) -> Result<()> {
 
 /// Models are recognised by their endings, and a slip in `--out` must not replace some other kind of file.
 fn require_extension(out: &std::path::Path, extension: &str) -> Result<()> {
-    match out.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension)) {
+    match crate::support::has_extension(out, &[extension]) {
         true => Ok(()),
         false => Err(Error::file(out, format!("--out must end in .{extension}"))),
     }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{ClassIndex, Landmark};
+use super::{ClassIndex, Geometry, Landmark};
 use crate::geometry::Rect;
 
 /// One scored box from a model, in pixels of the upright image. Before NMS it is called a candidate.
@@ -12,6 +12,8 @@ pub struct Detection {
     pub score: f64,
     /// It may reach past the image.
     pub rect: Rect,
+    /// What it looks like within the box, if that is known.
+    pub geometry: Option<Arc<Geometry>>,
     /// Shared by the candidates that one box yields for different classes.
     pub landmarks: Option<Arc<[Landmark]>>,
     /// Unknown for detections read from a file.

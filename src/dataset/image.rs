@@ -104,10 +104,13 @@ impl ImageEntry {
 
     /// Fails if the labels state another size than `upright`: nothing then tells where in the picture they belong.
     pub fn check_size(&self, root: &Path, upright: PixelSize) -> Result<()> {
-        let Some(stated) = self.size.filter(|stated| *stated != upright) else { return Ok(()) };
-        let sizes =
-            format!("is {}×{}, but its labels say {}×{}", upright.width, upright.height, stated.width, stated.height);
-        Err(Error::file(root.join(&self.path), sizes))
+        self.size_mismatch(upright).map_or(Ok(()), |sizes| Err(Error::file(root.join(&self.path), sizes)))
+    }
+
+    /// Worded to follow the image's name.
+    pub(super) fn size_mismatch(&self, upright: PixelSize) -> Option<String> {
+        let stated = self.size.filter(|stated| *stated != upright)?;
+        Some(format!("is {}×{}, but its labels say {}×{}", upright.width, upright.height, stated.width, stated.height))
     }
 
     /// Why [`check_size`](Self::check_size) fails for the size in the file's header, if that can be read.

@@ -25,15 +25,15 @@ mod detection;
 mod edit;
 mod image;
 mod object;
-mod outline;
+mod shape;
 
 pub use class::{Class, ClassIndex, LandmarkTemplate, Removal};
 pub use detection::{Detection, Origin};
 pub use edit::{Change, Edit, Effect};
 pub use image::{ImageEntry, ImageIndex, LabelState, SplitRole};
-pub use object::{Flags, Landmark, Object, ObjectId, Shape, Visibility};
-pub(crate) use outline::Outline;
-pub use outline::OutlineSource;
+pub use object::{Flags, Landmark, Object, ObjectId, Visibility};
+pub use shape::{BoxRole, Geometry, Mask, Shape};
+pub(crate) use shape::{ParsedShape, ShapeFile};
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{ClassIndex, OutlineSource};
+use super::{ClassIndex, Shape};
 use crate::geometry::{Point, Rect};
 
 /// One labelled thing: a box, landmarks, or both, in pixels of the upright image.
@@ -16,10 +16,8 @@ pub struct Object {
     pub landmarks: Vec<Landmark>,
     /// How scoring should treat it.
     pub flags: Flags,
-    /// Whether the box stands for more than a box in its file.
+    /// Its oriented box, polygons or mask, if it is more than a box.
     pub shape: Shape,
-    /// The way to the polygon or mask, if `shape` has one.
-    pub outline: Option<OutlineSource>,
     /// The area that the file states, usually a mask's. The COCO protocol's size ranges use it.
     pub area: Option<f64>,
     /// Where in its label file this came from, so that saving keeps what lookonce does not model.
@@ -59,18 +57,6 @@ impl Object {
     }
 }
 
-/// What an object's box stands for in its label file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Shape {
-    /// A box alone, or landmarks.
-    #[default]
-    Box,
-    /// A box that comes with a polygon or mask, as in COCO and YOLO.
-    BoxWithOutline,
-    /// Only the extent of a polygon, line, circle, mask or oriented box.
-    Outline,
-}
-
 /// The marks that VOC and COCO put on an object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
@@ -80,6 +66,17 @@ pub struct Flags {
     pub truncated: bool,
     /// A region of many objects, in which the COCO protocols ignore detections.
     pub crowd: bool,
+}
+
+impl Flags {
+    /// The flags for whose names `is_set` holds.
+    pub(crate) fn by_name(is_set: impl Fn(&'static str) -> bool) -> Self {
+        Self { difficult: is_set("difficult"), truncated: is_set("truncated"), crowd: is_set("crowd") }
+    }
+
+    pub(crate) fn named(self) -> [(&'static str, bool); 3] {
+        [("difficult", self.difficult), ("truncated", self.truncated), ("crowd", self.crowd)]
+    }
 }
 
 /// One named point of an object.

@@ -7,10 +7,8 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 use zip::ZipArchive;
 
-use super::discovery::names::{folder_of, has_extension};
-use super::revision::{Revision, Rewrite, Writer};
-use super::storage::Baselines;
-use crate::support::{AtPath, Progress, cache_folder, hexadecimal};
+use super::paths::folder_of;
+use crate::support::{AtPath, Progress, cache_folder, entries_of, has_extension, hexadecimal};
 use crate::{Error, Result};
 
 const MOST_ENTRIES: usize = 2_000_000;
@@ -18,9 +16,6 @@ const MOST_ENTRIES: usize = 2_000_000;
 const MOST_GROWTH: u64 = 200;
 /// Up to this size, any growth is harmless.
 const HARMLESS_BYTES: u64 = 256 << 20;
-
-/// Why a cached copy cannot be edited.
-pub(super) const READ_ONLY: &str = "the dataset is in a zip file; unpack it to edit it";
 
 /// Whether the name is a zip file's.
 pub(crate) fn has_zip_name(path: &Path) -> bool {
@@ -90,7 +85,7 @@ pub(super) fn cached_copy(zip: &Path) -> Result<PathBuf> {
     let version = versions.join(key(format!("{} {:?}", metadata.len(), metadata.modified().ok()).as_bytes()));
     let copy = version.join(folder_name(zip));
     if !copy.is_dir() {
-        for old in fs::read_dir(&versions).into_iter().flatten().flatten().filter(|old| old.path() != version) {
+        for old in entries_of(&versions).filter(|old| old.path() != version) {
             // One that stays only takes up room.
             let _ = fs::remove_dir_all(old.path());
         }
@@ -109,13 +104,4 @@ pub(crate) fn folder_name(zip: &Path) -> String {
 /// Whether a canonical path lies in a cached copy, where an edit would be lost.
 pub(super) fn is_cached(path: &Path) -> bool {
     copies_folder().and_then(|copies| dunce::canonicalize(copies).ok()).is_some_and(|copies| path.starts_with(copies))
-}
-
-/// Stands in for the writer of a cached copy.
-pub(super) struct Refuser;
-
-impl Writer for Refuser {
-    fn rewrite(&self, _: &Revision, _: &mut Baselines) -> Result<Vec<Rewrite>> {
-        Err(Error::invalid(READ_ONLY))
-    }
 }

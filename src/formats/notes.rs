@@ -8,15 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Format;
-use super::contents::ClassTable;
-use super::discovery::names::with_slashes;
+use super::paths::{NOTES_FOLDER, with_slashes};
 use super::storage::Files;
 use super::syntax::json;
 use crate::dataset::{Class, ClassIndex, Dataset, ImageEntry, LandmarkTemplate, Removal};
 use crate::{Error, Result};
 
-/// The folder, in a dataset's root, of everything that is lookonce's own.
-pub const FOLDER: &str = ".lookonce";
 const VERSION: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -95,7 +92,7 @@ impl ClassNote {
 
 impl Notes {
     pub fn path() -> PathBuf {
-        Path::new(FOLDER).join("notes.json")
+        Path::new(NOTES_FOLDER).join("notes.json")
     }
 
     /// The notes of the dataset at `root`, which are empty if it has none, and the way to its other files.
@@ -118,18 +115,9 @@ impl Notes {
         self.images.values().any(|note| note.split.is_some())
     }
 
-    /// Gives a format that has no list of classes the noted one.
-    pub fn declare_classes(&self, table: &mut ClassTable) {
-        if self.classes.is_empty() {
-            return;
-        }
-        for note in &self.classes {
-            let class = table.index_of(&note.name);
-            if !note.landmarks.is_empty() {
-                table.list[class].landmarks = note.template();
-            }
-        }
-        table.keep_order();
+    /// The noted classes, for a format that has no list of its own.
+    pub fn classes(&self) -> impl Iterator<Item = (&str, LandmarkTemplate)> {
+        self.classes.iter().map(|note| (&*note.name, note.template()))
     }
 
     /// Marks the removed classes among those of files that go by numbers, unless an object still has the number.
@@ -199,7 +187,7 @@ impl Notes {
         for (image, in_files) in dataset.images.iter().zip(splits_in_files) {
             let split = (image.split != *in_files).then(|| image.split.clone().unwrap_or_default());
             let note = ImageNote { reviewed: image.reviewed, unfinished: image.unfinished, split };
-            if note != ImageNote::default() {
+            if note != ImageNote::default() && !image.is_removed() {
                 self.images.insert(with_slashes(&image.path), note);
             } else if had_images {
                 self.images.remove(&with_slashes(&image.path));

@@ -33,6 +33,11 @@ impl Rect {
         points.into_iter().map(|p| Self::new(p.x, p.y, p.x, p.y)).reduce(|a, b| a.hull(&b))
     }
 
+    /// Left, top, right and bottom.
+    pub fn sides(&self) -> [f64; 4] {
+        [self.x1, self.y1, self.x2, self.y2]
+    }
+
     #[inline]
     pub fn width(&self) -> f64 {
         self.x2 - self.x1

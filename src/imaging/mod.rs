@@ -41,6 +41,6 @@ pub const EXTENSIONS: [&str; 10] = ["jpg", "jpeg", "png", "webp", "bmp", "tif", 
 
 /// Whether the name is an image's. The `._photo.jpg` companions that macOS leaves in archives are not.
 pub fn is_image_name(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| EXTENSIONS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+    crate::support::has_extension(path, &EXTENSIONS)
         && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"._"))
 }

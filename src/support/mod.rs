@@ -19,6 +19,7 @@ pub(crate) mod text;
 mod atomic;
 mod download;
 mod error;
+mod files;
 mod hub;
 mod progress;
 
@@ -30,6 +31,7 @@ pub use download::Download;
 pub(crate) use download::hexadecimal;
 pub(crate) use error::AtPath;
 pub use error::{Error, Result};
+pub(crate) use files::{entries_of, has_extension};
 pub use hub::HubFile;
 pub use progress::Progress;
 

@@ -48,3 +48,9 @@ pub fn encode(text: &str, encoding: &'static Encoding) -> Vec<u8> {
         _ => encoding.encode(text).0.into_owned(),
     }
 }
+
+/// Text made safe for an element or an attribute of XML or HTML.
+pub fn escape(text: impl AsRef<str>) -> String {
+    let text = text.as_ref().replace('&', "&amp;");
+    text.replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&apos;")
+}

@@ -12,6 +12,7 @@ use super::widgets::{self, PathPicker, Pick};
 use super::{Action, ActionId, AppContext, Command, Icon, Menu, Part, Tab, theme};
 use crate::detect::model::ModelSource;
 use crate::formats::{OpenOptions, archive};
+use crate::support::has_extension;
 use crate::workspace::analysis::{LoadRequest, Side};
 use crate::workspace::saving::SaveState;
 use crate::workspace::{Workspace, WorkspaceCommand};
@@ -102,10 +103,7 @@ impl Files {
         if ctx.memory(|memory| memory.top_modal_layer().is_some()) {
             return app.messages().info("Close the dialog first, then drop it again.");
         }
-        let is_model = path
-            .extension()
-            .is_some_and(|own| ModelSource::EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
-        if is_model {
+        if has_extension(&path, &ModelSource::EXTENSIONS) {
             let request = LoadRequest::Model(ModelSource::File(path), Default::default());
             app.send(WorkspaceCommand::Load(Side::Main, request));
         } else {

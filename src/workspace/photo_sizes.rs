@@ -8,7 +8,6 @@ use std::sync::Arc;
 use super::{Messages, OpenDataset};
 use crate::dataset::editing::{images, objects};
 use crate::dataset::{Change, Edit, ImageIndex, Object};
-use crate::formats::Format;
 use crate::geometry::PixelSize;
 
 impl OpenDataset {
@@ -25,7 +24,7 @@ impl OpenDataset {
 
     /// Puts labels that are saved in fractions into their photos' present pixels. It is no edit: no file changes.
     pub(super) fn fit_fractions(&mut self) {
-        if self.files.as_ref().is_none_or(|files| files.format != Format::Yolo) {
+        if self.files.as_ref().is_none_or(|files| !files.format.capabilities().is_in_fractions) {
             return;
         }
         for (&image, &size) in &self.photos.sizes {

@@ -1,6 +1,6 @@
 //! Saving keeps whatever was not edited.
 
-use lookonce::dataset::{Class, Edit, LabelState, Landmark, Shape};
+use lookonce::dataset::{BoxRole, Class, Edit, LabelState, Landmark};
 use lookonce::formats::{Format, Opened};
 use lookonce::geometry::{Point, Rect};
 
@@ -113,7 +113,7 @@ fn labelme_keeps_unknown_keys_other_shapes_and_a_windows_path() {
     let folder = Folder::with(&[("img/photo.jpg", ""), ("notes/other-name.json", text)]);
     let mut opened = folder.open();
     assert_eq!(labels(&opened.dataset), ["photo cat 10 20 90 40", "photo dog 1 1 9 8"]);
-    assert_eq!(opened.dataset.images[0].objects[1].shape, Shape::Outline);
+    assert_eq!(opened.dataset.images[0].objects[1].shape.box_role(), Some(BoxRole::Extent));
     change(&mut opened, 0, |objects| objects[0].rect = Some(Rect::new(11.0, 20.0, 90.0, 40.0)));
     assert_eq!(folder.read("notes/other-name.json"), text.replace("[[90, 40], [10, 20]]", "[[11, 20], [90, 40]]"));
     let reshaping = Edit::objects("Move", &opened.dataset, 0, |objects| objects[1].rect = objects[0].rect);

@@ -15,6 +15,7 @@ mod downloading;
 mod encodings;
 mod exporting;
 mod fuzzing;
+mod images;
 mod keeping;
 mod left_out;
 mod other_tools;

@@ -1,8 +1,8 @@
 //! Polygons, masks and other shapes in exported copies.
 
-use lookonce::dataset::{Dataset, Edit};
+use lookonce::dataset::{BoxRole, Dataset, Edit, Geometry, Object, Shape};
 use lookonce::formats::{ExportPlan, Format};
-use lookonce::geometry::Rect;
+use lookonce::geometry::{Point, Rect};
 use serde_json::{Value, json};
 
 use crate::common::*;
@@ -108,4 +108,43 @@ fn moving_a_polygons_box_is_not_offered_another_format() {
     let edit =
         Edit::objects("Move", &opened.dataset, 0, |objects| objects[0].rect = Some(Rect::new(1.0, 1.0, 9.0, 9.0)));
     assert!(!opened.store.rules().check(&opened.dataset, &edit).unwrap_err().needs_other_format);
+}
+
+fn triangle(right: f64) -> Geometry {
+    Geometry::Polygons(vec![vec![Point::new(10.0, 10.0), Point::new(right, 10.0), Point::new(10.0, 30.0)]])
+}
+
+#[test]
+fn a_change_of_shape_is_seen_and_is_saved_or_refused() {
+    let source = yolo(TRIANGLE);
+    for format in [Format::Coco, Format::Yolo, Format::Voc, Format::LabelMe, Format::Cvat] {
+        let copy = copied(&source.open().dataset, format).0;
+        let mut opened = copy.open();
+        assert_eq!(opened.dataset, copy.open().dataset, "{format}");
+        assert_eq!(opened.dataset.images[0].objects[0].geometry(), Some(triangle(50.0)), "{format}");
+
+        let shape = Shape::new(triangle(25.0), BoxRole::Extent);
+        let edit = Edit::objects("Reshape", &opened.dataset, 0, |objects| objects[0].shape = shape.clone());
+        assert!(opened.store.rules().check(&opened.dataset, &edit).is_err(), "{format}");
+        change(&mut opened, 0, |objects| objects.push(Object { shape, ..boxed(0, [10.0, 10.0, 25.0, 30.0]) }));
+        assert_eq!(copy.open().dataset.images[0].objects[1].geometry(), Some(triangle(25.0)), "{format}");
+
+        let line = Object { shape: Shape::new(Geometry::Other, BoxRole::Extent), ..boxed(0, [1.0, 1.0, 9.0, 9.0]) };
+        let draw = Edit::objects("Draw", &opened.dataset, 0, |objects| objects.push(line));
+        assert!(opened.store.rules().check(&opened.dataset, &draw).is_err(), "{format}");
+    }
+}
+
+#[test]
+fn a_mask_has_the_same_runs_however_it_is_packed() {
+    let mask = |counts: Value| {
+        let segmentation = json!({"size": [50, 100], "counts": counts});
+        let annotation =
+            json!({"id": 1, "image_id": 7, "category_id": 1, "bbox": [2, 0, 2, 20], "segmentation": segmentation});
+        let source = Folder::with(&[("set.json", &coco(r#"{"id": 1, "name": "cat"}"#, &annotation.to_string()))]);
+        source.open().dataset.images[0].objects[0].geometry()
+    };
+    let runs = [100, 20, 30, 5, 4845];
+    assert!(matches!(mask(json!(runs)), Some(Geometry::Mask(mask)) if mask.runs == runs));
+    assert_eq!(mask(json!("T3d0n0A_f4")), mask(json!(runs)));
 }

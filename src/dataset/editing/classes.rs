@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{change_images, objects};
-use crate::dataset::{Change, Class, ClassIndex, Dataset, Edit, ImageIndex, Removal};
+use super::{edit_images, objects};
+use crate::dataset::{Change, Class, ClassIndex, Dataset, Edit, ImageEntry, ImageIndex, Removal};
 
 /// The class that has this name, but for case and the spaces around it.
 pub fn find(classes: &[Class], name: &str) -> Option<ClassIndex> {
@@ -91,14 +91,19 @@ pub fn delete(dataset: &Dataset, class: ClassIndex) -> Edit {
 
 fn remove(dataset: &Dataset, class: ClassIndex, heir: Option<ClassIndex>, description: String) -> Edit {
     let removal = Removal { name: dataset.classes[class].name.clone(), merged_into: heir };
-    let mut edit = edit_class(dataset, class, description, |removed| removed.remove(class, removal));
-    edit.changes.extend(change_images(dataset, images_with(dataset, |other| other == class), |_, entry| {
+    let edit = edit_class(dataset, class, description, |removed| removed.remove(class, removal));
+    with_objects(edit, dataset, class, |entry| {
         let Some(heir) = heir else { return entry.objects.retain(|object| object.class != class) };
         for object in entry.objects.iter_mut().filter(|object| object.class == class) {
             objects::set_class(object, &dataset.classes, heir);
         }
-    }));
-    edit
+    })
+}
+
+/// Adds to an edit what `change` makes of each image that has an object of the class.
+pub(super) fn with_objects(edit: Edit, dataset: &Dataset, class: ClassIndex, change: impl Fn(&mut ImageEntry)) -> Edit {
+    let images = edit_images("", dataset, images_with(dataset, |other| other == class), |_, entry| change(entry));
+    Edit { changes: [edit.changes, images.changes].concat(), ..edit }
 }
 
 /// The images that have an object of a class for which `wanted` holds.

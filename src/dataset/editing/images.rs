@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{change_images, objects};
+use super::{edit_images, objects};
 use crate::dataset::{Change, Dataset, Edit, ImageEntry, ImageIndex, LabelState};
 use crate::geometry::{PixelSize, Rect, Transform};
 
@@ -22,53 +22,43 @@ pub fn add(dataset: &Dataset, paths: impl IntoIterator<Item = PathBuf>) -> Edit 
             added.insert(image, Arc::new(ImageEntry { path, ..ImageEntry::default() }));
         }
     }
-    Edit {
-        description: "Add images".into(),
-        changes: added.into_iter().map(|(at, new)| Change::Image(at, new)).collect(),
-    }
+    let changes = added.into_iter().map(|(image, new)| Change::Image(image, new)).collect();
+    Edit { description: "Add images".into(), changes }
 }
 
 /// Takes images out of the dataset, with their labels. Their own files stay.
 pub fn remove(dataset: &Dataset, images: &[ImageIndex]) -> Edit {
-    let changes = change_images(dataset, images.iter().copied(), |_, entry| *entry = entry.removed());
-    Edit { description: "Remove images".into(), changes }
+    edit_images("Remove images", dataset, images.iter().copied(), |_, entry| *entry = entry.removed())
 }
 
 /// Says whether someone has checked an image's labels. A reviewed image is no longer unfinished.
 pub fn set_reviewed(dataset: &Dataset, image: ImageIndex, reviewed: bool) -> Edit {
     let description = if reviewed { "Mark as reviewed" } else { "Mark as not reviewed" };
-    Edit {
-        description: description.into(),
-        changes: change_images(dataset, [image], |_, entry| {
-            entry.reviewed = reviewed;
-            entry.unfinished &= !reviewed;
-        }),
-    }
+    edit_images(description, dataset, [image], |_, entry| {
+        entry.reviewed = reviewed;
+        entry.unfinished &= !reviewed;
+    })
 }
 
 /// Says that nothing is missing from the labels of those of `images` that have any.
 pub fn finish(dataset: &Dataset, images: &[ImageIndex]) -> Edit {
     let images = images.iter().copied().filter(|&image| !dataset.images[image].objects.is_empty());
-    Edit {
-        description: "Mark as finished".into(),
-        changes: change_images(dataset, images, |_, entry| entry.unfinished = false),
-    }
+    edit_images("Mark as finished", dataset, images, |_, entry| entry.unfinished = false)
 }
 
 /// Says of an image without objects whether it is known to be empty, or merely unlabelled.
 pub fn set_empty(dataset: &Dataset, image: ImageIndex, empty: bool) -> Edit {
-    let changes = change_images(dataset, [image], |_, entry| {
+    edit_images(if empty { "Mark as empty" } else { "Mark as unlabelled" }, dataset, [image], |_, entry| {
         entry.state = if empty { LabelState::Labelled } else { LabelState::Unlabelled };
         entry.reviewed &= empty;
         // A file that lists the image will go on listing it, and only this mark then keeps it from counting as empty.
         entry.unfinished = !empty;
-    });
-    Edit { description: if empty { "Mark as empty" } else { "Mark as unlabelled" }.into(), changes }
+    })
 }
 
 /// Says that an image has this size. Its labels keep their pixels, unless it `scales` them along.
 pub fn set_size(dataset: &Dataset, image: ImageIndex, size: PixelSize, scales: bool) -> Edit {
-    let changes = change_images(dataset, [image], |_, entry| {
+    edit_images(if scales { "Scale the labels" } else { "Correct the image's size" }, dataset, [image], |_, entry| {
         if scales {
             scale_labels(entry, size);
             // Many readers expect whole pixels, as drawing gives.
@@ -78,8 +68,7 @@ pub fn set_size(dataset: &Dataset, image: ImageIndex, size: PixelSize, scales: b
             }
         }
         entry.size = Some(size);
-    });
-    Edit { description: if scales { "Scale the labels" } else { "Correct the image's size" }.into(), changes }
+    })
 }
 
 /// Gives an image another size, and takes its boxes and landmarks along.
@@ -99,8 +88,9 @@ pub(crate) fn scale_labels(entry: &mut ImageEntry, size: PixelSize) {
 /// Puts all of `images` in one split, which may have any name.
 pub fn set_split(dataset: &Dataset, images: &[ImageIndex], split: &str) -> Edit {
     let name = Arc::<str>::from(split);
-    let changes = change_images(dataset, images.iter().copied(), |_, entry| entry.split = Some(name.clone()));
-    Edit { description: format!("Move to {split}"), changes }
+    edit_images(format!("Move to {split}"), dataset, images.iter().copied(), |_, entry| {
+        entry.split = Some(name.clone())
+    })
 }
 
 /// How many of `count` images go to each of [`SPLITS`], given the percentages for the last two.
@@ -124,11 +114,10 @@ pub fn deal_splits(dataset: &Dataset, images: &[ImageIndex], val_percent: usize,
     // Images are grouped by their rarest class, and each goes to the split that is furthest behind its share.
     let (sizes, names) = (split_sizes(images.len(), val_percent, test_percent), SPLITS.map(Arc::<str>::from));
     let mut dealt = [0_usize; 3];
-    let changes = change_images(dataset, order, |_, entry| {
+    edit_images("Assign splits", dataset, order, |_, entry| {
         let fullness = |split: &usize| (dealt[*split] as f64 + 0.5) / sizes[*split] as f64;
         let split = (0..SPLITS.len()).min_by(|a, b| fullness(a).total_cmp(&fullness(b))).unwrap_or(0);
         dealt[split] += 1;
         entry.split = Some(names[split].clone());
-    });
-    Edit { description: "Assign splits".into(), changes }
+    })
 }

@@ -23,18 +23,19 @@ pub mod templates;
 
 use std::sync::Arc;
 
-use super::{Change, Dataset, ImageEntry, ImageIndex};
+use super::{Change, Dataset, Edit, ImageEntry, ImageIndex};
 
-/// The changes that `change` makes to each of `images`.
-fn change_images(
+/// The edit that `change` makes to each of `images`.
+fn edit_images(
+    description: impl Into<String>,
     dataset: &Dataset,
     images: impl IntoIterator<Item = ImageIndex>,
     mut change: impl FnMut(ImageIndex, &mut ImageEntry),
-) -> Vec<Change> {
+) -> Edit {
     let changed = |image: ImageIndex| {
         let mut entry = ImageEntry::clone(&dataset.images[image]);
         change(image, &mut entry);
         Change::Image(image, Arc::new(entry))
     };
-    images.into_iter().map(changed).collect()
+    Edit { description: description.into(), changes: images.into_iter().map(changed).collect() }
 }

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::change_images;
-use crate::dataset::{Class, ClassIndex, Dataset, Edit, ImageIndex, Landmark, Object, Shape};
+use super::edit_images;
+use crate::dataset::{Class, ClassIndex, Dataset, Edit, ImageIndex, Landmark, Object};
 use crate::geometry::{Point, Rect};
 
 /// An object anywhere in a dataset: its image, and its position among that image's objects.
@@ -33,7 +33,7 @@ pub fn extent<'a>(objects: impl IntoIterator<Item = &'a Object>) -> Option<Rect>
 
 /// Gives an object another box. Its landmarks stay where they are on the image.
 pub fn set_rect(object: &mut Object, rect: Rect) {
-    if object.rect.replace(rect) != Some(rect) && object.shape == Shape::Box {
+    if object.rect.replace(rect) != Some(rect) && object.shape.is_box() {
         object.area = None;
     }
 }
@@ -149,11 +149,8 @@ fn edit_each(
     keep: impl Fn(&mut Object) -> bool,
 ) -> Edit {
     let images: BTreeSet<_> = objects.iter().map(|&(image, _)| image).collect();
-    let changes = change_images(dataset, images, |image, entry| {
-        let mut positions = 0..;
-        entry
-            .objects
-            .retain_mut(|object| positions.next().is_none_or(|at| !objects.contains(&(image, at))) || keep(object));
-    });
-    Edit { description, changes }
+    edit_images(description, dataset, images, |image, entry| {
+        let mut is_chosen = (0..).map(|at| objects.contains(&(image, at)));
+        entry.objects.retain_mut(|object| is_chosen.next() == Some(false) || keep(object));
+    })
 }

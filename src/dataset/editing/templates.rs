@@ -1,7 +1,6 @@
 //! Landmark templates: the presets, and changing a class's without scrambling its points.
 
-use super::change_images;
-use super::classes::{edit_class, images_with};
+use super::classes::{edit_class, with_objects};
 use crate::dataset::{ClassIndex, Dataset, Edit, LandmarkTemplate};
 
 /// The presets with their titles.
@@ -36,8 +35,8 @@ pub fn set_template(
     origins: &[Option<usize>],
 ) -> Edit {
     let description = format!("Change the landmarks of {}", dataset.classes[class].name);
-    let mut edit = edit_class(dataset, class, description, |class| class.landmarks = template);
-    edit.changes.extend(change_images(dataset, images_with(dataset, |other| other == class), |_, entry| {
+    let edit = edit_class(dataset, class, description, |class| class.landmarks = template);
+    with_objects(edit, dataset, class, |entry| {
         entry.objects.retain_mut(|object| {
             if object.class != class || object.landmarks.is_empty() {
                 return true;
@@ -47,8 +46,7 @@ pub fn set_template(
             object.landmarks = origins.iter().map(|origin| point(origin).unwrap_or_default()).collect();
             object.bounds().is_some() || !had_extent
         });
-    }));
-    edit
+    })
 }
 
 /// How many points the objects of a class have in each slot.

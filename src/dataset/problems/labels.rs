@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{Problem, ProblemKind};
-use crate::dataset::{Dataset, ImageEntry, Object, Shape};
+use crate::dataset::editing::objects::placed;
+use crate::dataset::{BoxRole, Dataset, ImageEntry, Object};
 use crate::geometry::Rect;
 
 /// How far past the edge a box may reach, in pixels. Files that count from 1 or round fractions reach this far.
@@ -37,12 +38,9 @@ fn faulty_boxes(image: &ImageEntry) -> Vec<(usize, ProblemKind)> {
     });
     let fault = |(index, object): (usize, &Object)| {
         // A line has no area, and two polygons can share an extent.
-        let rect = object.rect.filter(|_| object.shape != Shape::Outline)?;
-        let key = (
-            object.class,
-            [rect.x1, rect.y1, rect.x2, rect.y2].map(|side| (side / DUPLICATE_STEP).round() as i64),
-            object.landmarks.iter().filter(|landmark| landmark.is_placed()).count(),
-        );
+        let rect = object.rect.filter(|_| object.shape.box_role() != Some(BoxRole::Extent))?;
+        let steps = rect.sides().map(|side| (side / DUPLICATE_STEP).round() as i64);
+        let key = (object.class, steps, placed(object).count());
         let kind = match () {
             () if rect.width() <= 0.0 || rect.height() <= 0.0 => ProblemKind::ZeroSize,
             () if !seen.insert(key) => ProblemKind::Duplicate,

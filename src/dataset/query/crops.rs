@@ -32,11 +32,9 @@ pub fn crops(
             let usual =
                 [0, 1].map(|which| median_and_spread(crops.iter().map(|(_, rect)| traits(rect)[which]).collect()));
             let oddness = |rect: &Rect| {
-                traits(rect)
-                    .iter()
-                    .zip(usual)
-                    .map(|(value, (median, spread))| ((value - median) / spread).powi(2))
-                    .sum::<f64>()
+                let distances =
+                    traits(rect).into_iter().zip(usual).map(|(value, (median, spread))| (value - median) / spread);
+                distances.map(|distance| distance.powi(2)).sum::<f64>()
             };
             // The bits of numbers that are not negative sort as the numbers do.
             crops.sort_by_cached_key(|(_, rect)| std::cmp::Reverse(oddness(rect).to_bits()));

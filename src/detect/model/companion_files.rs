@@ -18,7 +18,7 @@ pub enum ClassCount {
 fn files_in(folder: &Path, endings: &[&str]) -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    files.retain(|path| endings.contains(&super::extension(path).as_str()) && path.is_file());
+    files.retain(|path| crate::support::has_extension(path, endings) && path.is_file());
     files.sort();
     files
 }

@@ -43,7 +43,14 @@ pub(super) fn candidates(slots: &[Slot], classes: &[Class], floor: f32) -> Vec<D
                     shared = (count > 0).then(|| slot.landmarks[..count].into());
                 }
                 let (score, landmarks) = (score.into(), shared.clone());
-                candidates.push(Detection { class, score, rect: slot.rect, landmarks, origin: slot.origin });
+                candidates.push(Detection {
+                    class,
+                    score,
+                    rect: slot.rect,
+                    geometry: None,
+                    landmarks,
+                    origin: slot.origin,
+                });
             }
         }
     }

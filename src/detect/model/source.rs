@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::companion_files::{only_model_in, partner};
 use super::{Model, darknet, extension, read_file, starter};
-use crate::support::{AtPath, HubFile, Progress};
+use crate::support::{AtPath, HubFile, Progress, has_extension};
 use crate::{Error, Result};
 
 const BUILTIN: &[u8] = include_bytes!("../../../assets/builtin.safetensors");
@@ -97,11 +97,11 @@ impl Model {
 fn load_from_hub(file: &HubFile, progress: &Progress) -> Result<Loaded> {
     let is_new = file.cached().is_none();
     let path = file.fetch(progress)?;
-    if is_new && extension(&path) != "safetensors" {
+    if is_new && !has_extension(&path, &["safetensors"]) {
         // Names are optional; without them the model says that its classes are numbered.
         let _ = file.with_extension("names").fetch(progress);
     }
-    if ["cfg", "weights"].contains(&extension(&path).as_str()) {
+    if has_extension(&path, &["cfg", "weights"]) {
         // One of the two may be in another client's cache, and so not beside the other.
         let [cfg, weights] = ["cfg", "weights"].map(|ending| file.with_extension(ending).fetch(progress));
         return darknet::load(&cfg?, &weights?).map(|model| Loaded::Own(Box::new(model)));

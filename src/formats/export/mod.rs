@@ -1,7 +1,6 @@
-//! Writing a dataset in another format: as a complete copy, or in place beside its images.
+//! Writing a dataset in another format: as a complete copy, or in place among its images.
 
 mod naming;
-mod outlines;
 mod plan;
 
 pub use plan::ExportPlan;
@@ -12,15 +11,17 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::discovery::names::{folder_of, split_of_folder};
-use super::labelme::is_embedded;
-use super::notes::Notes;
-use super::storage::{read_bytes, remove_inside, write_inside};
-use super::{Format, NewFile, Placement};
-use crate::dataset::{Dataset, ImageEntry};
-use crate::support::{AtPath, Progress};
-use crate::{Error, Result};
 use plan::find_problems;
+
+use super::Format;
+use super::catalog::Placement;
+use super::notes::Notes;
+use super::paths::{folder_of, is_embedded, split_of_folder};
+use super::saving::NewFile;
+use super::storage::{folder, read_bytes};
+use crate::dataset::{Dataset, ImageEntry};
+use crate::support::{AtPath, Progress, entries_of};
+use crate::{Error, Result};
 
 /// Copies the finished images and their labels into `out`, which must be empty or not exist.
 ///
@@ -46,10 +47,7 @@ impl ExportPlan {
 
     /// Whether `out` is under the dataset's own folder, where the copies would join the dataset.
     pub(crate) fn is_in_source(&self, out: &Path) -> bool {
-        let out = std::path::absolute(out).unwrap_or_default();
-        out.ancestors()
-            .find_map(|folder| dunce::canonicalize(folder).ok())
-            .is_some_and(|folder| folder.starts_with(&self.dataset.root))
+        folder::real_path(&std::path::absolute(out).unwrap_or_default()).starts_with(&self.dataset.root)
     }
 
     /// Makes the copy. After a failure, `out` is as it was.
@@ -59,7 +57,7 @@ impl ExportPlan {
         fs::create_dir_all(out).at(out)?;
         self.fill(out, progress).inspect_err(|_| {
             // The first failure is the one to report.
-            for entry in fs::read_dir(out).into_iter().flatten().flatten() {
+            for entry in entries_of(out) {
                 let _ = fs::remove_dir_all(entry.path()).or_else(|_| fs::remove_file(entry.path()));
             }
             let _ = (!existed).then(|| fs::remove_dir(out));
@@ -68,7 +66,7 @@ impl ExportPlan {
 
     fn fill(&self, out: &Path, progress: &Progress) -> Result<()> {
         let copy = naming::placed(&self.dataset, self.format, out);
-        let mut files = self.format.codec().create(&copy, Placement::Exported)?;
+        let mut files = (self.format.definition().create)(&copy, Placement::Exported)?;
         files.push((Notes::path(), notes_for(&copy, Notes::default()).into_text()));
         let paths = copy.images.iter().map(|image| &image.path).chain(files.iter().map(|(file, _)| file));
         let folders: FxHashSet<_> = paths.map(|path| folder_of(path)).collect();
@@ -100,19 +98,20 @@ fn notes_for(dataset: &Dataset, mut notes: Notes) -> Notes {
 
 fn files_in_place(dataset: &Dataset, plan: &ExportPlan) -> Result<Vec<NewFile>> {
     let format = plan.format;
-    let is_stray = |image: &&std::sync::Arc<ImageEntry>| {
-        image.path.starts_with("..") || image.path.is_absolute() || !dataset.root.join(&image.path).is_file()
-    };
-    if format == Format::FlickrLogos32 {
-        return Err(Error::invalid("FlickrLogos-32 needs its images in folders of its own; export a copy instead"));
+    let mut images = dataset.images.iter().filter(|image| !image.is_removed());
+    let is_stray = |path: &Path| path.starts_with("..") || path.is_absolute() || !dataset.root.join(path).is_file();
+    if format.capabilities().has_class_folders {
+        let title = format.title();
+        return Err(Error::invalid(format!("{title} needs its images in folders of its own; export a copy instead")));
     }
-    if let Some(image) = format.has_sidecars().then(|| dataset.images.iter().find(is_stray)).flatten() {
+    if let Some(image) = images.clone().find(|image| format.capabilities().has_file_per_image && is_stray(&image.path))
+    {
         return Err(Error::file(&image.path, format!("is not in the dataset's folder, as {} needs", format.title())));
     }
-    if let Some(image) = dataset.images.iter().find(|image| is_embedded(&image.path)) {
+    if let Some(image) = images.find(|image| is_embedded(&image.path)) {
         return Err(Error::file(&image.path, "is only inside its label file; export a copy instead"));
     }
-    let files = format.codec().create(&plan.dataset, Placement::InPlace)?;
+    let files = (format.definition().create)(&plan.dataset, Placement::InPlace)?;
     // Names that differ only in case are one file on Windows and macOS.
     let mut taken = FxHashSet::default();
     // What an interrupted attempt left is no obstacle.
@@ -127,7 +126,7 @@ fn files_in_place(dataset: &Dataset, plan: &ExportPlan) -> Result<Vec<NewFile>> 
 
 /// Each format that a dataset could go on in, with what that would lose, or why it cannot.
 pub fn formats_in_place(dataset: &Dataset) -> Vec<(Format, Result<ExportPlan>)> {
-    let formats = Format::WRITABLE.into_iter().filter(|&format| format != Format::FlickrLogos32);
+    let formats = Format::WRITABLE.into_iter().filter(|format| !format.capabilities().has_class_folders);
     let problems = find_problems(dataset, &Progress::default());
     let offer = |format| {
         let plan = ExportPlan::in_place(dataset, format, problems.clone()?)?;
@@ -138,19 +137,19 @@ pub fn formats_in_place(dataset: &Dataset) -> Vec<(Format, Result<ExportPlan>)> 
 
 /// Writes label files for images that are already under the dataset's root. No label file is overwritten.
 pub fn write_in_place(dataset: &Dataset, format: Format, progress: &Progress) -> Result<()> {
-    write_beside(dataset, None, format, progress)
+    write_new_labels(dataset, None, format, progress)
 }
 
 /// Makes an open dataset go on in another format. The old label files stay, but are no longer read.
 pub fn switch_format(dataset: &Dataset, old: Format, new: Format, progress: &Progress) -> Result<()> {
-    write_beside(dataset, Some(old), new, progress)
+    write_new_labels(dataset, Some(old), new, progress)
 }
 
-fn write_beside(dataset: &Dataset, old: Option<Format>, format: Format, progress: &Progress) -> Result<()> {
+fn write_new_labels(dataset: &Dataset, old: Option<Format>, format: Format, progress: &Progress) -> Result<()> {
     let plan = ExportPlan::in_place(dataset, format, find_problems(dataset, progress)?)?;
     let files = files_in_place(dataset, &plan)?;
     let (mut notes, _) = Notes::load(&dataset.root)?;
-    let write = |(file, text): &NewFile| write_inside(&dataset.root, file, text.as_bytes());
+    let write = |(file, text): &NewFile| folder::write_inside(&dataset.root, file, text.as_bytes());
     if old.is_some() {
         // Until the last new file is there, a crash must leave the old format in charge.
         notes.format = old;
@@ -166,6 +165,6 @@ fn write_beside(dataset: &Dataset, old: Option<Format>, format: Format, progress
     };
     write_all().inspect_err(|_| {
         // The first file goes last, and only if the others could be removed.
-        let _ = files.iter().rev().try_for_each(|(file, _)| remove_inside(&dataset.root, file));
+        let _ = files.iter().rev().try_for_each(|(file, _)| folder::remove_inside(&dataset.root, file));
     })
 }

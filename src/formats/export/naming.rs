@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::dataset::{Class, Dataset, ImageEntry};
+use crate::dataset::{Dataset, ImageEntry};
 use crate::formats::Format;
-use crate::formats::discovery::names::stem;
-use crate::formats::flickr32::NO_LOGO;
+use crate::formats::paths::stem;
 use crate::imaging::is_image_name;
 
 /// Leaves room within the usual limit of 255 bytes for a number and the longest extension.
@@ -53,25 +52,17 @@ pub fn word(name: &str) -> String {
     safe(name).replace(|c: char| c.is_whitespace() || ",;#[]".contains(c), "_")
 }
 
-/// FlickrLogos-32's class names, which are folders.
-pub fn folder_classes(classes: &[Class]) -> Vec<Class> {
-    let mut namer = Namer::without(&[NO_LOGO]);
-    classes.iter().map(|class| Class { name: namer.unique(&word(&class.name)), ..class.clone() }).collect()
-}
-
 /// The dataset with its images where the format wants them under `out`.
 pub fn placed(dataset: &Dataset, format: Format, out: &Path) -> Dataset {
     let mut namer = Namer::without(&["classes"]);
     let place = |image: &Arc<ImageEntry>| {
         let extension = image.path.extension().filter(|_| is_image_name(&image.path)).unwrap_or("jpg".as_ref());
-        let name = if format == Format::FlickrLogos32 { word(&stem(&image.path)) } else { safe(&stem(&image.path)) };
-        let path =
-            format.codec().image_folder(image, dataset).join(namer.unique(&name)).with_added_extension(extension);
+        let name =
+            if format.capabilities().has_class_folders { word(&stem(&image.path)) } else { safe(&stem(&image.path)) };
+        let folder = (format.definition().image_folder)(image, dataset);
+        let path = folder.join(namer.unique(&name)).with_added_extension(extension);
         Arc::new(ImageEntry { path, ..ImageEntry::clone(image) })
     };
-    Dataset {
-        root: out.to_owned(),
-        classes: dataset.classes.clone(),
-        images: dataset.images.iter().map(place).collect(),
-    }
+    let images = dataset.images.iter().map(place).collect();
+    Dataset { root: out.to_owned(), classes: dataset.classes.clone(), images }
 }

@@ -7,14 +7,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::naming::{Namer, folder_classes, word};
-use super::outlines;
+use super::naming::{Namer, word};
+use crate::dataset::editing::objects::placed;
 use crate::dataset::problems::{Problem, ProblemKind, file_problems, label_problems};
-use crate::dataset::{Class, Dataset, Flags, ImageEntry, ImageIndex, LabelState, Landmark, Object, SplitRole};
+use crate::dataset::{Class, Dataset, ImageEntry, ImageIndex, LabelState, Landmark, Object, Shape, SplitRole};
 use crate::formats::Format;
-use crate::formats::coco::image_ids;
-use crate::formats::revision::placed;
-use crate::formats::rules::Feature;
+use crate::formats::capabilities::{Capabilities, Feature, Landmarks, Splits};
+use crate::formats::saving::image_ids;
 use crate::geometry::Rect;
 use crate::support::Progress;
 use crate::{Error, Result};
@@ -41,7 +40,7 @@ enum Loss {
 }
 
 impl Loss {
-    fn description(self, format: Format) -> &'static str {
+    fn description(self, format: &Capabilities) -> &'static str {
         match self {
             Self::Unlabelled => "Unlabelled images left out",
             Self::Unreadable => "Images left out because their labels cannot be read",
@@ -51,14 +50,16 @@ impl Loss {
             Self::NoSize => "Images left out because their size is not known",
             Self::NoImageFile => "Missing image files whose labels are written alone",
             Self::NoSplit => "Images put in train because they have no split",
-            Self::NoValidation if format == Format::Yolo => {
+            Self::NoValidation if format.needs_splits == Splits::TrainAndVal => {
                 "Images that serve as both train and val, as there is no val split"
             }
             Self::NoValidation => "Images in no train, val or test list, as there are no splits",
             Self::NoTraining => "Images in val or test that leave none for train",
             Self::Outline => "Polygons, masks and oriented boxes reduced to their enclosing box",
             Self::Feature(Feature::Landmarks) => "Objects that lose their landmarks",
-            Self::Feature(Feature::NoBox) if format == Format::Yolo => "Objects given a box around their landmarks",
+            Self::Feature(Feature::NoBox) if format.landmarks == Landmarks::InRow => {
+                "Objects given a box around their landmarks"
+            }
             Self::Feature(Feature::NoBox) => "Objects left out because they have no box",
             Self::Feature(Feature::Difficult) => "Difficult flags dropped",
             Self::Feature(Feature::Truncated) => "Truncated flags dropped",
@@ -111,8 +112,7 @@ impl ExportPlan {
         let has_splits = images.iter().any(|image| image.split.is_some());
         let mut losses = Vec::new();
         if has_splits {
-            // YOLO's tools find a label file by replacing the last of these in its image's path.
-            let mut namer = Namer::without(if self.format == Format::Yolo { &["images", "jpegimages"] } else { &[] });
+            let mut namer = Namer::without(self.format.capabilities().reserved_folders);
             let mut folders = BTreeMap::<Arc<str>, Arc<str>>::new();
             for image in images.iter_mut().map(Arc::make_mut) {
                 if image.split.is_none() {
@@ -124,10 +124,10 @@ impl ExportPlan {
         }
         let count = |role| images.iter().filter(|image| image.split_role() == role).count();
         let (training, validation) = (count(SplitRole::Training), count(SplitRole::Validation));
-        match self.format {
-            Format::Yolo if training == 0 => losses.extend(repeat_n(Loss::NoTraining, images.len())),
-            Format::Yolo if validation == 0 => losses.extend(repeat_n(Loss::NoValidation, training)),
-            Format::FlickrLogos32 if !has_splits => losses.extend(repeat_n(Loss::NoValidation, images.len())),
+        match self.format.capabilities().needs_splits {
+            Splits::TrainAndVal if training == 0 => losses.extend(repeat_n(Loss::NoTraining, images.len())),
+            Splits::TrainAndVal if validation == 0 => losses.extend(repeat_n(Loss::NoValidation, training)),
+            Splits::Any if !has_splits => losses.extend(repeat_n(Loss::NoValidation, images.len())),
             _ => {}
         }
         self.count(losses);
@@ -138,41 +138,36 @@ impl ExportPlan {
         if !format.is_writable() {
             return Err(Error::invalid(format!("{} can be read but not written", format.title())));
         }
-        let dataset = &dataset.clone().compacted();
-        let plain = |class: &Class| Class { name: class.name.replace(char::is_control, " "), ..class.clone() };
-        let mut classes: Vec<_> = if format == Format::FlickrLogos32 {
-            folder_classes(&dataset.classes)
-        } else {
-            dataset.classes.iter().map(plain).collect()
-        };
+        let (dataset, holds) = (&dataset.clone().compacted(), format.capabilities());
+        let mut folders = Namer::without(holds.reserved_folders);
+        let mut classes = dataset.classes.to_vec();
+        for Class { name, .. } in &mut classes {
+            *name =
+                if holds.has_class_folders { folders.unique(&word(name)) } else { name.replace(char::is_control, " ") };
+        }
         let renamed = classes.iter().zip(dataset.classes.iter()).filter(|(new, old)| new.name != old.name).count();
-        if format == Format::Coco {
+        if holds.landmarks == Landmarks::ByTemplate {
             name_every_landmark(&mut classes, dataset);
         }
         let ids = image_ids(dataset);
         let has_landmarks =
             dataset.images.iter().flat_map(|image| &image.objects).any(|object| placed(object).next().is_some());
-        // The other formats repeat the stated size, so the mismatch shows in the copy as it did in the dataset.
-        let hides_size = matches!(format, Format::Yolo | Format::FlickrLogos32);
-        let misfits = problems.iter().filter(|problem| hides_size && problem.kind == ProblemKind::WrongSize);
+        // Where the stated size is repeated, the mismatch shows in the copy as it did in the dataset.
+        let misfits =
+            problems.iter().filter(|problem| !holds.states_image_size && problem.kind == ProblemKind::WrongSize);
         let misfits: FxHashSet<_> = misfits.filter_map(|problem| problem.image).collect();
         let fit = |image: ImageIndex| {
             if misfits.contains(&image) && dataset.images[image].is_labelled() {
                 return (None, vec![Loss::WrongSize]);
             }
             let mut losses = Vec::new();
-            (
-                fit_image(dataset, image, format, has_landmarks, &mut losses)
-                    .map(|entry| Arc::new(ImageEntry { id: Some(ids[image]), ..entry })),
-                losses,
-            )
+            let entry = fit_image(dataset, image, holds, has_landmarks, &mut losses);
+            (entry.map(|entry| Arc::new(ImageEntry { id: Some(ids[image]), ..entry })), losses)
         };
-        let (images, losses): (Vec<_>, Vec<_>) = (0..dataset.images.len()).into_par_iter().map(fit).unzip();
-        let dataset = Dataset {
-            root: dataset.root.clone(),
-            classes: Arc::new(classes),
-            images: images.into_iter().flatten().collect(),
-        };
+        let present = (0..dataset.images.len()).into_par_iter().filter(|&image| !dataset.images[image].is_removed());
+        let (images, losses): (Vec<_>, Vec<_>) = present.map(fit).unzip();
+        let images = images.into_iter().flatten().collect();
+        let dataset = Dataset { root: dataset.root.clone(), classes: Arc::new(classes), images };
         let mut plan = Self { dataset, format, losses: BTreeMap::new(), problems };
         plan.count(losses.into_iter().flatten().chain(repeat_n(Loss::ClassName, renamed)));
         Ok(plan)
@@ -194,7 +189,7 @@ impl ExportPlan {
 
     /// Each way in which the result differs from the dataset, and how often.
     pub fn losses(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        self.losses.iter().map(|(loss, count)| (loss.description(self.format), *count))
+        self.losses.iter().map(|(loss, count)| (loss.description(self.format.capabilities()), *count))
     }
 
     /// What `lookonce check` finds in the dataset's objects and image files, with wrong sizes first.
@@ -223,7 +218,7 @@ pub(super) fn find_problems(dataset: &Dataset, progress: &Progress) -> Result<Ar
     Ok(problems.into())
 }
 
-/// COCO's tools need every object of a class to have as many keypoints as the class names.
+/// Some tools need every object of a class to have as many landmarks as the class names.
 fn name_every_landmark(classes: &mut [Class], dataset: &Dataset) {
     for object in dataset.images.iter().flat_map(|image| &image.objects) {
         let template = &mut classes[object.class].landmarks;
@@ -236,7 +231,7 @@ fn name_every_landmark(classes: &mut [Class], dataset: &Dataset) {
 fn fit_image(
     dataset: &Dataset,
     image: ImageIndex,
-    format: Format,
+    holds: &Capabilities,
     has_landmarks: bool,
     losses: &mut Vec<Loss>,
 ) -> Option<ImageEntry> {
@@ -246,38 +241,44 @@ fn fit_image(
         return None;
     }
     let mut entry = ImageEntry { size: dataset.image_size(image), text_id: None, ..ImageEntry::clone(entry) };
-    if format == Format::Yolo && entry.size.is_none() && !entry.objects.is_empty() {
+    if holds.is_in_fractions && entry.size.is_none() && !entry.objects.is_empty() {
         losses.push(Loss::NoSize);
         return None;
     }
-    entry.objects.retain_mut(|object| fit_object(object, format, losses));
-    let reduced = outlines::fit(&mut entry.objects, format, entry.size, has_landmarks);
-    losses.extend(repeat_n(Loss::Outline, reduced));
-    match (format, entry.size) {
-        (Format::Yolo, Some(size)) => {
-            entry.objects.iter_mut().for_each(|object| fit_to_frame(object, size.into(), losses))
+    entry.objects.retain_mut(|object| fit_object(object, holds, losses));
+    for object in holds.lost_shapes(&entry.objects, entry.size, has_landmarks) {
+        entry.objects[object].shape = Shape::default();
+        losses.push(Loss::Outline);
+    }
+    if holds.has_class_folders {
+        fit_to_one_class(&mut entry.objects, losses);
+    }
+    let is_fractional = |rect: Rect| rect.sides().iter().any(|side| (side - side.round()).abs() > 0.01);
+    for object in &mut entry.objects {
+        if let Some(size) = entry.size.filter(|_| holds.is_in_fractions) {
+            fit_to_frame(object, size.into(), losses);
         }
-        (Format::FlickrLogos32, _) => fit_to_one_class(&mut entry.objects, losses),
-        _ => {}
+        if holds.has_whole_pixels && object.rect.is_some_and(is_fractional) {
+            losses.push(Loss::Rounded);
+        }
     }
     Some(entry)
 }
 
 /// Returns whether anything of the object is left.
-fn fit_object(object: &mut Object, format: Format, losses: &mut Vec<Loss>) -> bool {
-    if object.rect.is_none() && Feature::lost(object, format).any(|feature| feature == Feature::Landmarks) {
+fn fit_object(object: &mut Object, holds: &Capabilities, losses: &mut Vec<Loss>) -> bool {
+    if object.rect.is_none() && holds.lost(object).any(|feature| feature == Feature::Landmarks) {
         losses.push(Loss::Feature(Feature::NoBox));
         return false;
     }
-    for feature in Feature::lost(object, format).collect::<Vec<_>>() {
+    for feature in holds.lost(object) {
         losses.push(Loss::Feature(feature));
-        let Flags { difficult, truncated, crowd } = &mut object.flags;
         match feature {
             Feature::Landmarks => object.landmarks.clear(),
             Feature::NoBox => object.rect = object.bounds(),
-            Feature::Difficult => *difficult = false,
-            Feature::Truncated => *truncated = false,
-            Feature::Crowd => *crowd = false,
+            Feature::Difficult => object.flags.difficult = false,
+            Feature::Truncated => object.flags.truncated = false,
+            Feature::Crowd => object.flags.crowd = false,
         }
     }
     true
@@ -285,9 +286,8 @@ fn fit_object(object: &mut Object, format: Format, losses: &mut Vec<Loss>) -> bo
 
 /// Ultralytics skips an image that has any number outside 0 to 1.
 fn fit_to_frame(object: &mut Object, frame: Rect, losses: &mut Vec<Loss>) {
-    for landmark in
-        object.landmarks.iter_mut().filter(|landmark| landmark.is_placed() && !frame.contains(landmark.position))
-    {
+    let is_outside = |landmark: &Landmark| landmark.is_placed() && !frame.contains(landmark.position);
+    for landmark in object.landmarks.iter_mut().filter(|landmark| is_outside(landmark)) {
         losses.push(Loss::OutsideLandmark);
         *landmark = Landmark::default();
     }
@@ -306,7 +306,4 @@ fn fit_to_one_class(objects: &mut Vec<Object>, losses: &mut Vec<Loss>) {
     let Some((class, count)) = counts.into_iter().rev().max_by_key(|(_, count)| *count) else { return };
     losses.extend(repeat_n(Loss::OtherClass, objects.len() - count));
     objects.retain(|object| object.class == class);
-    let is_fractional =
-        |rect: &Rect| [rect.x1, rect.y1, rect.x2, rect.y2].iter().any(|side| (side - side.round()).abs() > 0.01);
-    losses.extend(objects.iter().filter_map(|object| object.rect).filter(is_fractional).map(|_| Loss::Rounded));
 }

@@ -7,18 +7,30 @@ use std::path::Path;
 use super::{Listing, OpenOptions};
 use crate::dataset::ImageIndex;
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::formats::contents::{Contents, Source};
-use crate::formats::discovery::names::{folder_of, has_extension, is_kind_folder, is_part_folder};
-use crate::formats::discovery::{Survey, head, identify, left_out, uploads};
-use crate::formats::labelme::is_embedded;
 use crate::formats::notes::Notes;
-use crate::formats::{Format, archive, unsupported};
+use crate::formats::paths::{folder_of, is_embedded, is_kind_folder, is_part_folder};
+use crate::formats::reading::{Contents, ReaderInput, Survey, head, identify, left_out, unsupported, uploads};
+use crate::formats::saving::{Revision, Rewrite, Writer};
+use crate::formats::storage::Baselines;
+use crate::formats::{Format, archive};
 use crate::imaging::is_image_name;
-use crate::support::AtPath;
+use crate::support::{AtPath, has_extension};
 use crate::{Error, Result};
 
 /// How far above one of its folders a dataset's root is looked for.
 const MOST_LEVELS_UP: usize = 3;
+
+/// Why the unpacked copy of a zip file cannot be edited.
+const IN_ZIP_FILE: &str = "the dataset is in a zip file; unpack it to edit it";
+
+/// Stands in for the writer of such a copy.
+struct ZipWriter;
+
+impl Writer for ZipWriter {
+    fn rewrite(&mut self, _: &Revision, _: &mut Baselines) -> Result<Vec<Rewrite>> {
+        Err(Error::invalid(IN_ZIP_FILE))
+    }
+}
 
 pub fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
     if fs::metadata(path).at(path)?.is_dir() {
@@ -44,26 +56,25 @@ pub fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Res
     if let Some(format) = unsupported::recognise(&absolute, &head(&absolute)) {
         return Err(Error::file(path, unsupported::message(format)));
     }
-    let by_extension = [Format::Coco, Format::Csv, Format::Voc, Format::Yolo];
-    let by_extension = by_extension.into_iter().find(|format| has_extension(name, format.codec().extensions()));
     let identified = options.format.or_else(|| identify(&folder, name));
-    let format =
-        identified.or(by_extension).ok_or_else(|| Error::file(path, "is neither an image nor a label file"))?;
+    let format = identified.or(Format::by_extension(name).next());
+    let format = format.ok_or_else(|| Error::file(path, "is neither an image nor a label file"))?;
     let has_image = || crate::imaging::EXTENSIONS.iter().any(|extension| absolute.with_extension(extension).exists());
-    if !format.codec().stands_alone(name) || (format != Format::Coco || identified.is_none()) && has_image() {
+    let (definition, is_per_image) = (format.definition(), format.capabilities().has_file_per_image);
+    let is_whole = !is_per_image || has_extension(name, definition.index_extensions);
+    if !is_whole || (!definition.is_never_per_image || identified.is_none()) && has_image() {
         let listing = find_in_folder(&folder, &OpenOptions { format: identified, ..options.clone() }, only_split)?;
         let is_known = identified.is_some() || listing.contents.has_labels;
         return if is_known { Ok(listing) } else { Err(Error::file(path, "is in none of the known label formats")) };
     }
     let is_in_own_folder = folder.file_name().is_some_and(|name| is_kind_folder(name) && name != "data");
-    let root = folder.parent().filter(|_| is_in_own_folder && format != Format::Yolo).unwrap_or(&folder);
+    let root = folder.parent().filter(|_| is_in_own_folder && !is_per_image).unwrap_or(&folder);
     let (notes, _) = Notes::load(root)?;
     if notes.superseded == Some(format) && options.format.is_none() {
         let mut listing = find_in_folder(root, options, only_split)?;
-        listing
-            .contents
-            .remarks
-            .push(format!("labelling went on in {} (--format {format} reads the old labels)", listing.format.title()));
+        let remark =
+            format!("labelling went on in {} (--format {format} reads the old labels)", listing.format.title());
+        listing.contents.remarks.push(remark);
         return Ok(listing);
     }
     let file = folder.strip_prefix(root).unwrap_or(Path::new("")).join(name);
@@ -107,13 +118,9 @@ fn find_above(
     only_split: Option<&str>,
 ) -> Result<Option<Listing>> {
     let is_part = |folder: &Path| folder.file_name().is_some_and(is_part_folder);
-    let roots = part.ancestors().skip(1).take(MOST_LEVELS_UP);
-    let below = part.ancestors();
+    let steps = part.ancestors().skip(1).zip(part.ancestors()).take(MOST_LEVELS_UP).enumerate();
     // A folder with any name may sit inside a part, as a class does in `classes/jpg/`.
-    let roots = roots
-        .zip(below)
-        .enumerate()
-        .take_while(|(level, (root, below))| is_part(below) || *level == 0 && is_part(root));
+    let roots = steps.take_while(|(level, (root, below))| is_part(below) || *level == 0 && is_part(root));
     let mut found = None;
     for (_, (root, _)) in roots {
         // Labelling the part as a dataset of its own would hide the labels that it already has.
@@ -157,17 +164,19 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
     let found = if survey.named.is_some() { BTreeSet::new() } else { survey.formats() };
     // A format that was chosen for the folder may have no file in it yet.
     let is_present = |format: &Format| {
-        found.contains(format) || format.has_sidecars() && (found.is_empty() || notes.superseded.is_some())
+        found.contains(format)
+            || format.capabilities().fits_any_folder() && (found.is_empty() || notes.superseded.is_some())
     };
     let chosen = options.format.or(notes.format.filter(is_present));
     let only_split = only_split.filter(|_| !notes.assigns_splits());
-    let source = Source { survey: &survey, files: &files, notes: &notes, box_layout: options.box_layout, only_split };
     let mut candidates =
         chosen.map_or_else(|| Vec::from_iter(found.iter().copied()), |format| vec![format]).into_iter();
-    let mut format = candidates.next().unwrap_or(Format::LabelMe);
+    let mut format = candidates.next().unwrap_or(Format::FOR_NEW_LABELS);
     let list = |format: Format| {
-        let mut contents = format.codec().list(&source)?;
-        uploads::adopt_orphans(source.root(), &mut contents);
+        let (survey, files, notes, box_layout) = (&survey, &files, &notes, options.box_layout);
+        let input = ReaderInput { format, survey, files, notes, box_layout, only_split };
+        let mut contents = (format.definition().list)(&input)?;
+        uploads::adopt_orphans(input.root(), &mut contents);
         Ok::<_, Error>(contents)
     };
     let mut contents = list(format)?;
@@ -192,13 +201,13 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
         }
     }
     left_out::report_unsupported(&unsupported, &mut contents);
-    if format == Format::Yolo {
+    if !format.definition().index_extensions.is_empty() {
         left_out::survey_image_folders(&mut survey, &contents);
     }
     left_out::report_passed_over(&survey, &mut contents);
     if archive::is_cached(&survey.root) {
-        contents.writer = Some(Box::new(archive::Refuser));
-        contents.limits.fixed_names = Some(archive::READ_ONLY.to_owned());
+        contents.writer = Some(Box::new(ZipWriter));
+        contents.limits.fixed_names = Some(IN_ZIP_FILE.to_owned());
     }
     let alternatives: Vec<_> = found.into_iter().filter(|&other| other != format).collect();
     if !alternatives.is_empty() && (options.format.is_none() || !contents.has_labels) {

@@ -6,18 +6,18 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::contents::{Contents, look_alikes};
-use super::discovery::names::usual_split_name;
+use finding::find;
+
+use super::Format;
 use super::notes::Notes;
-use super::revision::Origin;
-use super::rules::EditRules;
-use super::storage::{Files, Store};
-use super::{BoxLayout, Format, sidecar};
+use super::paths::usual_split_name;
+use super::reading::{BoxLayout, Contents, look_alikes, read_sidecars};
+use super::saving::{EditRules, OpenedState, Store};
+use super::storage::Files;
 use crate::dataset::problems::Problem;
 use crate::dataset::{Dataset, ImageEntry, ImageIndex, LabelState};
 use crate::support::Progress;
 use crate::{Error, Result};
-use finding::find;
 
 /// The user's say in how a dataset is read.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -75,10 +75,9 @@ pub fn open(path: &Path, options: &OpenOptions, progress: &Progress) -> Result<O
             opened.dataset.images.iter().enumerate().filter_map(|(index, image)| Some((image.split.as_ref()?, index)));
         let members = own.chain(further_splits.iter().map(|(name, image)| (name, *image)));
         let mut in_split = vec![false; kept.len()];
-        members
-            .clone()
-            .filter(|(name, _)| name.eq_ignore_ascii_case(split))
-            .for_each(|(_, image)| in_split[image] = true);
+        for (_, image) in members.clone().filter(|(name, _)| name.eq_ignore_ascii_case(split)) {
+            in_split[image] = true;
+        }
         if !in_split.contains(&true) {
             let known = Vec::from_iter(members.map(|(name, _)| &**name).collect::<BTreeSet<_>>()).join(", ");
             let known = if known.is_empty() { "none" } else { &known };
@@ -129,10 +128,8 @@ impl Listing {
     pub fn read(self, progress: &Progress) -> Result<Opened> {
         let Self { root, format, alternatives, mut contents, files, notes, .. } = self;
         if let Some(reader) = contents.reader.take() {
-            if !format.lists_classes() {
-                notes.declare_classes(&mut contents.classes);
-            }
-            sidecar::read_all(&*reader, format, &files, &mut contents, progress)?;
+            contents.classes.declare_noted(format, &notes);
+            read_sidecars(&*reader, format, &files, &mut contents, progress)?;
         }
         let Contents { classes, mut images, label_files, mut problems, mut remarks, limits, writer, .. } = contents;
         let mut classes = classes.finish(&mut images);
@@ -146,15 +143,14 @@ impl Listing {
         problems.splice(0..0, files.problems());
         remarks.extend(look_alikes(&classes));
         let dataset = Dataset { root, classes: Arc::new(classes), images: images.into_iter().map(Arc::new).collect() };
-        let rules = EditRules::new(format, limits);
-        let origin = Origin { format, dataset: dataset.clone(), label_files, splits_in_files, notes };
-        Ok(Opened { dataset, format, alternatives, remarks, problems, store: Store::new(origin, writer, rules, files) })
+        let rules = EditRules::new(format.capabilities(), limits);
+        let opened = OpenedState { format, dataset: dataset.clone(), label_files, splits_in_files, notes };
+        Ok(Opened { dataset, format, alternatives, remarks, problems, store: Store::new(opened, writer, rules, files) })
     }
 
     fn is_in_part(&self, image: ImageIndex) -> bool {
         let Contents { images, label_files, .. } = &self.contents;
-        self.part
-            .as_ref()
-            .is_none_or(|part| images[image].path.starts_with(part) || label_files[image].starts_with(part))
+        let is_within = |part: &PathBuf| images[image].path.starts_with(part) || label_files[image].starts_with(part);
+        self.part.as_ref().is_none_or(is_within)
     }
 }

@@ -1,7 +1,7 @@
 //! Which of a row's five fractions is the score, and what the other four are. Tools disagree, and no file says.
 
 use crate::dataset::Object;
-use crate::formats::yolo::is_fraction;
+use crate::formats::syntax::is_fraction;
 use crate::geometry::{Point, Rect, Size};
 
 /// How far past the image's edge, as a fraction, a box may reach and still look right.

@@ -13,12 +13,14 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use self::results::Results;
-use super::discovery::Survey;
-use super::discovery::names::{file_name, has_extension, stated_path, stem, with_slashes};
-use super::storage::{decode, read_bytes};
-use super::{BoxLayout, archive};
+use super::archive;
+use super::paths::{file_name, stated_path, stem, with_slashes};
+use super::reading::{BoxLayout, Survey};
+use super::storage::read_bytes;
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{Class, ClassIndex, Dataset, Detection, ImageIndex};
+use crate::support::has_extension;
+use crate::support::text::decode;
 use crate::{Error, Result};
 
 /// Detections from a file, matched to a dataset.
@@ -127,9 +129,8 @@ struct ClassNames(FxHashMap<String, ClassIndex>);
 impl ClassNames {
     fn new(classes: &[Class]) -> Self {
         let lowered = classes.iter().enumerate().rev().map(|(index, class)| (class.name.to_lowercase(), index));
-        Self(
-            lowered.chain(classes.iter().enumerate().rev().map(|(index, class)| (class.name.clone(), index))).collect(),
-        )
+        let exact = classes.iter().enumerate().rev().map(|(index, class)| (class.name.clone(), index));
+        Self(lowered.chain(exact).collect())
     }
 
     fn find(&self, name: &str) -> Option<ClassIndex> {

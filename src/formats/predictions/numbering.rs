@@ -4,7 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dataset::{Class, ClassIndex, Detection, ImageEntry};
-use crate::formats::coco::category_ids;
+use crate::formats::saving::category_ids;
 
 const IMAGES_JUDGED: usize = 200;
 const LABELS_JUDGED_PER_IMAGE: usize = 20;

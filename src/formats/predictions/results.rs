@@ -4,16 +4,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::numbering::{Hit, choose, hits};
 use super::{ClassNames, ImageNames, Predictions, read_text};
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{ClassIndex, Dataset, Detection, ImageIndex, Landmark};
-use crate::formats::coco::{BoxNumbers, Groups, image_ids};
-use crate::formats::contents::{placeholder_name, problems_from};
-use crate::formats::discovery::names::stem;
+use crate::formats::catalog::coco::{BoxNumbers, Groups};
+use crate::formats::paths::stem;
+use crate::formats::reading::{placeholder_name, problems_from, unambiguous};
+use crate::formats::saving::image_ids;
 use crate::formats::syntax::json::{self, Id, Number};
 use crate::formats::syntax::{Flaw, Parse, coordinate};
 use crate::geometry::{Point, Rect};
@@ -48,24 +49,18 @@ impl TryFrom<Stated> for Parsed {
     fn try_from(stated: Stated) -> Result<Self, String> {
         // The third number is a confidence. The COCO protocol scores a point whatever it is.
         let landmark = |[x, y, _]: &[Number; 3]| Ok(Landmark::visible(Point::new(coordinate(x.0)?, coordinate(y.0)?)));
-        let landmarks = stated
-            .keypoints
-            .map(|numbers| numbers.as_chunks().0.iter().map(landmark).collect::<Result<Arc<[_]>, String>>());
-        let landmarks = landmarks.transpose()?;
+        let landmarks =
+            stated.keypoints.map(|numbers| numbers.as_chunks().0.iter().map(landmark).collect::<Result<_, String>>());
+        let landmarks: Option<Arc<[_]>> = landmarks.transpose()?;
         let extent = || Rect::enclosing(landmarks.as_ref()?.iter().map(|landmark| landmark.position));
-        let rect = stated
-            .bbox
-            .map(BoxNumbers::rect)
-            .transpose()?
-            .flatten()
-            .or_else(extent)
-            .ok_or("a detection has no bbox")?;
+        let rect = stated.bbox.map(BoxNumbers::rect).transpose()?.flatten();
+        let rect = rect.or_else(extent).ok_or("a detection has no bbox")?;
         Ok(Self {
             has_negative_size: stated.bbox.is_some_and(BoxNumbers::has_negative_size),
             image: stated.image_id,
             file_name: stated.file_name,
             category: stated.category_name.map_or(stated.category_id, Id::Text),
-            detection: Detection { class: 0, score: stated.score.0, rect, landmarks, origin: None },
+            detection: Detection { class: 0, score: stated.score.0, rect, landmarks, ..Detection::default() },
         })
     }
 }
@@ -78,10 +73,8 @@ pub fn has_own_ids(dataset: &Dataset) -> bool {
 
 /// Whether an id only repeats a file's name, as Ultralytics' do whatever ids the dataset has.
 fn is_numbered_after(id: &Id, file_name: &str) -> bool {
-    file_name
-        .rsplit_once('.')
-        .and_then(|(stem, _)| stem.parse::<i64>().ok())
-        .is_some_and(|stem| id.number() == Some(stem))
+    let number = file_name.rsplit_once('.').and_then(|(stem, _)| stem.parse::<i64>().ok());
+    number.is_some() && number == id.number()
 }
 
 /// The detections of a file, before its ids have a meaning.
@@ -162,13 +155,10 @@ fn find_classes(
         Id::Number(id) => match by_id.get(id) {
             Some(&class) => Ok(class),
             None if has_ids => Ok(names.index_of(&placeholder_name(id), classes)),
-            None => Err(Error::file(
-                path,
-                format!(
-                    "has category {id}, but the dataset has {} classes and no ids; score against the COCO file that the ids come from",
-                    by_id.len()
-                ),
-            )),
+            None => {
+                let cause = format!("has category {id}, but the dataset has {} classes and no ids", by_id.len());
+                Err(Error::file(path, cause + "; score against the COCO file that the ids come from"))
+            }
         },
     };
     categories.list.iter().map(find).collect()
@@ -176,11 +166,7 @@ fn find_classes(
 
 fn find_images(stated: &[Id], dataset: &Dataset) -> Result<Vec<Option<ImageIndex>>, String> {
     let numbered = |ids: &mut dyn Iterator<Item = Option<i64>>| {
-        let mut images = FxHashMap::default();
-        for (image, id) in ids.enumerate().filter_map(|(image, id)| Some((image, id?))) {
-            images.entry(id).and_modify(|known| *known = None).or_insert(Some(image));
-        }
-        images
+        unambiguous(ids.zip(0..).filter_map(|(id, image)| Some((id?, image))))
     };
     let mut by_number = numbered(&mut dataset.images.iter().map(|image| image.id));
     if by_number.is_empty() {

@@ -9,14 +9,12 @@ use rustc_hash::FxHashSet;
 use super::columns::{Columns, Evidence};
 use super::{ClassNames, ImageNames, Predictions, read_text};
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::dataset::{Dataset, Detection, ImageIndex, Landmark};
-use crate::formats::BoxLayout;
-use crate::formats::contents::{placeholder_name, problems_from};
-use crate::formats::discovery::Survey;
-use crate::formats::discovery::names::{file_name, folder_of, is_called, stem};
+use crate::dataset::{Dataset, Detection, Geometry, ImageIndex, Landmark};
+use crate::formats::catalog::yolo::{class_number, fractions_to_rect, looks_like_row};
+use crate::formats::paths::{file_name, folder_of, is_called, stem};
+use crate::formats::reading::{BoxLayout, Survey, placeholder_name, problems_from};
 use crate::formats::syntax::rows::{Row, rows};
-use crate::formats::syntax::{LineIndex, Parse, number};
-use crate::formats::yolo::{class_number, fractions_to_rect, is_fraction, looks_like_row};
+use crate::formats::syntax::{LineIndex, Parse, is_fraction, number};
 use crate::geometry::{Point, Rect, Size};
 use crate::{Error, Result};
 
@@ -34,11 +32,8 @@ pub fn read(path: &Path, dataset: &Dataset, layout: BoxLayout, predictions: &mut
         false => vec![path.to_owned()],
     };
     if files.is_empty() {
-        predictions.problems.push(Problem::new(
-            ProblemKind::OddRecord,
-            path,
-            "holds no .txt files, so nothing was predicted",
-        ));
+        let message = "holds no .txt files, so nothing was predicted";
+        predictions.problems.push(Problem::new(ProblemKind::OddRecord, path, message));
     }
     let (images, mut strangers, mut matched) = (ImageNames::new(dataset), Vec::new(), Vec::new());
     for file in files.iter().filter(|file| !is_called(file, "classes.txt")) {
@@ -67,12 +62,9 @@ pub fn read(path: &Path, dataset: &Dataset, layout: BoxLayout, predictions: &mut
             let number = name
                 .as_ref()
                 .map_or(Some(detection.class), |name| name.parse().ok().filter(|_| names.find(name).is_none()));
-            let class = match number {
-                Some(number) if number < dataset.classes.len() => number,
-                _ => {
-                    names.index_of(&name.unwrap_or_else(|| placeholder_name(detection.class)), &mut predictions.classes)
-                }
-            };
+            let class = number.filter(|&number| number < dataset.classes.len()).unwrap_or_else(|| {
+                names.index_of(&name.unwrap_or_else(|| placeholder_name(detection.class)), &mut predictions.classes)
+            });
             predictions.detections[image].push(Detection { class, ..detection });
         }
     }
@@ -149,10 +141,8 @@ fn read_file(
             if layout == BoxLayout::Xywh {
                 check_size(row, &sides)?;
             }
-            return Ok((
-                Some(name.to_owned()),
-                Detection { score, rect: layout.rect(row, sides)?, ..Detection::default() },
-            ));
+            let detection = Detection { score, rect: layout.rect(row, sides)?, ..Detection::default() };
+            return Ok((Some(name.to_owned()), detection));
         }
         let size = size.ok_or_else(|| row.flaw("is in fractions of an image whose size is not known"))?.into();
         let Some((name, numbers)) = class_and_fractions(row) else {
@@ -201,6 +191,7 @@ fn read_yolo_row(row: Row, dataset: &Dataset, size: Size) -> Parse<Detection> {
         None if numbers.len() == 5 || numbers.len() == 6 && numbers[5].fract() == 0.0 => numbers[4],
         None if numbers.len() % 2 == 1 => {
             detection.rect = Rect::enclosing(numbers.chunks_exact(2).map(point)).unwrap_or_default();
+            detection.geometry = Some(Geometry::of_polygons([numbers.chunks_exact(2).map(point).collect()]).into());
             numbers[numbers.len() - 1]
         }
         None => return Err(row.flaw("has no score; Ultralytics writes one with save_conf=True")),

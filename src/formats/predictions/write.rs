@@ -2,15 +2,18 @@
 
 use std::fmt::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::results::has_own_ids;
-use crate::dataset::{Class, Dataset, Detection, Landmark, Visibility};
-use crate::formats::coco::{category_ids, image_ids};
-use crate::formats::discovery::head;
-use crate::formats::discovery::names::with_slashes;
+use crate::dataset::{Class, Dataset, Detection, ImageEntry, Landmark};
+use crate::formats::catalog::coco::box_text;
+use crate::formats::paths::with_slashes;
+use crate::formats::reading::head;
+use crate::formats::saving::{category_ids, image_ids};
 use crate::formats::syntax::json::{Id, has_key, quoted};
+use crate::formats::syntax::json_edit::list;
 use crate::formats::syntax::pixels;
 use crate::support::write_atomically;
 use crate::{Error, Result};
@@ -45,38 +48,23 @@ pub fn write_coco_results(
     };
     let categories: Vec<_> = classes.iter().enumerate().map(category).collect();
     let needs_names = !has_own_ids(dataset);
-    let images =
-        dataset.images.par_iter().zip(image_ids(dataset)).zip(detections).map(|((image, spare_id), detections)| {
-            let id = image.text_id.clone().map_or(Id::Number(image.id.unwrap_or(spare_id)), Id::Text);
-            let name = if needs_names {
-                format!(", \"file_name\": {}", quoted(&with_slashes(&image.path)))
-            } else {
-                String::new()
-            };
-            let mut text = String::new();
-            for Detection { class, score, rect, landmarks, .. } in detections {
-                let bbox = [rect.x1, rect.y1, rect.width(), rect.height()].map(pixels).join(", ");
-                let _ = write!(
-                    text,
-                    ",\n{{\"image_id\": {id}{name}, {}, \"bbox\": [{bbox}], \"score\": {score:?}",
-                    categories[*class]
-                );
-                if let Some(landmarks) = landmarks {
-                    let triple = |Landmark { position, visibility }: &Landmark| {
-                        format!(
-                            "{}, {}, {}",
-                            pixels(position.x),
-                            pixels(position.y),
-                            u8::from(*visibility != Visibility::Absent)
-                        )
-                    };
-                    let _ =
-                        write!(text, ", \"keypoints\": [{}]", Vec::from_iter(landmarks.iter().map(triple)).join(", "));
-                }
-                text.push('}');
+    let of_image = |((image, spare_id), detections): ((&Arc<ImageEntry>, i64), &Vec<Detection>)| {
+        let mut names = image.text_id.clone().map_or(Id::Number(image.id.unwrap_or(spare_id)), Id::Text).to_string();
+        if needs_names {
+            names += &format!(", \"file_name\": {}", quoted(&with_slashes(&image.path)));
+        }
+        let mut text = String::new();
+        for Detection { class, score, rect, landmarks, .. } in detections {
+            let (category, bbox) = (&categories[*class], box_text(*rect));
+            let _ = write!(text, ",\n{{\"image_id\": {names}, {category}, \"bbox\": {bbox}, \"score\": {score:?}");
+            if let Some(landmarks) = landmarks {
+                let numbers = |point: &Landmark| [point.position.x, point.position.y, point.is_placed().into()];
+                let _ = write!(text, ", \"keypoints\": {}", list(landmarks.iter().flat_map(numbers).map(pixels)));
             }
-            text
-        });
-    let entries: String = images.collect();
+            text.push('}');
+        }
+        text
+    };
+    let entries: String = dataset.images.par_iter().zip(image_ids(dataset)).zip(detections).map(of_image).collect();
     write_atomically(path, format!("[{}\n]\n", entries.trim_start_matches(',')).as_bytes())
 }

@@ -11,9 +11,8 @@ use walkdir::WalkDir;
 
 use super::folder;
 use crate::Result;
-use crate::formats::discovery::names::{file_name, has_extension};
-use crate::formats::notes;
-use crate::support::AtPath;
+use crate::formats::paths::{NOTES_FOLDER, file_name};
+use crate::support::{AtPath, entries_of, has_extension};
 
 const ORIGINAL: &str = "original";
 /// Marks a file that did not exist before.
@@ -22,7 +21,7 @@ const ABSENT: &str = "absent";
 const UP: &str = "(up)";
 
 pub fn originals() -> PathBuf {
-    Path::new(notes::FOLDER).join("originals")
+    Path::new(NOTES_FOLDER).join("originals")
 }
 
 /// A relative path that stays below the folder it is joined to.
@@ -39,7 +38,7 @@ fn confined(file: &Path) -> PathBuf {
 pub fn keep_original(root: &Path, file: &Path) -> Result<()> {
     let place = originals().join(confined(file));
     let (copy, mark) = (place.with_added_extension(ORIGINAL), place.with_added_extension(ABSENT));
-    if file.starts_with(notes::FOLDER) || root.join(&copy).exists() || root.join(&mark).exists() {
+    if file.starts_with(NOTES_FOLDER) || root.join(&copy).exists() || root.join(&mark).exists() {
         return Ok(());
     }
     let path = root.join(file);
@@ -67,7 +66,7 @@ pub fn list_originals(root: &Path) -> Vec<(PathBuf, Option<PathBuf>)> {
 /// Clears away the half-written replacements that a crash left. They are hidden and harmless, so failing is too.
 pub fn remove_temporary_files(folder: &Path) {
     let is_temporary = |path: &PathBuf| file_name(path).starts_with(".lookonce-") && has_extension(path, &["tmp"]);
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let paths = entries_of(folder).map(|entry| entry.path());
     for path in paths.filter(is_temporary) {
         let _ = fs::remove_file(path);
     }
@@ -81,7 +80,7 @@ pub struct SetAside<'a> {
 
 impl<'a> SetAside<'a> {
     pub fn new(root: &'a Path) -> Self {
-        let all = Path::new(notes::FOLDER).join("set-aside");
+        let all = Path::new(NOTES_FOLDER).join("set-aside");
         let free = (1..).map(|number: u32| all.join(number.to_string())).find(|folder| !root.join(folder).exists());
         Self { root, folder: free.unwrap_or(all) }
     }

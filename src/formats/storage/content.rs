@@ -6,9 +6,8 @@ use std::sync::Arc;
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 
-use super::files::Fingerprint;
-use super::{backups, folder};
-use crate::formats::syntax::Draft;
+use super::{Fingerprint, backups, folder};
+use crate::formats::syntax::PatchedText;
 use crate::support::{AtPath, text};
 use crate::{Error, Result};
 
@@ -24,22 +23,22 @@ pub struct Content {
 
 #[derive(Clone)]
 pub enum Body {
-    Utf8(Draft),
+    Utf8(PatchedText),
     Bytes(Arc<[u8]>),
 }
 
 impl Body {
     /// The text, for a file in `encoding` if that is not UTF-8.
-    pub fn of(draft: Draft, encoding: Option<&'static Encoding>) -> Self {
-        let Some(encoding) = encoding else { return Self::Utf8(draft) };
+    pub fn of(patched: PatchedText, encoding: Option<&'static Encoding>) -> Self {
+        let Some(encoding) = encoding else { return Self::Utf8(patched) };
         // This one also stands for ASCII and Latin-1, which lack some of its letters.
-        let draft = if encoding == WINDOWS_1252 { draft.with_new_text(character_references) } else { draft };
-        Self::Bytes(text::encode(&draft.parts().collect::<String>(), encoding).into())
+        let patched = if encoding == WINDOWS_1252 { patched.with_new_text(character_references) } else { patched };
+        Self::Bytes(text::encode(&patched.parts().collect::<String>(), encoding).into())
     }
 
     pub fn parts(&self) -> Vec<&[u8]> {
         match self {
-            Self::Utf8(draft) => draft.parts().map(str::as_bytes).collect(),
+            Self::Utf8(patched) => patched.parts().map(str::as_bytes).collect(),
             Self::Bytes(bytes) => vec![bytes],
         }
     }

@@ -60,10 +60,10 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
 /// The files of one dataset, as they would be had the last save finished. Paths are relative to the root.
 pub struct Files {
     root: PathBuf,
-    pub(super) journal: FxHashMap<PathBuf, Entry>,
+    pub journal: FxHashMap<PathBuf, Entry>,
     /// Whether the journal is about files that have since been put back from a copy. They are then read as they are.
-    pub(super) is_restored: bool,
-    pub(super) log: Mutex<Log>,
+    pub is_restored: bool,
+    pub log: Mutex<Log>,
 }
 
 /// What was found in the files that were read.

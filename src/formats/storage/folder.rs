@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::threads::in_parallel;
-use crate::formats::discovery::names::folder_of;
+use super::in_parallel;
+use crate::formats::paths::folder_of;
 use crate::support::{AtPath, access, replace_file, temporary_file};
 use crate::{Error, Result};
 

@@ -10,9 +10,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::files::{Fingerprint, read_bytes};
-use super::folder;
-use crate::formats::notes;
+use super::{Fingerprint, folder, read_bytes};
+use crate::formats::paths::NOTES_FOLDER;
 use crate::formats::syntax::Piece;
 use crate::support::{AtPath, access};
 use crate::{Error, Result};
@@ -87,7 +86,7 @@ impl Entry {
 }
 
 pub fn path() -> PathBuf {
-    Path::new(notes::FOLDER).join("journal.jsonl")
+    Path::new(NOTES_FOLDER).join("journal.jsonl")
 }
 
 /// The last entry for each file.
@@ -106,7 +105,7 @@ pub fn read(root: &Path) -> Result<FxHashMap<PathBuf, Entry>> {
 
 pub fn append(root: &Path, entries: &[Entry]) -> Result<()> {
     let path = root.join(path());
-    folder::make_folder(root, notes::FOLDER.as_ref())?;
+    folder::make_folder(root, NOTES_FOLDER.as_ref())?;
     let mut file = OpenOptions::new().create(true).append(true).open(&path).at(&path)?;
     access::inherit(&path);
     file.write_all(&line(entries)).and_then(|()| file.sync_data()).at(&path)
@@ -135,7 +134,7 @@ mod any_path {
 
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use crate::formats::discovery::names::with_slashes;
+    use crate::formats::paths::with_slashes;
 
     #[derive(Serialize, Deserialize)]
     #[serde(untagged)]

@@ -4,19 +4,13 @@
 //! Whoever opens the dataset meanwhile, or after a crash, reads the files through the journal.
 //! Other tools know nothing of it, so the files are written in an order that keeps them true at every instant.
 
-mod backups;
+pub mod backups;
 mod content;
 mod files;
-mod folder;
-mod journal;
+pub mod folder;
+pub mod journal;
 mod lock;
-mod store;
 mod threads;
 mod tracking;
 
-pub use crate::support::text::decode;
-pub use files::{Files, read_bytes};
-pub use folder::{remove_inside, write_inside};
-pub use store::{InterruptedSave, Store, Version};
-pub use threads::in_parallel;
-pub use tracking::Baselines;
+pub use {content::*, files::*, lock::*, threads::*, tracking::*};

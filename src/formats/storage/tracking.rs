@@ -11,20 +11,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs::Encoding;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::content::{Body, Content, LARGE_FILE};
-use super::files::{Fingerprint, Log, read_bytes};
 use super::journal::{Entry, last_touched};
-use super::threads::in_parallel;
+use super::{Body, Content, Fingerprint, LARGE_FILE, Log, in_parallel, read_bytes};
 use crate::Result;
-use crate::formats::syntax::Draft;
+use crate::formats::syntax::PatchedText;
 use crate::support::text::decode;
 
 /// The coarsest clock of a common file system.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
 
-type Stamp = (u64, SystemTime);
+type LengthAndDate = (u64, SystemTime);
 
-fn stamp(path: &Path) -> Option<Stamp> {
+fn length_and_date(path: &Path) -> Option<LengthAndDate> {
     fs::metadata(path).ok().and_then(|metadata| Some((metadata.len(), metadata.modified().ok()?)))
 }
 
@@ -37,16 +35,16 @@ pub struct Baselines {
     /// Of the files that are not UTF-8, and are to stay as they are.
     encodings: FxHashMap<OsString, &'static Encoding>,
     opened_with: FxHashMap<OsString, Option<Arc<String>>>,
-    on_disk: FxHashMap<OsString, Draft>,
+    on_disk: FxHashMap<OsString, PatchedText>,
     /// Large files that need not be read again while their length and date stay the same.
-    verified: FxHashMap<PathBuf, Stamp>,
+    verified: FxHashMap<PathBuf, LengthAndDate>,
     /// Files that the present save has just found to be as expected.
     just_read: FxHashSet<OsString>,
 }
 
 impl Baselines {
     /// Takes over what reading the dataset has found.
-    pub(super) fn new(root: &Path, log: &mut Log) -> Self {
+    pub fn new(root: &Path, log: &mut Log) -> Self {
         let (expected, encodings) = (mem::take(&mut log.seen), mem::take(&mut log.encodings));
         let (opened_with, on_disk, verified, just_read) = Default::default();
         let (root, opened_at) = (root.to_owned(), SystemTime::now());
@@ -80,35 +78,35 @@ impl Baselines {
     pub fn remember(&mut self, file: &Path, text: Option<Arc<String>>) {
         if !self.opened_with.contains_key(file.as_os_str()) {
             if let Some(text) = &text {
-                self.on_disk.insert(file.into(), Draft::unchanged(text.clone()));
+                self.on_disk.insert(file.into(), PatchedText::unchanged(text.clone()));
             }
             self.opened_with.insert(file.into(), text);
         }
     }
 
-    pub(super) fn expected(&self, file: &Path) -> Option<Fingerprint> {
+    pub fn expected(&self, file: &Path) -> Option<Fingerprint> {
         self.expected.get(file.as_os_str()).copied()
     }
 
     /// Whether a file that has been read lies in this folder or under it.
-    pub(super) fn has_file_in(&self, folder: &Path) -> bool {
+    pub fn has_file_in(&self, folder: &Path) -> bool {
         self.expected.keys().any(|file| Path::new(file).starts_with(folder))
     }
 
     /// A file's new text, in the encoding that the file has.
-    pub(super) fn content(&self, file: &Path, draft: Option<Draft>) -> Content {
-        Content::new(draft.map(|draft| Body::of(draft, self.encodings.get(file.as_os_str()).copied())))
+    pub fn content(&self, file: &Path, patched: Option<PatchedText>) -> Content {
+        Content::new(patched.map(|patched| Body::of(patched, self.encodings.get(file.as_os_str()).copied())))
     }
 
     /// Whether another program has changed, made or removed the file.
-    pub(super) fn differs(&self, file: &Path) -> Result<bool> {
+    pub fn differs(&self, file: &Path) -> Result<bool> {
         let path = self.root.join(file);
-        let is_verified = self.verified.get(file).is_some_and(|verified| stamp(&path) == Some(*verified));
+        let is_verified = self.verified.get(file).is_some_and(|verified| length_and_date(&path) == Some(*verified));
         Ok(!is_verified && Fingerprint::on_disk(&path)? != self.expected(file))
     }
 
     /// Those of the files that a save relies on which another program has changed.
-    pub(super) fn changed_among<'a>(&mut self, files: impl Iterator<Item = &'a Path>) -> Result<Vec<PathBuf>> {
+    pub fn changed_among<'a>(&mut self, files: impl Iterator<Item = &'a Path>) -> Result<Vec<PathBuf>> {
         let just_read = mem::take(&mut self.just_read);
         let doubtful: Vec<_> = files.filter(|file| !just_read.contains(file.as_os_str())).map(Path::to_owned).collect();
         let outcomes = in_parallel(&doubtful, |file| self.differs(file)).into_iter().collect::<Result<Vec<_>>>()?;
@@ -116,9 +114,10 @@ impl Baselines {
     }
 
     /// Every known file that another program has changed or removed.
-    pub(super) fn changed_files(&mut self, is_interrupted: &dyn Fn() -> bool) -> Vec<PathBuf> {
+    pub fn changed_files(&mut self, is_interrupted: &dyn Fn() -> bool) -> Vec<PathBuf> {
         let is_suspect = |(file, Fingerprint(length, _)): &(&OsString, &Fingerprint)| {
-            stamp(&self.root.join(file)).is_none_or(|(now, date)| now != *length || date + CLOCK_STEP >= self.opened_at)
+            length_and_date(&self.root.join(file))
+                .is_none_or(|(now, date)| now != *length || date + CLOCK_STEP >= self.opened_at)
         };
         let suspects = self.expected.iter().take_while(|_| !is_interrupted()).filter(is_suspect);
         let mut files: Vec<_> = suspects.map(|(file, _)| PathBuf::from(file)).collect();
@@ -128,44 +127,44 @@ impl Baselines {
     }
 
     /// Reads the large files now, so that the first edit need not.
-    pub(super) fn verify_large_files(&mut self) {
+    pub fn verify_large_files(&mut self) {
         let large = self.expected.iter().filter(|(_, Fingerprint(length, _))| *length >= LARGE_FILE);
         for file in large.map(|(file, _)| PathBuf::from(file)).collect::<Vec<_>>() {
-            let stamp = stamp(&self.root.join(&file));
+            let length_and_date = length_and_date(&self.root.join(&file));
             // A file that cannot be read now is reported by the save that needs it.
             if self.differs(&file) == Ok(false) {
-                self.verified.extend(stamp.map(|stamp| (file, stamp)));
+                self.verified.extend(length_and_date.map(|length_and_date| (file, length_and_date)));
             }
         }
     }
 
     /// Takes whatever the file holds now as what it should hold.
-    pub(super) fn accept_disk(&mut self, file: &Path) -> Result<()> {
+    pub fn accept_disk(&mut self, file: &Path) -> Result<()> {
         let fingerprint = Fingerprint::on_disk(&self.root.join(file))?;
         self.set(file, Content { body: None, fingerprint });
         Ok(())
     }
 
     /// Notes what a file holds now.
-    pub(super) fn set(&mut self, file: &Path, content: Content) {
+    pub fn set(&mut self, file: &Path, content: Content) {
         self.verified.remove(file);
         if content.is_large() {
-            self.verified.extend(stamp(&self.root.join(file)).map(|stamp| (file.to_owned(), stamp)));
+            self.verified.extend(length_and_date(&self.root.join(file)).map(|found| (file.to_owned(), found)));
         }
         match content.fingerprint {
             Some(fingerprint) => self.expected.insert(file.into(), fingerprint),
             None => self.expected.remove(file.as_os_str()),
         };
         match content.body {
-            Some(Body::Utf8(draft)) => self.on_disk.insert(file.into(), draft),
+            Some(Body::Utf8(patched)) => self.on_disk.insert(file.into(), patched),
             _ => self.on_disk.remove(file.as_os_str()),
         };
     }
 
     /// The journal entry that takes a file from what it holds to `content`.
-    pub(super) fn entry(&self, file: &Path, content: &Content) -> Entry {
+    pub fn entry(&self, file: &Path, content: &Content) -> Entry {
         let (pieces, bytes) = match &content.body {
-            Some(Body::Utf8(draft)) => (draft.relative_to(self.on_disk.get(file.as_os_str())), None),
+            Some(Body::Utf8(patched)) => (patched.relative_to(self.on_disk.get(file.as_os_str())), None),
             Some(Body::Bytes(bytes)) => (Vec::new(), Some(BASE64_STANDARD.encode(bytes))),
             None => (Vec::new(), None),
         };

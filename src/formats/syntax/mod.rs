@@ -3,11 +3,12 @@
 pub mod json;
 pub mod json_edit;
 pub mod rows;
+pub mod thousands;
 pub mod xml;
 
 mod patch;
 
-pub use patch::{Draft, Patch, Piece};
+pub use patch::{Patch, PatchedText, Piece};
 
 use std::fmt::Display;
 use std::path::Path;
@@ -17,6 +18,9 @@ use crate::geometry::{PixelSize, Rect};
 
 /// No coordinate is anywhere near this, and sums and areas of smaller ones stay finite.
 const LARGEST_COORDINATE: f64 = 1e9;
+
+/// A box may reach past its image, but a number beyond this is in pixels.
+const LARGEST_FRACTION: f64 = 2.0;
 
 const LONG_LINE: usize = 200;
 
@@ -79,12 +83,17 @@ pub fn line_end(text: &str) -> &'static str {
 pub fn number(text: &str) -> Result<f64, String> {
     let text = text.trim();
     let value = text.parse().or_else(|_| text.replace(',', ".").replace('−', "-").parse::<f64>());
-    value.ok().filter(|value| value.is_finite()).ok_or_else(|| format!("{:?} is not a number", shortened(text)))
+    let beginning = || &text[..text.floor_char_boundary(40)];
+    value.ok().filter(|value| value.is_finite()).ok_or_else(|| format!("{:?} is not a number", beginning()))
 }
 
 /// A number that can be a position or a length.
 pub fn coordinate(value: f64) -> Result<f64, String> {
     if value.abs() <= LARGEST_COORDINATE { Ok(value) } else { Err(format!("{value:e} is too large for a coordinate")) }
+}
+
+pub fn is_fraction(number: f64) -> bool {
+    number.abs() <= LARGEST_FRACTION
 }
 
 pub fn corners([x1, y1, x2, y2]: [f64; 4]) -> Result<Rect, String> {
@@ -115,8 +124,4 @@ pub fn decimal(value: f64, places: i32) -> String {
 /// A coordinate in pixels, without the noise that arithmetic leaves in its last digits.
 pub fn pixels(value: f64) -> String {
     decimal(value, 6)
-}
-
-fn shortened(text: &str) -> &str {
-    &text[..text.floor_char_boundary(40)]
 }

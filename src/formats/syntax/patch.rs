@@ -67,12 +67,12 @@ impl Piece {
 
 /// The content that a file is to have.
 #[derive(Clone, Debug)]
-pub struct Draft {
+pub struct PatchedText {
     base: Arc<String>,
     pieces: Vec<Piece>,
 }
 
-impl Draft {
+impl PatchedText {
     pub fn new(base: Arc<String>, patch: Patch) -> Self {
         Self { pieces: patch.into_pieces(base.len()), base }
     }
@@ -85,7 +85,7 @@ impl Draft {
         self.pieces.iter().map(|piece| piece.text(&self.base))
     }
 
-    /// The same draft, with `change` made to all that it adds to its base.
+    /// The same text, with `change` made to all that it adds to its base.
     pub fn with_new_text(mut self, change: impl Fn(&str) -> String) -> Self {
         for piece in &mut self.pieces {
             if let Piece::New(text) = piece {
@@ -129,7 +129,7 @@ impl Draft {
     }
 }
 
-impl From<String> for Draft {
+impl From<String> for PatchedText {
     fn from(text: String) -> Self {
         Self::unchanged(Arc::new(text))
     }

@@ -73,7 +73,18 @@ pub fn number_attribute(node: Node, name: &str) -> Parse<f64> {
 
 /// Text made safe for an element or an attribute. XML cannot hold control characters at all.
 pub fn escaped(text: &str) -> String {
-    quick_xml::escape::escape(text.replace(char::is_control, " ")).into_owned()
+    crate::support::text::escape(text.replace(char::is_control, " "))
+}
+
+/// An element that holds only text.
+pub fn field(tag: &str, text: impl ToString) -> String {
+    format!("<{tag}>{}</{tag}>", escaped(&text.to_string()))
+}
+
+/// The lines of an element, with a tab before those inside it.
+pub fn element(tag: &str, attributes: &str, inside: Vec<String>) -> Vec<String> {
+    let open = format!("<{tag}{}{attributes}>", if attributes.is_empty() { "" } else { " " });
+    [open].into_iter().chain(inside.into_iter().map(|line| format!("\t{line}"))).chain([format!("</{tag}>")]).collect()
 }
 
 /// Replaces an element's content with `text`.

@@ -2,7 +2,6 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::codecs::jpeg::JpegEncoder;
-use quick_xml::escape::escape;
 
 use crate::dataset::{Detection, ImageIndex, Object};
 use crate::eval::errors::ErrorKind;
@@ -10,6 +9,7 @@ use crate::eval::suspects::{self, Suspect};
 use crate::geometry::{PixelSize, Rect, Size, Transform};
 use crate::imaging::{self, Resampling};
 use crate::report::{Evaluation, Figures};
+use crate::support::text::escape;
 
 const PER_GALLERY: usize = 12;
 const SIDE: f64 = 200.0;

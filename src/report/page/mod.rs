@@ -7,7 +7,6 @@ pub(crate) use crops::crop_frame;
 
 use std::path::Path;
 
-use quick_xml::escape::escape;
 use rayon::prelude::*;
 
 use super::sweep::BestF1;
@@ -15,6 +14,7 @@ use super::tables::{self, Table};
 use super::{Evaluation, Figures, Settings, fraction_text};
 use crate::Result;
 use crate::detect::nms::Method;
+use crate::support::text::escape;
 use crate::support::{Progress, write_atomically};
 
 const STYLE: &str = include_str!("style.css");

@@ -115,8 +115,8 @@ impl Form {
             self.folder = free_folder(beside, &dataset.root, format).display().to_string();
         }
         let mixed = Filter { status: Some(Status::SeveralClasses), ..Filter::default() };
-        self.has_mixed_photos =
-            format == Format::FlickrLogos32 && !mixed.apply(&dataset, 0..dataset.images.len(), |_| false).is_empty();
+        self.has_mixed_photos = format.capabilities().has_class_folders
+            && !mixed.apply(&dataset, 0..dataset.images.len(), |_| false).is_empty();
         (self.plan, self.checked) = (None, None);
         let with_unfinished = self.with_unfinished == Some(true);
         let plan = move |progress: &_| ExportPlan::of(&dataset, format, with_unfinished, progress);

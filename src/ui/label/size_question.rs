@@ -2,7 +2,6 @@
 
 use egui::Ui;
 
-use crate::dataset::Shape;
 use crate::dataset::editing::images;
 use crate::ui::{AppContext, widgets};
 use crate::workspace::Level;
@@ -19,7 +18,7 @@ pub fn ui(ui: &mut Ui, app: &AppContext) {
     );
     widgets::notice(ui, Level::Warning, text);
     ui.horizontal(|ui| {
-        let has_only_boxes = entry.objects.iter().all(|object| object.shape == Shape::Box);
+        let has_only_boxes = entry.objects.iter().all(|object| object.shape.is_box());
         let scale = ui.add_enabled(has_only_boxes, egui::Button::new("No, scale them"));
         let scales = scale.on_disabled_hover_text("Polygons and masks cannot be scaled here").clicked();
         if ui.button("Yes, keep them").clicked() || scales {

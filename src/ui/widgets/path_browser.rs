@@ -6,8 +6,7 @@ use egui::{Key, ScrollArea, TextEdit, Ui};
 
 use super::{dialog_buttons, hint, icon_button, icon_text, list_row, notice};
 use crate::Result;
-use crate::formats::has_extension;
-use crate::support::AtPath;
+use crate::support::{AtPath, has_extension};
 use crate::ui::{AppContext, Icon, theme};
 use crate::workspace::{Derived, Level, Pool};
 

@@ -146,7 +146,7 @@ impl CachedDetector {
 
 fn encode(candidates: &[Detection]) -> Vec<f64> {
     let mut numbers = vec![candidates.len() as f64];
-    for Detection { class, score, rect, landmarks, origin } in candidates {
+    for Detection { class, score, rect, landmarks, origin, .. } in candidates {
         let landmarks = landmarks.as_deref().unwrap_or_default();
         numbers.extend([*class as f64, *score, rect.x1, rect.y1, rect.x2, rect.y2]);
         numbers.extend(origin.map_or([-1.0; 4], |o| [o.grid.into(), o.anchor.into(), o.column.into(), o.row.into()]));
@@ -173,6 +173,7 @@ fn decode(numbers: &[f64]) -> Option<Vec<Detection>> {
             score,
             rect: Rect { x1, y1, x2, y2 },
             landmarks: (!points.is_empty()).then(|| points.as_chunks().0.iter().map(landmark).collect()),
+            geometry: None,
             origin: (grid >= 0.0).then_some(origin),
         });
     }

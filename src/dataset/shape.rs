@@ -1,0 +1,166 @@
+//! What an object looks like within its box.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Object;
+use crate::geometry::{PixelSize, Point, Rect, Transform};
+
+/// A shape that is more than an upright box, in pixels of the upright image.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Geometry {
+    /// The corners of a turned box, in order.
+    OrientedBox([Point; 4]),
+    /// The pieces of one object, each of three points or more.
+    Polygons(Vec<Vec<Point>>),
+    /// The pixels that it covers.
+    Mask(Mask),
+    /// A line, a circle or an ellipse, which only its own format can hold.
+    Other,
+}
+
+/// Pixels within a rectangle, as the lengths of alternating runs. The first run is outside the object.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mask {
+    /// The rectangle's top left.
+    pub corner: Point,
+    /// The rectangle's size.
+    pub size: PixelSize,
+    /// Whether the runs go down its columns rather than along its rows.
+    pub is_by_columns: bool,
+    /// In pixels.
+    pub runs: Vec<u32>,
+}
+
+impl Geometry {
+    /// Polygons of fewer than three points are left out.
+    pub fn of_polygons(polygons: impl IntoIterator<Item = Vec<Point>>) -> Self {
+        let polygons: Vec<_> = polygons.into_iter().filter(|polygon| polygon.len() >= 3).collect();
+        if polygons.is_empty() { Self::Other } else { Self::Polygons(polygons) }
+    }
+
+    /// The polygons, of which an oriented box is one. A mask has none.
+    pub fn polygons(&self) -> Vec<&[Point]> {
+        match self {
+            Self::OrientedBox(corners) => vec![corners],
+            Self::Polygons(polygons) => polygons.iter().map(Vec::as_slice).collect(),
+            Self::Mask(_) | Self::Other => Vec::new(),
+        }
+    }
+
+    /// The box around its [`polygons`](Self::polygons).
+    pub fn extent(&self) -> Option<Rect> {
+        Rect::enclosing(self.polygons().concat())
+    }
+}
+
+/// How an object's box goes with its [`Geometry`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BoxRole {
+    /// The file states both, and either can change without the other.
+    Stated,
+    /// The box is the geometry's extent, and stretches it when it changes.
+    Handle,
+    /// The box only shows the geometry's extent.
+    Extent,
+}
+
+/// An object's [`Geometry`]; by default it has none, and is a plain box. It is cheap to clone, and compares by value.
+#[derive(Clone, Default)]
+pub struct Shape(Option<Stored>);
+
+#[derive(Clone)]
+enum Stored {
+    Parsed(Arc<ParsedShape>),
+    /// The record at an offset of a file.
+    Unparsed(Arc<ShapeFile>, u32),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ParsedShape {
+    pub geometry: Geometry,
+    pub box_role: BoxRole,
+    /// The title of the format that it was read from and its text there, which can say more than the geometry.
+    pub verbatim: Option<(&'static str, String)>,
+}
+
+/// A file that states a box beside each shape, and has so many that parsing them all would slow opening.
+pub(crate) struct ShapeFile {
+    pub text: Arc<String>,
+    pub parse: fn(&str, usize) -> Option<ParsedShape>,
+}
+
+impl Shape {
+    /// A shape that no file has a text for.
+    pub fn new(geometry: Geometry, box_role: BoxRole) -> Self {
+        ParsedShape { geometry, box_role, verbatim: None }.into()
+    }
+
+    pub(crate) fn unparsed(file: Arc<ShapeFile>, start: usize) -> Self {
+        Self(Some(Stored::Unparsed(file, start as u32)))
+    }
+
+    /// Whether there is nothing to it but the object's box or landmarks.
+    pub fn is_box(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// `None` for a plain box.
+    pub fn box_role(&self) -> Option<BoxRole> {
+        self.0.as_ref().map(|stored| if let Stored::Parsed(shape) = stored { shape.box_role } else { BoxRole::Stated })
+    }
+
+    fn parsed(&self) -> Option<Arc<ParsedShape>> {
+        match self.0.as_ref()? {
+            Stored::Parsed(shape) => Some(shape.clone()),
+            Stored::Unparsed(file, start) => (file.parse)(&file.text, *start as usize).map(Arc::new),
+        }
+    }
+
+    /// Its text, if it was read from the format of this title.
+    pub(crate) fn text_in(&self, title: &str) -> Option<String> {
+        self.parsed()?.verbatim.as_ref().filter(|(own, _)| *own == title).map(|(_, text)| text.clone())
+    }
+}
+
+impl From<ParsedShape> for Shape {
+    fn from(shape: ParsedShape) -> Self {
+        Self(Some(Stored::Parsed(Arc::new(shape))))
+    }
+}
+
+impl PartialEq for Shape {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Some(Stored::Unparsed(a, i)), Some(Stored::Unparsed(b, j))) if Arc::ptr_eq(a, b) && i == j => true,
+            (Some(Stored::Parsed(a)), Some(Stored::Parsed(b))) if Arc::ptr_eq(a, b) => true,
+            _ => self.box_role() == other.box_role() && self.parsed() == other.parsed(),
+        }
+    }
+}
+
+impl fmt::Debug for Shape {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.parsed().fmt(formatter)
+    }
+}
+
+impl Object {
+    /// What it looks like within its present box. `None` for a plain box.
+    pub fn geometry(&self) -> Option<Geometry> {
+        let ParsedShape { geometry, box_role, .. } = Arc::unwrap_or_clone(self.shape.parsed()?);
+        let rects = geometry.extent().zip(self.rect).filter(|(old, new)| box_role == BoxRole::Handle && old != new);
+        let Some((old, new)) = rects else { return Some(geometry) };
+        // Along a side of no length it can only be shifted.
+        let scale = |old: f64, new: f64| if old > 0.0 { new / old } else { 1.0 };
+        let (scale_x, scale_y) = (scale(old.width(), new.width()), scale(old.height(), new.height()));
+        let offset = Point::new(new.x1 - old.x1 * scale_x, new.y1 - old.y1 * scale_y);
+        let stretch = |point: &Point| Transform { scale_x, scale_y, offset }.point(*point);
+        Some(Geometry::of_polygons(geometry.polygons().iter().map(|points| points.iter().map(stretch).collect())))
+    }
+
+    /// Its geometry, if that is a single polygon.
+    pub(crate) fn only_polygon(&self) -> Option<Vec<Point>> {
+        if let [polygon] = self.geometry()?.polygons()[..] { Some(polygon.to_vec()) } else { None }
+    }
+}

@@ -1,0 +1,167 @@
+//! Patching COCO files.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::document::Layout;
+use super::records::{
+    annotation_text, box_text, category_text, image_text, keypoint_members, switches, template_members,
+};
+use crate::formats::catalog::toolkit::*;
+
+impl PatchDocument for Layout {
+    fn patch(document: &DocumentFile<Self>, images: &ChangedImages, revision: &Revision) -> Parse<Patch> {
+        let mut patcher = CocoPatcher::new(document, revision, &category_ids(&revision.now.classes));
+        for &(image, spans) in images {
+            patcher.change_image(image, spans.first().map(|span| span.start))?;
+        }
+        patcher.finish()
+    }
+}
+
+#[derive(Default)]
+struct ListEdit {
+    removed: Vec<usize>,
+    added: Vec<String>,
+}
+
+struct CocoPatcher<'a> {
+    document: &'a DocumentFile<Layout>,
+    revision: &'a Revision<'a>,
+    /// Where each class that the files list is in the dataset.
+    places: Vec<ClassIndex>,
+    /// This file's id for each present class.
+    ids: Vec<Id>,
+    is_used: Vec<bool>,
+    last_image_id: i64,
+    last_annotation_id: i64,
+    patch: Patch,
+    images: ListEdit,
+    annotations: ListEdit,
+}
+
+impl<'a> CocoPatcher<'a> {
+    fn new(document: &'a DocumentFile<Layout>, revision: &'a Revision, usual_ids: &[i64]) -> Self {
+        let places = revision.listed_classes();
+        let mut own = vec![None; usual_ids.len()];
+        for category in &document.layout.known_categories {
+            own[places[category.class]] = Some(category.id.clone());
+        }
+        // The id of a deleted class is not given out again: predictions made earlier still use it.
+        let taken: FxHashSet<_> =
+            document.layout.known_categories.iter().filter_map(|category| category.id.number()).collect();
+        let mut spare = *taken.iter().chain(usual_ids).max().unwrap_or(&0);
+        let mut fresh = |usual: i64| {
+            spare = spare.wrapping_add(taken.contains(&usual).into());
+            Id::Number(if taken.contains(&usual) { spare } else { usual })
+        };
+        Self {
+            ids: own.into_iter().zip(usual_ids).map(|(own, &usual)| own.unwrap_or_else(|| fresh(usual))).collect(),
+            is_used: vec![false; usual_ids.len()],
+            last_image_id: document.layout.last_image_id,
+            last_annotation_id: document.layout.last_annotation_id,
+            patch: Patch::default(),
+            images: ListEdit::default(),
+            annotations: ListEdit::default(),
+            document,
+            revision,
+            places,
+        }
+    }
+
+    fn change_image(&mut self, image: ImageIndex, start: Option<usize>) -> Parse<()> {
+        let (dataset, changes) = (self.revision.now, self.revision.changes(image));
+        let entry = &dataset.images[image];
+        if self.revision.is_withdrawn(image) {
+            self.images.removed.extend(start);
+        } else if let Some(start) = start {
+            for (key, side) in changes.new_sides(["width", "height"]) {
+                ObjectText::at(&self.document.text, start)?.set(&mut self.patch, key, side);
+            }
+        } else if entry.is_labelled() {
+            self.last_image_id = self.last_image_id.wrapping_add(1);
+            let name = with_slashes(&relative_to(&entry.path, &self.document.image_folder));
+            self.images.added.push(image_text(dataset, image, &Id::Number(self.last_image_id), &name));
+        }
+        let listed = &self.revision.opened.images[image];
+        let id = listed.text_id.clone().map_or(Id::Number(listed.id.unwrap_or(self.last_image_id)), Id::Text);
+        self.annotations.removed.extend(changes.removed);
+        for added in changes.added {
+            self.last_annotation_id = self.last_annotation_id.wrapping_add(1);
+            self.is_used[added.class] = true;
+            let (class, category) = (&dataset.classes[added.class], &self.ids[added.class]);
+            self.annotations.added.push(annotation_text(added, class, self.last_annotation_id, &id, category));
+        }
+        changes.kept.iter().try_for_each(|kept| self.change_annotation(kept))
+    }
+
+    fn change_annotation(&mut self, kept: &Kept) -> Parse<()> {
+        let Kept { before, after, old_class, class, .. } = *kept;
+        let mut members = Vec::new();
+        if before.class != after.class {
+            self.is_used[after.class] = true;
+            members.push(("category_id", self.ids[after.class].to_string()));
+        }
+        if let Some(bounds) = after.bounds().filter(|_| after.bounds() != before.bounds()) {
+            members.push(("bbox", box_text(bounds)));
+            members.extend(before.shape.is_box().then(|| ("area", pixels(bounds.area()))));
+        }
+        if kept.has_other_landmarks() || old_class.landmarks.names.len() != class.landmarks.names.len() {
+            members.extend(keypoint_members(after, class));
+        }
+        let switches = switches(before).into_iter().zip(switches(after)).filter(|(old, new)| old != new);
+        members.extend(switches.map(|(_, (key, is_on))| (key, u8::from(is_on).to_string())));
+        if !members.is_empty() {
+            let annotation = ObjectText::at(&self.document.text, kept.start)?;
+            members.iter().for_each(|(key, value)| annotation.set(&mut self.patch, key, value));
+        }
+        Ok(())
+    }
+
+    fn change_categories(&mut self) -> Parse<ListEdit> {
+        let (opened, now) = (&self.revision.opened.classes, &self.revision.now.classes);
+        let mut edit = ListEdit::default();
+        let is_new = |class: &Class| class.record.is_none() && !class.is_removed();
+        let mut is_wanted: Vec<_> = now.iter().zip(&self.is_used).map(|(class, &used)| used || is_new(class)).collect();
+        for category in &self.document.layout.known_categories {
+            let index = self.places[category.class];
+            let (old, class) = (&opened[index], &now[index]);
+            if class.is_removed() {
+                edit.removed.extend(category.start);
+                continue;
+            }
+            let Some(start) = category.start else {
+                is_wanted[index] |= old.name != class.name;
+                continue;
+            };
+            is_wanted[index] = false;
+            let mut members = Vec::from_iter((old.name != class.name).then(|| ("name", quoted(&class.name))));
+            if (&old.landmarks.names, &old.landmarks.edges) != (&class.landmarks.names, &class.landmarks.edges) {
+                members.extend(template_members(&class.landmarks));
+            }
+            let text = ObjectText::at(&self.document.text, start)?;
+            members.iter().for_each(|(key, value)| text.set(&mut self.patch, key, value));
+        }
+        let wanted = (0..now.len()).filter(|&class| is_wanted[class]);
+        edit.added.extend(wanted.map(|class| category_text(&now[class], &self.ids[class])));
+        Ok(edit)
+    }
+
+    fn finish(mut self) -> Parse<Patch> {
+        let categories = self.change_categories()?;
+        let DocumentFile { text, layout: parts, .. } = self.document;
+        let mut apply = |key, span: &Option<Range<usize>>, edit: ListEdit| match span {
+            Some(span) => edit_list(&mut self.patch, text, span.clone(), edit.removed, &edit.added),
+            None if edit.added.is_empty() => Ok(()),
+            None => {
+                add_member(&mut self.patch, text, parts.whole.clone(), key, &list(edit.added));
+                Ok(())
+            }
+        };
+        apply("images", &parts.images, self.images)?;
+        apply("annotations", &parts.annotations, self.annotations)?;
+        apply("categories", &parts.categories, categories)?;
+        Ok(self.patch)
+    }
+}

@@ -1,0 +1,118 @@
+//! The formats: a module for each, and the table that lists them.
+
+mod definition;
+mod toolkit;
+
+pub mod coco;
+mod create_ml;
+mod csv;
+mod cvat;
+mod dlib;
+mod flickr27;
+mod flickr32;
+mod flickr47;
+mod label_studio;
+mod labelme;
+mod text_boxes;
+mod voc;
+pub mod yolo;
+
+pub use definition::{Definition, Placement};
+
+use std::fmt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::capabilities::Capabilities;
+use crate::support::has_extension;
+
+macro_rules! formats {
+    ($($(#[$help:meta])* $name:ident => $module:ident,)*) => {
+        /// A way of storing labels. Where a folder holds several, the first in this order is taken.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
+        #[serde(rename_all = "lowercase")]
+        #[value(rename_all = "lower")]
+        pub enum Format {
+            $($(#[$help])* $name,)*
+        }
+
+        const TABLE: &[(Format, Definition)] = &[$((Format::$name, $module::FORMAT),)*];
+        const WRITABLE_COUNT: usize = 0 $(+ $module::FORMAT.capabilities.is_writable as usize)*;
+    };
+}
+
+formats! {
+    /// One JSON file, or one per split
+    Coco => coco,
+    /// A text file of fractions per image
+    Yolo => yolo,
+    /// Pascal VOC: an XML file per image
+    Voc => voc,
+    /// LabelMe and X-AnyLabeling: a JSON file per image
+    LabelMe => labelme,
+    /// CVAT for images 1.1: one XML file
+    Cvat => cvat,
+    /// Photos in classes/jpg, boxes in classes/masks
+    FlickrLogos32 => flickr32,
+    /// Lists of training and query photos
+    FlickrLogos27 => flickr27,
+    /// A .gt_data.txt per photo
+    FlickrLogos47 => flickr47,
+    /// TensorFlow's filename, class, xmin, ymin, xmax, ymax
+    Csv => csv,
+    /// Apple's JSON list of images
+    CreateMl => create_ml,
+    /// Label Studio's JSON and JSON-MIN
+    LabelStudio => label_studio,
+    /// The XML of dlib's imglab
+    Dlib => dlib,
+    /// A text file of pixels per image, as the mAP tools have
+    Text => text_boxes,
+}
+
+impl Format {
+    /// The formats that can be saved and exported.
+    pub const WRITABLE: [Self; WRITABLE_COUNT] = {
+        let (mut formats, mut count, mut row) = ([Self::FOR_NEW_LABELS; WRITABLE_COUNT], 0, 0);
+        while count < WRITABLE_COUNT {
+            formats[count] = TABLE[row].0;
+            count += TABLE[row].1.capabilities.is_writable as usize;
+            row += 1;
+        }
+        formats
+    };
+
+    /// That of a folder which has no labels yet.
+    pub(super) const FOR_NEW_LABELS: Self = Self::LabelMe;
+
+    /// The name that people know it by. [`Display`](fmt::Display) gives the command line's.
+    pub fn title(self) -> &'static str {
+        self.capabilities().title
+    }
+
+    /// Whether it is one of [`WRITABLE`](Self::WRITABLE).
+    pub fn is_writable(self) -> bool {
+        self.capabilities().is_writable
+    }
+
+    pub(crate) fn capabilities(self) -> &'static Capabilities {
+        &self.definition().capabilities
+    }
+
+    pub(super) fn definition(self) -> &'static Definition {
+        &TABLE[self as usize].1
+    }
+
+    /// The formats that have files with this one's extension, in order of preference.
+    pub(super) fn by_extension(file: &Path) -> impl Iterator<Item = Self> + Clone {
+        TABLE.iter().filter(|(_, definition)| has_extension(file, definition.extensions)).map(|(format, _)| *format)
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let value = clap::ValueEnum::to_possible_value(self).ok_or(fmt::Error)?;
+        formatter.write_str(value.get_name())
+    }
+}

@@ -1,0 +1,15 @@
+//! What the formats' readers share: finding what a folder holds, and which labels go with which image.
+
+mod box_layout;
+mod contents;
+mod documents;
+pub mod left_out;
+mod locating;
+mod named_objects;
+mod pairing;
+mod sidecars;
+mod survey;
+pub mod unsupported;
+pub mod uploads;
+
+pub use {box_layout::*, contents::*, documents::*, locating::*, named_objects::*, pairing::*, sidecars::*, survey::*};

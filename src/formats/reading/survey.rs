@@ -1,0 +1,255 @@
+//! One walk over a folder, and the formats that its files are in.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use walkdir::WalkDir;
+
+use super::unsupported;
+use crate::formats::paths::{NOTES_FOLDER, folder_of, is_called, is_litter, is_part_folder};
+use crate::formats::{Format, archive};
+use crate::imaging::is_image_name;
+use crate::support::text::encoding_of;
+use crate::support::{AtPath, has_extension};
+use crate::{Error, Result};
+
+const LABEL_EXTENSIONS: &[&str] = &["json", "xml", "txt", "yaml", "yml", "csv", "tsv", "names", "data", "labels"];
+/// Phones' and newer formats, and cameras' raw files.
+const UNDECODABLE_EXTENSIONS: &[&str] = &[
+    "heic", "heif", "hif", "avif", "jxl", "jp2", "j2k", "jpf", "jpx", "jxr", "mpo", "psd", "exr", "hdr", "tga", "pbm",
+    "pgm", "ppm", "pnm", "pfm", "qoi", "dcm", "3fr", "arw", "cr2", "cr3", "crw", "dng", "iiq", "nef", "nrw", "orf",
+    "pef", "raf", "raw", "rw2", "rwl", "sr2", "srw", "x3f",
+];
+const MOST_FILES: usize = 10_000_000;
+const DEEPEST_FOLDER: usize = 32;
+/// How much of a file is read to tell its format.
+const HEAD_BYTES: u64 = 32 << 10;
+/// Of many files of one kind in one folder, this many are looked at.
+const SAMPLES_PER_FOLDER: usize = 24;
+const MOST_SAMPLES_PER_KIND: usize = 400;
+
+/// The files under a root, relative to it and in natural order.
+#[derive(Default)]
+pub struct Survey {
+    pub root: PathBuf,
+    pub images: Vec<PathBuf>,
+    /// Whatever could be a label file.
+    pub texts: Vec<PathBuf>,
+    /// Photos in formats that cannot be decoded.
+    pub undecodable: Vec<PathBuf>,
+    pub zip_files: Vec<PathBuf>,
+    /// The folders and files that could not be looked at, each with the cause.
+    pub unreached: Vec<(PathBuf, String)>,
+    /// The one file that the user named, in which case nothing was walked.
+    pub named: Option<PathBuf>,
+}
+
+impl Survey {
+    pub fn of_file(root: &Path, file: PathBuf) -> Self {
+        Self { root: root.to_owned(), texts: vec![file.clone()], named: Some(file), ..Self::default() }
+    }
+
+    pub fn of_folder(root: &Path) -> Result<Self> {
+        Self::walk(root, |_| true)
+    }
+
+    /// Surveys a folder above `parts`, entering only the folders that look like other parts of their dataset.
+    pub fn around(root: &Path, parts: &[PathBuf]) -> Result<Self> {
+        Self::walk(root, |name| is_part_folder(name) || parts.iter().any(|part| part.starts_with(root.join(name))))
+    }
+
+    fn walk(root: &Path, enters: impl Fn(&OsStr) -> bool) -> Result<Self> {
+        std::fs::read_dir(root).at(root)?;
+        let mut survey = Self { root: root.to_owned(), ..Self::default() };
+        let walk = WalkDir::new(root).follow_links(true).min_depth(1).max_depth(DEEPEST_FOLDER + 1).into_iter();
+        let walk = walk.filter_entry(|entry| {
+            let name = entry.file_name();
+            !is_litter(name) && (entry.depth() > 1 || !entry.file_type().is_dir() || enters(name))
+        });
+        let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_owned();
+        let mut count = 0;
+        for entry in walk {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    if let Some((path, cause)) = cause_of(&error) {
+                        survey.unreached.push((relative(path), cause));
+                    }
+                    continue;
+                }
+            };
+            if entry.file_type().is_dir() && entry.depth() > DEEPEST_FOLDER {
+                let cause = format!("it is more than {DEEPEST_FOLDER} folders deep");
+                survey.unreached.push((relative(entry.path()), cause));
+            }
+            if !entry.file_type().is_file() {
+                continue;
+            }
+            count += 1;
+            if count > MOST_FILES {
+                return Err(Error::file(root, format!("holds more than {MOST_FILES} files; open a folder inside it")));
+            }
+            let name = Path::new(entry.file_name());
+            let list = match name {
+                _ if is_image_name(name) => &mut survey.images,
+                _ if has_extension(name, LABEL_EXTENSIONS) => &mut survey.texts,
+                _ if has_extension(name, UNDECODABLE_EXTENSIONS) => &mut survey.undecodable,
+                _ if archive::has_zip_name(name) => &mut survey.zip_files,
+                _ => continue,
+            };
+            list.push(relative(entry.path()));
+        }
+        sort_naturally(&mut survey.undecodable);
+        sort_naturally(&mut survey.zip_files);
+        survey.unreached.sort();
+        rayon::join(|| sort_naturally(&mut survey.images), || sort_naturally(&mut survey.texts));
+        Ok(survey)
+    }
+
+    /// Takes in a file that a save had not yet made when it was interrupted.
+    pub fn include(&mut self, file: &Path) {
+        if self.named.is_none() && !file.starts_with(NOTES_FOLDER) {
+            self.texts.push(file.to_owned());
+        }
+    }
+
+    pub fn with_extension<'a>(&'a self, extensions: &'a [&str]) -> impl Iterator<Item = &'a PathBuf> {
+        self.texts.iter().filter(|file| has_extension(file, extensions))
+    }
+
+    /// The formats that a sample of the files are in, in order of preference.
+    pub fn formats(&self) -> BTreeSet<Format> {
+        self.samples().par_iter().filter_map(|file| identify(&self.root, file)).collect()
+    }
+
+    /// Takes out the files in formats that are not read, and returns them with the names of those formats.
+    pub fn take_unsupported(&mut self) -> Vec<(PathBuf, &'static str)> {
+        let format_of = |file: &Path, head: &str| unsupported::recognise(&self.root.join(file), head);
+        let kind = |file: &Path| (folder_of(file).to_owned(), file.extension().map(OsStr::to_owned));
+        let sampled = |file: &&PathBuf| Some((kind(file), format_of(file, &head(&self.root.join(file)))?));
+        let suspects: FxHashMap<_, _> = self.samples().par_iter().filter_map(sampled).collect();
+        if suspects.is_empty() {
+            return Vec::new();
+        }
+        let judge = |file: &PathBuf| {
+            let (usual, head) = (*suspects.get(&kind(file))?, head(&self.root.join(file)));
+            let format = if head.is_empty() { Some(usual) } else { format_of(file, &head) };
+            Some((file.clone(), format, head.is_empty()))
+        };
+        let judged: Vec<_> = self.texts.par_iter().filter_map(judge).collect();
+        // An empty file is in the format of the files around it, unless some of those can be read.
+        let others = judged.iter().filter(|(file, format, _)| {
+            format.is_none() && identify(&self.root, file).is_some() && !is_called(file, "classes.txt")
+        });
+        let mixed: FxHashSet<_> = others.map(|(file, ..)| kind(file)).collect();
+        let sure = judged.into_iter().filter(|(file, _, is_empty)| !is_empty || !mixed.contains(&kind(file)));
+        let taken: Vec<_> = sure.filter_map(|(file, format, _)| Some((file, format?))).collect();
+        let files: FxHashSet<_> = taken.iter().map(|(file, _)| file).collect();
+        self.texts.retain(|file| !files.contains(file));
+        taken
+    }
+
+    fn samples(&self) -> Vec<&PathBuf> {
+        let stems = self.image_stems();
+        let mut per_folder: FxHashMap<_, usize> = FxHashMap::default();
+        let mut per_kind: FxHashMap<_, usize> = FxHashMap::default();
+        let mut samples = Vec::new();
+        for file in &self.texts {
+            let kind = (file.extension(), file.file_stem().is_some_and(|stem| stems.contains(stem)));
+            let in_folder = per_folder.entry((folder_of(file).as_os_str(), kind)).or_default();
+            *in_folder += 1;
+            // Later files are sampled ever more thinly, in case the first ones are all empty.
+            if *in_folder <= SAMPLES_PER_FOLDER || in_folder.is_power_of_two() {
+                let of_kind = per_kind.entry(kind).or_default();
+                *of_kind += 1;
+                samples.extend((*of_kind <= MOST_SAMPLES_PER_KIND || *in_folder == 1).then_some(file));
+            }
+        }
+        samples
+    }
+
+    /// Every file in a format whose files each describe many images.
+    pub fn documents(&self, format: Format) -> Vec<PathBuf> {
+        if let Some(file) = &self.named {
+            return vec![file.clone()];
+        }
+        let candidates: Vec<_> = self.with_extension(format.definition().extensions).collect();
+        candidates.into_par_iter().filter(|file| identify(&self.root, file) == Some(format)).cloned().collect()
+    }
+
+    /// A few files that could have been meant as labels.
+    pub fn possible_labels(&self) -> impl Iterator<Item = &PathBuf> {
+        let stems = if self.texts.is_empty() { FxHashSet::default() } else { self.image_stems() };
+        let is_possible = move |file: &&PathBuf| {
+            has_extension(file, &["json", "xml", "csv", "tsv"])
+                || file.file_stem().is_some_and(|stem| stems.contains(stem))
+        };
+        self.texts.iter().filter(is_possible).take(3)
+    }
+
+    fn image_stems(&self) -> FxHashSet<&OsStr> {
+        self.images.iter().filter_map(|image| image.file_stem()).collect()
+    }
+}
+
+/// What a walk could not look at and why, unless nothing was lost by that.
+fn cause_of(error: &walkdir::Error) -> Option<(&Path, String)> {
+    let (path, kind) = (error.path()?, error.io_error()?.kind());
+    if path.file_name().is_some_and(is_litter) {
+        return None;
+    }
+    match kind {
+        ErrorKind::NotFound => {
+            let could_matter =
+                is_image_name(path) || has_extension(path, LABEL_EXTENSIONS) || path.extension().is_none();
+            (could_matter && path.is_symlink()).then(|| (path, "it is a link to nothing".to_owned()))
+        }
+        _ => Some((path, kind.to_string())),
+    }
+}
+
+/// How a file begins, without leading space.
+pub fn head(path: &Path) -> String {
+    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
+    // A file that cannot be read is judged by its name, and whoever reads it then reports the cause.
+    let _ = File::open(path).and_then(|opened| opened.take(HEAD_BYTES).read_to_end(&mut head));
+    encoding_of(&head).decode(&head).0.trim_start().to_owned()
+}
+
+/// The format of one file, judged by its name and how it begins.
+pub fn identify(root: &Path, file: &Path) -> Option<Format> {
+    let path = root.join(file);
+    let head = head(&path);
+    if file.file_name().is_some_and(is_litter) || unsupported::recognise(&path, &head).is_some() {
+        return None;
+    }
+    let mut formats = Format::by_extension(file);
+    let recognised = formats.clone().find(|format| (format.definition().recognises)(file, &head));
+    recognised.or_else(|| formats.find(|format| (format.definition().suspects)(file)))
+}
+
+/// Sorts as a file manager does: `2.jpg` before `10.jpg`, whatever the case.
+fn sort_naturally(paths: &mut [PathBuf]) {
+    // A key per path is many times quicker than a comparison that parses numbers.
+    paths.sort_by_cached_key(|path| {
+        let bytes = path.as_os_str().as_encoded_bytes();
+        let mut key = Vec::with_capacity(2 * bytes.len() + 8);
+        for run in bytes.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+            if run[0].is_ascii_digit() {
+                let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
+                key.extend([b'0', digits.len() as u8]);
+                key.extend(digits);
+            } else {
+                key.extend(run.iter().map(u8::to_ascii_lowercase));
+            }
+        }
+        key.push(0);
+        key.extend(bytes);
+        key
+    });
+}

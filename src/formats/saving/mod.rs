@@ -1,0 +1,10 @@
+//! Turning the edits of an open dataset into patches of its files, or refusing them beforehand.
+
+mod documents;
+mod ids;
+mod revision;
+mod rules;
+mod sidecars;
+mod store;
+
+pub use {documents::*, ids::*, revision::*, rules::*, sidecars::*, store::*};

@@ -1,0 +1,140 @@
+//! Finishing a save that was interrupted, and going back to the original files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::Result;
+use crate::dataset::Class;
+use crate::formats::saving::Store;
+use crate::formats::storage::backups::{self, SetAside};
+use crate::formats::storage::journal::{self, Entry};
+use crate::formats::storage::{Content, folder, in_parallel, read_bytes};
+use crate::support::has_extension;
+
+/// A save that a crash or a failure kept from some of its files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InterruptedSave {
+    /// How many files lack its edits.
+    pub files: usize,
+    /// Whether they may have been restored from a backup since. Nothing is saved until the user has decided.
+    pub is_in_doubt: bool,
+}
+
+impl Store {
+    /// The one that was found on opening, until it is finished or discarded.
+    pub fn interrupted_save(&self) -> Option<InterruptedSave> {
+        let files = self.interrupted.as_ref()?;
+        let behind = &files.log.lock().behind;
+        let is_undated = |file: &PathBuf| files.journal[file].before.is_some() && files.journal[file].touched.is_none();
+        let is_in_doubt = files.is_restored || behind.iter().any(is_undated);
+        (!behind.is_empty()).then_some(InterruptedSave { files: behind.len(), is_in_doubt })
+    }
+
+    /// Writes the edits of the interrupted save. If that was in doubt, the dataset must then be opened again.
+    pub fn finish_interrupted_save(&mut self) -> Result<()> {
+        // Only files that a reader asked for are written, so a journal cannot reach anything but labels.
+        let Some(behind) = self.interrupted.as_ref().map(|files| files.log.lock().behind.clone()) else {
+            return Ok(());
+        };
+        let behind: Vec<_> = behind.iter().map(PathBuf::as_path).collect();
+        self.claim()?;
+        self.check_allowed(&behind)?;
+        let (Some(files), root, class_lists) = (&self.interrupted, self.root(), self.class_lists()) else {
+            return Ok(());
+        };
+        let recover = |file: &&Path| match files.journal[*file].replay(read_bytes(&root.join(file))?.as_deref()) {
+            Some(newer) => Content::of_bytes(newer).write(root, file, &|| false),
+            None => Ok(()),
+        };
+        let (lists, labels): (Vec<_>, Vec<_>) =
+            behind.iter().partition(|file| class_lists.contains(&file.to_path_buf()));
+        for turn in [lists, labels] {
+            in_parallel(&turn, recover).into_iter().collect::<Result<()>>()?;
+        }
+        for folder in folder::folders_of(&behind) {
+            backups::remove_temporary_files(&root.join(folder));
+        }
+        let has_lost_edits = !files.log.lock().diverged.is_empty();
+        if !class_lists.is_empty() && self.saved.classes.iter().any(Class::is_removed) {
+            self.untidy_classes = Some(self.saved.classes.len());
+        }
+        self.end_interrupted_save(has_lost_edits)
+    }
+
+    /// Leaves the files as they are, and sets the journal aside. The dataset must then be opened again.
+    pub fn discard_interrupted_save(&mut self) -> Result<()> {
+        self.claim()?;
+        self.check_allowed(&[])?;
+        self.end_interrupted_save(true)
+    }
+
+    fn end_interrupted_save(&mut self, sets_aside: bool) -> Result<()> {
+        let Some(files) = &self.interrupted else { return Ok(()) };
+        let (root, log) = (files.root(), files.log.lock());
+        if sets_aside {
+            let text = read_bytes(&root.join(journal::path()))?.unwrap_or_default();
+            SetAside::new(root).keep(Path::new("journal.jsonl"), "mine", &text)?;
+        }
+        let is_own = |file: &Path| self.baselines.expected(file).is_some() || log.behind.contains(file);
+        let is_foreign = |entry: &&Entry| !is_own(&entry.file) && entry.after.is_some();
+        self.foreign = files.journal.values().filter(is_foreign).cloned().collect();
+        journal::reset(root, &self.foreign)?;
+        drop(log);
+        self.interrupted = None;
+        Ok(())
+    }
+
+    /// Puts each edited label file back as it was before its first edit, and sets its present content aside.
+    /// Returns how many there were. The dataset must then be opened again.
+    pub fn restore_originals(&mut self) -> Result<usize> {
+        self.prepare()?;
+        self.write_pending(true, &|| false)?;
+        let (root, class_lists) = (self.root().to_owned(), self.class_lists());
+        let mut originals = backups::list_originals(&root);
+        // As with the journal, only this dataset's own files can be reached.
+        let own: BTreeSet<_> = self.opened.label_files.iter().map(|file| &**file).collect();
+        // Rows must go back together with the lists that name their numbers, even those that no image here has.
+        let is_rows = |file: &Path| !class_lists.is_empty() && has_extension(file, &["txt"]) && !file.starts_with("..");
+        originals.retain(|(file, _)| self.baselines.expected(file).is_some() || own.contains(&**file) || is_rows(file));
+        let restored: Vec<_> = originals.iter().map(|(file, _)| &**file).collect();
+        self.check_allowed(&restored)?;
+        let aside = SetAside::new(&root);
+        let read = |(file, copy): &(PathBuf, Option<PathBuf>)| {
+            if let Some(present) = read_bytes(&root.join(file))? {
+                aside.keep(file, "mine", &present)?;
+            }
+            Ok((file.clone(), Content::of_bytes(copy.as_deref().map(read_bytes).transpose()?.flatten())))
+        };
+        let contents = in_parallel(&originals, read).into_iter().collect::<Result<Vec<_>>>()?;
+        for file in &restored {
+            self.baselines.accept_disk(file)?;
+        }
+        self.forget_edits(&restored.into_iter().collect())?;
+        // Until the last row is back, the lists name both the classes that were removed and those that were added.
+        let (lists, labels): (BTreeMap<_, _>, _) =
+            contents.into_iter().partition(|(file, _)| class_lists.contains(file));
+        for turn in [labels, lists] {
+            self.commit(turn)?;
+            self.write_pending(true, &|| false)?;
+        }
+        Ok(originals.len())
+    }
+
+    /// Brings back the removed classes, and clears marks that were about the edits rather than the labels that return.
+    fn forget_edits(&mut self, restored: &BTreeSet<&Path>) -> Result<()> {
+        let mut dataset = self.saved.clone();
+        for class in Arc::make_mut(&mut dataset.classes) {
+            if let Some(removal) = class.removal.take() {
+                class.name = removal.name;
+            }
+        }
+        for (image, file) in dataset.images.iter_mut().zip(&self.opened.label_files) {
+            if image.unfinished && restored.contains(&**file) {
+                Arc::make_mut(image).unfinished = false;
+            }
+        }
+        self.record(&dataset)?;
+        self.write_pending(true, &|| false)
+    }
+}

@@ -1,0 +1,92 @@
+//! Saving images that edits add and remove.
+
+use lookonce::dataset::editing::images;
+use lookonce::dataset::problems::file_problems;
+use lookonce::formats::{ExportPlan, Format};
+use lookonce::support::Progress;
+
+use crate::common::*;
+
+const FORMATS: [Format; 5] = [Format::Coco, Format::Yolo, Format::Voc, Format::LabelMe, Format::Cvat];
+
+#[test]
+fn an_added_image_is_saved_once_it_is_labelled() {
+    for format in FORMATS {
+        let folder = pets(format, 2);
+        let mut opened = folder.open();
+        // The last has the stem of an image that is there already.
+        let paths =
+            ["new.png", "inner/deep.png", "0.jpg"].map(|name| opened.dataset.images[0].path.with_file_name(name));
+        for path in &paths {
+            folder.write(path.to_str().unwrap(), picture(100, 50));
+        }
+        let (before, edit) = (folder.files(), images::add(&opened.dataset, paths));
+        let mut undo = vec![commit(&mut opened, edit)];
+        assert_eq!(folder.files(), before, "{format}");
+        for image in 2..5 {
+            undo.push(change(&mut opened, image, |objects| objects.push(boxed(1, [5.0, 5.0, 25.0, 15.0]))));
+        }
+        let reopened = folder.open();
+        assert_eq!((labels(&reopened.dataset), problems(&reopened)), (labels(&opened.dataset), vec![]), "{format}");
+        for edit in undo.into_iter().rev() {
+            commit(&mut opened, edit);
+        }
+        assert_eq!(folder.files(), before, "{format}");
+    }
+}
+
+#[test]
+fn a_removed_image_leaves_the_files_until_that_is_undone() {
+    for format in FORMATS {
+        let folder = pets(format, 3);
+        let (before, mut opened) = (folder.files(), folder.open());
+        let (path, edit) = (opened.dataset.images[1].path.clone(), images::remove(&opened.dataset, &[1]));
+        let undo = commit(&mut opened, edit);
+        let reopened = folder.open();
+        assert_eq!((labels(&reopened.dataset), problems(&reopened)), (labels(&opened.dataset), vec![]), "{format}");
+        assert_eq!((reopened.dataset.labelled().count(), labels(&opened.dataset).len()), (2, 6), "{format}");
+        assert!(opened.dataset.image_path(1).is_file());
+
+        let again = images::add(&opened.dataset, [path]);
+        let undo_adding = commit(&mut opened, again);
+        assert_eq!(folder.open().dataset.labelled().count(), 2, "{format}");
+        let undo_drawing = change(&mut opened, 1, |objects| objects.push(boxed(1, [5.0, 5.0, 25.0, 15.0])));
+        assert_eq!(labels(&folder.open().dataset), labels(&opened.dataset), "{format}");
+        for edit in [undo_drawing, undo_adding, undo] {
+            commit(&mut opened, edit);
+        }
+        assert_eq!(folder.files(), before, "{format}");
+    }
+}
+
+#[test]
+fn problems_and_exports_pass_over_a_removed_image() {
+    let folder = pets(Format::Coco, 2);
+    let mut dataset = folder.open().dataset;
+    images::remove(&dataset, &[0]).apply(&mut dataset);
+    std::fs::remove_file(dataset.image_path(0)).unwrap();
+    assert_eq!(file_problems(&dataset, &Progress::default()).unwrap(), []);
+    let plan = ExportPlan::new(&dataset, Format::Voc).unwrap();
+    assert_eq!((plan.image_count(), plan.losses().count()), (1, 0));
+}
+
+#[test]
+fn flickr_logos_keeps_its_images() {
+    let folder = pets(Format::FlickrLogos32, 2);
+    let opened = folder.open();
+    for edit in [images::remove(&opened.dataset, &[0]), images::add(&opened.dataset, ["new.png".into()])] {
+        assert!(opened.store.rules().check(&opened.dataset, &edit).unwrap_err().needs_other_format);
+    }
+}
+
+#[test]
+fn a_new_image_of_a_cvat_subset_is_named_within_it() {
+    let text = r#"<annotations><image id="0" name="1.jpg" subset="Train"/><image id="5" name="1.jpg" subset="Test"/></annotations>"#;
+    let photos = ["images/Train/1.jpg", "images/Test/1.jpg", "images/Train/2.jpg"].map(|name| (name, ""));
+    let folder = Folder::with(&[&photos[..], &[("annotations.xml", text)]].concat());
+    let mut opened = folder.open();
+    change_classes(&mut opened, |classes| classes.push(lookonce::dataset::Class::named("cat")));
+    change(&mut opened, 2, |objects| objects.push(boxed(0, [5.0, 5.0, 25.0, 15.0])));
+    assert!(folder.read("annotations.xml").contains(r#"<image id="6" name="2.jpg" subset="Train""#));
+    assert!(folder.open().dataset.images[2].path.ends_with("Train/2.jpg"));
+}
