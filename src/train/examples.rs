@@ -6,9 +6,8 @@ use rayon::prelude::*;
 
 use crate::dataset::{Class, Dataset, ImageEntry, Landmark, LandmarkTemplate, Object, SplitRole};
 use crate::geometry::{PixelSize, Rect, Size};
-use crate::imaging;
 use crate::support::Progress;
-use crate::{Error, Result};
+use crate::{Error, Result, imaging};
 
 /// One image in this many is held out where the dataset has no split for that.
 const HELD_OUT_ONE_IN: u32 = 10;

@@ -6,10 +6,9 @@ use std::ops::{Add, Div};
 use super::view::Sample;
 use super::{Assignment, assign};
 use crate::dataset::{Landmark, Object, Origin, Visibility};
-use crate::detect::Grid;
-use crate::detect::ModelInfo;
 use crate::detect::grid::Layout;
 use crate::detect::model::{Coding, SlotLayout};
+use crate::detect::{Grid, ModelInfo};
 use crate::geometry::{Rect, Size};
 use crate::nn::Tensor;
 

@@ -4,9 +4,8 @@ use egui::{Align2, Color32, Ui, vec2};
 use egui_plot::{Bar, BarChart, MarkerShape, PlotPoint, Points, Text};
 
 use crate::dataset::Origin;
-use crate::detect::Grid;
-use crate::detect::anchors;
 use crate::detect::grid::{Layout, VectorShape};
+use crate::detect::{Grid, anchors};
 use crate::geometry::{Point, Rect, Size, Transform};
 use crate::scenes;
 use crate::ui::canvas::{CanvasView, Line};
