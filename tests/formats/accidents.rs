@@ -209,3 +209,14 @@ fn an_interrupted_save_is_not_replayed_over_restored_files() {
         assert_eq!((labels(&reopened.dataset).len(), problems(&reopened)), (boxes, Vec::new()));
     }
 }
+
+#[test]
+fn boxes_that_come_back_without_their_class_are_reported() {
+    let folder = zoo();
+    let backup = folder.read("labels/b.txt");
+    assert!(run(&folder, "classes . --delete cat").0 && !run(&folder, "check . --json").1.contains("deleted-class"));
+    folder.write("labels/b.txt", backup);
+    assert_eq!(run(&folder, "check . --json").1.matches("deleted-class").count(), 1);
+    assert!(run(&folder, "classes . --rename unused_1=cat").0);
+    assert!(!run(&folder, "check . --json").1.contains("deleted-class"));
+}

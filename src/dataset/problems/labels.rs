@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Problem, ProblemKind};
 use crate::dataset::editing::objects::placed;
-use crate::dataset::{BoxRole, Dataset, ImageEntry, Object};
+use crate::dataset::{BoxRole, Class, Dataset, ImageEntry, Object};
 use crate::geometry::Rect;
 
 /// How far past the edge a box may reach, in pixels. Files that count from 1 or round fractions reach this far.
@@ -15,15 +15,18 @@ const DUPLICATE_STEP: f64 = 0.01;
 
 /// The problems of every object, in the dataset's order. Reads no file.
 pub fn label_problems(dataset: &Dataset) -> Vec<Problem> {
+    let is_placeholder = |(index, class): (usize, &Class)| class.name == Class::unused_name(index);
+    let placeholders: Vec<_> = dataset.classes.iter().enumerate().map(is_placeholder).collect();
     let of_image = |(image, entry): (usize, &std::sync::Arc<ImageEntry>)| {
         let describe = move |(object, kind)| {
             let message = describe(dataset, entry, &entry.objects[object], kind);
             Problem { object: Some(object), ..Problem::of_image(kind, dataset, image, message) }
         };
-        let odd_counts =
-            (0..entry.objects.len()).filter(|&object| has_odd_landmark_count(dataset, &entry.objects[object]));
-        let found =
-            faulty_boxes(entry).into_iter().chain(odd_counts.map(|object| (object, ProblemKind::LandmarkOrder)));
+        let fault_of_class = |(index, object): (usize, &Object)| match placeholders[object.class] {
+            true => Some((index, ProblemKind::DeletedClass)),
+            false => has_odd_landmark_count(dataset, object).then_some((index, ProblemKind::LandmarkOrder)),
+        };
+        let found = faulty_boxes(entry).into_iter().chain(entry.objects.iter().enumerate().filter_map(fault_of_class));
         let found = found.chain(is_in_fractions(entry).then_some((0, ProblemKind::OddRecord)));
         found.map(describe).collect::<Vec<_>>()
     };
@@ -70,6 +73,9 @@ fn describe(dataset: &Dataset, image: &ImageEntry, object: &Object, kind: Proble
     let what = match kind {
         ProblemKind::ZeroSize => "has zero size".to_owned(),
         ProblemKind::OddRecord => "is within one pixel; its file seems to have fractions in place of pixels".to_owned(),
+        ProblemKind::DeletedClass => {
+            "has the number of a deleted class; rename that class, or delete it again".to_owned()
+        }
         ProblemKind::Duplicate => "is a duplicate".to_owned(),
         ProblemKind::OutOfImage => format!("reaches outside the {}×{} image", size.width, size.height),
         _ => format!("has {} landmarks, where its class has {}", object.landmarks.len(), class.landmarks.names.len()),

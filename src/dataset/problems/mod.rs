@@ -40,6 +40,8 @@ pub enum ProblemKind {
     Duplicate,
     /// Landmarks are in another order than their class's, or there are more of them.
     LandmarkOrder,
+    /// A box has the number of a class that was deleted, as one from a backup may.
+    DeletedClass,
 }
 
 impl ProblemKind {
@@ -57,6 +59,7 @@ impl ProblemKind {
             Self::OutOfImage => "Outside the image",
             Self::Duplicate => "Duplicate boxes",
             Self::LandmarkOrder => "Landmark order",
+            Self::DeletedClass => "Boxes of a deleted class",
         }
     }
 
