@@ -9,7 +9,7 @@ use crate::geometry::{PixelSize, Rect, Size};
 /// How pixels are blended when an image changes size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resampling {
-    /// Anti-aliased: every source pixel counts. For people to look at.
+    /// Anti-aliased: every source pixel counts.
     Smooth,
     /// Between the four nearest pixels, as OpenCV's `INTER_LINEAR`. Most detectors were trained on this.
     Bilinear,

@@ -54,3 +54,23 @@ fn candidates_that_were_cached_from_reduced_jpegs_are_not_found_again() {
     let detector = load(&folder.path("pose.onnx"));
     assert_ne!(detector.fingerprint(), RELEASED);
 }
+
+#[test]
+fn only_a_model_trained_here_sees_a_large_photo_shrunk_smoothly() {
+    let folder = Folder::new();
+    let mut trained = small_model();
+    trained.info.trained_on.add(&[&folder.write("seen.png", "any bytes")]);
+    trained.export_onnx(&folder.path("a.onnx")).unwrap();
+    let PixelSize { width, height } = trained.info.input.size;
+    for (detector, resampling) in [
+        (load(&folder.path("a.onnx")), Resampling::Smooth),
+        (Detector::new(trained).unwrap(), Resampling::Smooth),
+        (Detector::new(small_model()).unwrap(), Resampling::Bilinear),
+    ] {
+        let scores = |image| Vec::from_iter(detector.detect(&image).unwrap().iter().map(|found| found.score));
+        let photo = pattern(5 * width, 5 * height);
+        let shrunk = |resampling| scores(imaging::resize(&photo, PixelSize::new(width, height), resampling));
+        assert_ne!(shrunk(Resampling::Smooth), shrunk(Resampling::Bilinear));
+        assert_eq!(scores(photo.clone()), shrunk(resampling));
+    }
+}

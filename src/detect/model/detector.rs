@@ -126,7 +126,11 @@ impl Detector {
             return Err(Error::invalid("the image has no pixels"));
         }
         let (spec, size) = (&self.info().input, PixelSize::from(image.dimensions()));
-        Ok(spec.tensor(&imaging::resize(image, spec.placed_size(size), Resampling::Bilinear), &spec.placement(size)))
+        let placed = spec.placed_size(size);
+        // Our trainer shrinks photos smoothly. From half size down, bilinear sampling skips pixels and looks nothing like it.
+        let is_smooth = !self.info().trained_on.is_empty() && size.width / 2 >= placed.width;
+        let resampling = if is_smooth { Resampling::Smooth } else { Resampling::Bilinear };
+        Ok(spec.tensor(&imaging::resize(image, placed, resampling), &spec.placement(size)))
     }
 
     /// Decodes at full size, as the models' own frameworks do: a JPEG's reduced scales hold other, smoother pixels.
