@@ -37,7 +37,7 @@ pub struct Press {
 
 /// What the gesture would do if it ended now.
 pub enum Draft {
-    /// A new label, and what to call the step.
+    /// A new label, whose box is cut to the image, and what to call the step.
     New(Object, &'static str),
     /// A new label in place of a proposal, which is the second.
     Corrected(Object, Object),
@@ -161,6 +161,9 @@ impl Gesture {
                 Some(press) if pointer.primary_released() && !pointer.primary_down() => self.tool.click(context, press),
                 _ => self.tool.preview(context, at),
             };
+        }
+        if let Some(Draft::New(Object { rect: Some(rect), .. }, _)) = &mut draft {
+            *rect = rect.clipped(&view.size.into());
         }
         let mut unclassed = None;
         if let Some(press) = self.press.take_if(|_| !pointer.primary_down()) {

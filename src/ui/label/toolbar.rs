@@ -33,8 +33,8 @@ impl LabelTab {
 
     fn tools_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         for kind in TOOLS {
-            let (tip, is_on) = (format!("{} ({})", kind.name, kind.keys[0].name()), kind.name == self.editor.tool.name);
-            if widgets::icon_toggle(ui, kind.icon, &tip, is_on).clicked() {
+            let tip = kind.keys.first().map_or(kind.name.into(), |key| format!("{} ({})", kind.name, key.name()));
+            if widgets::icon_toggle(ui, kind.icon, &tip, kind.name == self.editor.tool.name).clicked() {
                 self.take_up(kind);
             }
         }
