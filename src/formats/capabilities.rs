@@ -19,6 +19,7 @@ pub struct Capabilities {
     /// Whether positions are fractions of the image rather than pixels.
     pub is_in_fractions: bool,
     pub has_whole_pixels: bool,
+    /// If not, an export leaves out images whose labels are for another size, since nothing could tell any more.
     pub states_image_size: bool,
     pub flags: Flags,
     pub landmarks: Landmarks,
@@ -82,7 +83,7 @@ impl Feature {
 impl Capabilities {
     pub const ALL_FLAGS: Flags = Flags { difficult: true, truncated: true, crowd: true };
 
-    /// Those of a format that has boxes in pixels, many images to a file, and is only read.
+    /// Those of a format that has boxes in pixels, image sizes, many images to a file, and is only read.
     pub const fn plain(title: &'static str) -> Self {
         Self {
             title,

@@ -18,7 +18,6 @@ use crate::support::text::encoding_of;
 use crate::support::{AtPath, has_extension};
 use crate::{Error, Result};
 
-const LABEL_EXTENSIONS: &[&str] = &["json", "xml", "txt", "yaml", "yml", "csv", "tsv", "names", "data", "labels"];
 /// Phones' and newer formats, and cameras' raw files.
 const UNDECODABLE_EXTENSIONS: &[&str] = &[
     "heic", "heif", "hif", "avif", "jxl", "jp2", "j2k", "jpf", "jpx", "jxr", "mpo", "psd", "exr", "hdr", "tga", "pbm",
@@ -97,7 +96,7 @@ impl Survey {
             let name = Path::new(entry.file_name());
             let list = match name {
                 _ if is_image_name(name) => &mut survey.images,
-                _ if has_extension(name, LABEL_EXTENSIONS) => &mut survey.texts,
+                _ if is_label_name(name) => &mut survey.texts,
                 _ if has_extension(name, UNDECODABLE_EXTENSIONS) => &mut survey.undecodable,
                 _ if archive::has_zip_name(name) => &mut survey.zip_files,
                 _ => continue,
@@ -205,8 +204,7 @@ fn cause_of(error: &walkdir::Error) -> Option<(&Path, String)> {
     }
     match kind {
         ErrorKind::NotFound => {
-            let could_matter =
-                is_image_name(path) || has_extension(path, LABEL_EXTENSIONS) || path.extension().is_none();
+            let could_matter = is_image_name(path) || is_label_name(path) || path.extension().is_none();
             (could_matter && path.is_symlink()).then(|| (path, "it is a link to nothing".to_owned()))
         }
         _ => Some((path, kind.to_string())),
@@ -252,4 +250,9 @@ fn sort_naturally(paths: &mut [PathBuf]) {
         key.extend(bytes);
         key
     });
+}
+
+/// Roboflow's Darknet exports list their classes in `_darknet.labels`.
+fn is_label_name(file: &Path) -> bool {
+    Format::by_extension(file).next().is_some() || has_extension(file, &["labels"])
 }
