@@ -116,12 +116,17 @@ impl fmt::Display for Report<'_> {
         for (title, table) in [("Images by split", &self.splits), ("Boxes by class", &self.classes)] {
             let Some(width) = table.keys().map(|name| name.chars().count()).max() else { continue };
             writeln!(out, "\n{title}")?;
-            table.iter().try_for_each(|(name, count)| writeln!(out, "  {name:<0$} {count:>7}", width.min(60)))?;
+            for (name, count) in table {
+                writeln!(out, "  {name:<0$} {count:>7}", width.min(60))?;
+            }
         }
         if self.problems.is_empty() {
             return writeln!(out, "\nNo problems");
         }
         writeln!(out, "\nProblems ({})", self.problems.len())?;
-        self.problems.iter().try_for_each(|row| writeln!(out, "  {}", row.problem))
+        for row in &self.problems {
+            writeln!(out, "  {}", row.problem)?;
+        }
+        Ok(())
     }
 }

@@ -39,7 +39,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let plan =
         with_progress_bar(|progress| ExportPlan::of(&dataset, arguments.to, arguments.with_unfinished, progress))?;
     warn_of(plan.problems());
-    plan.losses().for_each(|(what, count)| eprintln!("warning: {what}: {count}"));
+    for (what, count) in plan.losses() {
+        eprintln!("warning: {what}: {count}");
+    }
     if !arguments.with_unfinished
         && dataset.images.iter().any(|image| image.is_unfinished() && !image.objects.is_empty())
     {

@@ -57,7 +57,9 @@ impl DatasetArguments {
 
     pub fn open_without_warnings(&self) -> Result<Opened> {
         let opened = with_progress_bar(|progress| formats::open(&self.path, &self.options.options(), progress))?;
-        opened.remarks.iter().for_each(|remark| eprintln!("note: {remark}"));
+        for remark in &opened.remarks {
+            eprintln!("note: {remark}");
+        }
         Ok(opened)
     }
 }

@@ -78,7 +78,9 @@ fn narrow_to_image(dataset: &mut Dataset, path: &Path) {
 pub(super) fn load(model: &ModelSource, overrides: &Overrides) -> Result<Detector> {
     super::forgo_huge_pages();
     let detector = with_progress_bar(|progress| Detector::load_with(model, overrides, progress))?;
-    detector.info().assumptions.iter().for_each(|assumption| eprintln!("note: {assumption}"));
+    for assumption in &detector.info().assumptions {
+        eprintln!("note: {assumption}");
+    }
     Ok(detector)
 }
 
@@ -103,7 +105,9 @@ impl Collector {
         if let Some((_, error)) = failures.first().filter(|_| failures.len() == results.iter().flatten().count()) {
             return Err(Error::invalid(format!("the model could not be run on any image: {error}")));
         }
-        failures.iter().take(MOST_WARNINGS).for_each(|(_, error)| eprintln!("warning: left out: {error}"));
+        for (_, error) in failures.iter().take(MOST_WARNINGS) {
+            eprintln!("warning: left out: {error}");
+        }
         if failures.len() > MOST_WARNINGS {
             eprintln!("warning: {} more images were left out", failures.len() - MOST_WARNINGS);
         }

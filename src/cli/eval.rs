@@ -103,7 +103,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let evaluation = Evaluation { source: name, dataset: &dataset, pairing, settings, images, detections };
     let detail = if arguments.errors || arguments.report.is_some() { Detail::Errors } else { Detail::Scores };
     let figures = coverage.figures(&evaluation, detail, arguments.sweep, sweep);
-    figures.notes.iter().for_each(|note| eprintln!("note: {note}"));
+    for note in &figures.notes {
+        eprintln!("note: {note}");
+    }
     if let Some(folder) = &arguments.report {
         with_progress_bar(|progress| evaluation.write_report(&figures, folder, progress))?;
         eprintln!("The report is {}", folder.join("report.html").display());

@@ -18,7 +18,9 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     super::require_extension(&arguments.out, "onnx")?;
     let model = with_progress_bar(|progress| Model::load(&arguments.model, progress))?;
-    model.info.assumptions.iter().for_each(|assumption| eprintln!("warning: {assumption}"));
+    for assumption in &model.info.assumptions {
+        eprintln!("warning: {assumption}");
+    }
     model.export_onnx(&arguments.out)?;
     super::print_result(arguments.out.display())
 }

@@ -113,7 +113,9 @@ pub(super) fn note_left_out(dataset: &Dataset) {
 }
 
 fn report_start(examples: &Examples, plan: &Plan) {
-    examples.unreadable.iter().for_each(|error| eprintln!("\rwarning: left out {error}"));
+    for error in &examples.unreadable {
+        eprintln!("\rwarning: left out {error}");
+    }
     let grids: Vec<String> =
         plan.grids.iter().map(|grid| format!("{0}×{0}×{1}", grid.columns, grid.anchors.len())).collect();
     let (training, held_out, grids) = (examples.training.len(), examples.held_out.len(), grids.join(" and "));

@@ -115,7 +115,9 @@ impl InputSpec {
                     line[placement.x1 as usize * 3..][..pixels.len()].copy_from_slice(pixels);
                 }
                 if self.channel_order == ChannelOrder::Bgr {
-                    line.chunks_exact_mut(3).for_each(|pixel| pixel.swap(0, 2));
+                    for pixel in line.chunks_exact_mut(3) {
+                        pixel.swap(0, 2);
+                    }
                 }
                 scale_levels(row, &line, self.scale, &means);
             }

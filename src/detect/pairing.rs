@@ -113,7 +113,9 @@ impl Pairing {
     /// The dataset's classes that the model cannot predict.
     pub fn only_in_dataset(&self) -> Vec<ClassIndex> {
         let mut paired = vec![false; self.names.len()];
-        self.joint_of_model.iter().for_each(|class| paired[*class] = true);
+        for class in &self.joint_of_model {
+            paired[*class] = true;
+        }
         self.live_classes.iter().copied().filter(|class| !paired[*class]).collect()
     }
 }

@@ -57,7 +57,9 @@ impl Summary {
         let rules = &rules.for_summary();
         let match_images = |cases: &[Case]| {
             let mut tallies = vec![Tally::default(); classes];
-            cases.iter().for_each(|case| match_image(case, rules, &mut tallies));
+            for case in cases {
+                match_image(case, rules, &mut tallies);
+            }
             tallies
         };
         let parts: Vec<_> = cases.par_chunks(IMAGES_PER_TASK).map(match_images).collect();
@@ -181,7 +183,9 @@ impl ClassScores {
         let mut misses = [0; CRITERIA + SIZES.len()];
         let mut precisions: [Vec<f64>; CRITERIA] = array::from_fn(|_| Vec::new());
         for entry in entries {
-            set_bits(entry.misses).for_each(|criterion| misses[criterion] += 1);
+            for criterion in set_bits(entry.misses) {
+                misses[criterion] += 1;
+            }
             for criterion in set_bits(entry.hits) {
                 let hits = precisions[criterion].len() + 1;
                 let detections = hits + misses[criterion] + misses[CRITERIA + criterion / THRESHOLDS.len()];

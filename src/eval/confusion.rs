@@ -19,8 +19,12 @@ impl ImageScore {
                 visit(Some(label), Some(detection));
             }
         }
-        (0..self.labels.len()).filter(|l| label_is_free[*l]).for_each(|label| visit(Some(label), None));
-        (0..self.detections.len()).filter(|d| detection_is_free[*d]).for_each(|alone| visit(None, Some(alone)));
+        for label in (0..self.labels.len()).filter(|l| label_is_free[*l]) {
+            visit(Some(label), None);
+        }
+        for alone in (0..self.detections.len()).filter(|d| detection_is_free[*d]) {
+            visit(None, Some(alone));
+        }
     }
 }
 

@@ -92,8 +92,12 @@ impl ErrorBreakdown {
         let mut breakdown = Self::default();
         let mut tallies = vec![Tally::default(); classes];
         for (image, case) in images.into_iter().zip(cases) {
-            image.counted_classes.iter().for_each(|class| tallies[*class].labels += 1);
-            image.entries.into_iter().for_each(|(class, entry)| tallies[class].entries.push(entry));
+            for class in &image.counted_classes {
+                tallies[*class].labels += 1;
+            }
+            for (class, entry) in image.entries {
+                tallies[class].entries.push(entry);
+            }
             for mistake in &image.mistakes {
                 breakdown.counts[mistake.kind as usize] += 1;
                 if let (ErrorKind::Missed, Some(label)) = (mistake.kind, mistake.label) {

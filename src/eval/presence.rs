@@ -27,7 +27,9 @@ impl Presence {
         let note = |images: &mut Images, image| images.count += usize::from(images.last.replace(image) != Some(image));
         let mut classes = vec![<[Images; 3]>::default(); scores.curves().len()];
         for (image, score) in scores.images() {
-            score.labels.iter().for_each(|label| note(&mut classes[label.class][0], image));
+            for label in &score.labels {
+                note(&mut classes[label.class][0], image);
+            }
             for detection in score.detections.iter().filter(|detection| detection.score >= confidence) {
                 let [labelled, rightly, wrongly] = &mut classes[detection.class];
                 note(if labelled.last == Some(image) { rightly } else { wrongly }, image);

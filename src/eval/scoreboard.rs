@@ -26,7 +26,9 @@ impl Scoreboard {
     /// A board on which no image is scored yet. `tie_order` lists every image once.
     pub fn empty(tie_order: &[ImageIndex], classes: usize, rules: &Rules) -> Self {
         let mut tie_ranks = vec![0; tie_order.len()];
-        tie_order.iter().zip(0..).for_each(|(image, rank)| tie_ranks[*image] = rank);
+        for (image, rank) in tie_order.iter().zip(0..) {
+            tie_ranks[*image] = rank;
+        }
         let (images, curves) = (vec![None; tie_order.len()], vec![Arc::default(); classes]);
         Self { rules: rules.clone(), images, tie_ranks: tie_ranks.into(), curves }
     }
@@ -59,7 +61,9 @@ impl Scoreboard {
     fn by_class(&self, images: impl Iterator<Item = ImageIndex>) -> Vec<ClassShare> {
         let mut shares = vec![ClassShare::default(); self.curves.len()];
         for (image, score) in images.filter_map(|image| Some((image as u32, self.image(image)?))) {
-            score.labels.iter().filter(|label| !label.ignored).for_each(|label| shares[label.class].labels += 1);
+            for label in score.labels.iter().filter(|label| !label.ignored) {
+                shares[label.class].labels += 1;
+            }
             for (scored, detection) in score.detections.iter().zip(0..) {
                 if let Some(hit) = scored.verdict.is_hit() {
                     shares[scored.class].ranked.push(Ranked { score: scored.score, image, detection, hit });

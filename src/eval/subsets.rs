@@ -43,7 +43,9 @@ struct Counters([u32; MOST_SUBSETS]);
 
 impl Counters {
     fn add(&mut self, subsets: u32) {
-        (0..MOST_SUBSETS).for_each(|subset| self.0[subset] += u32::from(subsets & (1 << subset) != 0));
+        for subset in 0..MOST_SUBSETS {
+            self.0[subset] += u32::from(subsets & (1 << subset) != 0);
+        }
     }
 
     fn subsets_below(&self, limit: usize) -> u32 {
@@ -60,7 +62,9 @@ impl Tallies {
     /// Matches one image. Its detections must be best first, each with the subsets that it is in.
     pub fn add(&mut self, objects: &[Object], detections: &[(Detection, u32)], rules: &Rules) {
         let targets = Target::all(objects, rules.protocol);
-        targets.iter().filter(|target| !target.ignored).for_each(|target| self.0[target.class].labels += 1);
+        for target in targets.iter().filter(|target| !target.ignored) {
+            self.0[target.class].labels += 1;
+        }
         let cap = rules.detections_per_class().filter(|cap| detections.len() > *cap);
         let mut scored = vec![Counters::default(); cap.map_or(0, |_| self.0.len())];
         let (mut taken_in, mut near) = (vec![0_u32; targets.len()], Vec::new());

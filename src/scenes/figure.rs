@@ -73,7 +73,9 @@ impl Figure {
     pub fn polygon(&mut self, color: Color, corners: &[Xy]) {
         let mut path = PathBuilder::new();
         path.move_to(corners[0].0, corners[0].1);
-        corners[1..].iter().for_each(|&(x, y)| path.line_to(x, y));
+        for &(x, y) in &corners[1..] {
+            path.line_to(x, y);
+        }
         path.close();
         self.push(path.finish(), color, Fill::Flat);
     }
@@ -120,7 +122,9 @@ impl Figure {
     }
 
     pub fn line(&mut self, color: Color, points: &[Xy], width: f32) {
-        points.windows(2).for_each(|ends| self.limb(color, ends[0], ends[1], (width, width)));
+        for ends in points.windows(2) {
+            self.limb(color, ends[0], ends[1], (width, width));
+        }
     }
 
     /// Draws another figure over this one.
@@ -151,7 +155,9 @@ impl Figure {
     }
 
     pub fn fill_silhouette(&self, mask: &mut Mask, transform: Transform) {
-        self.body().for_each(|path| mask.fill_path(path, FillRule::EvenOdd, false, transform));
+        for path in self.body() {
+            mask.fill_path(path, FillRule::EvenOdd, false, transform);
+        }
     }
 
     /// Paints a figure that has been transformed into pixels.

@@ -89,8 +89,12 @@ fn pillar_box(thing: &mut Figure, dice: &mut Dice) {
 }
 
 fn bench(thing: &mut Figure) {
-    [-0.65, 0.65].iter().for_each(|&x| thing.line(IRON, &[(x, 0.04), (x, 0.85)], 0.07));
-    [0.44, 0.64, 0.8].iter().for_each(|&y| thing.line(hex(0xc0824d), &[(-0.8, y), (0.8, y)], 0.11));
+    for &x in &[-0.65, 0.65] {
+        thing.line(IRON, &[(x, 0.04), (x, 0.85)], 0.07);
+    }
+    for &y in &[0.44, 0.64, 0.8] {
+        thing.line(hex(0xc0824d), &[(-0.8, y), (0.8, y)], 0.11);
+    }
 }
 
 fn road_sign(thing: &mut Figure, dice: &mut Dice) {
@@ -104,7 +108,9 @@ fn bin(thing: &mut Figure) {
     let green = hex(0x35705f);
     thing.rounded(green, &[(-0.22, 0.0, 0.05), (-0.28, 0.85, 0.0), (0.28, 0.85, 0.0), (0.22, 0.0, 0.05)]);
     thing.line(green.darker(0.35), &[(-0.27, 0.87), (0.27, 0.87)], 0.1);
-    [-0.1, 0.1].iter().for_each(|&x| thing.line(green.darker(0.2), &[(x, 0.15), (x, 0.68)], 0.04));
+    for &x in &[-0.1, 0.1] {
+        thing.line(green.darker(0.2), &[(x, 0.15), (x, 0.68)], 0.04);
+    }
 }
 
 fn planter(thing: &mut Figure, dice: &mut Dice, foliage: &[u32]) {

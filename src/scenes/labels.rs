@@ -50,7 +50,9 @@ pub fn label(things: &mut Vec<Thing>) -> Vec<Object> {
             flags: Flags { truncated: inside < 0.99, ..Flags::default() },
             ..Object::boxed(class, Rect::new(tidy(x1), tidy(y1), tidy(x2), tidy(y2)))
         });
-        covered.data_mut().iter_mut().zip(silhouette.data()).for_each(|(cover, own)| *cover |= own);
+        for (cover, own) in covered.data_mut().iter_mut().zip(silhouette.data()) {
+            *cover |= own;
+        }
         true
     });
     objects

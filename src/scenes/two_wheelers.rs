@@ -38,7 +38,9 @@ pub fn motorcycle(dice: &mut Dice, light: &Light, ridden: bool) -> Figure {
 
 fn roadster(figure: &mut Figure, paint: Color, racer: bool) -> Frame {
     let axles = [(-0.7, 0.33), (0.74, 0.33)];
-    axles.iter().for_each(|&axle| wheel(figure, axle, 0.33, CHROME));
+    for &axle in &axles {
+        wheel(figure, axle, 0.33, CHROME);
+    }
     let handlebar = if racer { (0.32, 1.0) } else { (0.22, 1.12) };
     figure.line(IRON, &[axles[0], (-0.1, 0.38), (-0.45, 0.75)], 0.08);
     figure.slab(IRON, (-0.28, 0.26), (0.33, 0.72), 0.14);
@@ -65,7 +67,9 @@ fn roadster(figure: &mut Figure, paint: Color, racer: bool) -> Frame {
 
 fn scooter(figure: &mut Figure, paint: Color) -> Frame {
     let axles = [(-0.58, 0.25), (0.66, 0.25)];
-    axles.iter().for_each(|&axle| wheel(figure, axle, 0.25, CHROME));
+    for &axle in &axles {
+        wheel(figure, axle, 0.25, CHROME);
+    }
     figure.line(paint.darker(0.25), &[(-0.2, 0.27), (0.3, 0.27)], 0.1);
     figure.rounded(paint, &[(-0.98, 0.3, 0.08), (-0.8, 0.76, 0.35), (-0.1, 0.74, 0.1), (-0.1, 0.26, 0.1)]);
     figure.line(paint.lighter(0.45), &[(-0.7, 0.5), (-0.35, 0.5)], 0.035);
@@ -89,7 +93,9 @@ pub fn bicycle(dice: &mut Dice, ridden: bool) -> Figure {
     figure.shadow(0.95, 0.08);
     let (rear, front, crank, seat, head) = ((-0.55, 0.35), (0.57, 0.35), (-0.08, 0.32), (-0.26, 0.9), (0.4, 0.88));
     let paint = dice.color(&PAINTS);
-    [rear, front].iter().for_each(|&axle| figure.ring(RUBBER, axle, 0.35, 0.055));
+    for &axle in &[rear, front] {
+        figure.ring(RUBBER, axle, 0.35, 0.055);
+    }
     figure.line(paint, &[seat, rear, crank, seat, head, crank], 0.05);
     figure.line(paint, &[front, (0.36, 1.05)], 0.05);
     figure.line(RUBBER, &[(0.24, 1.06), (0.4, 1.06)], 0.05);

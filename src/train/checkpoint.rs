@@ -64,7 +64,9 @@ fn score(detector: &Detector, held_out: &[&Example]) -> Result<Option<Score>> {
     detector.detect_files(&paths, &Progress::default(), |index, result| {
         if let Ok((size, candidates)) = result {
             let mut kept = nms::survivors(&candidates, &NmsSettings::default());
-            kept.iter_mut().for_each(|detection| detection.rect = detection.rect.clipped(&size.into()));
+            for detection in &mut kept {
+                detection.rect = detection.rect.clipped(&size.into());
+            }
             found.lock()[index] = kept;
         }
     })?;

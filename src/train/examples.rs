@@ -105,7 +105,9 @@ impl Examples {
 
 fn count_classes(examples: &[Example], classes: usize) -> Vec<usize> {
     let mut counts = vec![0; classes];
-    examples.iter().flat_map(Example::targets).for_each(|(object, _)| counts[object.class] += 1);
+    for (object, _) in examples.iter().flat_map(Example::targets) {
+        counts[object.class] += 1;
+    }
     counts
 }
 

@@ -82,7 +82,9 @@ pub fn standardise(graph: &mut Graph, last_kept: ValueId, inputs: &[Tensor]) {
     for value in hidden.collect::<Vec<_>>() {
         let mut probe = graph.clone();
         probe.outputs = vec![value];
-        probe.conv_mut(value).into_iter().for_each(|conv| conv.activation = Activation::Identity);
+        if let Some(conv) = probe.conv_mut(value) {
+            conv.activation = Activation::Identity;
+        }
         let network = Network::new(&probe);
         let sums: Vec<Tensor> =
             inputs.par_iter().map(|input| network.run_batch(vec![input.clone()]).remove(0).remove(0)).collect();
@@ -90,7 +92,9 @@ pub fn standardise(graph: &mut Graph, last_kept: ValueId, inputs: &[Tensor]) {
             (graph.channels(value), sums.iter().map(|sum| sum.shape().pixels()).sum::<usize>() as f32);
         let (mut mean, mut variance) = (vec![0.0; channels], vec![0.0; channels]);
         for pixel in sums.iter().flat_map(Tensor::pixels) {
-            mean.iter_mut().zip(pixel).for_each(|(mean, sum)| *mean += sum / pixels);
+            for (mean, sum) in mean.iter_mut().zip(pixel) {
+                *mean += sum / pixels;
+            }
         }
         for pixel in sums.iter().flat_map(Tensor::pixels) {
             for ((variance, sum), mean) in variance.iter_mut().zip(pixel).zip(&mean) {

@@ -89,7 +89,9 @@ fn channel_scales(conv: &Conv, is_output: bool) -> Tensor {
     let fan_in = conv.fan_in() as f32;
     let mut squares = vec![0.0; conv.outputs];
     for row in conv.parameters.weights.pixels() {
-        squares.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight * weight);
+        for (sum, weight) in squares.iter_mut().zip(row) {
+            *sum += weight * weight;
+        }
     }
     Tensor::from_fn(Shape::new(1, 1, conv.outputs), |_, _, output| {
         (if is_output { 1.0 } else { squares[output] } / fan_in).sqrt()
@@ -102,7 +104,9 @@ impl State {
         let correction = (1.0 - VARIANCE_DECAY.powi(self.steps)).sqrt() / (1.0 - MOMENTUM.powi(self.steps));
         let bias_step = adam(&gradient.bias, factor, &mut self.momentum.bias, &mut self.variance.bias);
         let bias_rate = rate * correction * BIAS_RATE;
-        parameters.bias.data_mut().iter_mut().zip(bias_step.data()).for_each(|(bias, step)| *bias -= bias_rate * step);
+        for (bias, step) in parameters.bias.data_mut().iter_mut().zip(bias_step.data()) {
+            *bias -= bias_rate * step;
+        }
 
         let (step, size) = if self.is_matrix {
             let Shape { channels, .. } = gradient.weights.shape();

@@ -138,7 +138,9 @@ fn band(shape: Size, input_size: u32, strides: &[u32]) -> usize {
 /// Always the middle stride and at least one other, since the views zoom objects out of their own band.
 fn suitable_strides(boxes: &[Weighted], input_size: u32) -> Vec<u32> {
     let (strides, mut shares) = (&STRIDES[..3], [0.0; 3]);
-    boxes.iter().for_each(|weighted| shares[band(weighted.shape, input_size, strides)] += weighted.weight);
+    for weighted in boxes {
+        shares[band(weighted.shape, input_size, strides)] += weighted.weight;
+    }
     let [has_small, _, has_large] = shares.map(|share| share >= LEAST_GRID_SHARE);
     strides[usize::from(!has_small)..if has_large || !has_small { 3 } else { 2 }].to_vec()
 }

@@ -115,7 +115,9 @@ impl Thumbnails {
         for request in self.missing.take().into_iter().filter(|_| !hold_back) {
             shares[FxBuildHasher.hash_one(&request.photo) as usize % self.workers.len()].push(request);
         }
-        self.workers.iter().zip(shares).for_each(|(worker, share)| worker.want(share));
+        for (worker, share) in self.workers.iter().zip(shares) {
+            worker.want(share);
+        }
     }
 
     pub(super) fn is_idle(&self) -> bool {

@@ -104,7 +104,9 @@ pub fn split_sizes(count: usize, val_percent: usize, test_percent: usize) -> [us
 /// Deals `images` out to [`SPLITS`], always alike for the same input, and so that each class is spread in proportion.
 pub fn deal_splits(dataset: &Dataset, images: &[ImageIndex], val_percent: usize, test_percent: usize) -> Edit {
     let mut frequency = vec![0_usize; dataset.classes.len()];
-    images.iter().flat_map(|&image| &dataset.images[image].objects).for_each(|object| frequency[object.class] += 1);
+    for object in images.iter().flat_map(|&image| &dataset.images[image].objects) {
+        frequency[object.class] += 1;
+    }
     let mut order = images.to_vec();
     fastrand::Rng::with_seed(0).shuffle(&mut order);
     order.sort_by_cached_key(|&image| {

@@ -121,7 +121,9 @@ pub fn set_class(object: &mut Object, classes: &[Class], class: ClassIndex) {
     let moved: Option<Vec<_>> = placed(object).map(|(slot, point)| Some((new_slot(slot)?, point))).collect();
     if let Some(moved) = moved.filter(|_| old.names != new.names) {
         object.landmarks.clear();
-        moved.into_iter().for_each(|(slot, point)| set_landmark(object, slot, point));
+        for (slot, point) in moved {
+            set_landmark(object, slot, point);
+        }
     }
     object.class = class;
 }

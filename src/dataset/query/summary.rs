@@ -23,7 +23,9 @@ impl Summary {
     pub fn update(&mut self, dataset: &Dataset) {
         if self.counted.len() != dataset.images.len() {
             *self = Self { counted: dataset.images.clone(), ..Self::default() };
-            dataset.images.iter().for_each(|entry| self.count(entry, 1));
+            for entry in &dataset.images {
+                self.count(entry, 1);
+            }
         }
         for (image, entry) in dataset.images.iter().enumerate() {
             if !Arc::ptr_eq(entry, &self.counted[image]) {

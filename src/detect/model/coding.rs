@@ -92,7 +92,9 @@ impl Coding {
         let greatest = raw.iter().copied().fold(f32::MIN, f32::max);
         let mut shares: Vec<f32> = raw.iter().map(|value| (value - greatest).exp()).collect();
         let total: f32 = shares.iter().sum();
-        shares.iter_mut().for_each(|share| *share /= total);
+        for share in &mut shares {
+            *share /= total;
+        }
         shares
     }
 

@@ -99,7 +99,9 @@ impl Overrides {
             let (given, count) = (names.len(), info.classes.len());
             return Err(Error::invalid(format!("{given} class names were given, but the model has {count} classes")));
         }
-        info.classes.iter_mut().zip(names).for_each(|(Class { name, .. }, new)| name.clone_from(new));
+        for (Class { name, .. }, new) in info.classes.iter_mut().zip(names) {
+            name.clone_from(new);
+        }
         Ok(())
     }
 }

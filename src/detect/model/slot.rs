@@ -26,7 +26,9 @@ pub struct Slot {
 impl Slot {
     pub(super) fn transformed(mut self, target_from_source: &Transform) -> Self {
         self.rect = target_from_source.rect(&self.rect);
-        self.landmarks.iter_mut().for_each(|landmark| landmark.position = target_from_source.point(landmark.position));
+        for landmark in &mut self.landmarks {
+            landmark.position = target_from_source.point(landmark.position);
+        }
         self
     }
 }

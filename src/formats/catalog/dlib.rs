@@ -23,7 +23,9 @@ fn parse(file: &Path, text: &str) -> Parse<ParsedDocument> {
         let name = attribute(node, "file").ok_or_else(|| xml::flaw(node, "an image has no file"))?.to_owned();
         let size = stated_size(number_attribute(node, "width").ok(), number_attribute(node, "height").ok());
         let mut image = ListedImage { name, size, ..ListedImage::default() };
-        xml::children(node, "box").for_each(|node| image.take(read_box(node, usual_class), &mut parsed.flaws));
+        for node in xml::children(node, "box") {
+            image.take(read_box(node, usual_class), &mut parsed.flaws);
+        }
         parsed.images.push(image);
     }
     Ok(parsed)

@@ -140,7 +140,9 @@ impl SidecarReader for Flickr32 {
             Ok(NamedObject::new(class_of(image), row.start, Object::boxed(0, rect)))
         };
         let mut labels = Labels::default();
-        rows::rows(text).skip_while(|row| row.text.starts_with(['x', 'X'])).for_each(|row| labels.take(read(row)));
+        for row in rows::rows(text).skip_while(|row| row.text.starts_with(['x', 'X'])) {
+            labels.take(read(row));
+        }
         Ok(labels)
     }
 }
@@ -156,7 +158,9 @@ impl SidecarWriter for Flickr32 {
 
     fn patch(&self, text: &str, changes: &Changes, _: &LabelTarget) -> Parse<Patch> {
         let mut patch = Patch::default();
-        changes.removed.iter().for_each(|&start| Row::at(text, start).remove(&mut patch, text));
+        for &start in &changes.removed {
+            Row::at(text, start).remove(&mut patch, text);
+        }
         for kept in changes.kept.iter().filter(|kept| kept.is_moved()) {
             patch.replace(Row::at(text, kept.start).span(), row_text(kept.after));
         }

@@ -54,7 +54,9 @@ fn list(input: &ReaderInput) -> Result<Contents> {
 impl SidecarReader for Flickr47 {
     fn parse(&self, text: &str, _: &Path) -> Parse<Labels> {
         let mut labels = Labels::default();
-        rows(text).for_each(|row| labels.take(read_row(row)));
+        for row in rows(text) {
+            labels.take(read_row(row));
+        }
         Ok(labels)
     }
 }

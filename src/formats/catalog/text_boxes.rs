@@ -68,7 +68,9 @@ impl SidecarReader for BoxLayout {
             object.flags.difficult = is_difficult;
             Ok(NamedObject::new(class, row.start, object))
         };
-        rows(text).for_each(|row| labels.take(read(row)));
+        for row in rows(text) {
+            labels.take(read(row));
+        }
         Ok(labels)
     }
 }

@@ -164,7 +164,9 @@ impl SidecarWriter for Voc {
         let root = document.root_element();
         let nodes: FxHashMap<_, _> = xml::children(root, "object").map(|node| (node.range().start, node)).collect();
         let mut patch = Patch::default();
-        changes.removed.iter().filter_map(|start| nodes.get(start)).for_each(|node| xml::remove(&mut patch, *node));
+        for node in changes.removed.iter().filter_map(|start| nodes.get(start)) {
+            xml::remove(&mut patch, *node);
+        }
         for kept in &changes.kept {
             let node = nodes.get(&kept.start).ok_or_else(|| xml::flaw(root, "an object has gone"))?;
             change_object(&mut patch, *node, kept);

@@ -70,7 +70,9 @@ impl ExportPlan {
         files.push((Notes::path(), notes_for(&copy, Notes::default()).into_text()));
         let paths = copy.images.iter().map(|image| &image.path).chain(files.iter().map(|(file, _)| file));
         let folders: FxHashSet<_> = paths.map(|path| folder_of(path)).collect();
-        folders.into_iter().try_for_each(|folder| fs::create_dir_all(out.join(folder)).at(out.join(folder)))?;
+        for folder in folders {
+            fs::create_dir_all(out.join(folder)).at(out.join(folder))?;
+        }
         progress.begin("Exporting", (copy.images.len() + files.len()) as u64);
         (0..copy.images.len()).into_par_iter().try_for_each(|image| {
             let (from, to) = (self.dataset.image_path(image), copy.image_path(image));

@@ -174,7 +174,9 @@ impl ExportPlan {
     }
 
     fn count(&mut self, losses: impl IntoIterator<Item = Loss>) {
-        losses.into_iter().for_each(|loss| *self.losses.entry(loss).or_default() += 1);
+        for loss in losses {
+            *self.losses.entry(loss).or_default() += 1;
+        }
     }
 
     /// How many images the copy will have.
@@ -302,7 +304,9 @@ fn fit_to_frame(object: &mut Object, frame: Rect, losses: &mut Vec<Loss>) {
 
 fn fit_to_one_class(objects: &mut Vec<Object>, losses: &mut Vec<Loss>) {
     let mut counts = BTreeMap::new();
-    objects.iter().for_each(|object| *counts.entry(object.class).or_insert(0usize) += 1);
+    for object in objects.iter() {
+        *counts.entry(object.class).or_insert(0usize) += 1;
+    }
     let Some((class, count)) = counts.into_iter().rev().max_by_key(|(_, count)| *count) else { return };
     losses.extend(repeat_n(Loss::OtherClass, objects.len() - count));
     objects.retain(|object| object.class == class);

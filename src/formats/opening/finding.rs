@@ -159,7 +159,9 @@ fn find_above(
 /// Lists the survey in the format that was asked for, or else the first one that labels any of its images.
 fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
     let (notes, files) = Notes::load(&survey.root)?;
-    files.unwritten().for_each(|file| survey.include(file));
+    for file in files.unwritten() {
+        survey.include(file);
+    }
     let unsupported = survey.take_unsupported();
     let found = if survey.named.is_some() { BTreeSet::new() } else { survey.formats() };
     // A format that was chosen for the folder may have no file in it yet.

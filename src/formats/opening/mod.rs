@@ -83,7 +83,9 @@ pub fn open(path: &Path, options: &OpenOptions, progress: &Progress) -> Result<O
             let known = if known.is_empty() { "none" } else { &known };
             return Err(Error::file(path, format!("has no split {split:?}; its splits are: {known}")));
         }
-        kept.iter_mut().zip(in_split).for_each(|(kept, in_split)| *kept &= in_split);
+        for (kept, in_split) in kept.iter_mut().zip(in_split) {
+            *kept &= in_split;
+        }
     }
     if kept.contains(&false) {
         opened.narrow(&kept);

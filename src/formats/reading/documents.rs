@@ -107,7 +107,9 @@ pub fn read_documents<L: Default + Send>(
             }
             if documents.places[image].document == documents.files.len() {
                 documents.places[image].spans.push(listed.span);
-                listed.objects.into_iter().for_each(|found| resolver.add(&mut contents, image, found));
+                for found in listed.objects {
+                    resolver.add(&mut contents, image, found);
+                }
             }
         }
         contents.report(&document.file, &document.text, parsed.flaws);

@@ -72,7 +72,9 @@ impl NameResolver {
             let order =
                 Vec::from_iter(names.into_iter().map(|name| *slots.entry(name).or_insert_with_key(&mut new_slot)));
             let mut landmarks = vec![Landmark::default(); order.iter().max().map_or(0, |last| last + 1)];
-            order.iter().zip(&object.landmarks).for_each(|(&slot, landmark)| landmarks[slot] = *landmark);
+            for (&slot, landmark) in order.iter().zip(&object.landmarks) {
+                landmarks[slot] = *landmark;
+            }
             object.landmarks = landmarks;
             if !order.is_sorted() {
                 let class = &contents.classes.list[object.class].name;

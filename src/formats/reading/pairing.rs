@@ -101,7 +101,9 @@ fn match_names<'a>(input: &ReaderInput, labels: &[&'a PathBuf]) -> (Vec<Option<&
 
 fn index_by<'a, K: Hash + Eq>(images: &'a [PathBuf], key: impl Fn(&'a Path) -> K) -> FxHashMap<K, Vec<ImageIndex>> {
     let mut index: FxHashMap<K, Vec<_>> = FxHashMap::with_capacity_and_hasher(images.len(), Default::default());
-    images.iter().enumerate().for_each(|(image, path)| index.entry(key(path)).or_default().push(image));
+    for (image, path) in images.iter().enumerate() {
+        index.entry(key(path)).or_default().push(image);
+    }
     index
 }
 

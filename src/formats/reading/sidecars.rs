@@ -76,7 +76,9 @@ pub fn read_sidecars(
             (entry.state, entry.size) = (state, labels.size);
             entry.objects.reserve_exact(labels.objects.len());
             contents.problems.extend(problems.into_iter().map(|problem| Problem { image: Some(image), ..problem }));
-            labels.objects.into_iter().for_each(|found| resolver.add(contents, image, found));
+            for found in labels.objects {
+                resolver.add(contents, image, found);
+            }
         }
     }
     resolver.finish(contents);
@@ -123,7 +125,9 @@ fn adopt_orphans(reader: &dyn SidecarReader, format: Format, files: &Files, cont
     let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
     if orphans.iter().any(|(name, _)| name.is_some()) {
         let images = contents.images.iter().enumerate();
-        images.for_each(|(index, image)| by_name.entry(image.path.file_name()).or_default().push(index));
+        for (index, image) in images {
+            by_name.entry(image.path.file_name()).or_default().push(index);
+        }
     }
     let mut adopted = FxHashSet::default();
     for (name, file) in orphans {

@@ -147,7 +147,9 @@ pub fn items<'a, T: Deserialize<'a> + Send>(
             for Guess { span, read } in current {
                 let stretch =
                     read.filter(|_| span.start == at).map_or_else(|| read_stretch(text, at, span.end, false), Ok)?;
-                stretch.items.into_iter().for_each(|(start, item)| visit(start, item));
+                for (start, item) in stretch.items {
+                    visit(start, item);
+                }
                 at = stretch.next;
             }
             Ok(())

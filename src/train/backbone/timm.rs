@@ -38,7 +38,9 @@ impl<'a> Timm<'a> {
         let [outputs, group_inputs @ (1..), size @ (1..), _] = shape[..] else { return Err(misfit()) };
         if input == Graph::INPUT {
             for (kernel, deviation) in weights.chunks_mut(size * size).zip(DEVIATION.iter().cycle()) {
-                kernel.iter_mut().for_each(|weight| *weight /= deviation);
+                for weight in kernel.iter_mut() {
+                    *weight /= deviation;
+                }
             }
         }
         let per_output = |module: &str, part: &str| {

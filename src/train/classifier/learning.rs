@@ -29,7 +29,9 @@ impl Classifier {
             let passes = Differentiable::new(&graph, Graph::INPUT);
             let each: Vec<_> = seeds.into_par_iter().map(|seed| gradients(&graph, &passes, &training, seed)).collect();
             let mut sum = Gradients::new(&graph);
-            each.into_iter().for_each(|gradients| sum.add(gradients));
+            for gradients in each {
+                sum.add(gradients);
+            }
             optimiser.step(&mut graph, &sum, |_| schedule(step as f64 / steps as f64));
         }
 

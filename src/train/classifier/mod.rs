@@ -80,7 +80,9 @@ impl Classifier {
         for (_, layer) in self.graph.convs().filter(|(value, _)| *value >= FIRST_DENSE) {
             let mut sums: Vec<f32> = layer.parameters.bias.values().collect();
             for (value, weights) in values.iter().zip(layer.parameters.weights.pixels()) {
-                sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += value * weight);
+                for (sum, weight) in sums.iter_mut().zip(weights) {
+                    *sum += value * weight;
+                }
             }
             let floor = if layer.activation == Activation::Relu { 0.0 } else { f32::MIN };
             values = sums.into_iter().map(|sum| sum.max(floor)).collect();
@@ -130,7 +132,9 @@ fn side_by_side(images: &[&RgbImage]) -> Tensor {
     Tensor::interleaved(Shape::new(height, width * images.len(), 3), |values| {
         for (index, row) in values.chunks_exact_mut(3 * width).enumerate() {
             let bytes = &images[index % images.len()].as_raw()[index / images.len() * row.len()..];
-            row.iter_mut().zip(bytes).for_each(|(value, &byte)| *value = (f32::from(byte) - 128.0) / 64.0);
+            for (value, &byte) in row.iter_mut().zip(bytes) {
+                *value = (f32::from(byte) - 128.0) / 64.0;
+            }
         }
     })
 }

@@ -130,7 +130,9 @@ impl Adjustment {
             let (gamma, slope) = (4_f32.powf(-self.brightness), 4_f32.powf(self.contrast));
             let levels: [u8; 256] =
                 std::array::from_fn(|level| ((((level as f32 / 255.0).powf(gamma) - 0.5) * slope + 0.5) * 255.0) as u8);
-            pixels.iter_mut().for_each(|level| *level = levels[usize::from(*level)]);
+            for level in pixels.iter_mut() {
+                *level = levels[usize::from(*level)];
+            }
         }
     }
 }

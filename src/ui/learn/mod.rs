@@ -49,7 +49,9 @@ impl Part for LearnTab {
             turn("Next lesson", 1).key(Key::ArrowRight).key(Key::PageDown).starts_group(),
             turn("Previous lesson", -1).key(Key::ArrowLeft).key(Key::PageUp),
             Action::new("Take a step in the lesson", |tab: &mut Self, _| {
-                tab.started[tab.current].iter_mut().for_each(|lesson| lesson.step())
+                if let Some(lesson) = &mut tab.started[tab.current] {
+                    lesson.step();
+                }
             })
             .key(Key::Space),
             Action::new("Reset the lesson", |tab: &mut Self, _| tab.reset())
@@ -179,7 +181,9 @@ impl LearnTab {
         });
         ui.add_space(-4.0);
         ui.label(RichText::new(info.title).font(theme::bold(20.0)).strong());
-        info.paragraphs.iter().for_each(|text| notation::paragraph(ui, text, notation::TEXT_SIZE));
+        for text in info.paragraphs {
+            notation::paragraph(ui, text, notation::TEXT_SIZE);
+        }
         ui.add_space(8.0);
         if let Some(lesson) = &mut self.started[self.current] {
             ui.scope(|ui| lesson.controls_ui(ui, app));

@@ -72,7 +72,9 @@ impl Photographer {
         if let Some(wish) = ctx.data_mut(|data| data.get_temp_mut_or_default::<Option<Wish>>(Id::unique(WISH)).take()) {
             self.exposing = Some((wish, take(ctx, app, wish.rect.intersect(ctx.content_rect().shrink(1.0)))));
         }
-        self.queued.take().into_iter().for_each(|queued| wish(ctx, queued));
+        if let Some(queued) = self.queued.take() {
+            wish(ctx, queued);
+        }
         if let Some((wish, picture)) = &self.exposing
             && let Ok(picture) = picture.try_recv()
         {

@@ -89,7 +89,9 @@ fn outline(curves: &[&Curve]) -> Vec<[f64; 2]> {
         let mut start = 0;
         for step in curve.steps() {
             let end = (step.recall * MEAN_SAMPLES as f64).round() as usize;
-            heights[start..end].iter_mut().for_each(|height| *height += step.precision / curves.len() as f64);
+            for height in &mut heights[start..end] {
+                *height += step.precision / curves.len() as f64;
+            }
             start = end;
         }
     }

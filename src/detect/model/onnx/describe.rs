@@ -206,7 +206,9 @@ fn recover_grids(model: &proto::Model, size: PixelSize, boxes: usize) -> Option<
         let mut grids = pyramid(size, boxes / anchors::PER_CELL)?;
         let anchors = anchors::find(&model.graph);
         let is_complete = anchors.len() == grids.len();
-        grids.iter_mut().zip(anchors).for_each(|(grid, anchors)| grid.anchors = anchors);
+        for (grid, anchors) in grids.iter_mut().zip(anchors) {
+            grid.anchors = anchors;
+        }
         (is_complete && slots(&grids) == boxes).then_some(grids)
     })
 }

@@ -38,7 +38,9 @@ impl Model {
             heads.map(|((grid, coding), &raw)| writer.decode(&self.info, grid, coding, &values[raw])).collect();
         writer.concat(&decoded, 2);
         let mut graph = proto::Graph { name: NAME.into(), ..writer.0 };
-        graph.node.last_mut().into_iter().for_each(|last| last.output = vec![OUTPUT.into()]);
+        if let Some(last) = graph.node.last_mut() {
+            last.output = vec![OUTPUT.into()];
+        }
         let boxes = self.info.grids.iter().map(|grid| grid.columns * grid.rows * grid.anchors.len()).sum();
         graph.input = vec![ValueInfo::of_floats(INPUT, &[1, 3, shapes[0].height, shapes[0].width])];
         graph.output = vec![ValueInfo::of_floats(OUTPUT, &[1, 4 + layout.classes + 3 * layout.landmarks, boxes])];

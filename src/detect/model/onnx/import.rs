@@ -134,7 +134,9 @@ impl<'a> Importer<'a> {
         for (index, row) in stacked.parameters.weights.pixels().enumerate() {
             let (tap, [y, x]) = (index / stacked.inputs, phases[index % stacked.inputs / 3]);
             let tap = (tap / own.size[1] * 2 + y) * size[1] + tap % own.size[1] * 2 + x;
-            weights.pixel_mut(tap, index % 3).iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight);
+            for (sum, weight) in weights.pixel_mut(tap, index % 3).iter_mut().zip(row) {
+                *sum += weight;
+            }
         }
         let parameters = Parameters { weights, bias: stacked.parameters.bias };
         let value = self.push(Conv { window, inputs: 3, parameters, ..stacked }, &[Graph::INPUT])?;

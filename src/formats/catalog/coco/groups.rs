@@ -49,9 +49,15 @@ impl<T, K: Clone + Eq + Hash> Groups<T, K> {
     /// Adds each item to the group at its place. Much quicker than pushing them, when they come in no order.
     pub fn distribute(&mut self, items: Vec<T>, places: &[usize]) {
         let mut counts = vec![0; self.list.len()];
-        places.iter().for_each(|&place| counts[place] += 1);
-        self.list.iter_mut().zip(counts).for_each(|((_, group), count)| group.reserve_exact(count));
-        items.into_iter().zip(places).for_each(|(item, &place)| self.list[place].1.push(item));
+        for &place in places {
+            counts[place] += 1;
+        }
+        for ((_, group), count) in self.list.iter_mut().zip(counts) {
+            group.reserve_exact(count);
+        }
+        for (item, &place) in items.into_iter().zip(places) {
+            self.list[place].1.push(item);
+        }
     }
 
     pub fn take(&mut self, id: &K) -> Vec<T> {

@@ -114,7 +114,9 @@ impl<'a> CocoPatcher<'a> {
         members.extend(switches.map(|(_, (key, is_on))| (key, u8::from(is_on).to_string())));
         if !members.is_empty() {
             let annotation = ObjectText::at(&self.document.text, kept.start)?;
-            members.iter().for_each(|(key, value)| annotation.set(&mut self.patch, key, value));
+            for (key, value) in &members {
+                annotation.set(&mut self.patch, key, value);
+            }
         }
         Ok(())
     }
@@ -141,7 +143,9 @@ impl<'a> CocoPatcher<'a> {
                 members.extend(template_members(&class.landmarks));
             }
             let text = ObjectText::at(&self.document.text, start)?;
-            members.iter().for_each(|(key, value)| text.set(&mut self.patch, key, value));
+            for (key, value) in &members {
+                text.set(&mut self.patch, key, value);
+            }
         }
         let wanted = (0..now.len()).filter(|&class| is_wanted[class]);
         edit.added.extend(wanted.map(|class| category_text(&now[class], &self.ids[class])));

@@ -49,7 +49,9 @@ pub fn parse(text: &str) -> Parse<ParsedDocument<Layout>> {
             subset: subset.map(str::to_lowercase),
             ..ListedImage::default()
         };
-        groups(node).into_iter().for_each(|group| image.take(group.found(), &mut parsed.flaws));
+        for group in groups(node) {
+            image.take(group.found(), &mut parsed.flaws);
+        }
         parsed.images.push(image);
     }
     Ok(parsed)

@@ -9,7 +9,9 @@ use crate::formats::catalog::toolkit::*;
 
 pub fn shape_lines(objects: &[Object], classes: &[Class]) -> Vec<String> {
     let mut patcher = CvatPatcher::default();
-    objects.iter().for_each(|object| patcher.add(object, &classes[object.class]));
+    for object in objects {
+        patcher.add(object, &classes[object.class]);
+    }
     patcher.added
 }
 
@@ -20,14 +22,18 @@ pub fn patch_image(image: Node, offset: usize, changes: &Changes) -> Patch {
     let ids = image.children().filter_map(|shape| xml::attribute(shape, "group_id")?.parse::<u32>().ok());
     let mut patcher =
         CvatPatcher { patch: Patch::default(), added: Vec::new(), last_group: ids.max().map_or(0, u64::from) };
-    changes.removed.iter().filter_map(|start| by_start.get(start)).for_each(|group| patcher.remove(*group));
+    for group in changes.removed.iter().filter_map(|start| by_start.get(start)) {
+        patcher.remove(*group);
+    }
     for (group, kept) in changes.kept.iter().filter_map(|kept| by_start.get(&kept.start).zip(Some(kept))) {
         patcher.change(*group, kept);
     }
     for (name, side) in changes.new_sides(["width", "height"]) {
         xml::set_attribute(&mut patcher.patch, image, name, &side);
     }
-    changes.added.iter().for_each(|object| patcher.add(object, &changes.classes[object.class]));
+    for object in &changes.added {
+        patcher.add(object, &changes.classes[object.class]);
+    }
     xml::append(&mut patcher.patch, image, &patcher.added);
     patcher.patch
 }
@@ -41,7 +47,9 @@ struct CvatPatcher {
 
 impl CvatPatcher {
     fn remove(&mut self, group: Group) {
-        [group.shape].into_iter().chain(group.skeleton).for_each(|node| xml::remove(&mut self.patch, node));
+        for node in [group.shape].into_iter().chain(group.skeleton) {
+            xml::remove(&mut self.patch, node);
+        }
     }
 
     fn new_group(&mut self) -> String {
@@ -135,7 +143,9 @@ impl CvatPatcher {
         let landmarks: Vec<_> = padded(kept.after, template.names.len()).collect();
         let names = points.iter().map(|point| xml::attribute(*point, "label").unwrap_or_default().to_owned());
         if !names.eq((0..landmarks.len()).map(|slot| template.name(slot))) {
-            points.into_iter().for_each(|point| xml::remove(&mut self.patch, point));
+            for point in points {
+                xml::remove(&mut self.patch, point);
+            }
             return skeleton_points(kept.after, kept.class);
         }
         for (point, landmark) in points.into_iter().zip(landmarks) {

@@ -40,7 +40,9 @@ impl SidecarWriter for LabelMe {
         let shapes = present.chain(pieces.iter().flatten().map(|(_, shape)| shape));
         let last_id = shapes.filter_map(|shape| shape.group_id.as_ref()?.number()).max().unwrap_or(0);
         let mut patcher = LabelMePatcher { text, last_id, ..LabelMePatcher::default() };
-        changes.removed.iter().filter_map(|start| groups.get(start)).for_each(|group| patcher.remove(group));
+        for group in changes.removed.iter().filter_map(|start| groups.get(start)) {
+            patcher.remove(group);
+        }
         let (renamed, others): (Vec<_>, Vec<_>) = changes.kept.iter().partition(|kept| kept.is_renamed());
         let group_of = |kept: &Kept| groups.get(&kept.start).ok_or_else(|| Flaw::new(kept.start, "a shape has gone"));
         for kept in others.into_iter().chain(renamed) {

@@ -67,7 +67,9 @@ fn pose_lines(classes: &[Class], landmarks: usize) -> Vec<String> {
         templates.first().filter(|first| templates.iter().all(|other| other.mirror_pairs == first.mirror_pairs))
     {
         let mut flips: Vec<_> = (0..landmarks).collect();
-        first.mirror_pairs.iter().filter(|(a, b)| *a.max(b) < landmarks).for_each(|&(a, b)| flips.swap(a, b));
+        for &(a, b) in first.mirror_pairs.iter().filter(|(a, b)| *a.max(b) < landmarks) {
+            flips.swap(a, b);
+        }
         lines.push(format!("flip_idx: {flips:?}"));
     }
     lines.push("kpt_names:".to_owned());

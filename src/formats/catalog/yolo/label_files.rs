@@ -108,7 +108,9 @@ fn find_folders(
         others = other_label_folders(input, &without_labels, &known);
     }
     let mut by_place: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    others.iter().for_each(|folder| by_place.entry(place_among_kinds(folder)).or_default().push(folder));
+    for folder in &others {
+        by_place.entry(place_among_kinds(folder)).or_default().push(folder);
+    }
     without_labels.retain(|own| {
         let Some(folders) = by_place.get_mut(&place_among_kinds(own)) else { return true };
         let found = folders.iter().position(|folder| listings.has_labels_for(folder, images_in(own)));
@@ -139,7 +141,9 @@ fn other_label_folders(input: &ReaderInput, image_folders: &[&Path], known: &FxH
         let is_part = |folder: &&Path| folder.file_name().is_some_and(is_part_folder);
         let above_parts = folder.ancestors().skip_while(|folder| !is_part(folder)).find(|folder| !is_part(folder));
         let top = if is_outside(folder) { above_parts } else { Some(Path::new("")) };
-        top.into_iter().for_each(|top| unsurveyed.entry(top).or_default().push(input.root().join(folder)));
+        if let Some(top) = top {
+            unsurveyed.entry(top).or_default().push(input.root().join(folder));
+        }
     }
     for (top, parts) in unsurveyed {
         let Ok(survey) = Survey::around(&input.root().join(top), &parts) else { continue };

@@ -22,7 +22,9 @@ pub fn patch(file: &Path, text: &str, names: &[&str]) -> Result<Patch> {
         for (row, name) in old.iter().zip(names).filter(|(row, name)| row.text != **name) {
             patch.replace(row.span(), *name);
         }
-        old.iter().skip(names.len()).for_each(|row| row.remove(&mut patch, text));
+        for row in old.iter().skip(names.len()) {
+            row.remove(&mut patch, text);
+        }
         rows::append(&mut patch, text, names.iter().skip(old.len()).map(|name| (*name).to_owned()));
     }
     Ok(patch)

@@ -155,7 +155,9 @@ impl SidecarWriter for Rows {
         let size =
             || size.map(Size::from).ok_or_else(|| Flaw::new(0, "cannot be written, because its image cannot be read"));
         let (mut patch, pose) = (Patch::default(), self.pose.or_else(|| undeclared_pose(text, changes)));
-        changes.removed.iter().for_each(|&start| Row::at(text, start).remove(&mut patch, text));
+        for &start in &changes.removed {
+            Row::at(text, start).remove(&mut patch, text);
+        }
         for kept in &changes.kept {
             let row = Row::at(text, kept.start);
             let fields = row.fields();

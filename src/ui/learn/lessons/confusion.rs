@@ -80,8 +80,12 @@ impl Confusion {
         for rect in (0..score.labels.len()).filter(is_missed).filter_map(|label| picture.objects[label].rect) {
             boxes.push((rect, "FN".to_owned(), theme::DARK.warning, Line::Dotted));
         }
-        boxes.iter().for_each(|(rect, _, color, line)| view.outline(rect, (2.0, *color), *line));
-        boxes.into_iter().rev().for_each(|(rect, name, color, _)| view.tag(&rect, name, color));
+        for (rect, _, color, line) in &boxes {
+            view.outline(rect, (2.0, *color), *line);
+        }
+        for (rect, name, color, _) in boxes.into_iter().rev() {
+            view.tag(&rect, name, color);
+        }
     }
 
     /// Every detection as a mark at its score, and the threshold as a line to drag.

@@ -102,7 +102,9 @@ impl GridLesson {
         for slot in objects.clone().filter_map(|object| self.layout().owner(&self.movable.rect(object))) {
             view.fill(&self.layout().cell_rect(slot), self.color(self.holder(slot)).gamma_multiply(0.35));
         }
-        objects.clone().for_each(|object| self.movable.paint(view, object));
+        for object in objects.clone() {
+            self.movable.paint(view, object);
+        }
         photo::grid_lines(view, &self.grid);
         view.outline(&self.layout().cell_rect(self.slot()), (4.0, Color32::WHITE), Line::Solid);
         let collisions = self.collisions();

@@ -53,7 +53,9 @@ impl Iou {
         // The smaller box lies on top, so that both can always be reached.
         let mut boxes = [("label", &mut self.label), ("prediction", &mut self.prediction)];
         boxes.sort_by(|a, b| b.1.area().total_cmp(&a.1.area()));
-        boxes.iter_mut().for_each(|(name, rect)| _ = dragging::body(ui, view, name, rect));
+        for (name, rect) in &mut boxes {
+            _ = dragging::body(ui, view, name, rect);
+        }
         let (label, prediction) = (view.rect_to_screen(&self.label), view.rect_to_screen(&self.prediction));
         for piece in outside(label, prediction).into_iter().chain(outside(prediction, label)) {
             view.painter.rect_filled(piece, 0, COVERED.gamma_multiply(0.45));
@@ -83,7 +85,9 @@ impl Iou {
                 room.center() + vec2((x - hull.center().x) as f32, (y - hull.center().y) as f32) * scale
             };
             let place = |rect: &Rect| egui::Rect::from_min_max(point(rect.x1, rect.y1), point(rect.x2, rect.y2));
-            rects.iter().for_each(|rect| _ = ui.painter().rect_filled(place(rect), 0, color));
+            for rect in rects {
+                _ = ui.painter().rect_filled(place(rect), 0, color);
+            }
             for rect in [&self.label, &self.prediction] {
                 ui.painter().rect_stroke(place(rect), 0, (1.0, colors.text_weak), egui::StrokeKind::Middle);
             }

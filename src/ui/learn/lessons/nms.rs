@@ -89,7 +89,9 @@ impl Example {
                 own[object].push(candidate.clone());
             }
         }
-        own.iter_mut().for_each(|candidates| *candidates = spread(std::mem::take(candidates)));
+        for candidates in &mut own {
+            *candidates = spread(std::mem::take(candidates));
+        }
         let detected: Vec<_> = (0..own.len()).filter(|&object| !own[object].is_empty()).collect();
         let example = |&first: &usize| {
             let alike = detected.iter().filter(|&&other| other > first && own[other][0].class == own[first][0].class);

@@ -64,7 +64,9 @@ impl LiveTraining {
 
     /// Ends the training, keeping what has been learnt.
     pub fn stop(&self) {
-        self.job.iter().for_each(|job| job.progress().cancel());
+        if let Some(job) = &self.job {
+            job.progress().cancel();
+        }
     }
 
     pub fn detector(&self) -> Option<&Arc<Detector>> {
