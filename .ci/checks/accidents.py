@@ -230,7 +230,11 @@ class Trial:
 
     def all_accidents(self) -> None:
         self.until_it_succeeds(lambda step: self.edit("killed", f"signal=KILL:when={step}"))
-        self.until_it_succeeds(lambda step: self.edit("denied part way", f"error=EACCES:when={step}..{step + 1}"))
+        # A passing denial may do no harm, so a success does not show that the last step was reached.
+        for step in range(1, self.outcomes["killed"] + 1):
+            for when in (f"{step}..{step + 1}", f"{step}+"):
+                self.reset()
+                self.edit("denied part way", f"error=EACCES:when={when}")
         self.until_it_succeeds(self.fill)
         for closed in [path for path in (self.home / self.kind).rglob("*") if path.suffix != ".jpg"]:
             self.reset()
