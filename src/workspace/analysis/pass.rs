@@ -10,7 +10,7 @@ use crate::workspace::open_dataset::Tick;
 use crate::workspace::{Job, Messages, Pool};
 use crate::{Error, Result};
 
-/// How many candidates are held in memory for a whole dataset, besides those that the default NMS keeps: 290 MB.
+/// How many candidates are held in memory for a whole dataset, besides those that the default NMS keeps: 320 MB.
 const CANDIDATE_BUDGET: usize = 4_000_000;
 
 /// How many of its best candidates each image may keep.
