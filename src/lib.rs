@@ -7,6 +7,7 @@
 //! | Run a model and suppress its boxes | [`detect::model::Detector`], [`detect::nms`] |
 //! | Score detections | [`eval`]; [`report`] joins NMS to scoring |
 //! | Train a detector | [`mod@train`] |
+//! | Find more objects like a few labelled ones | [`propose`] |
 //!
 //! This scores the built-in model on generated scenes, as it would any model on any dataset:
 //!
@@ -46,8 +47,10 @@ pub mod dataset;
 pub mod detect;
 pub mod eval;
 pub mod formats;
+pub mod pretrained;
 pub mod scenes;
 
+pub mod propose;
 pub mod report;
 pub mod train;
 

@@ -44,6 +44,14 @@ impl OpenArguments {
 }
 
 impl DatasetArguments {
+    /// A second dataset, to which the flags for the first do not apply.
+    pub fn of(path: &std::path::Path) -> Self {
+        Self {
+            path: path.to_owned(),
+            options: OpenArguments { format: None, split: None, box_layout: BoxLayout::default() },
+        }
+    }
+
     /// Opens the dataset, and warns of what could not be read.
     pub fn open(&self) -> Result<Opened> {
         let opened = self.open_without_warnings()?;

@@ -9,6 +9,7 @@ use super::progress_bar::with_progress_bar;
 use super::threshold_arguments::ThresholdArguments;
 use crate::dataset::{Class, Dataset, Detection};
 use crate::detect::model::{Detector, ModelSource, Overrides};
+use crate::detect::pairing::Pairing;
 use crate::eval::Rules;
 use crate::report::some_names;
 use crate::{Error, Result, formats};
@@ -50,21 +51,29 @@ pub fn run(arguments: Arguments) -> Result<()> {
             collector.put(image, kept);
         })
     })?;
-    let (detections, _) = collector.finish()?;
+    write_results(&arguments.out, &dataset, &pairing, &collector.finish()?.0)
+}
 
+/// The detections' classes are the pairing's joint ones.
+pub(super) fn write_results(
+    out: &Path,
+    dataset: &Dataset,
+    pairing: &Pairing,
+    detections: &[Vec<Detection>],
+) -> Result<()> {
     let extras = pairing.only_in_model();
     if !extras.is_empty() && !dataset.classes.is_empty() {
         let names = some_names(extras.iter().map(String::as_str));
         eprintln!("warning: these classes are not the dataset's, and are written under ids of their own: {names}");
     }
     let classes: Vec<_> = dataset.classes.iter().cloned().chain(extras.iter().map(Class::named)).collect();
-    formats::write_coco_results(&arguments.out, &dataset, &classes, &detections)?;
+    formats::write_coco_results(out, dataset, &classes, detections)?;
     let count: usize = detections.iter().map(Vec::len).sum();
-    super::print_result(format!("{count} detections in {} images written to {}", paths.len(), arguments.out.display()))
+    super::print_result(format!("{count} detections in {} images written to {}", detections.len(), out.display()))
 }
 
 /// An image opens the dataset around it, for its classes and ids, but it alone is meant.
-fn narrow_to_image(dataset: &mut Dataset, path: &Path) {
+pub(super) fn narrow_to_image(dataset: &mut Dataset, path: &Path) {
     let is_named = |&image: &usize| {
         let own = dataset.image_path(image);
         own.file_name() == path.file_name() && own.canonicalize().ok() == path.canonicalize().ok()
@@ -98,20 +107,24 @@ impl Collector {
 
     /// Each image's detections, and which images could not be read. Those are warned of, unless all were.
     pub fn finish(self) -> Result<(Vec<Vec<Detection>>, Vec<usize>)> {
-        const MOST_WARNINGS: usize = 10;
         let results = self.0.into_inner();
         let failure = |image: usize| Some((image, results[image].as_ref()?.as_ref().err()?));
         let failures: Vec<_> = (0..results.len()).filter_map(failure).collect();
         if let Some((_, error)) = failures.first().filter(|_| failures.len() == results.iter().flatten().count()) {
             return Err(Error::invalid(format!("the model could not be run on any image: {error}")));
         }
-        for (_, error) in failures.iter().take(MOST_WARNINGS) {
-            eprintln!("warning: left out: {error}");
-        }
-        if failures.len() > MOST_WARNINGS {
-            eprintln!("warning: {} more images were left out", failures.len() - MOST_WARNINGS);
-        }
+        warn_of_left_out(&Vec::from_iter(failures.iter().map(|(_, error)| *error)));
         let failed = failures.iter().map(|(image, _)| *image).collect();
         Ok((results.into_iter().map(|result| result.and_then(Result::ok).unwrap_or_default()).collect(), failed))
+    }
+}
+
+pub(super) fn warn_of_left_out(images: &[&Error]) {
+    const MOST_WARNINGS: usize = 10;
+    for error in images.iter().take(MOST_WARNINGS) {
+        eprintln!("warning: left out: {error}");
+    }
+    if images.len() > MOST_WARNINGS {
+        eprintln!("warning: {} more images were left out", images.len() - MOST_WARNINGS);
     }
 }

@@ -9,6 +9,7 @@ mod detect;
 mod eval;
 mod export;
 mod progress_bar;
+mod propose;
 mod recover;
 mod sample;
 mod saving_arguments;
@@ -45,6 +46,8 @@ enum Command {
     Convert(convert::Arguments),
     /// Run a model over a dataset and write COCO results
     Detect(detect::Arguments),
+    /// Find more objects like the labelled ones, or by their class names, and write COCO results
+    Propose(propose::Arguments),
     /// Score a model or a predictions file against a dataset's labels
     Eval(eval::Arguments),
     /// Train a detector on a dataset's labels
@@ -91,6 +94,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Recover(arguments)) => recover::run(arguments),
         Some(Command::Convert(arguments)) => convert::run(arguments),
         Some(Command::Detect(arguments)) => detect::run(arguments),
+        Some(Command::Propose(arguments)) => propose::run(arguments),
         Some(Command::Eval(arguments)) => eval::run(arguments),
         Some(Command::Train(arguments)) => train::run(arguments),
         Some(Command::Anchors(arguments)) => anchors::run(arguments),

@@ -75,10 +75,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         if start_from.as_ref().is_some_and(|detector| detector.model().is_none()) {
             return Err(Error::invalid("--start-from takes a model that lookonce trained, not ONNX"));
         }
-        backbone.fetch(progress).map_err(|error| match error {
-            Error::Cancelled => error,
-            _ => Error::invalid(format!("{error}. Without a network, train from scratch with --backbone none")),
-        })?;
+        backbone
+            .fetch(progress)
+            .map_err(|error| error.with_advice("Without a network, train from scratch with --backbone none"))?;
         let settings = Settings { budget, backbone, input_size, grids, anchors, assignment, mirror, seed, start_from };
         let mut recent = Vec::new();
         train(&dataset, &settings, progress, |event| match event {

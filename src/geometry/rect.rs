@@ -12,6 +12,9 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// Above this [`nesting`](Self::nesting), one box counts as lying in the other.
+    pub(crate) const NESTED: f64 = 0.8;
+
     /// The box between two opposite corners, given in any order.
     #[inline]
     pub fn new(x1: f64, y1: f64, x2: f64, y2: f64) -> Self {
@@ -124,6 +127,11 @@ impl Rect {
     #[inline]
     pub fn iou(&self, other: &Self) -> f64 {
         over_union(self.intersection_area(other), self.area(), other.area())
+    }
+
+    /// The share of the smaller box that lies in the larger.
+    pub fn nesting(&self, other: &Self) -> f64 {
+        self.intersection_area(other) / self.area().min(other.area()).max(f64::MIN_POSITIVE)
     }
 }
 

@@ -11,6 +11,8 @@ use crate::geometry::{PixelSize, Rect, Size};
 pub enum Resampling {
     /// Anti-aliased: every source pixel counts.
     Smooth,
+    /// Anti-aliased too, and sharper, as Pillow's `BICUBIC`.
+    Bicubic,
     /// Between the four nearest pixels, as OpenCV's `INTER_LINEAR`. Most detectors were trained on this.
     Bilinear,
 }
@@ -39,6 +41,7 @@ pub fn resize_region(image: &RgbImage, region: &Rect, size: PixelSize, resamplin
     let region = region.clipped(&PixelSize::from(image.dimensions()).into());
     let algorithm = match resampling {
         Resampling::Smooth => ResizeAlg::Convolution(FilterType::Bilinear),
+        Resampling::Bicubic => ResizeAlg::Convolution(FilterType::CatmullRom),
         Resampling::Bilinear => ResizeAlg::Interpolation(FilterType::Bilinear),
     };
     // Multiples of 1/1024 add exactly, so rounding cannot push the far edge out of the image.

@@ -19,6 +19,8 @@ pub struct Buffer {
     storage: Vec<f32>,
     start: usize,
     len: usize,
+    /// Whether its storage is freed in the end, instead of being kept for reuse.
+    is_lasting: bool,
 }
 
 impl Buffer {
@@ -29,8 +31,16 @@ impl Buffer {
             let position = spare.iter().rposition(|storage| (needed..=needed * 2).contains(&storage.len()))?;
             Some(spare.remove(position))
         });
-        let storage = reused.unwrap_or_else(|| vec![0.0; needed]);
-        Self { start: storage.as_ptr().align_offset(CACHE_LINE_BYTES), storage, len }
+        Self::within(reused.unwrap_or_else(|| vec![0.0; needed]), len, false)
+    }
+
+    /// Zeros for weights, which take no more room than they need and give it back when their network goes.
+    pub fn lasting(len: usize) -> Self {
+        Self::within(vec![0.0; len + SLACK], len, true)
+    }
+
+    fn within(storage: Vec<f32>, len: usize, is_lasting: bool) -> Self {
+        Self { start: storage.as_ptr().align_offset(CACHE_LINE_BYTES), storage, len, is_lasting }
     }
 
     pub fn zeros(len: usize) -> Self {
@@ -50,6 +60,9 @@ impl Clone for Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        if self.is_lasting {
+            return;
+        }
         let storage = std::mem::take(&mut self.storage);
         // Fails only while the thread ends, when the storage is simply freed.
         let _ = SPARE.try_with(|spare| {

@@ -14,6 +14,10 @@
 //! # Ok::<(), lookonce::Error>(())
 //! ```
 
+pub mod least_squares;
+pub mod transformer;
+pub mod weights;
+
 mod buffer;
 mod differentiable;
 mod graph;
@@ -28,7 +32,7 @@ mod window;
 
 pub use differentiable::{Differentiable, Gradients, Tape};
 pub use graph::{Graph, Node, ValueId};
-pub(crate) use kernels::scale_levels;
+pub(crate) use kernels::{add_scaled, dot, scale, scale_levels};
 pub use layers::{Activation, Conv, Foreign, Layer, Parameters};
 pub use matrix::orthogonalised;
 pub use network::Network;

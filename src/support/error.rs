@@ -42,6 +42,11 @@ impl Error {
     pub fn invalid(message: impl Display) -> Self {
         Self::Invalid(message.to_string())
     }
+
+    /// The same with a sentence on what to do about it.
+    pub(crate) fn with_advice(self, advice: &str) -> Self {
+        if self == Self::Cancelled { self } else { Self::invalid(format!("{self}. {advice}")) }
+    }
 }
 
 /// Blames any error on a file: `fs::read(path).at(path)?`.

@@ -12,12 +12,14 @@ use super::{Download, Error, Progress, Result};
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'+').remove(b'=');
 
-/// A file on the main branch of a model repository, written `owner/repo/path`.
+/// A file of a model repository, written `owner/repo/path`. It is the one on the main branch unless it is pinned.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HubFile {
     owner: String,
     repository: String,
     path: String,
+    /// The commit to take it from, and its SHA-256 there.
+    pin: Option<[&'static str; 2]>,
 }
 
 impl FromStr for HubFile {
@@ -29,7 +31,7 @@ impl FromStr for HubFile {
         };
         match text.splitn(3, '/').collect::<Vec<_>>()[..] {
             [owner, repository, path] if text.split('/').all(is_plain) => {
-                Ok(Self { owner: owner.into(), repository: repository.into(), path: path.into() })
+                Ok(Self { owner: owner.into(), repository: repository.into(), path: path.into(), pin: None })
             }
             _ => Err(Error::invalid(format!("hf:{text} is not hf:owner/repo/file in letters, digits and -_.+="))),
         }
@@ -43,6 +45,11 @@ impl fmt::Display for HubFile {
 }
 
 impl HubFile {
+    /// The file as one commit has it. An interrupted download of it is resumed.
+    pub fn pinned(self, commit: &'static str, sha256: &'static str) -> Self {
+        Self { pin: Some([commit, sha256]), ..self }
+    }
+
     /// The file of the same name with another ending.
     pub fn with_extension(&self, extension: &str) -> Self {
         let stem = self.path.rsplit_once('.').map_or(&*self.path, |(stem, _)| stem);
@@ -60,7 +67,10 @@ impl HubFile {
     pub fn cached(&self) -> Option<PathBuf> {
         let shared_cache = path_variable("HF_HUB_CACHE").unwrap_or_else(|| home().join("hub"));
         let repository = shared_cache.join(format!("models--{}--{}", self.owner, self.repository));
-        let commit = fs::read_to_string(repository.join("refs/main")).ok();
+        let commit = self
+            .pin
+            .map(|[commit, _]| commit.to_owned())
+            .or_else(|| fs::read_to_string(repository.join("refs/main")).ok());
         let shared = commit.map(|commit| repository.join("snapshots").join(commit.trim()).join(&self.path));
         [Some(self.own_copy()), shared].into_iter().flatten().find(|path| path.is_file())
     }
@@ -74,15 +84,18 @@ impl HubFile {
             return Err(Error::invalid(format!("cannot download {self}: HF_HUB_OFFLINE is set")));
         }
         let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-        let Self { owner, repository, path } = self;
+        let Self { owner, repository, path, pin } = self;
+        let (revision, sha256) = pin.map_or(("main", None), |[commit, sha256]| (commit, Some(sha256)));
         let path = utf8_percent_encode(path, ESCAPED);
-        let url = format!("{}/{owner}/{repository}/resolve/main/{path}", endpoint.trim_end_matches('/'));
-        Download { url: &url, sha256: None, bearer_token: token().as_deref() }.save_as(&self.own_copy(), progress)?;
+        let url = format!("{}/{owner}/{repository}/resolve/{revision}/{path}", endpoint.trim_end_matches('/'));
+        Download { url: &url, sha256, bearer_token: token().as_deref() }.save_as(&self.own_copy(), progress)?;
         Ok(self.own_copy())
     }
 
     fn own_copy(&self) -> PathBuf {
-        home().join("lookonce").join(self.to_string())
+        let repository =
+            self.pin.map_or(self.repository.clone(), |[commit, _]| format!("{}@{commit}", self.repository));
+        home().join("lookonce").join(&self.owner).join(repository).join(&self.path)
     }
 }
 

@@ -17,6 +17,7 @@ pub(crate) mod access;
 pub(crate) mod text;
 
 mod atomic;
+mod disk_cache;
 mod download;
 mod error;
 mod files;
@@ -26,6 +27,7 @@ mod progress;
 #[doc(hidden)]
 pub use atomic::write_atomically;
 pub(crate) use atomic::{replace_file, temporary_file, write_atomically_with};
+pub(crate) use disk_cache::DiskCache;
 #[doc(hidden)]
 pub use download::Download;
 pub(crate) use download::hexadecimal;
@@ -43,4 +45,12 @@ pub(crate) fn user_folders() -> Option<directories::ProjectDirs> {
 /// Where this user's copies of things that can be made again go.
 pub(crate) fn cache_folder() -> Option<std::path::PathBuf> {
     user_folders().map(|folders| folders.cache_dir().to_owned())
+}
+
+/// Has this thread, and those that it starts, give way to the window's. `steps` is Unix's niceness.
+/// Only Linux sets that for one thread; elsewhere the window's thread is favoured without being asked.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub(crate) fn lower_thread_priority(steps: i32) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(steps);
 }

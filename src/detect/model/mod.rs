@@ -16,7 +16,7 @@ mod starter;
 #[doc(hidden)]
 pub use coding::{ClassCoding, Coding, SizeCoding, SlotLayout};
 pub use detector::Detector;
-pub(crate) use native::{float_tensor, to_safetensors};
+pub(crate) use native::to_safetensors;
 pub use overrides::{OutputLayout, Overrides};
 pub use slot::{CANDIDATE_FLOOR, Slot};
 pub use source::ModelSource;
@@ -126,8 +126,4 @@ fn file_stem(path: &Path) -> String {
 
 pub(crate) fn little_endian_bytes(values: &[f32]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_le_bytes()).collect()
-}
-
-fn little_endian_floats(bytes: &[u8]) -> Vec<f32> {
-    bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Coding, Model, little_endian_bytes};
 use crate::detect::ModelInfo;
+use crate::nn::weights::float_tensor;
 use crate::nn::{Conv, Graph, Layer, ValueId};
 use crate::support::write_atomically;
 use crate::{Error, Result};
@@ -89,17 +90,4 @@ pub fn to_safetensors(tensors: &[(String, Dtype, Vec<usize>, Vec<u8>)], key: &st
         (name, TensorView::new(*dtype, shape.clone(), bytes).expect("the bytes fill the shape"))
     });
     safetensors::serialize(views, Some(HashMap::from([(key.to_owned(), value)]))).expect("the views are whole")
-}
-
-/// The shape and values of a tensor of 32-bit floats.
-pub fn float_tensor(tensors: &SafeTensors<'_>, name: &str) -> Result<(Vec<usize>, Vec<f32>)> {
-    let tensor = tensors.tensor(name).map_err(|_| Error::invalid(format!("the tensor {name} is missing")))?;
-    if tensor.dtype() != Dtype::F32 {
-        return Err(Error::invalid(format!("the tensor {name} holds {}, not F32", tensor.dtype())));
-    }
-    let values = super::little_endian_floats(tensor.data());
-    if !values.iter().all(|value| value.is_finite()) {
-        return Err(Error::invalid(format!("the tensor {name} holds values that are not numbers")));
-    }
-    Ok((tensor.shape().to_vec(), values))
 }

@@ -104,7 +104,7 @@ fn tanh_of_softplus<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
 
 /// e^(sign·x) + addend, as 2ⁿ·2ᶠ with |f| ≤ ½, to a relative error under 1e-5.
 #[inline(always)]
-fn exp_plus<S: Simd>(simd: S, x: S::f32s, sign: f32, addend: f32) -> S::f32s {
+pub(super) fn exp_plus<S: Simd>(simd: S, x: S::f32s, sign: f32, addend: f32) -> S::f32s {
     // Adding 1.5·2²³ rounds to a whole number and leaves it, with the exponent's bias, in the low bits.
     const ROUNDER: f32 = 12_582_912.0 + 127.0;
     // A least-squares fit of 2ᶠ, highest power first.

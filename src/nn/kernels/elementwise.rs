@@ -11,6 +11,34 @@ pub fn add_scaled(sum: &mut [f32], addend: &[f32], factor: f32) {
     });
 }
 
+/// `Σ left · right`, of slices of one length.
+pub fn dot(left: &[f32], right: &[f32]) -> f32 {
+    with_simd!(simd => dot_with(simd, left, right))
+}
+
+#[inline(always)]
+fn dot_with<S: Simd>(simd: S, left: &[f32], right: &[f32]) -> f32 {
+    // Several sums, so that no addition waits for the one before.
+    const SUMS: usize = 4;
+    let (lanes, mut sums) = (S::f32s::LEN, [S::f32s::splat(simd, 0.0); SUMS]);
+    let (left, right) = (left.chunks_exact(SUMS * lanes), right.chunks_exact(SUMS * lanes));
+    let rest: f32 = left.remainder().iter().zip(right.remainder()).map(|(a, b)| a * b).sum();
+    for (left, right) in left.zip(right) {
+        for (index, sum) in sums.iter_mut().enumerate() {
+            let (left, right) = (&left[index * lanes..][..lanes], &right[index * lanes..][..lanes]);
+            *sum = S::f32s::from_slice(simd, left).mul_add(S::f32s::from_slice(simd, right), *sum);
+        }
+    }
+    rest + (sums[0] + sums[1] + sums[2] + sums[3]).as_slice().iter().sum::<f32>()
+}
+
+/// `values ·= factor`
+pub fn scale(values: &mut [f32], factor: f32) {
+    with_simd!(_ => for value in values {
+        *value *= factor;
+    });
+}
+
 /// `greatest = max(greatest, other)`
 pub fn keep_greater(greatest: &mut [f32], other: &[f32]) {
     with_simd!(_ => for (greatest, &other) in greatest.iter_mut().zip(other) {

@@ -25,16 +25,19 @@ mod depthwise;
 mod elementwise;
 mod finish;
 mod product;
+mod transformer;
 mod transpose;
 mod winograd;
 
 pub use activation::{activate, multiply_by_slope};
 pub use depthwise::{Rows, can_slide, slide};
 pub use elementwise::{
-    add_product, add_rows, add_scaled, copy_rows, greatest_pixels, keep_greater, multiply_rows, scale_levels,
+    add_product, add_rows, add_scaled, copy_rows, dot, greatest_pixels, keep_greater, multiply_rows, scale,
+    scale_levels,
 };
 pub use finish::{Finish, Merge};
 pub use product::{Gather, Matrix, Target, multiply, multiply_lanewise, offsets, pack};
+pub use transformer::{exponentiate_rows, gelu, normalise_rows};
 pub use transpose::transpose;
 pub use winograd::{Place, Places, TILE, TileTargets, tap_factor, transform_input};
 

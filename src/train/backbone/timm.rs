@@ -2,13 +2,14 @@
 
 use safetensors::SafeTensors;
 
-use crate::detect::model::float_tensor;
+use crate::nn::weights::float_tensor;
 use crate::nn::{Activation, Conv, Graph, ValueId, Window};
+use crate::pretrained::IMAGENET_STATISTICS;
 use crate::{Error, Result};
 
-/// ImageNet's statistics. The deviation is folded into the first convolution.
-pub const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
-const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
+pub const MEAN: [f32; 3] = IMAGENET_STATISTICS[0];
+/// It is folded into the first convolution.
+const DEVIATION: [f32; 3] = IMAGENET_STATISTICS[1];
 const BATCH_NORM_EPSILON: f32 = 1e-5;
 
 pub struct Timm<'a> {

@@ -3,7 +3,8 @@
 use safetensors::{Dtype, SafeTensors};
 
 use super::{Classifier, untrained};
-use crate::detect::model::{float_tensor, little_endian_bytes, to_safetensors};
+use crate::detect::model::{little_endian_bytes, to_safetensors};
+use crate::nn::weights::float_tensor;
 use crate::{Error, Result};
 
 impl Classifier {

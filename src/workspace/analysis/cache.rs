@@ -1,33 +1,28 @@
 //! Candidates on disk, so that a model sees an image once, not once per launch.
 //!
-//! A file is named by a hash of the model, its preprocessing, and the image's path, length and time of change.
-//! It is a run of `f64`s: the number of candidates, then for each its [`HEAD`] and three for every landmark.
+//! A file is a run of `f64`s: the number of candidates, then for each its [`HEAD`] and three for every landmark.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::SystemTime;
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use sha2::{Digest, Sha256};
 
 use crate::dataset::{Detection, Landmark, Origin, Visibility};
 use crate::detect::model::Detector;
 use crate::geometry::{Point, Rect};
-use crate::support::Progress;
+use crate::support::{DiskCache, Progress};
 use crate::{Error, Result};
 
 const DEFAULT_BOUND: u64 = 1 << 30;
 /// Class, score, the four corners, grid (−1 if unknown), anchor, column, row, and the number of landmarks.
 const HEAD: usize = 11;
 
-/// A detector that looks in the cache first. A cache that cannot be read or written only costs time.
+/// A detector that looks in the cache first.
 pub struct CachedDetector {
     detector: Arc<Detector>,
-    folder: Option<PathBuf>,
+    disk: Option<DiskCache>,
     bound: u64,
     written: AtomicU64,
 }
@@ -35,8 +30,8 @@ pub struct CachedDetector {
 impl CachedDetector {
     /// Without a folder nothing is cached.
     pub fn new(detector: Arc<Detector>, cache_folder: Option<&Path>) -> Self {
-        let folder = cache_folder.map(|folder| folder.join("candidates"));
-        Self { detector, folder, bound: DEFAULT_BOUND, written: AtomicU64::new(0) }
+        let disk = cache_folder.map(|folder| DiskCache { folder: folder.join("candidates") });
+        Self { detector, disk, bound: DEFAULT_BOUND, written: AtomicU64::new(0) }
     }
 
     /// Sets how many bytes the cache may hold, for all models together.
@@ -62,8 +57,8 @@ impl CachedDetector {
         on_result: impl Fn(usize, Result<Vec<Detection>>) + Sync,
     ) -> Result<()> {
         let outcome = self.run(images, progress, on_result);
-        if self.written.load(Relaxed) > 0 {
-            self.trim();
+        if let Some(disk) = self.disk.as_ref().filter(|_| self.written.load(Relaxed) > 0) {
+            disk.trim(self.bound);
         }
         outcome
     }
@@ -94,53 +89,23 @@ impl CachedDetector {
     }
 
     fn entry(&self, image: &Path) -> Option<PathBuf> {
-        let (folder, file) = (self.folder.as_ref()?, fs::metadata(image).ok()?);
-        let changed = file.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?;
-        let key = Sha256::new()
-            .chain_update(env!("CARGO_PKG_VERSION"))
-            .chain_update(self.detector.fingerprint())
-            .chain_update(file.len().to_le_bytes())
-            .chain_update(changed.as_nanos().to_le_bytes())
-            .chain_update(std::path::absolute(image).ok()?.as_os_str().as_encoded_bytes());
-        Some(folder.join(BASE64_URL_SAFE_NO_PAD.encode(key.finalize())))
+        self.disk.as_ref()?.entry(&[env!("CARGO_PKG_VERSION"), self.detector.fingerprint()].concat(), image)
     }
 
     fn read(&self, entry: &Path) -> Option<Vec<Detection>> {
-        let bytes = fs::read(entry).ok()?;
+        let bytes = self.disk.as_ref()?.read(entry)?;
         let numbers: Vec<_> = bytes.as_chunks().0.iter().map(|number| f64::from_le_bytes(*number)).collect();
         let candidates = decode(&numbers)?;
-        // The time of change stands for the time of last use.
-        fs::File::options().append(true).open(entry).and_then(|file| file.set_modified(SystemTime::now())).ok();
         candidates.iter().all(|candidate| candidate.class < self.detector.info().classes.len()).then_some(candidates)
     }
 
-    fn write(&self, entry: Option<&Path>, candidates: &[Detection]) -> Option<()> {
-        let (entry, folder) = (entry?, self.folder.as_ref()?);
+    fn write(&self, entry: Option<&Path>, candidates: &[Detection]) {
+        let Some((entry, disk)) = entry.zip(self.disk.as_ref()) else { return };
         let bytes: Vec<u8> = encode(candidates).into_iter().flat_map(f64::to_le_bytes).collect();
         // A dataset too large for the cache keeps its start there, which a second pass would otherwise push out.
-        if self.written.fetch_add(bytes.len() as u64, Relaxed) + bytes.len() as u64 > self.bound {
-            return None;
+        if self.written.fetch_add(bytes.len() as u64, Relaxed) + bytes.len() as u64 <= self.bound {
+            disk.write(entry, &bytes);
         }
-        // A file cut short is seen to be so when it is read, which makes an atomic write needless.
-        fs::create_dir_all(folder).and_then(|()| fs::write(entry, bytes)).ok()
-    }
-
-    /// Removes the least recently used files until the rest fit the bound.
-    fn trim(&self) -> Option<()> {
-        let describe = |entry: fs::DirEntry| {
-            let file = entry.metadata().ok()?;
-            Some((file.modified().ok()?, file.len(), entry.path()))
-        };
-        let mut files: Vec<_> = fs::read_dir(self.folder.as_ref()?).ok()?.flatten().filter_map(describe).collect();
-        files.sort_unstable();
-        let mut total = 0;
-        for (_, length, path) in files.into_iter().rev() {
-            total += length;
-            if total > self.bound {
-                fs::remove_file(path).ok();
-            }
-        }
-        Some(())
     }
 }
 

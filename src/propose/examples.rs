@@ -1,0 +1,156 @@
+//! Which of a dataset's images are learned from.
+
+use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::samples::Samples;
+use super::{Encoder, Heads, Scene, Urgency};
+use crate::dataset::{Dataset, ImageEntry, ImageIndex, LabelState, Object};
+use crate::support::Progress;
+use crate::{Error, Result};
+
+/// These bound a fit's time and memory. More would teach linear heads little, and the small detector learns from all.
+const MOST_IMAGES: usize = 600;
+const MOST_LABELS: usize = 3000;
+
+/// The images to learn from, with what the user has said of them. A test split is never among them.
+pub struct Examples<'a> {
+    dataset: &'a Dataset,
+    /// The most telling first.
+    images: Vec<(ImageIndex, Said)>,
+}
+
+#[derive(Clone)]
+struct Said {
+    entry: Arc<ImageEntry>,
+    rejected: Vec<Object>,
+    is_complete: bool,
+}
+
+/// The samples of images that have been learned from, so that a fit reads only those that have changed.
+#[derive(Default)]
+pub struct Memory(Mutex<HashMap<ImageIndex, (Said, Result<Arc<Samples>>)>>);
+
+impl Memory {
+    /// The same without the images whose photos have changed. A fit that is under way goes on with the old one.
+    pub fn without(&self, images: &[ImageIndex]) -> Self {
+        let mut known = self.0.lock().clone();
+        known.retain(|image, _| !images.contains(image));
+        Self(Mutex::new(known))
+    }
+}
+
+impl<'a> Examples<'a> {
+    /// All labelled images or, of very many, some of each class.
+    pub fn of(dataset: &'a Dataset) -> Self {
+        Self::while_labelling(dataset, &HashMap::new(), &[], None)
+    }
+
+    /// The images that were `edited` lately come first. The `open` one may still be missing labels.
+    pub(crate) fn while_labelling(
+        dataset: &'a Dataset,
+        rejected: &HashMap<ImageIndex, Vec<Object>>,
+        edited: &[ImageIndex],
+        open: Option<ImageIndex>,
+    ) -> Self {
+        let rejected_in = |image: ImageIndex| rejected.get(&image).map_or(&[][..], Vec::as_slice);
+        let teaches = |image: &ImageIndex| {
+            let entry = &dataset.images[*image];
+            let has_news = entry.is_complete() || !entry.objects.is_empty() || !rejected_in(*image).is_empty();
+            has_news && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled) && !entry.is_test()
+        };
+        // The last queue is for the images without labels.
+        let mut queues = vec![VecDeque::new(); dataset.classes.len() + 1];
+        for image in (0..dataset.images.len()).filter(teaches) {
+            let objects = &dataset.images[image].objects;
+            for class in
+                objects.iter().map(|object| object.class).chain(objects.is_empty().then_some(dataset.classes.len()))
+            {
+                if queues[class].back() != Some(&image) {
+                    queues[class].push_back(image);
+                }
+            }
+        }
+        let in_turns = std::iter::from_fn(|| {
+            queues.retain(|queue| !queue.is_empty());
+            (!queues.is_empty()).then(|| Vec::from_iter(queues.iter_mut().filter_map(VecDeque::pop_front)))
+        });
+        let (mut images, mut is_taken, mut labels) = (Vec::new(), vec![false; dataset.images.len()], 0);
+        for image in edited.iter().copied().filter(teaches).chain(in_turns.flatten()) {
+            if images.len() == MOST_IMAGES || labels >= MOST_LABELS {
+                break;
+            }
+            if !std::mem::replace(&mut is_taken[image], true) {
+                let entry = dataset.images[image].clone();
+                let is_complete =
+                    entry.is_complete() && (open != Some(image) || entry.reviewed || entry.objects.is_empty());
+                labels += entry.objects.len() + rejected_in(image).len();
+                images.push((image, Said { entry, rejected: rejected_in(image).to_vec(), is_complete }));
+            }
+        }
+        Self { dataset, images }
+    }
+
+    /// Fits heads, after encoding the images that need it. Also says why each image that was left out could not be used.
+    pub fn learn(&self, encoder: &Encoder, progress: &Progress) -> Result<(Heads, Vec<Error>)> {
+        let (memory, paths) =
+            (Memory::default(), Vec::from_iter(self.images.iter().map(|(image, _)| self.dataset.image_path(*image))));
+        progress.begin("Looking at the examples", paths.len() as u64);
+        encoder
+            .scenes(&paths, Urgency::Example, progress, |position, scene| self.remember(&memory, position, scene))?;
+        let failures =
+            self.images.iter().filter_map(|(image, _)| memory.0.lock().get(image)?.1.clone().err()).collect();
+        Ok((self.learn_from_cached(&memory, encoder, progress)?.0, failures))
+    }
+
+    /// Fits heads without running a network on any image, and returns the images that this has left out.
+    pub(crate) fn learn_from_cached(
+        &self,
+        memory: &Memory,
+        encoder: &Encoder,
+        progress: &Progress,
+    ) -> Result<(Heads, Vec<PathBuf>)> {
+        let samples = |(position, (image, said)): (usize, &(ImageIndex, Said))| {
+            let known = || {
+                let is_current = |old: &Said| {
+                    Arc::ptr_eq(&old.entry, &said.entry)
+                        && (old.is_complete, &old.rejected) == (said.is_complete, &said.rejected)
+                };
+                memory.0.lock().get(image).filter(|(old, _)| is_current(old)).map(|(_, samples)| samples.clone())
+            };
+            known().or_else(|| {
+                self.remember(memory, position, Ok(encoder.cached(&self.dataset.image_path(*image))?));
+                known()
+            })
+        };
+        let (mut images, mut missing) = (Vec::new(), Vec::new());
+        for ((image, _), samples) in
+            self.images.iter().zip(self.images.par_iter().enumerate().map(samples).collect::<Vec<_>>())
+        {
+            match samples {
+                Some(samples) => images.extend(samples.ok()),
+                None => missing.push(self.dataset.image_path(*image)),
+            }
+        }
+        memory.0.lock().retain(|image, _| self.images.iter().any(|(used, _)| used == image));
+        let (live, mut names) = (self.dataset.live_classes(), vec![None; self.dataset.classes.len()]);
+        let texts: Vec<_> = live.iter().map(|&class| self.dataset.classes[class].name.as_str()).collect();
+        for (&class, name) in live.iter().zip(encoder.names(&texts, progress)?) {
+            names[class] = Some(name);
+        }
+        Ok((Heads::fit(&images, &names), missing))
+    }
+
+    fn remember(&self, memory: &Memory, position: usize, scene: Result<Scene>) {
+        let (image, said) = &self.images[position];
+        let samples = scene.and_then(|scene| {
+            said.entry.check_size(&self.dataset.root, scene.size())?;
+            Ok(Arc::new(Samples::of(&scene, &said.entry.objects, &said.rejected, said.is_complete)))
+        });
+        memory.0.lock().insert(*image, (said.clone(), samples));
+    }
+}
