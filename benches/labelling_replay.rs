@@ -1,24 +1,28 @@
-//! Replays labelling a dataset from nothing, with its true labels standing in for the user, and counts the actions.
+//! Replays labelling a dataset from nothing, with its true labels standing in for the user, and counts the work.
 //!
-//! `cargo bench --bench labelling_replay -- DATASET [--seconds 60] [--most 0.5]`
+//! `cargo bench --bench labelling_replay -- DATASET [--images 300 --shuffle 0]`
 //!
-//! The proposals are those that the Label tab would show. One at IoU ≥ 0.7 with the right class is kept. Every box
-//! drawn or corrected, change of class and click on a proposal is one action, as are Enter, X and starting the
-//! training; turning to the next image is not counted. Training starts at 5 images and again whenever they have doubled, and its model is used only
-//! once the user would have spent that long labelling.
+//! The workspace learns only from what that user makes, and offers what the Label tab would: proposals, the click
+//! tool and Auto. A box at IoU ≥ 0.7 is good enough, and is kept as it was offered. For an object that no proposal
+//! covers, the user points at its middle, takes the box there or its neighbour in size, and otherwise draws it *by hand*.
+//! Every box drawn, click, step of the wheel and choice of class is one action, as are Enter, X and starting the
+//! training; turning to the next image is not counted. The detector trains at 5 images and whenever they have doubled,
+//! and is used only once the user would have spent that long labelling.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::Parser;
-use lookonce::dataset::{Dataset, Edit, ImageEntry, ImageIndex, LabelState, Object};
+use lookonce::dataset::{ClassIndex, Dataset, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use lookonce::detect::model::{Detector, ModelSource};
 use lookonce::geometry::Rect;
+use lookonce::pretrained::Source;
 use lookonce::support::Progress;
 use lookonce::train::{Backbone, Budget, Settings, train};
-use lookonce::workspace::proposals::Proposal;
+use lookonce::workspace::learning::Interest;
+use lookonce::workspace::proposals::{Proposal, SAME_BOX, SAME_OBJECT};
 use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use lookonce::{Result, formats, imaging};
 
@@ -32,9 +36,18 @@ const SECONDS_PER_ACTION: f64 = 2.0;
 struct Arguments {
     /// A labelled dataset; it is only read
     dataset: Option<PathBuf>,
-    /// The length of each round of training
-    #[arg(long, default_value_t = 60.0)]
+    /// Label only so many images
+    #[arg(long)]
+    images: Option<usize>,
+    /// Go through the images in a random order, from this seed
+    #[arg(long, value_name = "SEED")]
+    shuffle: Option<u64>,
+    /// The length of each round of training; 0 for none
+    #[arg(long, default_value_t = 20.0)]
     seconds: f64,
+    /// Do without OWL-ViT and DINOv2, which are a download
+    #[arg(long)]
+    detector_alone: bool,
     /// Train without the pretrained backbone, which is a download
     #[arg(long)]
     from_scratch: bool,
@@ -52,9 +65,12 @@ struct Arguments {
 #[derive(Clone, Copy, Default)]
 struct Tally {
     boxes: usize,
-    draws: usize,
-    corrections: usize,
-    class_changes: usize,
+    /// Drawn, or dragged into place.
+    by_hand: usize,
+    /// Taken with the click tool, and how many of those after a step of the wheel.
+    pointed: usize,
+    steps: usize,
+    class_choices: usize,
     /// Those that accept or reject one proposal.
     clicks: usize,
     /// Enter, X, and the click that starts training.
@@ -63,98 +79,119 @@ struct Tally {
 
 impl Tally {
     fn actions(&self) -> usize {
-        self.draws + self.corrections + self.class_changes + self.clicks + self.confirmations
+        self.by_hand + self.pointed + self.steps + self.class_choices + self.clicks + self.confirmations
     }
 
-    fn actions_per_box(&self) -> f64 {
-        self.actions() as f64 / self.boxes as f64
+    fn per_box(&self, count: usize) -> f64 {
+        count as f64 / self.boxes as f64
     }
 }
 
 struct User {
     workspace: Workspace,
-    armed_class: usize,
+    armed_class: ClassIndex,
     tally: Tally,
+    /// From a label to the proposals that have learned from it.
+    longest_refit: Duration,
 }
 
 impl User {
     fn label(&mut self, image: ImageIndex, truth: &[Object]) -> Result<()> {
-        self.turn_to(image);
+        self.workspace.execute(WorkspaceCommand::GoTo(image));
+        self.wait();
         let bounds = Rect::from(imaging::upright_size(&self.workspace.dataset().image_path(image))?);
-        let mut wanted: Vec<_> =
-            truth.iter().filter(|object| object.rect.is_some_and(|rect| rect.area() > 0.0)).collect();
+        let mut wanted: Vec<_> = truth
+            .iter()
+            .filter_map(|object| Some((object.class, object.rect.filter(|rect| rect.area() > 0.0)?)))
+            .collect();
         self.tally.boxes += wanted.len();
         // Each action can make other proposals come or go, so the user looks again after every one.
         loop {
             let proposals = self.workspace.proposals().on(image, &self.workspace.dataset().images[image], &bounds);
             let (missed, wrong) = compare(&proposals, &wanted);
-            if let Some(&next) = missed.iter().min_by_key(|&&label| wanted[label].class != self.armed_class) {
-                let object = wanted.remove(next);
-                if let Some(near) = wrong.iter().find(|proposal| overlap(proposal, object) >= CORRECTED_FROM_IOU) {
-                    self.tally.corrections += 1;
-                    self.workspace.execute(WorkspaceCommand::Reject(vec![near.object.clone()]));
-                } else {
-                    self.tally.class_changes += usize::from(self.armed_class != object.class);
-                    self.tally.draws += 1;
-                    self.armed_class = object.class;
-                }
-                self.add(image, [object.clone()]);
-            } else if 2 * wrong.len() > proposals.len() {
-                // Most are wrong, so it is quicker to click the right ones and reject the rest with X.
-                self.tally.clicks += proposals.len() - wrong.len();
-                self.tally.confirmations += 1;
-                self.workspace
-                    .execute(WorkspaceCommand::Reject(wrong.iter().map(|proposal| proposal.object.clone()).collect()));
-                let right = proposals.iter().filter(|proposal| !wrong.contains(proposal));
-                self.add(image, right.map(|proposal| proposal.object.clone()));
-                return Ok(());
-            } else if let Some(wrong) = wrong.first() {
-                self.tally.clicks += 1;
-                self.workspace.execute(WorkspaceCommand::Reject(vec![wrong.object.clone()]));
+            let objects =
+                |proposals: &[&Proposal]| Vec::from_iter(proposals.iter().map(|proposal| proposal.object.clone()));
+            if let Some(&next) = missed.iter().min_by_key(|&&label| wanted[label].0 != self.armed_class) {
+                self.make(image, wanted.remove(next), &wrong);
+                let waited = self.wait();
+                self.longest_refit = self.longest_refit.max(waited);
             } else {
+                // Either the wrong ones are clicked away and Enter takes the rest, or the right ones are clicked and X
+                // rejects the rest. Those clicks come too quickly for the proposals to change between them.
+                let right = Vec::from_iter(proposals.iter().filter(|proposal| !wrong.contains(proposal)));
                 let is_left_empty = !self.workspace.dataset().images[image].is_labelled();
+                self.tally.clicks += wrong.len().min(right.len());
                 self.tally.confirmations += usize::from(!proposals.is_empty() || is_left_empty);
-                self.add(image, proposals.into_iter().map(|proposal| proposal.object));
+                self.add(image, objects(&right), objects(&wrong));
                 return Ok(());
             }
         }
     }
 
-    fn turn_to(&mut self, image: ImageIndex) {
-        self.workspace.execute(WorkspaceCommand::GoTo(image));
-        self.workspace.poll();
-        while self
-            .workspace
-            .analysis()
-            .main
-            .predictor()
-            .is_some_and(|source| source.candidates(image).is_none() && source.failure(image).is_none())
-        {
-            std::thread::sleep(Duration::from_millis(2));
-            self.workspace.poll();
+    /// Labels an object that no proposal is good enough for. Those that are `wrong` may be of it all the same.
+    fn make(&mut self, image: ImageIndex, (class, truth): (ClassIndex, Rect), wrong: &[&Proposal]) {
+        let learning = self.workspace.learning();
+        let (mut boxes, likeliest) = learning.boxes_at(truth.center());
+        if let Some(first) = boxes.get_mut(likeliest) {
+            // The click tool takes a proposal in place of a box that is much the same.
+            *first =
+                wrong.iter().map(|proposal| proposal.rect).find(|rect| rect.iou(first) >= SAME_BOX).unwrap_or(*first);
         }
-    }
+        let is_good = |at: &usize| boxes.get(*at).is_some_and(|rect| rect.iou(&truth) >= KEPT_FROM_IOU);
+        let pointed = [likeliest, likeliest + 1, likeliest.wrapping_sub(1)].into_iter().find(is_good);
+        let rect = pointed.map_or(truth, |at| boxes[at]);
+        self.tally.by_hand += usize::from(pointed.is_none());
+        self.tally.pointed += usize::from(pointed.is_some());
+        self.tally.steps += usize::from(pointed.is_some_and(|at| at != likeliest));
 
-    fn add(&mut self, image: ImageIndex, new: impl IntoIterator<Item = Object>) {
-        self.workspace.execute(WorkspaceCommand::Edit(Edit::objects(
-            "Label",
-            self.workspace.dataset(),
+        let is_replaced = |proposal: &&&Proposal| {
+            let is_dragged = pointed.is_none() && proposal.object.class == class;
+            proposal.rect.iou(&rect) >= if is_dragged { CORRECTED_FROM_IOU } else { SAME_OBJECT }
+        };
+        let replaced = wrong.iter().filter(is_replaced).max_by(|a, b| a.rect.iou(&rect).total_cmp(&b.rect.iou(&rect)));
+        let is_auto = learning.is_on() && self.workspace.dataset().live_classes().len() > 1;
+        let given = match replaced {
+            Some(proposal) => Some(proposal.object.class),
+            None if is_auto => learning.guesses(&rect).first().filter(|guess| guess.is_sure()).map(|guess| guess.class),
+            None => Some(std::mem::replace(&mut self.armed_class, class)),
+        };
+        self.tally.class_choices += usize::from(given != Some(class));
+        self.add(
             image,
-            |objects| objects.extend(new),
-        )));
+            vec![Object::boxed(class, rect)],
+            Vec::from_iter(replaced.map(|proposal| proposal.object.clone())),
+        );
     }
-}
 
-/// Their IoU if they are of one class, and otherwise 0.
-fn overlap(proposal: &Proposal, label: &Object) -> f64 {
-    label.rect.filter(|_| label.class == proposal.object.class).map_or(0.0, |rect| rect.iou(&proposal.rect))
+    /// Until the proposals for the image on screen are there.
+    fn wait(&mut self) -> Duration {
+        let (start, mut quiet_polls) = (Instant::now(), 0);
+        while quiet_polls < 3 {
+            self.workspace.poll();
+            let (image, predictor) =
+                (self.workspace.current().unwrap_or(0), self.workspace.analysis().main.predictor());
+            let is_busy = predictor.is_some_and(|own| own.candidates(image).is_none() && own.failure(image).is_none())
+                || self.workspace.learning().is_looking()
+                || self.workspace.pretrained().is_on() && !self.workspace.learning().is_on();
+            quiet_polls = if is_busy { 0 } else { quiet_polls + 1 };
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        start.elapsed()
+    }
+
+    fn add(&mut self, image: ImageIndex, new: Vec<Object>, rejected: Vec<Object>) {
+        let edit = Edit::objects("Label", self.workspace.dataset(), image, |objects| objects.extend(new));
+        self.workspace.execute(WorkspaceCommand::RejectingEdit(edit, rejected));
+    }
 }
 
 /// The positions of the labels that no proposal is good enough for, and the proposals that are not kept.
-fn compare<'a>(proposals: &'a [Proposal], wanted: &[&Object]) -> (Vec<usize>, Vec<&'a Proposal>) {
+fn compare<'a>(proposals: &'a [Proposal], wanted: &[(ClassIndex, Rect)]) -> (Vec<usize>, Vec<&'a Proposal>) {
     let mut missed: Vec<_> = (0..wanted.len()).collect();
     let is_wrong = |proposal: &&Proposal| {
-        let iou = |label: usize| overlap(proposal, wanted[label]);
+        let iou = |label: usize| {
+            if wanted[label].0 == proposal.object.class { wanted[label].1.iou(&proposal.rect) } else { 0.0 }
+        };
         let best = missed
             .iter()
             .copied()
@@ -167,7 +204,7 @@ fn compare<'a>(proposals: &'a [Proposal], wanted: &[&Object]) -> (Vec<usize>, Ve
     (missed, wrong)
 }
 
-fn replay(truth: &Dataset, arguments: &Arguments) -> Result<Tally> {
+fn begin(truth: &Dataset, arguments: &Arguments) -> Result<User> {
     let blank = |entry: &Arc<ImageEntry>| {
         Arc::new(ImageEntry {
             state: LabelState::Unlabelled,
@@ -176,45 +213,59 @@ fn replay(truth: &Dataset, arguments: &Arguments) -> Result<Tally> {
             ..ImageEntry::clone(entry)
         })
     };
-    let cache = tempfile::tempdir().expect("a temporary folder can be made");
-    let mut user = User {
-        workspace: Workspace::new(Jobs::new(|_| ()), cache.path().into()),
-        armed_class: 0,
-        tally: Tally::default(),
-    };
-    user.workspace.set_dataset(Dataset { images: truth.images.iter().map(blank).collect(), ..truth.clone() });
-    user.workspace.poll();
-    if let Some(model) = &arguments.model {
-        user.workspace
-            .execute(WorkspaceCommand::UseTrained(Arc::new(Detector::load(model, &Progress::default())?), false));
+    let folders = directories::ProjectDirs::from("", "", "lookonce").expect("there is a home folder");
+    let mut workspace = Workspace::new(Jobs::new(|_| ()), folders.cache_dir().into());
+    workspace.set_dataset(Dataset { images: truth.images.iter().map(blank).collect(), ..truth.clone() });
+    // The replay trains by its own clock, and must not write a model into the dataset.
+    workspace.execute(WorkspaceCommand::KeepTraining(false));
+    workspace.execute(WorkspaceCommand::SetInterest(Some(Interest::default())));
+    if !arguments.detector_alone {
+        Source::from_environment().fetch(&Progress::default())?;
+        workspace.execute(WorkspaceCommand::OfferPretrained(Source::from_environment()));
+        workspace.execute(WorkspaceCommand::UsePretrained(true));
     }
+    if let Some(model) = &arguments.model {
+        workspace.execute(WorkspaceCommand::UseTrained(Arc::new(Detector::load(model, &Progress::default())?), false));
+    }
+    Ok(User { workspace, armed_class: 0, tally: Tally::default(), longest_refit: Duration::ZERO })
+}
+
+fn replay(truth: &Dataset, arguments: &Arguments) -> Result<User> {
+    let (mut user, mut images) = (begin(truth, arguments)?, Vec::from_iter(truth.labelled()));
+    if let Some(seed) = arguments.shuffle {
+        fastrand::Rng::with_seed(seed).shuffle(&mut images);
+    }
+    images.truncate(arguments.images.unwrap_or(usize::MAX));
     let backbone = if arguments.from_scratch { Backbone::None } else { Backbone::default() };
     let mut settings = Settings { budget: Budget::Seconds(arguments.seconds), backbone, ..Settings::default() };
     let (mut next_training, mut coming) = (FIRST_TRAINING_AT, None::<(Arc<Detector>, f64)>);
-    let total = truth.labelled().count();
-    println!("images  boxes  draws  corrections  class changes  clicks  confirmations  least score  actions per box");
-    for (done, (image, entry)) in (1..).zip(truth.labelled()) {
-        user.label(image, &entry.objects)?;
+    println!("images  boxes  by hand  pointed  steps  class choices  clicks  confirmations  least score");
+    for (done, &(image, entry)) in (1..).zip(&images) {
         let now = user.tally.actions() as f64 * SECONDS_PER_ACTION;
         if let Some((detector, _)) = coming.take_if(|(_, ready_at)| *ready_at <= now) {
-            user.turn_to((image + 1).min(truth.images.len() - 1));
+            user.workspace.execute(WorkspaceCommand::GoTo(image));
+            user.workspace.poll();
             user.workspace.execute(WorkspaceCommand::UseTrained(detector, false));
         }
-        let trains = arguments.model.is_none() && done >= next_training && coming.is_none() && done + done / 4 < total;
-        if trains || done == total {
-            let tally @ Tally { boxes, draws, corrections, class_changes, clicks, confirmations } = user.tally;
-            let (score, rate) = (user.workspace.proposals().least_score(), tally.actions_per_box());
-            print!("{done:6} {boxes:6} {draws:6} {corrections:12} {class_changes:14} {clicks:7} {confirmations:14}");
-            println!(" {score:12.2} {rate:16.3}");
+        user.label(image, &entry.objects)?;
+        let is_due = done >= next_training && coming.is_none() && done + done / 4 < images.len();
+        if is_due || done == images.len() {
+            let Tally { boxes, by_hand, pointed, steps, class_choices, clicks, confirmations } = user.tally;
+            print!(
+                "{done:6} {boxes:6} {by_hand:8} {pointed:8} {steps:6} {class_choices:14} {clicks:7} {confirmations:14}"
+            );
+            println!(" {:12.2}", user.workspace.proposals().least_score());
+            next_training = 2 * done;
         }
-        if trains {
-            user.tally.confirmations += usize::from(settings.start_from.is_none());
+        if is_due && arguments.model.is_none() && arguments.seconds > 0.0 {
+            // With the pretrained networks, training starts by itself.
+            user.tally.confirmations += usize::from(settings.start_from.is_none() && arguments.detector_alone);
             let detector = train(user.workspace.dataset(), &settings, &Progress::default(), |_| ())?.detector;
             settings.start_from = Some(detector.clone());
-            (next_training, coming) = (2 * done, Some((detector, now + arguments.seconds)));
+            coming = Some((detector, user.tally.actions() as f64 * SECONDS_PER_ACTION + arguments.seconds));
         }
     }
-    Ok(user.tally)
+    Ok(user)
 }
 
 fn main() -> Result<ExitCode> {
@@ -224,7 +275,16 @@ fn main() -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let truth = formats::open(path, &Default::default(), &Progress::default())?.dataset;
-    let rate = replay(&truth, &arguments)?.actions_per_box();
+    let User { tally, longest_refit, .. } = replay(&truth, &arguments)?;
+    let percent = |count: usize| 100.0 * tally.per_box(count);
+    println!(
+        "{:.1}% of the boxes drawn or corrected by hand; {:.1}% without the wheel",
+        percent(tally.by_hand),
+        percent(tally.by_hand + tally.steps)
+    );
+    println!("{:.3} class choices per box", tally.per_box(tally.class_choices));
+    println!("{:.2} s at most from a label to new proposals", longest_refit.as_secs_f64());
+    let rate = tally.per_box(tally.actions());
     println!("{rate:.3} actions per box");
     Ok(if arguments.most.is_none_or(|most| rate <= most) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -123,8 +123,9 @@ fn report_start(examples: &Examples, plan: &Plan) {
 }
 
 fn summary(checkpoint: &Checkpoint) -> String {
-    let score = checkpoint.score.map_or("no held-out boxes to score".into(), |score| {
-        format!("AP50 {:.3}, AP {:.3} on {} held-out images", score.ap50, score.ap, score.images)
+    let score = checkpoint.score.map_or("no held-out boxes to score".into(), |score| match score.is_telling() {
+        true => format!("AP50 {:.3}, AP {:.3} on {} held-out images", score.ap50, score.ap, score.images),
+        false => format!("too few held-out images for a score: {}", score.images),
     });
     format!("step {}, {score}", checkpoint.step)
 }

@@ -44,6 +44,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         lesson: arguments.lesson.map(usize::from),
         settings_folder: folders.config_dir().to_owned(),
         cache_folder: folders.cache_dir().to_owned(),
+        pretrained: Some(crate::pretrained::Source::from_environment()),
         system_dialogs: true,
     })
 }

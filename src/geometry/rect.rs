@@ -129,6 +129,11 @@ impl Rect {
         over_union(self.intersection_area(other), self.area(), other.area())
     }
 
+    /// With each edge at the nearest whole pixel.
+    pub fn rounded(&self) -> Self {
+        Self::new(self.x1.round(), self.y1.round(), self.x2.round(), self.y2.round())
+    }
+
     /// The share of the smaller box that lies in the larger.
     pub fn nesting(&self, other: &Self) -> f64 {
         self.intersection_area(other) / self.area().min(other.area()).max(f64::MIN_POSITIVE)

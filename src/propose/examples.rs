@@ -33,7 +33,9 @@ struct Said {
 
 /// The samples of images that have been learned from, so that a fit reads only those that have changed.
 #[derive(Default)]
-pub struct Memory(Mutex<HashMap<ImageIndex, (Said, Result<Arc<Samples>>)>>);
+pub struct Memory(Mutex<HashMap<ImageIndex, Remembered>>);
+
+type Remembered = (Said, Result<Arc<Samples>>);
 
 impl Memory {
     /// The same without the images whose photos have changed. A fit that is under way goes on with the old one.
@@ -142,7 +144,9 @@ impl<'a> Examples<'a> {
         for (&class, name) in live.iter().zip(encoder.names(&texts, progress)?) {
             names[class] = Some(name);
         }
-        Ok((Heads::fit(&images, &names), missing))
+        let mut heads = Heads::fit(&images, &names);
+        heads.unseen_share = missing.len() as f64 / self.images.len().max(1) as f64;
+        Ok((heads, missing))
     }
 
     fn remember(&self, memory: &Memory, position: usize, scene: Result<Scene>) {

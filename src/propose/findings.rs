@@ -10,6 +10,8 @@ const SAME_STEP: f64 = 0.7;
 const MOST_STEPS: usize = 7;
 /// A box that is less likely than this share of the likeliest is no step.
 const LEAST_STEP_SHARE: f64 = 0.002;
+/// From this chance on, a guess is right about nine times in ten.
+const SURE_FROM: f64 = 0.2;
 
 /// All that a [`Proposer`](super::Proposer) has to say of one image.
 #[derive(Clone, Debug, Default)]
@@ -29,15 +31,21 @@ pub struct Guess {
     pub chance: f64,
 }
 
+impl Guess {
+    /// Whether the class may be given without asking.
+    pub fn is_sure(&self) -> bool {
+        self.chance >= SURE_FROM
+    }
+}
+
 impl Findings {
     /// The distinct boxes around a point, from the smallest to the largest, and the position of the likeliest.
-    /// Those for which `is_taken` holds are left out.
-    pub fn boxes_at(&self, point: Point, is_taken: impl Fn(&Rect) -> bool) -> (Vec<Rect>, usize) {
+    pub fn boxes_at(&self, point: Point) -> (Vec<Rect>, usize) {
         let likelihood = |&(rect, chance): &(Rect, f64)| {
             let (dx, dy) = ((point.x - rect.center().x) / rect.width(), (point.y - rect.center().y) / rect.height());
             (rect, chance * (-(dx * dx + dy * dy) / (2.0 * AIM * AIM)).exp())
         };
-        let around = self.boxes.iter().filter(|(rect, _)| rect.area() > 0.0 && rect.contains(point) && !is_taken(rect));
+        let around = self.boxes.iter().filter(|(rect, _)| rect.area() > 0.0 && rect.contains(point));
         let mut around: Vec<_> = around.map(likelihood).collect();
         around.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut steps: Vec<Rect> = Vec::new();

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::samples::{Lesson, Samples, centred};
 use super::scene::Layout;
+use crate::dataset::ClassIndex;
 use crate::nn::add_scaled;
 use crate::nn::least_squares::Gram;
 
@@ -64,12 +65,16 @@ pub struct Weights {
 
 /// A class that has labels.
 pub struct Taught {
+    pub class: ClassIndex,
     pub labels: usize,
+    /// Its name's embedding.
     pub name: Arc<[f32]>,
+    /// Its labels' mean.
+    pub aspect: f32,
 }
 
-/// `slots` has each dataset class's position in `taught`.
-pub fn fit(images: &[Arc<Samples>], layout: &Layout, mean: &[f32], taught: &[Taught], slots: &[usize]) -> Weights {
+/// `taught` has every class of the samples, in their order.
+pub fn fit(images: &[Arc<Samples>], layout: &Layout, mean: &[f32], taught: &[Taught]) -> Weights {
     let usual = taught.iter().map(|class| class.labels).sum::<usize>() as f32 / taught.len() as f32;
     let balances: Vec<_> = taught.iter().map(|class| (usual / class.labels as f32).powf(BALANCE)).collect();
     let has_background = images.iter().any(|image| image.is_complete);
@@ -79,7 +84,7 @@ pub fn fit(images: &[Arc<Samples>], layout: &Layout, mean: &[f32], taught: &[Tau
             for (traits, lesson) in &image.rows {
                 // An unfinished image's background is a guess, which is only better than none.
                 if image.is_complete || !has_background || !matches!(lesson, Lesson::Background) {
-                    sums.add(&centred(layout, traits, mean), *lesson, slots, &balances);
+                    sums.add(&centred(layout, traits, mean), *lesson, taught, &balances);
                 }
             }
         }
@@ -132,7 +137,7 @@ impl Sums {
         }
     }
 
-    fn add(&mut self, row: &[f32], lesson: Lesson, slots: &[usize], balances: &[f32]) {
+    fn add(&mut self, row: &[f32], lesson: Lesson, taught: &[Taught], balances: &[f32]) {
         let (gram, class, iou, weight) = match lesson {
             Lesson::Label(class) => (0, class, 1.0, 1.0),
             Lesson::Match { class, iou, weight, .. } => (1, class, iou, weight),
@@ -140,10 +145,11 @@ impl Sums {
             Lesson::NearMiss => return self.grams[2].add(row, 1.0),
             Lesson::Background => return self.grams[3].add(row, 1.0),
         };
-        let weight = weight * balances[slots[class]];
+        let slot = taught.partition_point(|other| other.class < class);
+        let weight = weight * balances[slot];
         self.grams[gram].add(row, weight);
         add_scaled(&mut self.moments[0], row, OBJECT_WEIGHT * weight * iou);
-        add_scaled(&mut self.moments[FIRST_CLASS + slots[class]], row, weight);
+        add_scaled(&mut self.moments[FIRST_CLASS + slot], row, weight);
         if let Lesson::Match { to_label, .. } = lesson {
             for (moments, offset) in self.moments[1..].iter_mut().zip(to_label) {
                 add_scaled(moments, row, weight * offset);

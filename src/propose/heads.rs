@@ -28,12 +28,13 @@ const CLOSE_FROM: f64 = 0.7;
 #[derive(Default)]
 pub struct Heads {
     taught: Option<TaughtClasses>,
-    /// The classes that have only their names to go by, each with the logit that it has lost by being wrong.
-    named: Vec<(ClassIndex, Arc<[f32]>, f32)>,
+    named: Vec<NamedClass>,
     /// For each class of the dataset.
     pub(super) tallies: Vec<Tally>,
     /// The share of the finished images with labels that show a single class.
     pub(super) single_class_share: f64,
+    /// The share of the examples that had yet to be encoded.
+    pub(super) unseen_share: f64,
 }
 
 /// A class's labels that were learned from.
@@ -48,8 +49,15 @@ pub(super) struct Tally {
 struct TaughtClasses {
     mean: Vec<f32>,
     weights: Weights,
-    /// Each with its name's embedding and its labels' mean aspect.
-    classes: Vec<(ClassIndex, Arc<[f32]>, f32)>,
+    classes: Vec<Taught>,
+}
+
+/// A class that has only its name to go by.
+struct NamedClass {
+    class: ClassIndex,
+    name: Arc<[f32]>,
+    /// The logit that it has lost by being wrong.
+    cost: f32,
 }
 
 /// What the heads make of one box.
@@ -86,16 +94,18 @@ impl Heads {
                 single += usize::from(image.fits.iter().all(|(class, _)| class == first));
             }
         }
-        let (mut taught, mut classes, mut slots, mut named) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut taught, mut named) = (Vec::new(), Vec::new());
         for (class, (name, &Tally { labels, .. })) in names.iter().zip(&tallies).enumerate() {
-            slots.push(taught.len());
             match name.clone() {
                 name if labels > 0 => {
-                    let name = name.unwrap_or_default();
-                    classes.push((class, name.clone(), aspects[class] / labels as f32));
-                    taught.push(Taught { labels, name });
+                    taught.push(Taught {
+                        class,
+                        labels,
+                        name: name.unwrap_or_default(),
+                        aspect: aspects[class] / labels as f32,
+                    });
                 }
-                Some(name) => named.push((class, name.clone(), name_cost(images, &name))),
+                Some(name) => named.push(NamedClass { class, cost: name_cost(images, &name), name }),
                 None => {}
             }
         }
@@ -104,9 +114,9 @@ impl Heads {
             for image in images {
                 add_scaled(&mut mean, &image.mean, (images.len() as f32).recip());
             }
-            TaughtClasses { weights: fitting::fit(images, layout, &mean, &taught, &slots), mean, classes }
+            TaughtClasses { weights: fitting::fit(images, layout, &mean, &taught), mean, classes: taught }
         });
-        Self { taught, named, tallies, single_class_share: single as f64 / (with_labels + 1) as f64 }
+        Self { taught, named, tallies, single_class_share: single as f64 / (with_labels + 1) as f64, unseen_share: 0.0 }
     }
 
     /// Whether any label has been learned from.
@@ -124,7 +134,7 @@ impl Heads {
         // The names share what the taught classes have left.
         let (left, first) =
             (1.0 - verdict.classes.iter().map(|chance| chance.share).sum::<f64>(), verdict.classes.len());
-        for (class, name, cost) in &self.named {
+        for NamedClass { class, name, cost } in &self.named {
             let score = sigmoid(name_logit(layout, traits, name) - cost);
             verdict.classes.push(Chance { class: *class, score, share: score });
             verdict.object = verdict.object.max(score);
@@ -141,7 +151,7 @@ impl TaughtClasses {
     fn judge(&self, layout: &Layout, traits: &[f32]) -> Verdict {
         let (row, weights) = (centred(layout, traits, &self.mean), &self.weights);
         let logit = IOU_SLOPE * (dot(&row, &weights.object) - 0.5) + SHIFT_SLOPE * row[layout.shift];
-        let chance = |((class, name, aspect), weights): (&(ClassIndex, Arc<[f32]>, f32), &Vec<f32>)| {
+        let chance = |(Taught { class, name, aspect, .. }, weights): (&Taught, &Vec<f32>)| {
             let cost = (traits[layout.aspect] - aspect).powi(2).min(MOST_ASPECT_COST);
             let odds = f64::from(CLASS_SLOPE * (dot(&row, weights) - UNKNOWN_LIKENESS) - cost).exp();
             Chance { class: *class, score: sigmoid(logit + NAME_SLOPE * dot(&row[..name.len()], name)), share: odds }

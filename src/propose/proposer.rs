@@ -18,15 +18,15 @@ use crate::{Result, imaging};
 const MOST_DETECTED: usize = 150;
 /// The detector's box speaks for another box in proportion as their IoU goes from the first of these to the second.
 const SUPPORT: [f64; 2] = [0.3, 0.7];
-/// Added to the detector's score, since it misses much that it has not been shown.
-const DOUBT: f64 = 0.06;
+/// Added to the score of a detector that is hardly trusted, since it misses much that it has not been shown.
+const DOUBT: f64 = 0.08;
 /// From this IoU on, the detector's box and another are of one object, and meet part of the way.
 const SAME_OBJECT: f64 = 0.5;
 /// What is left of the score of a box that lies in or around a better one of its class.
 const NESTED_SHARE: f64 = 0.3;
 /// Where every image shows one class, a box's score falls as this power of its class's standing in the image.
 const CONTEXT_POWER: f64 = 0.4;
-/// Products of chances are too modest. These odds put the boxes that are as often right as wrong near 0.5.
+/// The heads' products of chances are too modest. These odds put the boxes that are as often right as wrong near 0.5.
 const BOLDNESS: f64 = 4.0;
 
 /// Everything that proposes boxes. Threads can share one.
@@ -49,14 +49,17 @@ struct Trust {
 }
 
 impl Trust {
-    fn new(Tally { labels, loose, missed }: Tally) -> Self {
+    fn new(heads: &Heads, class: ClassIndex) -> Self {
+        let Tally { labels, loose, missed } = heads.tallies[class];
         let share = |part: usize, besides: usize| part as f64 / (labels + besides) as f64;
-        let (practice, missed) = (share(labels, 300), share(missed, 3));
+        let practice = share(labels, 300);
+        // The detector takes over as far as the heads have not seen the labels, or OWL-ViT has no boxes for them.
+        let missed = if labels == 0 { 1.0 } else { share(missed, 3).max(heads.unseen_share) };
         let raised = |trust: f64| trust + (1.0 - trust) * missed;
         Self {
             score: raised(0.2 + 0.4 * practice),
             edges: raised(0.6 * share(labels, 25)),
-            alone: share(loose, 3).max(practice),
+            alone: raised(share(loose, 3).max(practice)),
         }
     }
 }
@@ -73,7 +76,7 @@ impl Proposer {
         if let Some((detector, pairing)) = &detector {
             let known = (0..detector.info().classes.len()).filter_map(|own| pairing.dataset_class(own));
             for class in known.filter(|&class| class < heads.tallies.len()) {
-                trusts[class] = Trust::new(heads.tallies[class]);
+                trusts[class] = Trust::new(&heads, class);
             }
         }
         Self { heads, detector, trusts }
@@ -144,7 +147,8 @@ impl Proposer {
         let partner =
             near.iter().filter(|(other, _)| other.class == class).max_by(|a, b| support(a).total_cmp(&support(b)));
         let own = score * fit.map_or(1.0, |fit| trust.alone + (1.0 - trust.alone) * fit * fit);
-        let score = own.powf(1.0 - trust.score) * (partner.map_or(0.0, support) + DOUBT).min(1.0).powf(trust.score);
+        let score = own.powf(1.0 - trust.score)
+            * (partner.map_or(0.0, support) + DOUBT * (1.0 - trust.score)).min(1.0).powf(trust.score);
         let Some((partner, _)) = partner.filter(|(_, iou)| *iou >= SAME_OBJECT) else {
             return Detection { class, score, rect, ..Detection::default() };
         };
@@ -167,8 +171,8 @@ impl Proposer {
                 * if is_nested { NESTED_SHARE } else { 1.0 }
         }));
         for (detection, standing) in kept.iter_mut().zip(standings) {
-            let score = detection.score * standing;
-            detection.score = BOLDNESS * score / (BOLDNESS * score + 1.0 - score);
+            let (score, odds) = (detection.score * standing, BOLDNESS.powf(1.0 - self.trusts[detection.class].score));
+            detection.score = odds * score / (odds * score + 1.0 - score);
         }
         kept.sort_by(|a, b| b.score.total_cmp(&a.score));
         kept

@@ -38,6 +38,16 @@ pub struct Score {
     pub images: usize,
 }
 
+impl Score {
+    /// On fewer images than this, a score is mostly chance, and is not shown.
+    pub const FEWEST_IMAGES: usize = 10;
+
+    /// Whether it is of enough images to be shown.
+    pub fn is_telling(&self) -> bool {
+        self.images >= Self::FEWEST_IMAGES
+    }
+}
+
 impl Checkpoint {
     pub(super) fn new(model: Model, step: u32, seconds: f64, held_out: &[&Example]) -> Result<Self> {
         let detector = Detector::new(model)?.with_least_score(LEAST_SCORE);

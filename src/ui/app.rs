@@ -59,6 +59,9 @@ impl App {
     }
 
     fn start(&mut self, launch: Launch) {
+        if let Some(source) = launch.pretrained {
+            self.workspace.execute(WorkspaceCommand::OfferPretrained(source));
+        }
         let stored = self.parts.all().map(|(name, _)| self.settings.get(name));
         self.with_parts(|parts, app| {
             for ((_, part), settings) in parts.all().into_iter().zip(stored) {

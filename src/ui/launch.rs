@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::App;
 use crate::detect::model::Overrides;
 use crate::formats::OpenOptions;
+use crate::pretrained::Source;
 use crate::{Error, Result};
 
 /// What the window starts with.
@@ -19,6 +20,8 @@ pub struct Launch {
     pub lesson: Option<usize>,
     pub settings_folder: PathBuf,
     pub cache_folder: PathBuf,
+    /// Where the pretrained networks are to be had. Without it, they are not offered.
+    pub pretrained: Option<Source>,
     /// Whether to try the system's file dialogs before our own.
     pub system_dialogs: bool,
 }
@@ -35,6 +38,7 @@ impl Launch {
             lesson: None,
             settings_folder: folder.join("settings"),
             cache_folder: folder.join("cache"),
+            pretrained: None,
             system_dialogs: false,
         }
     }

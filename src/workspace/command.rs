@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::analysis::{Attention, LoadRequest, Query, Results, Scope, Side, Subject, Topic};
+use super::learning::Interest;
+use super::proposals::Match;
 use super::training::Answer;
 use super::{Selection, Workspace};
 use crate::dataset::{ClassIndex, Edit, ImageIndex, Object};
@@ -13,7 +15,7 @@ use crate::detect::pairing::ClassMap;
 use crate::eval::Rules;
 use crate::formats::{OpenOptions, Refusal};
 use crate::geometry::PixelSize;
-use crate::train;
+use crate::{pretrained, train};
 
 pub enum WorkspaceCommand {
     /// Opens a dataset, at this image file if it has that.
@@ -35,11 +37,19 @@ pub enum WorkspaceCommand {
     /// A step that also turns down these proposals of the image on screen.
     RejectingEdit(Edit, Vec<Object>),
     Reject(Vec<Object>),
+    /// One step that turns down proposals of any images.
+    RejectMatches(Vec<Match>),
     /// A step that brings back the proposals that were turned down on the image on screen.
     Unreject,
     Undo,
     Redo,
 
+    /// Says where the pretrained networks are to be had. They are used at once if that takes no download.
+    OfferPretrained(pretrained::Source),
+    /// The user's answer to whether they may be used, and downloaded if need be.
+    UsePretrained(bool),
+    /// `None` when the user is not labelling.
+    SetInterest(Option<Interest>),
     ShowProposals(bool),
     /// `None` has the least score follow what the user keeps.
     SetLeastScore(Option<f64>),
@@ -91,7 +101,8 @@ impl Workspace {
             || matches!(
                 command,
                 NotePhotoSize(..) | LoadAtLaunch(_) | FocusOn(_) | Explain(_) | ShowGallery(_) | Study(..)
-            );
+            )
+            || matches!(command, OfferPretrained(_) | UsePretrained(_) | SetInterest(_));
         let open = &mut self.open;
         open.decisions.notice(!is_browsing);
         let Attention { class, subject, query } = &mut open.analysis.attention;
@@ -112,10 +123,14 @@ impl Workspace {
             }
             RejectingEdit(edit, rejected) => drop(self.apply(edit, rejected)),
             Reject(rejected) => self.reject(rejected),
+            RejectMatches(matches) => self.reject_matches(matches),
             Unreject => self.unreject(),
             Undo => self.undo(),
             Redo => self.redo(),
 
+            OfferPretrained(source) => self.services.pretrained.offer(source),
+            UsePretrained(uses) => self.services.pretrained.set_answer(uses),
+            SetInterest(interest) => open.learning.interest = interest,
             ShowProposals(shown) => open.proposals.hidden = !shown,
             SetLeastScore(score) => open.proposals.fixed_score = score,
             LowerLeastScoreHere(score) => open.proposals.lower_here(score),

@@ -36,7 +36,8 @@ impl Completeness {
             let Change::Image(image, new) = change else { continue };
             let Some(old) = dataset.images.get(*image).filter(|_| !new.is_removed()) else { continue };
             if old.objects.is_empty() && !new.objects.is_empty() {
-                Arc::make_mut(new).unfinished = false;
+                // The mark of an image that was waiting to be confirmed as empty goes. One that the edit sets stays.
+                Arc::make_mut(new).unfinished &= !old.unfinished;
             } else if new.objects.is_empty() && !old.objects.is_empty() {
                 let (before, new) = (self.before_first_object.get(image), Arc::make_mut(new));
                 (new.state, new.reviewed, new.unfinished) = before

@@ -39,7 +39,7 @@ pub struct Decisions {
     rejected: BTreeMap<String, Vec<(ClassIndex, [f64; 4])>>,
     least_score: Option<f64>,
     learnt_score: Calibration,
-    keep_training: bool,
+    keep_training: Option<bool>,
 }
 
 /// A model or predictions. A path in the dataset is relative to its root, so that it still holds in a copy.
@@ -102,7 +102,7 @@ impl Decisions {
             rejected: rejected.collect(),
             least_score: proposals.fixed_score,
             learnt_score: proposals.calibration.clone(),
-            keep_training: open.training.keep_training(),
+            keep_training: open.training.keep_training_choice(),
         }
     }
 
@@ -139,7 +139,9 @@ impl Decisions {
             self.rejected.iter().filter_map(|(path, all)| Some((*images.get(path)?, all.iter().map(object).collect())));
         (proposals.rejected, proposals.fixed_score) = (rejected.collect(), self.least_score);
         proposals.calibration = self.learnt_score;
-        training.set_keep_training(self.keep_training);
+        if let Some(keeps) = self.keep_training {
+            training.set_keep_training(keeps);
+        }
     }
 
     /// Where a class is now: under its name or, if a command has renamed it since, at its number.

@@ -21,6 +21,8 @@ pub enum Pool {
     Study,
     /// Running a model over the dataset. It leaves a core for drawing.
     Dataset,
+    /// None: the work may wait for other work, or has threads of its own.
+    Own,
 }
 
 impl Pool {
@@ -29,6 +31,9 @@ impl Pool {
             let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
             ThreadPoolBuilder::new().num_threads((cores - spare).max(1)).build().expect("threads can be started")
         }
+        if matches!(self, Self::Own) {
+            return work();
+        }
         static POOLS: [OnceLock<ThreadPool>; 4] = [const { OnceLock::new() }; 4];
         POOLS[self as usize].get_or_init(|| pool(matches!(self, Self::Dataset).into())).install(work)
     }
@@ -36,6 +41,12 @@ impl Pool {
 
 /// A key that is equal only to those that hold the very same value, which is far quicker to tell than equality.
 pub struct Same<T: ?Sized>(pub Arc<T>);
+
+impl<T: ?Sized> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
 
 impl<T: ?Sized> PartialEq for Same<T> {
     fn eq(&self, other: &Self) -> bool {
@@ -82,6 +93,11 @@ impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
     pub fn abandon_unless(&mut self, key: &K) -> &mut Self {
         self.making.take_if(|(making, _)| making != key);
         self
+    }
+
+    /// Cancels a running job.
+    pub fn abandon(&mut self) {
+        self.making = None;
     }
 
     /// The last value, which may be that of an earlier key.

@@ -1,9 +1,13 @@
 //! The one path by which labels change: edits, undo and redo.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use super::completeness::Completeness;
 use super::history::Step;
+use super::proposals::Match;
 use super::{Event, Workspace};
-use crate::dataset::{Change, Edit, Object};
+use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, Object};
 use crate::formats::Refusal;
 
 fn no_change(description: &str) -> Edit {
@@ -28,14 +32,38 @@ impl Workspace {
         self.apply(no_change(if rejected.len() == 1 { "Reject proposal" } else { "Reject proposals" }), rejected);
     }
 
-    pub(super) fn unreject(&mut self) {
-        if self.may_step() {
-            let inverse = self.take_step(self.step(no_change("Bring back proposals"), Some(Vec::new())));
+    pub(super) fn reject_matches(&mut self, matches: Vec<Match>) {
+        let mut lists = BTreeMap::new();
+        for Match { image, proposal, .. } in matches {
+            lists.entry(image).or_insert_with(|| self.proposals.rejected(image).to_vec()).push(proposal.object);
+        }
+        if !lists.is_empty() && self.may_step() {
+            let inverse = self.take_step(self.step(no_change("Reject matches"), lists.into_iter().collect()));
             self.open.history.record(inverse);
         }
     }
 
-    fn step(&self, edit: Edit, rejected: Option<Vec<Object>>) -> Step {
+    /// Keeps the unfinished mark true when proposals come or go. That belongs to the step that led to it.
+    pub(super) fn follow_proposals(&mut self) {
+        let Some((image, unfinished)) = self.open.proposals.take_mark() else { return };
+        let old = &self.dataset.images[image];
+        let changes = vec![Change::Image(image, Arc::new(ImageEntry { unfinished, ..ImageEntry::clone(old) }))];
+        let edit = Edit { description: String::new(), changes };
+        if old.unfinished != unfinished && !old.objects.is_empty() && self.check(&edit).is_ok() {
+            self.take_step(self.step(edit, Vec::new()));
+        }
+    }
+
+    pub(super) fn unreject(&mut self) {
+        if self.may_step() {
+            let inverse =
+                self.take_step(self.step(no_change("Bring back proposals"), vec![(self.current, Vec::new())]));
+            self.open.proposals.note_undo();
+            self.open.history.record(inverse);
+        }
+    }
+
+    fn step(&self, edit: Edit, rejected: Vec<(ImageIndex, Vec<Object>)>) -> Step {
         Step { edit, image: self.current, selection: self.selection.clone(), rejected }
     }
 
@@ -54,8 +82,16 @@ impl Workspace {
         }
         match self.check(&edit) {
             Ok(()) => {
-                let all = (!rejected.is_empty()).then(|| [self.proposals.rejected(self.current), &rejected].concat());
-                return Some(self.take_step(self.step(edit, all)));
+                let (image, old) = (self.current, self.current_entry().cloned().unwrap_or_default());
+                let all = (!rejected.is_empty()).then(|| (image, [self.proposals.rejected(image), &rejected].concat()));
+                let new = edit.changes.iter().find_map(|change| match change {
+                    Change::Image(changed, new) if *changed == image => Some(new),
+                    _ => None,
+                });
+                if new.is_some() || all.is_some() {
+                    self.open.proposals.note_step(image, &old, new.unwrap_or(&old), all.is_some());
+                }
+                return Some(self.take_step(self.step(edit, Vec::from_iter(all))));
             }
             Err(refusal) if refusal.needs_other_format => self.events.push(Event::Refused(refusal, edit)),
             Err(refusal) => self.messages().warn(refusal),
@@ -78,6 +114,7 @@ impl Workspace {
             open.checks.follow(effect, &open.dataset);
             open.completeness.follow(effect, &open.dataset);
             open.proposals.follow(effect);
+            open.learning.follow(effect, open.dataset.images.len());
             open.training.follow(effect, &open.dataset);
         }
         open.analysis.follow(&effects, &open.dataset);
@@ -87,8 +124,12 @@ impl Workspace {
             let others = (open.current..open.dataset.images.len()).chain((0..open.current).rev());
             open.go_to({ others }.find(|&other| !open.dataset.images[other].is_removed()).unwrap_or(0));
         }
-        let rejected = rejected.map(|objects| open.proposals.set_rejected(image, objects));
-        Step { edit, image, selection: left, rejected }
+        let mut earlier = Vec::new();
+        for (image, objects) in rejected {
+            open.learning.note_edit(image);
+            earlier.push((image, open.proposals.set_rejected(image, objects)));
+        }
+        Step { edit, image, selection: left, rejected: earlier }
     }
 
     pub(super) fn undo(&mut self) {
@@ -125,6 +166,7 @@ impl Workspace {
             if left == image { String::new() } else { format!(" on {}", self.dataset.images[image].path.display()) };
         self.messages().info(format!("{verb} “{}”{place}", step.edit.description));
         self.open.go_to(image);
+        self.open.proposals.note_undo();
         self.take_step(step)
     }
 }

@@ -15,10 +15,11 @@ const REPEAT_PAUSE: Duration = Duration::from_secs(1);
 /// What one undo or redo does.
 pub(super) struct Step {
     pub edit: Edit,
-    /// The image that was on screen, with the selection and the list of rejected proposals to put back there.
+    /// The image that was on screen, with the selection to put back there.
     pub image: ImageIndex,
     pub selection: Selection<ObjectId>,
-    pub rejected: Option<Vec<Object>>,
+    /// Images, each with the list of rejected proposals to put back.
+    pub rejected: Vec<(ImageIndex, Vec<Object>)>,
 }
 
 /// The inverses of the steps made so far, and of those undone.

@@ -3,6 +3,7 @@
 //! The window reads a [`Workspace`], and changes it only by [`WorkspaceCommand`]s.
 
 pub mod analysis;
+pub mod learning;
 pub mod proposals;
 pub mod saving;
 pub mod training;
@@ -59,7 +60,7 @@ impl Deref for Workspace {
 impl Workspace {
     /// A workspace with nothing open.
     pub fn new(jobs: Jobs, cache_folder: PathBuf) -> Self {
-        let services = Services { jobs, messages: Messages::default(), cache_folder };
+        let services = Services { jobs, messages: Messages::default(), cache_folder, pretrained: Default::default() };
         Self { open: OpenDataset::default(), services, opening: None, events: Vec::new() }
     }
 
@@ -69,6 +70,10 @@ impl Workspace {
 
     pub fn messages(&self) -> &Messages {
         &self.services.messages
+    }
+
+    pub fn pretrained(&self) -> &learning::Pretrained {
+        &self.services.pretrained
     }
 
     /// What has happened since the last call.
@@ -96,7 +101,9 @@ impl Workspace {
         self.poll_opening();
         if self.opening.is_none() {
             self.open.follow_photos(&self.services.jobs);
+            self.follow_proposals();
         }
+        self.services.pretrained.poll(&self.services.jobs, &self.services.cache_folder);
         self.follow_edits();
     }
 

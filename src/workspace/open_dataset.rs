@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::analysis::Analysis;
 use super::completeness::Completeness;
 use super::decisions::{Decisions, DecisionsFile};
+use super::learning::{Learning, Pretrained};
 use super::proposals::Proposals;
 use super::training::Training;
 use super::{Checks, DatasetFiles, History, Jobs, Messages, Photo, Photos, Selection};
@@ -17,6 +18,7 @@ pub struct Services {
     pub jobs: Jobs,
     pub messages: Messages,
     pub cache_folder: PathBuf,
+    pub pretrained: Pretrained,
 }
 
 /// What the parts that follow the dataset are told on every poll.
@@ -45,6 +47,7 @@ pub struct OpenDataset {
     pub(super) checks: Checks,
     pub(super) photos: Photos,
     pub(super) analysis: Analysis,
+    pub(super) learning: Learning,
     pub(super) proposals: Proposals,
     pub(super) training: Training,
     pub(super) decisions: DecisionsFile,
@@ -108,6 +111,15 @@ impl OpenDataset {
         &self.analysis
     }
 
+    pub fn learning(&self) -> &Learning {
+        &self.learning
+    }
+
+    /// Whether anything may propose labels.
+    pub fn can_propose(&self) -> bool {
+        self.learning.is_on() || self.analysis.main.predictor().is_some()
+    }
+
     pub fn proposals(&self) -> &Proposals {
         &self.proposals
     }
@@ -155,6 +167,7 @@ impl OpenDataset {
         let changed = self.photos.poll(&self.dataset, current, jobs);
         if !changed.is_empty() {
             self.analysis.forget(&changed);
+            self.learning.forget(&changed);
             self.proposals.forget(&changed);
             self.checks.look_again();
             self.fit_fractions();
@@ -162,11 +175,16 @@ impl OpenDataset {
     }
 
     pub(super) fn poll(&mut self, services: &Services) {
-        let Services { jobs, messages, cache_folder } = services;
+        let Services { jobs, messages, cache_folder, pretrained } = services;
         let (dataset, revision, current) = (&self.dataset, self.revision, self.current());
         let tick = Tick { dataset, revision, current, jobs, messages, cache_folder };
         self.analysis.poll(&tick);
-        self.proposals.poll(&tick, &self.analysis, self.training.keep_training());
+        let predictor = self.analysis.main.predictor();
+        self.learning.poll(&tick, pretrained.encoder(), &self.photos.versions, &self.proposals.rejected, predictor);
+        self.proposals.poll(&tick, &self.analysis, &self.learning, self.training.keep_training());
+        if self.learning.is_on() && self.learning.has_edits() && predictor.is_none() {
+            self.training.join_in(&self.summary);
+        }
         self.training.poll(&tick, &mut self.analysis);
         self.checks.poll(&tick);
         if self.decisions.is_due(services) {

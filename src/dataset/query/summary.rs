@@ -19,6 +19,11 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// How many images are finished and have an object.
+    pub fn examples(&self) -> usize {
+        self.labelled - self.empty - self.unfinished
+    }
+
     /// Brings the counts up to date, looking inside only those images that have changed since the last call.
     pub fn update(&mut self, dataset: &Dataset) {
         if self.counted.len() != dataset.images.len() {

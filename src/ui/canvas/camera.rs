@@ -3,8 +3,8 @@
 use egui::emath::GuiRounding;
 use egui::{Event, MouseWheelUnit, PointerButton, Pos2, Response, Vec2, vec2};
 
-use super::PrimaryDrag;
 use super::view::to_egui;
+use super::{PrimaryDrag, Wheel};
 use crate::geometry::{PixelSize, Rect};
 use crate::imaging::fit_within;
 
@@ -86,7 +86,7 @@ impl Camera {
     }
 
     /// A wheel or a pinch zooms at the pointer. Two fingers pan, as does dragging with any button that is free.
-    pub fn follow(&mut self, stage: &Stage, response: &Response, primary_drag: PrimaryDrag) {
+    pub fn follow(&mut self, stage: &Stage, response: &Response, primary_drag: PrimaryDrag, wheel: Wheel) {
         let drags =
             response.dragged() && (primary_drag == PrimaryDrag::Pans || !response.dragged_by(PointerButton::Primary));
         let (mut factor, mut shift) = (1.0, if drags { response.drag_delta() } else { Vec2::ZERO });
@@ -102,7 +102,9 @@ impl Camera {
                         factor *= (delta.y / 200.0).exp();
                     }
                     Event::MouseWheel { unit: MouseWheelUnit::Point, delta, .. } => shift += *delta,
-                    Event::MouseWheel { delta, .. } => factor *= WHEEL_STEP.powf(delta.y),
+                    Event::MouseWheel { delta, modifiers, .. } if wheel == Wheel::Zooms || modifiers.command => {
+                        factor *= WHEEL_STEP.powf(delta.y);
+                    }
                     _ => {}
                 }
             }

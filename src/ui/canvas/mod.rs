@@ -35,7 +35,18 @@ pub enum PrimaryDrag {
     Edits,
 }
 
+/// What the wheel does by itself. With Ctrl it always zooms.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Wheel {
+    #[default]
+    Zooms,
+    /// The overlays act on it.
+    Steps,
+}
+
 pub struct Canvas {
+    /// For the next call of [`show`](Self::show) alone.
+    pub wheel: Wheel,
     pictures: Pictures,
     camera: Camera,
     adjustment: Adjustment,
@@ -52,6 +63,7 @@ pub struct Canvas {
 impl Canvas {
     pub(super) fn new(ctx: Context, jobs: Jobs) -> Self {
         Self {
+            wheel: Wheel::default(),
             pictures: Pictures::new(ctx, jobs),
             camera: Camera::Fit,
             adjustment: Adjustment::default(),
@@ -70,7 +82,7 @@ impl Canvas {
         primary_drag: PrimaryDrag,
         overlays: impl FnOnce(&CanvasView, ImageIndex) -> R,
     ) -> Option<R> {
-        let area = ui.available_rect_before_wrap();
+        let (area, wheel) = (ui.available_rect_before_wrap(), std::mem::take(&mut self.wheel));
         let response = ui.allocate_rect(area, Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Canvas"));
         let painter = ui.painter_at(area);
@@ -96,7 +108,7 @@ impl Canvas {
         self.stage = size.map(|image| Stage { area: inside, pixels_per_point, image });
         let mut detail = None;
         let result = if let Some(stage) = self.stage {
-            self.camera.follow(&stage, &response, primary_drag);
+            self.camera.follow(&stage, &response, primary_drag, wheel);
             let place = self.camera.place(&stage);
             paint_around(&painter, place);
             detail = sheet.and_then(|sheet| self.paint_picture(&painter, &stage, place, sheet));

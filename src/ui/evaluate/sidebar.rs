@@ -72,7 +72,7 @@ fn scope_ui(ui: &mut Ui, scoring: &Scoring, scope: &mut Scope) {
         if coverage.trained_left_out > 0 || scope.with_trained {
             ui.checkbox(&mut scope.with_trained, "Also the images it was trained on");
         }
-        if let Some(note) = coverage.training_note().filter(|_| coverage.trained_scored > 0) {
+        if let Some(note) = coverage.training_note().filter(|_| coverage.trained_scored > 0 || coverage.is_too_few()) {
             widgets::notice(ui, Level::Warning, note);
         }
         for note in coverage.gaps.notes() {

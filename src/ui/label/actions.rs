@@ -49,6 +49,7 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     };
     let select_all = |tab: &mut LabelTab, _: &AppContext| match tab.view {
         View::Gallery => tab.gallery.select_all(),
+        View::Matches => tab.matches.select_all(),
         _ => tab.editor.select(tab.editor.shown(&tab.classes)),
     };
     let rows = [
@@ -72,10 +73,10 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
             .icon(Icon::Trash)
             .key(Key::Delete)
             .key(Key::Backspace)
-            .enabled(has_selection || tab.view == View::Gallery && tab.gallery.has_selection()),
+            .enabled(has_selection || tab.view == View::Gallery && tab.gallery.grid.has_selection()),
         Action::new("Select all", select_all)
             .ctrl(Key::A)
-            .enabled(has_objects || tab.view == View::Gallery)
+            .enabled(has_objects || matches!(tab.view, View::Gallery | View::Matches))
             .starts_group(),
         Action::new("Select the next object", |tab, _| tab.editor.step_selection(&tab.classes, true))
             .key(Key::CloseBracket)
@@ -100,7 +101,8 @@ fn cancel(tab: &mut LabelTab, _: &AppContext) {
     if !tab.gesture.cancel(tab.editor.tool) {
         tab.gesture = Gesture::new(tab.editor.tool);
         tab.editor.select([]);
-        tab.gallery.deselect();
+        tab.gallery.grid.deselect();
+        tab.matches.grid.deselect();
     }
 }
 
@@ -181,11 +183,23 @@ fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
             tab.open(TemplateEditor::new(app.dataset(), class));
         }
     };
+    let runner_up = tab.runners_up().first().copied().filter(|_| tab.view == View::Image);
     let others = [
         Action::of(ActionId::FindClass, |tab, _| tab.finder = Some(ClassFinder::default()))
             .icon(Icon::Tag)
             .key(Key::Slash)
             .starts_group(),
+        Action::of(ActionId::AutoClass, |tab, _| tab.classes.is_auto ^= true)
+            .key(Key::I)
+            .checked(tab.classes.is_auto)
+            .enabled(app.workspace.learning().is_on() && tab.classes.armed().is_some()),
+        Action::of(ActionId::NextGuess, move |tab, app| {
+            if let Some(class) = runner_up {
+                tab.correct_class(app, class);
+            }
+        })
+        .key(Key::Z)
+        .enabled(runner_up.is_some()),
         Action::of(ActionId::AddClasses, |tab, _| tab.open(AddClasses::default())).icon(Icon::Plus),
         Action::of(ActionId::EditTemplate, edit_template).icon(Icon::Waypoints).enabled(templated.is_some()),
     ];
@@ -195,7 +209,7 @@ fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
 fn tools(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let (mut actions, mut own) = (Vec::new(), Vec::new());
     for &kind in TOOLS {
-        let take_up = Action::new(kind.name, move |tab, _| tab.take_up(kind));
+        let take_up = Action::new(kind.name, move |tab, _| tab.take_up(kind)).enabled(kind.is_offered(app));
         actions.push(kind.keys.iter().fold(take_up.icon(kind.icon), |action, &key| action.key(key)));
         let (is_in_use, idle) = (kind.name == tab.editor.tool.name, (kind.start)());
         own.extend(if is_in_use { &tab.gesture.tool } else { &idle }.actions(tab, app, is_in_use));
@@ -205,18 +219,34 @@ fn tools(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
 
 fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let (state, image) = (app.workspace.proposals(), tab.editor.image);
-    let has_proposals = tab.view == View::Image && !tab.editor.proposals(app, &tab.classes).is_empty();
-    let has_model = app.analysis().main.predictor().is_some();
+    let has_proposals = match tab.view {
+        View::Matches => tab.matches.grid.has_selection(),
+        view => view == View::Image && !tab.editor.proposals(app, &tab.classes).is_empty(),
+    };
+    let (has_model, pretrained) = (app.workspace.can_propose(), app.workspace.pretrained());
+    let accept = |tab: &mut LabelTab, app: &AppContext| match tab.view {
+        View::Matches => tab.matches.accept(app),
+        _ => tab.editor.accept_all(app, &tab.classes),
+    };
     let reject = |tab: &mut LabelTab, app: &AppContext| {
+        if tab.view == View::Matches {
+            return tab.matches.reject(app);
+        }
         let proposals = tab.editor.proposals(app, &tab.classes);
         app.send(WorkspaceCommand::Reject(proposals.into_iter().map(|proposal| proposal.object).collect()));
     };
+    let find_similar = match pretrained.megabytes() {
+        megabytes @ 1.. if !pretrained.is_on() => format!("Find similar objects (downloads {megabytes} MB)"),
+        _ => "Find similar objects".to_owned(),
+    };
     let next_score = state.next_score(image, &tab.editor.entry).filter(|_| tab.view == View::Image);
     let rows = [
-        Action::of(ActionId::AcceptAll, |tab, app| tab.editor.accept_all(app, &tab.classes))
-            .icon(Icon::CheckCheck)
-            .key(Key::Enter)
-            .enabled(has_proposals),
+        Action::new(find_similar, |_, app| {
+            app.send(WorkspaceCommand::UsePretrained(!app.workspace.pretrained().is_on()))
+        })
+        .checked(pretrained.is_on())
+        .enabled(pretrained.is_offered()),
+        Action::of(ActionId::AcceptAll, accept).icon(Icon::CheckCheck).key(Key::Enter).enabled(has_proposals),
         Action::of(ActionId::RejectAll, reject).icon(Icon::X).key(Key::X).enabled(has_proposals),
         Action::of(ActionId::OneMoreProposal, move |_, app| {
             if let Some(score) = next_score {
@@ -237,7 +267,7 @@ fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     in_menu(Menu::Model, rows).chain([seek.key(Key::U).enabled(has_model).menu(Menu::Go)]).collect()
 }
 
-fn views(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
+fn views(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let (image, extent) = (tab.editor.image, objects::extent(tab.editor.selected()));
     let show = |id, view: View| {
         Action::of(id, move |tab, _| tab.view = if tab.view == view { View::Image } else { view })
@@ -260,7 +290,8 @@ fn views(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
             .checked(!tab.editor.preferences.hides_names),
         Action::new("Crosshair", |tab, _| tab.editor.preferences.hides_crosshair ^= true)
             .checked(!tab.editor.preferences.hides_crosshair),
-        show(ActionId::Gallery, View::Gallery).key(Key::G).starts_group(),
+        show(ActionId::Matches, View::Matches).key(Key::B).enabled(app.workspace.can_propose()).starts_group(),
+        show(ActionId::Gallery, View::Gallery).key(Key::G),
         show(ActionId::Statistics, View::Statistics),
         show(ActionId::Problems, View::Problems),
     ];

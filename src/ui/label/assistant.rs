@@ -1,20 +1,25 @@
-//! The detector's corner of the side panel: training while you label, and its proposals.
+//! The models' corner of the side panel: proposals, and learning while you label.
 
 use std::time::{Duration, Instant};
 
 use egui::{Button, Slider, Ui};
 
-use super::LabelTab;
 use super::class_dialogs::AddClasses;
+use super::{LabelTab, View};
 use crate::dataset::ImageIndex;
+use crate::detect::model::Detector;
 use crate::ui::widgets::{self, counted};
 use crate::ui::{ActionId, AppContext, Command, Icon, Tab, theme};
 use crate::workspace::analysis::Predictor;
+use crate::workspace::learning::{Interest, Searched};
 use crate::workspace::proposals::Outlook;
-use crate::workspace::{Job, Pool, WorkspaceCommand};
+use crate::workspace::{Job, Level, Pool, Same, WorkspaceCommand};
 
 /// How many labelled images there must be before training is offered.
 const FIRST_TRAINING_AT: usize = 5;
+
+/// How many of the next images are encoded before the user gets to them.
+const LOOK_AHEAD: usize = 4;
 
 /// How long the model may look through the images before the least sure of those it has seen is taken.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -24,11 +29,12 @@ pub struct Assistant {
     /// When the user asked for the least sure image, and from which image.
     asked: Option<(Instant, Option<ImageIndex>)>,
     seeking: Option<Job<Option<ImageIndex>>>,
+    /// The model that was last asked to look through the images. Training may replace it meanwhile.
+    resumed: Option<Same<Detector>>,
 }
 
 impl Assistant {
     pub fn seek_least_sure(&mut self, app: &AppContext) {
-        app.send(WorkspaceCommand::Resume);
         self.asked = Some((Instant::now(), app.workspace.current()));
     }
 
@@ -36,12 +42,14 @@ impl Assistant {
         let others: Vec<_> =
             app.listed.iter().copied().filter(|&image| Some(image) != app.workspace.current()).collect();
         let outlook = Outlook::of(app.workspace, &others);
-        let seek = move |_: &_| Ok(Pool::Interactive.run(|| outlook?.least_sure()));
+        let seek = move |_: &_| Ok(Pool::Interactive.run(|| outlook.least_sure()));
         self.seeking = Some(app.jobs().spawn_unlisted("Finding the least sure image", seek));
     }
 
     pub fn poll(&mut self, app: &AppContext) {
-        let is_detecting = app.analysis().main.predictor().is_some_and(Predictor::is_detecting);
+        // The search is asked for in one frame, and has begun in the next.
+        let is_heard = app.workspace.learning().interest().is_some_and(|interest| interest.searched.is_some());
+        let is_detecting = !is_heard || Outlook::is_growing(app.workspace);
         self.asked.take_if(|(_, from)| *from != app.workspace.current());
         if self.asked.take_if(|(since, _)| !is_detecting || since.elapsed() > PATIENCE).is_some() {
             self.start_seeking(app);
@@ -56,32 +64,62 @@ impl Assistant {
 }
 
 impl LabelTab {
+    /// Has the models work on what the user is looking at, and on nothing while they are in another tab.
+    pub(super) fn tell_interest(&mut self, app: &AppContext) {
+        let Assistant { asked, seeking, resumed } = &mut self.assistant;
+        let is_searching = self.view == View::Matches || asked.is_some() || seeking.is_some();
+        let with_labelled = self.dialog.as_ref().and_then(|dialog| dialog.searches()).or(is_searching.then_some(false));
+        let searched = with_labelled.map(|with_labelled| Searched { images: Same(app.listed.clone()), with_labelled });
+        let after = app.listed.iter().copied().skip_while(|&image| Some(image) != app.workspace.current()).skip(1);
+        let interest =
+            (app.tab == Tab::Label).then(|| Interest { upcoming: after.take(LOOK_AHEAD).collect(), searched });
+        if interest.as_ref() != app.workspace.learning().interest() {
+            app.send(WorkspaceCommand::SetInterest(interest));
+        }
+        let is_apart = |predictor: &&Predictor| !(predictor.is_trained_here() && app.workspace.learning().is_on());
+        let detector = app.analysis().main.predictor().filter(is_apart).and_then(Predictor::detector);
+        let wanted = detector.filter(|_| with_labelled.is_some()).cloned().map(Same);
+        if std::mem::replace(resumed, wanted) != *resumed && resumed.is_some() {
+            app.send(WorkspaceCommand::Resume);
+        }
+    }
+
     pub(super) fn assistant_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        let predictor = app.analysis().main.predictor();
+        let can_propose = app.workspace.can_propose();
         let controls = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
             let buttons = [(Icon::ListChecks, ActionId::AcceptAbove), (Icon::Sparkles, ActionId::LeastSure)];
-            for (icon, action) in buttons.into_iter().filter(|_| predictor.is_some()) {
+            for (icon, action) in buttons.into_iter().filter(|_| can_propose) {
                 app.on_click(widgets::icon_button(ui, icon, action.label()), action);
             }
         };
         widgets::section_with(ui, "Proposals", controls, |ui| {
             // The panel grows upwards, so what comes and goes stands above the buttons.
             unfinished_ui(ui, app);
-            if let Some(predictor) = predictor {
-                self.proposals_ui(ui, app, predictor);
+            let is_busy = pretrained_ui(ui, app);
+            if can_propose && app.dataset().classes.is_empty() && app.workspace.learning().is_on() {
+                widgets::hint(ui, "Draw one box, or name your classes, and the rest are proposed.");
+            } else if can_propose {
+                self.proposals_ui(ui, app);
             }
-            training_ui(ui, app, predictor.is_some());
+            // An unanswered question must not stand in the way of training.
+            if !is_busy || app.workspace.summary().examples() >= FIRST_TRAINING_AT {
+                training_ui(ui, app, can_propose);
+            }
         });
     }
 
-    fn proposals_ui(&mut self, ui: &mut Ui, app: &AppContext, predictor: &Predictor) {
-        let (pairing, state) = (predictor.pairing(), app.workspace.proposals());
+    fn proposals_ui(&mut self, ui: &mut Ui, app: &AppContext) {
+        let (predictor, learning, state) =
+            (app.analysis().main.predictor(), app.workspace.learning(), app.workspace.proposals());
         let count = self.editor.proposals(app, &self.classes).len();
         let image = self.editor.image;
-        let is_looking = predictor.detector().is_some()
-            && predictor.candidates(image).is_none()
-            && predictor.failure(image).is_none();
+        let is_detecting = |predictor: &Predictor| {
+            predictor.detector().is_some()
+                && predictor.candidates(image).is_none()
+                && predictor.failure(image).is_none()
+        };
+        let is_looking = predictor.is_some_and(is_detecting) || learning.is_looking();
         ui.horizontal(|ui| {
             let run =
                 |button: egui::Response, action: ActionId| app.on_click(button.accessible_name(action.label()), action);
@@ -114,7 +152,7 @@ impl LabelTab {
                 app.send(WorkspaceCommand::SetLeastScore(Some(score).filter(|_| !(toggled && is_automatic))));
             }
         });
-        let unpaired = &pairing.names()[pairing.dataset_classes().min(pairing.names().len())..];
+        let unpaired = predictor.map_or(&[][..], |predictor| predictor.pairing().only_in_model());
         if !unpaired.is_empty()
             && ui.link(format!("The model knows {}…", counted(unpaired.len(), "more class"))).clicked()
         {
@@ -135,9 +173,36 @@ pub fn unfinished_ui(ui: &mut Ui, app: &AppContext) {
     }
 }
 
+/// Asks whether the pretrained networks may be downloaded, and tells how that goes. Returns whether it shows anything.
+fn pretrained_ui(ui: &mut Ui, app: &AppContext) -> bool {
+    let pretrained = app.workspace.pretrained();
+    let [yes, no] = if pretrained.is_asking() {
+        ui.label("Draw one box, and lookonce finds the rest.");
+        let size = widgets::count(pretrained.megabytes() as usize);
+        widgets::hint(
+            ui,
+            format!("That takes pretrained models: {size} MB, once, from Hugging Face. Your images stay here."),
+        );
+        ["Download", "No thanks"]
+    } else if let Some(error) = pretrained.failure() {
+        widgets::notice(ui, Level::Warning, "The pretrained models are not to be had. All else works without them.");
+        widgets::hint(ui, error.to_string());
+        ["Try again", "Do without"]
+    } else {
+        let is_coming = pretrained.is_on() && pretrained.megabytes() > 0;
+        return is_coming.then(|| widgets::hint(ui, "Downloading. You can go on labelling meanwhile.")).is_some();
+    };
+    ui.horizontal(|ui| {
+        app.on_click(widgets::primary_button(ui, yes), WorkspaceCommand::UsePretrained(true));
+        let later = "Model › Find similar objects turns it on later";
+        app.on_click(ui.button(no).on_hover_text(later), WorkspaceCommand::UsePretrained(false));
+    });
+    true
+}
+
 fn training_ui(ui: &mut Ui, app: &AppContext, has_model: bool) {
     let (summary, training) = (app.workspace.summary(), app.workspace.training());
-    let examples = summary.labelled - summary.empty - summary.unfinished;
+    let examples = summary.examples();
     let mut keeps_training = training.keep_training();
     if examples < FIRST_TRAINING_AT && !keeps_training {
         if !has_model {

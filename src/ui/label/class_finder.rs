@@ -2,7 +2,7 @@
 
 use egui::{Context, Ui};
 
-use super::LabelTab;
+use super::{LabelTab, View};
 use crate::dataset::editing::{classes, objects};
 use crate::dataset::query::find_classes;
 use crate::dataset::{ClassIndex, Dataset, Object};
@@ -14,8 +14,10 @@ const FOOTER: &str = "Enter picks the class. To create one, type its name, then 
 #[derive(Default)]
 pub struct ClassFinder {
     finder: Finder,
-    /// What the user drew while no class was armed.
+    /// What the user drew while no class was armed, or while none could be guessed.
     first_object: Option<Object>,
+    /// The classes that are listed first.
+    guesses: Vec<ClassIndex>,
     /// The free digit that the user pressed, which the class is to get.
     digit: Option<u8>,
 }
@@ -26,8 +28,8 @@ enum Choice {
 }
 
 impl ClassFinder {
-    pub fn for_first(object: Object) -> Self {
-        Self { first_object: Some(object), ..Self::default() }
+    pub fn for_unclassed(app: &AppContext, object: Object) -> Self {
+        Self { guesses: super::guessing::likeliest(app, &object), first_object: Some(object), ..Self::default() }
     }
 
     pub fn for_digit(digit: u8) -> Self {
@@ -41,13 +43,14 @@ impl ClassFinder {
 
 impl LabelTab {
     pub(super) fn finder_ui(&mut self, ctx: &Context, app: &AppContext) {
-        let Some(ClassFinder { finder, first_object, digit }) = &mut self.finder else { return };
+        let Some(ClassFinder { finder, first_object, guesses, digit }) = &mut self.finder else { return };
         let (dataset, digit) = (app.dataset(), *digit);
         let (prompt, footer) = match dataset.classes.is_empty() {
             true => (
                 "Name the first class",
                 "Later boxes keep this class until you pick another from the list or by its digit.",
             ),
+            false if first_object.is_some() => ("Which class is it?", FOOTER),
             false if digit.is_some() => ("No class has this digit: find or name one", FOOTER),
             false => ("Find a class", FOOTER),
         };
@@ -58,13 +61,20 @@ impl LabelTab {
             }
             ui.label(&row.name);
         };
-        match finder.show(ctx, prompt, footer, |typed| find(dataset, typed), row_ui) {
+        match finder.show(ctx, prompt, footer, |typed| find(dataset, typed, guesses), row_ui) {
             FinderState::Open => return,
             FinderState::Closed => {}
             FinderState::Picked(Choice::Existing(class)) => match first_object.take() {
                 Some(object) => {
                     app.edit(self.editor.add(app, "Draw", vec![Object { class, ..object }]));
-                    self.classes.arm(class);
+                    self.classes.suggest(class);
+                }
+                None if self.classes.is_auto
+                    && digit.is_none()
+                    && self.view == View::Image
+                    && self.editor.has_selection() =>
+                {
+                    self.correct_class(app, class)
                 }
                 None => {
                     if let Some(digit) = digit {
@@ -84,7 +94,9 @@ impl LabelTab {
     /// Adds a class and, in the same step, gives it to the first object or to the selection.
     fn create_class(&mut self, app: &AppContext, name: &str, digit: Option<u8>, first_object: Option<Object>) {
         let (mut edit, class) = (classes::add(app.dataset(), [name]), app.dataset().classes.len());
-        let selection = self.selection(app);
+        let is_guessed = self.classes.is_auto && digit.is_none() && self.view == View::Image;
+        let selection =
+            if is_guessed { self.editor.addresses(self.editor.selection.objects()) } else { self.selection(app) };
         let mut extended = app.dataset().clone();
         edit.clone().apply(&mut extended);
         edit.changes.extend(digit.into_iter().flat_map(|digit| classes::give_digit(&extended, class, digit).changes));
@@ -95,14 +107,18 @@ impl LabelTab {
         });
         self.editor.release();
         app.edit(edit);
-        if is_unused { self.arm(app, class, name) } else { self.classes.arm(class) }
+        if is_unused { self.arm(app, class, name) } else { self.classes.suggest(class) }
     }
 }
 
-fn find(dataset: &Dataset, typed: &str) -> Vec<Found<Choice>> {
+fn find(dataset: &Dataset, typed: &str, guesses: &[ClassIndex]) -> Vec<Found<Choice>> {
     let existing =
         |class| Found { value: Choice::Existing(class), name: dataset.classes[class].name.clone(), is_obvious: true };
-    let mut rows: Vec<_> = find_classes(dataset, typed).into_iter().map(existing).collect();
+    let mut found = find_classes(dataset, typed);
+    if typed.is_empty() {
+        found.sort_by_key(|class| guesses.iter().position(|guess| guess == class).unwrap_or(usize::MAX));
+    }
+    let mut rows: Vec<_> = found.into_iter().map(existing).collect();
     if !typed.is_empty() && classes::find(&dataset.classes, typed).is_none() {
         let name = format!("Create the class “{typed}”");
         rows.push(Found { value: Choice::New(typed.to_owned()), name, is_obvious: dataset.classes.is_empty() });

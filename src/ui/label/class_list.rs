@@ -4,9 +4,9 @@ use egui::color_picker::{Alpha, color_picker_color32};
 use egui::containers::menu::{MenuConfig, SubMenuButton};
 use egui::{Popup, PopupCloseBehavior, RichText, ScrollArea, Ui};
 
-use super::LabelTab;
 use super::class_dialogs::{RemoveClass, RenameClass};
 use super::template_editor::TemplateEditor;
+use super::{LabelTab, View};
 use crate::dataset::ClassIndex;
 use crate::dataset::editing::classes;
 use crate::ui::theme::ROW_HEIGHT;
@@ -30,7 +30,11 @@ impl LabelTab {
                 return;
             }
             ui.spacing_mut().item_spacing.y = 0.0;
-            let height = ((height - 40.0) / ROW_HEIGHT).floor().max(2.0) * ROW_HEIGHT;
+            let offers_auto = count > 1 && app.workspace.learning().is_on() && self.view == View::Image;
+            if offers_auto {
+                self.auto_row_ui(ui, app);
+            }
+            let height = (((height - 40.0) / ROW_HEIGHT).floor() - f32::from(offers_auto)).max(2.0) * ROW_HEIGHT;
             let mut area = ScrollArea::vertical().max_height(height).min_scrolled_height(0.0);
             if let Some(armed) = self.classes.armed().filter(|_| std::mem::take(&mut self.classes.is_newly_armed)) {
                 let row = live.partition_point(|&class| class < armed);
@@ -49,7 +53,8 @@ impl LabelTab {
     fn class_row_ui(&mut self, ui: &mut Ui, app: &AppContext, class: ClassIndex, digit: Option<usize>) {
         let (table, is_hidden) = (&app.dataset().classes, self.classes.is_hidden(class));
         let name = &table[class].name;
-        let row = widgets::list_row(ui, name, ROW_HEIGHT, self.classes.armed() == Some(class), |ui| {
+        let is_armed = self.classes.armed() == Some(class) && !(self.classes.is_auto && self.view == View::Image);
+        let row = widgets::list_row(ui, name, ROW_HEIGHT, is_armed, |ui| {
             let menu_id = ui.scope_id().with("menu");
             let is_active = ui.rect_contains_pointer(ui.max_rect()) || Popup::is_id_open(ui, menu_id);
             match digit {
@@ -75,7 +80,7 @@ impl LabelTab {
         });
         if row.clicked() {
             // The list is how one moves through the gallery, so there a click must not relabel.
-            self.gallery.deselect();
+            self.gallery.grid.deselect();
             self.pick_class(app, class);
             self.classes.is_newly_armed = false;
         }

@@ -27,6 +27,8 @@ const DUPLICATE_OFFSET: f64 = 0.015;
 pub struct Preferences {
     pub hides_names: bool,
     pub hides_crosshair: bool,
+    /// The answer to whether the pretrained networks may be used.
+    pub uses_pretrained: Option<bool>,
 }
 
 #[derive(Default)]
@@ -59,7 +61,7 @@ impl Editor {
             && entry.split.as_deref().is_none_or(|split| !folder.eq_ignore_ascii_case(split))
             && let Some(class) = classes::find(&workspace.dataset().classes, &folder.to_string_lossy())
         {
-            choice.arm(class);
+            choice.suggest(class);
         }
         if is_changed {
             gesture.cancel(self.tool);

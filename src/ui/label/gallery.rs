@@ -3,33 +3,41 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use egui::{Align2, Color32, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo};
+use egui::{Ui, Vec2};
 
-use super::painting::size_text;
+use super::crop_grid::{Crop, CropGrid};
 use crate::dataset::editing::objects::ObjectAddress;
 use crate::dataset::query::{self, CropOrder};
 use crate::dataset::{ClassIndex, ImageIndex};
-use crate::geometry::{Rect, Size};
-use crate::ui::{ActionId, AppContext, Command, Icon, canvas, theme, widgets};
+use crate::geometry::Rect;
+use crate::propose::least_alike_first;
+use crate::ui::{ActionId, AppContext, Command, Icon, widgets};
 use crate::workspace::{Derived, Pool};
 
 /// The largest of these at which all the crops fit is used, or else the first.
 const TILE_SIDES: [f32; 3] = [104.0, 150.0, 210.0];
-/// A crop is this many times as large as its box, to show what is around it.
-const CONTEXT: f64 = 1.25;
 
 /// The dataset's revision, the listed images, the class and the order.
-type Key = (u64, Arc<[ImageIndex]>, ClassIndex, CropOrder);
-type Crop = (ObjectAddress, Rect);
+type Key = (u64, Arc<[ImageIndex]>, ClassIndex, Order);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Plain(CropOrder),
+    /// Those that look least like the rest first.
+    Looks,
+}
+
+impl Default for Order {
+    fn default() -> Self {
+        Self::Plain(CropOrder::default())
+    }
+}
 
 #[derive(Default)]
 pub struct Gallery {
-    order: CropOrder,
-    crops: Derived<Key, Vec<Crop>>,
-    /// Positions in `crops`.
-    selected: BTreeSet<usize>,
-    /// Where a Shift+click's range starts.
-    anchor: Option<usize>,
+    order: Order,
+    crops: Derived<Key, Vec<(ObjectAddress, Rect)>>,
+    pub grid: CropGrid,
 }
 
 impl Gallery {
@@ -37,32 +45,30 @@ impl Gallery {
     pub fn selection(&self, app: &AppContext) -> BTreeSet<ObjectAddress> {
         let crops =
             self.crops.latest().filter(|_| self.crops.key().is_some_and(|key| key.0 == app.workspace.revision()));
-        self.selected.iter().filter_map(|&tile| Some(crops?.get(tile)?.0)).collect()
-    }
-
-    pub fn has_selection(&self) -> bool {
-        !self.selected.is_empty()
+        self.grid.selected.iter().filter_map(|&tile| Some(crops?.get(tile)?.0)).collect()
     }
 
     pub fn select_all(&mut self) {
-        self.selected = (0..self.crops.latest().map_or(0, |crops| crops.len())).collect();
+        self.grid.selected = (0..self.crops.latest().map_or(0, |crops| crops.len())).collect();
     }
 
-    pub fn deselect(&mut self) {
-        self.selected.clear();
-        self.anchor = None;
+    /// Stops sorting, which may take minutes, once nobody is looking.
+    pub fn leave(&mut self) {
+        self.crops.abandon();
     }
 
     pub fn toolbar_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        if self.has_selection() {
-            ui.strong(format!("{} selected", widgets::count(self.selected.len())));
+        if self.grid.has_selection() {
+            ui.strong(format!("{} selected", widgets::count(self.grid.selected.len())));
             ui.add_space(4.0);
             app.on_click(widgets::primary_button(ui, "Relabel…"), ActionId::FindClass);
             app.on_click(ui.button("Delete"), ActionId::Delete);
             return;
         }
-        let orders =
+        let plain =
             [(CropOrder::AsListed, "As listed"), (CropOrder::Smallest, "Smallest"), (CropOrder::Oddest, "Oddest")];
+        let looks = app.workspace.learning().is_on().then_some((Order::Looks, "Least alike"));
+        let orders: Vec<_> = plain.into_iter().map(|(order, name)| (Order::Plain(order), name)).chain(looks).collect();
         widgets::from_right(ui, |ui| widgets::segmented(ui, &mut self.order, &orders));
     }
 
@@ -73,15 +79,22 @@ impl Gallery {
         };
         app.hint("Click to select · Shift+click for a range · a digit or / relabels · double-click opens the image");
         if self.crops.collect() {
-            self.deselect();
+            self.grid.deselect();
         }
-        let order = self.order;
-        let key = (app.workspace.revision(), app.listed.clone(), class, order);
-        self.crops.start(app.jobs(), Pool::Interactive, key, || {
-            let (dataset, images) = (app.dataset().clone(), app.listed.clone());
-            move |_: &_| Ok(query::crops(&dataset, &images, class, order))
-        });
-        let Some((crops, class)) = self.crops.latest().cloned().zip(self.crops.key().map(|key| key.2)) else { return };
+        self.sort(app, class);
+        if let Some(progress) =
+            self.crops.progress().filter(|_| self.crops.key().is_none_or(|key| (key.2, key.3) != (class, self.order)))
+            && let (done, total @ 1..) = progress.counts()
+        {
+            ui.ctx().request_repaint_after(std::time::Duration::from_millis(300));
+            let advice = format!(
+                "{} of {}. Each is looked at only once.",
+                widgets::count(done as usize),
+                widgets::counted(total as usize, "image")
+            );
+            return widgets::waiting(ui, "Comparing how they look", &advice);
+        }
+        let Some((crops, &(_, _, class, order))) = self.crops.latest().cloned().zip(self.crops.key()) else { return };
         if crops.is_empty() {
             return empty_ui(ui, "Nothing of this class", "No listed image has one. Pick another class on the right.");
         }
@@ -91,46 +104,37 @@ impl Gallery {
             (tiles.x * tiles.y) as usize >= crops.len()
         };
         let side = TILE_SIDES.into_iter().rfind(holds_all).unwrap_or(TILE_SIDES[0]);
-        ui.push_id((class, order as u8), |ui| {
+        let order = if let Order::Plain(order) = order { Some(order as u8) } else { None };
+        ui.push_id((class, order), |ui| {
             widgets::tile_grid(ui, crops.len(), Vec2::splat(side), |ui, tile, size| {
-                self.tile_ui(ui, app, class, tile, crops[tile], size)
+                let ((image, object), rect) = crops[tile];
+                if self.grid.tile_ui(ui, app, tile, Crop { image, rect, class, score: None }, size).double_clicked() {
+                    app.send(Command::SelectObject(image, object));
+                }
             });
         });
     }
 
-    fn tile_ui(&mut self, ui: &mut Ui, app: &AppContext, class: ClassIndex, tile: usize, crop: Crop, size: Vec2) {
-        let (((image, object), rect), colors) = (crop, theme::colors(ui));
-        let (place, response) = ui.allocate_exact_size(size, Sense::CLICK);
-        let is_selected = self.selected.contains(&tile);
-        response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, format!("Crop {}", tile + 1)));
-        let side = rect.width().max(rect.height()).max(16.0) * CONTEXT;
-        let region = Rect::from_center_size(rect.center(), Size::new(side * f64::from(size.x / size.y), side));
-        let (painter, path) = (ui.painter(), app.dataset().image_path(image));
-        if let Some(screen_from_image) = app.thumbnails.paint(ui, place, &path, Some(&region)) {
-            let outline = canvas::to_egui(&screen_from_image.rect(&rect)).intersect(place);
-            let color = theme::class_color(&app.dataset().classes, class);
-            for stroke in [(3.0, theme::HALO.gamma_multiply(0.5)), (1.0, color)] {
-                painter.rect_stroke(outline, 0, stroke, StrokeKind::Middle);
+    fn sort(&mut self, app: &AppContext, class: ClassIndex) {
+        let encoder = app.workspace.pretrained().encoder().cloned();
+        if encoder.is_none() && self.order == Order::Looks {
+            self.order = Order::default();
+        }
+        let key @ (.., order) = (app.workspace.revision(), app.listed.clone(), class, self.order);
+        self.crops.abandon_unless(&key).start(app.jobs(), Pool::Own, key, || {
+            let (dataset, images) = (app.dataset().clone(), app.listed.clone());
+            move |progress: &_| {
+                let crops = query::crops(
+                    &dataset,
+                    &images,
+                    class,
+                    if let Order::Plain(order) = order { order } else { CropOrder::AsListed },
+                );
+                let Some(encoder) = encoder.filter(|_| order == Order::Looks) else { return Ok(crops) };
+                let boxes: Vec<_> =
+                    crops.iter().map(|((image, _), rect)| (dataset.image_path(*image), *rect)).collect();
+                Ok(least_alike_first(&encoder, &boxes, progress)?.into_iter().map(|position| crops[position]).collect())
             }
-        }
-        if is_selected {
-            painter.rect(place, 2, colors.accent_fill.gamma_multiply(0.25), (3.0, colors.accent), StrokeKind::Inside);
-            let badge = place.left_top() + Vec2::splat(14.0);
-            painter.circle_filled(badge, 9.0, colors.accent_fill);
-            painter.text(badge, Align2::CENTER_CENTER, Icon::Check.unicode(), theme::bold(12.0), Color32::WHITE);
-        } else if response.hovered() {
-            painter.rect_stroke(place, 2, (1.5, colors.text), StrokeKind::Inside);
-        }
-        if response.clicked() && ui.input(|input| input.modifiers.shift) {
-            let anchor = *self.anchor.get_or_insert(tile);
-            self.selected.extend(anchor.min(tile)..=anchor.max(tile));
-        } else if response.clicked() {
-            self.selected = &self.selected ^ &[tile].into();
-            self.anchor = Some(tile);
-        }
-        if response.double_clicked() {
-            app.send(Command::SelectObject(image, object));
-        }
-        response.on_hover_text(format!("{}\n{}", app.dataset().images[image].path.display(), size_text(&rect)));
+        });
     }
 }

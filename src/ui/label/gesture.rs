@@ -39,6 +39,8 @@ pub struct Press {
 pub enum Draft {
     /// A new label, whose box is cut to the image, and what to call the step.
     New(Object, &'static str),
+    /// A new label whose class the user must be asked for.
+    Unsure(Object),
     /// A new label in place of a proposal, which is the second.
     Corrected(Object, Object),
     /// All of the image's objects, some of them changed.
@@ -53,7 +55,11 @@ impl Draft {
 
     /// The label that it would add.
     pub fn new_object(&self) -> Option<&Object> {
-        if let Self::New(object, _) | Self::Corrected(object, _) = self { Some(object) } else { None }
+        if let Self::New(object, _) | Self::Unsure(object) | Self::Corrected(object, _) = self {
+            Some(object)
+        } else {
+            None
+        }
     }
 }
 
@@ -89,11 +95,12 @@ impl ToolContext<'_> {
         self.inside(Point::new(point.x.round(), point.y.round()))
     }
 
-    /// Returns an object that was made before there was any class for it.
+    /// Returns an object whose class has yet to be chosen.
     fn commit(&mut self, draft: &Draft, press: &Press) -> Option<Object> {
         let (app, editor) = (self.app, &mut *self.editor);
         match draft {
             Draft::New(object, _) if self.choice.armed().is_none() => return Some(object.clone()),
+            Draft::Unsure(object) => return Some(object.clone()),
             Draft::New(object, description) => app.edit(editor.add_boxes(app, *description, vec![object.clone()])),
             Draft::Corrected(object, proposed) => {
                 let edit = editor.add_boxes(app, "Correct proposal", vec![object.clone()]);
@@ -136,10 +143,11 @@ impl Gesture {
         self.press.take().is_some() || is_under_way
     }
 
-    /// Acts on the pointer and paints the labels. Returns an object that was made before there was any class for it.
+    /// Acts on the pointer and paints the labels. Returns an object whose class has yet to be chosen.
     pub fn interact(&mut self, context: &mut ToolContext) -> Option<Object> {
         let (view, response) = (context.view, &context.view.response);
         let (pointer, modifiers) = response.ctx.input(|input| (input.pointer.clone(), input.modifiers));
+        self.tool.hover(context);
         let target = response.hover_pos().and_then(|position| self.tool.target(context, position));
         if response.secondary_clicked() {
             self.secondary_click(context, target.clone());
@@ -162,7 +170,9 @@ impl Gesture {
                 _ => self.tool.preview(context, at),
             };
         }
-        if let Some(Draft::New(Object { rect: Some(rect), .. }, _)) = &mut draft {
+        if let Some(Draft::New(Object { rect: Some(rect), .. }, _) | Draft::Unsure(Object { rect: Some(rect), .. })) =
+            &mut draft
+        {
             *rect = rect.clipped(&view.size.into());
         }
         let mut unclassed = None;

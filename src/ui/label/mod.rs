@@ -7,9 +7,12 @@ mod class_dialogs;
 mod class_finder;
 mod class_list;
 mod clipboard;
+mod crop_grid;
 mod editor;
 mod gallery;
 mod gesture;
+mod guessing;
+mod matches;
 mod object_list;
 mod painting;
 mod picking;
@@ -48,7 +51,9 @@ pub struct LabelTab {
     editor: Editor,
     gesture: Gesture,
     clipboard: clipboard::Clipboard,
+    guesses: guessing::Guesses,
     gallery: Gallery,
+    matches: matches::Matches,
     statistics: statistics::Statistics,
     assistant: Assistant,
     finder: Option<ClassFinder>,
@@ -63,6 +68,7 @@ enum View {
     #[default]
     Image,
     Gallery,
+    Matches,
     Statistics,
     Problems,
 }
@@ -71,6 +77,11 @@ enum View {
 trait Dialog {
     /// Returns whether it stays open.
     fn show(&mut self, ctx: &Context, app: &AppContext) -> bool;
+
+    /// Whether it needs the proposals of all listed images and, if so, whether of finished ones too.
+    fn searches(&self) -> Option<bool> {
+        None
+    }
 }
 
 impl LabelTab {
@@ -115,7 +126,7 @@ impl LabelTab {
         match self.view {
             View::Image => self.editor.addresses(self.editor.selection.chosen_objects()),
             View::Gallery => self.gallery.selection(app),
-            View::Statistics | View::Problems => BTreeSet::new(),
+            View::Matches | View::Statistics | View::Problems => BTreeSet::new(),
         }
     }
 
@@ -133,7 +144,7 @@ impl LabelTab {
         self.edit_selection(app, objects::relabel(app.dataset(), &selection, class));
         self.editor.release();
         if self.view == View::Image {
-            self.classes.arm(class);
+            self.classes.suggest(class);
         }
     }
 
@@ -179,6 +190,7 @@ impl LabelTab {
     }
 
     fn image_ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
+        canvas.wheel = self.editor.tool.wheel;
         canvas.show(ui, app, PrimaryDrag::Edits, |view, _| {
             if let Some(waiting) = self.finder.as_ref().and_then(ClassFinder::first_object) {
                 painting::paint_unclassed(view, waiting);
@@ -189,7 +201,7 @@ impl LabelTab {
             let (choice, proposals) = (&self.classes, self.editor.proposals(app, &self.classes));
             let mut context = ToolContext { view, app, choice, editor: &mut self.editor, proposals };
             if let Some(object) = self.gesture.interact(&mut context) {
-                self.finder = Some(ClassFinder::for_first(object));
+                self.finder = Some(ClassFinder::for_unclassed(app, object));
             }
             self.context_menu_ui(view, app);
         });
@@ -204,6 +216,18 @@ impl Part for LabelTab {
     fn update(&mut self, ctx: &Context, app: &AppContext) {
         self.clipboard.share(ctx);
         self.assistant.poll(app);
+        self.tell_interest(app);
+        self.follow_guesses(app);
+        self.editor.preferences.uses_pretrained = app.workspace.pretrained().answer();
+        if !self.editor.tool.is_offered(app) {
+            self.take_up(Default::default());
+        }
+        if self.view == View::Matches && !app.workspace.can_propose() {
+            self.view = View::Image;
+        }
+        if self.view != View::Gallery || app.tab != Tab::Label {
+            self.gallery.leave();
+        }
         self.finder_ui(ctx, app);
         self.dialog.take_if(|dialog| !dialog.show(ctx, app));
     }
@@ -212,8 +236,11 @@ impl Part for LabelTab {
         serde_json::to_value(self.editor.preferences).unwrap_or_default()
     }
 
-    fn restore(&mut self, settings: Value, _app: &AppContext) {
+    fn restore(&mut self, settings: Value, app: &AppContext) {
         self.editor.preferences = serde_json::from_value(settings).unwrap_or_default();
+        if let Some(uses) = self.editor.preferences.uses_pretrained {
+            app.send(WorkspaceCommand::UsePretrained(uses));
+        }
     }
 }
 
@@ -225,6 +252,7 @@ impl TabUi for LabelTab {
         match self.view {
             View::Image => self.image_ui(ui, app, canvas),
             View::Gallery => panel.show(ui, |ui| self.gallery.ui(ui, app, armed)).inner,
+            View::Matches => panel.show(ui, |ui| self.matches.ui(ui, app, armed)).inner,
             View::Statistics => panel.show(ui, |ui| self.statistics.ui(ui, app, armed)).inner,
             View::Problems => panel.show(ui, |ui| problems::ui(ui, app)).inner,
         }

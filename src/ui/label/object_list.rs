@@ -48,8 +48,9 @@ impl LabelTab {
                     unfinished_ui(ui, app);
                 }
                 ui.spacing_mut().item_spacing.y = 0.0;
-                let rows_below =
-                    if matches!(self.editor.selection, Selection::Fresh { offer: Some(_), .. }) { 3.0 } else { 2.0 };
+                let has_offer = matches!(self.editor.selection, Selection::Fresh { offer: Some(_), .. });
+                let has_guesses = !has_offer && self.classes.is_auto && !self.runners_up().is_empty();
+                let rows_below = if has_offer || has_guesses { 3.0 } else { 2.0 };
                 let height = (ui.available_height() - rows_below * ROW_HEIGHT).max(ROW_HEIGHT);
                 let list = ScrollArea::vertical().max_height(height).min_scrolled_height(0.0);
                 list.show_rows(ui, ROW_HEIGHT, entry.objects.len(), |ui, rows| {
@@ -58,6 +59,9 @@ impl LabelTab {
                     }
                 });
                 if self.editor.selection != Selection::Nothing {
+                    if has_guesses {
+                        self.runners_up_ui(ui, app);
+                    }
                     ui.add_space(6.0);
                     ui.horizontal(|ui| self.flags_ui(ui, app));
                     self.offer_ui(ui, app);

@@ -10,7 +10,7 @@ use crate::dataset::editing::objects::placed;
 use crate::geometry::{Point, Rect};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::{overlays, theme};
-use crate::workspace::proposals::is_repeat;
+use crate::workspace::proposals::is_answered_by;
 
 impl ToolContext<'_> {
     pub fn paint(&self, tool: &dyn Tool, target: Option<&Target>, draft: Option<&Draft>) {
@@ -25,7 +25,9 @@ impl ToolContext<'_> {
             self.paint_object(&objects[position], editor.is_selected(position), pointed_at == Some(position));
         }
         self.paint_proposals(target, new);
-        if let Some(new) = new {
+        if let Some(Draft::Unsure(new)) = draft {
+            paint_unclassed(self.view, new);
+        } else if let Some(new) = new {
             self.paint_object(new, true, false);
         } else if editor.tool.shows_handles
             && let Some(rect) = editor.selection.only().and_then(|object| objects.get(object)?.rect)
@@ -61,7 +63,8 @@ impl ToolContext<'_> {
     /// A proposal fades as soon as the box being drawn would replace it.
     fn paint_proposals(&self, target: Option<&Target>, new: Option<&Object>) {
         let (view, classes) = (self.view, self.classes());
-        for proposal in self.proposals.iter().filter(|found| new.is_none_or(|new| !is_repeat(&found.object, new))) {
+        for proposal in self.proposals.iter().filter(|found| new.is_none_or(|new| !is_answered_by(&found.object, new)))
+        {
             let (class, is_pointed_at) = (proposal.object.class, target.and_then(Target::proposal) == Some(proposal));
             let color = theme::class_color(classes, class);
             view.fill(&proposal.rect, color.gamma_multiply(if is_pointed_at { 0.22 } else { 0.06 }));

@@ -8,6 +8,8 @@ use crate::dataset::{Class, ClassIndex, Dataset};
 pub struct ClassChoice {
     /// Set when the list should scroll to the armed class.
     pub is_newly_armed: bool,
+    /// Whether each box gets the class that it looks like. Picking a class ends that.
+    pub is_auto: bool,
     armed: ClassIndex,
     /// Whether the dataset has that class. Adding it may have been refused.
     is_there: bool,
@@ -27,8 +29,15 @@ impl ClassChoice {
 
     pub fn arm(&mut self, class: ClassIndex) {
         self.is_newly_armed |= self.armed != class;
-        self.armed = class;
+        (self.armed, self.is_auto) = (class, false);
         self.hidden.remove(&class);
+    }
+
+    /// Arms a class that the user has not asked for as such, unless classes are being guessed.
+    pub fn suggest(&mut self, class: ClassIndex) {
+        if !self.is_auto {
+            self.arm(class);
+        }
     }
 
     pub fn is_hidden(&self, class: ClassIndex) -> bool {

@@ -13,12 +13,15 @@ impl LabelTab {
             0 => "Problems".to_owned(),
             count => format!("Problems ({})", widgets::count(count)),
         };
-        let views = [
+        let mut views = vec![
             (View::Image, "Image"),
             (View::Gallery, "Gallery"),
             (View::Statistics, "Statistics"),
             (View::Problems, &problems),
         ];
+        if app.workspace.can_propose() {
+            views.insert(1, (View::Matches, "Matches"));
+        }
         widgets::segmented(ui, &mut self.view, &views);
         ui.add_space(8.0);
         match self.view {
@@ -27,12 +30,13 @@ impl LabelTab {
                 canvas.controls_ui(ui);
             }
             View::Gallery => self.gallery.toolbar_ui(ui, app),
+            View::Matches => self.matches.toolbar_ui(ui, app),
             View::Statistics | View::Problems => {}
         }
     }
 
     fn tools_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        for kind in TOOLS {
+        for kind in TOOLS.iter().filter(|kind| kind.is_offered(app)) {
             let tip = kind.keys.first().map_or(kind.name.into(), |key| format!("{} ({})", kind.name, key.name()));
             if widgets::icon_toggle(ui, kind.icon, &tip, kind.name == self.editor.tool.name).clicked() {
                 self.take_up(kind);
@@ -40,10 +44,15 @@ impl LabelTab {
         }
         ui.add_space(8.0);
         if let Some((class, armed)) = self.classes.armed().zip(self.classes.armed_class(app.dataset())) {
-            let swatch = RichText::new("■").color(theme::class_color(&app.dataset().classes, class));
+            let (swatch, name) = match self.classes.is_auto {
+                true => (RichText::new(Icon::WandSparkles.unicode()), "Auto"),
+                false => {
+                    (RichText::new("■").color(theme::class_color(&app.dataset().classes, class)), armed.name.as_str())
+                }
+            };
             let button = ui.scope(|ui| {
                 ui.set_max_width((ui.available_width() - 130.0).clamp(50.0, 200.0));
-                ui.add(Button::new((swatch, armed.name.as_str())).truncate()).accessible_name("Class of the next box")
+                ui.add(Button::new((swatch, name)).truncate()).accessible_name("Class of the next box")
             });
             app.on_click(button.inner.on_hover_text("Class of the next box (/)"), ActionId::FindClass);
         }

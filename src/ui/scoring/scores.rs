@@ -91,6 +91,7 @@ pub fn coverage_ui(ui: &mut Ui, results: &Results) {
         }
     };
     let mut detail = match (coverage.trained_scored, coverage.left_out()) {
+        _ if coverage.is_too_few() => format!("{images}: too few to tell"),
         (0, 0) => images,
         (0, left_out) => format!("{images}, {} left out", widgets::count(left_out)),
         _ => format!("{images}, trained on"),
@@ -99,7 +100,11 @@ pub fn coverage_ui(ui: &mut Ui, results: &Results) {
         detail += &format!("\n{} taken as background", widgets::count(coverage.gaps.assumed_empty));
     }
     let text = egui::RichText::new(format!("{}\n{detail}", results.settings.rules.describe())).size(10.5);
-    let text = if coverage.trained_scored > 0 { text.color(ui.visuals().warn_fg_color) } else { text.weak() };
+    let text = if coverage.trained_scored > 0 || coverage.is_too_few() {
+        text.color(ui.visuals().warn_fg_color)
+    } else {
+        text.weak()
+    };
     let notes = [coverage.gaps.notes(), coverage.notes()].concat();
     let label = ui.add(egui::Label::new(text).extend());
     if !notes.is_empty() {

@@ -35,9 +35,15 @@ pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey, height: f32) {
         Budget::Seconds(seconds) if training.is_running() => seconds.max(record.seconds),
         _ => record.seconds.max(1.0),
     };
-    if record.scores.is_empty() && survey.census().is_some_and(|census| census.held_out.is_empty()) {
-        let text = "No image is held out yet, so there is no honest score. About one labelled image in ten is; \
-            or give some the split val.";
+    let held_out = survey.census().map(|census| census.held_out.len());
+    let is_scoreless =
+        |held_out: &usize| record.scores.is_empty() && (*held_out < Score::FEWEST_IMAGES || !training.is_running());
+    if let Some(held_out) = held_out.filter(is_scoreless) {
+        let text = format!(
+            "A score takes {} held-out images that the model has never learned from, and {held_out} are held out. \
+            About one labelled image in ten is; or give some the split val.",
+            Score::FEWEST_IMAGES
+        );
         widgets::card(ui, |ui| widgets::hint(ui, text));
     } else {
         scores_ui(ui, record, size, end);

@@ -127,6 +127,11 @@ impl Predictor {
         self.model.as_ref().map(|model| model.detector.detector())
     }
 
+    /// Whether it is the dataset's own model, not one that the user has opened.
+    pub fn is_trained_here(&self) -> bool {
+        self.request.is_none()
+    }
+
     /// Whether its detections are taken to need no NMS until the user says otherwise.
     pub fn is_suppressed(&self) -> bool {
         self.detector().is_none_or(|detector| detector.info().already_suppressed)

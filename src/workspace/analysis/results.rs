@@ -9,6 +9,7 @@ use crate::dataset::{Dataset, Detection, ImageIndex};
 use crate::detect::pairing::Pairing;
 use crate::eval::{self, Case, ConfusionMatrix, Counts, Presence, Scoreboard};
 use crate::report::{LabelGaps, Settings};
+use crate::train::Score;
 
 /// An image's candidates, best first and in the model's classes.
 pub type Candidates = Arc<[Detection]>;
@@ -62,6 +63,11 @@ impl Coverage {
         notes
     }
 
+    /// Whether the model has learned from all but so few images that its score on those is mostly chance.
+    pub fn is_too_few(&self) -> bool {
+        self.trained_left_out > 0 && self.scored + self.waiting < Score::FEWEST_IMAGES
+    }
+
     /// Whether any scored image may be used to choose thresholds.
     pub fn can_tune(&self) -> bool {
         self.scored > self.test
@@ -76,6 +82,9 @@ impl Coverage {
     pub fn training_note(&self) -> Option<String> {
         match (self.trained_scored, self.trained_left_out) {
             (0, 0) => None,
+            (0, left_out) if self.is_too_few() => Some(format!(
+                "Images left out because the model was trained on them: {left_out}. The rest are too few to judge it by."
+            )),
             (0, left_out) => Some(format!("Images left out because the model was trained on them: {left_out}.")),
             (scored, _) => {
                 Some(format!("The model was trained on {scored} of these images, so the scores flatter it."))

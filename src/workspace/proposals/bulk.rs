@@ -1,48 +1,109 @@
 //! Questions about the proposals of the whole dataset, which a background job answers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::propose;
+use super::stream::Stream;
+use super::{LOWEST_SCORE, Proposal, is_answered_by, is_open, propose};
 use crate::dataset::editing::objects::add_box;
-use crate::dataset::{Change, Dataset, Detection, Edit, ImageEntry, ImageIndex, LabelState, Object};
-use crate::detect::pairing::Pairing;
+use crate::dataset::{Change, ClassIndex, Dataset, Detection, Edit, ImageEntry, ImageIndex, LabelState, Object};
+use crate::geometry::PixelSize;
 use crate::imaging;
-use crate::report::Settings;
 use crate::workspace::Workspace;
 use crate::workspace::analysis::Candidates;
 
-/// A snapshot of the dataset and of what the model has detected in it so far.
+/// A snapshot of the dataset and of what has been found in it so far.
 pub struct Outlook {
     dataset: Dataset,
-    candidates: Vec<(ImageIndex, Candidates)>,
+    /// Each image with the candidates of the model on show, and what the search has found.
+    images: Vec<(ImageIndex, [Option<Candidates>; 2])>,
     rejected: HashMap<ImageIndex, Vec<Object>>,
-    settings: Settings,
-    pairing: Arc<Pairing>,
+    stream: Stream,
+}
+
+/// A proposal anywhere in the dataset.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Match {
+    pub image: ImageIndex,
+    pub size: PixelSize,
+    pub proposal: Proposal,
 }
 
 impl Outlook {
-    /// Looks at those of `images` that the model has been run on.
-    pub fn of(workspace: &Workspace, images: &[ImageIndex]) -> Option<Self> {
-        let predictor = workspace.analysis().main.predictor()?;
-        let seen = |&image: &ImageIndex| Some((image, predictor.candidates(image)?.clone()));
-        Some(Self {
+    /// Looks at those of `images` that anything has been found in.
+    pub fn of(workspace: &Workspace, images: &[ImageIndex]) -> Self {
+        let (predictor, learning) = (workspace.analysis().main.predictor(), workspace.learning());
+        let seen = |&image: &ImageIndex| {
+            let found = [predictor.and_then(|predictor| predictor.candidates(image)), learning.searched(image)];
+            found.iter().any(Option::is_some).then(|| (image, found.map(Option::<&_>::cloned)))
+        };
+        Self {
             dataset: workspace.dataset().clone(),
-            candidates: images.iter().filter_map(seen).collect(),
+            images: images.iter().filter_map(seen).collect(),
             rejected: workspace.proposals().rejected.clone(),
-            settings: workspace.analysis().settings.clone(),
-            pairing: predictor.pairing().clone(),
-        })
+            stream: Stream::new(workspace.analysis(), learning),
+        }
+    }
+
+    /// Changes whenever what has been found does.
+    pub fn revision(workspace: &Workspace) -> (u64, u64) {
+        (workspace.analysis().revision(), workspace.learning().search_revision())
+    }
+
+    /// Whether more is yet to be found.
+    pub fn is_growing(workspace: &Workspace) -> bool {
+        workspace.learning().is_searching()
+            || workspace.analysis().main.predictor().is_some_and(|own| own.is_detecting())
     }
 
     fn detections(
         &self,
         wanted: impl Fn(&ImageEntry) -> bool + Sync + Send,
     ) -> impl ParallelIterator<Item = (ImageIndex, Vec<Detection>)> {
-        let wanted = self.candidates.par_iter().filter(move |(image, _)| wanted(&self.dataset.images[*image]));
-        wanted.map(|(image, candidates)| (*image, self.settings.proposable(candidates, &self.pairing)))
+        let wanted = self.images.par_iter().filter(move |(image, _)| wanted(&self.dataset.images[*image]));
+        wanted.map(|(image, found)| {
+            let [candidates, learned] = found.each_ref().map(|found| found.as_deref().unwrap_or_default());
+            (*image, self.stream.detections(candidates, learned))
+        })
+    }
+
+    /// An image's size and its proposals. Labels for another size wait until the user has said whether to scale them.
+    fn proposals(
+        &self,
+        image: ImageIndex,
+        detections: &[Detection],
+        least_score: f64,
+    ) -> Option<(PixelSize, Vec<Proposal>)> {
+        let entry = &self.dataset.images[image];
+        let size = imaging::upright_size(&self.dataset.image_path(image)).ok().or(entry.size)?;
+        let rejected = self.rejected.get(&image).into_iter().flatten();
+        let fits = entry.size.is_none_or(|stated| stated == size) || entry.objects.is_empty();
+        fits.then(|| (size, propose(detections, least_score, &size.into(), &entry.objects, rejected)))
+    }
+
+    /// Up to `most` of the best proposals of a class, on images that are unlabelled or unfinished.
+    pub fn matches(&self, class: ClassIndex, most: usize) -> Vec<Match> {
+        let best = |(image, all): (ImageIndex, Vec<Detection>)| {
+            Some((all.iter().find(|found| found.class == class)?.score, image, all))
+        };
+        let mut images: Vec<_> = self.detections(|entry| is_open(entry, false)).filter_map(best).collect();
+        images.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut matches: Vec<Match> = Vec::new();
+        for (best, image, detections) in images {
+            if best < LOWEST_SCORE
+                || matches.len() == most && matches.last().is_none_or(|last| last.proposal.score >= best)
+            {
+                break;
+            }
+            let Some((size, proposals)) = self.proposals(image, &detections, LOWEST_SCORE) else { continue };
+            let own = proposals.into_iter().filter(|proposal| proposal.object.class == class);
+            matches.extend(own.map(|proposal| Match { image, size, proposal }));
+            matches.sort_by(|a, b| b.proposal.score.total_cmp(&a.proposal.score));
+            matches.truncate(most);
+        }
+        matches
     }
 
     /// The unlabelled image whose scores are, in sum, nearest to even odds.
@@ -58,19 +119,11 @@ impl Outlook {
     /// The step that accepts every proposal from `least_score` up, and their number. Reviewed images are left alone,
     /// and an image without such a proposal stays unlabelled.
     pub fn accept(&self, least_score: f64, on_labelled: bool) -> (Edit, usize) {
-        let is_open = move |entry: &ImageEntry| {
-            !entry.reviewed && (entry.state == LabelState::Unlabelled || on_labelled && entry.is_labelled())
-        };
+        let is_wanted = move |entry: &ImageEntry| is_open(entry, on_labelled) && (on_labelled || !entry.is_labelled());
         let accept = |(image, detections): (ImageIndex, Vec<Detection>)| {
             detections.first().filter(|best| best.score >= least_score)?;
-            let old = &self.dataset.images[image];
-            let size = imaging::upright_size(&self.dataset.image_path(image)).ok().or(old.size)?;
-            // Labels for another size wait until the user has said whether to scale them.
-            if old.size.is_some_and(|stated| stated != size) && !old.objects.is_empty() {
-                return None;
-            }
-            let taken = old.objects.iter().chain(self.rejected.get(&image).into_iter().flatten());
-            let proposals = propose(&detections, least_score, &size.into(), taken);
+            let (old, (size, proposals)) =
+                (&self.dataset.images[image], self.proposals(image, &detections, least_score)?);
             let count = proposals.len();
             let mut entry = ImageEntry { size: Some(size), state: LabelState::Labelled, ..ImageEntry::clone(old) };
             for proposal in proposals {
@@ -78,7 +131,27 @@ impl Outlook {
             }
             (count > 0).then(|| (Change::Image(image, Arc::new(entry)), count))
         };
-        let (changes, counts): (Vec<_>, Vec<usize>) = self.detections(is_open).filter_map(accept).unzip();
+        let (changes, counts): (Vec<_>, Vec<usize>) = self.detections(is_wanted).filter_map(accept).unzip();
         (Edit { description: format!("Accept proposals from {least_score:.2} up"), changes }, counts.iter().sum())
     }
+}
+
+/// The step that makes labels of matches. Their images are left unfinished, since nobody has seen the rest of them.
+pub fn accept_matches(dataset: &Dataset, matches: &[Match]) -> Edit {
+    let mut entries = BTreeMap::new();
+    for Match { image, size, proposal } in matches {
+        let old = &dataset.images[*image];
+        if !old.objects.iter().any(|label| is_answered_by(&proposal.object, label)) {
+            let unfinished = !old.is_complete() || old.objects.is_empty();
+            let fresh =
+                || ImageEntry { size: Some(*size), state: LabelState::Labelled, unfinished, ..ImageEntry::clone(old) };
+            add_box(
+                &mut entries.entry(*image).or_insert_with(fresh).objects,
+                proposal.object.clone(),
+                &dataset.classes,
+            );
+        }
+    }
+    let changes = entries.into_iter().map(|(image, entry)| Change::Image(image, Arc::new(entry))).collect();
+    Edit { description: if matches.len() == 1 { "Accept match" } else { "Accept matches" }.into(), changes }
 }

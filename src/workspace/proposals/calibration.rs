@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{LOWEST_SCORE, SAME_BOX, is_repeat, propose};
+use super::{LOWEST_SCORE, SAME_BOX, is_answered_by, propose};
 use crate::dataset::{Detection, Object};
 use crate::geometry::Rect;
 
@@ -33,13 +33,13 @@ impl Calibration {
 
     /// Compares what a model detected in an image with the labels that the user then gave it.
     pub fn learn(&mut self, detections: &[Detection], bounds: &Rect, labels: &[Object]) {
-        for proposal in propose(detections, LOWEST_SCORE, bounds, [].iter()) {
+        for proposal in propose(detections, LOWEST_SCORE, bounds, &[], [].iter()) {
             let is_right = |label: &Object| {
                 label.class == proposal.object.class
                     && label.rect.is_some_and(|rect| rect.iou(&proposal.rect) >= SAME_BOX)
             };
             // Drawing over a near miss removes it at no extra cost; any other wrong proposal takes a click.
-            let is_near = labels.iter().any(|label| is_repeat(&proposal.object, label));
+            let is_near = labels.iter().any(|label| is_answered_by(&proposal.object, label));
             let saved = if labels.iter().any(is_right) { 1 } else { -i32::from(!is_near) };
             self.outcomes.push_back((proposal.score, saved));
         }

@@ -1,20 +1,22 @@
-//! The detector's suggestions for labels. They become labels only when accepted.
+//! The models' suggestions for labels. They become labels only when accepted.
 
 mod bulk;
 mod calibration;
+mod stream;
+mod visit;
 
-pub use bulk::Outlook;
+pub use bulk::{Match, Outlook, accept_matches};
 pub use calibration::Calibration;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use super::analysis::Analysis;
+use super::learning::Learning;
 use super::open_dataset::Tick;
 use crate::dataset::editing::objects::copy_within;
 use crate::dataset::{Detection, Effect, ImageEntry, ImageIndex, LabelState, Object};
-use crate::detect::nms::NmsSettings;
 use crate::geometry::{Point, Rect};
+use visit::Visit;
 
 /// From this IoU on, two boxes of one class are the same object.
 pub const SAME_OBJECT: f64 = 0.5;
@@ -22,7 +24,9 @@ pub const SAME_OBJECT: f64 = 0.5;
 pub const SAME_BOX: f64 = 0.7;
 
 /// Nothing less sure than this is proposed, unless the user sets the score by hand.
-const LOWEST_SCORE: f64 = 0.1;
+pub(super) const LOWEST_SCORE: f64 = 0.1;
+/// A box that lies in or around a label is that label's object, boxed worse, from this IoU on. Below, it may be a part.
+const SAME_IF_NESTED: f64 = 0.25;
 
 /// An object that the user may accept.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,24 +37,25 @@ pub struct Proposal {
 }
 
 /// The proposals among `detections`, which are sorted best first: those that reach `least_score`, cut to `bounds`,
-/// but none that repeats one of `taken` or a better proposal.
+/// but none that repeats one of the `labels`, the `rejected` or a better proposal.
 pub fn propose<'a>(
     detections: &[Detection],
     least_score: f64,
     bounds: &Rect,
-    taken: impl Iterator<Item = &'a Object> + Clone,
+    labels: &[Object],
+    rejected: impl Iterator<Item = &'a Object> + Clone,
 ) -> Vec<Proposal> {
     let mut proposals: Vec<Proposal> = Vec::new();
     for detection in detections.iter().filter(|detection| detection.score >= least_score) {
-        let Rect { x1, y1, x2, y2 } = detection.rect;
-        let mut object = Object::boxed(detection.class, Rect::new(x1.round(), y1.round(), x2.round(), y2.round()));
+        let mut object = Object::boxed(detection.class, detection.rect.rounded());
         object.landmarks = detection.landmarks.as_deref().unwrap_or_default().to_vec();
         for point in &mut object.landmarks {
             point.position = to_tenths(point.position);
         }
         let Some(object @ Object { rect: Some(rect), .. }) = copy_within(&object, bounds) else { continue };
         let repeats = |other: &Object| is_repeat(&object, other);
-        if !taken.clone().any(repeats) && !proposals.iter().any(|better| repeats(&better.object)) {
+        let is_labelled = labels.iter().any(|label| is_answered_by(&object, label));
+        if !is_labelled && !rejected.clone().any(repeats) && !proposals.iter().any(|better| repeats(&better.object)) {
             proposals.push(Proposal { object, rect, score: detection.score });
         }
     }
@@ -61,6 +66,19 @@ pub fn propose<'a>(
 pub fn is_repeat(new: &Object, old: &Object) -> bool {
     let Some((a, b)) = new.bounds().zip(old.bounds()) else { return false };
     a == b || a.iou(&b) >= if new.class == old.class { SAME_OBJECT } else { SAME_BOX }
+}
+
+/// Whether `label` leaves nothing for a proposal to add: it repeats the label, or is a looser or tighter box of it.
+pub fn is_answered_by(proposal: &Object, label: &Object) -> bool {
+    let Some((a, b)) = proposal.bounds().zip(label.bounds()) else { return false };
+    let least = if proposal.class == label.class { SAME_IF_NESTED } else { SAME_OBJECT };
+    is_repeat(proposal, label) || a.nesting(&b) > Rect::NESTED && a.iou(&b) >= least
+}
+
+/// Whether an image may be given proposals from a distance, as when many are accepted at once.
+pub(super) fn is_open(entry: &ImageEntry, with_labelled: bool) -> bool {
+    !entry.reviewed
+        && (entry.state == LabelState::Unlabelled || entry.is_unfinished() || with_labelled && entry.is_labelled())
 }
 
 /// Landmarks are kept to a tenth of a pixel, which keeps label files readable.
@@ -78,19 +96,6 @@ pub struct Proposals {
     pub(super) rejected: HashMap<ImageIndex, Vec<Object>>,
     pub(super) calibration: Calibration,
     visit: Option<Visit>,
-}
-
-/// The user's stay on one image.
-#[derive(Default)]
-struct Visit {
-    image: ImageIndex,
-    /// The image's entry on arrival.
-    found: Arc<ImageEntry>,
-    detections: Vec<Detection>,
-    /// Where the user has lowered the least score to, for this stay alone.
-    lowered_to: Option<f64>,
-    /// The predictor's revision and the settings that `detections` are of.
-    made_from: Option<(u64, NmsSettings)>,
 }
 
 impl Proposals {
@@ -137,7 +142,7 @@ impl Proposals {
             !self.hidden && !entry.reviewed && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled);
         let visit = self.visit.as_ref().filter(|visit| visit.image == image && is_open);
         let detections = visit.map_or(&[][..], |visit| &visit.detections);
-        propose(detections, score, bounds, entry.objects.iter().chain(self.rejected(image)).chain(rejected))
+        propose(detections, score, bounds, &entry.objects, self.rejected(image).iter().chain(rejected))
     }
 
     pub fn rejected(&self, image: ImageIndex) -> &[Object] {
@@ -156,8 +161,27 @@ impl Proposals {
 
     pub(super) fn follow(&mut self, effect: &Effect) {
         if let Some(visit) = self.visit.as_mut().filter(|_| !matches!(effect, Effect::Image(..))) {
-            (visit.detections, visit.made_from) = (Vec::new(), None);
+            visit.clear();
         }
+    }
+
+    /// To be told of each step that the user makes on the image on screen, before it is taken.
+    pub(super) fn note_step(&mut self, image: ImageIndex, old: &ImageEntry, new: &ImageEntry, rejects: bool) {
+        let open = self.on(image, old, &bounds_of(old));
+        if let Some(visit) = self.visit.as_mut().filter(|visit| visit.image == image) {
+            visit.note_step(&open, old, new, rejects);
+        }
+    }
+
+    pub(super) fn note_undo(&mut self) {
+        if let Some(visit) = &mut self.visit {
+            visit.release();
+        }
+    }
+
+    /// Whether the image on screen is now unfinished or finished, if a change of its proposals has made it so.
+    pub(super) fn take_mark(&mut self) -> Option<(ImageIndex, bool)> {
+        self.visit.as_mut().and_then(|visit| Some((visit.image, visit.mark.take()?)))
     }
 
     /// Starts over on images whose photos have changed.
@@ -169,30 +193,43 @@ impl Proposals {
     }
 
     /// While `retraining`, a new model does not change the proposals that the user has begun to work through.
-    pub(super) fn poll(&mut self, tick: &Tick, analysis: &Analysis, retraining: bool) {
+    pub(super) fn poll(&mut self, tick: &Tick, analysis: &Analysis, learning: &Learning, retraining: bool) {
         let is_over = |visit: &Visit| Some(visit.image) != tick.current || visit.found.state == LabelState::Pending;
         if self.visit.as_ref().is_some_and(is_over) {
             self.leave(tick);
         }
         let Some(image) = tick.current else { return };
         let entry = &tick.dataset.images[image];
-        let visit = self.visit.get_or_insert_with(|| Visit { image, found: entry.clone(), ..Visit::default() });
-        let (revision, nms) = (analysis.revision(), &analysis.settings.nms);
-        let is_held = retraining && !Arc::ptr_eq(entry, &visit.found) && !visit.detections.is_empty();
-        if !visit.made_from.as_ref().is_some_and(|(old, old_nms)| old_nms == nms && (*old == revision || is_held)) {
-            (visit.detections, visit.made_from) =
-                (analysis.kept(image).unwrap_or_default(), Some((revision, nms.clone())));
+        if !self
+            .visit
+            .get_or_insert_with(|| Visit::new(image, entry))
+            .is_outdated(entry, analysis, learning, retraining)
+        {
+            return;
+        }
+        let was_open = self.count_open(image, entry, &[]) > 0;
+        if let Some(visit) = &mut self.visit {
+            visit.refresh(analysis, learning);
+        }
+        let is_open = self.count_open(image, entry, &[]) > 0;
+        if let Some(visit) = &mut self.visit
+            && learning.is_on()
+            && is_open != was_open
+            && !entry.objects.is_empty()
+            && visit.found.objects.is_empty()
+        {
+            visit.mark = Some(is_open);
+            tick.jobs.wake();
         }
     }
 
     fn leave(&mut self, tick: &Tick) {
-        let Some(Visit { image, found, detections, .. }) = &self.visit else { return };
-        let entry = &tick.dataset.images[*image];
-        let is_first_labelling = found.state == LabelState::Unlabelled && entry.is_complete() && !entry.is_test();
+        let Some(visit) = self.visit.take() else { return };
+        let entry = &tick.dataset.images[visit.image];
+        let is_first_labelling = visit.found.state == LabelState::Unlabelled && entry.is_complete() && !entry.is_test();
         if is_first_labelling && !self.hidden {
-            self.calibration.learn(detections, &bounds_of(entry), &entry.objects);
+            self.calibration.learn(visit.unaided(), &bounds_of(entry), &entry.objects);
         }
-        self.visit = None;
     }
 }
 

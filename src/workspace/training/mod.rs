@@ -17,6 +17,7 @@ use super::analysis::Analysis;
 use super::open_dataset::Tick;
 use super::{Job, Jobs};
 use crate::Error;
+use crate::dataset::query::Summary;
 use crate::dataset::{Dataset, Effect, ImageIndex, LabelState};
 use crate::detect::model::Detector;
 use crate::support::Progress;
@@ -26,6 +27,8 @@ use run::{Order, Run, RunEnd};
 
 /// The longest round of background training. Short rounds bring new labels into the proposals sooner.
 const ROUND_SECONDS: f64 = 20.0;
+/// The numbers of images with labels at which training may start by itself. With more, it is worth a proper run.
+const JOINS_IN_AT: std::ops::Range<usize> = 4..200;
 /// On up to this many images a model is run without being asked, so that its scores are there when looked for.
 const QUICK_PASS_IMAGES: usize = 2000;
 
@@ -44,7 +47,8 @@ pub struct Training {
 #[derive(Default)]
 struct State {
     root: PathBuf,
-    keep_training: bool,
+    /// `None` until the user has said, or training has joined in by itself.
+    keep_training: Option<bool>,
     wanted: Option<StartedBy>,
     question: Option<(Question, StartedBy)>,
     run: Option<Run>,
@@ -91,11 +95,23 @@ pub struct Trained {
 impl Training {
     /// Whether the model is trained again whenever enough labels have changed.
     pub fn keep_training(&self) -> bool {
+        self.state.keep_training == Some(true)
+    }
+
+    pub(super) fn keep_training_choice(&self) -> Option<bool> {
         self.state.keep_training
     }
 
+    /// Keeps training from the first few finished images on, unless the user has said otherwise or would have to be asked.
+    pub(super) fn join_in(&mut self, summary: &Summary) {
+        let is_free = self.state.keep_training.is_none() && self.model().is_none() && self.state.restoring.is_none();
+        if is_free && JOINS_IN_AT.contains(&summary.examples()) && !self.is_running() {
+            self.state.keep_training = Some(!self.settings.backbone.needs_download());
+        }
+    }
+
     pub(super) fn set_keep_training(&mut self, keep_training: bool) {
-        self.state.keep_training = keep_training;
+        self.state.keep_training = Some(keep_training);
         if !keep_training && self.state.run.as_ref().is_some_and(|run| run.started_by == StartedBy::Background) {
             self.stop();
         }
@@ -110,7 +126,7 @@ impl Training {
 
     /// Ends the run, keeping its best model, and starts no other.
     pub(super) fn stop(&mut self) {
-        (self.state.wanted, self.state.keep_training) = (None, false);
+        (self.state.wanted, self.state.keep_training) = (None, Some(false));
         if let Some(progress) = self.progress() {
             progress.cancel();
         }
@@ -195,7 +211,7 @@ impl Training {
             if state.restoring.is_some() {
                 return;
             }
-            let is_due = state.keep_training && state.learned.is_outdated(tick);
+            let is_due = state.keep_training == Some(true) && state.learned.is_outdated(tick);
             if let Some(started_by) = state.wanted.take().or(is_due.then_some(StartedBy::Background)) {
                 self.begin(started_by, tick);
             }
@@ -231,7 +247,9 @@ impl Training {
             analysis.use_trained(latest, false, tick.dataset, tick.current.unwrap_or(0));
         }
         let Some((outcome, run)) = outcome.and_then(|outcome| Some((outcome, state.run.take()?))) else { return };
-        state.keep_training &= outcome.is_ok() && !run.job.progress().is_cancelled();
+        if outcome.is_err() || run.job.progress().is_cancelled() {
+            state.keep_training = Some(false);
+        }
         match tick.messages.or_report(outcome) {
             Some(RunEnd::Asks(question)) => state.question = Some((question, run.started_by)),
             Some(RunEnd::Finished { best, file, learned }) => {
@@ -280,7 +298,7 @@ impl State {
                 let is_quick = images.len() <= QUICK_PASS_IMAGES;
                 analysis.use_trained(detector.clone(), is_quick, tick.dataset, tick.current.unwrap_or(0));
             }
-            if self.model.is_none() && self.keep_training {
+            if self.model.is_none() && self.keep_training == Some(true) {
                 // Training was left on last time, so this model has learned the labels as they are.
                 self.learned = self.learned.after(tick, None);
             }

@@ -51,5 +51,5 @@ impl Record {
 }
 
 fn timed_score(checkpoint: &Checkpoint) -> Option<(f64, Score)> {
-    Some((checkpoint.seconds, checkpoint.score?))
+    Some((checkpoint.seconds, checkpoint.score.filter(Score::is_telling)?))
 }

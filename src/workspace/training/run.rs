@@ -8,7 +8,7 @@ use super::learned::Learned;
 use super::{Question, Record, StartedBy, stored};
 use crate::dataset::Dataset;
 use crate::detect::model::Detector;
-use crate::support::Progress;
+use crate::support::{Progress, lower_thread_priority};
 use crate::train::{Checkpoint, Event, Loss, Settings, train};
 use crate::workspace::{Job, Jobs, Outbox};
 use crate::{Error, Result};
@@ -83,6 +83,10 @@ impl Run {
 
 fn work(order: Order, outbox: &Outbox<News>, progress: &Progress) -> Result<RunEnd> {
     let Order { dataset, settings, started_by, may_download, keeps_previous, learned } = order;
+    if started_by == StartedBy::Background {
+        // Drawing comes first, and then the image that the user is waiting for.
+        lower_thread_priority(10);
+    }
     if settings.backbone.needs_download() && !may_download {
         return Ok(RunEnd::Asks(Question::Download));
     }

@@ -11,11 +11,13 @@ pub const KIND: ToolKind = ToolKind {
     keys: &[Key::W, Key::R],
     shows_handles: true,
     keeps_choice: false,
+    needs_learning: false,
+    wheel: Wheel::Zooms,
     start: || Box::<Boxes>::default(),
 };
 
 #[derive(Default)]
-struct Boxes {
+pub struct Boxes {
     /// The corner that has been clicked.
     corner: Option<Point>,
     select: Select,
@@ -107,13 +109,16 @@ fn between(context: &ToolContext, from: Point, to: Point) -> Rect {
     Rect::new(from.x, from.y, to.x, to.y)
 }
 
-/// A box drawn over a proposal corrects it, unless Ctrl is held.
 fn new_box(context: &ToolContext, from: Point, to: Point) -> Draft {
-    let (rect, is_plain) =
-        (between(context, from, to), context.view.response.ctx.input(|input| input.modifiers.command));
+    over_proposals(context, between(context, from, to))
+}
+
+/// A box over a proposal corrects it, unless Ctrl is held.
+pub fn over_proposals(context: &ToolContext, rect: Rect) -> Draft {
+    let is_plain = context.view.response.ctx.input(|input| input.modifiers.command);
     let overlaps = context.proposals.iter().map(|proposal| (proposal, proposal.rect.iou(&rect)));
     match overlaps.max_by(|a, b| a.1.total_cmp(&b.1)) {
         Some((proposal, iou)) if iou >= SAME_OBJECT && !is_plain => Draft::corrected(proposal, rect),
-        _ => Draft::New(Object::boxed(context.armed(), rect), "Draw box"),
+        _ => context.draft_box(rect, "Draw box"),
     }
 }

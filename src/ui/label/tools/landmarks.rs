@@ -14,6 +14,8 @@ pub const KIND: ToolKind = ToolKind {
     keys: &[Key::P],
     shows_handles: false,
     keeps_choice: false,
+    needs_learning: false,
+    wheel: Wheel::Zooms,
     start: || Box::<Landmarks>::default(),
 };
 

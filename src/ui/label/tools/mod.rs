@@ -1,6 +1,7 @@
 //! What the pointer does on the canvas: a file per tool, and a row in [`TOOLS`].
 
 mod boxes;
+mod click;
 mod landmarks;
 mod select;
 
@@ -13,10 +14,11 @@ use super::gesture::{Draft, Press, ToolContext};
 use super::target::{Reach, Target};
 use crate::dataset::{Class, Object};
 use crate::geometry::{Point, Rect};
+use crate::ui::canvas::Wheel;
 use crate::ui::{AppContext, Icon};
 
 /// In the toolbar's order.
-pub const TOOLS: &[&ToolKind] = &[&select::KIND, &boxes::KIND, &landmarks::KIND];
+pub const TOOLS: &[&ToolKind] = &[&select::KIND, &boxes::KIND, &click::KIND, &landmarks::KIND];
 
 /// What is the same for every use of a tool.
 pub struct ToolKind {
@@ -27,8 +29,17 @@ pub struct ToolKind {
     pub shows_handles: bool,
     /// Whether a relabelled object stays chosen. If not, the next digit is for the next object.
     pub keeps_choice: bool,
+    /// Whether it is offered only while the pretrained networks are in use.
+    pub needs_learning: bool,
+    pub wheel: Wheel,
     /// The tool with nothing begun. Esc and going to another image start it anew.
     pub start: fn() -> Box<dyn Tool>,
+}
+
+impl ToolKind {
+    pub fn is_offered(&self, app: &AppContext) -> bool {
+        !self.needs_learning || app.workspace.learning().is_on()
+    }
 }
 
 impl Default for &ToolKind {
@@ -39,6 +50,9 @@ impl Default for &ToolKind {
 
 /// A tool in use. It returns drafts, which are painted while the button is down and become one edit when it is let go.
 pub trait Tool: std::any::Any {
+    /// Called first on every frame.
+    fn hover(&mut self, _context: &ToolContext) {}
+
     /// What a press here would take hold of.
     fn target(&self, context: &ToolContext, pointer: Pos2) -> Option<Target> {
         context.target_at(pointer, Reach::Everything)

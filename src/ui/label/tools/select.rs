@@ -11,6 +11,8 @@ pub const KIND: ToolKind = ToolKind {
     keys: &[Key::V],
     shows_handles: true,
     keeps_choice: true,
+    needs_learning: false,
+    wheel: Wheel::Zooms,
     start: || Box::<Select>::default(),
 };
 

@@ -1,0 +1,157 @@
+//! Boxes an object with one click: the likeliest box under the pointer is shown, and the wheel steps to the others.
+
+use egui::{Event, MouseWheelUnit};
+
+use super::boxes::{Boxes, over_proposals};
+use super::select::Select;
+use super::*;
+use crate::ui::canvas::Line;
+use crate::ui::label::gesture::SAME_PLACE;
+use crate::ui::{overlays, theme};
+use crate::workspace::proposals::{SAME_BOX, is_answered_by};
+
+pub const KIND: ToolKind = ToolKind {
+    name: "Click tool",
+    icon: Icon::MousePointerClick,
+    keys: &[Key::Q],
+    shows_handles: true,
+    keeps_choice: false,
+    needs_learning: true,
+    wheel: Wheel::Steps,
+    start: || Box::<Click>::default(),
+};
+
+#[derive(Default)]
+struct Click {
+    /// Drags, and clicks on what is already there, are the box tool's.
+    boxes: Boxes,
+    /// The boxes to step through, by size, and the position of the one on show.
+    choices: (Vec<Rect>, usize),
+    /// Where the user began to step. The choices stay as they are until the pointer leaves that place.
+    held_at: Option<Pos2>,
+    /// Steps that keys have asked for.
+    steps: isize,
+    /// What a click would take.
+    shown: Option<Rect>,
+}
+
+impl Click {
+    fn draft(&self, context: &ToolContext) -> Option<Draft> {
+        let rect = self.shown?;
+        let same =
+            context.proposals.iter().find(|proposal| proposal.rect.iou(&rect) >= SAME_BOX && self.held_at.is_none());
+        Some(
+            same.map_or_else(
+                || over_proposals(context, rect),
+                |same| Draft::New(same.object.clone(), "Accept proposal"),
+            ),
+        )
+    }
+}
+
+impl Tool for Click {
+    fn hover(&mut self, context: &ToolContext) {
+        let (view, response) = (context.view, &context.view.response);
+        let steps = std::mem::take(&mut self.steps)
+            + response.ctx.input(|input| input.events.iter().map(notches).sum::<isize>());
+        let Some(pointer) = response.hover_pos() else { return self.shown = None };
+        // What the press began on must be what it takes.
+        if response.ctx.input(|input| {
+            !input.pointer.primary_pressed() && (input.pointer.primary_down() || input.pointer.primary_released())
+        }) {
+            return;
+        }
+        self.held_at.take_if(|held| held.distance(pointer) > SAME_PLACE);
+        if self.held_at.is_none() {
+            self.choices = context.app.workspace.learning().boxes_at(view.to_image(pointer));
+        }
+        let (boxes, position) = &mut self.choices;
+        if steps != 0 && !boxes.is_empty() {
+            *position = position.saturating_add_signed(steps).min(boxes.len() - 1);
+            self.held_at.get_or_insert(pointer);
+        }
+        let is_labelled = |rect: &Rect| {
+            let is_it = |label: &Object| is_answered_by(&Object::boxed(label.class, *rect), label);
+            self.held_at.is_none() && context.editor.entry.objects.iter().any(is_it)
+        };
+        let is_free = !matches!(
+            context.target_at(pointer, Reach::Selection),
+            Some(Target::Handle(..) | Target::Landmark { .. } | Target::ProposalHandle(..))
+        );
+        self.shown = boxes.get(*position).copied().filter(|rect| is_free && rect.area() > 0.0 && !is_labelled(rect));
+    }
+
+    fn target(&self, context: &ToolContext, pointer: Pos2) -> Option<Target> {
+        self.boxes.target(context, pointer)
+    }
+
+    fn hint(&self, context: &ToolContext, target: Option<&Target>) -> (CursorIcon, &'static str) {
+        match target {
+            _ if self.shown.is_some() => (
+                CursorIcon::PointingHand,
+                "Click to take the box · wheel or , and . for a smaller or larger one · drag to draw · Ctrl+wheel zooms",
+            ),
+            Some(_) => self.boxes.hint(context, target),
+            None if context.app.workspace.learning().findings().is_none() => {
+                (CursorIcon::Progress, "Looking at the image… · drag to draw a box")
+            }
+            None => (CursorIcon::Crosshair, "Point at the middle of an object · drag to draw a box · Ctrl+wheel zooms"),
+        }
+    }
+
+    fn click(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft> {
+        let draft = self.draft(context).filter(|_| !press.modifiers.shift);
+        (self.held_at, self.shown) = (None, None);
+        draft.or_else(|| Select::default().click(context, press))
+    }
+
+    fn drag(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft> {
+        self.shown = None;
+        self.boxes.drag(context, press)
+    }
+
+    fn paint(&self, context: &ToolContext, _: Point, _: Option<&Target>, draft: Option<&Draft>) {
+        let Some(offered) = self.draft(context).filter(|_| draft.is_none()) else { return };
+        let Some(Object { class, rect: Some(rect), .. }) = offered.new_object() else { return };
+        let (view, classes) = (context.view, context.classes());
+        let (name, color) = match offered {
+            Draft::Unsure(_) => ("?", egui::Color32::WHITE),
+            _ => (overlays::class_name(classes, *class), theme::class_color(classes, *class)),
+        };
+        view.fill(rect, color.gamma_multiply(0.16));
+        view.outline(rect, (2.5, color), Line::Dotted);
+        let (boxes, position) = &self.choices;
+        let place = if boxes.len() > 1 { format!(" · {} of {}", position + 1, boxes.len()) } else { String::new() };
+        view.dark_tag(rect, format!("+ {name}{place}"), color);
+    }
+
+    fn actions(&self, _: &LabelTab, _: &AppContext, is_in_use: bool) -> Vec<Action> {
+        let step = |(name, key, step): (&str, Key, isize)| {
+            let run = move |tab: &mut LabelTab, _: &AppContext| {
+                if let Some(tool) = tab.gesture.tool_mut::<Self>() {
+                    tool.steps += step;
+                }
+            };
+            Action::new(name, run).key(key).enabled(is_in_use)
+        };
+        [("Smaller box under the pointer", Key::Comma, -1), ("Larger box under the pointer", Key::Period, 1)]
+            .map(step)
+            .into()
+    }
+
+    fn take_up(&self, editor: &mut Editor) {
+        self.boxes.take_up(editor);
+    }
+}
+
+/// Away from the user is larger. Two fingers on a touchpad go on panning.
+fn notches(event: &Event) -> isize {
+    match event {
+        Event::MouseWheel { unit: MouseWheelUnit::Line | MouseWheelUnit::Page, delta, modifiers, .. }
+            if !modifiers.command =>
+        {
+            delta.y.round() as isize
+        }
+        _ => 0,
+    }
+}

@@ -1,0 +1,106 @@
+//! Keeps the heads fitted to the labels, and has the labelled images encoded for that.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::dataset::{ImageIndex, Object};
+use crate::propose::{Encoder, Examples, Heads, Memory, Urgency};
+use crate::workspace::open_dataset::Tick;
+use crate::workspace::{Derived, Job, Pool};
+
+/// How many of the images that were edited last are sure to be learned from.
+const MOST_EDITED: usize = 50;
+
+/// The dataset's revision, the image that is being worked on, and the round of encoding.
+type Key = (u64, Option<ImageIndex>, u64);
+
+#[derive(Default)]
+pub struct Fit {
+    /// The latest first.
+    edited: Vec<ImageIndex>,
+    memory: Arc<Memory>,
+    /// With the examples that they had to do without.
+    heads: Derived<Key, (Arc<Heads>, Vec<PathBuf>)>,
+    /// The job that encodes those, and how many it had done when the heads were last fitted.
+    encoding: Option<(Job<()>, u64)>,
+    /// Examples are tried once. One that is still missing then cannot be read, or the user has cancelled.
+    tried: HashSet<PathBuf>,
+    round: u64,
+}
+
+impl Fit {
+    pub fn heads(&self) -> Option<&Arc<Heads>> {
+        self.heads.latest().map(|fitted| &fitted.0)
+    }
+
+    pub fn is_fitting(&self) -> bool {
+        self.heads.making().is_some()
+    }
+
+    pub fn has_edits(&self) -> bool {
+        !self.edited.is_empty()
+    }
+
+    pub fn note_edit(&mut self, image: ImageIndex) {
+        self.edited.retain(|&other| other != image);
+        self.edited.insert(0, image);
+        self.edited.truncate(MOST_EDITED);
+    }
+
+    /// For when the classes have changed, so that what the heads say of them may no longer hold.
+    pub fn drop_heads(&mut self) {
+        self.heads = Derived::default();
+    }
+
+    pub fn forget(&mut self, images: &[ImageIndex]) {
+        (self.memory, self.round) = (self.memory.without(images).into(), self.round + 1);
+        self.pause();
+    }
+
+    pub fn pause(&mut self) {
+        (self.encoding, self.tried) = Default::default();
+    }
+
+    pub fn poll(&mut self, tick: &Tick, encoder: &Arc<Encoder>, rejected: &HashMap<ImageIndex, Vec<Object>>) {
+        if self.heads.collect()
+            && let Some(error) = self.heads.error()
+        {
+            tick.messages.error(error);
+        }
+        self.encode_examples(tick, encoder);
+        let open = tick.current.filter(|image| self.edited.first() == Some(image));
+        self.heads.start(tick.jobs, Pool::Own, (tick.revision, open, self.round), || {
+            let (dataset, rejected, edited) = (tick.dataset.clone(), rejected.clone(), self.edited.clone());
+            let (memory, encoder) = (self.memory.clone(), encoder.clone());
+            move |progress: &_| {
+                let examples = Examples::while_labelling(&dataset, &rejected, &edited, open);
+                let (heads, missing) = examples.learn_from_cached(&memory, &encoder, progress)?;
+                Ok((heads.into(), missing))
+            }
+        });
+    }
+
+    fn encode_examples(&mut self, tick: &Tick, encoder: &Arc<Encoder>) {
+        if let Some((job, fitted_at)) = &mut self.encoding {
+            let (done, has_ended) = (job.progress().counts().0, job.poll().is_some());
+            // The first images teach the most, and a fit for each of the later ones would slow them down.
+            if has_ended || done > *fitted_at + *fitted_at / 4 {
+                (*fitted_at, self.round) = (done, self.round + 1);
+            }
+            self.encoding.take_if(|_| has_ended);
+            return;
+        }
+        let missing = self.heads.latest().into_iter().flat_map(|fitted| &fitted.1);
+        let paths: Vec<_> = missing.filter(|path| !self.tried.contains(*path)).cloned().collect();
+        if !paths.is_empty() {
+            self.tried.extend(paths.clone());
+            let (encoder, name) = (encoder.clone(), "Learning from your labels");
+            let encode = move |progress: &crate::support::Progress| {
+                progress.begin(name, paths.len() as u64);
+                encoder.scenes(&paths, Urgency::Example, progress, |_, _| ())
+            };
+            self.encoding = Some((tick.jobs.spawn(name, encode), 0));
+        }
+    }
+}
