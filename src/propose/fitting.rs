@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::samples::{Lesson, Samples, centred};
 use super::scene::Layout;
 use crate::dataset::ClassIndex;
-use crate::nn::add_scaled;
 use crate::nn::least_squares::Gram;
+use crate::nn::{add_scaled, scale};
 
 /// Objects are few among the boxes, so each counts this much in learning what an object is.
 const OBJECT_WEIGHT: f32 = 3.0;
@@ -17,7 +17,9 @@ const BACKGROUND_WEIGHT: f32 = 0.05;
 /// A class's samples weigh as the inverse of their number, to this power.
 const BALANCE: f32 = 0.7;
 /// Before any label, a class's weights are its name's embedding times this.
-const NAME_WEIGHT: f32 = 0.4;
+const NAME_WEIGHT: f32 = 0.6;
+/// One loose box is no habit yet. With this many labels, the edges are half as free to move as with very many.
+const LABELS_FOR_A_HABIT: f32 = 3.0;
 /// Each thread's sums take 16 MB, which pays from this many images on.
 const IMAGES_PER_THREAD: usize = 24;
 
@@ -38,10 +40,10 @@ const OBJECT_SPREADS: Spreads =
 const CLASS_SPREADS: Spreads =
     Spreads { embedding: 0.7, look: 1.15, colours: 0.4, shift: 0.0, contrasts: 0.0, shape: 0.0, one: 0.0 };
 const EDGE_SPREADS: Spreads =
-    Spreads { embedding: 0.45, look: 0.32, colours: 0.0, shift: 0.0, contrasts: 0.0, shape: 0.09, one: 0.67 };
+    Spreads { embedding: 0.45, look: 0.32, colours: 0.0, shift: 0.0, contrasts: 0.0, shape: 0.05, one: 0.45 };
 
 impl Spreads {
-    fn for_each_trait(&self, layout: &Layout) -> Vec<f32> {
+    fn for_each_trait(&self, layout: &Layout, factor: f32) -> Vec<f32> {
         let mut spreads = vec![0.0; layout.len()];
         for (traits, spread) in layout.directions().into_iter().zip([self.embedding, self.look, self.colours]) {
             spreads[traits].fill(spread);
@@ -49,6 +51,7 @@ impl Spreads {
         spreads[layout.contrasts.clone()].fill(self.contrasts);
         (spreads[layout.size], spreads[layout.aspect]) = (self.shape, self.shape);
         (spreads[layout.shift], spreads[layout.one]) = (self.shift, self.one);
+        scale(&mut spreads, factor);
         spreads
     }
 }
@@ -75,7 +78,8 @@ pub struct Taught {
 
 /// `taught` has every class of the samples, in their order.
 pub fn fit(images: &[Arc<Samples>], layout: &Layout, mean: &[f32], taught: &[Taught]) -> Weights {
-    let usual = taught.iter().map(|class| class.labels).sum::<usize>() as f32 / taught.len() as f32;
+    let labels = taught.iter().map(|class| class.labels).sum::<usize>() as f32;
+    let usual = labels / taught.len() as f32;
     let balances: Vec<_> = taught.iter().map(|class| (usual / class.labels as f32).powf(BALANCE)).collect();
     let has_background = images.iter().any(|image| image.is_complete);
     let sum = |share: &[Arc<Samples>]| {
@@ -107,9 +111,10 @@ pub fn fit(images: &[Arc<Samples>], layout: &Layout, mean: &[f32], taught: &[Tau
             add_scaled(total, part, 1.0);
         }
     }
-    let problems = Vec::from_iter(grams.into_iter().zip([OBJECT_SPREADS, EDGE_SPREADS, CLASS_SPREADS]));
-    let ridges: Vec<_> =
-        problems.into_par_iter().map(|(gram, spreads)| gram.with_spreads(spreads.for_each_trait(layout))).collect();
+    let habit = (labels / (labels + LABELS_FOR_A_HABIT)).sqrt();
+    let spreads = [(OBJECT_SPREADS, 1.0), (EDGE_SPREADS, habit), (CLASS_SPREADS, 1.0)];
+    let spreads = spreads.map(|(spreads, factor)| spreads.for_each_trait(layout, factor));
+    let ridges: Vec<_> = grams.into_par_iter().zip(spreads).map(|(gram, spreads)| gram.with_spreads(spreads)).collect();
     let solve_class = |(moments, class): (&Vec<f32>, &Taught)| {
         ridges[2].solve(moments, &Vec::from_iter(class.name.iter().map(|value| value * NAME_WEIGHT)))
     };

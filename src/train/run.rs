@@ -108,8 +108,10 @@ impl<'a> Run<'a> {
             model.info.trained_on = earlier.info.trained_on.clone();
         }
         model.info.trained_on.add(&Vec::from_iter(examples.training.iter().map(|example| example.path.as_path())));
-        let (mut views, renderer) =
-            (Views::new(examples, plan, settings.mirror, random.fork()), Renderer::new(examples, input));
+        let (mut views, renderer) = (
+            Views::new(examples, plan, settings.mirror, random.fork()),
+            Renderer::new(examples, input, settings.budget),
+        );
         let drawn: Vec<View> = (0..STANDARDISING_VIEWS).map(|_| views.draw(1.0)).collect();
         let inputs: Vec<Tensor> = drawn.par_iter().filter_map(|view| Some(renderer.render(view).ok()?.input)).collect();
         head::standardise(&mut model.graph, last_known, &inputs);

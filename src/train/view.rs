@@ -2,7 +2,7 @@
 
 use image::{Rgb, RgbImage};
 
-use super::{Example, Examples};
+use super::{Budget, Example, Examples};
 use crate::Result;
 use crate::dataset::{Class, Landmark, Object};
 use crate::detect::InputSpec;
@@ -10,7 +10,8 @@ use crate::geometry::{PixelSize, Rect, Transform};
 use crate::imaging::{self, Cache, Resampling};
 use crate::nn::Tensor;
 
-const CACHE_BYTES: usize = 800 << 20;
+/// For a run of a minute or more. A shorter one comes back to few of many photos, and gets less in proportion.
+const CACHE_BYTES: f64 = (800 << 20) as f64;
 /// Photos are kept this much larger than the input, for the views that zoom in.
 const CACHED_ZOOM: f64 = 1.25;
 /// An object cut by its frame is taught if this much of it shows, and otherwise not punished either.
@@ -56,8 +57,12 @@ pub struct Renderer<'a> {
 }
 
 impl<'a> Renderer<'a> {
-    pub fn new(examples: &'a Examples, input: InputSpec) -> Self {
-        Self { examples, input, pictures: Cache::new(CACHE_BYTES) }
+    pub fn new(examples: &'a Examples, input: InputSpec, budget: Budget) -> Self {
+        Self {
+            examples,
+            input,
+            pictures: Cache::new((CACHE_BYTES * (budget.nominal_seconds() / 60.0).clamp(0.25, 1.0)) as usize),
+        }
     }
 
     pub fn render(&self, view: &View) -> Result<Sample> {

@@ -44,7 +44,7 @@ pub enum WorkspaceCommand {
     Undo,
     Redo,
 
-    /// Says where the pretrained networks are to be had. They are used at once if that takes no download.
+    /// Says where the pretrained networks are to be had.
     OfferPretrained(pretrained::Source),
     /// The user's answer to whether they may be used, and downloaded if need be.
     UsePretrained(bool),

@@ -13,3 +13,6 @@ mod jobs;
 mod landmarks;
 mod pictures;
 mod proposals;
+mod propose;
+mod similar;
+mod tiny_networks;

@@ -270,3 +270,15 @@ fn the_click_that_closes_a_menu_accepts_nothing() {
     assert_eq!(window.right_click((150, 150)).click((30, 30)).labels(), [CAT]);
     assert_eq!(window.click((30, 30)).labels(), [CAT, BIRD]);
 }
+
+#[test]
+fn a_proposal_that_clips_the_box_just_drawn_goes_away_and_leaves_the_image_finished() {
+    let folder = Folder::labelled([&[], &[]]);
+    for clipped in [("cat", [100, 100, 200, 135]), ("dog", [100, 100, 200, 160])] {
+        let mut window = proposing(&folder, &[(0, clipped, 0.9)]);
+        window.gesture((99, 90), (200, 200), egui::PointerButton::Primary, egui::Modifiers::COMMAND);
+        assert!(window.dataset().images[0].is_complete() && !window.shows("Accept the proposals"));
+        window.ctrl(Key::Z);
+        assert!(window.shows("Accept the proposals"));
+    }
+}

@@ -221,3 +221,47 @@ fn training_without_the_backbone_offers_to_do_without() {
     let error = hub.run("train streets --out a.safetensors", &[]).unwrap_err();
     assert!(error.contains("mobilenetv3_small_100") && error.matches("--backbone none").count() == 1, "{error}");
 }
+
+#[test]
+fn a_download_whose_hash_is_known_goes_on_where_it_broke_off() {
+    const SHA256: &str = "84d89877f0d4041efb6bf91a16f0248f2fd573e6af05c19f96bedb9f882f7882";
+    let broken = |status: &str, rest: &[u8], missing: usize| {
+        let whole = answer(status, "application/octet-stream", rest);
+        whole[..whole.len() - missing].to_vec()
+    };
+    let (rest, refusal) = (|| broken("206 Partial Content", b"456789", 0), || repository(""));
+    let cases = [
+        (vec![refusal(), rest()], vec![Some(4), Some(4)]),
+        (
+            vec![broken("206 Partial Content", b"456789", 3), broken("206 Partial Content", b"789", 0)],
+            vec![Some(4), Some(7)],
+        ),
+        (vec![broken("200 OK", b"0123456789", 0)], vec![Some(4)]),
+        (vec![broken("206 Partial Content", b"wrong!", 0), broken("200 OK", b"0123456789", 0)], vec![Some(4), None]),
+        (vec![broken("416 Range Not Satisfiable", b"", 0), broken("200 OK", b"0123456789", 0)], vec![Some(4), None]),
+    ];
+    for (answers, starts) in cases {
+        let mut answers = [broken("200 OK", b"0123456789", 6)].into_iter().chain(answers);
+        let hub = Hub::start(move |_| answers.next().unwrap());
+        let (download, target) =
+            (Download { url: &hub.address, sha256: Some(SHA256), bearer_token: None }, hub.home.path("hf/model"));
+        if download.save_as(&target, &Progress::default()).is_err() {
+            assert_eq!(hub.cached_files(), ["model.partial"]);
+            download.save_as(&target, &Progress::default()).unwrap();
+        }
+        let start = |head: String| {
+            head.lines().find_map(|line| line.strip_prefix("range: bytes=")?.trim_end_matches('-').parse().ok())
+        };
+        assert_eq!(Vec::from_iter(hub.requests.try_iter().skip(1).map(start)), starts);
+        assert_eq!((hub.cached_files(), std::fs::read(&target).unwrap()), (vec!["model".into()], b"0123456789".into()));
+    }
+}
+
+#[test]
+fn propose_says_what_it_downloads_and_what_to_do_without() {
+    let hub = Hub::start(repository);
+    hub.run("sample --out streets --images 1", &[]).unwrap();
+    let error = hub.run("propose streets --out a.json", &[]).unwrap_err();
+    assert!(error.contains("703 MB") && error.contains("404") && error.contains("lookonce train"), "{error}");
+    assert!(hub.requests.try_iter().all(|head| head.contains("/google/owlvit-base-patch32/resolve/cbc355fb")));
+}

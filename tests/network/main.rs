@@ -3,3 +3,4 @@
 mod gradients;
 mod kernels;
 mod reference;
+mod transformer;

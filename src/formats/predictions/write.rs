@@ -1,6 +1,7 @@
 //! Writing COCO results.
 
-use std::fmt::Write;
+use std::fmt::Write as _;
+use std::io::Write as _;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,8 +16,11 @@ use crate::formats::saving::{category_ids, image_ids};
 use crate::formats::syntax::json::{Id, has_key, quoted};
 use crate::formats::syntax::json_edit::list;
 use crate::formats::syntax::pixels;
-use crate::support::write_atomically;
+use crate::support::{AtPath, write_atomically_with};
 use crate::{Error, Result};
+
+/// The images whose results are in memory as text at one time.
+const BATCH: usize = 1000;
 
 /// Fails if [`write_coco_results`] would refuse `path`, so that this is known before the model has run.
 pub fn check_results_path(path: &Path) -> Result<()> {
@@ -65,6 +69,17 @@ pub fn write_coco_results(
         }
         text
     };
-    let entries: String = dataset.images.par_iter().zip(image_ids(dataset)).zip(detections).map(of_image).collect();
-    write_atomically(path, format!("[{}\n]\n", entries.trim_start_matches(',')).as_bytes())
+    let ids = image_ids(dataset);
+    write_atomically_with(path, |file| {
+        file.write_all(b"[").at(path)?;
+        let mut is_first = true;
+        for ((images, ids), detections) in
+            dataset.images.chunks(BATCH).zip(ids.chunks(BATCH)).zip(detections.chunks(BATCH))
+        {
+            let text: String = images.par_iter().zip(ids.par_iter().copied()).zip(detections).map(of_image).collect();
+            file.write_all(if is_first { text.trim_start_matches(',') } else { &text }.as_bytes()).at(path)?;
+            is_first &= text.is_empty();
+        }
+        file.write_all(b"\n]\n").at(path)
+    })
 }

@@ -71,8 +71,12 @@ impl LabelTab {
         let with_labelled = self.dialog.as_ref().and_then(|dialog| dialog.searches()).or(is_searching.then_some(false));
         let searched = with_labelled.map(|with_labelled| Searched { images: Same(app.listed.clone()), with_labelled });
         let after = app.listed.iter().copied().skip_while(|&image| Some(image) != app.workspace.current()).skip(1);
-        let interest =
-            (app.tab == Tab::Label).then(|| Interest { upcoming: after.take(LOOK_AHEAD).collect(), searched });
+        let is_assisted = self.editor.tool.needs_learning || self.classes.is_auto;
+        let interest = (app.tab == Tab::Label).then(|| Interest {
+            upcoming: after.take(LOOK_AHEAD).collect(),
+            searched,
+            is_assisted,
+        });
         if interest.as_ref() != app.workspace.learning().interest() {
             app.send(WorkspaceCommand::SetInterest(interest));
         }
@@ -178,12 +182,12 @@ fn pretrained_ui(ui: &mut Ui, app: &AppContext) -> bool {
     let pretrained = app.workspace.pretrained();
     let [yes, no] = if pretrained.is_asking() {
         ui.label("Draw one box, and lookonce finds the rest.");
-        let size = widgets::count(pretrained.megabytes() as usize);
-        widgets::hint(
-            ui,
-            format!("That takes pretrained models: {size} MB, once, from Hugging Face. Your images stay here."),
-        );
-        ["Download", "No thanks"]
+        let (cost, yes) = match pretrained.megabytes() {
+            0 => ("The pretrained models for that are on this machine.".to_owned(), "Turn on"),
+            size => (format!("That takes pretrained models: {size} MB, once, from Hugging Face."), "Download"),
+        };
+        widgets::hint(ui, cost + " Your images stay here.");
+        [yes, "No thanks"]
     } else if let Some(error) = pretrained.failure() {
         widgets::notice(ui, Level::Warning, "The pretrained models are not to be had. All else works without them.");
         widgets::hint(ui, error.to_string());

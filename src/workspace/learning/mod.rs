@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::analysis::{Candidates, Predictor};
 use super::open_dataset::Tick;
-use super::{Derived, Job, Photo, PhotoVersions, Pool, Same};
+use super::{Derived, Job, Photo, PhotoVersions, Pool, Same, proposals};
 use crate::dataset::{Effect, ImageIndex, Object};
 use crate::detect::model::Detector;
 use crate::detect::pairing::Pairing;
@@ -25,6 +25,8 @@ pub struct Interest {
     /// The images that they are likely to go to next.
     pub upcoming: Vec<ImageIndex>,
     pub searched: Option<Searched>,
+    /// Whether they have taken up a tool that needs the networks.
+    pub is_assisted: bool,
 }
 
 /// Images whose proposals are wanted all at once.
@@ -41,6 +43,7 @@ type Ingredients = (Same<Heads>, Option<(Same<Detector>, Same<Pairing>)>);
 pub struct Learning {
     pub(super) interest: Option<Interest>,
     is_on: bool,
+    is_awake: bool,
     fit: fit::Fit,
     proposer: Option<(Ingredients, Arc<Proposer>)>,
     on_screen: Option<Photo>,
@@ -52,9 +55,14 @@ pub struct Learning {
 }
 
 impl Learning {
-    /// Whether proposals come from here.
+    /// Whether the networks are there to be used.
     pub fn is_on(&self) -> bool {
         self.is_on
+    }
+
+    /// Whether proposals come from here. Browsing finished images is not worth running the networks for.
+    pub fn is_awake(&self) -> bool {
+        self.is_awake
     }
 
     pub fn interest(&self) -> Option<&Interest> {
@@ -99,7 +107,7 @@ impl Learning {
 
     /// Changes whenever the [`findings`](Self::findings) do, and when learning is turned on or off.
     pub(super) fn revision(&self) -> Option<u64> {
-        self.is_on.then_some(self.findings_revision)
+        self.is_awake.then_some(self.findings_revision)
     }
 
     /// Whether the user has labelled anything since the dataset was opened.
@@ -151,7 +159,14 @@ impl Learning {
             return;
         };
         self.is_on = true;
-        let Some(interest) = self.interest.clone() else {
+        let is_to_do = |image: ImageIndex| proposals::is_open(&tick.dataset.images[image], false);
+        self.is_awake |= self.interest.as_ref().is_some_and(|interest| {
+            interest.is_assisted
+                || interest.searched.is_some()
+                || self.has_edits()
+                || tick.current.is_some_and(is_to_do)
+        });
+        let Some(interest) = self.interest.clone().filter(|_| self.is_awake) else {
             self.fit.pause();
             self.search.pause();
             self.ahead = None;

@@ -39,9 +39,9 @@ impl Pretrained {
         self.answer
     }
 
-    /// Whether the user has yet to say if they may be downloaded.
+    /// Whether the user has yet to say if they may be used.
     pub fn is_asking(&self) -> bool {
-        self.is_offered() && self.answer.is_none() && !self.is_on()
+        self.is_offered() && self.answer.is_none()
     }
 
     /// The size of the download that using them would take.
@@ -62,11 +62,10 @@ impl Pretrained {
         if let State::Ready(encoder) = &self.state { Some(encoder) } else { None }
     }
 
-    /// What is already on this machine needs no asking.
     pub(in crate::workspace) fn offer(&mut self, source: Source) {
         let backbone = backbone(&source).filter(Backbone::needs_download).and_then(|backbone| backbone.download());
         self.megabytes = source.missing_megabytes() + backbone.map_or(0, |(_, megabytes)| megabytes.into());
-        (self.source, self.state) = (Some(source), if self.megabytes == 0 { State::Due } else { State::Off });
+        self.source = Some(source);
     }
 
     pub(in crate::workspace) fn set_answer(&mut self, uses: bool) {

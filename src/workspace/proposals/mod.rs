@@ -213,7 +213,7 @@ impl Proposals {
         }
         let is_open = self.count_open(image, entry, &[]) > 0;
         if let Some(visit) = &mut self.visit
-            && learning.is_on()
+            && learning.is_awake()
             && is_open != was_open
             && !entry.objects.is_empty()
             && visit.found.objects.is_empty()

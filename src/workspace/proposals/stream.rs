@@ -18,7 +18,7 @@ pub struct Stream {
 impl Stream {
     pub fn new(analysis: &Analysis, learning: &Learning) -> Self {
         let predictor =
-            analysis.main.predictor().filter(|predictor| !(learning.is_on() && predictor.is_trained_here()));
+            analysis.main.predictor().filter(|predictor| !(learning.is_awake() && predictor.is_trained_here()));
         let mut is_models = vec![true; predictor.map_or(0, |predictor| predictor.pairing().dataset_classes())];
         for class in predictor.iter().flat_map(|predictor| predictor.pairing().only_in_dataset()) {
             is_models[class] = false;

@@ -78,7 +78,7 @@ impl Visit {
         retraining: bool,
     ) -> bool {
         let Some((old @ (_, learned), nms)) = &self.made_from else { return true };
-        let is_held = match learning.is_on() {
+        let is_held = match learning.is_awake() {
             true => learned.is_some() && self.change == Change::None,
             false => learned.is_none() && retraining && !Arc::ptr_eq(entry, &self.found),
         };
@@ -94,7 +94,7 @@ impl Visit {
             .made_from
             .as_ref()
             .is_some_and(|((_, learned), nms)| learned.is_some() && *nms == analysis.settings.nms);
-        if self.change == Change::Fewer && learning.is_on() && only_learning_is_new {
+        if self.change == Change::Fewer && learning.is_awake() && only_learning_is_new {
             for old in &mut self.detections {
                 let same = new.iter().find(|new| new.class == old.class && new.rect.iou(&old.rect) >= SAME_OBJECT);
                 old.score = old.score.min(same.map_or(0.0, |same| same.score));
