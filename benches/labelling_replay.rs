@@ -22,7 +22,7 @@ use lookonce::pretrained::Source;
 use lookonce::support::Progress;
 use lookonce::train::{Backbone, Budget, Settings, train};
 use lookonce::workspace::learning::Interest;
-use lookonce::workspace::proposals::{Proposal, SAME_BOX, SAME_OBJECT};
+use lookonce::workspace::proposals::{Proposal, SAME_OBJECT, meant_proposal};
 use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use lookonce::{Result, formats, imaging};
 
@@ -71,6 +71,9 @@ struct Tally {
     pointed: usize,
     steps: usize,
     class_choices: usize,
+    /// The classes that Auto gave without asking, and those of them that had to be changed.
+    guesses: usize,
+    wrong_guesses: usize,
     /// Those that accept or reject one proposal.
     clicks: usize,
     /// Enter, X, and the click that starts training.
@@ -112,7 +115,7 @@ impl User {
             let objects =
                 |proposals: &[&Proposal]| Vec::from_iter(proposals.iter().map(|proposal| proposal.object.clone()));
             if let Some(&next) = missed.iter().min_by_key(|&&label| wanted[label].0 != self.armed_class) {
-                self.make(image, wanted.remove(next), &wrong);
+                self.make(image, wanted.remove(next), &proposals, &wrong);
                 let waited = self.wait();
                 self.longest_refit = self.longest_refit.max(waited);
             } else {
@@ -129,20 +132,18 @@ impl User {
     }
 
     /// Labels an object that no proposal is good enough for. Those that are `wrong` may be of it all the same.
-    fn make(&mut self, image: ImageIndex, (class, truth): (ClassIndex, Rect), wrong: &[&Proposal]) {
+    fn make(&mut self, image: ImageIndex, (class, truth): (ClassIndex, Rect), open: &[Proposal], wrong: &[&Proposal]) {
         let learning = self.workspace.learning();
-        let (mut boxes, likeliest) = learning.boxes_at(truth.center());
-        if let Some(first) = boxes.get_mut(likeliest) {
-            // The click tool takes a proposal in place of a box that is much the same.
-            *first =
-                wrong.iter().map(|proposal| proposal.rect).find(|rect| rect.iou(first) >= SAME_BOX).unwrap_or(*first);
-        }
-        let is_good = |at: &usize| boxes.get(*at).is_some_and(|rect| rect.iou(&truth) >= KEPT_FROM_IOU);
-        let pointed = [likeliest, likeliest + 1, likeliest.wrapping_sub(1)].into_iter().find(is_good);
-        let rect = pointed.map_or(truth, |at| boxes[at]);
+        let (boxes, likeliest) = learning.boxes_at(truth.center());
+        let meant = |rect: &Rect| meant_proposal(open, truth.center(), rect).map_or(*rect, |proposal| proposal.rect);
+        let stepped = [likeliest + 1, likeliest.wrapping_sub(1)].map(|at| Some((*boxes.get(at)?, 1)));
+        let mut offers =
+            boxes.get(likeliest).map(|rect| (meant(rect), 0)).into_iter().chain(stepped.into_iter().flatten());
+        let pointed = offers.find(|(rect, _)| rect.iou(&truth) >= KEPT_FROM_IOU);
+        let rect = pointed.map_or(truth, |(rect, _)| rect);
         self.tally.by_hand += usize::from(pointed.is_none());
         self.tally.pointed += usize::from(pointed.is_some());
-        self.tally.steps += usize::from(pointed.is_some_and(|at| at != likeliest));
+        self.tally.steps += pointed.map_or(0, |(_, steps)| steps);
 
         let is_replaced = |proposal: &&&Proposal| {
             let is_dragged = pointed.is_none() && proposal.object.class == class;
@@ -152,7 +153,12 @@ impl User {
         let is_auto = learning.is_on() && self.workspace.dataset().live_classes().len() > 1;
         let given = match replaced {
             Some(proposal) => Some(proposal.object.class),
-            None if is_auto => learning.guesses(&rect).first().filter(|guess| guess.is_sure()).map(|guess| guess.class),
+            None if is_auto => {
+                let guess = learning.guesses(&rect).first().filter(|guess| guess.is_sure()).map(|guess| guess.class);
+                self.tally.guesses += usize::from(guess.is_some());
+                self.tally.wrong_guesses += usize::from(guess.is_some_and(|guess| guess != class));
+                guess
+            }
             None => Some(std::mem::replace(&mut self.armed_class, class)),
         };
         self.tally.class_choices += usize::from(given != Some(class));
@@ -250,7 +256,7 @@ fn replay(truth: &Dataset, arguments: &Arguments) -> Result<User> {
         user.label(image, &entry.objects)?;
         let is_due = done >= next_training && coming.is_none() && done + done / 4 < images.len();
         if is_due || done == images.len() {
-            let Tally { boxes, by_hand, pointed, steps, class_choices, clicks, confirmations } = user.tally;
+            let Tally { boxes, by_hand, pointed, steps, class_choices, clicks, confirmations, .. } = user.tally;
             print!(
                 "{done:6} {boxes:6} {by_hand:8} {pointed:8} {steps:6} {class_choices:14} {clicks:7} {confirmations:14}"
             );
@@ -283,6 +289,7 @@ fn main() -> Result<ExitCode> {
         percent(tally.by_hand + tally.steps)
     );
     println!("{:.3} class choices per box", tally.per_box(tally.class_choices));
+    println!("{} of Auto's {} guesses were wrong", tally.wrong_guesses, tally.guesses);
     println!("{:.2} s at most from a label to new proposals", longest_refit.as_secs_f64());
     let rate = tally.per_box(tally.actions());
     println!("{rate:.3} actions per box");

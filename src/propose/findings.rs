@@ -5,6 +5,8 @@ use crate::geometry::{Point, Rect};
 
 /// People point near an object's middle: this is the spread of their aim, as a share of its sides.
 const AIM: f64 = 0.16;
+/// Any point is near the middle of a large enough box, so a box counts for less by this power of its area.
+const SIZE_POWER: f64 = 0.3;
 /// From this IoU on, two boxes are not worth stepping between.
 const SAME_STEP: f64 = 0.7;
 const MOST_STEPS: usize = 7;
@@ -43,7 +45,7 @@ impl Findings {
     pub fn boxes_at(&self, point: Point) -> (Vec<Rect>, usize) {
         let likelihood = |&(rect, chance): &(Rect, f64)| {
             let (dx, dy) = ((point.x - rect.center().x) / rect.width(), (point.y - rect.center().y) / rect.height());
-            (rect, chance * (-(dx * dx + dy * dy) / (2.0 * AIM * AIM)).exp())
+            (rect, chance * (-(dx * dx + dy * dy) / (2.0 * AIM * AIM)).exp() / rect.area().powf(SIZE_POWER))
         };
         let around = self.boxes.iter().filter(|(rect, _)| rect.area() > 0.0 && rect.contains(point));
         let mut around: Vec<_> = around.map(likelihood).collect();

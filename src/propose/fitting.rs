@@ -14,6 +14,8 @@ use crate::nn::{add_scaled, scale};
 const OBJECT_WEIGHT: f32 = 3.0;
 /// In telling classes apart, background only has to show what none of them looks like.
 const BACKGROUND_WEIGHT: f32 = 0.05;
+/// A label brings its matches along, and a rejection must weigh as much as all of those.
+const REJECTION_WEIGHT: f32 = 3.0;
 /// A class's samples weigh as the inverse of their number, to this power.
 const BALANCE: f32 = 0.7;
 /// Before any label, a class's weights are its name's embedding times this.
@@ -146,7 +148,7 @@ impl Sums {
         let (gram, class, iou, weight) = match lesson {
             Lesson::Label(class) => (0, class, 1.0, 1.0),
             Lesson::Match { class, iou, weight, .. } => (1, class, iou, weight),
-            Lesson::Rejected => return self.grams[0].add(row, 1.0),
+            Lesson::Rejected => return self.grams[0].add(row, REJECTION_WEIGHT),
             Lesson::NearMiss => return self.grams[2].add(row, 1.0),
             Lesson::Background => return self.grams[3].add(row, 1.0),
         };

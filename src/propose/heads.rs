@@ -15,8 +15,8 @@ const SHIFT_SLOPE: f32 = 6.0;
 /// and for each unit of likeness to the class's name.
 const NAME_SLOPE: f32 = 3.0;
 /// The logit of a class: this much for each unit that its regression gives above [`UNKNOWN_LIKENESS`].
-const CLASS_SLOPE: f32 = 8.0;
-const UNKNOWN_LIKENESS: f32 = 0.25;
+const CLASS_SLOPE: f32 = 9.0;
+const UNKNOWN_LIKENESS: f32 = 0.3;
 /// The most that a class's logit loses by a shape unlike its labels'.
 const MOST_ASPECT_COST: f32 = 1.5;
 /// How far below even odds a name must put all that is known not to be its class.

@@ -43,7 +43,7 @@ fn propose(folder: &Folder, arguments: &str) -> Result<Vec<String>, String> {
     let results: Vec<Value> = serde_json::from_slice(&fs::read(folder.home().join("out.json")).unwrap()).unwrap();
     let describe = |result: &Value| {
         let [x, y, width, height] = serde_json::from_value(result["bbox"].clone()).unwrap();
-        let [file, class] = ["file_name", "category_name"].map(|key| result[key].as_str().unwrap());
+        let [file, class] = ["file_name", "category_name"].map(|key| result[key].as_str().unwrap_or("?"));
         format!("{file} {class} {:?}", place(&Rect::from_xywh(x, y, width, height)))
     };
     let mut found: Vec<_> = results.iter().map(describe).collect();

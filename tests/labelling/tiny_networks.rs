@@ -38,6 +38,11 @@ fn pattern(bit: usize, channel: usize) -> f32 {
     if channel >> bit & 1 == 0 { 1.0 } else { -1.0 }
 }
 
+/// The patterns of red, green and blue together.
+fn white(channel: usize) -> f32 {
+    (0..3).map(|bit| pattern(bit, channel)).sum()
+}
+
 /// The pattern of the class token, by which OWL-ViT multiplies every other.
 const CLASS_BIT: usize = 3;
 
@@ -95,6 +100,7 @@ pub fn write(folder: &Path) {
     fs::write(owl.join("vocab.json"), serde_json::to_vec(&BTreeMap::from_iter(tokens.zip(0..))).unwrap()).unwrap();
     fs::write(owl.join("merges.txt"), "#version: 0.2\n").unwrap();
 
+    // Black comes out as nothing, which leaves the noise that tells one place from another.
     let mut dino = Weights::default();
     dino.layer(
         "embeddings.patch_embeddings.projection",
@@ -103,7 +109,9 @@ pub fn write(folder: &Path) {
         |_| 0.0,
     );
     dino.set("embeddings.cls_token", &[WIDTH], |_, _| 0.0);
-    dino.set("embeddings.position_embeddings", &[1 + 24 * 24, WIDTH], |_, _| 0.0);
+    dino.set("embeddings.position_embeddings", &[1 + 24 * 24, WIDTH], |place, channel| {
+        6.0 * (fastrand::Rng::with_seed((place * WIDTH + channel) as u64).f32() - 0.5)
+    });
     dino.norm("layernorm");
     dino.save(&folder.join("dinov2-small"));
 }
@@ -121,7 +129,7 @@ fn vision(weights: &mut Weights) {
         weights.norm(&norm);
     }
     // About −0.41 for a pure colour, and −1.73 for black.
-    let brightness = |channel: usize| (0..3).map(|bit| pattern(bit, channel)).sum::<f32>() / WIDTH as f32;
+    let brightness = |channel: usize| white(channel) / WIDTH as f32;
     // Far above zero, GELU changes nothing.
     weights.scaled("box_head.dense0", 1.0, 10.0);
     weights.scaled("box_head.dense1", 1.0, 0.0);
@@ -132,7 +140,12 @@ fn vision(weights: &mut Weights) {
         |output, input| growth(output) * brightness(input),
         |output| growth(output) * 0.41,
     );
-    weights.scaled("class_head.dense0", 1.0, 0.0);
+    // Each colour comes out as its own pattern, and black as a fourth.
+    let (same, bias) = (
+        |output: usize, input: usize| f32::from(output == input),
+        |output| 0.57 * white(output) + 0.3 * pattern(4, output),
+    );
+    weights.layer("class_head.dense0", &[WIDTH, WIDTH], same, bias);
     weights.layer("class_head.logit_shift", &[1, WIDTH], |_, input| 0.25 * brightness(input), |_| -0.7);
     weights.layer("class_head.logit_scale", &[1, WIDTH], |_, _| 0.0, |_| 12.0);
 }

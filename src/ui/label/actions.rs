@@ -190,7 +190,7 @@ fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
             .key(Key::Slash)
             .starts_group(),
         Action::of(ActionId::AutoClass, |tab, _| tab.classes.is_auto ^= true)
-            .key(Key::I)
+            .key(Key::Y)
             .checked(tab.classes.is_auto)
             .enabled(app.workspace.learning().is_on() && tab.classes.armed().is_some()),
         Action::of(ActionId::NextGuess, move |tab, app| {

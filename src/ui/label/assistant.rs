@@ -147,11 +147,11 @@ impl LabelTab {
             ui.weak("Score");
             ui.spacing_mut().interact_size = egui::vec2(40.0, 18.0);
             ui.spacing_mut().button_padding.y = 1.0;
-            ui.spacing_mut().slider_width = (ui.available_width() - 112.0).max(40.0);
+            ui.spacing_mut().slider_width = (ui.available_width() - 120.0).max(40.0);
             let slider = Slider::new(&mut score, 0.05..=0.95).fixed_decimals(2).clamping(egui::SliderClamping::Edits);
             let slid = ui.name_inputs("Least score", |ui| ui.add(slider)).changed();
             let help = "Follow the score that has saved you the most work so far";
-            let toggled = ui.checkbox(&mut is_automatic, "Auto").on_hover_text(help).changed();
+            let toggled = ui.checkbox(&mut is_automatic, "Adapt").on_hover_text(help).changed();
             if toggled || slid {
                 app.send(WorkspaceCommand::SetLeastScore(Some(score).filter(|_| !(toggled && is_automatic))));
             }

@@ -86,7 +86,7 @@ impl LabelTab {
 
     pub(super) fn auto_row_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         let row = widgets::list_row(ui, "Auto", theme::ROW_HEIGHT, self.classes.is_auto, |ui| {
-            widgets::key_cap(ui, "I");
+            widgets::key_cap(ui, "Y");
             ui.label(widgets::icon_text(Icon::WandSparkles, "Auto"));
         });
         app.on_click(

@@ -6,7 +6,7 @@ use super::crop_grid::{Crop, CropGrid};
 use crate::dataset::editing::images;
 use crate::dataset::{ClassIndex, ImageIndex};
 use crate::ui::widgets::{self, counted};
-use crate::ui::{ActionId, AppContext, Command, Icon};
+use crate::ui::{ActionId, AppContext, Command, Icon, theme};
 use crate::workspace::proposals::{Match, Outlook, accept_matches};
 use crate::workspace::{Derived, Pool, Same, WorkspaceCommand};
 
@@ -80,7 +80,7 @@ impl Matches {
             return empty_ui(ui, "Nothing to look for", "Draw one box, and the objects like it will be shown here.");
         };
         app.hint("Click to select · Ctrl+A for all · Enter accepts · X rejects · double-click opens the image");
-        widgets::footer("begun images").show(ui, |ui| begun_ui(ui, app));
+        begun_ui(ui, app);
         // No more than fit, so that selecting all takes nothing unseen.
         let (room, gap) = (ui.available_size(), ui.spacing().item_spacing);
         let tiles = ((room + gap) / (Vec2::splat(TILE_SIDE) + gap)).floor().max(Vec2::ONE);
@@ -131,6 +131,8 @@ fn begun_ui(ui: &mut Ui, app: &AppContext) {
         app.dataset().images[*image].is_unfinished() && !app.dataset().images[*image].objects.is_empty()
     };
     ui.horizontal(|ui| {
+        // The page must not move when the buttons appear.
+        ui.set_min_height(theme::ROW_HEIGHT);
         if app.workspace.summary().unfinished == 0 {
             widgets::hint(ui, "An image whose match you accept stays unfinished, since it may show more.");
             return;

@@ -75,6 +75,21 @@ pub fn is_answered_by(proposal: &Object, label: &Object) -> bool {
     is_repeat(proposal, label) || a.nesting(&b) > Rect::NESTED && a.iou(&b) >= least
 }
 
+/// The proposal that a click at `pointer` is for, when the click tool would otherwise take `likeliest`.
+/// As among labels, the smaller box is in front.
+pub fn meant_proposal<'a>(
+    proposals: impl IntoIterator<Item = &'a Proposal>,
+    pointer: Point,
+    likeliest: &Rect,
+) -> Option<&'a Proposal> {
+    let is_in_front =
+        |rect: &Rect| rect.contains(pointer) && (rect.iou(likeliest) >= SAME_BOX || rect.area() < likeliest.area());
+    proposals
+        .into_iter()
+        .filter(|proposal| is_in_front(&proposal.rect))
+        .min_by(|a, b| a.rect.area().total_cmp(&b.rect.area()))
+}
+
 /// Whether an image may be given proposals from a distance, as when many are accepted at once.
 pub(super) fn is_open(entry: &ImageEntry, with_labelled: bool) -> bool {
     !entry.reviewed

@@ -8,7 +8,7 @@ use super::*;
 use crate::ui::canvas::Line;
 use crate::ui::label::gesture::SAME_PLACE;
 use crate::ui::{overlays, theme};
-use crate::workspace::proposals::{SAME_BOX, is_answered_by};
+use crate::workspace::proposals::{Proposal, is_answered_by, meant_proposal};
 
 pub const KIND: ToolKind = ToolKind {
     name: "Click tool",
@@ -36,16 +36,17 @@ struct Click {
 }
 
 impl Click {
+    /// The proposal that a click would accept, in place of a box of its own.
+    fn proposal<'a>(&self, context: &'a ToolContext) -> Option<&'a Proposal> {
+        let pointer = context.view.pointer().filter(|_| self.held_at.is_none())?;
+        meant_proposal(&context.proposals, pointer, &self.shown?)
+    }
+
     fn draft(&self, context: &ToolContext) -> Option<Draft> {
-        let rect = self.shown?;
-        let same =
-            context.proposals.iter().find(|proposal| proposal.rect.iou(&rect) >= SAME_BOX && self.held_at.is_none());
-        Some(
-            same.map_or_else(
-                || over_proposals(context, rect),
-                |same| Draft::New(same.object.clone(), "Accept proposal"),
-            ),
-        )
+        Some(match self.proposal(context) {
+            Some(proposal) => Draft::New(proposal.object.clone(), "Accept proposal"),
+            None => over_proposals(context, self.shown?),
+        })
     }
 }
 
@@ -111,7 +112,9 @@ impl Tool for Click {
     }
 
     fn paint(&self, context: &ToolContext, _: Point, _: Option<&Target>, draft: Option<&Draft>) {
-        let Some(offered) = self.draft(context).filter(|_| draft.is_none()) else { return };
+        let Some(offered) = self.draft(context).filter(|_| draft.is_none() && self.proposal(context).is_none()) else {
+            return;
+        };
         let Some(Object { class, rect: Some(rect), .. }) = offered.new_object() else { return };
         let (view, classes) = (context.view, context.classes());
         let (name, color) = match offered {
