@@ -154,7 +154,11 @@ impl User {
         let given = match replaced {
             Some(proposal) => Some(proposal.object.class),
             None if is_auto => {
-                let guess = learning.guesses(&rect).first().filter(|guess| guess.is_sure()).map(|guess| guess.class);
+                let guess = learning
+                    .guesses(&self.workspace.dataset().images[image].objects, &rect)
+                    .first()
+                    .filter(|guess| guess.is_sure())
+                    .map(|guess| guess.class);
                 self.tally.guesses += usize::from(guess.is_some());
                 self.tally.wrong_guesses += usize::from(guess.is_some_and(|guess| guess != class));
                 guess

@@ -104,7 +104,7 @@ fn encoder() -> Result<Encoder> {
     }
     let files = with_progress_bar(|progress| source.fetch(progress))
         .map_err(|error| error.with_advice("Without these models, use `lookonce train` and `lookonce detect`"))?;
-    Encoder::new(files, &cache_folder().unwrap_or_else(|| std::env::temp_dir().join("lookonce")))
+    Encoder::new(files, &cache_folder().ok_or_else(|| Error::invalid("there is no home folder to keep a cache in"))?)
 }
 
 fn trained(examples: &Dataset, seconds: f64) -> Result<Arc<Detector>> {

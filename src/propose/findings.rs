@@ -6,14 +6,14 @@ use crate::geometry::{Point, Rect};
 /// People point near an object's middle: this is the spread of their aim, as a share of its sides.
 const AIM: f64 = 0.16;
 /// Any point is near the middle of a large enough box, so a box counts for less by this power of its area.
-const SIZE_POWER: f64 = 0.3;
+const SIZE_POWER: f64 = 0.2;
 /// From this IoU on, two boxes are not worth stepping between.
 const SAME_STEP: f64 = 0.7;
 const MOST_STEPS: usize = 7;
 /// A box that is less likely than this share of the likeliest is no step.
 const LEAST_STEP_SHARE: f64 = 0.002;
-/// From this chance on, a guess is right about nine times in ten.
-const SURE_FROM: f64 = 0.2;
+/// From this chance on, a guess saves more work than it makes.
+const SURE_FROM: f64 = 0.35;
 
 /// All that a [`Proposer`](super::Proposer) has to say of one image.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,8 @@ pub struct Findings {
     pub detections: Vec<Detection>,
     /// Every box that was judged, with how likely it shows an object of any class.
     pub(super) boxes: Vec<(Rect, f64)>,
+    /// What the small detector found by itself.
+    pub(super) detected: Vec<Detection>,
 }
 
 /// A class that an object may have.

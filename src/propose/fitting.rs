@@ -12,8 +12,8 @@ use crate::nn::{add_scaled, scale};
 
 /// Objects are few among the boxes, so each counts this much in learning what an object is.
 const OBJECT_WEIGHT: f32 = 3.0;
-/// In telling classes apart, background only has to show what none of them looks like.
-const BACKGROUND_WEIGHT: f32 = 0.05;
+/// In telling classes apart, background counts this much divided by their number, since each is the others' foil.
+const BACKGROUND_WEIGHT: f32 = 0.6;
 /// A label brings its matches along, and a rejection must weigh as much as all of those.
 const REJECTION_WEIGHT: f32 = 3.0;
 /// A class's samples weigh as the inverse of their number, to this power.
@@ -100,7 +100,11 @@ pub fn fit(images: &[Arc<Samples>], layout: &Layout, mean: &[f32], taught: &[Tau
     let mut shares: Vec<Sums> = images.par_chunks(share).map(sum).collect();
 
     // How much labels, matches, near misses and background count in each regression.
-    let mixes = [[OBJECT_WEIGHT, OBJECT_WEIGHT, 1.0, 1.0], [0.0, 1.0, 0.0, 0.0], [1.0, 1.0, 0.0, BACKGROUND_WEIGHT]];
+    let mixes = [
+        [OBJECT_WEIGHT, OBJECT_WEIGHT, 1.0, 1.0],
+        [0.0, 1.0, 0.0, 0.0],
+        [1.0, 1.0, 0.0, BACKGROUND_WEIGHT / taught.len() as f32],
+    ];
     let mut grams = mixes.map(|_| Gram::new(layout.len()));
     let mut moments = vec![vec![0.0; layout.len()]; FIRST_CLASS + taught.len()];
     for share in &mut shares {

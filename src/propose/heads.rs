@@ -1,5 +1,6 @@
 //! What has been learned from the labels and the classes' names, and what that says of a box.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::fitting::{self, Taught, Weights};
@@ -33,6 +34,9 @@ pub struct Heads {
     pub(super) tallies: Vec<Tally>,
     /// The share of the finished images with labels that show a single class.
     pub(super) single_class_share: f64,
+    /// The share of the classes seen in the examples' images that were seen in just one, which is about how often
+    /// the next image will bring a new class.
+    pub(super) novelty: f64,
     /// The share of the examples that had yet to be encoded.
     pub(super) unseen_share: f64,
 }
@@ -80,7 +84,7 @@ impl Heads {
     /// `names` has an embedding for each class of the dataset, or `None` for one that has been removed.
     pub(super) fn fit(images: &[Arc<Samples>], names: &[Option<Arc<[f32]>>]) -> Self {
         let (mut tallies, mut aspects) = (vec![Tally::default(); names.len()], vec![0.0; names.len()]);
-        let (mut with_labels, mut single) = (0, 0);
+        let (mut with_labels, mut single, mut images_of) = (0, 0, vec![0_usize; names.len()]);
         for image in images {
             // The labels are the first rows.
             for (&(class, iou), (traits, _)) in image.fits.iter().zip(&image.rows) {
@@ -89,11 +93,15 @@ impl Heads {
                     (*labels + 1, *loose + usize::from(iou < CLOSE_FROM), *missed + usize::from(iou == 0.0));
                 aspects[class] += traits[image.layout.aspect];
             }
-            if let Some((first, _)) = image.fits.first().filter(|_| image.is_complete) {
-                with_labels += 1;
-                single += usize::from(image.fits.iter().all(|(class, _)| class == first));
+            let classes = BTreeSet::from_iter(image.fits.iter().map(|(class, _)| *class));
+            with_labels += usize::from(image.is_complete && !classes.is_empty());
+            single += usize::from(image.is_complete && classes.len() == 1);
+            for class in classes {
+                images_of[class] += 1;
             }
         }
+        let novelty = (1 + images_of.iter().filter(|&&count| count == 1).count()) as f64
+            / (1 + images_of.iter().sum::<usize>()) as f64;
         let (mut taught, mut named) = (Vec::new(), Vec::new());
         for (class, (name, &Tally { labels, .. })) in names.iter().zip(&tallies).enumerate() {
             match name.clone() {
@@ -116,7 +124,14 @@ impl Heads {
             }
             TaughtClasses { weights: fitting::fit(images, layout, &mean, &taught), mean, classes: taught }
         });
-        Self { taught, named, tallies, single_class_share: single as f64 / (with_labels + 1) as f64, unseen_share: 0.0 }
+        Self {
+            taught,
+            named,
+            tallies,
+            single_class_share: single as f64 / (with_labels + 1) as f64,
+            novelty,
+            unseen_share: 0.0,
+        }
     }
 
     /// Whether any label has been learned from.

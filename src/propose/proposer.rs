@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Scene;
 use super::findings::{Findings, Guess};
-use super::heads::{Heads, Tally};
+use super::heads::{Chance, Heads, Tally};
 use super::samples::moved;
-use crate::dataset::{Class, ClassIndex, Detection};
+use crate::dataset::{Class, ClassIndex, Detection, Object};
 use crate::detect::model::{CANDIDATE_FLOOR, Detector};
 use crate::detect::nms::{self, NmsSettings};
 use crate::detect::pairing::Pairing;
@@ -28,6 +28,10 @@ const NESTED_SHARE: f64 = 0.3;
 const CONTEXT_POWER: f64 = 0.4;
 /// The heads' products of chances are too modest. These odds put the boxes that are as often right as wrong near 0.5.
 const BOLDNESS: f64 = 4.0;
+/// Where every image shows one class, the odds of a guess grow this much if the image has that class already.
+const COMPANY: f64 = 10.0;
+/// However many images have brought no new class, the next box may.
+const LEAST_NOVELTY: f64 = 0.03;
 
 /// Everything that proposes boxes. Threads can share one.
 pub struct Proposer {
@@ -107,14 +111,35 @@ impl Proposer {
             // The user may be pointing at something of a class that has yet to be learned.
             boxes.push((best.0, best.1 + verdict.object * fit.unwrap_or(1.0).powi(2) / BOLDNESS));
         }
-        Ok(Findings { detections: self.kept(candidates), boxes })
+        Ok(Findings { detections: self.kept(candidates), boxes, detected })
     }
 
-    /// The classes that an object in this box may have, likeliest first.
-    pub fn guess(&self, scene: &Scene, rect: &Rect) -> Vec<Guess> {
-        let verdict = self.heads.judge(&scene.layout, &scene.traits(rect));
-        let mut guesses =
-            Vec::from_iter(verdict.classes.iter().map(|chance| Guess { class: chance.class, chance: chance.share }));
+    /// The classes that an object in this box may have, likeliest first. The image has these `labels` already.
+    pub fn guess(&self, scene: &Scene, findings: &Findings, labels: &[Object], rect: &Rect) -> Vec<Guess> {
+        let chances = self.heads.judge(&scene.layout, &scene.traits(rect)).classes;
+        let is_taught = |class: ClassIndex| self.heads.tallies[class].labels > 0;
+        let untaught =
+            1.0 - chances.iter().filter(|chance| is_taught(chance.class)).map(|chance| chance.share).sum::<f64>();
+        let new = self.heads.novelty.max(LEAST_NOVELTY);
+        let odds = |&Chance { class, share, .. }: &Chance| {
+            let odds = share / untaught.max(f64::EPSILON);
+            let detected = findings.detected.iter().filter(|other| other.class == class);
+            let support = detected.map(|other| support(other, other.rect.iou(rect))).fold(0.0, f64::max);
+            let company = if labels.iter().any(|label| label.class == class) {
+                COMPANY.powf(self.heads.single_class_share)
+            } else {
+                1.0
+            };
+            // Knowing that it is an object makes the heads surer than they are of a box that may be anything.
+            let odds =
+                if is_taught(class) { odds * odds * company * (1.0 + support / DOUBT).sqrt() } else { odds * new };
+            Guess { class, chance: odds }
+        };
+        let mut guesses: Vec<_> = chances.iter().map(odds).collect();
+        let total = new + guesses.iter().filter(|guess| is_taught(guess.class)).map(|guess| guess.chance).sum::<f64>();
+        for guess in &mut guesses {
+            guess.chance /= total;
+        }
         guesses.sort_by(|a, b| b.chance.total_cmp(&a.chance));
         guesses
     }
@@ -142,8 +167,7 @@ impl Proposer {
         near: &[(&Detection, f64)],
     ) -> Detection {
         let trust = self.trusts[class];
-        let support =
-            |(other, iou): &(&Detection, f64)| other.score * ((iou - SUPPORT[0]) / (SUPPORT[1] - SUPPORT[0])).min(1.0);
+        let support = |&(other, iou): &(&Detection, f64)| support(other, iou);
         let partner =
             near.iter().filter(|(other, _)| other.class == class).max_by(|a, b| support(a).total_cmp(&support(b)));
         let own = score * fit.map_or(1.0, |fit| trust.alone + (1.0 - trust.alone) * fit * fit);
@@ -177,4 +201,9 @@ impl Proposer {
         kept.sort_by(|a, b| b.score.total_cmp(&a.score));
         kept
     }
+}
+
+/// How much the detector's box says for another box that it overlaps by `iou`.
+fn support(detection: &Detection, iou: f64) -> f64 {
+    detection.score * ((iou - SUPPORT[0]) / (SUPPORT[1] - SUPPORT[0])).clamp(0.0, 1.0)
 }

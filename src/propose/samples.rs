@@ -67,7 +67,7 @@ pub fn moved(rect: &Rect, offsets: Offsets) -> Rect {
 impl Samples {
     pub fn of(scene: &Scene, objects: &[Object], rejected: &[Object], is_complete: bool) -> Self {
         let inside =
-            |object: &Object| Some(object.rect?.clipped(&scene.size().into())).filter(|rect| rect.area() > 0.0);
+            |object: &Object| Some(object.bounds()?.clipped(&scene.size().into())).filter(|rect| rect.area() > 0.0);
         let (crowds, single): (Vec<_>, Vec<_>) = objects.iter().partition(|object| object.flags.crowd);
         let labels: Vec<_> = single.iter().filter_map(|object| Some((inside(object)?, object.class))).collect();
         let mut rows: Vec<_> = labels.iter().map(|(rect, class)| (scene.traits(rect), Lesson::Label(*class))).collect();

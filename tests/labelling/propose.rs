@@ -19,10 +19,11 @@ fn two_photos() -> Folder {
 /// Labels the first photo's red object as a cat, in a file outside the dataset.
 fn write_examples(folder: &Folder, name: &str, size: [u32; 2]) {
     let [x1, y1, x2, y2] = corners((1, 1, RED));
-    let images = [json!({"id": 1, "file_name": "data/0.png", "width": size[0], "height": size[1]})];
+    let images = [json!({"id": 1, "file_name": "../../data/0.png", "width": size[0], "height": size[1]})];
     let annotations = [json!({"id": 1, "image_id": 1, "category_id": 7, "bbox": [x1, y1, x2 - x1, y2 - y1]})];
     let document = json!({"images": images, "annotations": annotations, "categories": [{"id": 7, "name": "cat"}]});
-    fs::write(folder.home().join(name), document.to_string()).unwrap();
+    fs::create_dir_all(folder.home().join("far/away")).unwrap();
+    fs::write(folder.home().join("far/away").join(name), document.to_string()).unwrap();
 }
 
 /// The file, class and place of each result, or else what the program printed to stderr.
@@ -55,7 +56,10 @@ fn propose(folder: &Folder, arguments: &str) -> Result<Vec<String>, String> {
 fn it_learns_from_examples_and_goes_by_name_for_the_other_classes() {
     let folder = two_photos();
     write_examples(&folder, "few.json", [400, 300]);
-    assert_eq!(propose(&folder, "--examples few.json --seconds 0").unwrap(), ["0.png cat (1, 1)", "1.png cat (2, 4)"]);
+    assert_eq!(
+        propose(&folder, "--examples far/away/few.json --seconds 0").unwrap(),
+        ["0.png cat (1, 1)", "1.png cat (2, 4)"]
+    );
     fs::write(folder.data().join("classes.txt"), "green\nblue\n").unwrap();
     assert_eq!(
         propose(&folder, "--by-name").unwrap(),
@@ -63,7 +67,7 @@ fn it_learns_from_examples_and_goes_by_name_for_the_other_classes() {
     );
     assert_eq!(propose(&folder, "").unwrap().len(), 3, "without labels it goes by the names");
     // The example's blue object has no label, so the name "blue" is known to mislead.
-    let both = propose(&folder, "--examples few.json --seconds 0").unwrap();
+    let both = propose(&folder, "--examples far/away/few.json --seconds 0").unwrap();
     assert_eq!(both, ["0.png cat (1, 1)", "1.png cat (2, 4)", "1.png green (1, 2)"]);
 }
 
@@ -81,15 +85,15 @@ fn it_says_what_it_cannot_learn_from() {
     let folder = two_photos();
     assert!(propose(&folder, "--by-name").unwrap_err().contains("no classes"));
     write_examples(&folder, "test.json", [400, 300]);
-    assert!(propose(&folder, "--examples test.json").unwrap_err().contains("test split"));
+    assert!(propose(&folder, "--examples far/away/test.json").unwrap_err().contains("test split"));
     write_examples(&folder, "resized.json", [800, 600]);
-    assert!(propose(&folder, "--examples resized.json --seconds 0").unwrap_err().contains("800×600"));
+    assert!(propose(&folder, "--examples far/away/resized.json --seconds 0").unwrap_err().contains("800×600"));
     write_examples(&folder, "few.json", [400, 300]);
     fs::write(folder.data().join("1.png"), "no picture").unwrap();
-    assert_eq!(propose(&folder, "--examples few.json --seconds 0").unwrap(), ["0.png cat (1, 1)"]);
+    assert_eq!(propose(&folder, "--examples far/away/few.json --seconds 0").unwrap(), ["0.png cat (1, 1)"]);
     let weights = networks(&folder).join("owlvit-base-patch32/model.safetensors");
     fs::write(&weights, &fs::read(&weights).unwrap()[..9000]).unwrap();
-    assert!(propose(&folder, "--examples few.json --seconds 0").unwrap_err().contains("model.safetensors"));
+    assert!(propose(&folder, "--examples far/away/few.json --seconds 0").unwrap_err().contains("model.safetensors"));
 }
 
 #[test]

@@ -149,7 +149,7 @@ fn without_the_networks_files_labelling_goes_on() {
         window.draw((1, 1, RED)).write("cat").key(Key::Enter);
         assert!(window.shows("model.safetensors") && window.dataset().images[0].is_complete());
         tiny_networks::write(&networks(&folder));
-        assert_eq!(window.press("Try again").key(Key::Q).proposed(), [("cat", (3, 2))]);
+        assert_eq!(window.press("Try again").proposed(), [("cat", (3, 2))]);
     }
 }
 
@@ -211,19 +211,20 @@ fn a_page_of_matches_is_accepted_and_rejected_in_steps_and_leaves_its_images_unf
         folder_of(&[&[(1, 1, RED), (3, 3, BLUE)], &[], &[(2, 2, RED), (4, 4, BLUE)], &[(3, 1, RED)], &[(1, 3, RED)]]);
     let mut window = taught(&folder);
     window.key(Key::Num1).press("Matches");
-    assert!(window.shows("Crop 3") && !window.shows("Crop 4"));
-    assert_eq!(window.key(Key::Enter).dataset().labelled().count(), 1, "nothing is selected");
-    window.press("Crop 1").key(Key::X);
-    assert!(window.shows("Crop 2") && !window.shows("Crop 3"));
-    assert!(window.ctrl(Key::Z).shows("Crop 3"));
-    window.ctrl(Key::A).key(Key::Enter);
     let accepted = |window: &Window| [2, 3, 4].map(|image| things(window.dataset(), image).len());
-    assert!(accepted(&window) == [1; 3] && window.shows("No matches for cat") && window.shows("3 images to finish"));
-    window.key(Key::Num2).ctrl(Key::A).key(Key::Enter);
+    let rejected = |window: &Window| [2, 3, 4].map(|image| window.app().workspace.proposals().rejected(image).len());
+    assert_eq!(accepted(window.key(Key::Enter)), [0; 3], "nothing is selected");
+    window.press("Crop 1").press("Crop 2").press("Crop 3").key(Key::X);
+    assert!(rejected(&window) == [1; 3] && window.dataset().labelled().count() == 1);
+    assert_eq!(rejected(window.ctrl(Key::Z)), [0; 3]);
+    // The tiles that are left move up, and no other takes their place.
+    window.press("Crop 1").key(Key::Enter).press("Crop 1").press("Crop 2").key(Key::Enter);
+    assert!(accepted(&window) == [1; 3] && window.shows("3 images to finish"));
+    window.key(Key::Num2).press("Crop 1").key(Key::Enter);
     assert_eq!(things(window.dataset(), 2), [("cat", (2, 2)), ("dog", (4, 4))]);
     assert!((2..5).all(|image| window.dataset().images[image].is_unfinished()));
-    assert_eq!(accepted(window.ctrl(Key::Z).ctrl(Key::Z)), [0; 3]);
-    window.ctrl(Key::Y).press("Nothing is missing in them");
+    assert_eq!(accepted(window.ctrl(Key::Z).ctrl(Key::Z).ctrl(Key::Z)), [0; 3]);
+    window.ctrl(Key::Y).ctrl(Key::Y).press("Nothing is missing in them");
     assert!((2..5).all(|image| window.dataset().images[image].is_complete()));
 }
 

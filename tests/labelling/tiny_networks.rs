@@ -38,9 +38,9 @@ fn pattern(bit: usize, channel: usize) -> f32 {
     if channel >> bit & 1 == 0 { 1.0 } else { -1.0 }
 }
 
-/// The patterns of red, green and blue together.
-fn white(channel: usize) -> f32 {
-    (0..3).map(|bit| pattern(bit, channel)).sum()
+/// The patterns of red, green and blue, in these amounts.
+fn mixed(amounts: [f32; 3], channel: usize) -> f32 {
+    (0..3).map(|bit| amounts[bit] * pattern(bit, channel)).sum()
 }
 
 /// The pattern of the class token, by which OWL-ViT multiplies every other.
@@ -106,7 +106,7 @@ pub fn write(folder: &Path) {
         "embeddings.patch_embeddings.projection",
         &[WIDTH, 3, 2, 2],
         |output, input| pattern(input / 4, output),
-        |_| 0.0,
+        |output| 4.0 * mixed([2.118, 2.036, 1.804], output),
     );
     dino.set("embeddings.cls_token", &[WIDTH], |_, _| 0.0);
     dino.set("embeddings.position_embeddings", &[1 + 24 * 24, WIDTH], |place, channel| {
@@ -124,12 +124,19 @@ fn vision(weights: &mut Weights) {
     };
     weights.set(&name("embeddings.patch_embedding.weight"), &[WIDTH, 3, 8, 8], looks);
     weights.set(&name("embeddings.class_embedding"), &[WIDTH], |channel, _| pattern(CLASS_BIT, channel));
-    weights.set(&name("embeddings.position_embedding.weight"), &[1 + 5 * 5, WIDTH], |_, _| 0.0);
+    let of_place = |place: usize, channel: usize| {
+        let (sine, cosine) = (place as f32 * 2.4).sin_cos();
+        f32::from(place > 0)
+            * 0.5
+            * (sine * pattern(4, channel) + cosine * pattern(5, channel))
+            * pattern(CLASS_BIT, channel)
+    };
+    weights.set(&name("embeddings.position_embedding.weight"), &[1 + 5 * 5, WIDTH], of_place);
     for norm in [name("pre_layernorm"), name("post_layernorm"), "layer_norm".into()] {
         weights.norm(&norm);
     }
     // About −0.41 for a pure colour, and −1.73 for black.
-    let brightness = |channel: usize| white(channel) / WIDTH as f32;
+    let brightness = |channel: usize| mixed([1.0; 3], channel) / WIDTH as f32;
     // Far above zero, GELU changes nothing.
     weights.scaled("box_head.dense0", 1.0, 10.0);
     weights.scaled("box_head.dense1", 1.0, 0.0);
@@ -140,13 +147,11 @@ fn vision(weights: &mut Weights) {
         |output, input| growth(output) * brightness(input),
         |output| growth(output) * 0.41,
     );
-    // Each colour comes out as its own pattern, and black as a fourth.
-    let (same, bias) = (
-        |output: usize, input: usize| f32::from(output == input),
-        |output| 0.57 * white(output) + 0.3 * pattern(4, output),
-    );
+    // Each colour comes out as its own pattern, and black as that of its place.
+    let (same, bias) =
+        (|output: usize, input: usize| f32::from(output == input), |output| mixed([0.612, 0.596, 0.506], output));
     weights.layer("class_head.dense0", &[WIDTH, WIDTH], same, bias);
-    weights.layer("class_head.logit_shift", &[1, WIDTH], |_, input| 0.25 * brightness(input), |_| -0.7);
+    weights.layer("class_head.logit_shift", &[1, WIDTH], |_, input| 0.1 * brightness(input), |_| -0.76);
     weights.layer("class_head.logit_scale", &[1, WIDTH], |_, _| 0.0, |_| 12.0);
 }
 
@@ -155,9 +160,7 @@ fn text(weights: &mut Weights) {
     let name = |part: &str| format!("owlvit.text_model.{part}");
     let meaning = |token: usize, channel: usize| {
         let colour = b"dne".iter().position(|&letter| token == 256 + usize::from(letter));
-        colour.map_or(0.0, |colour| {
-            (0..3).map(|bit| pattern(bit, channel) * if bit == colour { 1.2 } else { -1.0 }).sum()
-        })
+        colour.map_or(0.0, |colour| pattern(colour, channel))
     };
     weights.set(&name("embeddings.token_embedding.weight"), &[514, WIDTH], meaning);
     weights.set(&name("embeddings.position_embedding.weight"), &[16, WIDTH], |_, _| 0.0);

@@ -104,6 +104,9 @@ impl LabelTab {
             if can_propose && app.dataset().classes.is_empty() && app.workspace.learning().is_on() {
                 widgets::hint(ui, "Draw one box, or name your classes, and the rest are proposed.");
             } else if can_propose {
+                if app.workspace.learning().is_on() && app.workspace.summary().examples() < FIRST_TRAINING_AT {
+                    widgets::hint(ui, "Q boxes an object with one click. B shows the matches in all images.");
+                }
                 self.proposals_ui(ui, app);
             }
             // An unanswered question must not stand in the way of training.

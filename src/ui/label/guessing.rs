@@ -25,7 +25,7 @@ impl ToolContext<'_> {
         if !self.choice.is_auto || self.app.dataset().live_classes().len() < 2 {
             return Draft::New(Object::boxed(self.armed(), rect), description);
         }
-        match self.app.workspace.learning().guesses(&rect).first() {
+        match self.app.workspace.learning().guesses(&self.editor.entry.objects, &rect).first() {
             Some(guess) if guess.is_sure() => Draft::New(Object::boxed(guess.class, rect), description),
             _ => Draft::Unsure(Object::boxed(self.armed(), rect)),
         }
@@ -34,7 +34,9 @@ impl ToolContext<'_> {
 
 /// The likeliest classes for an object of the image on screen.
 pub fn likeliest(app: &AppContext, object: &Object) -> Vec<ClassIndex> {
-    let guesses = object.rect.map(|rect| app.workspace.learning().guesses(&rect)).unwrap_or_default();
+    let labels = app.workspace.current_entry().into_iter().flat_map(|entry| &entry.objects);
+    let others = Vec::from_iter(labels.filter(|label| label.id != object.id).cloned());
+    let guesses = object.rect.map(|rect| app.workspace.learning().guesses(&others, &rect)).unwrap_or_default();
     guesses.into_iter().map(|guess| guess.class).take(MOST_GUESSES).collect()
 }
 

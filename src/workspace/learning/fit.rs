@@ -58,6 +58,11 @@ impl Fit {
         self.pause();
     }
 
+    /// Knows only which images were edited.
+    pub fn without_networks(self) -> Self {
+        Self { edited: self.edited, ..Self::default() }
+    }
+
     pub fn pause(&mut self) {
         (self.encoding, self.tried) = Default::default();
     }

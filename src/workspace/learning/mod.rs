@@ -91,9 +91,11 @@ impl Learning {
     }
 
     /// The classes that a box in the image on screen may have, likeliest first. Empty until the image is encoded.
-    pub fn guesses(&self, rect: &Rect) -> Vec<Guess> {
-        let known = self.proposer.as_ref().zip(self.current_scene());
-        known.map(|((_, proposer), scene)| proposer.guess(scene, rect)).unwrap_or_default()
+    pub fn guesses(&self, labels: &[Object], rect: &Rect) -> Vec<Guess> {
+        let known = self.proposer.as_ref().zip(self.current_scene()).zip(self.findings());
+        known
+            .map(|(((_, proposer), scene), findings)| proposer.guess(scene, findings, labels, rect))
+            .unwrap_or_default()
     }
 
     /// What the search has found in an image.
@@ -154,8 +156,8 @@ impl Learning {
     ) {
         self.on_screen = tick.current.map(|image| photos.at(&tick.dataset.image_path(image)));
         let Some(encoder) = encoder else {
-            *self =
-                Self { interest: self.interest.take(), findings_revision: self.findings_revision, ..Self::default() };
+            let (interest, fit) = (self.interest.take(), std::mem::take(&mut self.fit).without_networks());
+            *self = Self { interest, fit, findings_revision: self.findings_revision, ..Self::default() };
             return;
         };
         self.is_on = true;

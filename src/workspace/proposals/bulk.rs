@@ -18,7 +18,7 @@ use crate::workspace::analysis::Candidates;
 pub struct Outlook {
     dataset: Dataset,
     /// Each image with the candidates of the model on show, and what the search has found.
-    images: Vec<(ImageIndex, [Option<Candidates>; 2])>,
+    images: BTreeMap<ImageIndex, [Option<Candidates>; 2]>,
     rejected: HashMap<ImageIndex, Vec<Object>>,
     stream: Stream,
 }
@@ -62,11 +62,13 @@ impl Outlook {
         &self,
         wanted: impl Fn(&ImageEntry) -> bool + Sync + Send,
     ) -> impl ParallelIterator<Item = (ImageIndex, Vec<Detection>)> {
-        let wanted = self.images.par_iter().filter(move |(image, _)| wanted(&self.dataset.images[*image]));
-        wanted.map(|(image, found)| {
-            let [candidates, learned] = found.each_ref().map(|found| found.as_deref().unwrap_or_default());
-            (*image, self.stream.detections(candidates, learned))
-        })
+        let wanted = self.images.par_iter().filter(move |(image, _)| wanted(&self.dataset.images[**image]));
+        wanted.map(|(&image, _)| (image, self.detections_in(image)))
+    }
+
+    fn detections_in(&self, image: ImageIndex) -> Vec<Detection> {
+        let [candidates, learned] = self.images[&image].each_ref().map(|found| found.as_deref().unwrap_or_default());
+        self.stream.detections(candidates, learned)
     }
 
     /// An image's size and its proposals. Labels for another size wait until the user has said whether to scale them.
@@ -86,18 +88,20 @@ impl Outlook {
     /// Up to `most` of the best proposals of a class, on images that are unlabelled or unfinished.
     pub fn matches(&self, class: ClassIndex, most: usize) -> Vec<Match> {
         let best = |(image, all): (ImageIndex, Vec<Detection>)| {
-            Some((all.iter().find(|found| found.class == class)?.score, image, all))
+            Some((all.iter().find(|found| found.class == class)?.score, image))
         };
         let mut images: Vec<_> = self.detections(|entry| is_open(entry, false)).filter_map(best).collect();
         images.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut matches: Vec<Match> = Vec::new();
-        for (best, image, detections) in images {
+        for (best, image) in images {
             if best < LOWEST_SCORE
                 || matches.len() == most && matches.last().is_none_or(|last| last.proposal.score >= best)
             {
                 break;
             }
-            let Some((size, proposals)) = self.proposals(image, &detections, LOWEST_SCORE) else { continue };
+            let Some((size, proposals)) = self.proposals(image, &self.detections_in(image), LOWEST_SCORE) else {
+                continue;
+            };
             let own = proposals.into_iter().filter(|proposal| proposal.object.class == class);
             matches.extend(own.map(|proposal| Match { image, size, proposal }));
             matches.sort_by(|a, b| b.proposal.score.total_cmp(&a.proposal.score));
