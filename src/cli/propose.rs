@@ -61,7 +61,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     } else if !heads.has_examples() && !arguments.by_name {
         eprintln!("note: there is no box to learn from outside a test split, so this goes by the class names");
     }
-    let proposer = Proposer::new(heads.into(), detector, &examples.classes);
+    let proposer = Proposer::new(heads, detector, &examples.classes);
     let paths: Vec<_> = (0..dataset.images.len()).map(|image| dataset.image_path(image)).collect();
     let collector = Collector::new(paths.len());
     with_progress_bar(|progress| {
@@ -83,8 +83,9 @@ fn examples(arguments: &Arguments, dataset: &Dataset) -> Result<Dataset> {
         None if arguments.by_name => Dataset { images: Vec::new(), ..dataset.clone() },
         None => dataset.clone(),
     };
-    if arguments.examples.is_some() {
-        super::train::note_left_out(&examples);
+    super::train::note_left_out(&examples);
+    if examples.images.iter().any(|image| image.is_unfinished()) {
+        eprintln!("note: only the small detector leaves out the boxes of unfinished images");
     }
     let unseen = Pairing::by_name(&examples.classes, &dataset.classes).only_in_dataset();
     Arc::make_mut(&mut examples.classes)

@@ -37,6 +37,15 @@ pub struct Memory(Mutex<HashMap<ImageIndex, Remembered>>);
 
 type Remembered = (Said, Result<Arc<Samples>>);
 
+/// Heads that were fitted without running a network on any image.
+pub struct Fitted {
+    pub heads: Arc<Heads>,
+    /// The images that have yet to be encoded.
+    pub missing: Vec<PathBuf>,
+    /// Why each of the others that was left out could not be used.
+    pub failures: Vec<Error>,
+}
+
 impl Memory {
     /// The same without the images whose photos have changed. A fit that is under way goes on with the old one.
     pub fn without(&self, images: &[ImageIndex]) -> Self {
@@ -98,24 +107,17 @@ impl<'a> Examples<'a> {
     }
 
     /// Fits heads, after encoding the images that need it. Also says why each image that was left out could not be used.
-    pub fn learn(&self, encoder: &Encoder, progress: &Progress) -> Result<(Heads, Vec<Error>)> {
+    pub fn learn(&self, encoder: &Encoder, progress: &Progress) -> Result<(Arc<Heads>, Vec<Error>)> {
         let (memory, paths) =
             (Memory::default(), Vec::from_iter(self.images.iter().map(|(image, _)| self.dataset.image_path(*image))));
         progress.begin("Looking at the examples", paths.len() as u64);
         encoder
             .scenes(&paths, Urgency::Example, progress, |position, scene| self.remember(&memory, position, scene))?;
-        let failures =
-            self.images.iter().filter_map(|(image, _)| memory.0.lock().get(image)?.1.clone().err()).collect();
-        Ok((self.learn_from_cached(&memory, encoder, progress)?.0, failures))
+        let Fitted { heads, failures, .. } = self.learn_from_cached(&memory, encoder, progress)?;
+        Ok((heads, failures))
     }
 
-    /// Fits heads without running a network on any image, and returns the images that this has left out.
-    pub(crate) fn learn_from_cached(
-        &self,
-        memory: &Memory,
-        encoder: &Encoder,
-        progress: &Progress,
-    ) -> Result<(Heads, Vec<PathBuf>)> {
+    pub(crate) fn learn_from_cached(&self, memory: &Memory, encoder: &Encoder, progress: &Progress) -> Result<Fitted> {
         let samples = |(position, (image, said)): (usize, &(ImageIndex, Said))| {
             let known = || {
                 let is_current = |old: &Said| {
@@ -129,12 +131,13 @@ impl<'a> Examples<'a> {
                 known()
             })
         };
-        let (mut images, mut missing) = (Vec::new(), Vec::new());
+        let (mut images, mut missing, mut failures) = (Vec::new(), Vec::new(), Vec::new());
         for ((image, _), samples) in
             self.images.iter().zip(self.images.par_iter().enumerate().map(samples).collect::<Vec<_>>())
         {
             match samples {
-                Some(samples) => images.extend(samples.ok()),
+                Some(Ok(samples)) => images.push(samples),
+                Some(Err(error)) => failures.push(error),
                 None => missing.push(self.dataset.image_path(*image)),
             }
         }
@@ -146,7 +149,7 @@ impl<'a> Examples<'a> {
         }
         let mut heads = Heads::fit(&images, &names);
         heads.unseen_share = missing.len() as f64 / self.images.len().max(1) as f64;
-        Ok((heads, missing))
+        Ok(Fitted { heads: heads.into(), missing, failures })
     }
 
     fn remember(&self, memory: &Memory, position: usize, scene: Result<Scene>) {

@@ -10,7 +10,7 @@
 //! let dataset = lookonce::formats::open("photos".as_ref(), &Default::default(), &progress)?.dataset;
 //! let encoder = Encoder::new(lookonce::pretrained::Source::Hub.fetch(&progress)?, "cache".as_ref())?;
 //! let (heads, _unreadable) = Examples::of(&dataset).learn(&encoder, &progress)?;
-//! let (proposer, path) = (Proposer::new(heads.into(), None, &dataset.classes), dataset.image_path(0));
+//! let (proposer, path) = (Proposer::new(heads, None, &dataset.classes), dataset.image_path(0));
 //! let found = proposer.find(&encoder.scene(&path, Urgency::Now, &progress)?, &path)?;
 //! println!("{:?}", found.detections.first());
 //! # Ok::<(), lookonce::Error>(())
@@ -32,7 +32,7 @@ pub use encoder::Encoder;
 #[doc(hidden)]
 pub use encoding::Encoding;
 pub use examples::Examples;
-pub(crate) use examples::Memory;
+pub(crate) use examples::{Fitted, Memory};
 pub use findings::{Findings, Guess};
 pub use heads::Heads;
 pub use looks::least_alike_first;

@@ -37,6 +37,8 @@ pub enum WorkspaceCommand {
     /// A step that also turns down these proposals of the image on screen.
     RejectingEdit(Edit, Vec<Object>),
     Reject(Vec<Object>),
+    /// One step that makes labels of proposals of any images, and leaves those unfinished.
+    AcceptMatches(Vec<Match>),
     /// One step that turns down proposals of any images.
     RejectMatches(Vec<Match>),
     /// A step that brings back the proposals that were turned down on the image on screen.
@@ -123,6 +125,7 @@ impl Workspace {
             }
             RejectingEdit(edit, rejected) => drop(self.apply(edit, rejected)),
             Reject(rejected) => self.reject(rejected),
+            AcceptMatches(matches) => self.accept_matches(&matches),
             RejectMatches(matches) => self.reject_matches(matches),
             Unreject => self.unreject(),
             Undo => self.undo(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::completeness::Completeness;
 use super::history::Step;
-use super::proposals::Match;
+use super::proposals::{Match, accept_matches};
 use super::{Event, Workspace};
 use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, Object};
 use crate::formats::Refusal;
@@ -30,6 +30,17 @@ impl Workspace {
 
     pub(super) fn reject(&mut self, rejected: Vec<Object>) {
         self.apply(no_change(if rejected.len() == 1 { "Reject proposal" } else { "Reject proposals" }), rejected);
+    }
+
+    /// Nobody has seen the rest of their images, so nothing that usually finishes an image applies.
+    pub(super) fn accept_matches(&mut self, matches: &[Match]) {
+        let mut edit = accept_matches(&self.dataset, matches);
+        self.state_photo_sizes(&mut edit, self.messages());
+        if let Some(edit) = self.allowed(edit).filter(|edit| !edit.changes.is_empty()) {
+            self.open.proposals.restart_visit();
+            let inverse = self.take_step(self.step(edit, Vec::new()));
+            self.open.history.record(inverse);
+        }
     }
 
     pub(super) fn reject_matches(&mut self, matches: Vec<Match>) {
@@ -58,7 +69,7 @@ impl Workspace {
         if self.may_step() {
             let inverse =
                 self.take_step(self.step(no_change("Bring back proposals"), vec![(self.current, Vec::new())]));
-            self.open.proposals.note_undo();
+            self.open.proposals.release();
             self.open.history.record(inverse);
         }
     }
@@ -80,19 +91,23 @@ impl Workspace {
         if let Some(image) = self.current() {
             Completeness::follow_proposals(&self.dataset, image, &mut edit, &self.proposals, &rejected);
         }
+        let edit = self.allowed(edit)?;
+        let (image, old) = (self.current, self.current_entry().cloned().unwrap_or_default());
+        let all = (!rejected.is_empty()).then(|| (image, [self.proposals.rejected(image), &rejected].concat()));
+        let new = edit.changes.iter().find_map(|change| match change {
+            Change::Image(changed, new) if *changed == image => Some(new),
+            _ => None,
+        });
+        if new.is_some() || all.is_some() {
+            self.open.proposals.note_step(image, &old, new.unwrap_or(&old), all.is_some());
+        }
+        Some(self.take_step(self.step(edit, Vec::from_iter(all))))
+    }
+
+    /// The edit, unless it cannot be saved. Then the user is told why.
+    fn allowed(&mut self, edit: Edit) -> Option<Edit> {
         match self.check(&edit) {
-            Ok(()) => {
-                let (image, old) = (self.current, self.current_entry().cloned().unwrap_or_default());
-                let all = (!rejected.is_empty()).then(|| (image, [self.proposals.rejected(image), &rejected].concat()));
-                let new = edit.changes.iter().find_map(|change| match change {
-                    Change::Image(changed, new) if *changed == image => Some(new),
-                    _ => None,
-                });
-                if new.is_some() || all.is_some() {
-                    self.open.proposals.note_step(image, &old, new.unwrap_or(&old), all.is_some());
-                }
-                return Some(self.take_step(self.step(edit, Vec::from_iter(all))));
-            }
+            Ok(()) => return Some(edit),
             Err(refusal) if refusal.needs_other_format => self.events.push(Event::Refused(refusal, edit)),
             Err(refusal) => self.messages().warn(refusal),
         }
@@ -138,6 +153,7 @@ impl Workspace {
         {
             let inverse = self.show_step("Undid", step);
             self.open.history.push_redo(inverse);
+            self.open.proposals.doubt_mark();
         }
     }
 
@@ -166,7 +182,7 @@ impl Workspace {
             if left == image { String::new() } else { format!(" on {}", self.dataset.images[image].path.display()) };
         self.messages().info(format!("{verb} “{}”{place}", step.edit.description));
         self.open.go_to(image);
-        self.open.proposals.note_undo();
+        self.open.proposals.release();
         self.take_step(step)
     }
 }

@@ -203,6 +203,7 @@ fn auto_guesses_the_class_and_asks_when_it_cannot() {
         "dog",
         "Auto stays armed"
     );
+    assert_eq!(window.press("Class of the next box").write("cat").key(Key::Enter).things()[1].0, "dog");
 }
 
 #[test]
@@ -297,4 +298,37 @@ fn a_model_that_the_user_opened_keeps_its_classes() {
     window.harness.state_mut().execute(WorkspaceCommand::Load(Default::default(), request));
     window.settle();
     assert!(window.proposed().contains(&("cat", (1, 4))) && !window.proposed().contains(&("cat", (4, 4))));
+}
+
+#[test]
+fn proposals_that_arrive_in_the_middle_of_a_drag_do_not_end_it_and_an_undo_does_not_hide_them() {
+    let folder = folder_of(&[&[(1, 1, RED), (3, 2, RED), (2, 4, RED)]]);
+    let mut window = offered(&folder);
+    window.draw((1, 1, RED)).write("cat").key(Key::Enter).drag((330, 10), (390, 40));
+    let button = |pos, pressed| Event::PointerButton {
+        pos,
+        button: egui::PointerButton::Primary,
+        pressed,
+        modifiers: Modifiers::NONE,
+    };
+    window.point_at((200, 90));
+    window.harness.event(button(window.on_screen((200, 90)), true));
+    window.point_at((280, 150)).harness.state_mut().execute(WorkspaceCommand::UsePretrained(true));
+    window.settle();
+    assert!(window.dataset().images[0].is_unfinished());
+    window.harness.event(button(window.on_screen((280, 150)), false));
+    window.settle();
+    assert_eq!(window.labels()[2], ("cat", [200, 90, 280, 150]));
+    window.ctrl(Key::Z).ctrl(Key::Z);
+    assert!(window.objects().len() == 1 && window.proposed().len() == 2 && window.dataset().images[0].is_unfinished());
+}
+
+#[test]
+fn a_match_never_finishes_its_image_and_goes_with_its_class() {
+    let folder = folder_of(&[&[(1, 1, RED)], &[(2, 2, RED)]]);
+    let mut window = turned_on(&folder);
+    window.draw((1, 1, RED)).write("cat").key(Key::Enter).key(Key::D).key(Key::B).press("Crop 1").key(Key::Enter);
+    assert!(window.things() == [("cat", (2, 2))] && window.dataset().images[1].is_unfinished());
+    window.ctrl(Key::Z).press("Crop 1").ctrl(Key::Z).key(Key::Enter);
+    assert!(window.class_names().is_empty() && window.dataset().labelled().count() == 0);
 }

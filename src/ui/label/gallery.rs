@@ -1,6 +1,6 @@
 //! Every object of one class side by side, where a wrong label stands out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use egui::{Ui, Vec2};
@@ -11,6 +11,7 @@ use crate::dataset::query::{self, CropOrder};
 use crate::dataset::{ClassIndex, ImageIndex};
 use crate::geometry::Rect;
 use crate::propose::least_alike_first;
+use crate::support::Progress;
 use crate::ui::{ActionId, AppContext, Command, Icon, widgets};
 use crate::workspace::{Derived, Pool};
 
@@ -37,6 +38,8 @@ impl Default for Order {
 pub struct Gallery {
     order: Order,
     crops: Derived<Key, Vec<(ObjectAddress, Rect)>>,
+    /// Whether a note on the sorting stands in place of the crops.
+    is_waiting: bool,
     pub grid: CropGrid,
 }
 
@@ -49,7 +52,8 @@ impl Gallery {
     }
 
     pub fn select_all(&mut self) {
-        self.grid.selected = (0..self.crops.latest().map_or(0, |crops| crops.len())).collect();
+        self.grid.selected =
+            (0..self.crops.latest().filter(|_| !self.is_waiting).map_or(0, |crops| crops.len())).collect();
     }
 
     /// Stops sorting, which may take minutes, once nobody is looking.
@@ -82,10 +86,10 @@ impl Gallery {
             self.grid.deselect();
         }
         self.sort(app, class);
-        if let Some(progress) =
-            self.crops.progress().filter(|_| self.crops.key().is_none_or(|key| (key.2, key.3) != (class, self.order)))
-            && let (done, total @ 1..) = progress.counts()
-        {
+        let (done, total) = self.crops.progress().map_or((0, 0), Progress::counts);
+        self.is_waiting = total > 0;
+        if self.is_waiting {
+            self.grid.deselect();
             ui.ctx().request_repaint_after(std::time::Duration::from_millis(300));
             let advice = format!(
                 "{} of {}. Each is looked at only once.",
@@ -121,16 +125,25 @@ impl Gallery {
             self.order = Order::default();
         }
         let key @ (.., order) = (app.workspace.revision(), app.listed.clone(), class, self.order);
+        let is_sorted_alike = self.crops.key().is_some_and(|old| (old.2, old.3) == (class, order));
+        let earlier = self.crops.latest().filter(|_| is_sorted_alike).cloned().unwrap_or_default();
         self.crops.abandon_unless(&key).start(app.jobs(), Pool::Own, key, || {
             let (dataset, images) = (app.dataset().clone(), app.listed.clone());
             move |progress: &_| {
-                let crops = query::crops(
+                let mut crops = query::crops(
                     &dataset,
                     &images,
                     class,
                     if let Order::Plain(order) = order { order } else { CropOrder::AsListed },
                 );
                 let Some(encoder) = encoder.filter(|_| order == Order::Looks) else { return Ok(crops) };
+                // Deleting or relabelling some leaves the rest in their order.
+                let identity = |((image, _), rect): &(ObjectAddress, Rect)| (*image, rect.sides().map(f64::to_bits));
+                let places: HashMap<_, _> = earlier.iter().map(identity).zip(0..).collect();
+                if crops.iter().all(|crop| places.contains_key(&identity(crop))) {
+                    crops.sort_by_key(|crop| places[&identity(crop)]);
+                    return Ok(crops);
+                }
                 let boxes: Vec<_> =
                     crops.iter().map(|((image, _), rect)| (dataset.image_path(*image), *rect)).collect();
                 Ok(least_alike_first(&encoder, &boxes, progress)?.into_iter().map(|position| crops[position]).collect())

@@ -7,7 +7,7 @@ use crate::dataset::editing::images;
 use crate::dataset::{ClassIndex, ImageIndex};
 use crate::ui::widgets::{self, counted};
 use crate::ui::{ActionId, AppContext, Command, Icon, theme};
-use crate::workspace::proposals::{Match, Outlook, accept_matches};
+use crate::workspace::proposals::{Match, Outlook};
 use crate::workspace::{Derived, Pool, Same, WorkspaceCommand};
 
 const TILE_SIDE: f32 = 132.0;
@@ -33,9 +33,7 @@ impl Matches {
     }
 
     pub fn accept(&mut self, app: &AppContext) {
-        let chosen = self.take_selected(app);
-        let done = format!("Accepted {}. Ctrl+Z takes it back.", counted(chosen.len(), "match"));
-        app.send(WorkspaceCommand::AnnouncedEdit(accept_matches(app.dataset(), &chosen), done));
+        app.send(WorkspaceCommand::AcceptMatches(self.take_selected(app)));
     }
 
     pub fn reject(&mut self, app: &AppContext) {
@@ -77,6 +75,7 @@ impl Matches {
         let empty_ui =
             |ui: &mut Ui, title: &str, advice| widgets::empty_state(ui, Icon::ScanSearch, title, advice, |_| ());
         let Some(class) = class else {
+            self.release();
             return empty_ui(ui, "Nothing to look for", "Draw one box, and the objects like it will be shown here.");
         };
         app.hint("Click to select · Ctrl+A for all · Enter accepts · X rejects · double-click opens the image");
@@ -127,25 +126,25 @@ impl Matches {
 
 /// Says what becomes of images that have been given labels unseen.
 fn begun_ui(ui: &mut Ui, app: &AppContext) {
-    let begun = |image: &ImageIndex| {
-        app.dataset().images[*image].is_unfinished() && !app.dataset().images[*image].objects.is_empty()
-    };
+    let (count, all) = (app.workspace.summary().unfinished, &app.dataset().images);
+    let unfinished = || Vec::from_iter((0..all.len()).filter(|&image| all[image].is_unfinished()));
     ui.horizontal(|ui| {
         // The page must not move when the buttons appear.
         ui.set_min_height(theme::ROW_HEIGHT);
-        if app.workspace.summary().unfinished == 0 {
+        if count == 0 {
             widgets::hint(ui, "An image whose match you accept stays unfinished, since it may show more.");
             return;
         }
-        let begun: Vec<_> = app.listed.iter().copied().filter(begun).collect();
-        ui.label(format!("{} to finish", counted(begun.len(), "image")))
+        ui.label(format!("{} to finish", counted(count, "image")))
             .on_hover_text("They are not trained on, scored or exported yet");
-        if ui.add_enabled(!begun.is_empty(), Button::new("Go through them")).clicked() {
-            app.send(Command::ListOnly("Left unfinished".into(), begun.clone()));
-            app.send(Command::Show(begun[0]));
+        if ui.button("Go through them").clicked()
+            && let Some(&first) = unfinished().first()
+        {
+            app.send(Command::ListOnly("Left unfinished".into(), unfinished()));
+            app.send(Command::Show(first));
         }
-        if ui.add_enabled(!begun.is_empty(), Button::new("Nothing is missing in them")).clicked() {
-            app.edit(images::finish(app.dataset(), &begun));
+        if ui.button("Nothing is missing in them").clicked() {
+            app.edit(images::finish(app.dataset(), &unfinished()));
         }
     });
 }

@@ -54,6 +54,10 @@ impl LabelTab {
                 ui.set_max_width((ui.available_width() - 130.0).clamp(50.0, 200.0));
                 ui.add(Button::new((swatch, name)).truncate()).accessible_name("Class of the next box")
             });
+            // With Auto, the finder would be about the selected box.
+            if self.classes.is_auto && button.inner.clicked() {
+                self.editor.select([]);
+            }
             app.on_click(button.inner.on_hover_text("Class of the next box (/)"), ActionId::FindClass);
         }
         self.gesture.tool.toolbar_ui(ui, app, self.classes.armed_class(app.dataset()));

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::dataset::{ImageIndex, Object};
-use crate::propose::{Encoder, Examples, Heads, Memory, Urgency};
+use crate::propose::{Encoder, Examples, Fitted, Heads, Memory, Urgency};
+use crate::support::Progress;
 use crate::workspace::open_dataset::Tick;
 use crate::workspace::{Derived, Job, Pool};
 
@@ -20,8 +21,9 @@ pub struct Fit {
     /// The latest first.
     edited: Vec<ImageIndex>,
     memory: Arc<Memory>,
-    /// With the examples that they had to do without.
-    heads: Derived<Key, (Arc<Heads>, Vec<PathBuf>)>,
+    heads: Derived<Key, Fitted>,
+    /// The most examples that the user has been told cannot be used.
+    failures: usize,
     /// The job that encodes those, and how many it had done when the heads were last fitted.
     encoding: Option<(Job<()>, u64)>,
     /// Examples are tried once. One that is still missing then cannot be read, or the user has cancelled.
@@ -31,7 +33,7 @@ pub struct Fit {
 
 impl Fit {
     pub fn heads(&self) -> Option<&Arc<Heads>> {
-        self.heads.latest().map(|fitted| &fitted.0)
+        self.heads.latest().map(|fitted| &fitted.heads)
     }
 
     pub fn is_fitting(&self) -> bool {
@@ -73,15 +75,24 @@ impl Fit {
         {
             tick.messages.error(error);
         }
+        if let Some(failures) =
+            self.heads.latest().map(|fitted| &fitted.failures).filter(|all| all.len() > self.failures)
+        {
+            self.failures = failures.len();
+            tick.messages.warn(format!(
+                "Images that cannot be learned from: {}. The first: {}",
+                failures.len(),
+                failures[0]
+            ));
+        }
         self.encode_examples(tick, encoder);
         let open = tick.current.filter(|image| self.edited.first() == Some(image));
         self.heads.start(tick.jobs, Pool::Own, (tick.revision, open, self.round), || {
             let (dataset, rejected, edited) = (tick.dataset.clone(), rejected.clone(), self.edited.clone());
             let (memory, encoder) = (self.memory.clone(), encoder.clone());
             move |progress: &_| {
-                let examples = Examples::while_labelling(&dataset, &rejected, &edited, open);
-                let (heads, missing) = examples.learn_from_cached(&memory, &encoder, progress)?;
-                Ok((heads.into(), missing))
+                Examples::while_labelling(&dataset, &rejected, &edited, open)
+                    .learn_from_cached(&memory, &encoder, progress)
             }
         });
     }
@@ -96,14 +107,18 @@ impl Fit {
             self.encoding.take_if(|_| has_ended);
             return;
         }
-        let missing = self.heads.latest().into_iter().flat_map(|fitted| &fitted.1);
+        let missing = self.heads.latest().into_iter().flat_map(|fitted| &fitted.missing);
         let paths: Vec<_> = missing.filter(|path| !self.tried.contains(*path)).cloned().collect();
         if !paths.is_empty() {
             self.tried.extend(paths.clone());
-            let (encoder, name) = (encoder.clone(), "Learning from your labels");
-            let encode = move |progress: &crate::support::Progress| {
+            let (encoder, messages, name) = (encoder.clone(), tick.messages.clone(), "Learning from your labels");
+            let encode = move |progress: &Progress| {
                 progress.begin(name, paths.len() as u64);
-                encoder.scenes(&paths, Urgency::Example, progress, |_, _| ())
+                encoder.scenes(&paths, Urgency::Example, progress, |_, scene| {
+                    if let Err(error) = scene {
+                        messages.warn(format!("Not learned from: {error}"));
+                    }
+                })
             };
             self.encoding = Some((tick.jobs.spawn(name, encode), 0));
         }

@@ -65,7 +65,7 @@ impl Search {
         let Some((job, arrivals)) = &self.running else { return };
         let end = job.poll();
         for (image, found) in arrivals.try_iter() {
-            // An image that cannot be read has nothing to propose, and is not tried again.
+            // An image that cannot be read has nothing to propose.
             let found = found.inspect_err(|error| tick.messages.warn(format!("Left out of the search: {error}")));
             (self.found[image], self.revision) = (Some(found.unwrap_or_default()), self.revision + 1);
         }
@@ -97,16 +97,17 @@ impl Search {
             };
             progress.begin(name, images.len() as u64);
             let look_up = |&(image, best): &(ImageIndex, Option<f64>)| {
-                let is_new =
-                    encoder.cached(&dataset.image_path(image)).map(|scene| deliver(image, Ok(scene))).is_none()
-                        && best.is_none();
-                progress.advance((!is_new).into()).map(|()| is_new.then_some(image)).transpose()
+                let is_due =
+                    encoder.cached(&dataset.image_path(image)).map(|scene| deliver(image, Ok(scene))).is_none();
+                progress.advance((!is_due).into()).map(|()| is_due.then_some((best.is_some(), image))).transpose()
             };
-            let mut new: Vec<_> =
+            let mut due: Vec<_> =
                 Pool::Dataset.run(|| images.iter().par_bridge().filter_map(look_up).collect::<Result<_>>())?;
-            new.sort_unstable();
-            let paths: Vec<_> = new.iter().filter(|_| !is_cut_short).map(|&image| dataset.image_path(image)).collect();
-            encoder.scenes(&paths, Urgency::Later, progress, |position, scene| deliver(new[position], scene))
+            // Those that have been searched before, and have since left the cache, come last.
+            due.sort_unstable();
+            let paths: Vec<_> =
+                due.iter().filter(|_| !is_cut_short).map(|&(_, image)| dataset.image_path(image)).collect();
+            encoder.scenes(&paths, Urgency::Later, progress, |position, scene| deliver(due[position].1, scene))
         };
         self.running = Some((tick.jobs.spawn(name, search), arrivals));
     }

@@ -18,7 +18,7 @@ use crate::workspace::analysis::Candidates;
 pub struct Outlook {
     dataset: Dataset,
     /// Each image with the candidates of the model on show, and what the search has found.
-    images: BTreeMap<ImageIndex, [Option<Candidates>; 2]>,
+    images: Vec<(ImageIndex, [Option<Candidates>; 2])>,
     rejected: HashMap<ImageIndex, Vec<Object>>,
     stream: Stream,
 }
@@ -58,16 +58,18 @@ impl Outlook {
             || workspace.analysis().main.predictor().is_some_and(|own| own.is_detecting())
     }
 
+    /// Each wanted image's place in the snapshot, its index, and its detections.
     fn detections(
         &self,
         wanted: impl Fn(&ImageEntry) -> bool + Sync + Send,
-    ) -> impl ParallelIterator<Item = (ImageIndex, Vec<Detection>)> {
-        let wanted = self.images.par_iter().filter(move |(image, _)| wanted(&self.dataset.images[**image]));
-        wanted.map(|(&image, _)| (image, self.detections_in(image)))
+    ) -> impl ParallelIterator<Item = (usize, ImageIndex, Vec<Detection>)> {
+        let wanted =
+            self.images.par_iter().enumerate().filter(move |(_, (image, _))| wanted(&self.dataset.images[*image]));
+        wanted.map(|(place, (image, _))| (place, *image, self.detections_at(place)))
     }
 
-    fn detections_in(&self, image: ImageIndex) -> Vec<Detection> {
-        let [candidates, learned] = self.images[&image].each_ref().map(|found| found.as_deref().unwrap_or_default());
+    fn detections_at(&self, place: usize) -> Vec<Detection> {
+        let [candidates, learned] = self.images[place].1.each_ref().map(|found| found.as_deref().unwrap_or_default());
         self.stream.detections(candidates, learned)
     }
 
@@ -87,19 +89,19 @@ impl Outlook {
 
     /// Up to `most` of the best proposals of a class, on images that are unlabelled or unfinished.
     pub fn matches(&self, class: ClassIndex, most: usize) -> Vec<Match> {
-        let best = |(image, all): (ImageIndex, Vec<Detection>)| {
-            Some((all.iter().find(|found| found.class == class)?.score, image))
+        let best = |(place, image, all): (usize, ImageIndex, Vec<Detection>)| {
+            Some((all.iter().find(|found| found.class == class)?.score, place, image))
         };
         let mut images: Vec<_> = self.detections(|entry| is_open(entry, false)).filter_map(best).collect();
         images.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut matches: Vec<Match> = Vec::new();
-        for (best, image) in images {
+        for (best, place, image) in images {
             if best < LOWEST_SCORE
                 || matches.len() == most && matches.last().is_none_or(|last| last.proposal.score >= best)
             {
                 break;
             }
-            let Some((size, proposals)) = self.proposals(image, &self.detections_in(image), LOWEST_SCORE) else {
+            let Some((size, proposals)) = self.proposals(image, &self.detections_at(place), LOWEST_SCORE) else {
                 continue;
             };
             let own = proposals.into_iter().filter(|proposal| proposal.object.class == class);
@@ -115,7 +117,7 @@ impl Outlook {
         let doubt =
             |detections: &[Detection]| detections.iter().map(|found| found.score * (1.0 - found.score)).sum::<f64>();
         self.detections(|entry| entry.state == LabelState::Unlabelled)
-            .map(|(image, detections)| (doubt(&detections), image))
+            .map(|(_, image, detections)| (doubt(&detections), image))
             .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)))
             .map(|(_, image)| image)
     }
@@ -124,7 +126,7 @@ impl Outlook {
     /// and an image without such a proposal stays unlabelled.
     pub fn accept(&self, least_score: f64, on_labelled: bool) -> (Edit, usize) {
         let is_wanted = move |entry: &ImageEntry| is_open(entry, on_labelled) && (on_labelled || !entry.is_labelled());
-        let accept = |(image, detections): (ImageIndex, Vec<Detection>)| {
+        let accept = |(_, image, detections): (usize, ImageIndex, Vec<Detection>)| {
             detections.first().filter(|best| best.score >= least_score)?;
             let (old, (size, proposals)) =
                 (&self.dataset.images[image], self.proposals(image, &detections, least_score)?);

@@ -5,7 +5,8 @@ mod calibration;
 mod stream;
 mod visit;
 
-pub use bulk::{Match, Outlook, accept_matches};
+pub(super) use bulk::accept_matches;
+pub use bulk::{Match, Outlook};
 pub use calibration::Calibration;
 
 use std::collections::HashMap;
@@ -188,7 +189,20 @@ impl Proposals {
         }
     }
 
-    pub(super) fn note_undo(&mut self) {
+    /// Takes the image on screen as it will next be, as if the user had only just come to it.
+    pub(super) fn restart_visit(&mut self) {
+        self.visit = None;
+    }
+
+    /// For an undo, which may bring back an entry from before the open proposals had come.
+    pub(super) fn doubt_mark(&mut self) {
+        if let Some(visit) = &mut self.visit {
+            visit.is_mark_in_doubt = true;
+        }
+    }
+
+    /// Lets the proposals of the image on screen change again.
+    pub(super) fn release(&mut self) {
         if let Some(visit) = &mut self.visit {
             visit.release();
         }
@@ -229,7 +243,7 @@ impl Proposals {
         let is_open = self.count_open(image, entry, &[]) > 0;
         if let Some(visit) = &mut self.visit
             && learning.is_awake()
-            && is_open != was_open
+            && (std::mem::take(&mut visit.is_mark_in_doubt) && is_open || is_open != was_open)
             && !entry.objects.is_empty()
             && visit.found.objects.is_empty()
         {

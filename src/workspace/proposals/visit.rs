@@ -19,6 +19,7 @@ pub struct Visit {
     pub lowered_to: Option<f64>,
     /// What the image's unfinished mark is to become.
     pub mark: Option<bool>,
+    pub is_mark_in_doubt: bool,
     /// The detections as they were before the user's first step here.
     unaided: Option<Vec<Detection>>,
     change: Change,
