@@ -37,7 +37,8 @@ def lookonce(*arguments: object, cache: Path) -> str:
 
 
 def download(name: str, revision: str) -> str:
-    return snapshot_download(name, revision=revision, allow_patterns=["*.json", "merges.txt", "model.safetensors"])
+    wanted = ["*.json", "merges.txt", "model.safetensors"]
+    return str(snapshot_download(name, revision=revision, allow_patterns=wanted))
 
 
 def encode(picture: Image.Image, folder: Path) -> tuple[dict[str, Floats], list[dict[str, Any]]]:

@@ -76,9 +76,13 @@ pub fn main() -> ExitCode {
 
 /// The first word may be a dataset, so a slip in a command's name would otherwise be taken for one.
 fn exit_if_command_is_misspelt() {
+    const MOST_SLIPS: usize = 2;
     let words: Vec<_> = std::env::args_os().take(2).collect();
-    if words.get(1).is_some_and(|word| !std::path::Path::new(word).exists())
-        && let Err(error) = Command::augment_subcommands(clap::Command::new("lookonce")).try_get_matches_from(words)
+    let commands = Command::augment_subcommands(clap::Command::new("lookonce"));
+    let is_near =
+        |word: &str| commands.get_subcommands().any(|own| strsim::osa_distance(word, own.get_name()) <= MOST_SLIPS);
+    if words.get(1).is_some_and(|word| !std::path::Path::new(word).exists() && is_near(&word.to_string_lossy()))
+        && let Err(error) = commands.try_get_matches_from(words)
         && error.kind() == clap::error::ErrorKind::InvalidSubcommand
         && error.get(clap::error::ContextKind::SuggestedSubcommand).is_some()
     {

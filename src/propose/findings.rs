@@ -6,7 +6,7 @@ use crate::geometry::{Point, Rect};
 /// People point near an object's middle: this is the spread of their aim, as a share of its sides.
 const AIM: f64 = 0.16;
 /// Any point is near the middle of a large enough box, so a box counts for less by this power of its area.
-const SIZE_POWER: f64 = 0.2;
+const SIZE_POWER: f64 = 0.1;
 /// From this IoU on, two boxes are not worth stepping between.
 const SAME_STEP: f64 = 0.7;
 const MOST_STEPS: usize = 7;

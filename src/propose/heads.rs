@@ -32,6 +32,8 @@ pub struct Heads {
     named: Vec<NamedClass>,
     /// For each class of the dataset.
     pub(super) tallies: Vec<Tally>,
+    /// The share of all labels that are [`loose`](Tally::loose).
+    pub(super) loose_share: f64,
     /// The share of the finished images with labels that show a single class.
     pub(super) single_class_share: f64,
     /// The share of the classes seen in the examples' images that were seen in just one, which is about how often
@@ -100,6 +102,8 @@ impl Heads {
                 images_of[class] += 1;
             }
         }
+        let total = |count: fn(&Tally) -> usize| tallies.iter().map(count).sum::<usize>() as f64;
+        let loose_share = total(|tally| tally.loose) / total(|tally| tally.labels).max(1.0);
         let novelty = (1 + images_of.iter().filter(|&&count| count == 1).count()) as f64
             / (1 + images_of.iter().sum::<usize>()) as f64;
         let (mut taught, mut named) = (Vec::new(), Vec::new());
@@ -129,6 +133,7 @@ impl Heads {
             named,
             tallies,
             single_class_share: single as f64 / (with_labels + 1) as f64,
+            loose_share,
             novelty,
             unseen_share: 0.0,
         }

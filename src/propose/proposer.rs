@@ -56,13 +56,15 @@ impl Trust {
     fn new(heads: &Heads, class: ClassIndex) -> Self {
         let Tally { labels, loose, missed } = heads.tallies[class];
         let share = |part: usize, besides: usize| part as f64 / (labels + besides) as f64;
-        let practice = share(labels, 300);
+        // Where OWL-ViT's boxes fit nearly every label, the detector has little to add.
+        let need = (0.25 + 5.0 * heads.loose_share).min(1.0);
+        let practice = need * share(labels, 300);
         // The detector takes over as far as the heads have not seen the labels, or OWL-ViT has no boxes for them.
         let missed = if labels == 0 { 1.0 } else { share(missed, 3).max(heads.unseen_share) };
         let raised = |trust: f64| trust + (1.0 - trust) * missed;
         Self {
             score: raised(0.2 + 0.4 * practice),
-            edges: raised(0.6 * share(labels, 25)),
+            edges: raised(0.6 * need * share(labels, 25)),
             alone: raised(share(loose, 3).max(practice)),
         }
     }

@@ -111,6 +111,18 @@ fn stored(blocks: &Blocks, name: &str) -> PathBuf {
 }
 
 #[test]
+fn a_score_is_shown_once_enough_images_are_held_out() {
+    for (images, is_shown) in [(30, false), (150, true)] {
+        let blocks = Blocks::new(images).saved();
+        let mut window = Window::open(&blocks, quick(2));
+        assert_eq!(window.press("Start training").settle().shows("Plot of held-out mAP"), is_shown);
+        assert_eq!(window.workspace().training().record().unwrap().kept.is_some(), is_shown);
+        window.0.state_mut().tab = Tab::Evaluate;
+        assert_eq!(window.settle().shows("too few to tell"), !is_shown);
+    }
+}
+
+#[test]
 fn train_stop_save_reopen_and_detect() {
     let mut blocks = Blocks::new(30);
     blocks.unlabel(28..30);
@@ -121,8 +133,9 @@ fn train_stop_save_reopen_and_detect() {
         .press("Start training")
         .wait_until(|workspace| workspace.training().record().is_some_and(|record| record.steps > 60));
     window.label(28).press("Stop and keep the best").settle();
-    assert!(window.shows("Plot of loss") && window.shows("Plot of held-out mAP") && window.shows("Never seen"));
-    assert!(window.workspace().training().record().unwrap().kept.is_some());
+    assert!(window.shows("Plot of loss") && window.shows("Never seen"));
+    assert!(window.shows("A score takes 10 held-out images") && !window.shows("Plot of held-out mAP"));
+    assert!(window.workspace().training().record().unwrap().kept.is_none());
     assert!(window.workspace().dataset().images[28].is_labelled());
     let (trained, predictions) = (window.model(), window.workspace().analysis().kept(28).unwrap());
     assert!(!predictions.is_empty());
