@@ -4,10 +4,10 @@
 //!
 //! The workspace learns only from what that user makes, and offers what the Label tab would: proposals, the click
 //! tool and Auto. A box at IoU ≥ 0.7 is good enough, and is kept as it was offered. For an object that no proposal
-//! covers, the user points at its middle, takes the box there or its neighbour in size, and otherwise draws it *by hand*.
-//! Every box drawn, click, step of the wheel and choice of class is one action, as are Enter, X and starting the
-//! training; turning to the next image is not counted. The detector trains at 5 images and whenever they have doubled,
-//! and is used only once the user would have spent that long labelling.
+//! covers, the user clicks its middle if the box shown there is good enough, and otherwise draws it *by hand*; the wheel
+//! is not used. Every box drawn, click and choice of class is one action, as are Enter, X and starting the training;
+//! turning to the next image is not counted. The detector trains at 5 images and whenever they have doubled, and is
+//! used only once the user would have spent that long labelling.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -67,9 +67,8 @@ struct Tally {
     boxes: usize,
     /// Drawn, or dragged into place.
     by_hand: usize,
-    /// Taken with the click tool, and how many of those after a step of the wheel.
+    /// Taken with the click tool.
     pointed: usize,
-    steps: usize,
     class_choices: usize,
     /// The classes that Auto gave without asking, and those of them that had to be changed.
     guesses: usize,
@@ -82,7 +81,7 @@ struct Tally {
 
 impl Tally {
     fn actions(&self) -> usize {
-        self.by_hand + self.pointed + self.steps + self.class_choices + self.clicks + self.confirmations
+        self.by_hand + self.pointed + self.class_choices + self.clicks + self.confirmations
     }
 
     fn per_box(&self, count: usize) -> f64 {
@@ -136,14 +135,10 @@ impl User {
         let learning = self.workspace.learning();
         let (boxes, likeliest) = learning.boxes_at(truth.center());
         let meant = |rect: &Rect| meant_proposal(open, truth.center(), rect).map_or(*rect, |proposal| proposal.rect);
-        let stepped = [likeliest + 1, likeliest.wrapping_sub(1)].map(|at| Some((*boxes.get(at)?, 1)));
-        let mut offers =
-            boxes.get(likeliest).map(|rect| (meant(rect), 0)).into_iter().chain(stepped.into_iter().flatten());
-        let pointed = offers.find(|(rect, _)| rect.iou(&truth) >= KEPT_FROM_IOU);
-        let rect = pointed.map_or(truth, |(rect, _)| rect);
+        let pointed = boxes.get(likeliest).map(meant).filter(|rect| rect.iou(&truth) >= KEPT_FROM_IOU);
+        let rect = pointed.unwrap_or(truth);
         self.tally.by_hand += usize::from(pointed.is_none());
         self.tally.pointed += usize::from(pointed.is_some());
-        self.tally.steps += pointed.map_or(0, |(_, steps)| steps);
 
         let is_replaced = |proposal: &&&Proposal| {
             let is_dragged = pointed.is_none() && proposal.object.class == class;
@@ -249,7 +244,7 @@ fn replay(truth: &Dataset, arguments: &Arguments) -> Result<User> {
     let backbone = if arguments.from_scratch { Backbone::None } else { Backbone::default() };
     let mut settings = Settings { budget: Budget::Seconds(arguments.seconds), backbone, ..Settings::default() };
     let (mut next_training, mut coming) = (FIRST_TRAINING_AT, None::<(Arc<Detector>, f64)>);
-    println!("images  boxes  by hand  pointed  steps  class choices  clicks  confirmations  least score");
+    println!("images  boxes  by hand  pointed  class choices  clicks  confirmations  least score");
     for (done, &(image, entry)) in (1..).zip(&images) {
         let now = user.tally.actions() as f64 * SECONDS_PER_ACTION;
         if let Some((detector, _)) = coming.take_if(|(_, ready_at)| *ready_at <= now) {
@@ -260,10 +255,8 @@ fn replay(truth: &Dataset, arguments: &Arguments) -> Result<User> {
         user.label(image, &entry.objects)?;
         let is_due = done >= next_training && coming.is_none() && done + done / 4 < images.len();
         if is_due || done == images.len() {
-            let Tally { boxes, by_hand, pointed, steps, class_choices, clicks, confirmations, .. } = user.tally;
-            print!(
-                "{done:6} {boxes:6} {by_hand:8} {pointed:8} {steps:6} {class_choices:14} {clicks:7} {confirmations:14}"
-            );
+            let Tally { boxes, by_hand, pointed, class_choices, clicks, confirmations, .. } = user.tally;
+            print!("{done:6} {boxes:6} {by_hand:8} {pointed:8} {class_choices:14} {clicks:7} {confirmations:14}");
             println!(" {:12.2}", user.workspace.proposals().least_score());
             next_training = 2 * done;
         }
@@ -286,12 +279,7 @@ fn main() -> Result<ExitCode> {
     };
     let truth = formats::open(path, &Default::default(), &Progress::default())?.dataset;
     let User { tally, longest_refit, .. } = replay(&truth, &arguments)?;
-    let percent = |count: usize| 100.0 * tally.per_box(count);
-    println!(
-        "{:.1}% of the boxes drawn or corrected by hand; {:.1}% without the wheel",
-        percent(tally.by_hand),
-        percent(tally.by_hand + tally.steps)
-    );
+    println!("{:.1}% of the boxes drawn or corrected by hand", 100.0 * tally.per_box(tally.by_hand));
     println!("{:.3} class choices per box", tally.per_box(tally.class_choices));
     println!("{} of Auto's {} guesses were wrong", tally.wrong_guesses, tally.guesses);
     println!("{:.2} s at most from a label to new proposals", longest_refit.as_secs_f64());

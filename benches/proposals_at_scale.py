@@ -77,7 +77,8 @@ def measure_window(binary: str, folder: Path, seconds: int) -> None:
         delays, load = pointer_delays(display), psutil.Process(window.pid).cpu_percent(0.5)
         print(f"and in {delays} while images are encoded ({load:.0f}% of a core)", flush=True)
         xdotool("key", "ctrl+k", "sleep", 1, "type", "train again")
-        xdotool("sleep", 1, "key", "Return", "sleep", 1, "key", "b", "sleep", seconds)
+        xdotool("sleep", 1, "key", "Return", "sleep", 1, "key", "b")
+        time.sleep(seconds)
     finally:
         window.terminate()
     print(f"The window: {peak_mebibytes(window)} MiB after {seconds} s of training and searching for matches")
@@ -88,7 +89,7 @@ def main() -> None:
     parser.add_argument("labels", type=Path)
     parser.add_argument("--lookonce", default="target/release/lookonce")
     parser.add_argument("--images", type=int, default=50_000)
-    parser.add_argument("--seconds", type=int, default=90)
+    parser.add_argument("--seconds", type=int, default=60)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "photos")

@@ -189,6 +189,9 @@ def main() -> None:
         os.environ.pop("WAYLAND_DISPLAY", None)
         os.environ.update(DISPLAY=f":{int(xvfb.stdout.readline())}", HOME=home)
         os.environ.update(XDG_CONFIG_HOME=f"{home}/config", XDG_CACHE_HOME=f"{home}/cache")
+        # The pictures show what works without the large download.
+        Path(home, "config/lookonce").mkdir(parents=True)
+        Path(home, "config/lookonce/settings.json").write_text(json.dumps({"label": {"uses_pretrained": False}}))
         tabs()
         label_train_accept(Path(home, "streets"))
 

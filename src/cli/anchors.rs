@@ -31,7 +31,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let mut dataset = arguments.dataset.open()?.dataset;
-    note_left_out(&dataset);
+    note_left_out(&dataset, "Images left out");
     let mut images = Vec::from_iter(0..dataset.images.len());
     images.retain(|&image| dataset.images[image].is_complete() && !dataset.images[image].is_test());
     leave_out_wrong_sizes(&dataset, &mut images)?;

@@ -101,7 +101,11 @@ impl Collector {
         Self(Mutex::new(vec![None; images]))
     }
 
-    pub fn put(&self, image: usize, detections: Result<Vec<Detection>>) {
+    pub fn put(&self, image: usize, mut detections: Result<Vec<Detection>>) {
+        // They are the few that were left of many, and still have the room of all.
+        if let Ok(kept) = &mut detections {
+            kept.shrink_to_fit();
+        }
         self.0.lock()[image] = Some(detections);
     }
 

@@ -83,7 +83,7 @@ fn examples(arguments: &Arguments, dataset: &Dataset) -> Result<Dataset> {
         None if arguments.by_name => Dataset { images: Vec::new(), ..dataset.clone() },
         None => dataset.clone(),
     };
-    super::train::note_left_out(&examples);
+    super::train::note_left_out(&examples, "Images not learned from");
     if examples.images.iter().any(|image| image.is_unfinished()) {
         eprintln!("note: only the small detector leaves out the boxes of unfinished images");
     }

@@ -66,7 +66,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).at(&out)?;
     let opening = Instant::now();
     let dataset = arguments.dataset.open()?.dataset;
-    note_left_out(&dataset);
+    note_left_out(&dataset, "Images left out");
     let budget =
         arguments.steps.map_or(Budget::Seconds(arguments.seconds - opening.elapsed().as_secs_f64()), Budget::Steps);
     let best = with_progress_bar(|progress| {
@@ -96,7 +96,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
 }
 
 /// Says how many images may steer neither weights nor anchors, if any.
-pub(super) fn note_left_out(dataset: &Dataset) {
+pub(super) fn note_left_out(dataset: &Dataset, heading: &str) {
     let count = |is_one: fn(&ImageEntry) -> bool| dataset.images.iter().filter(|image| is_one(image)).count();
     let counts = [
         (count(|image| image.state == LabelState::Unlabelled), "unlabelled"),
@@ -107,7 +107,7 @@ pub(super) fn note_left_out(dataset: &Dataset) {
     let parts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
     if !parts.is_empty() {
-        eprintln!("note: Images left out: {}.", parts.join(", "));
+        eprintln!("note: {heading}: {}.", parts.join(", "));
     }
 }
 
