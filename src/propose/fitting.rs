@@ -21,7 +21,7 @@ const BALANCE: f32 = 0.7;
 /// Before any label, a class's weights are its name's embedding times this.
 const NAME_WEIGHT: f32 = 0.6;
 /// One loose box is no habit yet. With this many labels, the edges are half as free to move as with very many.
-const LABELS_FOR_A_HABIT: f32 = 3.0;
+const LABELS_FOR_A_HABIT: f32 = 6.0;
 /// Each thread's sums take 16 MB, which pays from this many images on.
 const IMAGES_PER_THREAD: usize = 24;
 
