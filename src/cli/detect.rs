@@ -11,7 +11,7 @@ use crate::dataset::{Class, Dataset, Detection};
 use crate::detect::model::{Detector, ModelSource, Overrides};
 use crate::detect::pairing::Pairing;
 use crate::eval::Rules;
-use crate::report::some_names;
+use crate::report::{Settings, some_names};
 use crate::{Error, Result, formats};
 
 #[derive(clap::Args)]
@@ -44,14 +44,17 @@ pub fn run(arguments: Arguments) -> Result<()> {
     with_progress_bar(|progress| {
         progress.begin("Detecting", paths.len() as u64);
         detector.detect_files(&paths, progress, |image, candidates| {
-            let confident = |detection: &Detection| detection.score >= settings.confidence;
-            let kept = candidates.map(|(_, candidates)| {
-                settings.survivors(&candidates, &pairing).1.into_iter().filter(confident).collect()
-            });
-            collector.put(image, kept);
+            collector.put(image, candidates.map(|(_, candidates)| confident(&candidates, &settings, &pairing)));
         })
     })?;
     write_results(&arguments.out, &dataset, &pairing, &collector.finish()?.0)
+}
+
+/// The candidates that NMS keeps and that reach the confidence, in the pairing's joint classes.
+pub(super) fn confident(candidates: &[Detection], settings: &Settings, pairing: &Pairing) -> Vec<Detection> {
+    let (_, mut kept) = settings.survivors(candidates, pairing);
+    kept.retain(|detection| detection.score >= settings.confidence);
+    kept
 }
 
 /// The detections' classes are the pairing's joint ones.

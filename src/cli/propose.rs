@@ -7,7 +7,7 @@ use super::dataset_arguments::DatasetArguments;
 use super::detect::{self, Collector};
 use super::progress_bar::with_progress_bar;
 use super::threshold_arguments::ThresholdArguments;
-use crate::dataset::{Class, Dataset, Detection};
+use crate::dataset::{Class, Dataset};
 use crate::detect::model::Detector;
 use crate::detect::pairing::Pairing;
 use crate::eval::Rules;
@@ -68,9 +68,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         progress.begin("Proposing", paths.len() as u64);
         encoder.scenes(&paths, Urgency::Later, progress, |image, scene| {
             let found = scene.and_then(|scene| proposer.find(&scene, &paths[image]));
-            let confident = |detection: &Detection| detection.score >= settings.confidence;
-            let kept = |all: &[Detection]| settings.survivors(all, &pairing).1.into_iter().filter(confident).collect();
-            collector.put(image, found.map(|found| kept(&found.detections)));
+            collector.put(image, found.map(|found| detect::confident(&found.detections, &settings, &pairing)));
         })
     })?;
     detect::write_results(&arguments.out, &dataset, &pairing, &collector.finish()?.0)

@@ -122,7 +122,8 @@ impl Encoder {
         self.networks.get()?.as_ref().err().cloned()
     }
 
-    fn encoding(&self, image: &Path, urgency: Urgency, progress: &Progress) -> Result<Arc<Encoding>> {
+    /// From the cache, or else made and put there.
+    pub(crate) fn encoding(&self, image: &Path, urgency: Urgency, progress: &Progress) -> Result<Arc<Encoding>> {
         let entry = self.disk.entry(&self.maker, image);
         let known = || self.look_up(entry.as_ref()?);
         if let Some(encoding) = known() {

@@ -24,7 +24,7 @@ pub struct Fit {
     heads: Derived<Key, Fitted>,
     /// The most examples that the user has been told cannot be used.
     failures: usize,
-    /// The job that encodes those, and how many it had done when the heads were last fitted.
+    /// The job that encodes the missing examples, and how many it had done when the heads were last fitted.
     encoding: Option<(Job<()>, u64)>,
     /// Examples are tried once. One that is still missing then cannot be read, or the user has cancelled.
     tried: HashSet<PathBuf>,

@@ -218,7 +218,7 @@ impl Learning {
         let encode = move |progress: &Progress| {
             for path in paths {
                 // Why an image cannot be read is told when the user gets to it.
-                encoder.scene(&path, Urgency::Next, progress).ok();
+                encoder.encoding(&path, Urgency::Next, progress).ok();
                 progress.check()?;
             }
             Ok(())
