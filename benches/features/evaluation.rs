@@ -122,7 +122,7 @@ fn coco_summary(bencher: Bencher, images: usize) {
 
 #[divan::bench(args = IMAGES, sample_count = 3)]
 fn error_types(bencher: Bencher, images: usize) {
-    study(bencher, images, |_, cases| ErrorBreakdown::of(cases, CLASSES, 0.5));
+    study(bencher, images, |_, cases| ErrorBreakdown::of(cases, CLASSES, &Rules::default()));
 }
 
 #[divan::bench(args = IMAGES, sample_count = 3)]

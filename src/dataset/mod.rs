@@ -23,16 +23,18 @@ pub mod query;
 mod class;
 mod detection;
 mod edit;
+mod geometry;
 mod image;
 mod object;
 mod shape;
 
 pub use class::{Class, ClassIndex, LandmarkTemplate, Removal};
-pub use detection::{Detection, Origin};
+pub use detection::{DetectedShape, Detection, Origin};
 pub use edit::{Change, Edit, Effect};
+pub use geometry::Geometry;
 pub use image::{ImageEntry, ImageIndex, LabelState, SplitRole};
 pub use object::{Flags, Landmark, Object, ObjectId, Visibility};
-pub use shape::{BoxRole, Geometry, Mask, Shape};
+pub use shape::{BoxRole, Shape};
 pub(crate) use shape::{ParsedShape, ShapeFile};
 
 use std::path::PathBuf;

@@ -3,56 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Object;
-use crate::geometry::{PixelSize, Point, Rect, Transform};
-
-/// A shape that is more than an upright box, in pixels of the upright image.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Geometry {
-    /// The corners of a turned box, in order.
-    OrientedBox([Point; 4]),
-    /// The pieces of one object, each of three points or more.
-    Polygons(Vec<Vec<Point>>),
-    /// The pixels that it covers.
-    Mask(Mask),
-    /// A line, a circle or an ellipse, which only its own format can hold.
-    Other,
-}
-
-/// Pixels within a rectangle, as the lengths of alternating runs. The first run is outside the object.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Mask {
-    /// The rectangle's top left.
-    pub corner: Point,
-    /// The rectangle's size.
-    pub size: PixelSize,
-    /// Whether the runs go down its columns rather than along its rows.
-    pub is_by_columns: bool,
-    /// In pixels.
-    pub runs: Vec<u32>,
-}
-
-impl Geometry {
-    /// Polygons of fewer than three points are left out.
-    pub fn of_polygons(polygons: impl IntoIterator<Item = Vec<Point>>) -> Self {
-        let polygons: Vec<_> = polygons.into_iter().filter(|polygon| polygon.len() >= 3).collect();
-        if polygons.is_empty() { Self::Other } else { Self::Polygons(polygons) }
-    }
-
-    /// The polygons, of which an oriented box is one. A mask has none.
-    pub fn polygons(&self) -> Vec<&[Point]> {
-        match self {
-            Self::OrientedBox(corners) => vec![corners],
-            Self::Polygons(polygons) => polygons.iter().map(Vec::as_slice).collect(),
-            Self::Mask(_) | Self::Other => Vec::new(),
-        }
-    }
-
-    /// The box around its [`polygons`](Self::polygons).
-    pub fn extent(&self) -> Option<Rect> {
-        Rect::enclosing(self.polygons().concat())
-    }
-}
+use super::{Geometry, Object};
+use crate::geometry::Point;
 
 /// How an object's box goes with its [`Geometry`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,17 +98,9 @@ impl fmt::Debug for Shape {
 }
 
 impl Object {
-    /// What it looks like within its present box. `None` for a plain box.
+    /// What it looks like within its box. `None` for a plain box.
     pub fn geometry(&self) -> Option<Geometry> {
-        let ParsedShape { geometry, box_role, .. } = Arc::unwrap_or_clone(self.shape.parsed()?);
-        let rects = geometry.extent().zip(self.rect).filter(|(old, new)| box_role == BoxRole::Handle && old != new);
-        let Some((old, new)) = rects else { return Some(geometry) };
-        // Along a side of no length it can only be shifted.
-        let scale = |old: f64, new: f64| if old > 0.0 { new / old } else { 1.0 };
-        let (scale_x, scale_y) = (scale(old.width(), new.width()), scale(old.height(), new.height()));
-        let offset = Point::new(new.x1 - old.x1 * scale_x, new.y1 - old.y1 * scale_y);
-        let stretch = |point: &Point| Transform { scale_x, scale_y, offset }.point(*point);
-        Some(Geometry::of_polygons(geometry.polygons().iter().map(|points| points.iter().map(stretch).collect())))
+        Some(Arc::unwrap_or_clone(self.shape.parsed()?).geometry)
     }
 
     /// Its geometry, if that is a single polygon.

@@ -7,7 +7,7 @@ use std::array;
 use rayon::prelude::*;
 
 use super::matching::{find_near, within_cap};
-use super::overlap::{Target, stated_area};
+use super::overlap::{Target, detected_area};
 use super::subsets::set_bits;
 use super::{Case, Protocol, Rules, mean, ranking};
 
@@ -51,7 +51,7 @@ pub struct ClassSummary {
 }
 
 impl Summary {
-    /// Scores landmarks if the rules' protocol is that for keypoints, and otherwise boxes.
+    /// By the rules' protocol, or by COCO's for boxes if that is one of VOC's.
     pub fn of(cases: &[Case], classes: usize, rules: &Rules) -> Self {
         let keypoints = rules.protocol == Protocol::CocoKeypoints;
         let rules = &rules.for_summary();
@@ -69,7 +69,7 @@ impl Summary {
         let over = |figure: &dyn Fn(&ClassScores) -> Option<f64>| mean(scores.iter().filter_map(figure));
         let ap = |size, threshold| over(&|class| class.average(&class.precision, size, threshold));
         let ar = |size, threshold| over(&|class| class.average(&class.recall, size, threshold));
-        let ar_at_cap = format!("AR{}", rules.detections_per_class().unwrap_or_default());
+        let ar_at_cap = rules.detections_per_class().map_or("AR".to_owned(), |cap| format!("AR{cap}"));
         let mut figures = vec![("AP", ap(ALL, None)), ("AP50", ap(ALL, AT_50)), ("AP75", ap(ALL, AT_75))];
         figures.extend((!keypoints).then(|| ("AP_small", ap(SMALL, None))));
         figures.extend([("AP_medium", ap(MEDIUM, None)), ("AP_large", ap(LARGE, None))]);
@@ -140,7 +140,7 @@ fn match_image(case: &Case, rules: &Rules, tallies: &mut [Tally]) {
     let (mut taken_in, mut near) = (vec![0_u64; targets.len()], Vec::new());
     for (position, rank) in within_cap(case.detections, rules) {
         let detection = &case.detections[position];
-        let (tally, area) = (&mut tallies[detection.class], stated_area(&detection.rect));
+        let (tally, area) = (&mut tallies[detection.class], detected_area(detection, rules.protocol));
         let mut entry = Entry { rank_key: ranking::key(detection.score), hits: 0, misses: 0 };
         find_near(&mut near, &targets, detection, rules, THRESHOLDS[0]);
         if near.is_empty() {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::curve::{envelope, mean_height};
 use super::matching::closest;
 use super::overlap::Target;
-use super::{Case, Protocol, mean, ranking};
+use super::{Case, Protocol, Rules, mean, ranking};
 use crate::dataset::{ClassIndex, Detection};
 
 /// A detection that overlaps no label by more than this is on the background.
@@ -85,9 +85,11 @@ pub struct ErrorBreakdown {
 }
 
 impl ErrorBreakdown {
-    /// A match needs an IoU of `threshold`. Detections of class `classes` or later are left out.
-    pub fn of(cases: &[Case], classes: usize, threshold: f64) -> Self {
-        let judge = |(index, case): (usize, &Case)| ImageErrors::new(index as u32, case, classes, threshold);
+    /// By the IoU of masks or oriented boxes if the rules score those, and otherwise of boxes.
+    ///
+    /// Detections of class `classes` or later are left out.
+    pub fn of(cases: &[Case], classes: usize, rules: &Rules) -> Self {
+        let judge = |(index, case): (usize, &Case)| ImageErrors::new(index as u32, case, classes, rules);
         let images: Vec<_> = cases.par_iter().enumerate().map(judge).collect();
         let mut breakdown = Self::default();
         let mut tallies = vec![Tally::default(); classes];
@@ -133,8 +135,10 @@ struct ImageErrors {
 }
 
 impl ImageErrors {
-    fn new(index: u32, case: &Case, classes: usize, threshold: f64) -> Self {
-        let targets = Target::all(case.objects, Protocol::Coco);
+    fn new(index: u32, case: &Case, classes: usize, rules: &Rules) -> Self {
+        let has_shapes = matches!(rules.protocol, Protocol::CocoMasks | Protocol::Obb);
+        let targets = Target::all(case.objects, if has_shapes { rules.protocol } else { Protocol::Coco });
+        let threshold = rules.iou;
         let counted = || targets.iter().enumerate().filter(|(_, target)| !target.ignored);
         let ranked = ranking::by_score(case.detections).into_iter().map(|(_, at)| (at, &case.detections[at as usize]));
         let ranked: Vec<_> =
@@ -143,7 +147,7 @@ impl ImageErrors {
         let mut found = vec![false; targets.len()];
         let find = |(_, detection): &(u32, &Detection)| {
             let free = counted().filter(|(label, target)| target.class == detection.class && !found[*label]);
-            let best = closest(free.map(|(label, target)| (label, target.iou(&detection.rect))));
+            let best = closest(free.map(|(label, target)| (label, target.iou(detection))));
             best.filter(|(_, iou)| *iou >= threshold).map(|(label, _)| found[label] = true).is_some()
         };
         let hits: Vec<bool> = ranked.iter().map(find).collect();
@@ -161,8 +165,7 @@ impl ImageErrors {
             let (kind, label) = classify(detection, &targets, threshold);
             let about = label.map(|label| label as u32);
             errors.mistakes.push(Mistake { kind, case: index, detection: Some(position), label: about });
-            let excuses =
-                |t: &Target| t.ignored && t.class == detection.class && t.coverage(&detection.rect) > threshold;
+            let excuses = |t: &Target| t.ignored && t.class == detection.class && t.coverage(detection) > threshold;
             let hit = (!targets.iter().any(excuses)).then_some(false);
             let entry = Entry { rank_key, kind: Some(kind), hit, hit_once_fixed: None };
             errors.entries.push((detection.class, entry));
@@ -184,7 +187,7 @@ fn classify(detection: &Detection, targets: &[Target], threshold: f64) -> (Error
     let nearest = |same_class: bool| {
         let labels =
             targets.iter().enumerate().filter(|(_, t)| !t.ignored && (t.class == detection.class) == same_class);
-        closest(labels.map(|(label, target)| (label, target.iou(&detection.rect))))
+        closest(labels.map(|(label, target)| (label, target.iou(detection))))
     };
     match (nearest(true), nearest(false)) {
         (Some((label, iou)), _) if (BACKGROUND_IOU..=threshold).contains(&iou) => (ErrorKind::Location, Some(label)),

@@ -177,11 +177,9 @@ pub(super) fn closest(overlaps: impl Iterator<Item = (usize, f64)>) -> Option<(u
 fn overlapping(targets: &[Target], detections: &[Detection], threshold: f64) -> Vec<(u32, u32)> {
     let mut pairs = Vec::new();
     for (label, target) in targets.iter().enumerate().filter(|(_, target)| !target.ignored) {
-        // A box that shares less than this cannot reach the threshold, which saves nearly every division.
-        let least_shared = target.rect.area() * threshold * 0.999;
         for (position, detection) in detections.iter().enumerate() {
-            if target.rect.intersection_area(&detection.rect) > least_shared {
-                let iou = target.iou(&detection.rect);
+            if target.may_reach(detection, threshold) {
+                let iou = target.iou(detection);
                 if iou >= threshold {
                     pairs.push((target.class != detection.class, ranking::key(iou), label as u32, position as u32));
                 }

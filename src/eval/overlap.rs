@@ -1,8 +1,10 @@
 //! How alike a detection and a label are, by each protocol's own arithmetic.
 
+use std::sync::OnceLock;
+
 use super::{Protocol, Rules};
-use crate::dataset::{ClassIndex, Detection, Landmark, Object};
-use crate::geometry::Rect;
+use crate::dataset::{ClassIndex, Detection, Geometry, Landmark, Object};
+use crate::geometry::{Mask, Point, Rect, polygon};
 
 /// Nose, eyes, ears, shoulders, elbows, wrists, hips, knees and ankles.
 const PERSON_SIGMAS: [f64; 17] = [
@@ -21,6 +23,16 @@ pub(super) struct Target<'a> {
     pub ignored: bool,
     box_area: f64,
     landmarks: &'a [Landmark],
+    region: Region,
+}
+
+/// What a protocol takes a label to cover.
+enum Region {
+    Box,
+    /// The corners of a turned box, and the upright one around them.
+    Turned(Box<([Point; 4], Rect)>),
+    /// A shape, and its pixels once a detection has told the size of the image.
+    Pixels(Box<(Geometry, OnceLock<Mask>)>),
 }
 
 impl<'a> Target<'a> {
@@ -31,14 +43,28 @@ impl<'a> Target<'a> {
     fn new(object: &'a Object, protocol: Protocol) -> Self {
         let bounds = object.bounds();
         let rect = bounds.unwrap_or_default();
-        let (box_area, crowd) = (stated_area(&rect), object.flags.crowd);
+        let has_shapes = matches!(protocol, Protocol::CocoMasks | Protocol::Obb);
+        let geometry = has_shapes.then(|| object.geometry()).flatten().filter(|geometry| *geometry != Geometry::Other);
         let unmeasurable = match protocol {
             Protocol::CocoKeypoints => !object.landmarks.iter().any(Landmark::is_placed),
+            Protocol::CocoMasks => geometry.is_none(),
             _ => bounds.is_none(),
         };
-        let ignored = crowd || object.flags.difficult || unmeasurable;
-        let area = object.area.unwrap_or(box_area);
-        Self { class: object.class, rect, area, crowd, ignored, box_area, landmarks: &object.landmarks }
+        // A box says too little to score a mask by, but a mask inside it may well be right.
+        let crowd = object.flags.crowd || (protocol == Protocol::CocoMasks && unmeasurable);
+        let (ignored, box_area) = (crowd || object.flags.difficult || unmeasurable, stated_area(&rect));
+        let area = object.area.or_else(|| geometry.as_ref().map(Geometry::area)).unwrap_or(box_area);
+        let region = match protocol {
+            Protocol::CocoMasks => {
+                Region::Pixels(Box::new((geometry.unwrap_or_else(|| upright(&rect)), OnceLock::new())))
+            }
+            Protocol::Obb => {
+                let corners = turned_corners(geometry.as_ref(), &rect);
+                Region::Turned(Box::new((corners, Rect::enclosing(corners).unwrap_or(rect))))
+            }
+            _ => Region::Box,
+        };
+        Self { class: object.class, rect, area, crowd, ignored, box_area, landmarks: &object.landmarks, region }
     }
 
     /// The measure that the protocol compares with its threshold.
@@ -46,22 +72,58 @@ impl<'a> Target<'a> {
     pub fn overlap(&self, detection: &Detection, rules: &Rules) -> f64 {
         match rules.protocol {
             Protocol::CocoKeypoints => self.keypoint_similarity(detection, &rules.sigmas),
-            _ if self.crowd => self.coverage(&detection.rect),
-            Protocol::Coco => self.iou(&detection.rect),
+            _ if self.crowd => self.coverage(detection),
+            Protocol::Coco | Protocol::CocoMasks | Protocol::Obb => self.iou(detection),
             Protocol::Voc | Protocol::Voc07 => whole_pixels(&self.rect).iou(&whole_pixels(&detection.rect)),
         }
     }
 
+    /// That of the masks or turned boxes if the protocol scores those, and otherwise that of the boxes.
     #[inline]
-    pub fn iou(&self, rect: &Rect) -> f64 {
-        let shared = self.rect.intersection_area(rect);
-        if shared > 0.0 { shared / (stated_area(rect) + self.box_area - shared) } else { 0.0 }
+    pub fn iou(&self, detection: &Detection) -> f64 {
+        self.areas(detection).map_or(0.0, |[shared, own, detected]| shared / (detected + own - shared))
     }
 
-    /// The share of `rect` that lies inside this label.
-    pub fn coverage(&self, rect: &Rect) -> f64 {
-        let shared = self.rect.intersection_area(rect);
-        if shared > 0.0 { shared / stated_area(rect) } else { 0.0 }
+    /// Whether [`iou`](Self::iou) could reach `threshold`. For boxes it saves nearly every division.
+    #[inline]
+    pub fn may_reach(&self, detection: &Detection, threshold: f64) -> bool {
+        let least_shared = if matches!(self.region, Region::Box) { self.rect.area() * threshold * 0.999 } else { 0.0 };
+        self.rect.intersection_area(&detection.rect) > least_shared
+    }
+
+    /// The share of the detection that lies inside this label.
+    pub fn coverage(&self, detection: &Detection) -> f64 {
+        self.areas(detection).map_or(0.0, |[shared, _, detected]| shared / detected)
+    }
+
+    /// The area that the two share, the label's and the detection's, if they share any.
+    #[inline]
+    fn areas(&self, detection: &Detection) -> Option<[f64; 3]> {
+        let Region::Box = self.region else { return self.shape_areas(detection) };
+        let shared = self.rect.intersection_area(&detection.rect);
+        (shared > 0.0).then(|| [shared, self.box_area, stated_area(&detection.rect)])
+    }
+
+    fn shape_areas(&self, detection: &Detection) -> Option<[f64; 3]> {
+        match &self.region {
+            Region::Box => None,
+            Region::Turned(turned) => {
+                let ((own, extent), other) = (&**turned, turned_corners(detection.geometry(), &detection.rect));
+                let is_near = extent.intersection_area(&Rect::enclosing(other)?) > 0.0;
+                let shared = if is_near { polygon::shared_area(own, &other) } else { 0.0 };
+                (shared > 0.0).then(|| [shared, polygon::area(&[own]), polygon::area(&[&other])])
+            }
+            Region::Pixels(pixels) => {
+                let size = detection.shape.as_ref().map_or(Mask::LARGEST, |shape| shape.image_size);
+                let own = pixels.1.get_or_init(|| pixels.0.to_mask(size));
+                let other = match &detection.shape {
+                    Some(shape) => shape.mask(),
+                    None => &upright(&detection.rect).to_mask(size),
+                };
+                let shared = own.shared_area(other);
+                (shared > 0.0).then(|| [shared, own.area(), other.area()])
+            }
+        }
     }
 
     fn keypoint_similarity(&self, detection: &Detection, sigmas: &[f64]) -> f64 {
@@ -97,6 +159,24 @@ impl Rules {
     }
 }
 
+/// What COCO's size ranges go by, for a detection that found no label.
+#[inline]
+pub(super) fn detected_area(detection: &Detection, protocol: Protocol) -> f64 {
+    match (&detection.shape, protocol) {
+        (Some(shape), Protocol::CocoMasks) if !shape.has_own_box => shape.mask().area(),
+        (Some(shape), Protocol::Obb) => shape.geometry().area(),
+        _ => stated_area(&detection.rect),
+    }
+}
+
+fn upright(rect: &Rect) -> Geometry {
+    Geometry::OrientedBox(rect.turned_corners(0.0))
+}
+
+fn turned_corners(geometry: Option<&Geometry>, rect: &Rect) -> [Point; 4] {
+    geometry.and_then(Geometry::to_oriented_box).unwrap_or_else(|| rect.turned_corners(0.0))
+}
+
 /// VOC's corners name pixels that are inside the box, so each side is one longer.
 fn whole_pixels(rect: &Rect) -> Rect {
     Rect { x2: rect.x2 + 1.0, y2: rect.y2 + 1.0, ..*rect }
@@ -106,7 +186,7 @@ fn whole_pixels(rect: &Rect) -> Rect {
 ///
 /// `(x + 32) - x` is not always 32, and the last bit decides cases that lie exactly on a threshold.
 #[inline]
-pub(super) fn stated_area(rect: &Rect) -> f64 {
+fn stated_area(rect: &Rect) -> f64 {
     let stated = |length: f64| {
         let decimal = (length * 1e8 + 0.5) as i64 as f64 / 1e8;
         if (decimal - length).abs() < 1e-11 { decimal } else { length }

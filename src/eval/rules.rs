@@ -15,11 +15,15 @@ pub enum Protocol {
     Coco,
     /// COCO landmarks: the same, with object keypoint similarity (OKS) for IoU
     CocoKeypoints,
+    /// COCO masks: the same, with the IoU of the pixels that two shapes cover
+    CocoMasks,
+    /// Oriented boxes: the same, with the exact IoU of two turned boxes and no cap on detections
+    Obb,
 }
 
 impl Protocol {
     /// In the order of a menu.
-    pub const ALL: [Self; 4] = [Self::Voc, Self::Voc07, Self::Coco, Self::CocoKeypoints];
+    pub const ALL: [Self; 6] = [Self::Voc, Self::Voc07, Self::Coco, Self::CocoKeypoints, Self::CocoMasks, Self::Obb];
 
     /// A name for menus and reports.
     pub fn name(self) -> &'static str {
@@ -28,12 +32,14 @@ impl Protocol {
             Self::Voc07 => "VOC 11-point",
             Self::Coco => "COCO",
             Self::CocoKeypoints => "COCO keypoints",
+            Self::CocoMasks => "COCO masks",
+            Self::Obb => "Oriented boxes",
         }
     }
 
-    /// Whether a detection takes the closest label that is free, and their number is capped.
+    /// Whether a detection takes the closest label that is free, and AP is averaged over ten thresholds.
     pub fn is_coco(self) -> bool {
-        matches!(self, Self::Coco | Self::CocoKeypoints)
+        !matches!(self, Self::Voc | Self::Voc07)
     }
 
     /// What the protocol calls the likeness of a detection and a label.
@@ -46,7 +52,7 @@ impl Protocol {
         match self {
             Self::Voc => Interpolation::AllPoints,
             Self::Voc07 => Interpolation::Sampled(11),
-            Self::Coco | Self::CocoKeypoints => Interpolation::Sampled(101),
+            Self::Coco | Self::CocoKeypoints | Self::CocoMasks | Self::Obb => Interpolation::Sampled(101),
         }
     }
 }
@@ -59,7 +65,7 @@ pub struct Rules {
     pub protocol: Protocol,
     /// The least IoU, or OKS, of a match. COCO's summary has its own ten thresholds.
     pub iou: f64,
-    /// Replaces COCO's cap on detections per image and class: 100 for boxes, 20 for landmarks.
+    /// Replaces COCO's cap on detections per image and class: 100 for boxes and masks, 20 for landmarks.
     pub cap: Option<usize>,
     /// OKS's tolerance for each landmark. If it is empty, COCO's are used for 17 landmarks, and otherwise 1 / count.
     pub sigmas: Vec<f64>,
@@ -82,7 +88,8 @@ impl Rules {
     pub fn detections_per_class(&self) -> Option<usize> {
         match self.protocol {
             Protocol::Voc | Protocol::Voc07 => None,
-            Protocol::Coco => self.cap.or(Some(100)),
+            Protocol::Coco | Protocol::CocoMasks => self.cap.or(Some(100)),
+            Protocol::Obb => self.cap,
             Protocol::CocoKeypoints => self.cap.or(Some(20)),
         }
     }

@@ -1,10 +1,15 @@
-//! Points, boxes, overlap, and the transforms between image, network and grid space.
+//! Points, boxes, polygons, masks, overlap, and the transforms between image, network and grid space.
 //!
 //! Coordinates are continuous: the image's top left corner is (0, 0) and its bottom right (width, height).
 
+pub mod polygon;
+
+mod mask;
+mod raster;
 mod rect;
 mod transform;
 
+pub use mask::Mask;
 pub use rect::Rect;
 pub use transform::Transform;
 

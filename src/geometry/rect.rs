@@ -88,6 +88,11 @@ impl Rect {
         (self.x1..=self.x2).contains(&point.x) && (self.y1..=self.y2).contains(&point.y)
     }
 
+    /// The point within it that is nearest to `point`.
+    pub fn nearest(&self, point: Point) -> Point {
+        Point::new(point.x.max(self.x1).min(self.x2), point.y.max(self.y1).min(self.y2))
+    }
+
     pub fn translated(&self, dx: f64, dy: f64) -> Self {
         Self { x1: self.x1 + dx, y1: self.y1 + dy, x2: self.x2 + dx, y2: self.y2 + dy }
     }

@@ -18,6 +18,10 @@ impl Transform {
         Self { scale_x, scale_y, offset }
     }
 
+    pub fn shift(dx: f64, dy: f64) -> Self {
+        Self { offset: Point::new(dx, dy), ..Self::IDENTITY }
+    }
+
     pub fn inverse(&self) -> Self {
         let offset = Point::new(-self.offset.x / self.scale_x, -self.offset.y / self.scale_y);
         Self { scale_x: 1.0 / self.scale_x, scale_y: 1.0 / self.scale_y, offset }

@@ -239,7 +239,7 @@ impl NmsAudit {
                 && let Diagnosis::Found(first) = trace.diagnoses[label as usize]
                 && scored.score >= settings.confidence
             {
-                let overlap = settings.nms.method.overlap(&candidates[*kept].rect, &candidates[first.candidate].rect);
+                let overlap = settings.nms.method.overlap(&candidates[*kept], &candidates[first.candidate]);
                 audit.duplicates.push(NmsMistake { case, label: label as usize, candidate: positions[*kept], overlap });
             }
         }

@@ -109,7 +109,7 @@ impl<'a> Evaluation<'a> {
             classes,
             totals: board.counts(0..own, *confidence),
             matrix: ConfusionMatrix::new(&board, *confidence),
-            errors: (detail == Detail::Errors).then(|| ErrorBreakdown::of(&cases, own, rules.iou)),
+            errors: (detail == Detail::Errors).then(|| ErrorBreakdown::of(&cases, own, rules)),
             sweep: None,
             notes: self.notes(&board, summary.as_ref().map_or(0, |summary| summary.over_cap)),
             summary,

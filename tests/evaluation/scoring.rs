@@ -170,7 +170,7 @@ fn each_kind_of_error_is_told_apart_and_costed() {
         guess(0, 400.0, 0.6),
         guess(1, 50.0, 0.5),
     ];
-    let errors = ErrorBreakdown::of(&[Case { objects: &objects, detections: &detections }], 2, 0.5);
+    let errors = ErrorBreakdown::of(&[Case { objects: &objects, detections: &detections }], 2, &Rules::default());
     use ErrorKind::*;
     assert_eq!(
         errors.mistakes.iter().map(|m| m.kind).collect::<Vec<_>>(),

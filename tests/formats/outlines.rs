@@ -145,6 +145,6 @@ fn a_mask_has_the_same_runs_however_it_is_packed() {
         source.open().dataset.images[0].objects[0].geometry()
     };
     let runs = [100, 20, 30, 5, 4845];
-    assert!(matches!(mask(json!(runs)), Some(Geometry::Mask(mask)) if mask.runs == runs));
+    assert!(matches!(mask(json!(runs)), Some(Geometry::Mask(mask)) if mask.column_runs((100, 50).into()) == runs));
     assert_eq!(mask(json!("T3d0n0A_f4")), mask(json!(runs)));
 }

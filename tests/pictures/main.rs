@@ -1,4 +1,4 @@
-//! Decoding, resizing, anchors, the grid rule and the sample scenes.
+//! Decoding, resizing, anchors, the grid rule, shapes and the sample scenes.
 
 mod anchors;
 mod command_line;
@@ -6,3 +6,4 @@ mod decoding;
 mod grid;
 mod resizing;
 mod scenes;
+mod shapes;

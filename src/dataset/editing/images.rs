@@ -62,7 +62,8 @@ pub fn set_size(dataset: &Dataset, image: ImageIndex, size: PixelSize, scales: b
         if scales {
             scale_labels(entry, size);
             // Many readers expect whole pixels, as drawing gives.
-            for rect in entry.objects.iter_mut().filter_map(|object| object.rect.as_mut()) {
+            let boxes = entry.objects.iter_mut().filter(|object| object.shape.is_box());
+            for rect in boxes.filter_map(|object| object.rect.as_mut()) {
                 let whole = Rect::new(rect.x1.round(), rect.y1.round(), rect.x2.round(), rect.y2.round());
                 *rect = if whole.area() > 0.0 { whole } else { *rect };
             }
@@ -71,7 +72,7 @@ pub fn set_size(dataset: &Dataset, image: ImageIndex, size: PixelSize, scales: b
     })
 }
 
-/// Gives an image another size, and takes its boxes and landmarks along.
+/// Gives an image another size, and takes its boxes, shapes and landmarks along.
 pub(crate) fn scale_labels(entry: &mut ImageEntry, size: PixelSize) {
     let Some(old) = entry.size.replace(size) else { return };
     let new_from_old = Transform::between(&old.into(), &size.into());

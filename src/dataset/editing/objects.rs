@@ -4,17 +4,28 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::edit_images;
-use crate::dataset::{Class, ClassIndex, Dataset, Edit, ImageIndex, Landmark, Object};
-use crate::geometry::{Point, Rect};
+use crate::dataset::{BoxRole, Class, ClassIndex, Dataset, Edit, Geometry, ImageIndex, Landmark, Object, Shape};
+use crate::geometry::{Point, Rect, Transform};
 
 /// An object anywhere in a dataset: its image, and its position among that image's objects.
 pub type ObjectAddress = (ImageIndex, usize);
 
-/// Moves an object, landmarks and all.
+/// Moves an object, shape, landmarks and all.
 pub fn shift(object: &mut Object, dx: f64, dy: f64) {
-    object.rect = object.rect.map(|rect| rect.translated(dx, dy));
+    shift_box(object, dx, dy);
     for point in object.landmarks.iter_mut().filter(|point| point.is_placed()) {
         point.position = Point::new(point.position.x + dx, point.position.y + dy);
+    }
+}
+
+/// Moves an object's box and shape. Its landmarks stay where they are on the image.
+pub fn shift_box(object: &mut Object, dx: f64, dy: f64) {
+    if (dx, dy) == (0.0, 0.0) {
+        return;
+    }
+    object.rect = object.rect.map(|rect| rect.translated(dx, dy));
+    if let Some(geometry) = object.geometry() {
+        set_geometry(object, geometry.transformed(&Transform::shift(dx, dy)));
     }
 }
 
@@ -31,10 +42,40 @@ pub fn extent<'a>(objects: impl IntoIterator<Item = &'a Object>) -> Option<Rect>
     objects.into_iter().filter_map(Object::bounds).reduce(|a, b| a.hull(&b))
 }
 
-/// Gives an object another box. Its landmarks stay where they are on the image.
+/// Gives an object another box, and stretches its shape to fill that. Its landmarks stay where they are on the image.
 pub fn set_rect(object: &mut Object, rect: Rect) {
-    if object.rect.replace(rect) != Some(rect) && object.shape.is_box() {
+    if object.rect.replace(rect) == Some(rect) {
+        return;
+    }
+    let Some(geometry) = object.geometry() else {
         object.area = None;
+        return;
+    };
+    if let Some(old) = geometry.extent().filter(|old| *old != rect) {
+        // Along a side of no length it can only be shifted.
+        let scale = |old: f64, new: f64| if old > 0.0 { new / old } else { 1.0 };
+        let (scale_x, scale_y) = (scale(old.width(), rect.width()), scale(old.height(), rect.height()));
+        let offset = Point::new(rect.x1 - old.x1 * scale_x, rect.y1 - old.y1 * scale_y);
+        let mut stretched = geometry.transformed(&Transform { scale_x, scale_y, offset });
+        // Shrinking can leave nothing of a thin mask.
+        if stretched.extent().is_none() {
+            stretched = geometry;
+        }
+        set_geometry(object, stretched);
+    }
+}
+
+/// Gives an object another shape, with the box and area that go with it. A shape that has no extent changes nothing.
+pub fn set_geometry(object: &mut Object, geometry: Geometry) {
+    let Some(extent) = geometry.extent() else { return };
+    (object.rect, object.area) = (Some(extent), Some(geometry.area()));
+    object.shape = Shape::new(geometry, BoxRole::Extent);
+}
+
+/// Leaves an object its box alone.
+pub fn remove_geometry(object: &mut Object) {
+    if !object.shape.is_box() {
+        (object.shape, object.area) = (Shape::default(), None);
     }
 }
 
@@ -63,7 +104,7 @@ pub fn add_box(objects: &mut Vec<Object>, new: Object, classes: &[Class]) -> usi
         return objects.len() - 1;
     };
     // The object that was there stays, with its record and flags. Points that the user placed win over a model's.
-    let mut joined = Object { rect: new.rect, area: None, ..objects[first].clone() };
+    let mut joined = Object { rect: new.rect, shape: new.shape.clone(), area: new.area, ..objects[first].clone() };
     let mut absorbed = Vec::new();
     for &(_, position) in &loose[1..] {
         let offset = if has_template { 0 } else { joined.landmarks.len() };
@@ -104,13 +145,16 @@ pub fn is_open(object: &Object, slot: usize) -> bool {
 #[doc(hidden)]
 pub fn copy_within(object: &Object, bounds: &Rect) -> Option<Object> {
     let inside = |point: &Landmark| if bounds.contains(point.position) { *point } else { Landmark::default() };
-    let copy = Object {
+    let mut copy = Object {
         class: object.class,
         rect: object.rect.map(|rect| rect.clipped(bounds)),
         landmarks: object.landmarks.iter().map(inside).collect(),
         flags: object.flags,
         ..Object::default()
     };
+    if let Some(geometry) = object.geometry().filter(|geometry| geometry.extent().is_some()) {
+        set_geometry(&mut copy, geometry.clipped(bounds)?);
+    }
     (copy.bounds().is_some() && copy.rect.is_none_or(|rect| rect.area() > 0.0)).then_some(copy)
 }
 

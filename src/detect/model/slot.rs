@@ -49,7 +49,7 @@ pub(super) fn candidates(slots: &[Slot], classes: &[Class], floor: f32) -> Vec<D
                     class,
                     score,
                     rect: slot.rect,
-                    geometry: None,
+                    shape: None,
                     landmarks,
                     origin: slot.origin,
                 });

@@ -10,7 +10,6 @@ use std::collections::BinaryHeap;
 use super::kept::{Kept, Link};
 use super::{Fate, Method, NmsSettings, Rival, Status, best_first};
 use crate::dataset::{ClassIndex, Detection};
-use crate::geometry::Rect;
 
 /// Yields each candidate's position and fate, in the order they are decided.
 pub(super) struct Decisions<'a, F> {
@@ -22,8 +21,9 @@ pub(super) struct Decisions<'a, F> {
     /// Those that Soft-NMS has lowered, with their state in `lowered`. The bits of a positive score order as it does.
     requeued: BinaryHeap<(u64, Reverse<u32>)>,
     lowered: Vec<Contender>,
-    /// With their positions among the candidates.
+    /// The boxes that can suppress others, with their positions among the candidates.
     kept: Kept<u32>,
+    detections: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -43,6 +43,7 @@ impl<'a, F: Fn(ClassIndex) -> ClassIndex> Decisions<'a, F> {
             requeued: BinaryHeap::new(),
             lowered: Vec::new(),
             kept: Kept::with_capacity(candidates.len().min(settings.max_detections)),
+            detections: 0,
         }
     }
 
@@ -57,9 +58,9 @@ impl<'a, F: Fn(ClassIndex) -> ClassIndex> Decisions<'a, F> {
     }
 
     /// Lets the kept boxes that the contender has not met act on it, and tells whether they suppress it.
-    fn meet_kept(&self, contender: &mut Contender, rect: &Rect, chain: usize, threshold: f64) -> bool {
-        for (other, winner) in self.kept.overlapping(*rect, chain, contender.last_met) {
-            let overlap = self.settings.method.overlap(other, rect);
+    fn meet_kept(&self, contender: &mut Contender, candidate: &Detection, chain: usize, threshold: f64) -> bool {
+        for winner in self.kept.overlapping(candidate.rect, chain, contender.last_met) {
+            let overlap = self.settings.method.overlap(&self.candidates[winner as usize], candidate);
             let decay = self.settings.decay(overlap, threshold);
             if decay < 1.0 {
                 if contender.rival.is_none_or(|rival| overlap > rival.overlap) {
@@ -90,9 +91,12 @@ impl<F: Fn(ClassIndex) -> ClassIndex> Iterator for Decisions<'_, F> {
             let chain = self.settings.chain(class);
             let status = if self.settings.method == Method::Off {
                 Status::Kept
-            } else if self.meet_kept(&mut contender, &candidate.rect, chain, self.settings.threshold(class)) {
+            } else if self.meet_kept(&mut contender, candidate, chain, self.settings.threshold(class)) {
+                if self.settings.method == Method::Probiou {
+                    self.kept.push(chain, candidate.rect, position as u32);
+                }
                 Status::Suppressed
-            } else if self.kept.len() >= self.settings.max_detections {
+            } else if self.detections >= self.settings.max_detections {
                 Status::OverLimit
             } else if contender.score < score_in_line {
                 self.lowered.resize(self.candidates.len(), Contender::default());
@@ -101,6 +105,7 @@ impl<F: Fn(ClassIndex) -> ClassIndex> Iterator for Decisions<'_, F> {
                 continue;
             } else {
                 self.kept.push(chain, candidate.rect, position as u32);
+                self.detections += 1;
                 Status::Kept
             };
             return Some((position, Fate { status, score: contender.score, rival: contender.rival }));

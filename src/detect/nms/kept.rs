@@ -26,10 +26,6 @@ impl<T: Copy> Kept<T> {
         Self { boxes: Vec::with_capacity(capacity), chains: Vec::new() }
     }
 
-    pub fn len(&self) -> usize {
-        self.boxes.len()
-    }
-
     pub fn push(&mut self, chain: usize, rect: Rect, value: T) {
         let link = self.boxes.len() as u32;
         self.boxes.push(KeptBox { rect, next: END, value });
@@ -50,7 +46,7 @@ impl<T: Copy> Kept<T> {
 
     /// The boxes of a chain that overlap `rect`, in the order they were kept, from the start or past `after`.
     #[inline]
-    pub fn overlapping(&self, rect: Rect, chain: usize, after: Option<Link>) -> impl Iterator<Item = (&Rect, T)> {
+    pub fn overlapping(&self, rect: Rect, chain: usize, after: Option<Link>) -> impl Iterator<Item = T> {
         let first = match after {
             Some(Link(after)) => self.boxes[after as usize].next,
             None => self.chains.get(chain).map_or(END, |(first, _)| *first),
@@ -58,6 +54,6 @@ impl<T: Copy> Kept<T> {
         let chain = std::iter::successors(self.boxes.get(first as usize), |kept| self.boxes.get(kept.next as usize));
         // One branch, not four: which side a box lies on cannot be predicted.
         let is_apart = move |o: &Rect| (o.x1 >= rect.x2) | (o.x2 <= rect.x1) | (o.y1 >= rect.y2) | (o.y2 <= rect.y1);
-        chain.filter(move |kept| !is_apart(&kept.rect)).map(|kept| (&kept.rect, kept.value))
+        chain.filter(move |kept| !is_apart(&kept.rect)).map(|kept| kept.value)
     }
 }

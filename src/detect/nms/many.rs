@@ -3,7 +3,6 @@
 use super::kept::Kept;
 use super::{Method, NmsSettings, best_first, survivors_as};
 use crate::dataset::{ClassIndex, Detection};
-use crate::geometry::Rect;
 
 /// The candidates that any of at most 31 rising tolerances keeps, best first, each with a bit for every one that does.
 ///
@@ -21,9 +20,9 @@ pub fn survivors_at(
         return survivors_as(candidates, class_of, &settings).map(|(_, detection)| (detection, open)).collect();
     }
     let most = candidates.len().min(settings.max_detections);
-    let (mut kept, mut survivors) = (Kept::<u32>::with_capacity(most), Vec::with_capacity(most));
+    let (mut kept, mut survivors) = (Kept::<(u32, u32)>::with_capacity(most), Vec::with_capacity(most));
     let mut room = vec![settings.max_detections; tolerances.len()];
-    let exceeded = |a: &Rect, b: &Rect| {
+    let exceeded = |a: &Detection, b: &Detection| {
         let overlap = settings.method.overlap(a, b);
         (1 << tolerances.partition_point(|tolerance| overlap > *tolerance)) - 1
     };
@@ -35,16 +34,19 @@ pub fn survivors_at(
         let (class, mut alive) = (class_of(candidate.class), open);
         for (other, kept_at) in kept.overlapping(candidate.rect, settings.chain(class), None) {
             if kept_at & alive != 0 {
-                alive &= !(kept_at & exceeded(other, &candidate.rect));
+                alive &= !(kept_at & exceeded(&candidates[other as usize], candidate));
                 if alive == 0 {
                     break;
                 }
             }
         }
+        let suppresses_at = if settings.method == Method::Probiou { open } else { alive };
+        if suppresses_at != 0 {
+            kept.push(settings.chain(class), candidate.rect, (position, suppresses_at));
+        }
         if alive == 0 {
             continue;
         }
-        kept.push(settings.chain(class), candidate.rect, alive);
         survivors.push((Detection { class, ..candidate.clone() }, alive));
         if most < candidates.len() {
             for (bit, room) in room.iter_mut().enumerate() {

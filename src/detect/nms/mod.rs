@@ -13,6 +13,7 @@
 //! ```
 
 mod decisions;
+mod gaussian;
 mod kept;
 mod many;
 mod settings;
@@ -30,7 +31,7 @@ pub struct Fate {
     pub status: Status,
     /// The score afterwards. Only Soft-NMS changes it.
     pub score: f64,
-    /// The kept box that suppressed this one or, in Soft-NMS, took most off its score.
+    /// The box that suppressed this one or, in Soft-NMS, took most off its score.
     pub rival: Option<Rival>,
 }
 
@@ -46,7 +47,7 @@ pub enum Status {
     OverLimit,
 }
 
-/// The kept box that a candidate lost to.
+/// The box that a candidate lost to. Only under [`Method::Probiou`] may it have been suppressed itself.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rival {
     /// A position in the list of candidates.

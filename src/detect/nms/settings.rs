@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::ClassIndex;
-use crate::geometry::Rect;
+use super::gaussian::probiou;
+use crate::dataset::{ClassIndex, Detection};
+use crate::geometry::polygon;
 
 /// Darknet's default for the power of the distance term in DIoU-NMS.
 const DIOU_EXPONENT: f64 = 0.6;
@@ -21,13 +22,16 @@ pub enum Method {
     SoftGaussian,
     /// Like greedy, but boxes whose centres lie apart count as overlapping less
     Diou,
+    /// As Ultralytics does for oriented boxes: compare them as Gaussians, and let dropped boxes drop others too
+    Probiou,
     /// Keep every box, as for predictions that are already suppressed
     Off,
 }
 
 impl Method {
     /// In the order of a menu.
-    pub const ALL: [Self; 5] = [Self::Greedy, Self::SoftLinear, Self::SoftGaussian, Self::Diou, Self::Off];
+    pub const ALL: [Self; 6] =
+        [Self::Greedy, Self::SoftLinear, Self::SoftGaussian, Self::Diou, Self::Probiou, Self::Off];
 
     /// A name for menus and reports.
     pub fn name(self) -> &'static str {
@@ -36,6 +40,7 @@ impl Method {
             Self::SoftLinear => "Soft, linear",
             Self::SoftGaussian => "Soft, Gaussian",
             Self::Diou => "DIoU",
+            Self::Probiou => "ProbIoU",
             Self::Off => "Off",
         }
     }
@@ -50,9 +55,16 @@ impl Method {
         matches!(self, Self::SoftLinear | Self::SoftGaussian)
     }
 
-    /// The IoU, less a term for the distance between the centres if the method is DIoU.
-    pub fn overlap(self, a: &Rect, b: &Rect) -> f64 {
-        let iou = a.iou(b);
+    /// The IoU of the boxes, turned if they are oriented. DIoU takes a term for their distance off it.
+    #[inline]
+    pub fn overlap(self, a: &Detection, b: &Detection) -> f64 {
+        let corners = |of: &Detection| of.corners().copied().unwrap_or_else(|| of.rect.turned_corners(0.0));
+        if self == Self::Probiou {
+            return probiou(&corners(a), &corners(b));
+        }
+        let is_turned = a.corners().or(b.corners()).is_some();
+        let iou = if is_turned { polygon::iou(&corners(a), &corners(b)) } else { a.rect.iou(&b.rect) };
+        let (a, b) = (&a.rect, &b.rect);
         if self != Self::Diou || iou == 0.0 {
             return iou;
         }
@@ -151,7 +163,7 @@ impl NmsSettings {
     /// What the score of a box is multiplied by when it overlaps a kept one this much.
     pub(super) fn decay(&self, overlap: f64, threshold: f64) -> f64 {
         match self.method {
-            Method::Greedy | Method::Diou if overlap > threshold => 0.0,
+            Method::Greedy | Method::Diou | Method::Probiou if overlap > threshold => 0.0,
             Method::SoftLinear if overlap > threshold => 1.0 - overlap,
             Method::SoftGaussian => (-overlap * overlap / self.sigma).exp(),
             _ => 1.0,

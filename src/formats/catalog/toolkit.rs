@@ -8,7 +8,7 @@ pub(super) use crate::dataset::editing::objects::placed;
 pub(super) use crate::dataset::problems::{Problem, ProblemKind};
 pub(super) use crate::dataset::{
     BoxRole, Class, ClassIndex, Dataset, Flags, Geometry, ImageEntry, ImageIndex, LabelState, Landmark,
-    LandmarkTemplate, Mask, Object, ParsedShape, Shape, ShapeFile, SplitRole, Visibility,
+    LandmarkTemplate, Object, ParsedShape, Shape, ShapeFile, SplitRole, Visibility,
 };
 pub(super) use crate::formats::capabilities::{Capabilities, Landmarks, Shapes, Splits};
 pub(super) use crate::formats::paths::{
@@ -34,7 +34,7 @@ pub(super) use crate::formats::syntax::{
     Flaw, Parse, Patch, PatchedText, content_start, coordinate, corner_and_size, corners, decimal, is_fraction, is_yes,
     line_end, number, pixels, stated_size,
 };
-pub(super) use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
+pub(super) use crate::geometry::{Mask, PixelSize, Point, Rect, Size, Transform};
 pub(super) use crate::imaging::{is_image_name, upright_size};
 pub(super) use crate::support::text::decode;
 pub(super) use crate::support::{entries_of, has_extension, hexadecimal, write_atomically};

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::columns::{Columns, Evidence};
 use super::{ClassNames, ImageNames, Predictions, read_text};
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::dataset::{Dataset, Detection, Geometry, ImageIndex, Landmark};
+use crate::dataset::{Dataset, DetectedShape, Detection, Geometry, ImageIndex, Landmark};
 use crate::formats::catalog::yolo::{class_number, fractions_to_rect, looks_like_row};
 use crate::formats::paths::{file_name, folder_of, is_called, stem};
 use crate::formats::reading::{BoxLayout, Survey, placeholder_name, problems_from};
@@ -191,7 +191,8 @@ fn read_yolo_row(row: Row, dataset: &Dataset, size: Size) -> Parse<Detection> {
         None if numbers.len() == 5 || numbers.len() == 6 && numbers[5].fract() == 0.0 => numbers[4],
         None if numbers.len() % 2 == 1 => {
             detection.rect = Rect::enclosing(numbers.chunks_exact(2).map(point)).unwrap_or_default();
-            detection.geometry = Some(Geometry::of_polygons([numbers.chunks_exact(2).map(point).collect()]).into());
+            let geometry = Geometry::of_polygons([numbers.chunks_exact(2).map(point).collect()]);
+            detection.shape = Some(DetectedShape::new(geometry, (size.width as u32, size.height as u32).into()).into());
             numbers[numbers.len() - 1]
         }
         None => return Err(row.flaw("has no score; Ultralytics writes one with save_conf=True")),

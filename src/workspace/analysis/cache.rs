@@ -138,7 +138,7 @@ fn decode(numbers: &[f64]) -> Option<Vec<Detection>> {
             score,
             rect: Rect { x1, y1, x2, y2 },
             landmarks: (!points.is_empty()).then(|| points.as_chunks().0.iter().map(landmark).collect()),
-            geometry: None,
+            shape: None,
             origin: (grid >= 0.0).then_some(origin),
         });
     }

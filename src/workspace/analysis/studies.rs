@@ -140,6 +140,6 @@ impl Results {
     }
 
     pub(super) fn errors(&self) -> ErrorBreakdown {
-        self.with_cases(|cases| ErrorBreakdown::of(cases, self.pairing.dataset_classes(), self.settings.rules.iou))
+        self.with_cases(|cases| ErrorBreakdown::of(cases, self.pairing.dataset_classes(), &self.settings.rules))
     }
 }

@@ -24,7 +24,7 @@ fn mask(stated: &str) -> Option<Mask> {
     let stated: Value = serde_json::from_str(stated).ok()?;
     let [height, width] = Deserialize::deserialize(&stated["size"]).ok()?;
     let runs = stated["counts"].as_str().map_or_else(|| Vec::deserialize(&stated["counts"]).ok(), unpack)?;
-    Some(Mask { corner: Point::default(), size: PixelSize::new(width, height), is_by_columns: true, runs })
+    Mask::from_column_runs(PixelSize::new(width, height), &runs)
 }
 
 /// Each number is signed, with five bits to a letter. From the fourth on, it is added to the run before the last.

@@ -192,9 +192,14 @@ fn shape(node: Node) -> Parse<Shape> {
 
 fn mask(node: Node) -> Option<Mask> {
     let [left, top, width, height] = four(node, ["left", "top", "width", "height"]).ok()?;
-    let runs = attribute(node, "rle")?.split(',').map(|run| run.trim().parse().ok()).collect::<Option<_>>()?;
+    let runs: Vec<u32> =
+        attribute(node, "rle")?.split(',').map(|run| run.trim().parse().ok()).collect::<Option<_>>()?;
     let size = stated_size(Some(width), Some(height))?;
-    Some(Mask { corner: Point::new(left, top), size, is_by_columns: false, runs })
+    // The runs go along rows, so they describe the columns of its mirror image.
+    let mirrored = Mask::from_column_runs(PixelSize::new(size.height, size.width), &runs)?;
+    let mask =
+        Mask::from_pixels(0..size.width, 0..size.height, |x, y| mirrored.contains(Point::new(y.into(), x.into())));
+    Some(mask.transformed(&crate::geometry::Transform::shift(left, top)))
 }
 
 fn extent(node: Node) -> Parse<Rect> {
