@@ -5,13 +5,13 @@ use std::ops::Range;
 use super::{PixelSize, Point, Rect, Transform, polygon};
 
 /// Whole pixels of an image, kept as stretches of its columns. Two masks of the same pixels are equal.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Mask {
     /// From left to right and then down. None is empty, and none touches another of its column.
     spans: Vec<Span>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Span {
     column: u16,
     top: u16,
@@ -105,6 +105,11 @@ impl Mask {
     /// The pixels of an image of this size that any of the polygons covers: the very ones that pycocotools takes.
     pub fn from_polygons(polygons: &[&[Point]], size: PixelSize) -> Self {
         Self::from_spans(polygons.iter().flat_map(|polygon| super::raster::spans(polygon, size)))
+    }
+
+    /// Its pixels and those that the polygon covers.
+    pub fn with_polygon(&self, polygon: &[Point]) -> Self {
+        Self::from_spans(self.spans().chain(super::raster::spans(polygon, Self::LARGEST)))
     }
 
     /// The number of pixels.

@@ -30,6 +30,28 @@ impl Point {
     pub fn distance(self, other: Self) -> f64 {
         (self.x - other.x).hypot(self.y - other.y)
     }
+
+    /// The point that is this fraction of the way to `other`.
+    pub fn towards(self, other: Self, fraction: f64) -> Self {
+        Self::new(self.x + (other.x - self.x) * fraction, self.y + (other.y - self.y) * fraction)
+    }
+
+    /// Turned clockwise on the screen about `centre`.
+    pub fn turned(self, centre: Self, degrees: f64) -> Self {
+        let ((sin, cos), dx, dy) = (degrees.to_radians().sin_cos(), self.x - centre.x, self.y - centre.y);
+        if degrees == 0.0 { self } else { Self::new(centre.x + dx * cos - dy * sin, centre.y + dx * sin + dy * cos) }
+    }
+
+    /// The direction in which `other` lies, in degrees clockwise from the right.
+    pub fn bearing(self, other: Self) -> f64 {
+        (other.y - self.y).atan2(other.x - self.x).to_degrees()
+    }
+
+    /// The nearest point on the straight line between two others.
+    pub fn nearest_between(self, start: Self, end: Self) -> Self {
+        let along = (self.x - start.x) * (end.x - start.x) + (self.y - start.y) * (end.y - start.y);
+        start.towards(end, (along / start.distance(end).powi(2).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0))
+    }
 }
 
 /// A width and height without a position, such as an anchor's.

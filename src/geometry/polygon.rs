@@ -64,6 +64,12 @@ pub fn simplify(polygon: &[Point], tolerance: f64) -> Vec<Point> {
     vertices(to_geo(polygon).simplify(tolerance).exterior())
 }
 
+/// As [`simplify`], for a line that is not closed. Its ends stay.
+pub fn simplify_line(line: &[Point], tolerance: f64) -> Vec<Point> {
+    let line = LineString::from_iter(line.iter().map(|point| (point.x, point.y)));
+    line.simplify(tolerance).coords().map(|point| Point::new(point.x, point.y)).collect()
+}
+
 /// The corners of the turned box of least area around the points, clockwise from the one nearest the top left.
 pub fn smallest_box(points: &[Point]) -> Option<[Point; 4]> {
     let mut corners: [Point; 4] = vertices(to_geo(points).minimum_rotated_rect()?.exterior()).try_into().ok()?;

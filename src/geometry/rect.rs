@@ -72,16 +72,8 @@ impl Rect {
 
     /// The corners, clockwise from the top left, once the box is turned clockwise about its centre.
     pub(crate) fn turned_corners(&self, degrees: f64) -> [Point; 4] {
-        let (Self { x1, y1, x2, y2 }, centre, (sin, cos)) = (*self, self.center(), degrees.to_radians().sin_cos());
-        let turned = |(x, y): (f64, f64)| {
-            let (dx, dy) = (x - centre.x, y - centre.y);
-            if sin == 0.0 {
-                Point::new(x, y)
-            } else {
-                Point::new(centre.x + dx * cos - dy * sin, centre.y + dx * sin + dy * cos)
-            }
-        };
-        [(x1, y1), (x2, y1), (x2, y2), (x1, y2)].map(turned)
+        let Self { x1, y1, x2, y2 } = *self;
+        [(x1, y1), (x2, y1), (x2, y2), (x1, y2)].map(|(x, y)| Point::new(x, y).turned(self.center(), degrees))
     }
 
     pub fn contains(&self, point: Point) -> bool {

@@ -14,5 +14,6 @@ mod landmarks;
 mod pictures;
 mod proposals;
 mod propose;
+mod shapes;
 mod similar;
 mod tiny_networks;

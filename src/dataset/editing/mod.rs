@@ -19,6 +19,7 @@
 pub mod classes;
 pub mod images;
 pub mod objects;
+pub mod shapes;
 pub mod templates;
 
 use std::sync::Arc;

@@ -76,19 +76,45 @@ impl CanvasView {
         }
         // Dashes are counted along the whole outline, which is enormous when zoomed in.
         let rect = on_screen.intersect(visible);
+        let corners = [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom(), rect.left_top()];
+        for stroke in self.with_halo(stroke) {
+            match line {
+                Line::Solid => drop(self.painter.rect_stroke(rect, 0, stroke, StrokeKind::Middle)),
+                _ => self.stroke_path(&corners, stroke, line),
+            }
+        }
+    }
+
+    /// Draws a line through the points, with the same dark edge.
+    pub fn path(&self, points: impl IntoIterator<Item = Point>, stroke: impl Into<Stroke>, line: Line) {
+        let mut points: Vec<_> = points.into_iter().map(|point| self.to_screen(point)).collect();
+        // Corners closer than this cannot be seen, and make the line ragged.
+        points.dedup_by(|next, kept| next.distance_sq(*kept) < 0.5);
+        let visible = self.painter.clip_rect().expand(8.0);
+        let is_visible = |ends: &[Pos2; 2]| visible.intersects(egui::Rect::from_two_pos(ends[0], ends[1]));
+        let edges: Vec<[Pos2; 2]> = points.array_windows().copied().filter(is_visible).collect();
+        for stroke in self.with_halo(stroke.into()) {
+            for run in edges.chunk_by(|first, second| first[1] == second[0]) {
+                let points: Vec<_> = run.iter().map(|edge| edge[0]).chain([run[run.len() - 1][1]]).collect();
+                self.stroke_path(&points, stroke, line);
+            }
+        }
+    }
+
+    /// The dark edge and then the line. Both have the gaps, or on a light photo a dashed line would look solid.
+    fn with_halo(&self, stroke: Stroke) -> [Stroke; 2] {
         // Whole pixels keep the colour from running into its edge.
         let pixel = self.painter.pixels_per_point().recip();
         let stroke = Stroke::new((stroke.width / pixel).round().max(1.0) * pixel, stroke.color);
         let halo_color = theme::HALO.gamma_multiply(0.65).gamma_multiply_u8(stroke.color.a());
-        let halo = Stroke::new(stroke.width + 2.0 * pixel, halo_color);
-        let corners = [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom(), rect.left_top()];
-        // The edge has the gaps too, or on a light photo a dashed line would look solid.
-        for stroke in [halo, stroke] {
-            match line {
-                Line::Solid => drop(self.painter.rect_stroke(rect, 0, stroke, StrokeKind::Middle)),
-                Line::Dashed => self.painter.extend(Shape::dashed_line(&corners, stroke, 7.0, 4.0)),
-                Line::Dotted => self.painter.extend(Shape::dashed_line(&corners, stroke, 2.0, 3.0)),
-            }
+        [Stroke::new(stroke.width + 2.0 * pixel, halo_color), stroke]
+    }
+
+    fn stroke_path(&self, points: &[Pos2], stroke: Stroke, line: Line) {
+        match line {
+            Line::Solid => drop(self.painter.line(points.to_vec(), stroke)),
+            Line::Dashed => self.painter.extend(Shape::dashed_line(points, stroke, 7.0, 4.0)),
+            Line::Dotted => self.painter.extend(Shape::dashed_line(points, stroke, 2.0, 3.0)),
         }
     }
 

@@ -27,7 +27,8 @@ pub const FLAGS: [(ActionId, Flag); 3] = [
 ];
 
 pub fn all(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
-    [selection, nudges, image, classes, tools, proposals, views].iter().flat_map(|rows| rows(tab, app)).collect()
+    let groups = [selection, nudges, super::shape_actions::all, image, classes, tools, proposals, views];
+    groups.iter().flat_map(|rows| rows(tab, app)).collect()
 }
 
 fn in_menu(menu: Menu, rows: impl IntoIterator<Item = Action>) -> impl Iterator<Item = Action> {
@@ -40,8 +41,9 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let has_objects = on_image && !editor.entry.objects.is_empty();
     let row = app.listed.iter().position(|&image| image == editor.image);
     let previous = row.map_or(editor.image.checked_sub(1), |row| app.listed[..row].last().copied());
-    let delete = |tab: &mut LabelTab, app: &AppContext| match tab.view {
-        View::Gallery => tab.edit_selection(app, objects::delete(app.dataset(), &tab.gallery.selection(app))),
+    let delete = |tab: &mut LabelTab, app: &AppContext| match (tab.view, tab.pointed_vertex()) {
+        (View::Gallery, _) => tab.edit_selection(app, objects::delete(app.dataset(), &tab.gallery.selection(app))),
+        (_, Some(vertex)) => tab.delete_vertex(app, vertex),
         _ => tab.editor.delete(app),
     };
     let duplicate = |tab: &mut LabelTab, app: &AppContext| {
@@ -69,11 +71,10 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         })
         .key(Key::C)
         .enabled(on_image && previous.is_some()),
-        Action::of(ActionId::Delete, delete)
-            .icon(Icon::Trash)
-            .key(Key::Delete)
-            .key(Key::Backspace)
-            .enabled(has_selection || tab.view == View::Gallery && tab.gallery.grid.has_selection()),
+        Action::of(ActionId::Delete, delete).icon(Icon::Trash).key(Key::Delete).key(Key::Backspace).enabled(
+            has_selection && !tab.gesture.tool.is_under_way()
+                || tab.view == View::Gallery && tab.gallery.grid.has_selection(),
+        ),
         Action::new("Select all", select_all)
             .ctrl(Key::A)
             .enabled(has_objects || matches!(tab.view, View::Gallery | View::Matches))
@@ -221,7 +222,8 @@ fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let (state, image) = (app.workspace.proposals(), tab.editor.image);
     let has_proposals = match tab.view {
         View::Matches => tab.matches.grid.has_selection(),
-        view => view == View::Image && !tab.editor.proposals(app, &tab.classes).is_empty(),
+        View::Image => !tab.gesture.tool.is_under_way() && !tab.editor.proposals(app, &tab.classes).is_empty(),
+        _ => false,
     };
     let (has_model, pretrained) = (app.workspace.can_propose(), app.workspace.pretrained());
     let accept = |tab: &mut LabelTab, app: &AppContext| match tab.view {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use egui::{Align2, Color32, Response, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo};
 
 use super::painting::size_text;
-use crate::dataset::{ClassIndex, ImageIndex};
+use crate::dataset::{ClassIndex, ImageIndex, Object};
 use crate::geometry::{Rect, Size};
 use crate::ui::{AppContext, Icon, canvas, theme};
 
@@ -73,6 +73,10 @@ impl CropGrid {
             self.selected = &self.selected ^ &[tile].into();
             self.anchor = Some(tile);
         }
-        response.on_hover_text(format!("{}\n{}", app.dataset().images[image].path.display(), size_text(&rect)))
+        response.on_hover_text(format!(
+            "{}\n{}",
+            app.dataset().images[image].path.display(),
+            size_text(&Object::boxed(0, rect))
+        ))
     }
 }

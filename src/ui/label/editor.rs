@@ -10,8 +10,8 @@ use super::actions::Flag;
 use super::gesture::Gesture;
 use super::picking::ClassChoice;
 use super::tools::ToolKind;
-use crate::dataset::editing::classes;
 use crate::dataset::editing::objects::{self, ObjectAddress};
+use crate::dataset::editing::{classes, shapes};
 use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use crate::geometry::{PixelSize, Rect};
 use crate::ui::{AppContext, widgets};
@@ -27,6 +27,8 @@ const DUPLICATE_OFFSET: f64 = 0.015;
 pub struct Preferences {
     pub hides_names: bool,
     pub hides_crosshair: bool,
+    /// Whether landmarks stay where they are when their box is moved.
+    pub leaves_landmarks: bool,
     /// The answer to whether the pretrained networks may be used.
     pub uses_pretrained: Option<bool>,
 }
@@ -170,7 +172,10 @@ impl Editor {
     pub fn shifted(&self, dx: f64, dy: f64) -> Vec<Object> {
         let limits = objects::extent(self.selected()).zip(self.bounds());
         let (dx, dy) = limits.map_or((dx, dy), |(extent, bounds)| objects::shift_within(&extent, &bounds, dx, dy));
-        self.with_selected(|object| objects::shift(object, dx, dy))
+        self.with_selected(|object| match object.rect {
+            Some(_) if self.preferences.leaves_landmarks => objects::shift_box(object, dx, dy),
+            _ => objects::shift(object, dx, dy),
+        })
     }
 
     pub fn nudge(&mut self, app: &AppContext, dx: f64, dy: f64) {
@@ -180,10 +185,11 @@ impl Editor {
     /// Moves the right and bottom edges of the selected boxes.
     pub fn stretch(&mut self, app: &AppContext, dx: f64, dy: f64) {
         let objects = self.with_selected(|object| {
-            if let Some((Rect { x1, y1, x2, y2 }, bounds)) = object.rect.zip(self.bounds()) {
+            let Some(bounds) = self.bounds() else { return };
+            shapes::resize(object, |Rect { x1, y1, x2, y2 }, _| {
                 let (x2, y2) = ((x2 + dx).min(bounds.x2.max(x2)), (y2 + dy).min(bounds.y2.max(y2)));
-                objects::set_rect(object, Rect::new(x1, y1, x2.max(x1 + 1.0), y2.max(y1 + 1.0)));
-            }
+                Rect::new(x1, y1, x2.max(x1 + 1.0), y2.max(y1 + 1.0))
+            });
         });
         app.send(WorkspaceCommand::RepeatedEdit(self.replace(app, "Resize box", objects)));
     }

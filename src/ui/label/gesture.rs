@@ -6,7 +6,8 @@ use super::editor::Editor;
 use super::picking::ClassChoice;
 use super::target::Target;
 use super::tools::{Tool, ToolKind};
-use crate::dataset::{Class, ClassIndex, LandmarkTemplate, Object};
+use crate::dataset::editing::objects;
+use crate::dataset::{Class, ClassIndex, Geometry, LandmarkTemplate, Object};
 use crate::geometry::{Point, Rect};
 use crate::ui::AppContext;
 use crate::ui::canvas::CanvasView;
@@ -22,6 +23,8 @@ pub const SAME_PLACE: f32 = 14.0;
 pub struct Gesture {
     pub tool: Box<dyn Tool>,
     press: Option<Press>,
+    /// What a press would take hold of.
+    pub hovered: Option<Target>,
     /// What the open context menu is about.
     pub menu_target: Option<Target>,
 }
@@ -32,12 +35,14 @@ pub struct Press {
     pub pointer: Point,
     pub target: Option<Target>,
     pub modifiers: Modifiers,
+    /// Whether this is its last frame.
+    pub is_released: bool,
     is_drag: bool,
 }
 
 /// What the gesture would do if it ended now.
 pub enum Draft {
-    /// A new label, whose box is cut to the image, and what to call the step.
+    /// A new label, which is cut to the image if it is a plain box, and what to call the step.
     New(Object, &'static str),
     /// A new label whose class the user must be asked for.
     Unsure(Object),
@@ -50,7 +55,22 @@ pub enum Draft {
 
 impl Draft {
     pub fn corrected(proposal: &Proposal, rect: Rect) -> Self {
-        Self::Corrected(Object { rect: Some(rect), ..proposal.object.clone() }, proposal.object.clone())
+        let mut corrected = proposal.object.clone();
+        objects::set_rect(&mut corrected, rect);
+        Self::Corrected(corrected, proposal.object.clone())
+    }
+
+    /// The same draft, with a shape for the label that it would add.
+    pub fn with_geometry(mut self, geometry: Geometry) -> Self {
+        if let Self::New(_, description) = &mut self
+            && !matches!(geometry, Geometry::OrientedBox(_))
+        {
+            *description = "Draw outline";
+        }
+        if let Self::New(object, _) | Self::Unsure(object) | Self::Corrected(object, _) = &mut self {
+            objects::set_geometry(object, geometry);
+        }
+        self
     }
 
     /// The label that it would add.
@@ -86,8 +106,20 @@ impl ToolContext<'_> {
         &self.classes()[self.editor.entry.objects[object].class].landmarks
     }
 
+    /// Those that are held now, which may not be those of the press.
+    pub fn modifiers(&self) -> Modifiers {
+        self.view.response.ctx.input(|input| input.modifiers)
+    }
+
     pub fn inside(&self, point: Point) -> Point {
-        Point::new(point.x.clamp(0.0, self.view.size.width.into()), point.y.clamp(0.0, self.view.size.height.into()))
+        Rect::from(self.view.size).nearest(point)
+    }
+
+    /// The draft in which one of the image's objects is changed. `change` tells what to call the step.
+    pub fn changed(&self, object: usize, change: impl FnOnce(&mut Object) -> &'static str) -> Draft {
+        let mut objects = self.editor.entry.objects.clone();
+        let description = change(&mut objects[object]);
+        Draft::Changed(objects, description)
     }
 
     /// The nearest corner of a pixel of the image.
@@ -96,7 +128,7 @@ impl ToolContext<'_> {
     }
 
     /// Returns an object whose class has yet to be chosen.
-    fn commit(&mut self, draft: &Draft, press: &Press) -> Option<Object> {
+    fn commit(&mut self, draft: &Draft, modifiers: Modifiers) -> Option<Object> {
         let (app, editor) = (self.app, &mut *self.editor);
         match draft {
             Draft::New(object, _) if self.choice.armed().is_none() => return Some(object.clone()),
@@ -110,7 +142,7 @@ impl ToolContext<'_> {
             Draft::Marquee(area) => {
                 let mut caught = editor.shown(self.choice);
                 caught.retain(|&at| editor.entry.objects[at].bounds().is_some_and(|rect| area.contains(rect.center())));
-                caught.extend(editor.selection.chosen_objects().iter().filter(|_| press.modifiers.shift));
+                caught.extend(editor.selection.chosen_objects().iter().filter(|_| modifiers.shift));
                 editor.select(caught);
             }
         }
@@ -126,7 +158,7 @@ impl Default for Gesture {
 
 impl Gesture {
     pub fn new(kind: &ToolKind) -> Self {
-        Self { tool: (kind.start)(), press: None, menu_target: None }
+        Self { tool: (kind.start)(), press: None, hovered: None, menu_target: None }
     }
 
     /// The tool in use, if it is a `T`.
@@ -157,34 +189,36 @@ impl Gesture {
             let (at, is_under_way) = (view.to_image(position), self.tool.is_under_way());
             if pointer.primary_pressed() && response.hovered() && !egui::Popup::is_any_open(&response.ctx) {
                 let target = target.clone().filter(|_| !is_under_way);
-                self.press = Some(Press { origin: at, pointer: at, target, modifiers, is_drag: false });
+                self.press =
+                    Some(Press { origin: at, pointer: at, target, modifiers, is_released: false, is_drag: false });
             }
             if let Some(press) = &mut self.press {
                 let distance = view.to_screen(press.origin).distance(position);
                 press.is_drag |= distance >= if is_under_way { SAME_PLACE } else { DRAG_FROM };
-                press.pointer = at;
+                (press.pointer, press.is_released) = (at, pointer.primary_released() && !pointer.primary_down());
             }
             draft = match &self.press {
                 Some(press) if press.is_drag => self.tool.drag(context, press),
-                Some(press) if pointer.primary_released() && !pointer.primary_down() => self.tool.click(context, press),
+                Some(press) if press.is_released => self.tool.click(context, press),
                 _ => self.tool.preview(context, at),
             };
         }
-        if let Some(Draft::New(Object { rect: Some(rect), .. }, _) | Draft::Unsure(Object { rect: Some(rect), .. })) =
-            &mut draft
+        if let Some(Draft::New(object, _) | Draft::Unsure(object)) = &mut draft
+            && object.shape.is_box()
         {
-            *rect = rect.clipped(&view.size.into());
+            object.rect = object.rect.map(|rect| rect.clipped(&view.size.into()));
         }
-        let mut unclassed = None;
+        let mut unclassed = self.tool.ended(context).and_then(|draft| context.commit(&draft, modifiers));
         if let Some(press) = self.press.take_if(|_| !pointer.primary_down()) {
             // A slip of the hand, or a drag wholly outside the image, makes a box without an area.
             draft.take_if(|draft| draft.new_object().and_then(|new| new.rect).is_some_and(|rect| rect.area() <= 0.0));
             if let Some(draft) = draft.as_ref().filter(|_| pointer.primary_released()) {
-                unclassed = context.commit(draft, &press);
+                unclassed = context.commit(draft, press.modifiers);
             }
             response.ctx.request_repaint();
         }
         context.paint(&*self.tool, target.as_ref().filter(|_| draft.is_none()), draft.as_ref());
+        self.hovered = target;
         unclassed
     }
 

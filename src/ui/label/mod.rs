@@ -17,6 +17,8 @@ mod object_list;
 mod painting;
 mod picking;
 mod problems;
+mod shape_actions;
+mod shape_parts;
 mod size_question;
 mod splits;
 mod statistics;

@@ -74,7 +74,7 @@ impl LabelTab {
         let classes = &app.dataset().classes;
         let name = overlays::class_name(classes, object.class);
         let points = placed(object).count();
-        let size = object.rect.as_ref().map(size_text);
+        let size = object.rect.map(|_| size_text(object));
         let details: Vec<_> = (points > 0).then(|| widgets::counted(points, "point")).into_iter().chain(size).collect();
         let is_selected = self.editor.is_selected(position);
         let row = widgets::list_row(ui, &format!("Object {}: {name}", position + 1), ROW_HEIGHT, is_selected, |ui| {
@@ -121,6 +121,7 @@ impl LabelTab {
                 self.landmark_menu_ui(ui, app, object, slot);
                 ui.separator();
             }
+            self.shape_menu_ui(ui, app, &target);
             let rows = [
                 ("Relabel…", "/", ActionId::FindClass),
                 ("Duplicate", "Ctrl+D", ActionId::Duplicate),

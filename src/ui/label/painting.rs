@@ -1,12 +1,13 @@
 //! What the Label tab paints over the image, whatever the tool.
 
-use egui::{Color32, StrokeKind, Vec2};
+use egui::{Color32, Pos2, StrokeKind, Vec2};
 
 use super::gesture::{Draft, ToolContext};
+use super::shape_parts::{self, unturned};
 use super::target::{Handle, Target};
 use super::tools::Tool;
-use crate::dataset::Object;
 use crate::dataset::editing::objects::placed;
+use crate::dataset::{Geometry, Object};
 use crate::geometry::{Point, Rect};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::{overlays, theme};
@@ -30,9 +31,10 @@ impl ToolContext<'_> {
         } else if let Some(new) = new {
             self.paint_object(new, true, false);
         } else if editor.tool.shows_handles
-            && let Some(rect) = editor.selection.only().and_then(|object| objects.get(object)?.rect)
+            && !tool.is_under_way()
+            && let Some(object) = editor.selection.only().and_then(|object| objects.get(object))
         {
-            paint_handles(self.view, &rect);
+            self.paint_handles_of(object, target);
         }
         if let Some(Draft::Marquee(area)) = draft {
             self.view.fill(area, theme::DARK.accent.gamma_multiply(0.15));
@@ -44,8 +46,9 @@ impl ToolContext<'_> {
         let (view, classes) = (self.view, self.classes());
         let color = theme::class_color(classes, object.class);
         let is_prominent = is_selected || is_pointed_at;
-        if let Some(rect) = object.rect.filter(|_| is_pointed_at || is_selected && self.editor.selection.is_chosen()) {
-            view.fill(&rect, color.gamma_multiply(if is_selected { 0.2 } else { 0.1 }));
+        // A white rim marks what is chosen. A tint would change the very colours that the user is judging by.
+        if let Some(rect) = object.rect.filter(|_| is_selected && self.editor.selection.is_chosen()) {
+            overlays::region(view, &rect, object.geometry().as_ref(), (4.5, Color32::WHITE), Line::Solid);
         }
         overlays::label_box(view, classes, object, if is_prominent { 2.5 } else { 1.5 });
         if (is_prominent || !self.editor.preferences.hides_names) && !classes.is_empty() {
@@ -60,6 +63,18 @@ impl ToolContext<'_> {
         }
     }
 
+    fn paint_handles_of(&self, object: &Object, target: Option<&Target>) {
+        let (Some(rect), geometry) = (&object.rect, object.geometry()) else { return };
+        let handles = Handle::all_of(geometry.as_ref());
+        let Some(geometry) = &geometry else { return paint_handles(self.view, rect, handles) };
+        if self.editor.selection.is_chosen() && !handles.is_empty() {
+            self.view.outline(rect, (1.0, Color32::WHITE.gamma_multiply(0.6)), Line::Dotted);
+            paint_handles(self.view, rect, handles);
+        }
+        let held = if let Some(Target::ShapePart(_, part)) = target { Some(*part) } else { None };
+        shape_parts::paint(self.view, geometry, held);
+    }
+
     /// A proposal fades as soon as the box being drawn would replace it.
     fn paint_proposals(&self, target: Option<&Target>, new: Option<&Object>) {
         let (view, classes) = (self.view, self.classes());
@@ -67,14 +82,17 @@ impl ToolContext<'_> {
         {
             let (class, is_pointed_at) = (proposal.object.class, target.and_then(Target::proposal) == Some(proposal));
             let color = theme::class_color(classes, class);
-            view.fill(&proposal.rect, color.gamma_multiply(if is_pointed_at { 0.22 } else { 0.06 }));
-            view.outline(&proposal.rect, (if is_pointed_at { 2.5 } else { 1.5 }, color), Line::Dashed);
+            let (geometry, width) = (proposal.object.geometry(), if is_pointed_at { 2.5 } else { 1.5 });
+            if geometry.is_none() {
+                view.fill(&proposal.rect, color.gamma_multiply(if is_pointed_at { 0.22 } else { 0.06 }));
+            }
+            overlays::region(view, &proposal.rect, geometry.as_ref(), (width, color), Line::Dashed);
             overlays::landmarks(view, &classes[class].landmarks, &proposal.object.landmarks, color.gamma_multiply(0.6));
             if is_pointed_at || !self.editor.preferences.hides_names {
                 view.dark_tag(&proposal.rect, format!("{}? {:.2}", classes[class].name, proposal.score), color);
             }
             if is_pointed_at {
-                paint_handles(view, &proposal.rect);
+                paint_handles(view, &proposal.rect, Handle::all_of(geometry.as_ref()));
             }
         }
     }
@@ -87,8 +105,8 @@ impl ToolContext<'_> {
         let Some(pointer) = self.view.pointer().filter(|_| !is_panning) else { return };
         response.ctx.set_cursor_icon(cursor);
         tool.paint(self, pointer, target, draft);
-        if let Some(rect) = draft.and_then(|draft| draft.new_object()?.rect) {
-            self.note(pointer, size_text(&rect));
+        if let Some(new) = draft.and_then(Draft::new_object).filter(|new| new.rect.is_some()) {
+            self.note(pointer, size_text(new));
         } else if let Some(&Target::Landmark { object, slot }) = target {
             self.note(pointer, self.template_of(object).name(slot));
         }
@@ -101,23 +119,30 @@ impl ToolContext<'_> {
     }
 }
 
-pub fn size_text(rect: &Rect) -> String {
-    format!("{:.0} × {:.0}", rect.width(), rect.height())
+/// That of its box or, with the angle, of its oriented box.
+pub fn size_text(object: &Object) -> String {
+    let text = |rect: Rect| format!("{:.0} × {:.0}", rect.width(), rect.height());
+    let Some(Geometry::OrientedBox(corners)) = object.geometry() else { return text(object.rect.unwrap_or_default()) };
+    let (upright, _, degrees) = unturned(&corners);
+    format!("{} · {}°", text(upright), degrees.round() as i32)
 }
 
 /// Keeps what was drawn in sight while the user is asked for its class.
 pub fn paint_unclassed(view: &CanvasView, object: &Object) {
     if let Some(rect) = &object.rect {
-        view.outline(rect, (2.5, Color32::WHITE), Line::Solid);
+        overlays::region(view, rect, object.geometry().as_ref(), (2.5, Color32::WHITE), Line::Solid);
     }
     overlays::landmarks(view, &Default::default(), &object.landmarks, Color32::WHITE);
 }
 
-fn paint_handles(view: &CanvasView, rect: &Rect) {
+fn paint_handles(view: &CanvasView, rect: &Rect, handles: &[Handle]) {
     let rect = view.rect_to_screen(rect);
-    let side = (rect.size().min_elem() / 4.0).clamp(3.0, 7.0);
-    for handle in Handle::ALL {
-        let square = egui::Rect::from_center_size(handle.position(rect), Vec2::splat(side));
-        view.painter.rect(square, 1, Color32::WHITE, (1.0, Color32::BLACK), StrokeKind::Outside);
+    for handle in handles {
+        paint_handle(view, handle.position(rect), (rect.size().min_elem() / 4.0).clamp(3.0, 7.0));
     }
+}
+
+pub fn paint_handle(view: &CanvasView, at: Pos2, side: f32) {
+    let square = egui::Rect::from_center_size(at, Vec2::splat(side));
+    view.painter.rect(square, 1, Color32::WHITE, (1.0, Color32::BLACK), StrokeKind::Outside);
 }

@@ -3,17 +3,20 @@
 use egui::{CursorIcon, Pos2};
 
 use super::gesture::ToolContext;
+use super::shape_parts::ShapePart;
+use crate::dataset::Geometry;
 use crate::dataset::editing::objects::placed;
-use crate::geometry::{Point, Rect};
+use crate::geometry::{Point, Rect, polygon};
 use crate::workspace::proposals::Proposal;
 
 /// How near, in screen points, the pointer must come to a handle or a landmark.
-const GRIP: f32 = 7.0;
+pub const GRIP: f32 = 7.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     Landmark { object: usize, slot: usize },
     Handle(usize, Handle),
+    ShapePart(usize, ShapePart),
     Object(usize),
     ProposalHandle(Proposal, Handle),
     Proposal(Proposal),
@@ -41,6 +44,21 @@ impl Handle {
 
     pub fn position(self, rect: egui::Rect) -> Pos2 {
         rect.center() + rect.size() / 2.0 * egui::vec2(self.0.into(), self.1.into())
+    }
+
+    /// Where it is on a box of the image.
+    pub fn point(self, rect: &Rect) -> Point {
+        let along = |side: i8, length: f64| f64::from(side) * length / 2.0;
+        Point::new(rect.center().x + along(self.0, rect.width()), rect.center().y + along(self.1, rect.height()))
+    }
+
+    /// Those that an object's box has. A polygon's leave its edges free, and an oriented box has its own.
+    pub fn all_of(geometry: Option<&Geometry>) -> &'static [Self] {
+        match geometry {
+            None | Some(Geometry::Mask(_)) => &Self::ALL,
+            Some(Geometry::Polygons(_)) => &Self::ALL[..4],
+            Some(Geometry::OrientedBox(_) | Geometry::Other) => &[],
+        }
     }
 
     /// The box with this handle at `point`. Dragging past the opposite side turns the box over.
@@ -83,7 +101,8 @@ impl Target {
     /// The label that this is, or is a part of.
     pub fn object(&self) -> Option<usize> {
         match self {
-            Self::Landmark { object, .. } | Self::Handle(object, _) | Self::Object(object) => Some(*object),
+            Self::Landmark { object, .. } | Self::Object(object) => Some(*object),
+            Self::Handle(object, _) | Self::ShapePart(object, _) => Some(*object),
             Self::ProposalHandle(..) | Self::Proposal(_) => None,
         }
     }
@@ -102,12 +121,22 @@ impl ToolContext<'_> {
         let is_under = |rect: Rect| self.view.rect_to_screen(&rect).expand(3.0).contains(pointer);
         let mut stack = self.editor.shown(self.choice);
         stack.retain(|&object| self.editor.entry.objects[object].bounds().is_some_and(is_under));
-        stack.sort_by(|&a, &b| self.area_of(a).total_cmp(&self.area_of(b)));
+        stack
+            .retain(|&object| self.editor.entry.objects[object].geometry().is_none_or(|own| self.is_on(&own, pointer)));
+        stack.sort_by_cached_key(|&object| self.area_of(object).to_bits());
         stack
     }
 
+    /// Whether the pointer is in a shape or on its edge.
+    fn is_on(&self, geometry: &Geometry, pointer: Pos2) -> bool {
+        let (at, mut edges) = (self.view.to_image(pointer), geometry.polygons().into_iter().flat_map(polygon::edges));
+        let is_near = |(start, end)| at.distance(at.nearest_between(start, end)) * self.view.scale() <= 3.0;
+        geometry.extent().is_none() || geometry.contains(at) || edges.any(is_near)
+    }
+
     fn area_of(&self, object: usize) -> f64 {
-        self.editor.entry.objects[object].bounds().unwrap_or_default().area()
+        let object = &self.editor.entry.objects[object];
+        object.area.filter(|_| !object.shape.is_box()).unwrap_or_else(|| object.bounds().unwrap_or_default().area())
     }
 
     /// The landmark, handle, label or proposal that a press at `pointer` would take hold of.
@@ -119,8 +148,18 @@ impl ToolContext<'_> {
             false => Handle::near(Handle::ALL, self.view.rect_to_screen(rect), pointer),
         };
         let handle = [editor.selection.only(), top.filter(|_| takes_all)].into_iter().flatten().find_map(|object| {
-            let rect = editor.entry.objects.get(object)?.rect?;
-            Some(Target::Handle(object, handle_of(&rect, takes_all || editor.selection.is_chosen())?))
+            let label = editor.entry.objects.get(object)?;
+            let (rect, takes_edges) = (label.rect?, takes_all || editor.selection.is_chosen());
+            let Some(geometry) = label.geometry() else {
+                return Some(Target::Handle(object, handle_of(&rect, takes_edges)?));
+            };
+            // Only the selected shape shows its parts. A new one leaves its edges free for drawing the next.
+            Some(object).filter(|&object| editor.is_selected(object))?;
+            let part = ShapePart::at(self.view, &geometry, pointer);
+            let part = part.filter(|part| takes_edges || !matches!(part, ShapePart::Edge(_)));
+            let handles = Handle::all_of(Some(&geometry)).iter().copied().filter(|_| editor.selection.is_chosen());
+            let handle = Handle::near(handles, self.view.rect_to_screen(&rect), pointer);
+            part.map(|part| Target::ShapePart(object, part)).or(handle.map(|handle| Target::Handle(object, handle)))
         });
         let chosen = stack.iter().copied().find(|&object| editor.is_chosen(object)).map(Target::Object);
         let is_in_front = |proposal: &&Proposal| top.is_none_or(|top| proposal.rect.area() < self.area_of(top));
@@ -152,7 +191,7 @@ impl ToolContext<'_> {
     }
 }
 
-fn nearest<T>(places: impl Iterator<Item = (T, Pos2)>, pointer: Pos2, within: f32) -> Option<T> {
+pub fn nearest<T>(places: impl Iterator<Item = (T, Pos2)>, pointer: Pos2, within: f32) -> Option<T> {
     let near = places.map(|(thing, at)| (thing, at.distance(pointer))).filter(|(_, distance)| *distance <= within);
     near.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(thing, _)| thing)
 }

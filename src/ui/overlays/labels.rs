@@ -21,7 +21,7 @@ pub fn labels(view: &CanvasView, classes: &[Class], objects: &[Object], with_lan
     }
 }
 
-/// Paints one object's box, `width` points thick, and its name.
+/// Paints one object's box or shape, `width` points thick, and its name.
 pub fn label(view: &CanvasView, classes: &[Class], object: &Object, width: f32) {
     label_box(view, classes, object, width);
     label_tag(view, classes, object);
@@ -30,7 +30,8 @@ pub fn label(view: &CanvasView, classes: &[Class], object: &Object, width: f32) 
 pub fn label_box(view: &CanvasView, classes: &[Class], object: &Object, width: f32) {
     let color = theme::class_color(classes, object.class);
     if let Some(rect) = &object.rect {
-        view.outline(rect, (width, color), if object.flags.crowd { Line::Dotted } else { Line::Solid });
+        let line = if object.flags.crowd { Line::Dotted } else { Line::Solid };
+        super::region(view, rect, object.geometry().as_ref(), (width, color), line);
     }
 }
 

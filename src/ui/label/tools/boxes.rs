@@ -66,7 +66,7 @@ impl Tool for Boxes {
                 let is_redrawn = handle.is_corner() && redrawn.iou(&proposal.rect) > moved.iou(&proposal.rect);
                 return Some(Draft::corrected(proposal, if is_redrawn { redrawn } else { moved }));
             }
-            Some(Target::Handle(..)) => true,
+            Some(Target::Handle(..) | Target::ShapePart(..)) => true,
             Some(Target::Object(object)) => context.editor.is_chosen(*object),
             Some(Target::Proposal(_)) | None => false,
         };
@@ -115,7 +115,7 @@ fn new_box(context: &ToolContext, from: Point, to: Point) -> Draft {
 
 /// A box over a proposal corrects it, unless Ctrl is held.
 pub fn over_proposals(context: &ToolContext, rect: Rect) -> Draft {
-    let is_plain = context.view.response.ctx.input(|input| input.modifiers.command);
+    let is_plain = context.modifiers().command;
     let overlaps = context.proposals.iter().map(|proposal| (proposal, proposal.rect.iou(&rect)));
     match overlaps.max_by(|a, b| a.1.total_cmp(&b.1)) {
         Some((proposal, iou)) if iou >= SAME_OBJECT && !is_plain => Draft::corrected(proposal, rect),

@@ -3,6 +3,8 @@
 mod boxes;
 mod click;
 mod landmarks;
+mod oriented;
+mod polygon;
 mod select;
 
 use egui::{CursorIcon, Key, Pos2, Ui};
@@ -17,8 +19,11 @@ use crate::geometry::{Point, Rect};
 use crate::ui::canvas::Wheel;
 use crate::ui::{AppContext, Icon};
 
+pub use polygon::{Purpose, draw_on_selection};
+
 /// In the toolbar's order.
-pub const TOOLS: &[&ToolKind] = &[&select::KIND, &boxes::KIND, &click::KIND, &landmarks::KIND];
+pub const TOOLS: &[&ToolKind] =
+    &[&select::KIND, &boxes::KIND, &oriented::KIND, &polygon::KIND, &click::KIND, &landmarks::KIND];
 
 /// What is the same for every use of a tool.
 pub struct ToolKind {
@@ -69,6 +74,11 @@ pub trait Tool: std::any::Any {
     /// Whether it waits for further clicks. A right-click, Esc or an edit then starts it anew.
     fn is_under_way(&self) -> bool {
         false
+    }
+
+    /// The edit that a key has asked for since the last frame. It is made at once.
+    fn ended(&mut self, _context: &mut ToolContext) -> Option<Draft> {
+        None
     }
 
     /// What to show between clicks.

@@ -1,8 +1,9 @@
 //! Selects, moves and resizes what is there. The other tools hand such gestures on to it.
 
 use super::*;
-use crate::dataset::editing::objects;
+use crate::dataset::editing::{objects, shapes};
 use crate::ui::label::gesture::SAME_PLACE;
+use crate::ui::label::shape_parts::ShapePart;
 use crate::workspace::proposals::to_tenths;
 
 pub const KIND: ToolKind = ToolKind {
@@ -30,6 +31,7 @@ impl Tool for Select {
             Some(Target::Handle(_, handle)) => {
                 (handle.cursor(), "Drag to resize · Ctrl+drag draws a new box from here")
             }
+            Some(Target::ShapePart(_, part)) => part.hint(),
             Some(Target::ProposalHandle(_, handle)) => (handle.cursor(), "Drag to correct and accept the proposal"),
             Some(Target::Proposal(_)) => (
                 CursorIcon::PointingHand,
@@ -46,6 +48,11 @@ impl Tool for Select {
     fn click(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft> {
         if let Some(proposal) = press.target.as_ref().and_then(Target::proposal) {
             return Some(Draft::New(proposal.object.clone(), "Accept proposal"));
+        }
+        if let Some(Target::ShapePart(object, edge @ ShapePart::Edge(_))) = press.target
+            && press.modifiers.is_none()
+        {
+            return Some(context.changed(object, |object| edge.drag(context, object, press.origin)));
         }
         let at = context.view.to_screen(press.origin);
         let is_again = |last: Point| context.view.to_screen(last).distance(at) < SAME_PLACE;
@@ -67,21 +74,18 @@ impl Tool for Select {
         let Press { origin, pointer, modifiers, .. } = *press;
         let (dx, dy) = ((pointer.x - origin.x).round(), (pointer.y - origin.y).round());
         let marquee = Draft::Marquee(Rect::new(origin.x, origin.y, pointer.x, pointer.y));
-        let changed = |object: usize, description, change: &dyn Fn(&mut Object)| {
-            let mut objects = context.editor.entry.objects.clone();
-            change(&mut objects[object]);
-            Draft::Changed(objects, description)
-        };
         Some(match press.target.clone() {
-            Some(Target::Landmark { object, slot }) => changed(object, "Move landmark", &|object| {
+            Some(Target::Landmark { object, slot }) => context.changed(object, |object| {
                 object.landmarks[slot].position = to_tenths(context.inside(pointer));
+                "Move landmark"
             }),
+            Some(Target::ShapePart(object, part)) => {
+                context.changed(object, |object| part.drag(context, object, pointer))
+            }
             _ if modifiers.shift => marquee,
-            Some(Target::Handle(object, handle)) => changed(object, "Resize box", &|object| {
-                let rect = object.rect.map(|rect| handle.dragged(&rect, context.snapped(pointer)));
-                if let Some(rect) = rect.filter(|rect| rect.area() > 0.0) {
-                    objects::set_rect(object, rect);
-                }
+            Some(Target::Handle(object, handle)) => context.changed(object, |object| {
+                shapes::resize(object, |rect, _| handle.dragged(&rect, context.snapped(pointer)));
+                "Resize box"
             }),
             Some(Target::ProposalHandle(proposal, handle)) => {
                 Draft::corrected(&proposal, handle.dragged(&proposal.rect, context.snapped(pointer)))

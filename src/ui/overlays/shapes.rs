@@ -1,0 +1,46 @@
+//! The outlines of oriented boxes, polygons and masks.
+
+use std::sync::Arc;
+
+use egui::Stroke;
+use egui::cache::{ComputerMut, FrameCache};
+
+use crate::dataset::Geometry;
+use crate::geometry::{Mask, Point, Rect, polygon};
+use crate::ui::canvas::{CanvasView, Line};
+
+/// A longer mask is traced more coarsely, which keeps that within a frame.
+const LONGEST_TRACED: u32 = 1024;
+
+/// Outlines the geometry or, if there is none to show, the box.
+pub fn region(view: &CanvasView, rect: &Rect, geometry: Option<&Geometry>, stroke: impl Into<Stroke>, line: Line) {
+    let stroke = stroke.into();
+    let closed = |ring: &[Point]| view.path(ring.iter().chain(ring.first()).copied(), stroke, line);
+    match geometry.filter(|geometry| geometry.extent().is_some()) {
+        Some(Geometry::Mask(mask)) => {
+            let ctx = view.painter.ctx();
+            let rings = ctx.memory_mut(|memory| memory.caches.cache::<FrameCache<Rings, Tracer>>().get(mask).clone());
+            for ring in rings.iter() {
+                closed(ring);
+            }
+        }
+        Some(geometry) => {
+            for ring in geometry.polygons() {
+                closed(ring);
+            }
+        }
+        None => view.outline(rect, stroke, line),
+    }
+}
+
+type Rings = Arc<[Vec<Point>]>;
+
+#[derive(Default)]
+struct Tracer;
+
+impl ComputerMut<&Mask, Rings> for Tracer {
+    fn compute(&mut self, mask: &Mask) -> Rings {
+        // This much straightens the stairs of a slanting edge, and leaves each pixel's middle on its own side.
+        mask.rings(LONGEST_TRACED).iter().map(|ring| polygon::simplify(ring, 0.36)).collect()
+    }
+}
