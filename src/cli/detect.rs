@@ -36,7 +36,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     narrow_to_image(&mut dataset, &arguments.dataset.path);
     let detector = load(&arguments.model, &arguments.overrides)?;
     let pairing = arguments.thresholds.pairing(&detector.info().classes, &dataset.classes)?;
-    let settings = arguments.thresholds.settings(&pairing, detector.info().already_suppressed, Rules::default())?;
+    let settings = arguments.thresholds.settings(&pairing, detector.info().usual_nms(), Rules::default())?;
     let detector = detector.with_least_score(settings.confidence);
 
     let paths: Vec<_> = (0..dataset.images.len()).map(|image| dataset.image_path(image)).collect();
@@ -50,10 +50,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     write_results(&arguments.out, &dataset, &pairing, &collector.finish()?.0)
 }
 
-/// The candidates that NMS keeps and that reach the confidence, in the pairing's joint classes.
+/// The candidates that NMS keeps and that reach the confidence, in the pairing's joint classes. Empty masks are left out.
 pub(super) fn confident(candidates: &[Detection], settings: &Settings, pairing: &Pairing) -> Vec<Detection> {
     let (_, mut kept) = settings.survivors(candidates, pairing);
-    kept.retain(|detection| detection.score >= settings.confidence);
+    let is_empty = |detection: &Detection| detection.geometry().is_some_and(|geometry| geometry.extent().is_none());
+    kept.retain(|detection| detection.score >= settings.confidence && !is_empty(detection));
     kept
 }
 

@@ -127,16 +127,21 @@ impl Arguments {
         let predictions = predictions.match_to(dataset, self.dataset.options.options().box_layout)?;
         warn_of(&predictions.problems);
         let pairing = self.thresholds.pairing(&predictions.classes, &dataset.classes)?;
-        let settings = self.thresholds.settings(&pairing, !self.sweep, self.rules())?;
+        let settings = self.thresholds.settings(&pairing, self.nms_for(Method::Off), self.rules())?;
         let (images, coverage) = Scope::default().select(dataset, |_| false);
         Ok(Findings { name, pairing, settings, images, coverage, detections: predictions.detections, are_raw: true })
+    }
+
+    /// A sweep needs some NMS to vary.
+    fn nms_for(&self, own: Method) -> Method {
+        if self.sweep && own == Method::Off { Method::default() } else { own }
     }
 
     fn detect(&self, model: &ModelSource, dataset: &Dataset) -> Result<Findings> {
         let detector = Arc::new(load(model, &self.overrides)?);
         let info = detector.info();
         let pairing = self.thresholds.pairing(&info.classes, &dataset.classes)?;
-        let settings = self.thresholds.settings(&pairing, info.already_suppressed && !self.sweep, self.rules())?;
+        let settings = self.thresholds.settings(&pairing, self.nms_for(info.usual_nms()), self.rules())?;
         let scope = Scope { split: None, with_trained: self.with_trained };
         let is_trained = info.trained_among(dataset, &Default::default())?;
         let (mut images, mut coverage) = scope.select(dataset, |image| is_trained[image]);

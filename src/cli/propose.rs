@@ -9,6 +9,7 @@ use super::progress_bar::with_progress_bar;
 use super::threshold_arguments::ThresholdArguments;
 use crate::dataset::{Class, Dataset};
 use crate::detect::model::Detector;
+use crate::detect::nms::Method;
 use crate::detect::pairing::Pairing;
 use crate::eval::Rules;
 use crate::pretrained::Source;
@@ -47,7 +48,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let examples = examples(&arguments, &dataset)?;
     detect::narrow_to_image(&mut dataset, &arguments.dataset.path);
     let pairing = arguments.thresholds.pairing(&examples.classes, &dataset.classes)?;
-    let settings = arguments.thresholds.settings(&pairing, true, Rules::default())?;
+    let settings = arguments.thresholds.settings(&pairing, Method::Off, Rules::default())?;
     let encoder = encoder()?;
     let can_train =
         examples.images.iter().any(|image| image.is_complete() && !image.is_test() && !image.objects.is_empty());

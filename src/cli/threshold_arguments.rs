@@ -47,15 +47,15 @@ impl ThresholdArguments {
         Ok(Pairing::with_map(model, dataset, &map))
     }
 
-    /// Detections that are already `suppressed` go through NMS only if a flag asks for it.
-    pub fn settings(&self, pairing: &Pairing, suppressed: bool, rules: Rules) -> Result<Settings> {
+    /// `own` is the method that the detections come with. If it is off, a flag of NMS turns it on.
+    pub fn settings(&self, pairing: &Pairing, own: Method, rules: Rules) -> Result<Settings> {
         let usual = NmsSettings::default();
         let asks_for_nms =
             self.nms_iou.is_some() || self.agnostic || self.max_detections.is_some() || !self.class_nms_iou.is_empty();
         let implied = match self.nms_sigma {
             Some(_) => Method::SoftGaussian,
-            None if suppressed && !asks_for_nms => Method::Off,
-            None => usual.method,
+            None if own == Method::Off && asks_for_nms => usual.method,
+            None => own,
         };
         let classes: Vec<_> = pairing.names().iter().map(Class::named).collect();
         let class_of = |name: &str| find(name, &classes, "--class-nms-iou: the dataset");

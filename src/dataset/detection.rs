@@ -1,4 +1,3 @@
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use super::{ClassIndex, Geometry, Landmark};
@@ -24,48 +23,38 @@ pub struct Detection {
 impl Detection {
     /// Its oriented box, polygons or mask.
     pub fn geometry(&self) -> Option<&Geometry> {
-        Some(self.shape.as_ref()?.geometry())
+        Some(&self.shape.as_ref()?.geometry)
     }
 
     /// Its corners, if it is an oriented box.
     #[inline]
     pub fn corners(&self) -> Option<&[Point; 4]> {
-        if let Geometry::OrientedBox(corners) = self.shape.as_ref()?.geometry.get()? { Some(corners) } else { None }
+        if let Geometry::OrientedBox(corners) = self.geometry()? { Some(corners) } else { None }
     }
 }
 
-/// A detection's [`Geometry`]. A model's mask is worked out when it is first asked for, which for most is never.
+/// A detection's [`Geometry`], and what scoring needs to know beside it.
+#[derive(Debug)]
 pub struct DetectedShape {
+    /// In pixels of the upright image.
+    pub geometry: Geometry,
     /// That of the image. A label's mask is cut to it before the two are compared.
     pub image_size: PixelSize,
-    /// Whether the detection has a box of its own. COCO's size ranges then go by that, and otherwise by the mask.
+    /// Whether the detection's box is more than the geometry's extent. COCO's size ranges then go by the box.
     pub has_own_box: bool,
-    geometry: OnceLock<Geometry>,
-    make_mask: Option<Box<dyn Fn() -> Mask + Send + Sync>>,
-    /// The pixels of a geometry that is not a mask.
+    /// The pixels of a geometry that is not a mask, once they have been asked for.
     pixels: OnceLock<Mask>,
 }
 
 impl DetectedShape {
-    /// For a detection whose box is only the extent of the geometry.
-    pub fn new(geometry: Geometry, image_size: PixelSize) -> Self {
-        Self { image_size, has_own_box: false, geometry: geometry.into(), make_mask: None, pixels: OnceLock::new() }
-    }
-
-    /// For a detection that has a box of its own, and the mask that `make_mask` will give.
-    pub fn deferred(make_mask: impl Fn() -> Mask + Send + Sync + 'static, image_size: PixelSize) -> Self {
-        let make_mask = Some(Box::new(make_mask) as _);
-        Self { image_size, has_own_box: true, geometry: OnceLock::new(), make_mask, pixels: OnceLock::new() }
-    }
-
-    /// In pixels of the upright image.
-    pub fn geometry(&self) -> &Geometry {
-        self.geometry.get_or_init(|| Geometry::Mask(self.make_mask.as_ref().map(|make| make()).unwrap_or_default()))
+    /// See the fields.
+    pub fn new(geometry: Geometry, image_size: PixelSize, has_own_box: bool) -> Arc<Self> {
+        Arc::new(Self { geometry, image_size, has_own_box, pixels: OnceLock::new() })
     }
 
     /// The pixels that it covers.
     pub fn mask(&self) -> &Mask {
-        match self.geometry() {
+        match &self.geometry {
             Geometry::Mask(mask) => mask,
             other => self.pixels.get_or_init(|| other.to_mask(self.image_size)),
         }
@@ -74,13 +63,7 @@ impl DetectedShape {
 
 impl PartialEq for DetectedShape {
     fn eq(&self, other: &Self) -> bool {
-        self.geometry() == other.geometry()
-    }
-}
-
-impl fmt::Debug for DetectedShape {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.geometry().fmt(formatter)
+        (&self.geometry, self.image_size, self.has_own_box) == (&other.geometry, other.image_size, other.has_own_box)
     }
 }
 

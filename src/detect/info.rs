@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::TrainingImages;
+use super::nms::Method;
 use crate::Result;
 use crate::dataset::{Class, Dataset};
 use crate::geometry::{PixelSize, Rect, Size, Transform};
@@ -28,6 +29,9 @@ pub struct ModelInfo {
     /// Whether the model's output needs no NMS.
     #[serde(skip)]
     pub already_suppressed: bool,
+    /// What it tells of an object beside its box and landmarks.
+    #[serde(skip)]
+    pub shapes: Option<Shapes>,
     /// What the file did not say and was guessed, worded for the user.
     #[serde(skip)]
     pub assumptions: Vec<String>,
@@ -36,8 +40,17 @@ pub struct ModelInfo {
 impl ModelInfo {
     /// A model that has no grids and no history yet.
     pub fn new(name: impl Into<String>, classes: Vec<Class>, input: InputSpec) -> Self {
-        let (grids, trained_on, assumptions) = Default::default();
-        Self { name: name.into(), classes, input, grids, trained_on, already_suppressed: false, assumptions }
+        let (grids, trained_on, already_suppressed, shapes, assumptions) = Default::default();
+        Self { name: name.into(), classes, input, grids, trained_on, already_suppressed, shapes, assumptions }
+    }
+
+    /// The kind of NMS that its own framework gives it.
+    pub fn usual_nms(&self) -> Method {
+        match self.shapes {
+            _ if self.already_suppressed => Method::Off,
+            Some(Shapes::OrientedBoxes) => Method::Probiou,
+            Some(Shapes::Masks) | None => Method::default(),
+        }
     }
 
     /// How many landmarks each box carries: as many as the longest template has.
@@ -55,6 +68,13 @@ impl ModelInfo {
         let is_trained = |image| progress.check().map(|()| self.was_trained_on(&dataset.image_path(image)));
         (0..dataset.images.len()).into_par_iter().map(is_trained).collect()
     }
+}
+
+/// The kind of shape that a model gives each of its boxes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shapes {
+    Masks,
+    OrientedBoxes,
 }
 
 /// One output grid, laid over the whole network input.

@@ -9,5 +9,5 @@ mod training_images;
 
 mod info;
 
-pub use info::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo};
+pub use info::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo, Shapes};
 pub use training_images::TrainingImages;

@@ -164,7 +164,7 @@ impl Rules {
 pub(super) fn detected_area(detection: &Detection, protocol: Protocol) -> f64 {
     match (&detection.shape, protocol) {
         (Some(shape), Protocol::CocoMasks) if !shape.has_own_box => shape.mask().area(),
-        (Some(shape), Protocol::Obb) => shape.geometry().area(),
+        (Some(shape), Protocol::Obb) => shape.geometry.area(),
         _ => stated_area(&detection.rect),
     }
 }

@@ -42,6 +42,11 @@ impl Protocol {
         !matches!(self, Self::Voc | Self::Voc07)
     }
 
+    /// Whether it compares masks or oriented boxes.
+    pub fn scores_shapes(self) -> bool {
+        matches!(self, Self::CocoMasks | Self::Obb)
+    }
+
     /// What the protocol calls the likeness of a detection and a label.
     pub fn overlap_name(self) -> &'static str {
         if self == Self::CocoKeypoints { "OKS" } else { "IoU" }

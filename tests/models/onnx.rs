@@ -1,5 +1,6 @@
 use lookonce::dataset::{Detection, Origin, Visibility};
 use lookonce::detect::model::{Detector, OutputLayout, Overrides};
+use lookonce::detect::nms::Method;
 use lookonce::detect::{ChannelOrder, Fit};
 use lookonce::geometry::{PixelSize, Point};
 
@@ -148,8 +149,8 @@ fn mask_coefficients_are_not_taken_for_classes() {
         (&[NAMES][..], 32, None),
         (&[NAMES, task], 16, None),
         (&[task], 32, None),
-        (&[NAMES], 8, Some([1, 8, 16, 16])),
-        (&[], 32, Some([0, 32, 0, 0])),
+        (&[NAMES], 3, Some([1, 3, 64, 64])),
+        (&[], 3, Some([0, 3, 0, 0])),
     ] {
         let with_masks = |scored: &[f32]| [&[40.0, 24.0, 10.0, 6.0], scored, &vec![0.9; masks]].concat();
         for table in [
@@ -163,6 +164,34 @@ fn mask_coefficients_are_not_taken_for_classes() {
                 "{metadata:?}"
             );
         }
+    }
+}
+
+#[test]
+fn a_mask_is_where_the_weighted_pictures_are_positive_within_its_box() {
+    // The pictures are the image's own colours, and the weights take green from red.
+    let row = [32.0, 32.0, 40.0, 20.0, 0.0, 0.5, 1.0, -1.0, 0.0];
+    let table = Table { second_output: Some([1, 3, 64, 64]), ..Table::new([9, CELLS], &[NAMES]).with_column(9, &row) };
+    let image = image::RgbImage::from_fn(128, 64, |x, _| image::Rgb(if x < 60 { [200, 0, 0] } else { [0, 200, 0] }));
+    let candidates = open(&table).detect(&image).unwrap();
+    let mask = candidates[0].shape.as_ref().unwrap().mask();
+    assert_near(candidates[0].rect, [24.0, 12.0, 104.0, 52.0]);
+    assert_eq!((mask.extent().unwrap().sides(), mask.area()), ([24.0, 12.0, 60.0, 52.0], 36.0 * 40.0));
+}
+
+#[test]
+fn an_oriented_box_is_turned_by_its_last_number() {
+    let (task, quarter) = (("task", "obb"), std::f32::consts::FRAC_PI_2);
+    let raw = Table::new([7, CELLS], &[NAMES, task]).with_column(9, &[32.0, 32.0, 40.0, 10.0, 0.0, 0.5, quarter]);
+    let end_to_end = Table::new([300, 7], &[NAMES, task, ("end2end", "True")]);
+    for (table, method) in
+        [(raw, Method::Probiou), (end_to_end.with_row(0, &[32.0, 32.0, 40.0, 10.0, 0.5, 1.0, quarter]), Method::Off)]
+    {
+        let detector = open(&table);
+        let candidates = detector.detect(&image::RgbImage::new(128, 128)).unwrap();
+        assert_eq!((scores(&candidates), detector.info().usual_nms()), (vec![(1, 0.5)], method));
+        let corners = candidates[0].corners().unwrap().map(|corner| (corner.x.round(), corner.y.round()));
+        assert_eq!(corners, [(74.0, 24.0), (74.0, 104.0), (54.0, 104.0), (54.0, 24.0)]);
     }
 }
 
@@ -192,7 +221,7 @@ fn what_cannot_be_run_is_refused_with_the_cause() {
         (Table { nodes: vec![node("Teleport", &["images"], "features")], ..usual() }, "Teleport"),
         (Table { input: [1, 64, 64, 3], ..usual() }, "[1, 64, 64, 3]"),
         (Table { input: [1, 3, 64, 50_000], ..usual() }, "4096"),
-        (Table { metadata: vec![("task", "obb")], ..usual() }, "obb"),
+        (Table { metadata: vec![("task", "classify")], ..usual() }, "classify"),
         (Table::new([9, CELLS], &[NAMES]), "2 class names"),
         (Table::new([6, 0], &[NAMES]), "no known layout"),
     ] {

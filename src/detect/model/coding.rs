@@ -131,6 +131,7 @@ pub(super) fn slots(info: &ModelInfo, codings: &[Coding], outputs: &[Tensor], fl
                         origin: Some(Origin::new(index, anchor, column, row)),
                         objectness,
                         rect: coding.rect(raw, &cell, shape),
+                        shape_values: Vec::new(),
                         class_probabilities: coding.class_probabilities(&raw[layout.class_range()]),
                         landmarks: points.map(|raw| Coding::landmark(raw, &cell, shape)).collect(),
                     });

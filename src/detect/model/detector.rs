@@ -7,10 +7,12 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::onnx::OnnxModel;
+use super::prototypes::Prototypes;
+use super::slot::Shaping;
 use super::source::Loaded;
 use super::{CANDIDATE_FLOOR, Model, ModelSource, Overrides, Slot, coding, slot};
 use crate::dataset::Detection;
-use crate::detect::ModelInfo;
+use crate::detect::{ModelInfo, Shapes};
 use crate::geometry::PixelSize;
 use crate::imaging::{self, Resampling};
 use crate::nn::{Network, Tensor};
@@ -18,7 +20,7 @@ use crate::support::{AtPath, Progress, hexadecimal};
 use crate::{Error, Result};
 
 /// Raised whenever a model would give other candidates for the same file, so that cached ones are not used.
-const CANDIDATES_VERSION: u8 = 2;
+const CANDIDATES_VERSION: u8 = 3;
 
 /// A model that is ready to run. Threads can share one.
 ///
@@ -117,7 +119,7 @@ impl Detector {
 
     /// What every cell and anchor predicts, in pixels of the image: by grid, row, column and anchor.
     pub fn inspect(&self, image: &RgbImage) -> Result<Vec<Slot>> {
-        self.slots(self.network().try_run(self.input(image)?)?, image.dimensions().into(), f32::MIN)
+        self.slots(&self.network().try_run(self.input(image)?)?, image.dimensions().into(), f32::MIN)
     }
 
     /// The image as the network takes it.
@@ -200,13 +202,21 @@ impl Detector {
     }
 
     fn candidates(&self, outputs: Vec<Tensor>, image: PixelSize) -> Result<Vec<Detection>> {
-        Ok(slot::candidates(&self.slots(outputs, image, self.floor)?, &self.info().classes, self.floor))
+        let ModelInfo { classes, input, shapes, .. } = self.info();
+        let shaping = match (shapes, outputs.last()) {
+            (Some(Shapes::Masks), Some(last)) => {
+                Shaping::Mask(Prototypes::new(last, input.size, &input.placement(image), image))
+            }
+            (Some(Shapes::OrientedBoxes), _) => Shaping::Turn,
+            _ => Shaping::None,
+        };
+        Ok(slot::candidates(&self.slots(&outputs, image, self.floor)?, classes, self.floor, &shaping, image))
     }
 
-    fn slots(&self, outputs: Vec<Tensor>, image: PixelSize, floor: f32) -> Result<Vec<Slot>> {
+    fn slots(&self, outputs: &[Tensor], image: PixelSize, floor: f32) -> Result<Vec<Slot>> {
         let slots = match &self.engine {
-            Engine::Own(model, _) => coding::slots(&model.info, &model.codings, &outputs, floor),
-            Engine::Onnx(model) => model.slots(&outputs, floor)?,
+            Engine::Own(model, _) => coding::slots(&model.info, &model.codings, outputs, floor),
+            Engine::Onnx(model) => model.slots(outputs, floor)?,
         };
         let image_from_network = self.info().input.network_from_image(image).inverse();
         Ok(slots.into_iter().map(|slot| slot.transformed(&image_from_network)).collect())

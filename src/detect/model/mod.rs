@@ -9,6 +9,7 @@ mod detector;
 mod native;
 mod onnx;
 mod overrides;
+mod prototypes;
 mod slot;
 mod source;
 mod starter;

@@ -1,9 +1,11 @@
 //! What one cell and anchor predicts, and the candidates that follow.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
-use crate::dataset::{Class, Detection, Landmark, Origin};
-use crate::geometry::{Rect, Transform};
+use super::prototypes::Prototypes;
+use crate::dataset::{Class, DetectedShape, Detection, Geometry, Landmark, Origin};
+use crate::geometry::{PixelSize, Rect, Transform};
 
 /// A class of a box becomes a candidate if it scores over this.
 pub const CANDIDATE_FLOOR: f32 = 0.001;
@@ -17,7 +19,10 @@ pub struct Slot {
     pub origin: Option<Origin>,
     /// p_c. For a model without one, the best class's score.
     pub objectness: f32,
+    /// Of an oriented box, before it is turned.
     pub rect: Rect,
+    /// The angle in radians of an oriented box, or the weights of a mask. Otherwise empty.
+    pub shape_values: Vec<f32>,
     /// A class's score is this times `objectness`.
     pub class_probabilities: Vec<f32>,
     pub landmarks: Vec<Landmark>,
@@ -33,10 +38,39 @@ impl Slot {
     }
 }
 
-pub(super) fn candidates(slots: &[Slot], classes: &[Class], floor: f32) -> Vec<Detection> {
+/// What a slot's [`shape_values`](Slot::shape_values) mean on one image.
+pub(super) enum Shaping<'a> {
+    None,
+    Turn,
+    Mask(Prototypes<'a>),
+}
+
+impl Shaping<'_> {
+    /// The slot's box, and its shape.
+    fn apply(&self, slot: &Slot, image: PixelSize) -> (Rect, Option<Arc<DetectedShape>>) {
+        match (self, &slot.shape_values[..]) {
+            (Self::Turn, &[angle]) if angle.is_finite() => {
+                let geometry = Geometry::OrientedBox(slot.rect.turned_corners(f64::from(angle).to_degrees()));
+                (geometry.extent().unwrap_or(slot.rect), Some(DetectedShape::new(geometry, image, false)))
+            }
+            (Self::Mask(prototypes), weights) => {
+                (slot.rect, Some(DetectedShape::new(Geometry::Mask(prototypes.mask(weights, &slot.rect)), image, true)))
+            }
+            _ => (slot.rect, None),
+        }
+    }
+}
+
+pub(super) fn candidates(
+    slots: &[Slot],
+    classes: &[Class],
+    floor: f32,
+    shaping: &Shaping,
+    image: PixelSize,
+) -> Vec<Detection> {
     let mut candidates = Vec::new();
     for slot in slots.iter().filter(|slot| slot.rect.area().is_finite()) {
-        let mut shared: Option<Arc<[Landmark]>> = None;
+        let (shaped, mut shared) = (LazyCell::new(|| shaping.apply(slot, image)), None::<Arc<[Landmark]>>);
         for (class, probability) in slot.class_probabilities.iter().enumerate() {
             let score = slot.objectness * probability;
             if score > floor {
@@ -44,15 +78,8 @@ pub(super) fn candidates(slots: &[Slot], classes: &[Class], floor: f32) -> Vec<D
                 if shared.as_ref().map_or(0, |landmarks| landmarks.len()) != count {
                     shared = (count > 0).then(|| slot.landmarks[..count].into());
                 }
-                let (score, landmarks) = (score.into(), shared.clone());
-                candidates.push(Detection {
-                    class,
-                    score,
-                    rect: slot.rect,
-                    shape: None,
-                    landmarks,
-                    origin: slot.origin,
-                });
+                let (score, landmarks, (rect, shape)) = (score.into(), shared.clone(), shaped.clone());
+                candidates.push(Detection { class, score, rect, shape, landmarks, origin: slot.origin });
             }
         }
     }

@@ -191,8 +191,11 @@ fn read_yolo_row(row: Row, dataset: &Dataset, size: Size) -> Parse<Detection> {
         None if numbers.len() == 5 || numbers.len() == 6 && numbers[5].fract() == 0.0 => numbers[4],
         None if numbers.len() % 2 == 1 => {
             detection.rect = Rect::enclosing(numbers.chunks_exact(2).map(point)).unwrap_or_default();
-            let geometry = Geometry::of_polygons([numbers.chunks_exact(2).map(point).collect()]);
-            detection.shape = Some(DetectedShape::new(geometry, (size.width as u32, size.height as u32).into()).into());
+            let points: Vec<_> = numbers.chunks_exact(2).map(point).collect();
+            // A traced mask is seldom just four points, and then it is as good as the oriented box.
+            let geometry =
+                points.try_into().map_or_else(|points| Geometry::of_polygons([points]), Geometry::OrientedBox);
+            detection.shape = Some(DetectedShape::new(geometry, (size.width as u32, size.height as u32).into(), false));
             numbers[numbers.len() - 1]
         }
         None => return Err(row.flaw("has no score; Ultralytics writes one with save_conf=True")),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::Stroke;
 use egui::cache::{ComputerMut, FrameCache};
 
-use crate::dataset::Geometry;
+use crate::dataset::{Detection, Geometry};
 use crate::geometry::{Mask, Point, Rect, polygon};
 use crate::ui::canvas::{CanvasView, Line};
 
@@ -31,6 +31,15 @@ pub fn region(view: &CanvasView, rect: &Rect, geometry: Option<&Geometry>, strok
         }
         None => view.outline(rect, stroke, line),
     }
+}
+
+/// Outlines a detection. A mask goes with its box, since that is what NMS compares.
+pub fn detection(view: &CanvasView, detection: &Detection, stroke: impl Into<Stroke>, line: Line) {
+    let (stroke, geometry) = (stroke.into(), detection.geometry().filter(|geometry| geometry.extent().is_some()));
+    if geometry.is_some() && detection.corners().is_none() {
+        view.outline(&detection.rect, (1.0, stroke.color.gamma_multiply(0.5)), line);
+    }
+    region(view, &detection.rect, geometry, stroke, line);
 }
 
 type Rings = Arc<[Vec<Point>]>;

@@ -205,8 +205,8 @@ impl Analysis {
         }
         if let Some(compared) = compared {
             let mut settings = self.settings.clone();
-            if compared.is_suppressed() != main.is_suppressed() {
-                settings.nms.method = default_method(compared);
+            if compared.usual_nms() != main.usual_nms() {
+                settings.nms.method = compared.usual_nms();
             }
             self.compared.scorer.follow(compared, Some(main), &settings, &self.scope, tick);
         }
@@ -216,16 +216,14 @@ impl Analysis {
     /// settings were restored together with the predictor.
     fn suit_predictor(&mut self) {
         let (method, is_restored) = (&mut self.settings.nms.method, std::mem::take(&mut self.main.is_restored));
-        if let Some(predictor) =
-            self.main.predictor().filter(|new| !is_restored && (new.is_suppressed() || *method == Method::Off))
+        let is_special = |method: Method| matches!(method, Method::Off | Method::Probiou);
+        if let Some(usual) = self.main.predictor().map(Predictor::usual_nms)
+            && !is_restored
+            && (is_special(usual) || is_special(*method))
         {
-            *method = default_method(predictor);
+            *method = usual;
         }
         self.pin(self.pinned().cloned());
         self.studies = studies::Studies::default();
     }
-}
-
-fn default_method(predictor: &Predictor) -> Method {
-    if predictor.is_suppressed() { Method::Off } else { Method::default() }
 }

@@ -6,6 +6,7 @@ use std::sync::mpsc::Receiver;
 use super::{CachedDetector, Candidates};
 use crate::dataset::{Detection, ImageIndex};
 use crate::detect::nms::{self, NmsSettings};
+use crate::detect::{ModelInfo, Shapes};
 use crate::workspace::open_dataset::Tick;
 use crate::workspace::{Job, Messages, Pool};
 use crate::{Error, Result};
@@ -14,8 +15,14 @@ use crate::{Error, Result};
 const CANDIDATE_BUDGET: usize = 4_000_000;
 
 /// How many of its best candidates each image may keep.
-pub(super) fn candidate_allowance(images: usize) -> usize {
-    CANDIDATE_BUDGET / images.max(1)
+pub(super) fn candidate_allowance(images: usize, model: &ModelInfo) -> usize {
+    // About how many plain candidates would fit in the memory of one.
+    let weight = match model.shapes {
+        None => 1,
+        Some(Shapes::OrientedBoxes) => 3,
+        Some(Shapes::Masks) => 16,
+    };
+    CANDIDATE_BUDGET / weight / images.max(1)
 }
 
 pub(super) fn best_first(mut candidates: Vec<Detection>) -> Vec<Detection> {
@@ -24,11 +31,11 @@ pub(super) fn best_first(mut candidates: Vec<Detection>) -> Vec<Detection> {
 }
 
 /// The best `allowance` candidates, and any others that the default NMS keeps, so that default scores stay exact.
-pub(super) fn within_allowance(best_first: &[Detection], allowance: usize) -> Candidates {
+pub(super) fn within_allowance(best_first: &[Detection], allowance: usize, model: &ModelInfo) -> Candidates {
     if best_first.len() <= allowance {
         return best_first.into();
     }
-    let settings = NmsSettings::default();
+    let settings = NmsSettings { method: model.usual_nms(), ..NmsSettings::default() };
     let others = nms::survivors_as(best_first, |class| class, &settings).filter(|(position, _)| *position >= allowance);
     best_first[..allowance].iter().cloned().chain(others.map(|(_, detection)| detection)).collect()
 }
@@ -54,9 +61,13 @@ impl Pass {
         let job = tick.jobs.spawn(name, move |progress| {
             images.sort_by_key(|image| !dataset.images[*image].is_labelled());
             let paths: Vec<_> = images.iter().map(|image| dataset.image_path(*image)).collect();
-            let allowance = candidate_allowance(dataset.images.len());
+            let info = detector.detector().info();
+            let allowance = candidate_allowance(dataset.images.len(), info);
             let deliver = |position: usize, candidates: Result<Vec<Detection>>| {
-                outbox.send((images[position], candidates.map(|all| within_allowance(&best_first(all), allowance))));
+                outbox.send((
+                    images[position],
+                    candidates.map(|all| within_allowance(&best_first(all), allowance, info)),
+                ));
             };
             Pool::Dataset.run(|| detector.detect_files(&paths, progress, deliver))
         });

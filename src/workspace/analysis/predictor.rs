@@ -8,6 +8,7 @@ use super::pass::{self, Pass};
 use super::{CachedDetector, Candidates};
 use crate::dataset::{Class, Dataset, ImageIndex, LabelState};
 use crate::detect::model::{Detector, ModelSource, Overrides};
+use crate::detect::nms::Method;
 use crate::detect::pairing::{ClassMap, Pairing};
 use crate::formats::{self, BoxLayout};
 use crate::report::some_names;
@@ -132,9 +133,9 @@ impl Predictor {
         self.request.is_none()
     }
 
-    /// Whether its detections are taken to need no NMS until the user says otherwise.
-    pub fn is_suppressed(&self) -> bool {
-        self.detector().is_none_or(|detector| detector.info().already_suppressed)
+    /// The NMS that it gets until the user says otherwise. Predictions are taken to have been through it.
+    pub fn usual_nms(&self) -> Method {
+        self.detector().map_or(Method::Off, |detector| detector.info().usual_nms())
     }
 
     pub fn pairing(&self) -> &Arc<Pairing> {
@@ -176,9 +177,9 @@ impl Predictor {
 
     /// How many candidates each image keeps for the plots, if that has left any out.
     pub fn allowance(&self) -> Option<usize> {
-        let allowance = pass::candidate_allowance(self.candidates.len());
+        let allowance = pass::candidate_allowance(self.candidates.len(), self.detector()?.info());
         let is_cut = |candidates: &Candidates| candidates.len() >= allowance;
-        (self.model.is_some() && self.candidates.iter().flatten().take(100).any(is_cut)).then_some(allowance)
+        self.candidates.iter().flatten().take(100).any(is_cut).then_some(allowance)
     }
 
     /// For each image, whether the model learned from it. Until that is known no score may be shown.
@@ -197,13 +198,14 @@ impl Predictor {
     pub(super) fn poll(&mut self, tick: &Tick) {
         self.candidates.resize(tick.dataset.images.len(), None);
         let Some(RunningModel { detector, pass, on_screen, trained_on, .. }) = &mut self.model else { return };
-        let (candidates, allowance) = (&mut self.candidates, pass::candidate_allowance(tick.dataset.images.len()));
+        let (candidates, info) = (&mut self.candidates, detector.detector().info());
+        let allowance = pass::candidate_allowance(tick.dataset.images.len(), info);
         let mut has_news = trained_on.collect();
         if on_screen.collect()
             && let (Some(&image), Some(whole)) = (on_screen.key(), on_screen.latest())
             && candidates[image].is_none()
         {
-            (candidates[image], has_news) = (Some(pass::within_allowance(whole, allowance)), true);
+            (candidates[image], has_news) = (Some(pass::within_allowance(whole, allowance, info)), true);
         }
         let is_whole = |image: &ImageIndex| candidates[*image].as_ref().is_some_and(|held| held.len() < allowance);
         if let Some(image) = tick.current.filter(|image| !is_whole(image)) {

@@ -1,8 +1,8 @@
 //! Reads the boxes out of an ONNX model's output.
 
 use crate::dataset::{Landmark, Origin, Visibility};
-use crate::detect::ModelInfo;
 use crate::detect::model::{OutputLayout, Slot};
+use crate::detect::{ModelInfo, Shapes};
 use crate::geometry::{Point, Rect, Size};
 
 /// How to read one model's output.
@@ -28,7 +28,7 @@ impl Decoder {
         Self { layout, landmark_values, origins }
     }
 
-    /// How many numbers come before a box's landmarks.
+    /// How many numbers come before a box's landmarks, angle or mask weights.
     pub fn leading_values(layout: OutputLayout, classes: usize) -> usize {
         match layout {
             OutputLayout::Yolov8 | OutputLayout::Yolov8Rows | OutputLayout::RtDetr => 4 + classes,
@@ -68,7 +68,7 @@ impl Decoder {
         let (origin, classes) = (self.origins.get(index).copied(), info.classes.len());
         let [a, b, c, d] = [0, 1, 2, 3].map(|entry| f64::from(values[entry]));
         let rect = match (self.layout, origin) {
-            (OutputLayout::EndToEnd, _) => Rect::new(a, b, c, d),
+            (OutputLayout::EndToEnd, _) if info.shapes != Some(Shapes::OrientedBoxes) => Rect::new(a, b, c, d),
             (OutputLayout::Yolox, Some(Origin { grid, column, row, .. })) => {
                 let cell = info.grids[usize::from(grid)].cell_size(info.input.size.into());
                 let midpoint = Point::new((a + f64::from(column)) * cell.width, (b + f64::from(row)) * cell.height);
@@ -94,8 +94,9 @@ impl Decoder {
             let visibility = if is_seen { Visibility::Visible } else { Visibility::Hidden };
             Landmark { position: Point::new(point[0].into(), point[1].into()), visibility }
         };
-        let points = values[Self::leading_values(self.layout, classes)..].chunks_exact(self.landmark_values);
-        let landmarks = points.take(info.landmarks()).map(landmark).collect();
-        Slot { origin, objectness, rect, class_probabilities, landmarks }
+        let trailing = &values[Self::leading_values(self.layout, classes)..];
+        let landmarks = trailing.chunks_exact(self.landmark_values).take(info.landmarks()).map(landmark).collect();
+        let shape_values = if info.shapes.is_some() { trailing.to_vec() } else { Vec::new() };
+        Slot { origin, objectness, rect, shape_values, class_probabilities, landmarks }
     }
 }

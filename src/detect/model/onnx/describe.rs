@@ -8,7 +8,7 @@ use super::{anchors, proto};
 use crate::dataset::Class;
 use crate::detect::model::companion_files::{ClassCount, classes_beside};
 use crate::detect::model::{OutputLayout, Overrides, file_stem};
-use crate::detect::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo};
+use crate::detect::{ChannelOrder, Fit, Grid, InputSpec, ModelInfo, Shapes};
 use crate::geometry::PixelSize;
 use crate::{Error, Result};
 
@@ -26,6 +26,8 @@ pub struct Trial<'a> {
     pub size: PixelSize,
     pub dims: [usize; 3],
     pub output: &'a [f32],
+    /// How many pictures a second output holds, if it holds any.
+    pub prototypes: Option<usize>,
 }
 
 pub fn describe(
@@ -35,8 +37,8 @@ pub fn describe(
     overrides: &Overrides,
 ) -> Result<(ModelInfo, Decoder)> {
     let metadata = Metadata(&model.metadata_props);
-    if let Some(task @ ("obb" | "classify")) = metadata.task() {
-        return Err(Error::invalid(format!("its task is {task}; detect, pose and segment models are supported")));
+    if metadata.task() == Some("classify") {
+        return Err(Error::invalid("its task is classify; detect, pose, segment and obb models are supported"));
     }
     let unknown = || {
         let message =
@@ -48,15 +50,16 @@ pub fn describe(
     }
     let (own, names) = (metadata.own(), overrides.classes.clone().or_else(|| metadata.names()));
     let [landmarks, landmark_values] = metadata.landmark_shape().unwrap_or([0, 3]);
-    let per_landmarks = landmarks * landmark_values;
-    let masks = mask_count(model, &metadata);
+    let is_oriented = metadata.task() == Some("obb");
+    let after_classes = landmarks * landmark_values + usize::from(is_oriented);
+    let masks = trial.prototypes.or((metadata.task() == Some("segment")).then_some(USUAL_MASKS));
     let stated = overrides.layout.or(own.is_some().then_some(OutputLayout::Yolov8));
     let layout = stated
-        .or_else(|| guess_layout(&metadata, trial, names.as_ref().map(Vec::len), per_landmarks + masks.unwrap_or(0)))
+        .or_else(|| guess_layout(&metadata, trial, names.as_ref().map(Vec::len), after_classes + masks.unwrap_or(0)))
         .ok_or_else(unknown)?;
     let [_, height, width] = trial.dims;
     let (boxes, values) = if layout == OutputLayout::Yolov8 { (width, height) } else { (height, width) };
-    let spare = values.checked_sub(Decoder::leading_values(layout, 0) + per_landmarks).ok_or_else(unknown)?;
+    let spare = values.checked_sub(Decoder::leading_values(layout, 0) + after_classes).ok_or_else(unknown)?;
     // A segmentation model's mask coefficients follow its classes.
     let class_count = match (metadata.names().map(|names| names.len()), masks) {
         (Some(named), Some(_)) if named <= spare => named,
@@ -95,6 +98,20 @@ pub fn describe(
     };
     let mut info = ModelInfo { assumptions, ..ModelInfo::new(file_stem(path), classes, overrides.input(input)) };
     info.already_suppressed = layout == OutputLayout::EndToEnd || layout.is_rt_detr();
+    let trailing = values - Decoder::leading_values(layout, info.classes.len());
+    info.shapes = match trial.prototypes {
+        _ if is_oriented && trailing == 1 => Some(Shapes::OrientedBoxes),
+        _ if is_oriented => return Err(unknown()),
+        Some(count) if count == trailing && landmarks == 0 => Some(Shapes::Masks),
+        _ => None,
+    };
+    if masks.is_some() && info.shapes.is_none() {
+        info.assumptions
+            .push("No output holds the pictures that its masks are made of, so it gives boxes only.".into());
+    }
+    if is_oriented && info.input.fit == Fit::Stretch {
+        return Err(Error::invalid("its oriented boxes would be skewed by stretching the image; letterbox it"));
+    }
     if let Some(own) = &own {
         info.trained_on = own.trained_on.clone();
     }
@@ -116,16 +133,6 @@ pub fn describe(
     Ok((info, decoder))
 }
 
-/// How many mask coefficients each box has, if the model segments. Its second output holds a picture for each.
-fn mask_count(model: &proto::Model, metadata: &Metadata<'_>) -> Option<usize> {
-    if let [_, pictures] = &model.graph.output[..]
-        && let [_, count, _, _] = pictures.dims()[..]
-    {
-        return Some(count.and_then(|count| u16::try_from(count).ok()).map_or(USUAL_MASKS, usize::from));
-    }
-    (metadata.task() == Some("segment")).then_some(USUAL_MASKS)
-}
-
 fn slots(grids: &[Grid]) -> usize {
     let slots = |grid: &Grid| grid.columns.saturating_mul(grid.rows).saturating_mul(grid.slots_per_cell());
     grids.iter().map(slots).fold(0, usize::saturating_add)
@@ -141,7 +148,7 @@ fn pyramid(size: PixelSize, cells: usize) -> Option<Vec<Grid>> {
     PYRAMIDS.iter().map(|strides| strides.iter().map(grid).collect::<Vec<_>>()).find(|grids| slots(grids) == cells)
 }
 
-/// A box has `trailing` numbers for its landmarks or masks.
+/// A box has `trailing` numbers for its landmarks, angle or mask.
 fn guess_layout(
     metadata: &Metadata<'_>,
     trial: &Trial<'_>,

@@ -13,6 +13,8 @@ use crate::{Error, Result};
 const FEWEST_FETCHED_WEIGHTS: i64 = 256;
 
 /// Our graph, whose outputs are what the fallback needs to compute the model's `output`.
+///
+/// If the model has just one more output, of pictures, those come last. A segmentation model makes its masks of them.
 pub fn import(model: &proto::Model, input: (&str, Shape), output: &str) -> Result<(Graph, Fallback, Vec<Shape>)> {
     let mut importer = Importer {
         model,
@@ -33,6 +35,12 @@ pub fn import(model: &proto::Model, input: (&str, Shape), output: &str) -> Resul
     importer.values.remove(output);
     let tail = Fallback::new(model, output, &importer.values, &importer.shapes)?;
     importer.graph.outputs.clone_from(&tail.inputs);
+    if let [_, pictures] = &model.graph.output[..]
+        && pictures.dims().len() == 4
+    {
+        let pictures = importer.fetch(&pictures.name)?;
+        importer.graph.outputs.extend(pictures);
+    }
     Ok((importer.graph, tail, importer.shapes))
 }
 
@@ -96,10 +104,18 @@ impl<'a> Importer<'a> {
             weights.dims.len() == 4
                 && weights.dims.iter().fold(1, |count: i64, &len| count.saturating_mul(len)) >= FEWEST_FETCHED_WEIGHTS
         };
-        if self.value(node, 0).is_some() || !self.constant(node, 1).is_some_and(is_large) {
-            return Ok(());
+        if self.constant(node, 1).is_some_and(is_large) {
+            self.fetch(&node.input[0])?;
         }
-        let fallback = Fallback::new(self.model, &node.input[0], &self.values, &self.shapes)?;
+        Ok(())
+    }
+
+    /// Brings a value into our graph, if it is not there yet and is a stack of pictures.
+    fn fetch(&mut self, name: &'a str) -> Result<Option<ValueId>> {
+        if let Some(&value) = self.values.get(name) {
+            return Ok(Some(value));
+        }
+        let fallback = Fallback::new(self.model, name, &self.values, &self.shapes)?;
         if let Ok((dims @ [1, channels, height, width], _)) = fallback.probe(&self.shapes) {
             let (output, inputs) = (Shape::new(height, width, channels), fallback.inputs.clone());
             let compute = move |inputs: &[&Tensor]| match fallback.run(inputs)? {
@@ -109,9 +125,9 @@ impl<'a> Importer<'a> {
                 }
             };
             let value = self.push(Layer::Foreign(Foreign { output, compute: Arc::new(compute) }), &inputs);
-            self.values.extend(value.map(|value| (node.input[0].as_str(), value)));
+            self.values.extend(value.map(|value| (name, value)));
         }
-        Ok(())
+        Ok(self.values.get(name).copied())
     }
 
     /// YOLOX starts by stacking the four phases of every second pixel as channels. A convolution of that stack is one

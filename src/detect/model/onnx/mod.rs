@@ -71,7 +71,9 @@ impl OnnxModel {
         let (graph, tail, shapes) = import::import(&model, (&input.name, shape), &output.name)?;
         check_memory(&shapes)?;
         let (dims, output) = tail.probe(&shapes)?;
-        let (mut info, decoder) = describe(path, &model, &Trial { size, dims, output: &output }, overrides)?;
+        let prototypes = graph.outputs.get(tail.inputs.len()).map(|&pictures| shapes[pictures].channels);
+        let (mut info, decoder) =
+            describe(path, &model, &Trial { size, dims, output: &output, prototypes }, overrides)?;
         info.assumptions
             .extend(is_assumed.then(|| format!("It takes any size; {}×{} is used.", size.width, size.height)));
         Ok(Self { info, body: Network::new(&graph), tail, decoder, dims, files })

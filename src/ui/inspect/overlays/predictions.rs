@@ -2,7 +2,7 @@
 
 use egui::{Color32, vec2};
 
-use super::suppression::{GHOST, ghosts, tie};
+use super::suppression::{GHOST, compared_box, ghosts, tie};
 use super::verdict_style;
 use crate::dataset::{Landmark, Object};
 use crate::detect::nms::Fate;
@@ -25,12 +25,16 @@ pub fn labels(view: &CanvasView, inspection: &Inspection, objects: &[Object], tr
     let misses =
         traced.map_or(0, |traced| traced.trace.diagnoses.iter().filter(|diagnosis| diagnosis.is_miss()).count());
     let is_named = |bounds: &Rect| misses <= MOST_NAMED_MISSES || view.pointer().is_some_and(|at| bounds.contains(at));
+    let scores_boxes = traced.is_some() && !inspection.settings.rules.protocol.scores_shapes();
     for (label, object) in objects.iter().enumerate() {
+        if let Some(rect) = object.rect.filter(|_| scores_boxes && !object.shape.is_box()) {
+            view.outline(&rect, (1.0, inspection.class_color(object.class)), Line::Solid);
+        }
         match (traced.map(|traced| traced.trace.diagnoses[label]), object.bounds()) {
             (None | Some(Diagnosis::Ignored), _) | (_, None) => overlays::label(view, classes, object, 1.5),
             (Some(diagnosis), Some(bounds)) => {
                 let color = inspection.class_color(object.class);
-                view.outline(&bounds, (1.5, color), Line::Solid);
+                overlays::region(view, &bounds, object.geometry().as_ref(), (1.5, color), Line::Solid);
                 if diagnosis.is_miss() && is_named(&bounds) {
                     view.tag(&bounds, format!("{} · missed", overlays::class_name(classes, object.class)), color);
                 } else if diagnosis.is_miss() {
@@ -95,7 +99,7 @@ fn color_of(inspection: &Inspection, traced: &TracedImage, candidate: usize) -> 
 fn prediction(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, candidate: usize, width: f32) {
     let (rect, color) = (traced.candidate(candidate).rect, color_of(inspection, traced, candidate));
     let icon = traced.is_hit(candidate).map(|is_hit| format!("{} ", verdict_style(is_hit).0.unicode()));
-    view.outline(&rect, (width, color), Line::Dashed);
+    overlays::detection(view, traced.candidate(candidate), (width, color), Line::Dashed);
     view.dark_tag(&rect, icon.unwrap_or_default() + &traced.caption(candidate), color);
 }
 
@@ -125,7 +129,7 @@ pub fn subject(
         traced.zip(candidate).map(|(traced, candidate)| (traced, candidate, traced.trace.outcome.fates[candidate]));
     if let Some((traced, _, Fate { rival: Some(rival), .. })) = fate {
         let winner = traced.candidate(rival.candidate).rect;
-        view.outline(&winner, (2.5, theme::DARK.warning), Line::Dashed);
+        compared_box(view, traced.candidate(rival.candidate), (2.5, theme::DARK.warning), Line::Dashed);
         view.dark_tag(&winner, format!("suppressor: {}", traced.caption(rival.candidate)), theme::DARK.warning);
     }
     if let Some(label) = label {
@@ -136,11 +140,11 @@ pub fn subject(
     if traced.shown(inspection.settings.confidence).contains(&candidate) {
         prediction(view, inspection, traced, candidate, 2.5);
     } else {
-        view.outline(&detection.rect, (2.0, GHOST), Line::Dotted);
+        overlays::detection(view, detection, (2.0, GHOST), Line::Dotted);
         view.dark_tag(&detection.rect, format!("candidate: {}", traced.raw_caption(detection)), GHOST);
     }
     if let Some(rival) = fate.rival {
-        tie(view, &detection.rect, &traced.candidate(rival.candidate).rect, Some(rival.overlap));
+        tie(view, detection, traced.candidate(rival.candidate), Some(rival.overlap));
     }
     if matches!(subject, Subject::Candidate(..)) {
         ghosts(view, inspection, traced, |rival| rival == candidate);

@@ -3,11 +3,11 @@
 use egui::{Align2, Color32, vec2};
 
 use super::predictions::MOST_BOXES;
-use crate::geometry::Rect;
+use crate::dataset::Detection;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::inspect::Inspection;
 use crate::ui::inspect::inspection::TracedImage;
-use crate::ui::theme;
+use crate::ui::{overlays, theme};
 
 pub const GHOST: Color32 = Color32::from_rgb(226, 214, 255);
 /// With more ghosts than this, only those under the pointer have their overlap written.
@@ -28,10 +28,15 @@ pub fn victims<'a>(
         .filter(move |at| traced.trace.outcome.fates[*at].rival.is_some_and(|rival| is_wanted(rival.candidate)))
 }
 
+/// Outlines the box that NMS compares, which is turned if the candidate is oriented.
+pub fn compared_box(view: &CanvasView, candidate: &Detection, stroke: (f32, Color32), line: Line) {
+    overlays::region(view, &candidate.rect, candidate.corners().and(candidate.geometry()), stroke, line);
+}
+
 pub fn before(view: &CanvasView, inspection: &Inspection, traced: &TracedImage) {
     for candidate in contenders(traced, inspection.settings.confidence).map(|at| traced.candidate(at)) {
         let color = inspection.class_color(candidate.class).lerp_to_gamma(Color32::WHITE, 0.3);
-        view.outline(&candidate.rect, (1.0, color), Line::Dashed);
+        compared_box(view, candidate, (1.0, color), Line::Dashed);
         view.dark_tag(&candidate.rect, traced.raw_caption(candidate), color);
     }
 }
@@ -42,9 +47,9 @@ pub fn ghosts(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, 
     for &ghost in &ghosts {
         let rect = traced.candidate(ghost).rect;
         let is_numbered = ghosts.len() <= MOST_NUMBERED || view.pointer().is_some_and(|pointer| rect.contains(pointer));
-        view.outline(&rect, (1.0, GHOST.gamma_multiply(0.75)), Line::Dotted);
+        compared_box(view, traced.candidate(ghost), (1.0, GHOST.gamma_multiply(0.75)), Line::Dotted);
         if let Some(rival) = traced.trace.outcome.fates[ghost].rival {
-            tie(view, &rect, &traced.candidate(rival.candidate).rect, None);
+            tie(view, traced.candidate(ghost), traced.candidate(rival.candidate), None);
             if is_numbered {
                 view.dark_tag(&rect, format!("IoU {:.2}", rival.overlap), GHOST);
             }
@@ -53,14 +58,17 @@ pub fn ghosts(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, 
 }
 
 /// A line from a loser's midpoint to the winner's, with their overlap if it is given.
-pub fn tie(view: &CanvasView, loser: &Rect, winner: &Rect, overlap: Option<f64>) {
+pub fn tie(view: &CanvasView, loser: &Detection, winner: &Detection, overlap: Option<f64>) {
+    let (is_upright, loser, winner) = (loser.corners().is_none(), &loser.rect, &winner.rect);
     let (painter, ends) = (&view.painter, [view.to_screen(loser.center()), view.to_screen(winner.center())]);
     painter.line_segment(ends, (3.0, theme::HALO));
     painter.line_segment(ends, (1.2, GHOST));
     painter.circle(ends[0], 2.5, theme::HALO, (1.2, GHOST));
     painter.circle(ends[1], 3.0, theme::DARK.warning, (1.0, theme::HALO));
     if let Some(overlap) = overlap {
-        view.fill(&loser.clipped(winner), GHOST.gamma_multiply(0.18));
+        if is_upright {
+            view.fill(&loser.clipped(winner), GHOST.gamma_multiply(0.18));
+        }
         let text = painter.layout_no_wrap(format!("IoU {overlap:.2}"), theme::bold(theme::SMALL_SIZE), GHOST);
         let place = Align2::CENTER_TOP.anchor_size(ends[0].lerp(ends[1], 0.5) + vec2(0.0, 9.0), text.size());
         painter.rect_filled(place.expand2(vec2(4.0, 1.0)), 2, theme::DARK.canvas.gamma_multiply(0.88));
@@ -82,17 +90,17 @@ pub fn step(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, st
         let rect = traced.candidate(candidate).rect;
         match fates[candidate].rival.filter(|rival| chosen.contains(&rival.candidate)) {
             Some(rival) if Some(rival.candidate) == current && step.is_multiple_of(2) => {
-                view.outline(&rect, (1.5, theme::DARK.bad), Line::Dotted);
+                compared_box(view, traced.candidate(candidate), (1.5, theme::DARK.bad), Line::Dotted);
                 view.dark_tag(&rect, format!("IoU {:.2}", rival.overlap), theme::DARK.bad);
-                tie(view, &rect, &traced.candidate(rival.candidate).rect, None);
+                tie(view, traced.candidate(candidate), traced.candidate(rival.candidate), None);
             }
             Some(rival) if Some(rival.candidate) != current && !shown.contains(&candidate) => {}
-            _ => view.outline(&rect, (1.0, GHOST.gamma_multiply(0.8)), Line::Dashed),
+            _ => compared_box(view, traced.candidate(candidate), (1.0, GHOST.gamma_multiply(0.8)), Line::Dashed),
         }
     }
     for &kept in chosen {
         let stroke = if Some(kept) == current { (3.0, theme::DARK.warning) } else { (2.0, theme::DARK.good) };
-        view.outline(&traced.candidate(kept).rect, stroke, Line::Solid);
+        compared_box(view, traced.candidate(kept), stroke, Line::Solid);
     }
 }
 
@@ -108,8 +116,10 @@ pub fn differences(view: &CanvasView, inspection: &Inspection, now: &TracedImage
     for (traced, other, mark, color) in sides {
         for candidate in only_in(traced, other, inspection.settings.confidence) {
             let rect = traced.candidate(candidate).rect;
-            view.fill(&rect, color.gamma_multiply(0.14));
-            view.outline(&rect, (2.5, color), Line::Dotted);
+            if traced.candidate(candidate).corners().is_none() {
+                view.fill(&rect, color.gamma_multiply(0.14));
+            }
+            compared_box(view, traced.candidate(candidate), (2.5, color), Line::Dotted);
             view.tag(&rect, format!("{mark}: {}", traced.caption(candidate)), color);
         }
     }
