@@ -9,7 +9,7 @@ use super::dataset_arguments::DatasetArguments;
 use super::print_result;
 use super::progress_bar::with_progress_bar;
 use crate::dataset::problems::{Problem, ProblemKind, file_problems, label_problems};
-use crate::dataset::{BoxRole, Dataset, LabelState};
+use crate::dataset::{Dataset, LabelState};
 use crate::formats::Format;
 use crate::{Error, Result};
 
@@ -45,8 +45,10 @@ struct Report<'a> {
     unlabelled: usize,
     boxes: usize,
     points: usize,
-    /// Shapes that have no box of their own.
+    /// Shapes that the format has in place of boxes.
     outlines: usize,
+    /// Objects with polygons, a mask or an oriented box, whether they count as boxes or as outlines.
+    shapes: usize,
     /// The boxes of each class that has any.
     classes: BTreeMap<&'a str, usize>,
     splits: BTreeMap<&'a str, usize>,
@@ -65,12 +67,13 @@ struct Row<'a> {
 
 impl<'a> Report<'a> {
     fn new(format: Format, dataset: &'a Dataset, problems: impl Iterator<Item = &'a Problem>) -> Self {
-        let (mut boxes, mut points, mut outlines) = (vec![0; dataset.classes.len()], 0, 0);
+        let (mut boxes, mut points, mut outlines, mut shapes) = (vec![0; dataset.classes.len()], 0, 0, 0);
         for object in dataset.images.iter().flat_map(|image| &image.objects) {
-            let is_outline = object.shape.box_role() == Some(BoxRole::Extent);
+            let is_outline = !object.shape.is_box() && format.capabilities().has_shapes_for_boxes();
             boxes[object.class] += usize::from(object.rect.is_some() && !is_outline);
             points += object.landmarks.iter().filter(|landmark| landmark.is_placed()).count();
             outlines += usize::from(is_outline);
+            shapes += usize::from(!object.shape.is_box());
         }
         let (mut classes, mut splits) = (BTreeMap::new(), BTreeMap::new());
         for (class, count) in dataset.classes.iter().zip(&boxes).filter(|(_, count)| **count > 0) {
@@ -93,6 +96,7 @@ impl<'a> Report<'a> {
             boxes: boxes.iter().sum(),
             points,
             outlines,
+            shapes,
             classes,
             splits,
             problems: problems.map(row).collect(),
@@ -107,6 +111,7 @@ impl fmt::Display for Report<'_> {
         let counts = [
             ("Unlabelled", self.unlabelled),
             ("Boxes", self.boxes),
+            ("  outlined", self.shapes - self.outlines),
             ("Points", self.points),
             ("Outlines", self.outlines),
         ];

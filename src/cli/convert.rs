@@ -9,7 +9,7 @@ use super::dataset_arguments::{DatasetArguments, warn_of};
 use super::print_result;
 use super::progress_bar::with_progress_bar;
 use crate::Result;
-use crate::formats::{ExportPlan, Format};
+use crate::formats::{ExportOptions, ExportPlan, Format, ShapeChoice};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,6 +21,9 @@ pub struct Arguments {
     /// A new or empty folder
     #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
     out: Option<PathBuf>,
+    /// What becomes of polygons, masks and oriented boxes
+    #[arg(long, value_enum, value_name = "KIND", default_value_t, ignore_case = true)]
+    shapes: ShapeChoice,
     /// Also copy unfinished images, which other tools will take as fully labelled
     #[arg(long)]
     with_unfinished: bool,
@@ -36,8 +39,8 @@ fn writable_format() -> impl TypedValueParser<Value = Format> {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let (dataset, out) = (arguments.dataset.open()?.dataset, arguments.out.as_deref());
-    let plan =
-        with_progress_bar(|progress| ExportPlan::of(&dataset, arguments.to, arguments.with_unfinished, progress))?;
+    let options = ExportOptions { with_unfinished: arguments.with_unfinished, shapes: arguments.shapes };
+    let plan = with_progress_bar(|progress| ExportPlan::with_options(&dataset, arguments.to, options, progress))?;
     warn_of(plan.problems());
     for (what, count) in plan.losses() {
         eprintln!("warning: {what}: {count}");
@@ -46,6 +49,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         && dataset.images.iter().any(|image| image.is_unfinished() && !image.objects.is_empty())
     {
         eprintln!("note: --with-unfinished copies the unfinished images that have objects too");
+    }
+    if let Some(kind) = plan.kind_of_rows().filter(|_| arguments.shapes == ShapeChoice::Keep) {
+        eprintln!("note: the rows are {kind}; --shapes boxes writes plain boxes");
     }
     if let Some(out) = out {
         plan.check(out)?;

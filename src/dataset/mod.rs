@@ -34,7 +34,7 @@ pub use edit::{Change, Edit, Effect};
 pub use geometry::Geometry;
 pub use image::{ImageEntry, ImageIndex, LabelState, SplitRole};
 pub use object::{Flags, Landmark, Object, ObjectId, Visibility};
-pub use shape::{BoxRole, Shape};
+pub use shape::Shape;
 pub(crate) use shape::{ParsedShape, ShapeFile};
 
 use std::path::PathBuf;

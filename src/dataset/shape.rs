@@ -1,21 +1,15 @@
-//! What an object looks like within its box.
+//! How an object keeps its [`Geometry`].
 
 use std::fmt;
 use std::sync::Arc;
 
 use super::{Geometry, Object};
-use crate::geometry::Point;
+use crate::geometry::Rect;
 
-/// How an object's box goes with its [`Geometry`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BoxRole {
-    /// The file states both, and either can change without the other.
-    Stated,
-    /// The box is the geometry's extent, and stretches it when it changes.
-    Handle,
-    /// The box only shows the geometry's extent.
-    Extent,
-}
+/// A side of a box agrees with its shape if it is within this many pixels of it, or this share of the shape's size.
+/// Tools round boxes, and count the last pixel of a mask or do not.
+const SLACK_PIXELS: f64 = 2.0;
+const SLACK_SHARE: f64 = 0.02;
 
 /// An object's [`Geometry`]; by default it has none, and is a plain box. It is cheap to clone, and compares by value.
 #[derive(Clone, Default)]
@@ -24,19 +18,18 @@ pub struct Shape(Option<Stored>);
 #[derive(Clone)]
 enum Stored {
     Parsed(Arc<ParsedShape>),
-    /// The record at an offset of a file.
-    Unparsed(Arc<ShapeFile>, u32),
+    /// The record at an offset of a file, and the sides of its extent.
+    Unparsed(Arc<ShapeFile>, u32, [f32; 4]),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ParsedShape {
     pub geometry: Geometry,
-    pub box_role: BoxRole,
     /// The title of the format that it was read from and its text there, which can say more than the geometry.
     pub verbatim: Option<(&'static str, String)>,
 }
 
-/// A file that states a box beside each shape, and has so many that parsing them all would slow opening.
+/// A file whose text is kept anyway, and that may have too many shapes to keep them parsed as well.
 pub(crate) struct ShapeFile {
     pub text: Arc<String>,
     pub parse: fn(&str, usize) -> Option<ParsedShape>,
@@ -44,12 +37,12 @@ pub(crate) struct ShapeFile {
 
 impl Shape {
     /// A shape that no file has a text for.
-    pub fn new(geometry: Geometry, box_role: BoxRole) -> Self {
-        ParsedShape { geometry, box_role, verbatim: None }.into()
+    pub fn new(geometry: Geometry) -> Self {
+        ParsedShape { geometry, verbatim: None }.into()
     }
 
-    pub(crate) fn unparsed(file: Arc<ShapeFile>, start: usize) -> Self {
-        Self(Some(Stored::Unparsed(file, start as u32)))
+    pub(crate) fn unparsed(file: Arc<ShapeFile>, start: usize, extent: Rect) -> Self {
+        Self(Some(Stored::Unparsed(file, start as u32, extent.sides().map(|side| side as f32))))
     }
 
     /// Whether there is nothing to it but the object's box or landmarks.
@@ -57,21 +50,40 @@ impl Shape {
         self.0.is_none()
     }
 
-    /// `None` for a plain box.
-    pub fn box_role(&self) -> Option<BoxRole> {
-        self.0.as_ref().map(|stored| if let Stored::Parsed(shape) = stored { shape.box_role } else { BoxRole::Stated })
-    }
-
-    fn parsed(&self) -> Option<Arc<ParsedShape>> {
+    pub(crate) fn parsed(&self) -> Option<Arc<ParsedShape>> {
         match self.0.as_ref()? {
             Stored::Parsed(shape) => Some(shape.clone()),
-            Stored::Unparsed(file, start) => (file.parse)(&file.text, *start as usize).map(Arc::new),
+            Stored::Unparsed(file, start, _) => (file.parse)(&file.text, *start as usize).map(Arc::new),
         }
+    }
+
+    /// Whether it has a geometry, and `test` holds for that.
+    pub(crate) fn is(&self, test: impl FnOnce(&Geometry) -> bool) -> bool {
+        self.parsed().is_some_and(|shape| test(&shape.geometry))
+    }
+
+    /// Near enough that of its geometry, which need not be parsed for it.
+    fn extent(&self) -> Option<Rect> {
+        match *self.0.as_ref()? {
+            Stored::Parsed(ref shape) => shape.geometry.extent(),
+            Stored::Unparsed(_, _, [x1, y1, x2, y2]) => Some(Rect::new(x1.into(), y1.into(), x2.into(), y2.into())),
+        }
+    }
+
+    /// Whether it is a line, a circle or the like, or could not be read. Such a shape cannot follow its box.
+    pub(crate) fn is_rigid(&self) -> bool {
+        !self.is_box() && self.extent().is_none()
     }
 
     /// Its text, if it was read from the format of this title.
     pub(crate) fn text_in(&self, title: &str) -> Option<String> {
-        self.parsed()?.verbatim.as_ref().filter(|(own, _)| *own == title).map(|(_, text)| text.clone())
+        self.parsed()?.text_in(title).map(str::to_owned)
+    }
+}
+
+impl ParsedShape {
+    pub fn text_in(&self, title: &str) -> Option<&str> {
+        self.verbatim.as_ref().filter(|(own, _)| *own == title).map(|(_, text)| &**text)
     }
 }
 
@@ -84,9 +96,9 @@ impl From<ParsedShape> for Shape {
 impl PartialEq for Shape {
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
-            (Some(Stored::Unparsed(a, i)), Some(Stored::Unparsed(b, j))) if Arc::ptr_eq(a, b) && i == j => true,
+            (Some(Stored::Unparsed(a, i, _)), Some(Stored::Unparsed(b, j, _))) if Arc::ptr_eq(a, b) && i == j => true,
             (Some(Stored::Parsed(a)), Some(Stored::Parsed(b))) if Arc::ptr_eq(a, b) => true,
-            _ => self.box_role() == other.box_role() && self.parsed() == other.parsed(),
+            _ => self.parsed() == other.parsed(),
         }
     }
 }
@@ -100,11 +112,16 @@ impl fmt::Debug for Shape {
 impl Object {
     /// What it looks like within its box. `None` for a plain box.
     pub fn geometry(&self) -> Option<Geometry> {
-        Some(Arc::unwrap_or_clone(self.shape.parsed()?).geometry)
+        Some(match Arc::try_unwrap(self.shape.parsed()?) {
+            Ok(shape) => shape.geometry,
+            Err(shared) => shared.geometry.clone(),
+        })
     }
 
-    /// Its geometry, if that is a single polygon.
-    pub(crate) fn only_polygon(&self) -> Option<Vec<Point>> {
-        if let [polygon] = self.geometry()?.polygons()[..] { Some(polygon.to_vec()) } else { None }
+    /// The extent of its shape, if its box is elsewhere.
+    pub(crate) fn stray_extent(&self) -> Option<Rect> {
+        let (rect, extent) = self.rect.zip(self.shape.extent())?;
+        let slack = [extent.width(), extent.height()].map(|length| SLACK_PIXELS.max(SLACK_SHARE * length));
+        (0..4).any(|side| (rect.sides()[side] - extent.sides()[side]).abs() > slack[side % 2]).then_some(extent)
     }
 }

@@ -1,13 +1,9 @@
 //! What a format can hold. Editing, opening and exporting ask this, never which format it is.
 
 use crate::dataset::editing::objects::placed;
-use crate::dataset::{BoxRole, Flags, Object};
-use crate::geometry::PixelSize;
+use crate::dataset::{Flags, Geometry, Object, Shape};
 
-/// How far outside its image, as a fraction, Ultralytics lets a point be.
-const ROW_OVERHANG: f64 = 0.01;
-
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Capabilities {
     pub title: &'static str,
     pub is_writable: bool,
@@ -40,15 +36,20 @@ pub enum Landmarks {
     ByName,
 }
 
-/// The geometry that it can be given. Shapes that were read from it, it always holds.
+/// The geometry that it can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shapes {
     None,
-    PolygonsWithBox,
-    OnePolygonWithBox,
-    OnePolygonForBox,
-    /// As the last, but inside the image, for all of its objects or none, and in a dataset without landmarks.
-    OnePolygonPerRow,
+    /// Polygons, masks and oriented boxes, each beside its box.
+    WithBox,
+    /// The same, each in place of a box.
+    ForBox,
+    /// Polygons and oriented boxes, each beside its box.
+    Corners,
+    /// Boxes, oriented boxes or polygons: one kind for a whole dataset, and only boxes if that has landmarks.
+    Rows,
+    /// Masks beside their boxes. Polygons become masks.
+    Pictures,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,22 +120,19 @@ impl Capabilities {
         lost.into_iter().filter_map(|(feature, is_lost)| is_lost.then_some(feature))
     }
 
-    /// The positions of the objects whose shapes it cannot hold. None is written in place of a box that was stated.
-    pub fn lost_shapes(&self, objects: &[Object], size: Option<PixelSize>, set_has_landmarks: bool) -> Vec<usize> {
-        let is_held = |object: &Object| {
-            let is_inside = object.rect.zip(size).is_some_and(|(rect, size)| rect.is_within(size.into(), ROW_OVERHANG));
-            let can_replace_box = object.shape.box_role() != Some(BoxRole::Stated) && placed(object).next().is_none();
-            match self.shapes {
-                _ if object.shape.text_in(self.title).is_some() => true,
-                Shapes::None => false,
-                Shapes::PolygonsWithBox => object.geometry().is_some_and(|geometry| !geometry.polygons().is_empty()),
-                Shapes::OnePolygonWithBox => object.only_polygon().is_some(),
-                Shapes::OnePolygonForBox => can_replace_box && object.only_polygon().is_some(),
-                Shapes::OnePolygonPerRow => can_replace_box && is_inside && object.only_polygon().is_some(),
-            }
-        };
-        // Trainers skip a file that mixes polygons and boxes, and a row with landmarks has no room for a polygon.
-        let holds_none = self.shapes == Shapes::OnePolygonPerRow && (set_has_landmarks || !objects.iter().all(is_held));
-        (0..objects.len()).filter(|&at| !objects[at].shape.is_box() && (holds_none || !is_held(&objects[at]))).collect()
+    /// Whether its tools take a shape for something other than a box.
+    pub fn has_shapes_for_boxes(&self) -> bool {
+        self.shapes == Shapes::ForBox
+    }
+
+    /// Whether it can hold a shape, in some dataset at least.
+    pub fn holds(&self, shape: &Shape) -> bool {
+        let Some(shape) = shape.parsed() else { return true };
+        match (self.shapes, &shape.geometry) {
+            (_, Geometry::Other) => shape.text_in(self.title).is_some(),
+            (Shapes::None, _) => false,
+            (Shapes::Corners | Shapes::Rows, Geometry::Mask(_)) | (Shapes::Pictures, Geometry::OrientedBox(_)) => false,
+            _ => true,
+        }
     }
 }

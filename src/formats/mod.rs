@@ -38,11 +38,12 @@ mod paths;
 mod predictions;
 mod reading;
 mod saving;
+mod shapes;
 mod storage;
 mod syntax;
 
 pub use catalog::Format;
-pub use export::{ExportPlan, export, write_in_place};
+pub use export::{ExportOptions, ExportPlan, ShapeChoice, export, write_in_place};
 #[doc(hidden)]
 pub use export::{formats_in_place, switch_format};
 #[doc(hidden)]

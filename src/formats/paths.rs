@@ -31,6 +31,7 @@ const PART_FOLDERS: &[&str] = &[
     "json",
     "label",
     "labels",
+    "labeltxt",
     "main",
     "masks",
     "truth",
@@ -94,6 +95,15 @@ pub fn is_kind_folder(name: &OsStr) -> bool {
 pub fn is_litter(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
         || ["__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"].iter().any(|litter| name == *litter)
+}
+
+/// If the file is a mask as FlickrLogos-32 has them, `masks/CLASS/PHOTO.mask.N.png`, the file of that photo's boxes.
+pub fn boxes_file_of_mask(file: &Path) -> Option<PathBuf> {
+    if !folder_of(folder_of(file)).ends_with("masks") || file.extension()? != "png" {
+        return None;
+    }
+    let unnumbered = file.with_extension("").with_extension("");
+    (unnumbered.extension()? == "mask").then(|| unnumbered.with_extension("bboxes.txt"))
 }
 
 pub fn stem(path: &Path) -> std::borrow::Cow<'_, str> {

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lookonce::dataset::editing::classes;
-use lookonce::dataset::{Change, Class, Dataset, Edit, ImageEntry, LabelState, Object};
+use lookonce::dataset::editing::objects::set_geometry;
+use lookonce::dataset::{Change, Class, Dataset, Edit, Geometry, ImageEntry, LabelState, Object};
 use lookonce::formats::{self, Format, OpenOptions, Opened};
-use lookonce::geometry::{PixelSize, Rect};
+use lookonce::geometry::{PixelSize, Point, Rect};
 use lookonce::support::Progress;
 use tempfile::TempDir;
 
@@ -63,6 +64,11 @@ impl Folder {
     /// Every file but lookonce's own.
     pub fn files(&self) -> BTreeMap<String, String> {
         self.files_under("").into_iter().filter(|(name, _)| !name.contains(".lookonce/")).collect()
+    }
+
+    /// As [`files`](Self::files), with the very bytes of pictures too.
+    pub fn bytes(&self) -> BTreeMap<String, Vec<u8>> {
+        self.files().into_keys().map(|name| (name.clone(), fs::read(self.path(&name)).unwrap())).collect()
     }
 
     pub fn files_under(&self, inner: &str) -> BTreeMap<String, String> {
@@ -193,4 +199,24 @@ pub fn voc_object(name: &str) -> String {
 pub fn coco(categories: &str, annotations: &str) -> String {
     let images = r#"[{"id": 7, "file_name": "a.jpg", "width": 100, "height": 50}]"#;
     format!("{{\"images\": {images},\n\"categories\": [{categories}],\n\"annotations\": [{annotations}]}}")
+}
+
+pub fn polygons(pieces: &[&[[f64; 2]]]) -> Geometry {
+    Geometry::Polygons(pieces.iter().map(|piece| piece.iter().map(|&[x, y]| Point::new(x, y)).collect()).collect())
+}
+
+/// A box of this width and height around a centre, turned clockwise.
+pub fn turned([x, y, width, height]: [f64; 4], degrees: f64) -> Geometry {
+    let (sin, cos) = degrees.to_radians().sin_cos();
+    let corner = |[u, v]: [f64; 2]| {
+        let (dx, dy) = (u * width / 2.0, v * height / 2.0);
+        Point::new(x + dx * cos - dy * sin, y + dx * sin + dy * cos)
+    };
+    Geometry::OrientedBox([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(corner))
+}
+
+pub fn outlined(class: usize, geometry: Geometry) -> Object {
+    let mut object = Object { class, ..Object::default() };
+    set_geometry(&mut object, geometry);
+    object
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lookonce::dataset::{BoxRole, Class, Geometry, LabelState, Landmark, Object, Shape};
+use lookonce::dataset::{Class, Geometry, LabelState, Landmark, Object, Shape};
 use lookonce::formats::{self, ExportPlan, Format};
 use lookonce::geometry::Point;
 
@@ -39,7 +39,7 @@ fn splits_and_the_order_of_classes_survive() {
 
 #[test]
 fn what_will_be_lost_is_counted_beforehand() {
-    let mut crowd = Object { shape: Shape::new(Geometry::Other, BoxRole::Extent), ..boxed(0, [1.0, 1.0, 9.0, 9.0]) };
+    let mut crowd = Object { shape: Shape::new(Geometry::Other), ..boxed(0, [1.0, 1.0, 9.0, 9.0]) };
     crowd.flags.crowd = true;
     let outside = Object {
         landmarks: [5.0, 120.0].map(|x| Landmark::visible(Point::new(x, 25.0))).to_vec(),

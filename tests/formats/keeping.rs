@@ -1,6 +1,7 @@
 //! Saving keeps whatever was not edited.
 
-use lookonce::dataset::{BoxRole, Class, Edit, LabelState, Landmark};
+use lookonce::dataset::editing::objects::shift;
+use lookonce::dataset::{Class, Edit, LabelState, Landmark};
 use lookonce::formats::{Format, Opened};
 use lookonce::geometry::{Point, Rect};
 
@@ -94,7 +95,7 @@ fn rows_that_nobody_edited_keep_their_text() {
 #[test]
 fn a_yolo_polygon_moves_with_its_box() {
     let folder = Folder::with(&[("a.jpg", ""), ("a.txt", "0 0.1 0.1 0.5 0.2 0.3 0.6\n")]);
-    change(&mut folder.open(), 0, |objects| objects[0].rect = objects[0].rect.map(|rect| rect.translated(10.0, 0.0)));
+    change(&mut folder.open(), 0, |objects| shift(&mut objects[0], 10.0, 0.0));
     assert_eq!(folder.read("a.txt"), "0 0.2 0.1 0.6 0.2 0.4 0.6\n");
 }
 
@@ -113,7 +114,7 @@ fn labelme_keeps_unknown_keys_other_shapes_and_a_windows_path() {
     let folder = Folder::with(&[("img/photo.jpg", ""), ("notes/other-name.json", text)]);
     let mut opened = folder.open();
     assert_eq!(labels(&opened.dataset), ["photo cat 10 20 90 40", "photo dog 1 1 9 8"]);
-    assert_eq!(opened.dataset.images[0].objects[1].shape.box_role(), Some(BoxRole::Extent));
+    assert!(!opened.dataset.images[0].objects[1].shape.is_box());
     change(&mut opened, 0, |objects| objects[0].rect = Some(Rect::new(11.0, 20.0, 90.0, 40.0)));
     assert_eq!(folder.read("notes/other-name.json"), text.replace("[[90, 40], [10, 20]]", "[[11, 20], [90, 40]]"));
     let reshaping = Edit::objects("Move", &opened.dataset, 0, |objects| objects[1].rect = objects[0].rect);

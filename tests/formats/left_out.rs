@@ -59,7 +59,6 @@ fn formats_that_are_not_read_are_named_and_never_pass_for_background() {
     let kitti = "Car 0.00 0 -1.5 20 10 80 40 1.6 1.6 3.9 1.0 1.7 20.0 -1.5\r\n";
     for (name, file, text) in [
         ("KITTI", "labels/a.txt", kitti),
-        ("DOTA", "labels/a.txt", "5 1 8 3 5 5 2 3 small-vehicle 0\n"),
         ("VisDrone", "labels/a.txt", "\u{feff}20,10,60,30,1,4,0,0,\n"),
         ("MOT", "gt/gt.txt", "1,-1,20.5,10,60,30,1,-1,-1,-1\n"),
         ("WIDER FACE", "split/faces.txt", "images/a.jpg\n1\n20 10 60 30 0 0 0 0 0 0\n"),
@@ -81,7 +80,4 @@ fn formats_that_are_not_read_are_named_and_never_pass_for_background() {
         assert_eq!(opened.dataset.labelled().count(), 0, "{name}");
         assert!(folder.try_open(file, &OpenOptions::default()).err().unwrap().to_string().ends_with(&message));
     }
-    let xml = voc(&(voc_object("cat") + "<object><name>ship</name><robndbox><cx>9</cx></robndbox></object>"));
-    let opened = Folder::with(&[("a.jpg", ""), ("a.xml", &xml)]).open();
-    assert!(problems(&opened)[0].contains("roLabelImg") && opened.dataset.labelled().count() == 0);
 }

@@ -1,7 +1,7 @@
 //! Label and predictions files as other tools and spreadsheets write them.
 
 use lookonce::dataset::problems::label_problems;
-use lookonce::dataset::{BoxRole, Edit, LabelState, Landmark, Object};
+use lookonce::dataset::{Edit, Geometry, LabelState, Landmark, Object};
 use lookonce::formats::{self, BoxLayout, Format, OpenOptions};
 use lookonce::geometry::Point;
 use serde_json::{Value, json};
@@ -33,7 +33,7 @@ fn a_box_with_a_rotation_is_the_extent_of_an_oriented_box_and_keeps_its_numbers(
         assert_eq!(labels(&opened.dataset)[0], "a cat 45 5 55 45");
         let objects = &opened.dataset.images[0].objects;
         assert!(
-            objects[0].shape.box_role() == Some(BoxRole::Extent)
+            matches!(objects[0].geometry(), Some(Geometry::OrientedBox(_)))
                 && objects[1..].iter().all(|other| other.shape.is_box())
         );
         let moved = Edit::objects("Move", &opened.dataset, 0, |objects| objects[0].rect = boxed(0, [1.0; 4]).rect);
@@ -213,7 +213,7 @@ fn small_polygons_and_oriented_boxes_are_not_taken_for_landmarks() {
             })
         };
         let opened = Folder::with(&[("a.jpg", ""), ("a.txt", &(0..10).map(row).collect::<String>())]).open();
-        assert!(opened.dataset.images[0].objects.iter().all(|object| object.shape.box_role() == Some(BoxRole::Handle)));
+        assert!(opened.dataset.images[0].objects.iter().all(|object| !object.shape.is_box()));
     }
 }
 

@@ -1,8 +1,10 @@
 //! Polygons, masks and other shapes in exported copies.
 
-use lookonce::dataset::{BoxRole, Dataset, Edit, Geometry, Object, Shape};
-use lookonce::formats::{ExportPlan, Format};
-use lookonce::geometry::{Point, Rect};
+use lookonce::dataset::editing::objects::{set_rect, shift};
+use lookonce::dataset::problems::{ProblemKind, label_problems};
+use lookonce::dataset::{Dataset, Edit, Geometry, Object, Shape};
+use lookonce::formats::{ExportOptions, ExportPlan, Format, ShapeChoice};
+use lookonce::geometry::Rect;
 use serde_json::{Value, json};
 
 use crate::common::*;
@@ -52,25 +54,79 @@ fn a_polygon_comes_back_from_each_format_that_holds_it() {
     }
 }
 
-#[test]
-fn a_yolo_polygon_follows_its_box_and_is_never_mixed_with_boxes() {
-    let source = yolo(TRIANGLE);
-    let mut dataset = source.open().dataset;
-    Edit::objects("Move", &dataset, 0, |objects| objects[0].rect = Some(Rect::new(20.0, 10.0, 40.0, 30.0)))
-        .apply(&mut dataset);
-    assert_eq!(copied(&dataset, Format::Yolo).0.read("labels/a.txt"), "0 0.2 0.2 0.4 0.2 0.2 0.6\n");
-    let (copy, lost) = copied(&yolo(&format!("{TRIANGLE}0 0.5 0.5 0.1 0.1")).open().dataset, Format::Yolo);
-    assert_eq!((&*copy.read("labels/a.txt"), lost), ("0 0.3 0.4 0.4 0.4\n0 0.5 0.5 0.1 0.1\n", 1));
+/// The copy with this choice of shapes, and the first word and the count of each loss among its objects.
+fn chosen(dataset: &Dataset, format: Format, shapes: ShapeChoice) -> (Folder, Vec<String>) {
+    let (copy, options) = (Folder::with(&[]), ExportOptions { shapes, ..ExportOptions::default() });
+    let plan = ExportPlan::with_options(dataset, format, options, &Default::default()).unwrap();
+    plan.write(&copy.path(""), &Default::default()).unwrap();
+    let losses = plan.losses().filter(|(what, _)| !what.starts_with("Images"));
+    (copy, losses.map(|(what, count)| format!("{} {count}", what.split([' ', ',']).next().unwrap())).collect())
 }
 
 #[test]
-fn a_box_stated_beside_its_polygon_is_never_traded_for_it() {
-    let annotation =
-        r#"{"id": 1, "image_id": 7, "category_id": 1, "bbox": [0, 0, 20, 20], "segmentation": [[1, 1, 9, 1, 1, 9]]}"#;
+fn yolo_rows_are_all_of_the_kind_that_was_chosen() {
+    let source = yolo(&format!("{TRIANGLE}0 0.5 0.5 0.2 0.2"));
+    let mut dataset = source.open().dataset;
+    Edit::objects("Move", &dataset, 0, |objects| set_rect(&mut objects[0], Rect::new(20.0, 10.0, 30.0, 40.0)))
+        .apply(&mut dataset);
+    let corners = "0 0.4 0.4 0.6 0.4 0.6 0.6 0.4 0.6\n";
+    let rows = |shapes| {
+        let (copy, losses) = chosen(&dataset, Format::Yolo, shapes);
+        (copy.read("labels/a.txt"), losses.join(", "))
+    };
+    for shapes in [ShapeChoice::Keep, ShapeChoice::Polygons] {
+        assert_eq!(rows(shapes), (format!("0 0.2 0.2 0.3 0.2 0.2 0.8\n{corners}"), "Plain 1".into()));
+    }
+    assert_eq!(rows(ShapeChoice::Boxes), ("0 0.25 0.5 0.1 0.6\n0 0.5 0.5 0.2 0.2\n".into(), "Polygons 1".into()));
+    let (oriented, losses) = rows(ShapeChoice::Oriented);
+    assert!(oriented.ends_with(corners) && oriented.lines().all(|row| row.split(' ').count() == 9), "{oriented}");
+    assert_eq!(losses, "Shapes 1, Plain 1");
+}
+
+#[test]
+fn yolo_keeps_landmarks_rather_than_shapes_unless_shapes_are_asked_for() {
+    let annotation = r#"{"id": 1, "image_id": 7, "category_id": 1, "bbox": [10, 10, 40, 20], "keypoints": [20, 15, 2],
+        "segmentation": [[10, 10, 50, 10, 10, 30]]}"#;
     let source = Folder::with(&[("a.jpg", ""), ("set.json", &coco(r#"{"id": 1, "name": "cat"}"#, annotation))]);
-    let lost = [Format::Voc, Format::Yolo, Format::LabelMe, Format::Cvat]
-        .map(|format| copied(&source.open().dataset, format).1);
-    assert_eq!(lost, [0, 1, 1, 1]);
+    let (copy, losses) = chosen(&source.open().dataset, Format::Yolo, ShapeChoice::Keep);
+    assert_eq!((&*copy.read("labels/a.txt"), &*losses[0]), ("0 0.3 0.4 0.4 0.4 0.2 0.3 2\n", "Polygons 1"));
+    let (copy, losses) = chosen(&source.open().dataset, Format::Yolo, ShapeChoice::Polygons);
+    assert_eq!((&*copy.read("labels/a.txt"), &*losses[0]), (TRIANGLE, "Objects 1"));
+    assert!(!copy.read("data.yaml").contains("kpt_shape"));
+}
+
+#[test]
+fn a_box_that_misses_its_polygon_is_reported_and_counted_where_it_must_give_way() {
+    let annotation = |bbox: &str| {
+        let fields = r#""id": 1, "image_id": 7, "category_id": 1, "segmentation": [[1, 1, 9.50, 1, 1, 9]]"#;
+        coco(r#"{"id": 1, "name": "cat"}"#, &format!("{{{fields}, {bbox}}}"))
+    };
+    let source = Folder::with(&[("a.jpg", ""), ("set.json", &annotation(r#""bbox": [0, 0, 20, 20], "area": 400"#))]);
+    let mut opened = source.open();
+    let lost = [Format::Coco, Format::Voc, Format::Yolo, Format::LabelMe, Format::Cvat]
+        .map(|format| chosen(&opened.dataset, format, ShapeChoice::Keep).1.concat());
+    assert_eq!(lost, ["", "", "Boxes 1", "Boxes 1", "Boxes 1"]);
+
+    let found = label_problems(&opened.dataset);
+    assert_eq!(Vec::from_iter(found.iter().map(|problem| problem.kind)), [ProblemKind::StrayBox]);
+    let fix = found[0].fix(&opened.dataset).unwrap();
+    commit(&mut opened, fix);
+    assert_eq!(source.read("set.json"), annotation(r#""bbox": [1, 1, 8.5, 8], "area": 34"#));
+    assert_eq!(label_problems(&opened.dataset), []);
+    source.write("set.json", annotation(r#""bbox": [0, 0, 10, 10]"#));
+    assert_eq!(label_problems(&source.open().dataset), [], "a box may be rounded");
+}
+
+#[test]
+fn a_polygon_outside_its_image_is_cut_with_its_box_but_an_oriented_box_is_left() {
+    let source = yolo("0 0.8 0.2 1.2 0.2 0.8 0.6\n");
+    let mut opened = source.open();
+    let fix = label_problems(&opened.dataset)[0].fix(&opened.dataset).unwrap();
+    commit(&mut opened, fix);
+    let cut = source.open().dataset;
+    assert_eq!(labels(&cut), ["a cat 80 10 100 30"]);
+    assert!((cut.images[0].objects[0].geometry().unwrap().area() - 300.0).abs() < 1e-3);
+    assert_eq!(label_problems(&yolo("0 0.9 0.2 1.1 0.4 0.9 0.6 0.7 0.4\n").open().dataset), []);
 }
 
 #[test]
@@ -99,37 +155,20 @@ fn a_polygon_along_the_edge_does_not_come_back_as_landmarks() {
 }
 
 #[test]
-fn moving_a_polygons_box_is_not_offered_another_format() {
-    let value = json!({"points": [[10, 10], [50, 10], [10, 50]], "polygonlabels": ["cat"]});
-    let result = json!([{"type": "polygonlabels", "original_width": 100, "original_height": 50, "value": value}]);
-    let tasks = json!([{"data": {"image": "a.jpg"}, "annotations": [{"result": result}]}]);
-    let source = Folder::with(&[("a.jpg", ""), ("tasks.json", &tasks.to_string())]);
-    let opened = source.open();
-    let edit =
-        Edit::objects("Move", &opened.dataset, 0, |objects| objects[0].rect = Some(Rect::new(1.0, 1.0, 9.0, 9.0)));
-    assert!(!opened.store.rules().check(&opened.dataset, &edit).unwrap_err().needs_other_format);
-}
-
-fn triangle(right: f64) -> Geometry {
-    Geometry::Polygons(vec![vec![Point::new(10.0, 10.0), Point::new(right, 10.0), Point::new(10.0, 30.0)]])
+fn a_box_is_never_parted_from_its_shape_and_no_other_format_is_offered_for_that() {
+    let circle = r#"{"shapes": [{"label": "cat", "points": [[20, 20], [25, 20]], "shape_type": "circle"}]}"#;
+    let (round, triangle) = (Folder::with(&[("a.jpg", ""), ("a.json", circle)]).open(), yolo(TRIANGLE).open());
+    let moved = Edit::objects("Move", &round.dataset, 0, |objects| shift(&mut objects[0], 1.0, 0.0));
+    assert!(!round.store.rules().check(&round.dataset, &moved).unwrap_err().needs_other_format);
+    let parted = Edit::objects("Move", &triangle.dataset, 0, |objects| objects[0].rect = Some(Rect::default()));
+    assert!(!triangle.store.rules().check(&triangle.dataset, &parted).unwrap_err().needs_other_format);
 }
 
 #[test]
-fn a_change_of_shape_is_seen_and_is_saved_or_refused() {
-    let source = yolo(TRIANGLE);
-    for format in [Format::Coco, Format::Yolo, Format::Voc, Format::LabelMe, Format::Cvat] {
-        let copy = copied(&source.open().dataset, format).0;
-        let mut opened = copy.open();
-        assert_eq!(opened.dataset, copy.open().dataset, "{format}");
-        assert_eq!(opened.dataset.images[0].objects[0].geometry(), Some(triangle(50.0)), "{format}");
-
-        let shape = Shape::new(triangle(25.0), BoxRole::Extent);
-        let edit = Edit::objects("Reshape", &opened.dataset, 0, |objects| objects[0].shape = shape.clone());
-        assert!(opened.store.rules().check(&opened.dataset, &edit).is_err(), "{format}");
-        change(&mut opened, 0, |objects| objects.push(Object { shape, ..boxed(0, [10.0, 10.0, 25.0, 30.0]) }));
-        assert_eq!(copy.open().dataset.images[0].objects[1].geometry(), Some(triangle(25.0)), "{format}");
-
-        let line = Object { shape: Shape::new(Geometry::Other, BoxRole::Extent), ..boxed(0, [1.0, 1.0, 9.0, 9.0]) };
+fn a_shape_that_no_file_has_a_text_for_is_refused() {
+    for format in Format::WRITABLE {
+        let opened = pets(format, 1).open();
+        let line = Object { shape: Shape::new(Geometry::Other), ..boxed(0, [1.0, 1.0, 9.0, 9.0]) };
         let draw = Edit::objects("Draw", &opened.dataset, 0, |objects| objects.push(line));
         assert!(opened.store.rules().check(&opened.dataset, &draw).is_err(), "{format}");
     }

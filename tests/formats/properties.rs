@@ -14,7 +14,7 @@ use crate::common::*;
 const NAMES: [&str; 6] = ["cat", "no", "a <b> & \"c\"", "猫 é", "#1: x, y", "007"];
 const FOLDER_NAMES: [&str; 3] = ["HP", "adidas", "猫"];
 
-fn config() -> ProptestConfig {
+pub fn config() -> ProptestConfig {
     let cases = std::env::var("PROPTEST_CASES").map_or(12, |cases| cases.parse().unwrap());
     ProptestConfig {
         cases,

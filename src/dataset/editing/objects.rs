@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::edit_images;
-use crate::dataset::{BoxRole, Class, ClassIndex, Dataset, Edit, Geometry, ImageIndex, Landmark, Object, Shape};
+use crate::dataset::{Class, ClassIndex, Dataset, Edit, Geometry, ImageIndex, Landmark, Object, Shape};
 use crate::geometry::{Point, Rect, Transform};
 
 /// An object anywhere in a dataset: its image, and its position among that image's objects.
@@ -69,7 +69,7 @@ pub fn set_rect(object: &mut Object, rect: Rect) {
 pub fn set_geometry(object: &mut Object, geometry: Geometry) {
     let Some(extent) = geometry.extent() else { return };
     (object.rect, object.area) = (Some(extent), Some(geometry.area()));
-    object.shape = Shape::new(geometry, BoxRole::Extent);
+    object.shape = Shape::new(geometry);
 }
 
 /// Leaves an object its box alone.

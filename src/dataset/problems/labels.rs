@@ -1,11 +1,11 @@
 //! Problems that show in the labels alone.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Problem, ProblemKind};
-use crate::dataset::editing::objects::placed;
-use crate::dataset::{BoxRole, Class, Dataset, ImageEntry, Object};
+use crate::dataset::editing::objects::{placed, set_geometry, set_rect};
+use crate::dataset::{Class, Dataset, Geometry, ImageEntry, Object};
 use crate::geometry::Rect;
 
 /// How far past the edge a box may reach, in pixels. Files that count from 1 or round fractions reach this far.
@@ -34,20 +34,24 @@ pub fn label_problems(dataset: &Dataset) -> Vec<Problem> {
 }
 
 fn faulty_boxes(image: &ImageEntry) -> Vec<(usize, ProblemKind)> {
-    let mut seen = FxHashSet::with_capacity_and_hasher(image.objects.len(), Default::default());
+    let mut seen = FxHashMap::with_capacity_and_hasher(image.objects.len(), Default::default());
     let reach = image.size.map(|size| {
         let frame = Rect::from(size);
         Rect::new(-EDGE_TOLERANCE, -EDGE_TOLERANCE, frame.x2 + EDGE_TOLERANCE, frame.y2 + EDGE_TOLERANCE)
     });
     let fault = |(index, object): (usize, &Object)| {
-        // A line has no area, and two polygons can share an extent.
-        let rect = object.rect.filter(|_| object.shape.box_role() != Some(BoxRole::Extent))?;
+        // A line has no area.
+        let rect = object.rect.filter(|_| !object.shape.is_rigid())?;
         let steps = rect.sides().map(|side| (side / DUPLICATE_STEP).round() as i64);
         let key = (object.class, steps, placed(object).count());
+        let first = *seen.entry(key).or_insert(index);
+        // The corners of an oriented box often lie outside, and cutting them off would leave no box.
+        let is_oriented = || object.shape.is(|geometry| matches!(geometry, Geometry::OrientedBox(_)));
         let kind = match () {
+            () if object.stray_extent().is_some() => ProblemKind::StrayBox,
             () if rect.width() <= 0.0 || rect.height() <= 0.0 => ProblemKind::ZeroSize,
-            () if !seen.insert(key) => ProblemKind::Duplicate,
-            () if reach.is_some_and(|reach| rect.clipped(&reach) != rect) => ProblemKind::OutOfImage,
+            () if first != index && image.objects[first].geometry() == object.geometry() => ProblemKind::Duplicate,
+            () if reach.is_some_and(|reach| rect.clipped(&reach) != rect) && !is_oriented() => ProblemKind::OutOfImage,
             () => return None,
         };
         Some((index, kind))
@@ -76,6 +80,10 @@ fn describe(dataset: &Dataset, image: &ImageEntry, object: &Object, kind: Proble
         ProblemKind::DeletedClass => {
             "has the number of a deleted class; rename that class, or delete it again".to_owned()
         }
+        ProblemKind::StrayBox => {
+            let Rect { x1, y1, x2, y2 } = object.stray_extent().unwrap_or_default();
+            format!("misses its shape, which is at ({x1:.0}, {y1:.0})–({x2:.0}, {y2:.0})")
+        }
         ProblemKind::Duplicate => "is a duplicate".to_owned(),
         ProblemKind::OutOfImage => format!("reaches outside the {}×{} image", size.width, size.height),
         _ => format!("has {} landmarks, where its class has {}", object.landmarks.len(), class.landmarks.names.len()),
@@ -90,12 +98,27 @@ pub fn fix(image: &mut ImageEntry, problems: &[&Problem]) {
     let mut doomed = vec![false; image.objects.len()];
     for (index, kind) in faulty_boxes(image).into_iter().filter(|fault| wanted.contains(fault)) {
         let object = &mut image.objects[index];
-        let inside = object.rect.zip(image.size).map(|(rect, size)| rect.clipped(&size.into()));
-        match inside.filter(|inside| kind == ProblemKind::OutOfImage && inside.area() > 0.0) {
-            Some(inside) => object.rect = Some(inside),
-            None => doomed[index] = true,
-        }
+        doomed[index] = match (kind, object.geometry(), image.size) {
+            (ProblemKind::StrayBox, Some(geometry), _) => {
+                set_geometry(object, geometry);
+                false
+            }
+            (ProblemKind::OutOfImage, _, Some(size)) => !cut(object, &size.into()),
+            _ => true,
+        };
     }
     let mut doomed = doomed.into_iter();
     image.objects.retain(|_| doomed.next() == Some(false));
+}
+
+/// Cuts an object's box and shape to the frame. Returns whether anything is left of them.
+fn cut(object: &mut Object, frame: &Rect) -> bool {
+    match object.geometry() {
+        Some(geometry) => geometry.clipped(frame).map(|inside| set_geometry(object, inside)).is_some(),
+        None => {
+            let inside = object.rect.unwrap_or_default().clipped(frame);
+            set_rect(object, inside);
+            inside.area() > 0.0
+        }
+    }
 }

@@ -38,6 +38,8 @@ pub enum ProblemKind {
     OutOfImage,
     /// A box repeats another of its class.
     Duplicate,
+    /// A box is not the extent of its polygons, mask or oriented box.
+    StrayBox,
     /// Landmarks are in another order than their class's, or there are more of them.
     LandmarkOrder,
     /// A box has the number of a class that was deleted, as one from a backup may.
@@ -58,6 +60,7 @@ impl ProblemKind {
             Self::ZeroSize => "Boxes of no size",
             Self::OutOfImage => "Outside the image",
             Self::Duplicate => "Duplicate boxes",
+            Self::StrayBox => "Boxes that miss their shapes",
             Self::LandmarkOrder => "Landmark order",
             Self::DeletedClass => "Boxes of a deleted class",
         }
@@ -73,6 +76,7 @@ impl ProblemKind {
         match self {
             Self::ZeroSize | Self::Duplicate => Some("Delete"),
             Self::OutOfImage => Some("Cut to the image"),
+            Self::StrayBox => Some("Fit to the shape"),
             Self::Leak => Some("Move to its twin's split"),
             _ => None,
         }

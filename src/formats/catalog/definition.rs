@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::dataset::{Dataset, ImageEntry};
+use crate::dataset::{Dataset, ImageEntry, ImageIndex};
 use crate::formats::capabilities::Capabilities;
 use crate::formats::reading::{Contents, ReaderInput};
 use crate::formats::saving::NewFile;
@@ -26,7 +26,12 @@ pub struct Definition {
     pub image_folder: fn(&ImageEntry, &Dataset) -> PathBuf,
     /// New label files for a dataset that the format can hold. One that gives the others their meaning comes first.
     pub create: fn(&Dataset, Placement) -> Result<Vec<NewFile>>,
+    /// The pictures of an exported image's masks, which go beside its label file.
+    pub pictures: fn(&Dataset, ImageIndex) -> NewPictures,
 }
+
+/// The path and the bytes of each.
+pub type NewPictures = Vec<(PathBuf, Vec<u8>)>;
 
 impl Definition {
     /// All that a format needs to be read.
@@ -46,6 +51,7 @@ impl Definition {
             is_never_per_image: false,
             image_folder: |image, _| Path::new("images").join(image.split.as_deref().unwrap_or_default()),
             create: |_, _| Err(Error::invalid("this format can only be read")),
+            pictures: |_, _| Vec::new(),
         }
     }
 }

@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::toolkit::*;
 
+const CAPABILITIES: Capabilities = Capabilities { shapes: Shapes::ForBox, ..Capabilities::plain("Label Studio JSON") };
+
 pub const FORMAT: Definition =
-    Definition::new(Capabilities::plain("Label Studio JSON"), &["json"], recognises, |input| {
-        list_documents(input, parse)
-    });
+    Definition::new(CAPABILITIES, &["json"], recognises, |input| list_documents(input, parse));
 
 fn recognises(_: &Path, head: &str) -> bool {
     opens_with(head, '[')
@@ -121,7 +121,7 @@ fn read_shape(result: &Value, size: PixelSize) -> Option<Object> {
     };
     let shaped = |geometry: Geometry, points: &[Point]| {
         let object = Object::boxed(0, Rect::enclosing(points.iter().copied())?);
-        Some(Object { shape: Shape::new(geometry, BoxRole::Extent), ..object })
+        Some(Object { shape: Shape::new(geometry), ..object })
     };
     if let Some(points) = value["points"].as_array() {
         let points: Vec<_> = points.iter().map(|pair| point(&pair[0], &pair[1])).collect::<Option<_>>()?;

@@ -8,6 +8,7 @@ mod create_ml;
 mod csv;
 mod cvat;
 mod dlib;
+mod dota;
 mod flickr27;
 mod flickr32;
 mod flickr47;
@@ -17,7 +18,7 @@ mod text_boxes;
 mod voc;
 pub mod yolo;
 
-pub use definition::{Definition, Placement};
+pub use definition::{Definition, NewPictures, Placement};
 
 use std::fmt;
 use std::path::Path;
@@ -67,6 +68,8 @@ formats! {
     LabelStudio => label_studio,
     /// The XML of dlib's imglab
     Dlib => dlib,
+    /// A text file of oriented boxes per image
+    Dota => dota,
     /// A text file of pixels per image, as the mAP tools have
     Text => text_boxes,
 }

@@ -3,12 +3,12 @@
 pub(super) use std::path::{Path, PathBuf};
 pub(super) use std::sync::Arc;
 
-pub(super) use super::{Definition, Placement};
+pub(super) use super::{Definition, NewPictures, Placement};
 pub(super) use crate::dataset::editing::objects::placed;
 pub(super) use crate::dataset::problems::{Problem, ProblemKind};
 pub(super) use crate::dataset::{
-    BoxRole, Class, ClassIndex, Dataset, Flags, Geometry, ImageEntry, ImageIndex, LabelState, Landmark,
-    LandmarkTemplate, Object, ParsedShape, Shape, ShapeFile, SplitRole, Visibility,
+    Class, ClassIndex, Dataset, Flags, Geometry, ImageEntry, ImageIndex, LabelState, Landmark, LandmarkTemplate,
+    Object, ParsedShape, Shape, ShapeFile, SplitRole, Visibility,
 };
 pub(super) use crate::formats::capabilities::{Capabilities, Landmarks, Shapes, Splits};
 pub(super) use crate::formats::paths::{
@@ -17,14 +17,15 @@ pub(super) use crate::formats::paths::{
 };
 pub(super) use crate::formats::reading::{
     BoxLayout, Contents, Labels, ListedImage, Locator, NamedObject, ParsedDocument, ReaderInput, SidecarReader, Survey,
-    add_unlisted, class_name, identify, list_documents, pair, placeholder_name, read_documents, recognised_folders,
-    rotate, unlabelled, unsupported,
+    add_unlisted, class_name, head, identify, list_documents, pair, placeholder_name, read_documents,
+    recognised_folders, rotate, unlabelled,
 };
 pub(super) use crate::formats::saving::{
     ChangedImages, Changes, DocumentFile, Documents, ImagePlace, Kept, LabelTarget, Limits, NewFile, PatchDocument,
-    Revision, Rewrite, SidecarWriter, Sidecars, Writer, category_ids, create_all, image_ids, padded,
+    Picture, Revision, Rewrite, SidecarWriter, Sidecars, Writer, category_ids, create_all, image_ids, padded,
 };
-pub(super) use crate::formats::storage::{Baselines, read_bytes};
+pub(super) use crate::formats::shapes::{self, ORIENTED, outlined};
+pub(super) use crate::formats::storage::{Baselines, Files, read_bytes};
 pub(super) use crate::formats::syntax::json::{self, Id, Number, Switch, Text, has_key, opens_with, quoted};
 pub(super) use crate::formats::syntax::json_edit::{ObjectText, add_member, edit_list, list, object};
 pub(super) use crate::formats::syntax::rows::{self, Row, is_number, rows};

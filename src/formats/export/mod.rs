@@ -2,8 +2,10 @@
 
 mod naming;
 mod plan;
+mod shapes;
 
-pub use plan::ExportPlan;
+pub use plan::{ExportOptions, ExportPlan};
+pub use shapes::ShapeChoice;
 
 use std::fs;
 use std::path::Path;
@@ -80,6 +82,9 @@ impl ExportPlan {
                 fs::copy(&from, &to)
                     .map_err(|error| Error::file(&to, format!("cannot be copied from {}: {error}", from.display())))?;
             }
+            for (file, bytes) in (self.format.definition().pictures)(&copy, image) {
+                fs::write(out.join(&file), bytes).at(out.join(file))?;
+            }
             progress.advance(1)
         })?;
         files.par_iter().try_for_each(|(file, text)| {
@@ -131,7 +136,7 @@ pub fn formats_in_place(dataset: &Dataset) -> Vec<(Format, Result<ExportPlan>)> 
     let formats = Format::WRITABLE.into_iter().filter(|format| !format.capabilities().has_class_folders);
     let problems = find_problems(dataset, &Progress::default());
     let offer = |format| {
-        let plan = ExportPlan::in_place(dataset, format, problems.clone()?)?;
+        let plan = ExportPlan::in_place(dataset, format, ShapeChoice::Keep, problems.clone()?)?;
         files_in_place(dataset, &plan).map(|_| plan)
     };
     formats.map(|format| (format, offer(format))).collect()
@@ -148,7 +153,7 @@ pub fn switch_format(dataset: &Dataset, old: Format, new: Format, progress: &Pro
 }
 
 fn write_new_labels(dataset: &Dataset, old: Option<Format>, format: Format, progress: &Progress) -> Result<()> {
-    let plan = ExportPlan::in_place(dataset, format, find_problems(dataset, progress)?)?;
+    let plan = ExportPlan::in_place(dataset, format, ShapeChoice::Keep, find_problems(dataset, progress)?)?;
     let files = files_in_place(dataset, &plan)?;
     let (mut notes, _) = Notes::load(&dataset.root)?;
     let write = |(file, text): &NewFile| folder::write_inside(&dataset.root, file, text.as_bytes());

@@ -8,18 +8,18 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::naming::{Namer, word};
-use crate::dataset::editing::objects::placed;
+use super::shapes::{ShapeChoice, fit_shape, press_into};
 use crate::dataset::problems::{Problem, ProblemKind, file_problems, label_problems};
-use crate::dataset::{Class, Dataset, ImageEntry, ImageIndex, LabelState, Landmark, Object, Shape, SplitRole};
+use crate::dataset::{Class, Dataset, ImageEntry, ImageIndex, LabelState, Landmark, Object, SplitRole};
 use crate::formats::Format;
-use crate::formats::capabilities::{Capabilities, Feature, Landmarks, Splits};
+use crate::formats::capabilities::{Capabilities, Feature, Landmarks, Shapes, Splits};
 use crate::formats::saving::image_ids;
 use crate::geometry::Rect;
 use crate::support::Progress;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Loss {
+pub(super) enum Loss {
     Unlabelled,
     Unreadable,
     Unfinished,
@@ -31,6 +31,11 @@ enum Loss {
     NoValidation,
     NoTraining,
     Outline,
+    Oriented,
+    Traced,
+    Filled,
+    BoxAsCorners,
+    StrayBox,
     Feature(Feature),
     OutsideLandmark,
     OutsideBox,
@@ -56,6 +61,11 @@ impl Loss {
             Self::NoValidation => "Images in no train, val or test list, as there are no splits",
             Self::NoTraining => "Images in val or test that leave none for train",
             Self::Outline => "Polygons, masks and oriented boxes reduced to their enclosing box",
+            Self::Oriented => "Shapes replaced by the smallest oriented box around them",
+            Self::Traced => "Masks traced as polygons",
+            Self::Filled => "Polygons and oriented boxes filled in as masks",
+            Self::BoxAsCorners => "Plain boxes written as their four corners",
+            Self::StrayBox => "Boxes that miss their shapes, and give way to them",
             Self::Feature(Feature::Landmarks) => "Objects that lose their landmarks",
             Self::Feature(Feature::NoBox) if format.landmarks == Landmarks::InRow => {
                 "Objects given a box around their landmarks"
@@ -73,10 +83,22 @@ impl Loss {
     }
 }
 
+/// The user's say in what a copy holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ExportOptions {
+    /// Whether it takes in the unfinished images that have any object.
+    pub with_unfinished: bool,
+    /// What becomes of polygons, masks and oriented boxes.
+    pub shapes: ShapeChoice,
+}
+
 /// A dataset as a format will hold it.
 pub struct ExportPlan {
     pub(super) dataset: Dataset,
     pub(super) format: Format,
+    /// What the format holds, with the shapes that were chosen.
+    holds: Capabilities,
+    shapes: ShapeChoice,
     losses: BTreeMap<Loss, usize>,
     problems: Arc<[Problem]>,
 }
@@ -89,7 +111,21 @@ impl ExportPlan {
 
     /// As [`new`](Self::new), and `with_unfinished` takes in the unfinished images that have any object too.
     pub fn of(dataset: &Dataset, format: Format, with_unfinished: bool, progress: &Progress) -> Result<Self> {
-        let mut plan = Self::in_place(dataset, format, find_problems(dataset, progress)?)?;
+        Self::with_options(dataset, format, ExportOptions { with_unfinished, ..ExportOptions::default() }, progress)
+    }
+
+    /// As [`new`](Self::new), with every choice. Fails for a kind of shape that the format does not hold.
+    pub fn with_options(
+        dataset: &Dataset,
+        format: Format,
+        options: ExportOptions,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let ExportOptions { with_unfinished, shapes } = options;
+        if !ShapeChoice::offered_by(format).contains(&shapes) {
+            return Err(Error::invalid(format!("{} holds neither polygons nor oriented boxes", format.title())));
+        }
+        let mut plan = Self::in_place(dataset, format, shapes, find_problems(dataset, progress)?)?;
         let mut losses = Vec::new();
         plan.dataset.images.retain(|image| {
             // Other tools would take an unfinished image without objects for a confirmed background.
@@ -134,11 +170,20 @@ impl ExportPlan {
     }
 
     /// `problems` are those that [`find_problems`] finds in `dataset`.
-    pub(super) fn in_place(dataset: &Dataset, format: Format, problems: Arc<[Problem]>) -> Result<Self> {
+    pub(super) fn in_place(
+        dataset: &Dataset,
+        format: Format,
+        shapes: ShapeChoice,
+        problems: Arc<[Problem]>,
+    ) -> Result<Self> {
         if !format.is_writable() {
             return Err(Error::invalid(format!("{} can be read but not written", format.title())));
         }
-        let (dataset, holds) = (&dataset.clone().compacted(), format.capabilities());
+        let (dataset, mut holds) = (&dataset.clone().compacted(), format.capabilities().clone());
+        let shapes = shapes.settled(dataset, &holds);
+        if holds.shapes == Shapes::Rows && shapes != ShapeChoice::Boxes {
+            holds.landmarks = Landmarks::None;
+        }
         let mut folders = Namer::without(holds.reserved_folders);
         let mut classes = dataset.classes.to_vec();
         for Class { name, .. } in &mut classes {
@@ -150,8 +195,6 @@ impl ExportPlan {
             name_every_landmark(&mut classes, dataset);
         }
         let ids = image_ids(dataset);
-        let has_landmarks =
-            dataset.images.iter().flat_map(|image| &image.objects).any(|object| placed(object).next().is_some());
         // Where the stated size is repeated, the mismatch shows in the copy as it did in the dataset.
         let misfits =
             problems.iter().filter(|problem| !holds.states_image_size && problem.kind == ProblemKind::WrongSize);
@@ -161,14 +204,14 @@ impl ExportPlan {
                 return (None, vec![Loss::WrongSize]);
             }
             let mut losses = Vec::new();
-            let entry = fit_image(dataset, image, holds, has_landmarks, &mut losses);
+            let entry = fit_image(dataset, image, &holds, shapes, &mut losses);
             (entry.map(|entry| Arc::new(ImageEntry { id: Some(ids[image]), ..entry })), losses)
         };
         let present = (0..dataset.images.len()).into_par_iter().filter(|&image| !dataset.images[image].is_removed());
         let (images, losses): (Vec<_>, Vec<_>) = present.map(fit).unzip();
         let images = images.into_iter().flatten().collect();
         let dataset = Dataset { root: dataset.root.clone(), classes: Arc::new(classes), images };
-        let mut plan = Self { dataset, format, losses: BTreeMap::new(), problems };
+        let mut plan = Self { dataset, format, holds, shapes, losses: BTreeMap::new(), problems };
         plan.count(losses.into_iter().flatten().chain(repeat_n(Loss::ClassName, renamed)));
         Ok(plan)
     }
@@ -184,6 +227,15 @@ impl ExportPlan {
         self.dataset.images.len()
     }
 
+    /// What its rows are, in a format whose rows are all of one kind, unless they are plain boxes.
+    pub(crate) fn kind_of_rows(&self) -> Option<&'static str> {
+        match self.shapes {
+            ShapeChoice::Polygons if self.holds.shapes == Shapes::Rows => Some("segments"),
+            ShapeChoice::Oriented if self.holds.shapes == Shapes::Rows => Some("oriented boxes"),
+            _ => None,
+        }
+    }
+
     /// How many objects the copy will have.
     pub fn object_count(&self) -> usize {
         self.dataset.images.iter().map(|image| image.objects.len()).sum()
@@ -191,7 +243,7 @@ impl ExportPlan {
 
     /// Each way in which the result differs from the dataset, and how often.
     pub fn losses(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        self.losses.iter().map(|(loss, count)| (loss.description(self.format.capabilities()), *count))
+        self.losses.iter().map(|(loss, count)| (loss.description(&self.holds), *count))
     }
 
     /// What `lookonce check` finds in the dataset's objects and image files, with wrong sizes first.
@@ -234,7 +286,7 @@ fn fit_image(
     dataset: &Dataset,
     image: ImageIndex,
     holds: &Capabilities,
-    has_landmarks: bool,
+    shapes: ShapeChoice,
     losses: &mut Vec<Loss>,
 ) -> Option<ImageEntry> {
     let entry = &dataset.images[image];
@@ -248,15 +300,12 @@ fn fit_image(
         return None;
     }
     entry.objects.retain_mut(|object| fit_object(object, holds, losses));
-    for object in holds.lost_shapes(&entry.objects, entry.size, has_landmarks) {
-        entry.objects[object].shape = Shape::default();
-        losses.push(Loss::Outline);
-    }
     if holds.has_class_folders {
         fit_to_one_class(&mut entry.objects, losses);
     }
     let is_fractional = |rect: Rect| rect.sides().iter().any(|side| (side - side.round()).abs() > 0.01);
     for object in &mut entry.objects {
+        fit_shape(object, shapes, holds, entry.size, losses);
         if let Some(size) = entry.size.filter(|_| holds.is_in_fractions) {
             fit_to_frame(object, size.into(), losses);
         }
@@ -296,9 +345,9 @@ fn fit_to_frame(object: &mut Object, frame: Rect, losses: &mut Vec<Loss>) {
     let is_rejected = |rect: &Rect| {
         !frame.contains(rect.center()) || rect.width() > frame.width() + 0.5 || rect.height() > frame.height() + 0.5
     };
-    if let Some(rect) = object.rect.as_mut().filter(|rect| is_rejected(rect)) {
+    if object.geometry().map_or(object.rect, |geometry| geometry.extent()).is_some_and(|rect| is_rejected(&rect)) {
         losses.push(Loss::OutsideBox);
-        *rect = rect.clipped(&frame);
+        press_into(object, &frame);
     }
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Contents;
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::dataset::{BoxRole, Geometry, ImageIndex, Landmark, Object, Shape};
+use crate::dataset::{Geometry, ImageIndex, Landmark, Object, Shape};
 use crate::geometry::Rect;
 
 /// An object whose class, and perhaps whose landmarks, are still known by name.
@@ -28,7 +28,7 @@ pub fn rotate(object: &mut Object, degrees: f64) {
     if let Some(rect) = object.rect.filter(|_| object.shape.is_box() && degrees % 360.0 != 0.0) {
         let corners = rect.turned_corners(degrees);
         object.rect = Rect::enclosing(corners);
-        object.shape = Shape::new(Geometry::OrientedBox(corners), BoxRole::Extent);
+        object.shape = Shape::new(Geometry::OrientedBox(corners));
     }
 }
 

@@ -46,6 +46,14 @@ impl Labels {
 pub trait SidecarReader: Send + Sync {
     /// Reads the label file of the image at `image`. An error means that none of it can be trusted.
     fn parse(&self, text: &str, image: &Path) -> Parse<Labels>;
+
+    /// Gives the objects of a label file the masks that are kept in pictures. Returns what is wrong with those.
+    fn add_masks(&self, _files: &Files, _label_file: &Path, _labels: &mut Labels) -> Vec<Problem> {
+        Vec::new()
+    }
+
+    /// Settles what only the files together can tell.
+    fn finish(&self, _images: &mut [ImageEntry]) {}
 }
 
 /// The second phase of opening: reads each image's label file.
@@ -82,6 +90,7 @@ pub fn read_sidecars(
         }
     }
     resolver.finish(contents);
+    reader.finish(&mut contents.images);
     Ok(())
 }
 
@@ -101,9 +110,10 @@ fn read_one(
     };
     Some(match files.read(file).transpose()?.and_then(parse) {
         Ok((mut labels, text)) => {
+            let of_masks = reader.add_masks(files, file, &mut labels);
             let is_lost = labels.is_unusable || labels.objects.is_empty() && !labels.skipped.is_empty();
             let flaws = labels.skipped.drain(..).chain(labels.doubts.drain(..)).collect();
-            let problems = problems_from(file, &text, flaws);
+            let problems = [problems_from(file, &text, flaws), of_masks].concat();
             (if is_lost { LabelState::Unreadable } else { LabelState::Labelled }, labels, problems)
         }
         Err(error) => {

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::WalkDir;
 
 use super::unsupported;
-use crate::formats::paths::{NOTES_FOLDER, folder_of, is_called, is_litter, is_part_folder};
+use crate::formats::paths::{NOTES_FOLDER, boxes_file_of_mask, folder_of, is_called, is_litter, is_part_folder};
 use crate::formats::{Format, archive};
 use crate::imaging::is_image_name;
 use crate::support::text::encoding_of;
@@ -95,6 +95,7 @@ impl Survey {
             }
             let name = Path::new(entry.file_name());
             let list = match name {
+                _ if has_extension(name, &["png"]) && boxes_file_of_mask(entry.path()).is_some() => continue,
                 _ if is_image_name(name) => &mut survey.images,
                 _ if is_label_name(name) => &mut survey.texts,
                 _ if has_extension(name, UNDECODABLE_EXTENSIONS) => &mut survey.undecodable,
@@ -112,7 +113,7 @@ impl Survey {
 
     /// Takes in a file that a save had not yet made when it was interrupted.
     pub fn include(&mut self, file: &Path) {
-        if self.named.is_none() && !file.starts_with(NOTES_FOLDER) {
+        if self.named.is_none() && !file.starts_with(NOTES_FOLDER) && is_label_name(file) {
             self.texts.push(file.to_owned());
         }
     }

@@ -13,9 +13,8 @@ use crate::support::has_extension;
 type Recogniser = fn(&Path, &str) -> bool;
 
 /// The name, the extension and the recogniser of each.
-const FORMATS: [(&str, &str, Recogniser); 10] = [
+const FORMATS: [(&str, &str, Recogniser); 9] = [
     ("KITTI", "txt", is_kitti),
-    ("DOTA", "txt", is_dota),
     ("MOT", "txt", is_mot),
     ("VisDrone", "txt", is_visdrone),
     ("WIDER FACE", "txt", is_wider_face),
@@ -66,16 +65,6 @@ fn has_columns(head: &str, wanted: &[&str]) -> bool {
 /// `class truncated occluded alpha left top right bottom`, seven numbers for the box in space, and perhaps a score.
 fn is_kitti(_: &Path, head: &str) -> bool {
     matches!(&first_fields(head)[..], [class, rest @ ..] if !is_number(class) && !is_image_name(Path::new(class)) && (14..=15).contains(&rest.len()) && are_numbers(rest))
-}
-
-/// Four corners, `class` and perhaps `difficult`, perhaps after a header.
-fn is_dota(_: &Path, head: &str) -> bool {
-    let fields = first_fields(head);
-    head.starts_with("imagesource:")
-        || (9..=10).contains(&fields.len())
-            && are_numbers(&fields[..8])
-            && !is_number(fields[8])
-            && !fields[8].starts_with('#')
 }
 
 /// `frame,id,left,top,width,height` and up to four more.

@@ -3,6 +3,7 @@
 mod documents;
 mod ids;
 mod revision;
+mod row_kinds;
 mod rules;
 mod sidecars;
 mod store;

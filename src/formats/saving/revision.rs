@@ -17,6 +17,11 @@ pub trait Writer: Send {
     /// The content of each file that may differ from what was last saved.
     fn rewrite(&mut self, revision: &Revision, baselines: &mut Baselines) -> Result<Vec<Rewrite>>;
 
+    /// As [`rewrite`](Self::rewrite), for the pictures of masks.
+    fn redraw(&mut self, _revision: &Revision, _baselines: &Baselines) -> Result<Vec<Picture>> {
+        Ok(Vec::new())
+    }
+
     /// Adds the files that are to hold the labels of the dataset's last images, which are new.
     fn add_images(&mut self, _dataset: &Dataset, _label_files: &mut Vec<Arc<Path>>) {}
 
@@ -33,6 +38,9 @@ pub trait Writer: Send {
 
 /// A path relative to the root, and its content; `None` if the file should not exist.
 pub type Rewrite = (PathBuf, Option<PatchedText>);
+
+/// The same for the picture of a mask.
+pub type Picture = (PathBuf, Option<Vec<u8>>);
 
 /// Three states of one dataset. An image that was added later is a removed one in the earlier states.
 pub struct Revision<'a> {
@@ -68,8 +76,10 @@ impl<'a> Revision<'a> {
         let new_size = size.filter(|_| size != old_size);
         let mut changes = Changes { classes: &self.now.classes, old_size, new_size, ..Changes::default() };
         for after in &self.now.images[image].objects {
-            // Writers do not patch shapes, so a record with another one is replaced whole.
-            let is_kept = |start: &usize| unclaimed.get(start).is_some_and(|old| old.shape == after.shape);
+            // A rigid shape is known only by its text, so a record that gets one is replaced whole.
+            let is_kept = |start: &usize| {
+                unclaimed.get(start).is_some_and(|old| old.shape == after.shape || !after.shape.is_rigid())
+            };
             let start = after.record.map(|start| start as usize).filter(is_kept);
             match start.and_then(|start| unclaimed.remove_entry(&start)) {
                 Some((start, before)) => changes.kept.push(Kept {
@@ -138,6 +148,16 @@ impl Kept<'_> {
 
     pub fn is_moved(&self) -> bool {
         self.before.rect != self.after.rect
+    }
+
+    pub fn is_reshaped(&self) -> bool {
+        self.before.shape != self.after.shape && self.before.geometry() != self.after.geometry()
+    }
+
+    /// Whether it has become another of a box, an oriented box, polygons and a mask.
+    pub fn has_other_kind(&self) -> bool {
+        let kind = |object: &Object| object.geometry().as_ref().map(std::mem::discriminant);
+        self.before.shape != self.after.shape && kind(self.before) != kind(self.after)
     }
 
     pub fn has_other_landmarks(&self) -> bool {

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashMap;
+
+use super::row_kinds::Reshaping;
 use crate::dataset::editing::objects::placed;
-use crate::dataset::{BoxRole, Change, Class, Dataset, Edit, ImageEntry, LabelState, Object, Visibility};
-use crate::formats::capabilities::{Capabilities, Landmarks};
+use crate::dataset::{Change, Class, Dataset, Edit, ImageEntry, LabelState, Object, Visibility};
+use crate::formats::capabilities::{Capabilities, Landmarks, Shapes};
 use crate::formats::paths::{file_name, folder_of, is_embedded};
 
 /// Why an edit cannot be saved.
@@ -73,6 +76,7 @@ impl EditRules {
                 classes = new;
             }
         }
+        let mut reshaping = Reshaping::default();
         for change in &edit.changes {
             let Change::Image(image, new) = change else { continue };
             let old = dataset.images.get(*image).cloned().unwrap_or_else(|| new.removed().into());
@@ -86,9 +90,28 @@ impl EditRules {
             if is_in_row && old.objects.iter().zip(&new.objects).any(is_reordered) {
                 return Err(self.cannot_hold("another order of a class's landmarks"));
             }
+            // This comes first: no other format could take such an edit either.
+            let reshaped = reshaped(&old.objects, &new.objects)?;
             self.check_image(&old, new, classes)?;
+            for (before, after) in reshaped {
+                self.check_shape(after)?;
+                if self.capabilities.shapes == Shapes::Rows {
+                    reshaping.add(before, after);
+                }
+            }
         }
-        Ok(())
+        reshaping.misfit(dataset, edit).map_or(Ok(()), |what| Err(self.lacks(what)))
+    }
+
+    fn check_shape(&self, object: &Object) -> Result<(), Refusal> {
+        if !self.capabilities.holds(&object.shape) {
+            return Err(self.cannot_hold(&format!("this {}", object.geometry().map_or("", |shape| shape.noun()))));
+        }
+        if self.limits.landmarks > 0 { Err(self.lacks("shapes beside its landmarks")) } else { Ok(()) }
+    }
+
+    fn lacks(&self, what: &str) -> Refusal {
+        Refusal::by_format(format!("This {} dataset has no place for {what}.", self.capabilities.title))
     }
 
     fn cannot_hold(&self, what: &str) -> Refusal {
@@ -126,8 +149,6 @@ impl EditRules {
         if (old.state, &old.objects) == (new.state, &new.objects) {
             return Ok(());
         }
-        // This comes first: no other format could take such an edit either.
-        let has_new_shapes = check_shapes(&old.objects, &new.objects)?;
         self.check_writable()?;
         if old.is_removed() != new.is_removed() && self.capabilities.has_class_folders {
             return Err(self.cannot_hold("other images than those in its folders"));
@@ -153,16 +174,12 @@ impl EditRules {
                 return Err(self.cannot_hold("a box of another class than the photo's folder"));
             }
         }
-        let lost = || self.capabilities.lost_shapes(&new.objects, new.size, self.limits.landmarks > 0);
-        match has_new_shapes && lost().iter().any(|&at| new.objects[at].record.is_none()) {
-            true => Err(self.cannot_hold("this shape here")),
-            false => Ok(()),
-        }
+        Ok(())
     }
 
     fn check_room_in_row(&self, object: &Object) -> Result<(), Refusal> {
-        let (Limits { landmarks: room, has_visibility, .. }, title) = (&self.limits, self.capabilities.title);
-        let lacks = |what: &str| Err(Refusal::by_format(format!("This {title} dataset has no place for {what}.")));
+        let Limits { landmarks: room, has_visibility, .. } = &self.limits;
+        let lacks = |what: &str| Err(self.lacks(what));
         placed(object).try_for_each(|(slot, landmark)| match landmark.visibility {
             _ if *room == 0 => lacks("landmarks"),
             _ if slot >= *room => lacks(&format!("more than {room} landmarks")),
@@ -173,25 +190,26 @@ impl EditRules {
     }
 }
 
-/// Refuses what no format's records could follow. Returns whether an object without a record gets a shape.
-fn check_shapes(old: &[Object], new: &[Object]) -> Result<bool, Refusal> {
-    let (mut has_new_shapes, has_old_shapes) = (false, old.iter().any(|object| !object.shape.is_box()));
-    for after in new.iter().filter(|object| has_old_shapes || !object.shape.is_box()) {
-        let before = old.iter().find(|old| old.record == after.record && (old.record.is_some() || old.id == after.id));
-        match before.filter(|before| before.record.is_some() || before.shape == after.shape) {
-            Some(before) if before.shape != after.shape => {
-                return Err(Refusal::new("A shape that was read from a file cannot be changed, only deleted."));
-            }
-            Some(before) if before.shape.box_role() == Some(BoxRole::Extent) => {
-                if before.rect != after.rect || !placed(before).eq(placed(after)) {
-                    return Err(Refusal::new(
-                        "This box only shows the extent of a polygon, mask or oriented box. It can be relabelled or deleted.",
-                    ));
-                }
-            }
-            Some(_) => {}
-            None => has_new_shapes |= !after.shape.is_box(),
+/// The objects that get a shape, each with what it was if it is not new. Refuses a box that leaves its shape behind.
+fn reshaped<'a>(old: &'a [Object], new: &'a [Object]) -> Result<Vec<(Option<&'a Object>, &'a Object)>, Refusal> {
+    let old = std::cell::LazyCell::new(|| FxHashMap::from_iter(old.iter().map(|object| (object.id, object))));
+    let mut reshaped = Vec::new();
+    for after in new.iter().filter(|object| !object.shape.is_box()) {
+        let before = old.get(&after.id).copied();
+        let same = before.filter(|before| before.shape == after.shape);
+        if same.is_some_and(|before| before.rect == after.rect) {
+            continue;
         }
+        if same.is_some() && after.shape.is_rigid() {
+            return Err(Refusal::new(
+                "This box stands for a line, a circle or another shape that cannot be moved here. \
+                 It can be relabelled, outlined anew or deleted.",
+            ));
+        }
+        if after.rect.is_none() || after.stray_extent().is_some() {
+            return Err(Refusal::new("A box cannot be parted from its shape."));
+        }
+        reshaped.extend(same.is_none().then_some((before, after)));
     }
-    Ok(has_new_shapes)
+    Ok(reshaped)
 }

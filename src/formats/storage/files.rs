@@ -91,8 +91,22 @@ impl Files {
 
     /// The text of a file; `None` if there is no such file.
     pub fn read(&self, file: &Path) -> Result<Option<String>> {
-        let path = self.root.join(file);
-        let mut bytes = read_bytes(&path)?;
+        let Some(bytes) = self.read_raw(file)? else { return Ok(None) };
+        let encoding = encoding_of(&bytes);
+        if encoding != UTF_8 {
+            self.log.lock().encodings.insert(file.into(), encoding);
+        }
+        decode(&self.root.join(file), bytes).map(Some)
+    }
+
+    /// Whether a file is there, or is one that the journal is about.
+    pub fn has(&self, file: &Path) -> bool {
+        self.journal.contains_key(file) || self.root.join(file).exists()
+    }
+
+    /// As [`read`](Self::read), for a file that is not text.
+    pub fn read_raw(&self, file: &Path) -> Result<Option<Vec<u8>>> {
+        let mut bytes = read_bytes(&self.root.join(file))?;
         let mut fingerprint = bytes.as_ref().map(|bytes| Fingerprint::of([bytes]));
         if let Some(entry) = self.journal.get(file).filter(|entry| entry.after != fingerprint) {
             let newer = entry.replay(bytes.as_deref());
@@ -102,14 +116,10 @@ impl Files {
                 (bytes, fingerprint) = (newer, entry.after);
             }
         }
-        if let Some((bytes, fingerprint)) = bytes.as_ref().zip(fingerprint) {
-            let (encoding, mut log) = (encoding_of(bytes), self.log.lock());
-            log.seen.insert(file.into(), fingerprint);
-            if encoding != UTF_8 {
-                log.encodings.insert(file.into(), encoding);
-            }
+        if let Some(fingerprint) = fingerprint {
+            self.log.lock().seen.insert(file.into(), fingerprint);
         }
-        bytes.map(|bytes| decode(&path, bytes)).transpose()
+        Ok(bytes)
     }
 
     /// The files that so far exist only in the journal.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Fingerprint, folder, read_bytes};
-use crate::formats::paths::NOTES_FOLDER;
+use crate::formats::paths::{NOTES_FOLDER, boxes_file_of_mask};
 use crate::formats::syntax::Piece;
 use crate::support::{AtPath, access};
 use crate::{Error, Result};
@@ -67,7 +67,9 @@ impl Entry {
 
     /// The newer content, if `old` is the content that the entry was made for.
     pub fn replay(&self, old: Option<&[u8]>) -> Option<Option<Vec<u8>>> {
-        if old.map(|old| Fingerprint::of([old])) != self.before {
+        // The picture of a mask is taken away while its boxes are written.
+        let is_withdrawn = old.is_none() && boxes_file_of_mask(&self.file).is_some();
+        if old.map(|old| Fingerprint::of([old])) != self.before && !is_withdrawn {
             return None;
         }
         let Some(after) = self.after else { return Some(None) };

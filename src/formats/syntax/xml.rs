@@ -97,7 +97,7 @@ pub fn set_text(patch: &mut Patch, node: Node, text: &str) {
             patch.replace(start..end, escaped(text));
         }
         (None, Some(end)) => patch.insert(end, escaped(text)),
-        (_, None) => fill_empty_tag(patch, node, &escaped(text)),
+        (_, None) => fill_empty_tag(patch, node, tag(node), &escaped(text)),
     }
 }
 
@@ -112,6 +112,20 @@ pub fn set_attribute(patch: &mut Patch, node: Node, name: &str, value: &str) {
     }
 }
 
+/// Removes an attribute, if it is there, with the space before it.
+pub fn remove_attribute(patch: &mut Patch, node: Node, name: &str) {
+    if let Some(found) = node.attributes().find(|found| found.name().eq_ignore_ascii_case(name)) {
+        patch.remove(node.document().input_text()[..found.range().start].trim_ascii_end().len()..found.range().end);
+    }
+}
+
+/// Gives an element another name.
+pub fn rename(patch: &mut Patch, node: Node, name: &str) {
+    for start in [Some(node.range().start + 1), end_tag_start(node).map(|end| end + 2)].into_iter().flatten() {
+        patch.replace(start..start + tag(node).len(), name);
+    }
+}
+
 /// Removes an element with the space before it.
 pub fn remove(patch: &mut Patch, node: Node) {
     let start = node.document().input_text()[..node.range().start].trim_ascii_end().len();
@@ -120,6 +134,11 @@ pub fn remove(patch: &mut Patch, node: Node) {
 
 /// Adds lines at the end of an element. A tab at the start of one stands for a level of the file's own indentation.
 pub fn append(patch: &mut Patch, parent: Node, lines: &[String]) {
+    append_renamed(patch, parent, tag(parent), lines);
+}
+
+/// As [`append`], for an element that the patch may also [`rename`] to `name`.
+pub fn append_renamed(patch: &mut Patch, parent: Node, name: &str, lines: &[String]) {
     if lines.is_empty() {
         return;
     }
@@ -136,7 +155,7 @@ pub fn append(patch: &mut Patch, parent: Node, lines: &[String]) {
     }
     match end_tag {
         Some(end) => patch.insert(source[..end].trim_ascii_end().len(), added),
-        None => fill_empty_tag(patch, parent, &(added + newline)),
+        None => fill_empty_tag(patch, parent, name, &(added + newline)),
     }
 }
 
@@ -155,7 +174,7 @@ fn end_tag_start(node: Node) -> Option<usize> {
     source.rfind("</").filter(|_| !source.ends_with("/>")).map(|at| node.range().start + at)
 }
 
-fn fill_empty_tag(patch: &mut Patch, node: Node, content: &str) {
+fn fill_empty_tag(patch: &mut Patch, node: Node, name: &str, content: &str) {
     let end = node.range().end;
-    patch.replace(end - 2..end, format!(">{content}</{}>", tag(node)));
+    patch.replace(end - 2..end, format!(">{content}</{name}>"));
 }

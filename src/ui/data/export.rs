@@ -8,7 +8,7 @@ use super::{DIALOG_WIDTH, losses_ui};
 use crate::Result;
 use crate::dataset::problems::Problem;
 use crate::dataset::query::{Filter, Status};
-use crate::formats::{ExportPlan, Format};
+use crate::formats::{ExportOptions, ExportPlan, Format, ShapeChoice};
 use crate::report::unused_path;
 use crate::ui::widgets::{self, PathPicker, Pick, count, counted, dialog, dialog_buttons, hint, notice, property};
 use crate::ui::{AppContext, Icon};
@@ -33,6 +33,8 @@ struct Form {
     is_folder_chosen: bool,
     /// `None` if no unfinished image has anything to export.
     with_unfinished: Option<bool>,
+    /// `None` if the dataset has only plain boxes.
+    shapes: Option<ShapeChoice>,
     /// Whether some photos have several classes, where the format allows one.
     has_mixed_photos: bool,
     planning: Option<Job<ExportPlan>>,
@@ -94,11 +96,13 @@ impl Form {
             app.workspace.files().is_some_and(|source| matches!(source.saver.state(), SaveState::Failed(_)));
         let has_unfinished =
             app.dataset().images.iter().any(|image| image.is_unfinished() && !image.objects.is_empty());
+        let has_shapes = app.dataset().images.iter().flat_map(|image| &image.objects).any(|one| !one.shape.is_box());
         let mut form = Self {
             format,
             folder: String::new(),
             is_folder_chosen: false,
             with_unfinished: has_unfinished.then_some(is_rescue),
+            shapes: has_shapes.then_some(ShapeChoice::Keep),
             has_mixed_photos: false,
             planning: None,
             plan: None,
@@ -118,8 +122,14 @@ impl Form {
         self.has_mixed_photos = format.capabilities().has_class_folders
             && !mixed.apply(&dataset, 0..dataset.images.len(), |_| false).is_empty();
         (self.plan, self.checked) = (None, None);
-        let with_unfinished = self.with_unfinished == Some(true);
-        let plan = move |progress: &_| ExportPlan::of(&dataset, format, with_unfinished, progress);
+        if let Some(shapes) = self.shapes.as_mut().filter(|shapes| !ShapeChoice::offered_by(format).contains(shapes)) {
+            *shapes = ShapeChoice::Keep;
+        }
+        let options = ExportOptions {
+            with_unfinished: self.with_unfinished == Some(true),
+            shapes: self.shapes.unwrap_or_default(),
+        };
+        let plan = move |progress: &_| ExportPlan::with_options(&dataset, format, options, progress);
         self.planning = Some(app.jobs().spawn_unlisted("Planning the export", plan));
     }
 
@@ -133,12 +143,19 @@ impl Form {
     }
 
     fn ui(&mut self, ui: &mut Ui, app: &AppContext, picker: &mut PathPicker) {
-        let before = self.format;
+        let before = (self.format, self.shapes);
         property(ui, "Format", |ui| {
             let combo = ComboBox::from_id_salt("export format").width(160.0);
             widgets::drop_down(ui, combo, &mut self.format, Format::WRITABLE, Format::title)
         });
-        if self.format != before {
+        if let Some(shapes) = &mut self.shapes {
+            property(ui, "Shapes", |ui| {
+                let combo = ComboBox::from_id_salt("export shapes").width(160.0);
+                let choices = ShapeChoice::offered_by(self.format).iter().copied();
+                widgets::drop_down(ui, combo, shapes, choices, shape_title)
+            });
+        }
+        if (self.format, self.shapes) != before {
             self.follow_format(app);
         }
         property(ui, "New folder", |ui| {
@@ -162,7 +179,8 @@ impl Form {
                 let amount =
                     format!("{} with {}", counted(plan.image_count(), "image"), counted(plan.object_count(), "object"));
                 let assurance = if plan.losses().next().is_none() { ". Every label is kept." } else { "" };
-                notice(ui, Level::Info, amount + assurance);
+                let kind = plan.kind_of_rows().map(|kind| format!(", as {kind}")).unwrap_or_default();
+                notice(ui, Level::Info, amount + &kind + assurance);
                 losses_ui(ui, plan.losses());
                 problems_ui(ui, app, plan);
                 if self.has_mixed_photos {
@@ -173,6 +191,15 @@ impl Form {
                 }
             }
         }
+    }
+}
+
+fn shape_title(choice: ShapeChoice) -> &'static str {
+    match choice {
+        ShapeChoice::Keep => "As they are",
+        ShapeChoice::Boxes => "Plain boxes",
+        ShapeChoice::Polygons => "Polygons",
+        ShapeChoice::Oriented => "Oriented boxes",
     }
 }
 

@@ -27,7 +27,7 @@ pub fn create(dataset: &Dataset, placement: Placement) -> Vec<NewFile> {
         let (id, category_ids) = (Id::Number(image_ids[image]), &category_ids);
         dataset.images[image].objects.iter().zip(first_ids[image]..).map(move |(object, number)| {
             let category = Id::Number(category_ids[object.class]);
-            annotation_text(object, &dataset.classes[object.class], number, &id, &category)
+            annotation_text(object, dataset, image, (number, &id, &category))
         })
     };
     let categories =

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::ops::Range;
 
-use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::Groups;
-use super::segmentation::shape_at;
+use super::segmentation::{Segmentation, shape_at};
 use crate::formats::catalog::toolkit::*;
 
 /// Where a file's parts are in its text, and the ids that it uses.
@@ -103,7 +103,7 @@ struct Stated {
     points_only: Switch,
     keypoints: Option<Vec<Option<Number>>>,
     #[serde(default)]
-    segmentation: HasContent,
+    segmentation: Segmentation,
     /// CVAT puts a box's rotation among these.
     attributes: Option<Box<Value>>,
     /// FiftyOne puts it here.
@@ -118,7 +118,8 @@ struct Annotation {
     image: Id,
     category: Id,
     object: Object,
-    has_shape: bool,
+    /// The extent of its `segmentation`, if it has one, and if that can be understood.
+    shape: Option<Option<Rect>>,
     has_negative_size: bool,
 }
 
@@ -134,9 +135,11 @@ impl TryFrom<Stated> for Annotation {
             area: stated.area.map(|area| area.0),
             ..Object::default()
         };
-        let has_shape = stated.segmentation.0;
+        let shape = stated.segmentation.0.map(|geometry| geometry.extent());
         let rotation = stated.attributes.as_ref().and_then(|all| all.get("rotation")).or(stated.rotation.as_deref());
-        if let Some(degrees) = rotation.and_then(|degrees| Number::deserialize(degrees).ok()).filter(|_| !has_shape) {
+        if let Some(degrees) =
+            rotation.and_then(|degrees| Number::deserialize(degrees).ok()).filter(|_| shape.is_none())
+        {
             rotate(&mut object, degrees.0);
         }
         Ok(Self {
@@ -145,7 +148,7 @@ impl TryFrom<Stated> for Annotation {
             image: stated.image_id,
             category: stated.category_id,
             object,
-            has_shape,
+            shape,
         })
     }
 }
@@ -208,46 +211,6 @@ impl<'de> Visitor<'de> for BoxNumbers {
     }
 }
 
-/// Whether a list or an object has anything in it.
-#[derive(Default)]
-struct HasContent(bool);
-
-impl<'de> Deserialize<'de> for HasContent {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self(false))
-    }
-}
-
-impl<'de> Visitor<'de> for HasContent {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("polygons or a mask")
-    }
-
-    fn visit_unit<E>(self) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
-        Ok(Self(!text.is_empty()))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
-        while items.next_element::<IgnoredAny>()?.is_some() {
-            self.0 = true;
-        }
-        Ok(self)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<Self, A::Error> {
-        while members.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {
-            self.0 = true;
-        }
-        Ok(self)
-    }
-}
-
 impl<'a> Document<'a> {
     pub fn parse(text: &'a Arc<String>) -> Parse<Self> {
         let mut document = Self::default();
@@ -277,7 +240,7 @@ impl<'a> Document<'a> {
         let shapes = Arc::new(ShapeFile { text: text.clone(), parse: shape_at });
         let (mut ids, mut objects, mut places) = (Vec::new(), Vec::new(), Vec::new());
         let list = json::items(text, start, |start, annotation: Parse<Annotation>| {
-            let Annotation { id, image, category, mut object, has_shape, has_negative_size } = match annotation {
+            let Annotation { id, image, category, mut object, shape, has_negative_size } = match annotation {
                 Ok(annotation) => annotation,
                 Err(flaw) => {
                     return self.flaws.push(Flaw { message: format!("annotation skipped: {}", flaw.message), ..flaw });
@@ -289,9 +252,13 @@ impl<'a> Document<'a> {
                 self.flaws.push(Flaw::new(start, message));
             }
             ids.extend(id.map(|id| (id, start as u32)));
-            if has_shape {
-                object.shape = Shape::unparsed(shapes.clone(), start);
-                object.rect = object.rect.or_else(|| object.geometry()?.extent());
+            match shape {
+                Some(Some(extent)) => {
+                    object.shape = Shape::unparsed(shapes.clone(), start, extent);
+                    object.rect = object.rect.or(Some(extent));
+                }
+                Some(None) => object.shape = shape_at(text, start).map(Shape::from).unwrap_or_default(),
+                None => {}
             }
             if object.bounds().is_none() {
                 return self.flaws.push(Flaw::new(start, "annotation skipped: it has no bbox"));

@@ -5,7 +5,7 @@ mod document;
 mod groups;
 mod read;
 mod records;
-mod segmentation;
+pub mod segmentation;
 mod write;
 
 pub use document::BoxNumbers;
@@ -19,7 +19,7 @@ const CAPABILITIES: Capabilities = Capabilities {
     lists_classes: true,
     flags: Capabilities::ALL_FLAGS,
     landmarks: Landmarks::ByTemplate,
-    shapes: Shapes::PolygonsWithBox,
+    shapes: Shapes::WithBox,
     ..Capabilities::plain("COCO")
 };
 

@@ -1,6 +1,7 @@
 //! The text of new images, categories and annotations.
 
 use super::CAPABILITIES;
+use super::segmentation::segmentation_text;
 use crate::formats::catalog::toolkit::*;
 
 pub fn image_text(dataset: &Dataset, image: ImageIndex, id: &Id, name: &str) -> String {
@@ -24,36 +25,68 @@ pub fn template_members(template: &LandmarkTemplate) -> [(&'static str, String);
     [("keypoints", list(template.names.iter().map(|name| quoted(name)))), ("skeleton", list(edges))]
 }
 
-pub fn annotation_text(annotated: &Object, class: &Class, id: i64, image: &Id, category: &Id) -> String {
-    let (bounds, own_text) = (annotated.bounds().unwrap_or_default(), annotated.shape.text_in(CAPABILITIES.title));
-    let foreign = own_text.is_none().then(|| annotated.geometry()).flatten();
-    let area = annotated.area.filter(|_| annotated.record.is_some()).map(|stated| stated.to_string());
+/// The annotation of an object of the image at `index`. `ids` are its own, its image's and its category's.
+pub fn annotation_text(annotated: &Object, dataset: &Dataset, index: ImageIndex, ids: (i64, &Id, &Id)) -> String {
+    let (class, mut geometry) = (&dataset.classes[annotated.class], GeometryText::of(annotated, dataset, index));
+    if let Some(stated) = annotated.area.filter(|_| annotated.record.is_some()) {
+        geometry.area = stated.to_string();
+    }
     let mut members = vec![
-        ("id", id.to_string()),
-        ("image_id", image.to_string()),
-        ("category_id", category.to_string()),
-        ("bbox", box_text(bounds)),
-        ("area", area.unwrap_or_else(|| pixels(foreign.as_ref().map_or(bounds.area(), polygon_area)))),
+        ("id", ids.0.to_string()),
+        ("image_id", ids.1.to_string()),
+        ("category_id", ids.2.to_string()),
+        ("bbox", geometry.bbox),
+        ("area", geometry.area),
     ];
-    let switches = switches(annotated).into_iter().filter(|&(key, is_on)| is_on || key == "iscrowd");
+    let switches = switches(annotated).into_iter().chain([(ORIENTED, geometry.is_oriented)]);
+    let switches = switches.filter(|&(key, is_on)| is_on || key == "iscrowd");
     members.extend(switches.map(|(key, is_on)| (key, u8::from(is_on).to_string())));
     if !class.landmarks.names.is_empty() || !annotated.landmarks.is_empty() {
         members.extend(keypoint_members(annotated, class));
     }
-    members.extend(own_text.or(foreign.as_ref().map(polygons_text)).map(|text| ("segmentation", text)));
+    members.extend(geometry.segmentation.map(|text| ("segmentation", text)));
     object(&members)
 }
 
-fn polygons_text(geometry: &Geometry) -> String {
-    let numbers = |polygon: &[Point]| list(polygon.iter().flat_map(|point| [point.x, point.y]).map(pixels));
-    list(geometry.polygons().into_iter().map(numbers))
+/// The members of an annotation that must agree with each other.
+pub struct GeometryText {
+    pub bbox: String,
+    pub area: String,
+    pub segmentation: Option<String>,
+    pub is_oriented: bool,
 }
 
-fn polygon_area(geometry: &Geometry) -> f64 {
-    let doubled = |points: &[Point]| -> f64 {
-        points.iter().zip(points.iter().cycle().skip(1)).map(|(a, b)| a.x * b.y - b.x * a.y).sum()
-    };
-    geometry.polygons().into_iter().map(|polygon| doubled(polygon).abs() / 2.0).sum()
+impl GeometryText {
+    pub fn of(object: &Object, dataset: &Dataset, image: ImageIndex) -> Self {
+        let (mut bounds, shape) = (object.bounds().unwrap_or_default(), object.shape.parsed());
+        let (mut area, mut segmentation) = (bounds.area(), None);
+        match shape.as_ref().map(|shape| (&shape.geometry, shape.text_in(CAPABILITIES.title))) {
+            None => {}
+            Some((Geometry::Other, text)) => segmentation = text.map(str::to_owned),
+            Some((Geometry::Mask(mask), text)) => {
+                // pycocotools compares masks only if they have the size of the image.
+                let size = dataset.image_size(image).unwrap_or(PixelSize::new(bounds.x2 as u32, bounds.y2 as u32));
+                let text = text.filter(|text| stated_mask_size(text) == Some(size)).map(str::to_owned);
+                let inside = Geometry::Mask(mask.clipped(&size.into()));
+                area = inside.area();
+                bounds = inside.extent().filter(|_| area < mask.area()).unwrap_or(bounds);
+                segmentation = text.or_else(|| Some(segmentation_text(&inside, size, object.flags.crowd)));
+            }
+            Some((geometry, text)) => {
+                area = geometry.area();
+                let fresh = || segmentation_text(geometry, PixelSize::default(), false);
+                segmentation = Some(text.map_or_else(fresh, str::to_owned));
+            }
+        }
+        let is_oriented = shape.is_some_and(|shape| matches!(shape.geometry, Geometry::OrientedBox(_)));
+        Self { bbox: box_text(bounds), area: pixels(area), segmentation, is_oriented }
+    }
+}
+
+fn stated_mask_size(segmentation: &str) -> Option<PixelSize> {
+    let start = ObjectText::at(segmentation, 0).ok()?.value("size")?.start;
+    let ([Number(height), Number(width)], _) = json::value_at(segmentation, start).ok()?;
+    stated_size(Some(width), Some(height))
 }
 
 pub fn switches(object: &Object) -> [(&'static str, bool); 4] {

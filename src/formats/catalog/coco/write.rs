@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::document::Layout;
 use super::records::{
-    annotation_text, box_text, category_text, image_text, keypoint_members, switches, template_members,
+    GeometryText, annotation_text, box_text, category_text, image_text, keypoint_members, switches, template_members,
 };
 use crate::formats::catalog::toolkit::*;
 
@@ -90,10 +90,45 @@ impl<'a> CocoPatcher<'a> {
         for added in changes.added {
             self.last_annotation_id = self.last_annotation_id.wrapping_add(1);
             self.is_used[added.class] = true;
-            let (class, category) = (&dataset.classes[added.class], &self.ids[added.class]);
-            self.annotations.added.push(annotation_text(added, class, self.last_annotation_id, &id, category));
+            let ids = (self.last_annotation_id, &id, &self.ids[added.class]);
+            self.annotations.added.push(annotation_text(added, dataset, image, ids));
         }
-        changes.kept.iter().try_for_each(|kept| self.change_annotation(kept))
+        for kept in &changes.kept {
+            let is_mask = |geometry: &Geometry| matches!(geometry, Geometry::Mask(_));
+            let is_reshaped = kept.is_reshaped() || changes.new_size.is_some() && kept.after.shape.is(is_mask);
+            if is_reshaped || kept.after.bounds() != kept.before.bounds() {
+                self.change_geometry(kept, GeometryText::of(kept.after, dataset, image), is_reshaped)?;
+            }
+            self.change_annotation(kept)?;
+        }
+        Ok(())
+    }
+
+    fn change_geometry(&mut self, kept: &Kept, mut new: GeometryText, mut is_reshaped: bool) -> Parse<()> {
+        let text = &self.document.text;
+        let annotation = ObjectText::at(text, kept.start)?;
+        // A shape that is no `segmentation` comes from a rotation, and stays one for as long as it can.
+        if !kept.before.shape.is_box() && kept.before.shape.text_in(super::CAPABILITIES.title).is_none() {
+            let turned = kept.after.geometry().and_then(|geometry| shapes::box_and_turn(&geometry));
+            let turned = turned.filter(|(_, degrees)| *degrees != 0.0);
+            let attributes = annotation.value("attributes").and_then(|span| ObjectText::at(text, span.start).ok());
+            if let Some(span) = attributes.and_then(|all| all.value("rotation")).or(annotation.value("rotation")) {
+                self.patch.replace(span, pixels(turned.map_or(0.0, |(_, degrees)| degrees)));
+            }
+            if let Some((rect, _)) = turned {
+                new.bbox = box_text(rect);
+            }
+            is_reshaped = turned.is_none();
+        }
+        annotation.set(&mut self.patch, "bbox", new.bbox);
+        annotation.set(&mut self.patch, "area", new.area);
+        if is_reshaped {
+            annotation.set(&mut self.patch, "segmentation", new.segmentation.as_deref().unwrap_or("[]"));
+            if new.is_oriented || annotation.value(ORIENTED).is_some() {
+                annotation.set(&mut self.patch, ORIENTED, u8::from(new.is_oriented).to_string());
+            }
+        }
+        Ok(())
     }
 
     fn change_annotation(&mut self, kept: &Kept) -> Parse<()> {
@@ -102,10 +137,6 @@ impl<'a> CocoPatcher<'a> {
         if before.class != after.class {
             self.is_used[after.class] = true;
             members.push(("category_id", self.ids[after.class].to_string()));
-        }
-        if let Some(bounds) = after.bounds().filter(|_| after.bounds() != before.bounds()) {
-            members.push(("bbox", box_text(bounds)));
-            members.extend(before.shape.is_box().then(|| ("area", pixels(bounds.area()))));
         }
         if kept.has_other_landmarks() || old_class.landmarks.names.len() != class.landmarks.names.len() {
             members.extend(keypoint_members(after, class));

@@ -1,7 +1,8 @@
 //! CVAT for images 1.1: one XML file.
 //!
-//! A box and a skeleton that share a `group_id` are one object.
+//! A shape and a skeleton that share a label and a `group_id` are one object, and so are such polygons.
 
+mod bodies;
 mod read;
 mod shapes;
 mod write;
@@ -13,7 +14,7 @@ const CAPABILITIES: Capabilities = Capabilities {
     lists_classes: true,
     flags: Capabilities::ALL_FLAGS,
     landmarks: Landmarks::ByName,
-    shapes: Shapes::OnePolygonForBox,
+    shapes: Shapes::ForBox,
     ..Capabilities::plain("CVAT XML")
 };
 

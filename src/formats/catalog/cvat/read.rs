@@ -6,7 +6,7 @@ use std::ops::Range;
 use roxmltree::Node;
 use rustc_hash::FxHashMap;
 
-use super::CAPABILITIES;
+use super::bodies::rigid_shape;
 use crate::formats::catalog::toolkit::*;
 
 /// What saving needs to know of a file.
@@ -88,47 +88,94 @@ fn read_classes(list: Node) -> Vec<Class> {
 }
 
 /// The elements that make one object.
-#[derive(Clone, Copy)]
 pub struct Group<'a, 'i> {
     pub shape: Node<'a, 'i>,
-    /// The landmarks of a box.
+    /// Further polygons, as when something in front cuts the object in two.
+    pub pieces: Vec<Node<'a, 'i>>,
+    /// The landmarks of a box or another shape.
     pub skeleton: Option<Node<'a, 'i>>,
 }
 
+/// CVAT's group 0 is none.
+pub fn group_id<'a>(node: Node<'a, '_>) -> Option<&'a str> {
+    attribute(node, "group_id").filter(|id| *id != "0")
+}
+
 pub fn groups<'a, 'i>(image: Node<'a, 'i>) -> Vec<Group<'a, 'i>> {
-    let key = |node| Some((attribute(node, "group_id")?, attribute(node, "label")));
-    let mut skeletons: FxHashMap<_, _> =
-        xml::children(image, "skeleton").filter_map(|node| Some((key(node)?, node))).collect();
-    let boxes = xml::children(image, "box").map(|shape| Group {
-        shape,
-        skeleton: key(shape).filter(|_| rotation(shape) == 0.0).and_then(|key| skeletons.remove(&key)),
-    });
-    let mut groups: Vec<_> = boxes.collect();
-    let taken: rustc_hash::FxHashSet<_> = groups.iter().filter_map(|group| Some(group.skeleton?.id())).collect();
-    let others = image.children().filter(|node| node.is_element() && !xml::is(*node, "box") && !xml::is(*node, "tag"));
-    groups.extend(others.filter(|node| !taken.contains(&node.id())).map(|shape| Group { shape, skeleton: None }));
+    let key = |node| Some((group_id(node)?, attribute(node, "label")));
+    let (skeletons, mut shapes): (Vec<_>, Vec<_>) = image
+        .children()
+        .filter(|node| node.is_element() && !xml::is(*node, "tag"))
+        .partition(|node| xml::is(*node, "skeleton"));
+    // A skeleton goes with an upright box if its group has one.
+    shapes.sort_by_key(|node| !xml::is(*node, "box") || rotation(*node) != 0.0);
+    let (mut groups, mut outlines, mut owners) = (Vec::<Group>::new(), FxHashMap::default(), FxHashMap::default());
+    for shape in shapes {
+        if let Some(key) = key(shape).filter(|_| xml::is(shape, "polygon") && !has_flag(shape, ORIENTED)) {
+            let first = *outlines.entry(key).or_insert(groups.len());
+            if let Some(group) = groups.get_mut(first) {
+                group.pieces.push(shape);
+                continue;
+            }
+        }
+        if let Some(key) = key(shape).filter(|_| !xml::is(shape, "points")) {
+            owners.entry(key).or_insert(groups.len());
+        }
+        groups.push(Group { shape, pieces: Vec::new(), skeleton: None });
+    }
+    for skeleton in skeletons {
+        match key(skeleton).and_then(|key| owners.remove(&key)) {
+            Some(owner) => groups[owner].skeleton = Some(skeleton),
+            None => groups.push(Group { shape: skeleton, pieces: Vec::new(), skeleton: None }),
+        }
+    }
     groups.sort_by_key(|group| group.shape.range().start);
     groups
+}
+
+pub fn has_flag(shape: Node, name: &str) -> bool {
+    flag_node(shape, name).is_some_and(|flag| is_yes(&xml::text(flag)))
 }
 
 pub fn flag_node<'a, 'i>(shape: Node<'a, 'i>, name: &str) -> Option<Node<'a, 'i>> {
     xml::children(shape, "attribute").find(|node| attribute(*node, "name") == Some(name))
 }
 
-impl Group<'_, '_> {
+impl<'a, 'i> Group<'a, 'i> {
+    /// The shape and its further pieces.
+    pub fn bodies(&self) -> impl Iterator<Item = Node<'a, 'i>> {
+        [self.shape].into_iter().chain(self.pieces.iter().copied())
+    }
+
+    /// `None` for a plain box.
+    fn geometry(&self) -> Parse<Option<Geometry>> {
+        let (node, is_marked) = (self.shape, has_flag(self.shape, ORIENTED));
+        Ok(match () {
+            () if xml::is(node, "box") && rotation(node) == 0.0 && !is_marked => None,
+            () if xml::is(node, "box") => Some(Geometry::OrientedBox(box_corners(node)?)),
+            () if xml::is(node, "polygon") => {
+                let polygons = Geometry::of_polygons(self.bodies().map(points).collect::<Parse<Vec<_>>>()?);
+                Some(if is_marked { shapes::oriented(polygons) } else { polygons })
+            }
+            () if xml::is(node, "mask") => Some(mask(node).map_or(Geometry::Other, Geometry::Mask)),
+            () => Some(Geometry::Other),
+        })
+    }
+
     fn found(self) -> Parse<NamedObject> {
         let node = self.shape;
-        let flag = |name| flag_node(node, name).is_some_and(|flag| is_yes(&xml::text(flag)));
         let label = attribute(node, "label").unwrap_or_default();
-        let object = Object { flags: Flags::by_name(flag), ..Object::default() };
+        let object = Object { flags: Flags::by_name(|name| has_flag(node, name)), ..Object::default() };
         let mut found = NamedObject::new(label, node.range().start, object);
         if xml::is(node, "points") {
             found.object.landmarks = points(node)?.into_iter().map(Landmark::visible).collect();
         } else if !xml::is(node, "skeleton") {
-            found.object.rect = Some(extent(node)?);
-            if !xml::is(node, "box") || rotation(node) != 0.0 {
-                found.object.shape = shape(node)?;
-            }
+            let geometry = self.geometry()?;
+            found.object.rect = Some(geometry.as_ref().and_then(Geometry::extent).map_or_else(|| extent(node), Ok)?);
+            found.object.shape = match geometry {
+                Some(Geometry::Other) => rigid_shape(node),
+                other => other.map(Shape::new).unwrap_or_default(),
+            };
         }
         let skeleton = self.skeleton.or(Some(node).filter(|node| xml::is(*node, "skeleton")));
         for point in skeleton.into_iter().flat_map(|skeleton| xml::children(skeleton, "points")) {
@@ -172,34 +219,14 @@ fn box_corners(node: Node) -> Parse<[Point; 4]> {
     Ok(Rect::new(x1, y1, x2, y2).turned_corners(rotation(node)))
 }
 
-/// Its own text is the tag and the attributes that give the geometry.
-fn shape(node: Node) -> Parse<Shape> {
-    let geometry = match () {
-        () if xml::is(node, "box") => Geometry::OrientedBox(box_corners(node)?),
-        () if xml::is(node, "polygon") => Geometry::of_polygons([points(node)?]),
-        () if xml::is(node, "mask") => mask(node).map_or(Geometry::Other, Geometry::Mask),
-        () => Geometry::Other,
-    };
-    let names = [
-        "points", "xtl", "ytl", "xbr", "ybr", "cx", "cy", "rx", "ry", "rotation", "rle", "left", "top", "width",
-        "height",
-    ];
-    let attributes =
-        names.into_iter().filter_map(|name| Some(format!(" {name}=\"{}\"", xml::escaped(attribute(node, name)?))));
-    let text = node.tag_name().name().to_owned() + &attributes.collect::<String>();
-    Ok(ParsedShape { geometry, box_role: BoxRole::Extent, verbatim: Some((CAPABILITIES.title, text)) }.into())
-}
-
 fn mask(node: Node) -> Option<Mask> {
     let [left, top, width, height] = four(node, ["left", "top", "width", "height"]).ok()?;
     let runs: Vec<u32> =
         attribute(node, "rle")?.split(',').map(|run| run.trim().parse().ok()).collect::<Option<_>>()?;
-    let size = stated_size(Some(width), Some(height))?;
-    // The runs go along rows, so they describe the columns of its mirror image.
-    let mirrored = Mask::from_column_runs(PixelSize::new(size.height, size.width), &runs)?;
-    let mask =
-        Mask::from_pixels(0..size.width, 0..size.height, |x, y| mirrored.contains(Point::new(y.into(), x.into())));
-    Some(mask.transformed(&crate::geometry::Transform::shift(left, top)))
+    let size =
+        stated_size(Some(width), Some(height)).filter(|_| width * height <= crate::imaging::MAX_PIXELS as f64)?;
+    let mask = shapes::transposed(&Mask::from_column_runs(PixelSize::new(size.height, size.width), &runs)?);
+    Some(mask.transformed(&Transform::shift(left, top))).filter(|mask| mask.extent().is_some())
 }
 
 fn extent(node: Node) -> Parse<Rect> {

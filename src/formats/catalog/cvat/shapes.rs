@@ -4,7 +4,8 @@ use roxmltree::Node;
 use rustc_hash::FxHashMap;
 
 use super::CAPABILITIES;
-use super::read::{Group, flag_node, groups};
+use super::bodies::{Body, point_text};
+use super::read::{Group, flag_node, group_id, groups, has_flag};
 use crate::formats::catalog::toolkit::*;
 
 pub fn shape_lines(objects: &[Object], classes: &[Class]) -> Vec<String> {
@@ -20,13 +21,16 @@ pub fn patch_image(image: Node, offset: usize, changes: &Changes) -> Patch {
     let by_start: FxHashMap<_, _> =
         groups(image).into_iter().map(|group| (offset + group.shape.range().start, group)).collect();
     let ids = image.children().filter_map(|shape| xml::attribute(shape, "group_id")?.parse::<u32>().ok());
-    let mut patcher =
-        CvatPatcher { patch: Patch::default(), added: Vec::new(), last_group: ids.max().map_or(0, u64::from) };
+    let mut patcher = CvatPatcher { last_group: ids.max().map_or(0, u64::from), ..CvatPatcher::default() };
     for group in changes.removed.iter().filter_map(|start| by_start.get(start)) {
-        patcher.remove(*group);
+        patcher.remove(group);
     }
-    for (group, kept) in changes.kept.iter().filter_map(|kept| by_start.get(&kept.start).zip(Some(kept))) {
-        patcher.change(*group, kept);
+    // An object that is as it was has the first claim to its group.
+    let (altered, others): (Vec<&Kept>, Vec<_>) = changes.kept.iter().partition(|kept| may_join_others(kept));
+    for kept in others.into_iter().chain(altered) {
+        if let Some(group) = by_start.get(&kept.start) {
+            patcher.change(group, kept);
+        }
     }
     for (name, side) in changes.new_sides(["width", "height"]) {
         xml::set_attribute(&mut patcher.patch, image, name, &side);
@@ -43,11 +47,18 @@ struct CvatPatcher {
     patch: Patch,
     added: Vec<String>,
     last_group: u64,
+    /// Each group and class that an object has, and whether others of those would be taken for part of it.
+    claimed: FxHashMap<(String, ClassIndex), bool>,
+}
+
+/// Whether an edit could make an object a piece of another, or swap their landmarks.
+fn may_join_others(kept: &Kept) -> bool {
+    kept.before.class != kept.after.class || kept.has_other_kind()
 }
 
 impl CvatPatcher {
-    fn remove(&mut self, group: Group) {
-        for node in [group.shape].into_iter().chain(group.skeleton) {
+    fn remove(&mut self, group: &Group) {
+        for node in group.bodies().chain(group.skeleton) {
             xml::remove(&mut self.patch, node);
         }
     }
@@ -58,79 +69,111 @@ impl CvatPatcher {
     }
 
     fn add(&mut self, object: &Object, class: &Class) {
-        let group = (object.rect.is_some() && placed(object).next().is_some()).then(|| self.new_group());
-        let common = common_attributes(class, group.as_deref());
-        let flags: Vec<_> = object.flags.named().into_iter().filter(|(_, is_set)| *is_set).map(flag_line).collect();
-        if let Some(geometry) = object.geometry() {
-            let points = Vec::from_iter(geometry.polygons().concat().into_iter().map(point_text)).join(";");
-            let text = object.shape.text_in(CAPABILITIES.title).unwrap_or(format!("polygon points=\"{points}\""));
-            let (tag, geometry) = text.split_once(' ').unwrap_or_default();
-            self.added.extend(element(tag, &format!("{common} occluded=\"0\" {geometry}"), flags));
-        } else if let Some(rect) = object.rect {
-            let [x1, y1, x2, y2] = rect.sides().map(pixels);
-            let attributes = format!("{common} occluded=\"0\" xtl=\"{x1}\" ytl=\"{y1}\" xbr=\"{x2}\" ybr=\"{y2}\"");
-            self.added.extend(element("box", &attributes, flags));
-            self.added.extend(group.iter().flat_map(|_| element("skeleton", &common, skeleton_points(object, class))));
+        let (bodies, has_skeleton) = (Body::all_of(object), object.rect.is_some() && placed(object).next().is_some());
+        let group = (has_skeleton || bodies.len() > 1).then(|| self.new_group());
+        let (common, flags) = (common_attributes(class, group.as_deref()), flag_lines(object.flags, false));
+        if let Some(text) = object.shape.text_in(CAPABILITIES.title) {
+            let (tag, place) = text.split_once(' ').unwrap_or_default();
+            self.added.extend(element(tag, &format!("{common} occluded=\"0\" {place}"), flags));
+        } else if !bodies.is_empty() {
+            self.add_bodies(bodies, &common, object.flags);
         } else if let Some(points) = plain_points(object).filter(|_| class.landmarks.names.is_empty()) {
             self.added.extend(element("points", &format!("{common} occluded=\"0\" points=\"{points}\""), flags));
         } else {
             self.added.extend(element("skeleton", &common, [flags, skeleton_points(object, class)].concat()));
         }
+        if has_skeleton {
+            self.added.extend(element("skeleton", &common, skeleton_points(object, class)));
+        }
     }
 
-    fn change(&mut self, group: Group, kept: &Kept) {
-        let (Kept { before, after, class, .. }, shape) = (*kept, group.shape);
-        let is_plain = xml::is(shape, "points");
+    fn add_bodies(&mut self, bodies: impl IntoIterator<Item = Body>, common: &str, flags: Flags) {
+        for body in bodies {
+            let attributes = format!("{common} occluded=\"0\" {}", body.text());
+            self.added.extend(element(body.tag, &attributes, flag_lines(flags, body.is_marked)));
+        }
+    }
+
+    fn change(&mut self, group: &Group, kept: &Kept) {
+        let Kept { before, after, class, .. } = *kept;
+        let is_plain = xml::is(group.shape, "points");
         if before.rect.is_some() != after.rect.is_some() || is_plain && plain_points(after).is_none() {
             self.remove(group);
             return self.add(after, class);
         }
-        if kept.is_renamed() {
-            xml::set_attribute(&mut self.patch, shape, "label", &class.name);
-        }
-        if let Some(new) = after.rect.filter(|_| kept.is_moved()) {
-            for (name, side) in [("xtl", new.x1), ("ytl", new.y1), ("xbr", new.x2), ("ybr", new.y2)] {
-                if xml::number_attribute(shape, name).ok() != Some(side) {
-                    xml::set_attribute(&mut self.patch, shape, name, &pixels(side));
-                }
+        let is_redrawn = kept.is_reshaped() || kept.is_moved() && after.shape.is_box();
+        let mut bodies = is_redrawn.then(|| Body::all_of(after).into_iter());
+        let gains_skeleton = after.rect.is_some() && group.skeleton.is_none() && placed(after).next().is_some();
+        let gains_pieces = group.pieces.is_empty() && bodies.as_ref().is_some_and(|bodies| bodies.len() > 1);
+        let needs_group = gains_skeleton || gains_pieces && group_id(group.shape).is_none() || !self.claim(group, kept);
+        let new_group = needs_group.then(|| self.new_group());
+        for node in group.bodies() {
+            let body = bodies.as_mut().map(Iterator::next);
+            if let Some(None) = body {
+                xml::remove(&mut self.patch, node);
+            } else {
+                self.change_element(node, kept, body.flatten(), new_group.as_deref());
             }
         }
-        let mut inside = Vec::new();
-        for ((name, was_set), flag) in before.flags.named().into_iter().zip(after.flags.named()) {
-            match flag_node(shape, name) {
-                _ if was_set == flag.1 => {}
-                Some(node) => xml::set_text(&mut self.patch, node, &flag.1.to_string()),
-                None => inside.push(flag_line(flag)),
-            }
+        let common = common_attributes(class, new_group.as_deref().or(group_id(group.shape)));
+        self.add_bodies(bodies.into_iter().flatten(), &common, after.flags);
+        if let Some(skeleton) = group.skeleton {
+            self.relabel(skeleton, kept, new_group.as_deref());
+            let added = self.change_points(skeleton, kept);
+            xml::append(&mut self.patch, skeleton, &added);
+        } else if gains_skeleton {
+            self.added.extend(element("skeleton", &common, skeleton_points(after, class)));
         }
-        if is_plain {
-            if let Some(points) = plain_points(after).filter(|_| kept.has_other_landmarks()) {
-                xml::set_attribute(&mut self.patch, shape, "points", &points);
-            }
-        } else if xml::is(shape, "skeleton") {
-            inside.extend(self.change_points(shape, kept));
-        } else {
-            self.change_skeleton(group, kept);
-        }
-        xml::append(&mut self.patch, shape, &inside);
     }
 
-    fn change_skeleton(&mut self, group: Group, kept: &Kept) {
-        match group.skeleton {
-            Some(skeleton) => {
-                if kept.is_renamed() {
-                    xml::set_attribute(&mut self.patch, skeleton, "label", &kept.class.name);
-                }
-                let added = self.change_points(skeleton, kept);
-                xml::append(&mut self.patch, skeleton, &added);
+    /// Notes that an object has its group. Returns whether it can keep that, and still be read apart from the others.
+    fn claim(&mut self, group: &Group, kept: &Kept) -> bool {
+        let Some(id) = group_id(group.shape) else { return true };
+        let has_skeleton = group.skeleton.is_some() || xml::is(group.shape, "skeleton");
+        let joins = has_skeleton || kept.after.shape.is(|geometry| matches!(geometry, Geometry::Polygons(_)));
+        let key = (id.to_owned(), kept.after.class);
+        if may_join_others(kept) && self.claimed.get(&key).is_some_and(|&other_joins| joins || other_joins) {
+            return false;
+        }
+        *self.claimed.entry(key).or_default() |= joins;
+        true
+    }
+
+    fn relabel(&mut self, node: Node, kept: &Kept, new_group: Option<&str>) {
+        if kept.is_renamed() {
+            xml::set_attribute(&mut self.patch, node, "label", &kept.class.name);
+        }
+        if let Some(id) = new_group {
+            xml::set_attribute(&mut self.patch, node, "group_id", id);
+        }
+    }
+
+    /// `body` is what the element is to become, unless it stays where it is.
+    fn change_element(&mut self, node: Node, kept: &Kept, body: Option<Body>, new_group: Option<&str>) {
+        self.relabel(node, kept, new_group);
+        let flags = kept.before.flags.named().into_iter().zip(kept.after.flags.named());
+        let mut flags: Vec<_> = flags.filter(|(old, new)| old != new).map(|(_, new)| new).collect();
+        if let Some(body) = &body {
+            body.write_over(&mut self.patch, node);
+            flags.extend((has_flag(node, ORIENTED) != body.is_marked).then_some((ORIENTED, body.is_marked)));
+        }
+        let mut inside = Vec::new();
+        for (name, is_set) in flags {
+            match flag_node(node, name) {
+                Some(flag) => xml::set_text(&mut self.patch, flag, &is_set.to_string()),
+                None => inside.push(flag_line((name, is_set))),
             }
-            None if placed(kept.after).next().is_some() => {
-                let id = self.new_group();
-                xml::set_attribute(&mut self.patch, group.shape, "group_id", &id);
-                let common = common_attributes(kept.class, Some(&id));
-                self.added.extend(element("skeleton", &common, skeleton_points(kept.after, kept.class)));
-            }
-            None => {}
+        }
+        if xml::is(node, "skeleton") {
+            inside.extend(self.change_points(node, kept));
+        } else if xml::is(node, "points")
+            && let Some(points) = plain_points(kept.after).filter(|_| kept.has_other_landmarks())
+        {
+            xml::set_attribute(&mut self.patch, node, "points", &points);
+        }
+        match body.filter(|body| !xml::is(node, body.tag)) {
+            Some(body) => xml::append_renamed(&mut self.patch, node, body.tag, &inside),
+            None => xml::append(&mut self.patch, node, &inside),
         }
     }
 
@@ -161,15 +204,15 @@ impl CvatPatcher {
 
 fn common_attributes(class: &Class, group: Option<&str>) -> String {
     let group = group.map(|id| format!(" group_id=\"{id}\"")).unwrap_or_default();
-    format!("label=\"{}\" input=\"manual\" z_order=\"0\"{group}", escaped(&class.name))
+    format!("label=\"{}\" source=\"manual\" z_order=\"0\"{group}", escaped(&class.name))
 }
 
 fn flag_line((name, is_set): (&str, bool)) -> String {
     format!("<attribute name=\"{name}\">{is_set}</attribute>")
 }
 
-fn point_text(point: Point) -> String {
-    format!("{},{}", pixels(point.x), pixels(point.y))
+fn flag_lines(flags: Flags, is_marked: bool) -> Vec<String> {
+    flags.named().into_iter().chain([(ORIENTED, is_marked)]).filter(|(_, is_set)| *is_set).map(flag_line).collect()
 }
 
 /// The value for a `<points>`, which cannot skip a landmark or hide one.
@@ -192,7 +235,7 @@ fn point_attributes(landmark: &Landmark) -> [(&'static str, String); 3] {
 fn skeleton_points(object: &Object, class: &Class) -> Vec<String> {
     let line = |(slot, landmark)| {
         let attributes = point_attributes(&landmark).map(|(name, value)| format!("{name}=\"{value}\"")).join(" ");
-        format!("<points label=\"{}\" input=\"manual\" {attributes}></points>", escaped(&class.landmarks.name(slot)))
+        format!("<points label=\"{}\" source=\"manual\" {attributes}></points>", escaped(&class.landmarks.name(slot)))
     };
     padded(object, class.landmarks.names.len()).enumerate().map(line).collect()
 }

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
+use super::bodies::read_mask;
 use super::{CAPABILITIES, LabelMe};
 use crate::formats::catalog::toolkit::*;
 
@@ -19,6 +20,10 @@ pub struct Stated<'a> {
     difficult: Switch,
     #[serde(default)]
     pub flags: serde_json::Value,
+    #[serde(default)]
+    mask: serde_json::Value,
+    #[serde(default)]
+    oriented: serde_json::Value,
 }
 
 impl Stated<'_> {
@@ -26,21 +31,31 @@ impl Stated<'_> {
         class_name(self.label.as_ref().map_or("", |label| &label.0))
     }
 
-    fn is(&self, kind: &str) -> bool {
+    pub fn is(&self, kind: &str) -> bool {
         self.shape_type.as_ref().is_some_and(|stated| stated.0.trim().eq_ignore_ascii_case(kind))
     }
 
     /// Rectangles that share a label and a group stay apart, as in LabelMe's own export of boxes.
     pub fn is_box(&self) -> bool {
         ["rectangle", "rotation", "oriented_rectangle"].iter().any(|kind| self.is(kind))
+            || self.oriented == true && self.is("polygon") && self.points.len() == 4
     }
 
     fn polygon(&self) -> Option<Vec<Point>> {
         if self.is("rectangle") {
             return Some(self.extent()?.turned_corners(0.0).to_vec());
         }
-        let is_closed = self.shape_type.is_none() || self.is("polygon") || self.is_box();
-        is_closed.then(|| (0..self.points.len()).map(|index| self.point(index)).collect())
+        let is_closed = self.shape_type.is_none() || self.is("polygon") || self.is("quadrilateral") || self.is_box();
+        is_closed.then(|| self.corners())
+    }
+
+    pub fn corners(&self) -> Vec<Point> {
+        (0..self.points.len()).map(|index| self.point(index)).collect()
+    }
+
+    fn mask(&self) -> Option<Mask> {
+        let Rect { x1, y1, .. } = self.extent().filter(|_| self.is("mask"))?;
+        read_mask(self.mask.as_str()?, Point::new(x1, y1))
     }
 
     fn point(&self, index: usize) -> Point {
@@ -59,7 +74,7 @@ impl Stated<'_> {
             let diameter = 2.0 * self.point(0).distance(self.point(1));
             return Some(Rect::from_center_size(self.point(0), Size::new(diameter, diameter)));
         }
-        Rect::enclosing((0..self.points.len()).map(|index| self.point(index)))
+        Rect::enclosing(self.corners())
     }
 
     fn flags(&self) -> Flags {
@@ -98,7 +113,9 @@ impl<'a> Group<'a> {
         let rect = self.bodies().filter_map(|(_, body)| body.extent()).reduce(|a, b| a.hull(&b));
         let landmarks = self.points.iter().map(|(_, point)| point.landmark()).collect();
         let is_box = self.bodies().all(|(_, body)| body.is("rectangle"));
-        let shape = if is_box { Shape::default() } else { self.shape(text) };
+        let shape = (!is_box).then(|| self.shape(text));
+        let rect = shape.as_ref().and_then(|shape| shape.geometry.extent()).or(rect);
+        let shape = shape.map(Shape::from).unwrap_or_default();
         let object = Object { rect, landmarks, shape, flags: first.flags(), ..Object::default() };
         let class = first.object_label.as_ref().map(|label| &*label.0);
         let mut found =
@@ -110,7 +127,7 @@ impl<'a> Group<'a> {
     }
 
     /// Its own text is a list of the pieces.
-    fn shape(&self, text: &str) -> Shape {
+    fn shape(&self, text: &str) -> ParsedShape {
         let end = |start: usize| json::value_end(text, start).unwrap_or(start);
         let text = list(self.bodies().map(|&(start, _)| text[start..end(start)].lines().map(str::trim).collect()));
         let polygons: Vec<_> = self.bodies().map(|(_, body)| body.polygon()).collect::<Option<_>>().unwrap_or_default();
@@ -118,9 +135,15 @@ impl<'a> Group<'a> {
             [only] if only.len() == 4 && self.first().1.is_box() => {
                 Geometry::OrientedBox(std::array::from_fn(|at| only[at]))
             }
+            [] => {
+                let masks: Option<Vec<_>> = self.bodies().map(|(_, body)| body.mask()).collect();
+                masks.map_or(Geometry::Other, |masks| {
+                    Geometry::Mask(Mask::from_spans(masks.iter().flat_map(Mask::spans)))
+                })
+            }
             _ => Geometry::of_polygons(polygons),
         };
-        ParsedShape { geometry, box_role: BoxRole::Extent, verbatim: Some((CAPABILITIES.title, text)) }.into()
+        ParsedShape { geometry, verbatim: Some((CAPABILITIES.title, text)) }
     }
 }
 
@@ -186,6 +209,12 @@ fn group<'a>(shapes: Vec<(usize, Stated<'a>)>, doubts: &mut Vec<Flaw>) -> Vec<Gr
             by_id.entry(id).or_insert(groups.len());
         }
         groups.push(Group { body: Some((start, body)), ..Group::default() });
+    }
+    // Points go with a rectangle if their group has one, and otherwise with its first shape.
+    for (place, group) in groups.iter().enumerate() {
+        if let Some(id) = group.first().1.group_id.clone() {
+            by_id.entry(id).or_insert(place);
+        }
     }
     for (start, point) in points {
         let mut owner = point.group_id.as_ref().and_then(|id| by_id.get(id).copied());

@@ -1,9 +1,9 @@
 //! Changing, removing and adding shapes.
 
-use std::collections::hash_map::Entry;
-
 use rustc_hash::FxHashMap;
 
+use super::bodies::{Body, Dialect, points_text};
+use super::groups::{Groups, has_landmarks, may_join_others};
 use super::read::{Group, Stated, read};
 use super::{CAPABILITIES, LabelMe};
 use crate::formats::catalog::toolkit::*;
@@ -39,27 +39,19 @@ impl SidecarWriter for LabelMe {
         let present = document.groups.iter().flat_map(Group::shapes).map(|(_, shape)| shape);
         let shapes = present.chain(pieces.iter().flatten().map(|(_, shape)| shape));
         let last_id = shapes.filter_map(|shape| shape.group_id.as_ref()?.number()).max().unwrap_or(0);
-        let mut patcher = LabelMePatcher { text, last_id, ..LabelMePatcher::default() };
+        let dialect = Dialect::of(&text[document.shapes.clone()]).unwrap_or(self.0);
+        let mut patcher = LabelMePatcher { text, last_id, dialect, ..LabelMePatcher::default() };
+        patcher.groups = Groups::of(&document.groups);
         for group in changes.removed.iter().filter_map(|start| groups.get(start)) {
             patcher.remove(group);
         }
-        let (renamed, others): (Vec<_>, Vec<_>) = changes.kept.iter().partition(|kept| kept.is_renamed());
-        let group_of = |kept: &Kept| groups.get(&kept.start).ok_or_else(|| Flaw::new(kept.start, "a shape has gone"));
-        for kept in others.into_iter().chain(renamed) {
-            patcher.keep_apart(group_of(kept)?, kept)?;
-        }
-        for kept in &changes.kept {
-            patcher.change(group_of(kept)?, kept)?;
+        // An object that is as it was has the first claim to its group.
+        let (altered, others): (Vec<&Kept>, Vec<_>) = changes.kept.iter().partition(|kept| may_join_others(kept));
+        for kept in others.into_iter().chain(altered) {
+            patcher.change(groups.get(&kept.start).ok_or_else(|| Flaw::new(kept.start, "a shape has gone"))?, kept)?;
         }
         for (added, pieces) in changes.added.iter().zip(&pieces) {
-            let class = &changes.classes[added.class];
-            if !pieces.is_empty() {
-                patcher.add_pieces(pieces, class, added.flags)?;
-            } else if let Some(points) = added.only_polygon().as_deref().map(points_text) {
-                patcher.added.push(object(&shape_members(&class.name, points, "null", "polygon", added.flags)));
-            } else {
-                patcher.add(added, class);
-            }
+            patcher.add(added, &changes.classes[added.class], pieces)?;
         }
         if changes.new_size.is_some() {
             let file = ObjectText::at(text, json::document_start(text))?;
@@ -84,8 +76,8 @@ struct LabelMePatcher<'a> {
     patch: Patch,
     removed: Vec<usize>,
     added: Vec<String>,
-    /// Each label and group that an object has, and whether that object is a box.
-    instances: FxHashMap<(String, Id), bool>,
+    dialect: Dialect,
+    groups: Groups,
 }
 
 impl LabelMePatcher<'_> {
@@ -98,67 +90,38 @@ impl LabelMePatcher<'_> {
         self.last_id.to_string()
     }
 
-    /// A new group for an object that would otherwise be read as a piece of another.
-    fn id_to_stay_apart<'s>(&mut self, bodies: impl Iterator<Item = &'s Stated<'s>>, class: &Class) -> Option<String> {
-        let mut bodies = bodies.peekable();
-        let id = bodies.peek()?.group_id.clone()?;
-        let is_box = bodies.all(Stated::is_box);
-        match self.instances.entry((class.name.clone(), id)) {
-            Entry::Occupied(other) if !(is_box && *other.get()) => Some(self.new_id()),
-            entry => {
-                entry.or_insert(is_box);
-                None
-            }
-        }
-    }
-
-    fn keep_apart(&mut self, group: &Group, kept: &Kept) -> Parse<()> {
-        // A box with landmarks is never a piece.
-        if !group.points.is_empty() || placed(kept.after).next().is_some() {
+    /// `pieces` are the shapes that it was read from, if it has kept them.
+    fn add(&mut self, added: &Object, class: &Class, pieces: &[(&str, Stated)]) -> Parse<()> {
+        let slots: Vec<_> = placed(added).collect();
+        if let ([(0, landmark)], None) = (&slots[..], added.rect) {
+            self.added.push(point_text(&class.name, landmark, "null", None, added.flags));
             return Ok(());
         }
-        let id = self.id_to_stay_apart(group.bodies().map(|(_, body)| body), kept.class);
-        if let Some(id) = id.filter(|_| kept.is_renamed()) {
-            for (start, _) in group.bodies() {
-                ObjectText::at(self.text, *start)?.set(&mut self.patch, "group_id", &id);
-            }
-        }
-        Ok(())
-    }
-
-    fn add_pieces(&mut self, pieces: &[(&str, Stated)], class: &Class, flags: Flags) -> Parse<()> {
-        let id = self.id_to_stay_apart(pieces.iter().map(|(_, piece)| piece), class);
+        let bodies = if pieces.is_empty() { Body::all_of(added, None, self.dialect) } else { Vec::new() };
+        let own_id = pieces.first().and_then(|(_, piece)| piece.group_id.as_ref());
+        let needs_id =
+            !slots.is_empty() || bodies.len() > 1 || own_id.is_some_and(|id| !self.groups.claim(id, added, class));
+        let new_id = needs_id.then(|| self.new_id());
         for (text, piece) in pieces {
             let (shape, mut patch) = (ObjectText::at(text, 0)?, Patch::default());
             shape.set(&mut patch, "label", quoted(&class.name));
-            shape.set(&mut patch, "flags", flags_text(flags, &piece.flags));
+            shape.set(&mut patch, "flags", flags_text(added.flags, &piece.flags));
             if let Some(value) = shape.value("difficult") {
-                patch.replace(value, flags.difficult.to_string());
+                patch.replace(value, added.flags.difficult.to_string());
             }
-            if let Some(id) = &id {
+            if let Some(id) = &new_id {
                 shape.set(&mut patch, "group_id", id);
             }
             self.added.push(patch.apply(text));
         }
-        Ok(())
-    }
-
-    fn add(&mut self, added: &Object, class: &Class) {
-        let slots: Vec<_> = placed(added).collect();
-        if let ([(0, landmark)], None) = (&slots[..], added.rect) {
-            return self.added.push(point_text(&class.name, landmark, "null", None, added.flags));
-        }
-        let id = if slots.is_empty() { "null".to_owned() } else { self.new_id() };
-        if let Some(rect) = added.rect {
-            let mut members = shape_members(&class.name, corners_text(rect, 2), &id, "rectangle", added.flags);
-            members.extend(added.flags.difficult.then(|| ("difficult", "true".to_owned())));
-            self.added.push(object(&members));
-        }
+        let id = new_id.as_deref().unwrap_or("null");
+        self.added.extend(bodies.into_iter().map(|body| body_text(body, class, id, added.flags)));
         let (owner, flags) =
             if added.rect.is_some() { (None, Flags::default()) } else { (Some(&*class.name), added.flags) };
         let points =
-            slots.iter().map(|(slot, landmark)| point_text(&class.landmarks.name(*slot), landmark, &id, owner, flags));
+            slots.iter().map(|(slot, landmark)| point_text(&class.landmarks.name(*slot), landmark, id, owner, flags));
         self.added.extend(points);
+        Ok(())
     }
 
     fn change(&mut self, group: &Group, kept: &Kept) -> Parse<()> {
@@ -166,13 +129,26 @@ impl LabelMePatcher<'_> {
         let has_same_slots = placed(before).map(|(slot, _)| slot).eq(placed(after).map(|(slot, _)| slot));
         if before.rect.is_some() != after.rect.is_some() || before.rect.is_none() && !has_same_slots {
             self.remove(group);
-            self.add(after, class);
-            return Ok(());
+            return self.add(after, class, &[]);
         }
         let (start, first) = group.first();
-        let first_text = ObjectText::at(self.text, *start)?;
+        let is_redrawn = kept.is_reshaped() || kept.is_moved() && after.shape.is_box();
+        let mut bodies = is_redrawn.then(|| Body::all_of(after, Some(first), self.dialect).into_iter());
+        let new_id =
+            self.needs_new_id(group, kept, bodies.as_ref().map_or(0, ExactSizeIterator::len)).then(|| self.new_id());
         for (start, shape) in [group.first()].into_iter().chain(&group.pieces) {
             let text = ObjectText::at(self.text, *start)?;
+            match bodies.as_mut().map(Iterator::next) {
+                Some(Some(body)) => body.write_over(&mut self.patch, &text, shape),
+                Some(None) => {
+                    self.removed.push(*start);
+                    continue;
+                }
+                None => {}
+            }
+            if let Some(id) = &new_id {
+                text.set(&mut self.patch, "group_id", id);
+            }
             if kept.is_renamed() && shape.object_label.is_none() {
                 text.set(&mut self.patch, "label", quoted(&class.name));
             }
@@ -183,14 +159,25 @@ impl LabelMePatcher<'_> {
                 }
             }
         }
-        if let Some(rect) = after.rect.filter(|_| kept.is_moved()) {
-            first_text.set(&mut self.patch, "points", corners_text(rect, first.points.len()));
-        }
+        let id = new_id.clone().or(first.group_id.as_ref().map(Id::to_string)).unwrap_or("null".to_owned());
+        self.added.extend(bodies.into_iter().flatten().map(|body| body_text(body, class, &id, after.flags)));
         if group.body.is_none() && first.object_label.is_none() {
-            change_point(&mut self.patch, &first_text, first, &after.landmarks[0]);
+            change_point(&mut self.patch, &ObjectText::at(self.text, *start)?, first, &after.landmarks[0]);
             return Ok(());
         }
-        if has_same_slots { self.change_points(group, kept) } else { self.replace_points(group, kept, &first_text) }
+        match has_same_slots && new_id.is_none() {
+            true => self.change_points(group, kept),
+            false => self.replace_points(group, kept, &id),
+        }
+    }
+
+    /// Whether an object that is to have this many new bodies must get a group of its own.
+    fn needs_new_id(&mut self, group: &Group, kept: &Kept, bodies: usize) -> bool {
+        let Some((_, body)) = &group.body else { return false };
+        let gains_points = group.points.is_empty() && has_landmarks(kept.after);
+        let Some(id) = body.group_id.as_ref().filter(|_| !gains_points) else { return gains_points || bodies > 1 };
+        let is_apart = self.groups.claim(id, kept.after, kept.class);
+        may_join_others(kept) && !is_apart || kept.has_other_kind() && self.groups.shares_landmarks(id)
     }
 
     fn change_points(&mut self, group: &Group, kept: &Kept) -> Parse<()> {
@@ -208,28 +195,32 @@ impl LabelMePatcher<'_> {
         Ok(())
     }
 
-    /// Lists a box's points anew, so that they stay in the template's order. Those that were there keep their text.
-    fn replace_points(&mut self, group: &Group, kept: &Kept, body: &ObjectText) -> Parse<()> {
+    /// Lists an object's points anew, so that they stay in the template's order. Those that were there keep their text.
+    fn replace_points(&mut self, group: &Group, kept: &Kept, id: &str) -> Parse<()> {
         self.removed.extend(group.points.iter().map(|(start, _)| start));
-        let shared_id = group.points.first().and_then(|(_, point)| point.group_id.as_ref()).map(Id::to_string);
-        let id = shared_id.unwrap_or_else(|| {
-            let id = self.new_id();
-            body.set(&mut self.patch, "group_id", &id);
-            id
-        });
         for (slot, landmark) in placed(kept.after) {
             let name = kept.class.landmarks.name(slot);
             self.added.push(match group.point(&name) {
                 Some((start, point)) => {
                     let (text, mut patch) = (&self.text[*start..json::value_end(self.text, *start)?], Patch::default());
-                    change_point(&mut patch, &ObjectText::at(text, 0)?, point, &landmark);
+                    let members = ObjectText::at(text, 0)?;
+                    change_point(&mut patch, &members, point, &landmark);
+                    if point.group_id.as_ref().is_none_or(|old| old.to_string() != id) {
+                        members.set(&mut patch, "group_id", id);
+                    }
                     patch.apply(text)
                 }
-                None => point_text(&name, &landmark, &id, None, Flags::default()),
+                None => point_text(&name, &landmark, id, None, Flags::default()),
             });
         }
         Ok(())
     }
+}
+
+fn body_text(body: Body, class: &Class, id: &str, flags: Flags) -> String {
+    let mut members = shape_members(&class.name, body.points, id, body.kind, flags);
+    members.extend(flags.difficult.then(|| ("difficult", "true".to_owned())).into_iter().chain(body.extra));
+    object(&members)
 }
 
 /// The shapes of an outline that was read from a LabelMe file, each with its text.
@@ -277,14 +268,4 @@ fn flags_text(flags: Flags, others: &serde_json::Value) -> String {
         }
     }
     serde_json::Value::from(all).to_string()
-}
-
-/// LabelMe gives a rectangle two corners, X-AnyLabeling four.
-fn corners_text(Rect { x1, y1, x2, y2 }: Rect, count: usize) -> String {
-    let corners = [(x1, y1), (x2, y1), (x2, y2), (x1, y2)].map(|(x, y)| Point::new(x, y));
-    if count == 4 { points_text(&corners) } else { points_text(&[corners[0], corners[2]]) }
-}
-
-fn points_text(points: &[Point]) -> String {
-    list(points.iter().map(|point| list([pixels(point.x), pixels(point.y)])))
 }

@@ -44,6 +44,8 @@ impl YoloWriter {
 
 impl Writer for YoloWriter {
     fn rewrite(&mut self, revision: &Revision, baselines: &mut Baselines) -> Result<Vec<Rewrite>> {
+        let mut objects = revision.now.images.iter().flat_map(|image| &image.objects);
+        self.rows.has_shapes = objects.any(|object| !object.shape.is_box());
         // Rows hold no names, so only an image whose own objects differ needs its file.
         let saved = Dataset { classes: revision.now.classes.clone(), ..revision.saved.clone() };
         let mut rewrites = Sidecars(self.rows).rewrite(&Revision { saved: &saved, ..*revision }, baselines)?;

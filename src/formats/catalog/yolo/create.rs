@@ -12,7 +12,7 @@ pub fn create(dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {
         placed(object).next().and(Some(object.landmarks.len().max(dataset.classes[object.class].landmarks.names.len())))
     });
     let pose = used.max().map(|landmarks| Pose { landmarks, has_visibility: true });
-    let rows = Rows { pose, is_pose_declared: true, named_classes: dataset.classes.len() };
+    let rows = Rows { pose, is_pose_declared: true, named_classes: dataset.classes.len(), has_shapes: false };
     let mut files = create_all(&rows, dataset, |image| rows.label_file(image))?;
     if placement == Placement::InPlace && pose.is_none() {
         let names = dataset.classes.iter().map(|class| format!("{}\n", class.name));

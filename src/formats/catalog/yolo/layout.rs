@@ -8,6 +8,7 @@ use super::class_lists::YoloWriter;
 use super::config::Config;
 use super::rows::{Pose, Rows};
 use super::{label_files, pose};
+use crate::formats::catalog::dota;
 use crate::formats::catalog::toolkit::*;
 
 /// How many of the images that a list names in one folder are looked for, to find that folder.
@@ -47,6 +48,9 @@ pub fn list(input: &ReaderInput) -> Result<Contents> {
         }
     }
     label_files::find(input, &mut contents, config.file.is_some());
+    // DOTA's files may lie in the same places, beside a list of classes.
+    let texts = contents.label_files.iter().take(PROBES).filter_map(|file| Some((file, input.read(file).ok()?)));
+    contents.has_labels &= !texts.take(4).any(|(file, text)| dota::recognises(file, &text));
     for class in std::mem::take(&mut config.classes) {
         contents.classes.declare(class);
     }
@@ -70,6 +74,7 @@ pub fn list(input: &ReaderInput) -> Result<Contents> {
         pose: config.pose,
         is_pose_declared: config.pose.is_some() && inferred.is_none(),
         named_classes: contents.classes.list.len(),
+        has_shapes: false,
     };
     if config.name_files.iter().all(|file| file_name(file).ends_with(".data")) {
         let mut folders = contents.label_files.iter().map(|file| folder_of(file));

@@ -6,6 +6,7 @@ mod create;
 mod label_files;
 mod layout;
 mod names;
+mod outlines;
 mod pose;
 mod rows;
 
@@ -22,7 +23,7 @@ const CAPABILITIES: Capabilities = Capabilities {
     is_in_fractions: true,
     states_image_size: false,
     landmarks: Landmarks::InRow,
-    shapes: Shapes::OnePolygonPerRow,
+    shapes: Shapes::Rows,
     needs_splits: Splits::TrainAndVal,
     // Its tools find a label file by replacing the last of these in its image's path.
     reserved_folders: &["images", "jpegimages"],

@@ -1,13 +1,14 @@
 //! The rows of a YOLO label file: boxes, boxes with landmarks, and polygons, in fractions of the image.
 
 use super::label_files::{label_file, mirrored_folder};
+use super::outlines;
 use super::pose::is_absent_mark;
 use crate::formats::catalog::toolkit::*;
 
 pub const MOST_CLASSES: usize = 100_000;
 pub const MOST_LANDMARKS: usize = 1000;
 /// Enough to bring back a hundredth of a pixel in any image.
-const DECIMALS: i32 = 8;
+pub const DECIMALS: i32 = 8;
 /// The size that labels are shown at when their image cannot tell its own.
 const STAND_IN_SIZE: PixelSize = PixelSize::new(1000, 1000);
 
@@ -38,6 +39,8 @@ pub struct Rows {
     /// Whether a `kpt_shape` or the like states it.
     pub is_pose_declared: bool,
     pub named_classes: usize,
+    /// Whether the dataset has polygons or oriented boxes, so that a plain box is written as its corners.
+    pub has_shapes: bool,
 }
 
 pub fn looks_like_row(row: Row) -> bool {
@@ -99,9 +102,8 @@ impl Rows {
                 return Err(row.flaw("seems to have landmarks; give their number as kpt_shape in data.yaml"));
             }
             // A last number without a partner is a score.
-            let points: Vec<_> = numbers.chunks_exact(2).map(point).collect();
-            let rect = Rect::enclosing(points.iter().copied());
-            return Ok(Object { rect, shape: Shape::new(Geometry::Polygons(vec![points]), BoxRole::Handle), ..object });
+            let Object { rect, shape, .. } = outlines::read(numbers.chunks_exact(2).map(point).collect());
+            return Ok(Object { rect, shape, ..object });
         }
         Ok(Object { rect: Some(fractions_to_rect(row, numbers, size)?), ..object })
     }
@@ -139,6 +141,10 @@ impl SidecarReader for Rows {
         }
         Ok(labels)
     }
+
+    fn finish(&self, images: &mut [ImageEntry]) {
+        outlines::orient(images);
+    }
 }
 
 impl SidecarWriter for Rows {
@@ -158,22 +164,41 @@ impl SidecarWriter for Rows {
         for &start in &changes.removed {
             Row::at(text, start).remove(&mut patch, text);
         }
+        // Trainers skip a file that mixes corners and boxes. One that came so has only its edited rows rewritten.
+        let was_box = |kept: &Kept| kept.before.shape.is_box();
+        let mut objects = changes.kept.iter().map(|kept| kept.after).chain(changes.added.iter().copied());
+        let in_corners =
+            objects.any(|object| !object.shape.is_box()) || self.has_shapes && !changes.kept.iter().any(was_box);
+        let boxes_become_corners = in_corners && changes.kept.iter().all(was_box);
+        let is_mixed = changes.kept.iter().any(was_box) && !changes.kept.iter().all(was_box);
         for kept in &changes.kept {
             let row = Row::at(text, kept.start);
             let fields = row.fields();
             if kept.before.class != kept.after.class {
                 patch.replace(row.span_of(fields[0]), kept.after.class.to_string());
             }
-            if kept.is_moved() || kept.has_other_landmarks() {
-                let sizes = [changes.old_size.map_or(size()?, Size::from), size()?];
-                self.change_numbers(&mut patch, row, kept, pose, sizes)?;
+            let stays_box = was_box(kept) && kept.after.shape.is_box() && !boxes_become_corners;
+            let is_changed = kept.is_moved() || kept.has_other_landmarks() || kept.is_reshaped();
+            if !is_changed && !boxes_become_corners {
+                continue;
+            }
+            let [old_size, size] = [changes.old_size.map_or(size()?, Size::from), size()?];
+            if stays_box {
+                self.change_box(&mut patch, row, kept, pose, [old_size, size]);
+            } else if !in_corners {
+                outlines::rewrite(&mut patch, row, &self.box_and_landmark_numbers(kept.after, None, size));
+            } else {
+                let (old, new) = (outlines::numbers(kept.before, old_size), outlines::numbers(kept.after, size));
+                let is_same = old.len() == new.len() && old.iter().zip(&new).all(|(a, b)| outlines::is_same(*a, *b));
+                if was_box(kept) || !is_same {
+                    outlines::rewrite(&mut patch, row, &new);
+                }
             }
         }
         let row = |object: &&Object| {
-            let size = size()?;
-            let numbers = match object.only_polygon() {
-                Some(polygon) => polygon_numbers(&polygon, size),
-                None => self.box_and_landmark_numbers(object, pose, size),
+            let numbers = match in_corners && !(is_mixed && object.shape.is_box()) {
+                true => outlines::numbers(object, size()?),
+                false => self.box_and_landmark_numbers(object, pose, size()?),
             };
             let numbers = numbers.into_iter();
             Ok(numbers.fold(object.class.to_string(), |row, number| row + " " + &decimal(number, DECIMALS)))
@@ -183,37 +208,17 @@ impl SidecarWriter for Rows {
     }
 }
 
-fn polygon_numbers(polygon: &[Point], size: Size) -> Vec<f64> {
-    let mut numbers = fractions(polygon.iter().copied(), size);
-    // Corners on the image's edge can make a row look like one of landmarks; repeating the last one rules that out.
-    if numbers.get(4..).and_then(Pose::guess).is_some() {
-        numbers.extend_from_within(numbers.len() - 2..);
-    }
-    numbers
-}
-
 impl Rows {
     /// Rewrites those of a row's numbers after its class that have changed. `sizes` are the image's then and now.
-    fn change_numbers(
-        &self,
-        patch: &mut Patch,
-        row: Row,
-        kept: &Kept,
-        pose: Option<Pose>,
-        sizes: [Size; 2],
-    ) -> Parse<()> {
+    fn change_box(&self, patch: &mut Patch, row: Row, kept: &Kept, pose: Option<Pose>, sizes: [Size; 2]) {
         let [old_size, new_size] = sizes;
         let fields = &row.fields()[1..];
         let pose = pose_in_row(row, kept.before).or(pose);
-        let numbers_of = |object: &Object, size: Size| match object.only_polygon() {
-            Some(polygon) => fractions(polygon, size),
-            None => self.box_and_landmark_numbers(object, pose, size),
-        };
+        let numbers_of = |object: &Object, size: Size| self.box_and_landmark_numbers(object, pose, size);
         let (old, new) = (numbers_of(kept.before, old_size), numbers_of(kept.after, new_size));
         for (index, number) in new.iter().enumerate() {
             let text = decimal(*number, DECIMALS);
-            // Scaling to a resized photo leaves noise in the last digits.
-            let has_changed = old.get(index).is_none_or(|old| (old - number).abs() > 1e-12);
+            let has_changed = old.get(index).is_none_or(|old| !outlines::is_same(*old, *number));
             match fields.get(index) {
                 Some(field) if has_changed || index >= 4 && fields.len() < new.len() => {
                     patch.replace(row.span_of(field), text)
@@ -222,7 +227,6 @@ impl Rows {
                 None => patch.insert(row.span().end, format!(" {text}")),
             }
         }
-        Ok(())
     }
 
     fn box_and_landmark_numbers(&self, object: &Object, pose: Option<Pose>, size: Size) -> Vec<f64> {
@@ -256,6 +260,6 @@ fn undeclared_pose(text: &str, changes: &Changes) -> Option<Pose> {
     })
 }
 
-fn fractions(points: impl IntoIterator<Item = Point>, size: Size) -> Vec<f64> {
+pub fn fractions(points: impl IntoIterator<Item = Point>, size: Size) -> Vec<f64> {
     points.into_iter().flat_map(|point| [point.x / size.width, point.y / size.height]).collect()
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use super::pictures::owner_of;
 use crate::Result;
 use crate::formats::saving::Store;
 use crate::formats::storage::backups::SetAside;
@@ -42,11 +43,12 @@ impl Store {
     pub(crate) fn settle(&mut self, version: Version) -> Result<()> {
         let (root, mut contents) = (&self.opened.dataset.root, self.held.clone());
         let aside = SetAside::new(root);
-        for file in &self.conflicts {
-            if version == Version::Theirs {
-                contents.remove(file);
-                continue;
-            }
+        if version == Version::Theirs {
+            // A photo's boxes and masks are of one version.
+            let theirs: BTreeSet<_> = self.conflicts.iter().map(|file| owner_of(file)).collect();
+            contents.retain(|file, _| !theirs.contains(&owner_of(file)));
+        }
+        for file in self.conflicts.iter().filter(|_| version == Version::Mine) {
             if let Some(theirs) = read_bytes(&root.join(file))? {
                 aside.keep(file, "theirs", &theirs)?;
             }

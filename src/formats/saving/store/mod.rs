@@ -1,6 +1,7 @@
 //! Saves one open dataset.
 
 mod conflicts;
+mod pictures;
 mod places;
 mod recovery;
 
@@ -13,11 +14,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{EditRules, Revision, Rewrite, Writer, check_numbers};
+use super::{EditRules, Picture, Revision, Rewrite, Writer, check_numbers};
 use crate::dataset::problems::Problem;
 use crate::dataset::{Dataset, ImageIndex};
 use crate::formats::Format;
 use crate::formats::notes::Notes;
+use crate::formats::paths::boxes_file_of_mask;
 use crate::formats::storage::journal::{self, Entry};
 use crate::formats::storage::{
     Baselines, Content, FILES_PER_WRITER, Files, Lock, WRITERS, folder, in_parallel, read_bytes,
@@ -179,9 +181,11 @@ impl Store {
         let revision = Revision { label_files, opened, saved: &self.saved, now };
         let has_other_classes = self.saved.classes != now.classes;
         let has_other_labels = has_other_classes || !revision.changed_since(&self.saved).is_empty();
-        let mut rewrites = match &mut self.writer {
-            Some(writer) if has_other_labels => writer.rewrite(&revision, &mut self.baselines)?,
-            _ => Vec::new(),
+        let (mut rewrites, pictures) = match &mut self.writer {
+            Some(writer) if has_other_labels => {
+                (writer.rewrite(&revision, &mut self.baselines)?, writer.redraw(&revision, &self.baselines)?)
+            }
+            _ => Default::default(),
         };
         let mut pairs = self.saved.images.iter().zip(&now.images).filter(|(old, new)| !Arc::ptr_eq(old, new));
         let has_other_marks = pairs
@@ -193,7 +197,7 @@ impl Store {
             notes.update(now, &opened.classes, splits_in_files);
             rewrites.push((Notes::path(), Some(notes.into_text().into())));
         }
-        self.submit(rewrites)?;
+        self.submit(rewrites, pictures)?;
         if has_other_classes && !self.class_lists().is_empty() {
             self.untidy_classes = self.untidy_classes.max(Some(old_count.max(new_count)));
         }
@@ -220,13 +224,15 @@ impl Store {
         self.writer.as_ref().map(|writer| writer.class_lists()).unwrap_or_default()
     }
 
-    fn submit(&mut self, rewrites: Vec<Rewrite>) -> Result<()> {
-        let files: Vec<_> = rewrites.iter().map(|(file, _)| &**file).collect();
+    fn submit(&mut self, rewrites: Vec<Rewrite>, pictures: Vec<Picture>) -> Result<()> {
+        let files = rewrites.iter().map(|(file, _)| &**file);
+        let files: Vec<_> = files.chain(pictures.iter().map(|(file, _)| &**file)).collect();
         self.check_folders(&files)?;
         let changed = self.baselines.changed_among(files.into_iter())?;
         self.conflicts.extend(changed);
         let content = |(file, patched): Rewrite| (file.clone(), self.baselines.content(&file, patched));
-        let contents = rewrites.into_iter().map(content).collect();
+        let pictures = pictures.into_iter().map(|(file, bytes)| (file, Content::of_bytes(bytes)));
+        let contents = rewrites.into_iter().map(content).chain(pictures).collect();
         if self.conflicts.is_empty() { self.commit(contents) } else { self.hold(contents) }
     }
 
@@ -272,8 +278,13 @@ impl Store {
             let rows = std::mem::take(&mut self.pending);
             return self.hold(rows);
         }
+        self.write_photos_with_masks(is_interrupted)?;
         let due = self.pending.iter().filter(|(_, content)| include_large || !content.is_large());
-        self.write_files(&Vec::from_iter(due.map(|(file, _)| file.clone())), is_interrupted)?;
+        let due: Vec<_> = due.map(|(file, _)| file.clone()).collect();
+        // Masks that are left have had to give way to a new edit, and their boxes must wait with them.
+        if !due.iter().any(|file| boxes_file_of_mask(file).is_some()) {
+            self.write_files(&due, is_interrupted)?;
+        }
         if !self.pending.is_empty() {
             return Ok(());
         }
@@ -286,7 +297,7 @@ impl Store {
             self.writer.as_mut().filter(|_| self.untidy_classes.is_some() && self.conflicts.is_empty())
         {
             let lists = writer.tidy_class_lists(&self.saved, &self.opened.label_files)?;
-            self.submit(lists)?;
+            self.submit(lists, Vec::new())?;
             self.untidy_classes = None;
             return self.write_pending(include_large, is_interrupted);
         }

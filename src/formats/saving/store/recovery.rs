@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::pictures::owner_of;
 use crate::Result;
 use crate::dataset::Class;
+use crate::formats::paths::boxes_file_of_mask;
 use crate::formats::saving::Store;
 use crate::formats::storage::backups::{self, SetAside};
 use crate::formats::storage::journal::{self, Entry};
@@ -49,7 +51,13 @@ impl Store {
         };
         let (lists, labels): (Vec<_>, Vec<_>) =
             behind.iter().partition(|file| class_lists.contains(&file.to_path_buf()));
-        for turn in [lists, labels] {
+        let (pictures, labels): (Vec<&Path>, Vec<_>) =
+            labels.into_iter().partition(|file: &&Path| boxes_file_of_mask(file).is_some());
+        // In the order of any save, so that a second crash does no harm either.
+        for picture in &pictures {
+            Content::default().write(root, picture, &|| false)?;
+        }
+        for turn in [lists, labels, pictures] {
             in_parallel(&turn, recover).into_iter().collect::<Result<()>>()?;
         }
         for folder in folder::folders_of(&behind) {
@@ -96,7 +104,9 @@ impl Store {
         let own: BTreeSet<_> = self.opened.label_files.iter().map(|file| &**file).collect();
         // Rows must go back together with the lists that name their numbers, even those that no image here has.
         let is_rows = |file: &Path| !class_lists.is_empty() && has_extension(file, &["txt"]) && !file.starts_with("..");
-        originals.retain(|(file, _)| self.baselines.expected(file).is_some() || own.contains(&**file) || is_rows(file));
+        originals.retain(|(file, _)| {
+            self.baselines.expected(file).is_some() || own.contains(&*owner_of(file)) || is_rows(file)
+        });
         let restored: Vec<_> = originals.iter().map(|(file, _)| &**file).collect();
         self.check_allowed(&restored)?;
         let aside = SetAside::new(&root);

@@ -1,5 +1,7 @@
 //! Pascal VOC: an XML file per image, and lists of splits in `ImageSets/Main`.
 
+mod geometry;
+
 use std::collections::BTreeMap;
 
 use roxmltree::Node;
@@ -7,7 +9,6 @@ use rustc_hash::FxHashMap;
 
 use super::toolkit::*;
 
-const SIDES: [&str; 4] = ["xmin", "ymin", "xmax", "ymax"];
 const LISTS: &str = "ImageSets/Main";
 
 struct Voc;
@@ -16,7 +17,7 @@ const CAPABILITIES: Capabilities = Capabilities {
     is_writable: true,
     has_file_per_image: true,
     flags: Flags { crowd: false, ..Capabilities::ALL_FLAGS },
-    shapes: Shapes::OnePolygonWithBox,
+    shapes: Shapes::Corners,
     ..Capabilities::plain("Pascal VOC")
 };
 
@@ -98,45 +99,16 @@ impl SidecarReader for Voc {
         let size = stated_size(side("width"), side("height"));
         let mut labels = Labels { size, image_name: xml::child_text(root, "filename"), ..Labels::default() };
         for node in xml::children(root, "object") {
-            if xml::child(node, "robndbox").is_some() && xml::child(node, "bndbox").is_none() {
-                labels.skipped.push(xml::flaw(node, unsupported::message("roLabelImg")));
-                labels.is_unusable = true;
-            } else {
-                labels.take(read_object(node));
-            }
+            labels.take(read_object(node));
         }
         Ok(labels)
     }
 }
 
 fn read_object(node: Node) -> Parse<NamedObject> {
-    let bounds = xml::child(node, "bndbox").ok_or_else(|| xml::flaw(node, "an object has no <bndbox>"))?;
-    let mut sides = [0.0; 4];
-    for (side, name) in sides.iter_mut().zip(SIDES) {
-        let stated = xml::child(bounds, name).ok_or_else(|| xml::flaw(bounds, format!("<bndbox> has no <{name}>")))?;
-        *side = number(&xml::text(stated)).map_err(|message| xml::flaw(stated, message))?;
-    }
     let flag = |name| xml::child_text(node, name).is_some_and(|text| is_yes(&text));
-    let shape = |polygon| Shape::new(read_polygon(polygon), BoxRole::Stated);
-    let mut object = Object {
-        flags: Flags { crowd: false, ..Flags::by_name(flag) },
-        shape: xml::child(node, "polygon").map(shape).unwrap_or_default(),
-        ..Object::boxed(0, corners(sides).map_err(|message| xml::flaw(bounds, message))?)
-    };
-    let mut attributes = xml::children(node, "attributes").flat_map(|list| xml::children(list, "attribute"));
-    let rotation =
-        attributes.find(|attribute| xml::child_text(*attribute, "name").is_some_and(|name| name == "rotation"));
-    if let Some(degrees) = rotation.and_then(|attribute| number(&xml::child_text(attribute, "value")?).ok()) {
-        rotate(&mut object, degrees);
-    }
+    let object = Object { flags: Flags { crowd: false, ..Flags::by_name(flag) }, ..geometry::read(node)? };
     Ok(NamedObject::new(xml::child_text(node, "name").unwrap_or_default(), node.range().start, object))
-}
-
-/// Roboflow's `<x1>`, `<y1>`, `<x2>` and so on, or points with an `<x>` and a `<y>` each.
-fn read_polygon(polygon: Node) -> Geometry {
-    let coordinates = polygon.descendants().filter(|node| node.tag_name().name().starts_with(['x', 'y', 'X', 'Y']));
-    let numbers: Result<Vec<_>, _> = coordinates.map(|node| number(&xml::text(node)).and_then(coordinate)).collect();
-    Geometry::of_polygons(numbers.map(|numbers| numbers.as_chunks().0.iter().map(|&[x, y]| Point::new(x, y)).collect()))
 }
 
 impl SidecarWriter for Voc {
@@ -164,6 +136,10 @@ impl SidecarWriter for Voc {
         let root = document.root_element();
         let nodes: FxHashMap<_, _> = xml::children(root, "object").map(|node| (node.range().start, node)).collect();
         let mut patch = Patch::default();
+        let mut objects = changes.kept.iter().map(|kept| kept.after).chain(changes.added.iter().copied());
+        // roLabelImg needs every object to say which kind of box it has.
+        let has_types = nodes.values().any(|node| xml::child(*node, "robndbox").is_some())
+            || objects.any(|object| object.shape.is(|geometry| shapes::box_and_turn(geometry).is_some()));
         for node in changes.removed.iter().filter_map(|start| nodes.get(start)) {
             xml::remove(&mut patch, *node);
         }
@@ -176,7 +152,8 @@ impl SidecarWriter for Voc {
                 xml::set_text(&mut patch, field, &side);
             }
         }
-        let added = changes.added.iter().flat_map(|object| object_lines(object, &changes.classes[object.class]));
+        let added =
+            changes.added.iter().flat_map(|object| object_lines(object, &changes.classes[object.class], has_types));
         xml::append(&mut patch, root, &added.collect::<Vec<_>>());
         Ok(patch)
     }
@@ -185,7 +162,8 @@ impl SidecarWriter for Voc {
 /// The patch for changes that are only new names, if each object begins with its `<name>` as nearly all do.
 /// Renaming a class reaches every file, and parsing them would be most of the wait.
 fn plain_renaming(text: &str, changes: &Changes) -> Option<Patch> {
-    let is_otherwise_same = |kept: &Kept| !kept.is_moved() && kept.before.flags == kept.after.flags;
+    let is_otherwise_same =
+        |kept: &Kept| !kept.is_moved() && !kept.is_reshaped() && kept.before.flags == kept.after.flags;
     if !changes.added.is_empty() || !changes.removed.is_empty() || !changes.kept.iter().all(is_otherwise_same) {
         return None;
     }
@@ -213,26 +191,16 @@ fn change_object(patch: &mut Patch, node: Node, kept: &Kept) {
             None => missing.push(field(name, text)),
         }
     }
-    xml::append(patch, node, &missing);
-    let Some(rect) = kept.after.bounds().filter(|_| kept.is_moved()) else { return };
-    for (name, side) in SIDES.into_iter().zip(rect.sides()) {
-        let field = xml::child(node, "bndbox").and_then(|bounds| xml::child(bounds, name));
-        if let Some(field) = field.filter(|field| number(&xml::text(*field)) != Ok(side)) {
-            xml::set_text(patch, field, &pixels(side));
-        }
+    if kept.is_moved() || kept.is_reshaped() {
+        missing.extend(geometry::change(patch, node, kept));
     }
+    xml::append(patch, node, &missing);
 }
 
-fn object_lines(object: &Object, class: &Class) -> Vec<String> {
-    let Some(rect) = object.bounds() else { return Vec::new() };
+fn object_lines(object: &Object, class: &Class, has_type: bool) -> Vec<String> {
     let mut lines = vec![field("name", &class.name), field("pose", "Unspecified")];
     let Flags { truncated, difficult, .. } = object.flags;
     lines.extend([field("truncated", u8::from(truncated)), field("difficult", u8::from(difficult))]);
-    let sides = SIDES.into_iter().zip(rect.sides()).map(|(name, side)| field(name, pixels(side)));
-    lines.extend(element("bndbox", "", sides.collect()));
-    if let Some(polygon) = object.only_polygon() {
-        let point = |(n, Point { x, y })| format!("<x{n}>{}</x{n}><y{n}>{}</y{n}>", pixels(x), pixels(y));
-        lines.extend(element("polygon", "", (1..).zip(polygon).map(point).collect()));
-    }
+    lines.extend(geometry::lines(object, has_type));
     element("object", "", lines)
 }

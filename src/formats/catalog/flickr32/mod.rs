@@ -1,4 +1,6 @@
-//! FlickrLogos-32: photos in a folder per class, their boxes under `classes/masks`, and lists of the splits.
+//! FlickrLogos-32: photos in a folder per class, their boxes and masks under `classes/masks`, and lists of the splits.
+
+mod masks;
 
 use std::collections::BTreeMap;
 
@@ -36,13 +38,18 @@ const CAPABILITIES: Capabilities = Capabilities {
     has_class_folders: true,
     has_whole_pixels: true,
     states_image_size: false,
+    shapes: Shapes::Pictures,
     needs_splits: Splits::Any,
     reserved_folders: &[NO_LOGO],
     ..Capabilities::plain("FlickrLogos-32")
 };
 
-pub const FORMAT: Definition =
-    Definition { image_folder, create, ..Definition::new(CAPABILITIES, &["txt"], recognises, list) };
+pub const FORMAT: Definition = Definition {
+    image_folder,
+    create,
+    pictures: masks::create,
+    ..Definition::new(CAPABILITIES, &["txt"], recognises, list)
+};
 
 fn recognises(path: &Path, head: &str) -> bool {
     file_name(path).ends_with(".bboxes.txt") || file_name(path).ends_with(".relpaths.txt") && head.contains(PHOTOS)
@@ -51,7 +58,7 @@ fn recognises(path: &Path, head: &str) -> bool {
 fn list(input: &ReaderInput) -> Result<Contents> {
     let mut contents = Contents {
         reader: Some(Box::new(Flickr32)),
-        writer: Some(Box::new(Sidecars(Flickr32))),
+        writer: Some(Box::new(masks::MaskWriter::default())),
         ..Contents::default()
     };
     let boxes = input.survey.texts.iter().filter(|file| file_name(file).ends_with(".bboxes.txt"));
@@ -145,6 +152,10 @@ impl SidecarReader for Flickr32 {
         }
         Ok(labels)
     }
+
+    fn add_masks(&self, files: &Files, label_file: &Path, labels: &mut Labels) -> Vec<Problem> {
+        masks::read(files, label_file, labels)
+    }
 }
 
 impl SidecarWriter for Flickr32 {
@@ -156,22 +167,24 @@ impl SidecarWriter for Flickr32 {
         format!("{HEADER}\n")
     }
 
-    fn patch(&self, text: &str, changes: &Changes, _: &LabelTarget) -> Parse<Patch> {
+    fn patch(&self, text: &str, changes: &Changes, target: &LabelTarget) -> Parse<Patch> {
         let mut patch = Patch::default();
         for &start in &changes.removed {
             Row::at(text, start).remove(&mut patch, text);
         }
-        for kept in changes.kept.iter().filter(|kept| kept.is_moved()) {
+        let size = std::cell::LazyCell::new(|| target.size());
+        let row_text = |object: &Object| {
+            // A box goes round the very pixels that its picture gets.
+            let pixels = object.geometry().and_then(|geometry| geometry.to_mask((*size)?).extent());
+            let rect =
+                pixels.filter(|_| object.stray_extent().is_none()).or(object.bounds()).unwrap_or_default().rounded();
+            // The format's readers expect whole numbers.
+            [rect.x1, rect.y1, rect.width(), rect.height()].map(|value| decimal(value, 0)).join(" ")
+        };
+        for kept in changes.kept.iter().filter(|kept| kept.is_moved() || kept.is_reshaped()) {
             patch.replace(Row::at(text, kept.start).span(), row_text(kept.after));
         }
         rows::append(&mut patch, text, changes.added.iter().map(|object| row_text(object)));
         Ok(patch)
     }
-}
-
-/// The format's readers expect whole numbers.
-fn row_text(object: &Object) -> String {
-    let rect = object.bounds().unwrap_or_default();
-    let [x1, y1, x2, y2] = rect.sides().map(f64::round);
-    [x1, y1, x2 - x1, y2 - y1].map(|value| decimal(value, 0)).join(" ")
 }
