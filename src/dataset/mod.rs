@@ -21,6 +21,7 @@ pub mod problems;
 pub mod query;
 
 mod class;
+mod clips;
 mod detection;
 mod edit;
 mod geometry;
@@ -29,6 +30,7 @@ mod object;
 mod shape;
 
 pub use class::{Class, ClassIndex, LandmarkTemplate, Removal};
+pub use clips::{Frame, Sequence, clips, sequences};
 pub use detection::{DetectedShape, Detection, Origin};
 pub use edit::{Change, Edit, Effect};
 pub use geometry::Geometry;

@@ -20,6 +20,8 @@ pub struct Object {
     pub shape: Shape,
     /// The area that the file states, usually a mask's. The COCO protocol's size ranges use it.
     pub area: Option<f64>,
+    /// The number that it shares with itself in the other frames of its clip. A copy in the same image must not keep it.
+    pub track: Option<u32>,
     /// Where in its label file this came from, so that saving keeps what lookonce does not model.
     /// `None` for a new object or a copy.
     pub record: Option<u32>,
