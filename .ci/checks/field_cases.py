@@ -11,12 +11,10 @@ from pathlib import Path
 SHARED = Path(os.environ["SHARED"])
 CASES = SHARED / "data" / "field"
 NOT_READ = {
-    "dota": "DOTA",
     "kitti": "KITTI",
     "makesense-csv": "makesense.ai",
     "mot": "MOT",
     "openimages-csv": "Open Images",
-    "rolabelimg": "roLabelImg",
     "toplogo10": "TopLogo-10",
     "via-json": "VIA",
     "visdrone": "VisDrone",

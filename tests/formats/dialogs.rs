@@ -216,3 +216,33 @@ fn an_interrupted_save_over_touched_files_waits_for_a_choice() {
         assert_eq!((window.labels().len(), labels(&folder.open().dataset).len()), (boxes, boxes));
     }
 }
+
+#[test]
+fn the_first_polygon_among_yolo_boxes_goes_on_in_a_format_that_holds_both() {
+    let folder = pets(Format::Yolo, 1);
+    let (before, mut window) = (folder.read("labels/0.txt"), Window::on(folder.path("")));
+    let triangle = polygons(&[&[[10.0, 10.0], [50.0, 10.0], [10.0, 30.0]]]);
+    let dataset = window.harness.state().workspace.dataset();
+    window.run(WorkspaceCommand::Edit(Edit::objects("Draw", dataset, 0, |objects| objects.push(outlined(0, triangle.clone())))));
+    window.click("Go on in COCO");
+    let shapes = Vec::from_iter(folder.open().dataset.images[0].objects.iter().map(|object| object.geometry()));
+    assert_eq!((shapes, folder.read("labels/0.txt")), (vec![None, None, None, Some(triangle)], before));
+}
+
+#[test]
+fn the_export_dialog_offers_shapes_only_to_a_dataset_that_has_some() {
+    let outer = Folder::with(&[("pets/a.jpg", ""), ("pets/a.txt", "0 0.1 0.2 0.5 0.2 0.1 0.6\n")]);
+    let mut window = Window::on(outer.path("pets"));
+    window.run(ActionId::Export);
+    window.harness.get_by_value("As they are").click();
+    window.settle();
+    window.click("Plain boxes");
+    window.harness.get_by_label_contains("reduced to their enclosing box: 1");
+    window.click("Export");
+    assert!(outer.open_at("pets-coco").dataset.images[0].objects[0].shape.is_box());
+
+    let boxes = pets(Format::Voc, 1);
+    let mut window = Window::on(boxes.path(""));
+    window.run(ActionId::Export);
+    assert!(window.harness.query_by_label("Shapes").is_none());
+}

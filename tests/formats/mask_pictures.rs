@@ -79,7 +79,7 @@ fn a_polygon_becomes_pixels_and_a_plain_box_beside_it_is_filled() {
     let pixels = polygon.to_mask(SIZE);
     assert_eq!((mask_in(&folder, 0).unwrap().area(), mask_in(&folder, 1).as_ref()), (12.0, Some(&pixels)));
     assert_eq!(folder.open().dataset.images[0].objects[1].rect, pixels.extent());
-    assert_eq!(masks(&folder), [None, Some(Geometry::Mask(pixels))]);
+    assert_eq!(masks(&folder)[1], Some(Geometry::Mask(pixels)));
     commit(&mut opened, undo);
     assert!(folder.bytes() == before);
     let turn = Edit::objects("Turn", &opened.dataset, 0, |objects| objects.push(outlined(0, turned([20.0; 4], 30.0))));

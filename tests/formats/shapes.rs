@@ -137,7 +137,20 @@ fn a_coco_mask_moves_is_copied_and_is_replaced_with_box_and_area() {
     change(&mut opened, 0, |objects| set_geometry(&mut objects[0], triangle()));
     assert_eq!(stated(0), [json!([10, 10, 40, 20]), json!(400), json!([[10, 10, 50, 10, 10, 30]])]);
     change(&mut opened, 0, |objects| remove_geometry(&mut objects[0]));
-    assert_eq!(stated(0), [json!([10, 10, 40, 20]), json!(800), json!([])]);
+    assert_eq!(stated(0), [json!([10, 10, 40, 20]), json!(800), json!([[10, 10, 50, 10, 50, 30, 10, 30]])]);
+}
+
+#[test]
+fn a_plain_box_gets_a_segmentation_only_among_others() {
+    for (others, corners) in [("[]", json!(null)), ("[[1, 1, 9, 1, 1, 9]]", json!([[3, 2, 6, 2, 6, 7, 3, 7]]))] {
+        let folder = coco_with(&format!(r#""bbox": [1, 1, 8, 8], "segmentation": {others}"#));
+        change(&mut folder.open(), 0, |objects| objects.push(boxed(0, [1.0, 2.0, 4.0, 7.0])));
+        change(&mut folder.open(), 0, |objects| shift(&mut objects[1], 2.0, 0.0));
+        assert_eq!(json_in(&folder, "set.json", "annotations")[1]["segmentation"], corners);
+        assert_eq!(geometries(&folder.open())[1], None);
+        change(&mut folder.open(), 0, |objects| set_geometry(&mut objects[1], triangle()));
+        assert_eq!(geometries(&folder.open())[1], Some(triangle()));
+    }
 }
 
 #[test]

@@ -73,7 +73,7 @@ impl Loss {
             Self::Feature(Feature::NoBox) => "Objects left out because they have no box",
             Self::Feature(Feature::Difficult) => "Difficult flags dropped",
             Self::Feature(Feature::Truncated) => "Truncated flags dropped",
-            Self::Feature(Feature::Crowd) => "Crowd regions that become ordinary boxes",
+            Self::Feature(Feature::Crowd) => "Crowd regions that become ordinary objects",
             Self::OutsideLandmark => "Landmarks outside their image written as absent",
             Self::OutsideBox => "Boxes cut to their image, which trainers would otherwise skip",
             Self::Rounded => "Boxes rounded to whole pixels",

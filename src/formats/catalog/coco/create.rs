@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::records::{annotation_text, category_text, image_text};
+use super::records::{GeometryText, annotation_text, category_text, has_shapes, image_text};
 use crate::formats::catalog::toolkit::*;
 
 pub fn create(dataset: &Dataset, placement: Placement) -> Vec<NewFile> {
@@ -23,11 +23,13 @@ pub fn create(dataset: &Dataset, placement: Placement) -> Vec<NewFile> {
         let name = if placement == Placement::Exported { file_name(path).into_owned() } else { with_slashes(path) };
         image_text(dataset, image, &Id::Number(image_ids[image]), &name)
     };
+    let has_shapes = has_shapes(dataset);
     let annotations = |&image: &ImageIndex| {
         let (id, category_ids) = (Id::Number(image_ids[image]), &category_ids);
         dataset.images[image].objects.iter().zip(first_ids[image]..).map(move |(object, number)| {
             let category = Id::Number(category_ids[object.class]);
-            annotation_text(object, dataset, image, (number, &id, &category))
+            let geometry = GeometryText::of(object, dataset, image, has_shapes);
+annotation_text(object, &dataset.classes[object.class], geometry, (number, &id, &category))
         })
     };
     let categories =

@@ -101,6 +101,9 @@ struct Stated {
     /// The box is only there because COCO's tools need one.
     #[serde(default)]
     points_only: Switch,
+    /// The same goes for the `segmentation`.
+    #[serde(default)]
+    box_only: Switch,
     keypoints: Option<Vec<Option<Number>>>,
     #[serde(default)]
     segmentation: Segmentation,
@@ -135,7 +138,12 @@ impl TryFrom<Stated> for Annotation {
             area: stated.area.map(|area| area.0),
             ..Object::default()
         };
-        let shape = stated.segmentation.0.map(|geometry| geometry.extent());
+        // Another program may have drawn a polygon since, and left the mark.
+        let is_box = |geometry: &Geometry| {
+            let fills = |rect: Rect| (geometry.area() - rect.area()).abs() < 0.01;
+            stated.box_only.0 && shapes::four_corners(geometry).is_some() && object.rect.is_some_and(fills)
+        };
+        let shape = stated.segmentation.0.filter(|geometry| !is_box(geometry)).map(|geometry| geometry.extent());
         let rotation = stated.attributes.as_ref().and_then(|all| all.get("rotation")).or(stated.rotation.as_deref());
         if let Some(degrees) =
             rotation.and_then(|degrees| Number::deserialize(degrees).ok()).filter(|_| shape.is_none())

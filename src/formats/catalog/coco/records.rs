@@ -4,6 +4,10 @@ use super::CAPABILITIES;
 use super::segmentation::segmentation_text;
 use crate::formats::catalog::toolkit::*;
 
+/// Marks a `segmentation` that is only the corners of the box.
+pub const BOX_ONLY: &str = "box_only";
+const OBJECTS_JUDGED: usize = 10_000;
+
 pub fn image_text(dataset: &Dataset, image: ImageIndex, id: &Id, name: &str) -> String {
     let mut members = vec![("id", id.to_string()), ("file_name", quoted(name))];
     if let Some(size) = dataset.image_size(image) {
@@ -25,9 +29,8 @@ pub fn template_members(template: &LandmarkTemplate) -> [(&'static str, String);
     [("keypoints", list(template.names.iter().map(|name| quoted(name)))), ("skeleton", list(edges))]
 }
 
-/// The annotation of an object of the image at `index`. `ids` are its own, its image's and its category's.
-pub fn annotation_text(annotated: &Object, dataset: &Dataset, index: ImageIndex, ids: (i64, &Id, &Id)) -> String {
-    let (class, mut geometry) = (&dataset.classes[annotated.class], GeometryText::of(annotated, dataset, index));
+/// `ids` are the annotation's own, its image's and its category's.
+pub fn annotation_text(annotated: &Object, class: &Class, mut geometry: GeometryText, ids: (i64, &Id, &Id)) -> String {
     if let Some(stated) = annotated.area.filter(|_| annotated.record.is_some()) {
         geometry.area = stated.to_string();
     }
@@ -38,7 +41,7 @@ pub fn annotation_text(annotated: &Object, dataset: &Dataset, index: ImageIndex,
         ("bbox", geometry.bbox),
         ("area", geometry.area),
     ];
-    let switches = switches(annotated).into_iter().chain([(ORIENTED, geometry.is_oriented)]);
+    let switches = switches(annotated).into_iter().chain(geometry.marks);
     let switches = switches.filter(|&(key, is_on)| is_on || key == "iscrowd");
     members.extend(switches.map(|(key, is_on)| (key, u8::from(is_on).to_string())));
     if !class.landmarks.names.is_empty() || !annotated.landmarks.is_empty() {
@@ -53,15 +56,25 @@ pub struct GeometryText {
     pub bbox: String,
     pub area: String,
     pub segmentation: Option<String>,
-    pub is_oriented: bool,
+    /// What the `segmentation` stands for, where that is not a polygon.
+    pub marks: [(&'static str, bool); 2],
+}
+
+/// Whether the dataset seems to be for segmentation. Its tools then stop at an annotation that has none.
+pub fn has_shapes(dataset: &Dataset) -> bool {
+    dataset.images.iter().flat_map(|image| &image.objects).take(OBJECTS_JUDGED).any(|object| !object.shape.is_box())
 }
 
 impl GeometryText {
-    pub fn of(object: &Object, dataset: &Dataset, image: ImageIndex) -> Self {
+    /// With `needs_segmentation`, a plain box gives its corners, as it does when pycocotools loads results.
+    pub fn of(object: &Object, dataset: &Dataset, image: ImageIndex, needs_segmentation: bool) -> Self {
         let (mut bounds, shape) = (object.bounds().unwrap_or_default(), object.shape.parsed());
         let (mut area, mut segmentation) = (bounds.area(), None);
         match shape.as_ref().map(|shape| (&shape.geometry, shape.text_in(CAPABILITIES.title))) {
-            None => {}
+            None => {
+                let corners = object.rect.filter(|_| needs_segmentation).map(|rect| Geometry::OrientedBox(rect.turned_corners(0.0)));
+                segmentation = corners.map(|corners| segmentation_text(&corners, PixelSize::default(), false));
+            }
             Some((Geometry::Other, text)) => segmentation = text.map(str::to_owned),
             Some((Geometry::Mask(mask), text)) => {
                 // pycocotools compares masks only if they have the size of the image.
@@ -78,8 +91,9 @@ impl GeometryText {
                 segmentation = Some(text.map_or_else(fresh, str::to_owned));
             }
         }
-        let is_oriented = shape.is_some_and(|shape| matches!(shape.geometry, Geometry::OrientedBox(_)));
-        Self { bbox: box_text(bounds), area: pixels(area), segmentation, is_oriented }
+        let is_oriented = shape.as_ref().is_some_and(|shape| matches!(shape.geometry, Geometry::OrientedBox(_)));
+        let marks = [(ORIENTED, is_oriented), (BOX_ONLY, shape.is_none() && segmentation.is_some())];
+        Self { bbox: box_text(bounds), area: pixels(area), segmentation, marks }
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::document::Layout;
 use super::records::{
-    GeometryText, annotation_text, box_text, category_text, image_text, keypoint_members, switches, template_members,
+    BOX_ONLY, GeometryText, has_shapes, annotation_text, box_text, category_text, image_text, keypoint_members, switches, template_members,
 };
 use crate::formats::catalog::toolkit::*;
 
@@ -34,6 +34,7 @@ struct CocoPatcher<'a> {
     /// This file's id for each present class.
     ids: Vec<Id>,
     is_used: Vec<bool>,
+    has_shapes: bool,
     last_image_id: i64,
     last_annotation_id: i64,
     patch: Patch,
@@ -59,6 +60,7 @@ impl<'a> CocoPatcher<'a> {
         Self {
             ids: own.into_iter().zip(usual_ids).map(|(own, &usual)| own.unwrap_or_else(|| fresh(usual))).collect(),
             is_used: vec![false; usual_ids.len()],
+            has_shapes: has_shapes(revision.now),
             last_image_id: document.layout.last_image_id,
             last_annotation_id: document.layout.last_annotation_id,
             patch: Patch::default(),
@@ -91,22 +93,27 @@ impl<'a> CocoPatcher<'a> {
             self.last_annotation_id = self.last_annotation_id.wrapping_add(1);
             self.is_used[added.class] = true;
             let ids = (self.last_annotation_id, &id, &self.ids[added.class]);
-            self.annotations.added.push(annotation_text(added, dataset, image, ids));
+            let geometry = GeometryText::of(added, dataset, image, self.has_shapes);
+self.annotations.added.push(annotation_text(added, &dataset.classes[added.class], geometry, ids));
         }
         for kept in &changes.kept {
             let is_mask = |geometry: &Geometry| matches!(geometry, Geometry::Mask(_));
             let is_reshaped = kept.is_reshaped() || changes.new_size.is_some() && kept.after.shape.is(is_mask);
             if is_reshaped || kept.after.bounds() != kept.before.bounds() {
-                self.change_geometry(kept, GeometryText::of(kept.after, dataset, image), is_reshaped)?;
+                self.change_geometry(kept, image, is_reshaped)?;
             }
             self.change_annotation(kept)?;
         }
         Ok(())
     }
 
-    fn change_geometry(&mut self, kept: &Kept, mut new: GeometryText, mut is_reshaped: bool) -> Parse<()> {
+    fn change_geometry(&mut self, kept: &Kept, image: ImageIndex, mut is_reshaped: bool) -> Parse<()> {
         let text = &self.document.text;
         let annotation = ObjectText::at(text, kept.start)?;
+        let is_marked = |key| annotation.value(key).is_some_and(|mark| is_yes(&text[mark]));
+        let has_corners = is_marked(BOX_ONLY) && kept.before.shape.is_box();
+        is_reshaped |= has_corners;
+        let mut new = GeometryText::of(kept.after, self.revision.now, image, self.has_shapes || has_corners);
         // A shape that is no `segmentation` comes from a rotation, and stays one for as long as it can.
         if !kept.before.shape.is_box() && kept.before.shape.text_in(super::CAPABILITIES.title).is_none() {
             let turned = kept.after.geometry().and_then(|geometry| shapes::box_and_turn(&geometry));
@@ -124,8 +131,8 @@ impl<'a> CocoPatcher<'a> {
         annotation.set(&mut self.patch, "area", new.area);
         if is_reshaped {
             annotation.set(&mut self.patch, "segmentation", new.segmentation.as_deref().unwrap_or("[]"));
-            if new.is_oriented || annotation.value(ORIENTED).is_some() {
-                annotation.set(&mut self.patch, ORIENTED, u8::from(new.is_oriented).to_string());
+            for (key, is_on) in new.marks.into_iter().filter(|&(key, is_on)| is_on != is_marked(key)) {
+                annotation.set(&mut self.patch, key, u8::from(is_on).to_string());
             }
         }
         Ok(())

@@ -59,9 +59,7 @@ pub fn read(files: &Files, boxes_file: &Path, labels: &mut Labels) -> Vec<Proble
             let row = if round == 1 { best() } else { Some(*number) };
             let row = row.filter(|row| round == 2 || overlap(row) >= LEAST_OVERLAP);
             let Some(object) = row.and_then(|row| free.remove(&row)) else { return true };
-            if mask.area() < extent.area() || object.rect != Some(*extent) {
-                (object.area, object.shape) = (Some(mask.area()), Shape::new(Geometry::Mask(std::mem::take(mask))));
-            }
+            (object.area, object.shape) = (Some(mask.area()), Shape::new(Geometry::Mask(std::mem::take(mask))));
             false
         });
     }
