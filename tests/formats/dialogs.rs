@@ -223,7 +223,9 @@ fn the_first_polygon_among_yolo_boxes_goes_on_in_a_format_that_holds_both() {
     let (before, mut window) = (folder.read("labels/0.txt"), Window::on(folder.path("")));
     let triangle = polygons(&[&[[10.0, 10.0], [50.0, 10.0], [10.0, 30.0]]]);
     let dataset = window.harness.state().workspace.dataset();
-    window.run(WorkspaceCommand::Edit(Edit::objects("Draw", dataset, 0, |objects| objects.push(outlined(0, triangle.clone())))));
+    window.run(WorkspaceCommand::Edit(Edit::objects("Draw", dataset, 0, |objects| {
+        objects.push(outlined(0, triangle.clone()))
+    })));
     window.click("Go on in COCO");
     let shapes = Vec::from_iter(folder.open().dataset.images[0].objects.iter().map(|object| object.geometry()));
     assert_eq!((shapes, folder.read("labels/0.txt")), (vec![None, None, None, Some(triangle)], before));

@@ -111,7 +111,9 @@ fn assert_same(found: &Dataset, expected: &Dataset, format: Format) {
             let has_same_shape = match (object.geometry(), other.geometry()) {
                 (Some(a), Some(b)) => is_same(&a, &b),
                 // Among shapes, these formats have a plain box's corners or pixels.
-                (None, Some(b)) => matches!(format, Format::Yolo | Format::FlickrLogos32) && (b.area() - a.area()).abs() < 0.01,
+                (None, Some(b)) => {
+                    matches!(format, Format::Yolo | Format::FlickrLogos32) && (b.area() - a.area()).abs() < 0.01
+                }
                 (_, None) => object.shape.is_box(),
             };
             let points = |object: &Object| object.landmarks.iter().filter(|point| point.is_placed()).count();

@@ -29,7 +29,7 @@ pub fn create(dataset: &Dataset, placement: Placement) -> Vec<NewFile> {
         dataset.images[image].objects.iter().zip(first_ids[image]..).map(move |(object, number)| {
             let category = Id::Number(category_ids[object.class]);
             let geometry = GeometryText::of(object, dataset, image, has_shapes);
-annotation_text(object, &dataset.classes[object.class], geometry, (number, &id, &category))
+            annotation_text(object, &dataset.classes[object.class], geometry, (number, &id, &category))
         })
     };
     let categories =

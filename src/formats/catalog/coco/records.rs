@@ -69,38 +69,31 @@ impl GeometryText {
     /// With `needs_segmentation`, a plain box gives its corners, as it does when pycocotools loads results.
     pub fn of(object: &Object, dataset: &Dataset, image: ImageIndex, needs_segmentation: bool) -> Self {
         let (mut bounds, shape) = (object.bounds().unwrap_or_default(), object.shape.parsed());
-        let (mut area, mut segmentation) = (bounds.area(), None);
-        match shape.as_ref().map(|shape| (&shape.geometry, shape.text_in(CAPABILITIES.title))) {
+        let mut area = bounds.area();
+        let of_polygons = |geometry: &Geometry| segmentation_text(geometry, PixelSize::default(), false);
+        let segmentation = match shape.as_ref().map(|shape| (&shape.geometry, shape.text_in(CAPABILITIES.title))) {
             None => {
-                let corners = object.rect.filter(|_| needs_segmentation).map(|rect| Geometry::OrientedBox(rect.turned_corners(0.0)));
-                segmentation = corners.map(|corners| segmentation_text(&corners, PixelSize::default(), false));
+                let rect = object.rect.filter(|_| needs_segmentation);
+                rect.map(|rect| of_polygons(&Geometry::OrientedBox(rect.turned_corners(0.0))))
             }
-            Some((Geometry::Other, text)) => segmentation = text.map(str::to_owned),
-            Some((Geometry::Mask(mask), text)) => {
+            Some((Geometry::Other, text)) => text.map(str::to_owned),
+            Some((Geometry::Mask(mask), None)) => {
                 // pycocotools compares masks only if they have the size of the image.
                 let size = dataset.image_size(image).unwrap_or(PixelSize::new(bounds.x2 as u32, bounds.y2 as u32));
-                let text = text.filter(|text| stated_mask_size(text) == Some(size)).map(str::to_owned);
                 let inside = Geometry::Mask(mask.clipped(&size.into()));
                 area = inside.area();
                 bounds = inside.extent().filter(|_| area < mask.area()).unwrap_or(bounds);
-                segmentation = text.or_else(|| Some(segmentation_text(&inside, size, object.flags.crowd)));
+                Some(segmentation_text(&inside, size, object.flags.crowd))
             }
             Some((geometry, text)) => {
                 area = geometry.area();
-                let fresh = || segmentation_text(geometry, PixelSize::default(), false);
-                segmentation = Some(text.map_or_else(fresh, str::to_owned));
+                Some(text.map_or_else(|| of_polygons(geometry), str::to_owned))
             }
-        }
+        };
         let is_oriented = shape.as_ref().is_some_and(|shape| matches!(shape.geometry, Geometry::OrientedBox(_)));
         let marks = [(ORIENTED, is_oriented), (BOX_ONLY, shape.is_none() && segmentation.is_some())];
         Self { bbox: box_text(bounds), area: pixels(area), segmentation, marks }
     }
-}
-
-fn stated_mask_size(segmentation: &str) -> Option<PixelSize> {
-    let start = ObjectText::at(segmentation, 0).ok()?.value("size")?.start;
-    let ([Number(height), Number(width)], _) = json::value_at(segmentation, start).ok()?;
-    stated_size(Some(width), Some(height))
 }
 
 pub fn switches(object: &Object) -> [(&'static str, bool); 4] {

@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::document::Layout;
 use super::records::{
-    BOX_ONLY, GeometryText, has_shapes, annotation_text, box_text, category_text, image_text, keypoint_members, switches, template_members,
+    BOX_ONLY, GeometryText, annotation_text, box_text, category_text, has_shapes, image_text, keypoint_members,
+    switches, template_members,
 };
 use crate::formats::catalog::toolkit::*;
 
@@ -94,7 +95,7 @@ impl<'a> CocoPatcher<'a> {
             self.is_used[added.class] = true;
             let ids = (self.last_annotation_id, &id, &self.ids[added.class]);
             let geometry = GeometryText::of(added, dataset, image, self.has_shapes);
-self.annotations.added.push(annotation_text(added, &dataset.classes[added.class], geometry, ids));
+            self.annotations.added.push(annotation_text(added, &dataset.classes[added.class], geometry, ids));
         }
         for kept in &changes.kept {
             let is_mask = |geometry: &Geometry| matches!(geometry, Geometry::Mask(_));
@@ -113,7 +114,9 @@ self.annotations.added.push(annotation_text(added, &dataset.classes[added.class]
         let is_marked = |key| annotation.value(key).is_some_and(|mark| is_yes(&text[mark]));
         let has_corners = is_marked(BOX_ONLY) && kept.before.shape.is_box();
         is_reshaped |= has_corners;
-        let mut new = GeometryText::of(kept.after, self.revision.now, image, self.has_shapes || has_corners);
+        // Without its old text, a mask is written for the size that the image has now.
+        let after = Object { shape: kept.after.geometry().map(Shape::new).unwrap_or_default(), ..kept.after.clone() };
+        let mut new = GeometryText::of(&after, self.revision.now, image, self.has_shapes || has_corners);
         // A shape that is no `segmentation` comes from a rotation, and stays one for as long as it can.
         if !kept.before.shape.is_box() && kept.before.shape.text_in(super::CAPABILITIES.title).is_none() {
             let turned = kept.after.geometry().and_then(|geometry| shapes::box_and_turn(&geometry));
