@@ -25,6 +25,7 @@ pub struct Services {
 #[derive(Clone, Copy)]
 pub(super) struct Tick<'a> {
     pub dataset: &'a Dataset,
+    pub summary: &'a Summary,
     /// Changes whenever `dataset` does.
     pub revision: u64,
     /// The image on screen.
@@ -177,7 +178,7 @@ impl OpenDataset {
     pub(super) fn poll(&mut self, services: &Services) {
         let Services { jobs, messages, cache_folder, pretrained } = services;
         let (dataset, revision, current) = (&self.dataset, self.revision, self.current());
-        let tick = Tick { dataset, revision, current, jobs, messages, cache_folder };
+        let tick = Tick { dataset, summary: &self.summary, revision, current, jobs, messages, cache_folder };
         self.analysis.poll(&tick);
         let predictor = self.analysis.main.predictor();
         self.learning.poll(&tick, pretrained.encoder(), &self.photos.versions, &self.proposals.rejected, predictor);

@@ -12,6 +12,8 @@ pub struct Summary {
     pub reviewed: usize,
     pub unfinished: usize,
     pub objects: usize,
+    /// The objects that are more than a box.
+    pub shapes: usize,
     /// By class index. Read it with [`objects_of`](Self::objects_of).
     objects_by_class: Vec<usize>,
     pub images_by_split: BTreeMap<Arc<str>, usize>,
@@ -22,6 +24,11 @@ impl Summary {
     /// How many images are finished and have an object.
     pub fn examples(&self) -> usize {
         self.labelled - self.empty - self.unfinished
+    }
+
+    /// Whether there are labels, and all are plain boxes or landmarks.
+    pub fn has_only_boxes(&self) -> bool {
+        self.objects > 0 && self.shapes == 0
     }
 
     /// Brings the counts up to date, looking inside only those images that have changed since the last call.
@@ -55,6 +62,7 @@ impl Summary {
         add(&mut self.reviewed, entry.reviewed.into());
         add(&mut self.objects, entry.objects.len());
         for object in &entry.objects {
+            add(&mut self.shapes, (!object.shape.is_box()).into());
             if object.class >= self.objects_by_class.len() {
                 self.objects_by_class.resize(object.class + 1, 0);
             }

@@ -1,23 +1,25 @@
 //! Reading COCO results: one JSON list of detections.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::numbering::{Hit, choose, hits};
 use super::{ClassNames, ImageNames, Predictions, read_text};
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::dataset::{ClassIndex, Dataset, Detection, ImageIndex, Landmark};
-use crate::formats::catalog::coco::{BoxNumbers, Groups};
+use crate::dataset::{ClassIndex, Dataset, DetectedShape, Detection, Geometry, ImageIndex, Landmark};
+use crate::formats::catalog::coco::{BoxNumbers, Groups, Segmentation};
 use crate::formats::paths::stem;
 use crate::formats::reading::{placeholder_name, problems_from, unambiguous};
 use crate::formats::saving::image_ids;
 use crate::formats::syntax::json::{self, Id, Number};
 use crate::formats::syntax::{Flaw, Parse, coordinate};
-use crate::geometry::{Point, Rect};
+use crate::geometry::{Mask, PixelSize, Point, Rect, Size, Transform};
 use crate::{Error, Result};
 
 #[derive(Deserialize)]
@@ -27,8 +29,43 @@ struct Stated {
     bbox: Option<BoxNumbers>,
     score: Number,
     keypoints: Option<Vec<Number>>,
+    segmentation: Option<Box<RawValue>>,
+    /// An oriented box as Ultralytics states it: by its corners, and by its middle, size and angle in radians.
+    poly: Option<Box<[Number; 8]>>,
+    rbox: Option<Box<[Number; 5]>>,
     file_name: Option<Box<str>>,
     category_name: Option<Box<str>>,
+}
+
+impl Stated {
+    /// The size of its image is known only if it is a mask.
+    #[cold]
+    fn shape(&self) -> Result<(Geometry, PixelSize), String> {
+        #[derive(Deserialize)]
+        struct Runs {
+            size: [u32; 2],
+        }
+        let point = |x: &Number, y: &Number| Ok::<_, String>(Point::new(coordinate(x.0)?, coordinate(y.0)?));
+        let corners = match (self.poly.as_deref(), self.rbox.as_deref()) {
+            (Some([x1, y1, x2, y2, x3, y3, x4, y4]), _) => {
+                [point(x1, y1)?, point(x2, y2)?, point(x3, y3)?, point(x4, y4)?]
+            }
+            (_, Some([x, y, width, height, angle])) => {
+                let size = Size::new(coordinate(width.0)?, coordinate(height.0)?);
+                Rect::from_center_size(point(x, y)?, size).turned_corners(coordinate(angle.0)?.to_degrees())
+            }
+            (None, None) => {
+                let text = self.segmentation.as_deref().map_or("null", RawValue::get);
+                let geometry = serde_json::from_str::<Segmentation>(text).map_err(|error| error.to_string())?.0;
+                if geometry == Some(Geometry::Other) {
+                    return Err("a segmentation is neither polygons nor the runs of a mask".into());
+                }
+                let [height, width] = serde_json::from_str::<Runs>(text).map_or([0; 2], |runs| runs.size);
+                return Ok((geometry.unwrap_or(Geometry::Mask(Mask::default())), PixelSize::new(width, height)));
+            }
+        };
+        Ok((Geometry::OrientedBox(corners), PixelSize::default()))
+    }
 }
 
 #[derive(Deserialize)]
@@ -47,6 +84,8 @@ impl TryFrom<Stated> for Parsed {
     // With a second caller, for items that hold NaN, a mere hint is passed over.
     #[inline(always)]
     fn try_from(stated: Stated) -> Result<Self, String> {
+        let has_shape = stated.segmentation.is_some() || stated.poly.is_some() || stated.rbox.is_some();
+        let shape = has_shape.then(|| stated.shape()).transpose()?;
         // The third number is a confidence. The COCO protocol scores a point whatever it is.
         let landmark = |[x, y, _]: &[Number; 3]| Ok(Landmark::visible(Point::new(coordinate(x.0)?, coordinate(y.0)?)));
         let landmarks =
@@ -54,13 +93,15 @@ impl TryFrom<Stated> for Parsed {
         let landmarks: Option<Arc<[_]>> = landmarks.transpose()?;
         let extent = || Rect::enclosing(landmarks.as_ref()?.iter().map(|landmark| landmark.position));
         let rect = stated.bbox.map(BoxNumbers::rect).transpose()?.flatten();
-        let rect = rect.or_else(extent).ok_or("a detection has no bbox")?;
+        let shape = shape.map(|(geometry, size)| DetectedShape::new(geometry, size, rect.is_some()));
+        let of_shape = || Some(shape.as_ref()?.geometry.extent().unwrap_or_default());
+        let rect = rect.or_else(of_shape).or_else(extent).ok_or("a detection has no bbox")?;
         Ok(Self {
             has_negative_size: stated.bbox.is_some_and(BoxNumbers::has_negative_size),
             image: stated.image_id,
             file_name: stated.file_name,
             category: stated.category_name.map_or(stated.category_id, Id::Text),
-            detection: Detection { class: 0, score: stated.score.0, rect, landmarks, ..Detection::default() },
+            detection: Detection { class: 0, score: stated.score.0, rect, shape, landmarks, ..Detection::default() },
         })
     }
 }
@@ -124,6 +165,12 @@ impl Results {
             images.iter().zip(&groups).filter_map(|(image, found)| Some((&*dataset.images[(*image)?], &found[..])));
         let classes = find_classes(path, &self.categories, &hits(scored), predictions)?;
         groups.par_iter_mut().flatten_iter().for_each(|detection| detection.class = classes[detection.class]);
+        let fit = |(detections, image): (&mut Vec<_>, &Option<_>)| image.is_some_and(|at| fit_shapes(detections, dataset, at));
+        let resized = groups.par_iter_mut().zip(&images).map(fit).filter(|&is_resized| is_resized).count();
+        if resized > 0 {
+            let message = format!("has masks of another size than their image, which were scaled; images: {resized}");
+            predictions.problems.push(Problem::new(ProblemKind::OddRecord, path, message));
+        }
         let mut strangers = Vec::new();
         for ((id, mut detections), image) in ids.into_iter().zip(groups).zip(images) {
             match image.map(|image| &mut predictions.detections[image]) {
@@ -134,6 +181,22 @@ impl Results {
         }
         Ok(strangers)
     }
+}
+
+/// Tells the shapes the size of their image. Returns whether a mask was for another size.
+fn fit_shapes(detections: &mut [Detection], dataset: &Dataset, image: ImageIndex) -> bool {
+    let (size, mut is_resized) = (LazyCell::new(|| dataset.image_size(image)), false);
+    for detection in detections {
+        let Some(shape) = detection.shape.as_mut().and_then(Arc::get_mut) else { continue };
+        let stated = Some(shape.image_size).filter(|stated| stated.width > 0 && stated.height > 0);
+        shape.image_size = size.or(stated).unwrap_or(Mask::LARGEST);
+        if let Some(stated) = stated.filter(|stated| *stated != shape.image_size) {
+            shape.geometry = shape.geometry.transformed(&Transform::between(&stated.into(), &shape.image_size.into()));
+            detection.rect = shape.geometry.extent().filter(|_| !shape.has_own_box).unwrap_or(detection.rect);
+            is_resized = true;
+        }
+    }
+    is_resized
 }
 
 fn find_classes(
@@ -180,7 +243,7 @@ fn find_images(stated: &[Id], dataset: &Dataset) -> Result<Vec<Option<ImageIndex
             by_number = by_position;
         }
     }
-    let names = std::cell::LazyCell::new(|| ImageNames::new(dataset));
+    let names = LazyCell::new(|| ImageNames::new(dataset));
     let find = |id: &Id| match id {
         Id::Text(name) => names.find_stated(name),
         Id::Number(id) => match by_number.get(id) {

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::results::has_own_ids;
-use crate::dataset::{Class, Dataset, Detection, ImageEntry, Landmark};
-use crate::formats::catalog::coco::box_text;
+use crate::dataset::{Class, Dataset, Detection, Geometry, ImageEntry, Landmark};
+use crate::formats::catalog::coco::{box_text, segmentation_text};
 use crate::formats::paths::with_slashes;
 use crate::formats::reading::head;
 use crate::formats::saving::{category_ids, image_ids};
@@ -58,12 +58,18 @@ pub fn write_coco_results(
             names += &format!(", \"file_name\": {}", quoted(&with_slashes(&image.path)));
         }
         let mut text = String::new();
-        for Detection { class, score, rect, landmarks, .. } in detections {
+        for Detection { class, score, rect, shape, landmarks, .. } in detections {
             let (category, bbox) = (&categories[*class], box_text(*rect));
             let _ = write!(text, ",\n{{\"image_id\": {names}, {category}, \"bbox\": {bbox}, \"score\": {score:?}");
             if let Some(landmarks) = landmarks {
                 let numbers = |point: &Landmark| [point.position.x, point.position.y, point.is_placed().into()];
                 let _ = write!(text, ", \"keypoints\": {}", list(landmarks.iter().flat_map(numbers).map(pixels)));
+            }
+            if let Some(shape) = shape {
+                let _ = write!(text, ", \"segmentation\": {}", segmentation_text(&shape.geometry, shape.image_size, false));
+                if let Geometry::OrientedBox(corners) = shape.geometry {
+                    let _ = write!(text, ", \"poly\": {}", list(corners.iter().flat_map(|at| [at.x, at.y]).map(pixels)));
+                }
             }
             text.push('}');
         }

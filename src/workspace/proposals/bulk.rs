@@ -43,7 +43,7 @@ impl Outlook {
             dataset: workspace.dataset().clone(),
             images: images.iter().filter_map(seen).collect(),
             rejected: workspace.proposals().rejected.clone(),
-            stream: Stream::new(workspace.analysis(), learning),
+            stream: Stream::new(workspace.analysis(), learning, workspace.summary()),
         }
     }
 

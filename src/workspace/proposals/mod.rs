@@ -14,9 +14,9 @@ use std::collections::HashMap;
 use super::analysis::Analysis;
 use super::learning::Learning;
 use super::open_dataset::Tick;
-use crate::dataset::editing::objects::copy_within;
-use crate::dataset::{Detection, Effect, ImageEntry, ImageIndex, LabelState, Object};
-use crate::geometry::{Point, Rect};
+use crate::dataset::editing::objects::{copy_within, set_geometry};
+use crate::dataset::{Detection, Effect, Geometry, ImageEntry, ImageIndex, LabelState, Object};
+use crate::geometry::{Point, Rect, polygon};
 use visit::Visit;
 
 /// From this IoU on, two boxes of one class are the same object.
@@ -49,6 +49,9 @@ pub fn propose<'a>(
     let mut proposals: Vec<Proposal> = Vec::new();
     for detection in detections.iter().filter(|detection| detection.score >= least_score) {
         let mut object = Object::boxed(detection.class, detection.rect.rounded());
+        if let Some(geometry) = detection.geometry() {
+            set_geometry(&mut object, geometry.clone());
+        }
         object.landmarks = detection.landmarks.as_deref().unwrap_or_default().to_vec();
         for point in &mut object.landmarks {
             point.position = to_tenths(point.position);
@@ -66,7 +69,14 @@ pub fn propose<'a>(
 /// Whether `new` would label the thing that `old` does.
 pub fn is_repeat(new: &Object, old: &Object) -> bool {
     let Some((a, b)) = new.bounds().zip(old.bounds()) else { return false };
-    a == b || a.iou(&b) >= if new.class == old.class { SAME_OBJECT } else { SAME_BOX }
+    // Slanting things that lie side by side have nearly the same upright box.
+    let is_turned = a.intersection_area(&b) > 0.0 && !new.shape.is_box() && !old.shape.is_box();
+    let iou = match is_turned.then(|| new.geometry().zip(old.geometry())).flatten() {
+        Some((Geometry::OrientedBox(new), Geometry::OrientedBox(old))) => polygon::iou(&new, &old),
+        _ if a == b => return true,
+        _ => a.iou(&b),
+    };
+    iou >= if new.class == old.class { SAME_OBJECT } else { SAME_BOX }
 }
 
 /// Whether `label` leaves nothing for a proposal to add: it repeats the label, or is a looser or tighter box of it.
@@ -238,7 +248,7 @@ impl Proposals {
         }
         let was_open = self.count_open(image, entry, &[]) > 0;
         if let Some(visit) = &mut self.visit {
-            visit.refresh(analysis, learning);
+            visit.refresh(analysis, learning, tick.summary);
         }
         let is_open = self.count_open(image, entry, &[]) > 0;
         if let Some(visit) = &mut self.visit

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::stream::Stream;
+use crate::dataset::query::Summary;
 use super::{Proposal, SAME_OBJECT};
 use crate::dataset::{Detection, ImageEntry, ImageIndex, Object};
 use crate::detect::nms::NmsSettings;
@@ -87,10 +88,10 @@ impl Visit {
             || *old != revisions(analysis, learning) && (!is_held || self.detections.is_empty())
     }
 
-    pub fn refresh(&mut self, analysis: &Analysis, learning: &Learning) {
+    pub fn refresh(&mut self, analysis: &Analysis, learning: &Learning, summary: &Summary) {
         let candidates = analysis.main.predictor().and_then(|predictor| predictor.candidates(self.image));
         let learned = learning.findings().map_or(&[][..], |findings| &findings.detections);
-        let new = Stream::new(analysis, learning).detections(candidates.map_or(&[], |all| all), learned);
+        let new = Stream::new(analysis, learning, summary).detections(candidates.map_or(&[], |all| all), learned);
         let only_learning_is_new = self
             .made_from
             .as_ref()
