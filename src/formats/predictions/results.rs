@@ -13,7 +13,8 @@ use super::numbering::{Hit, choose, hits};
 use super::{ClassNames, ImageNames, Predictions, read_text};
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{ClassIndex, Dataset, DetectedShape, Detection, Geometry, ImageIndex, Landmark};
-use crate::formats::catalog::coco::{BoxNumbers, Groups, Segmentation};
+use crate::formats::catalog::coco::segmentation::Segmentation;
+use crate::formats::catalog::coco::{BoxNumbers, Groups};
 use crate::formats::paths::stem;
 use crate::formats::reading::{placeholder_name, problems_from, unambiguous};
 use crate::formats::saving::image_ids;
@@ -165,7 +166,9 @@ impl Results {
             images.iter().zip(&groups).filter_map(|(image, found)| Some((&*dataset.images[(*image)?], &found[..])));
         let classes = find_classes(path, &self.categories, &hits(scored), predictions)?;
         groups.par_iter_mut().flatten_iter().for_each(|detection| detection.class = classes[detection.class]);
-        let fit = |(detections, image): (&mut Vec<_>, &Option<_>)| image.is_some_and(|at| fit_shapes(detections, dataset, at));
+        let fit = |(detections, image): (&mut Vec<_>, &Option<_>)| {
+            image.is_some_and(|at| fit_shapes(detections, dataset, at))
+        };
         let resized = groups.par_iter_mut().zip(&images).map(fit).filter(|&is_resized| is_resized).count();
         if resized > 0 {
             let message = format!("has masks of another size than their image, which were scaled; images: {resized}");

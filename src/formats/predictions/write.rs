@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use super::results::has_own_ids;
 use crate::dataset::{Class, Dataset, Detection, Geometry, ImageEntry, Landmark};
-use crate::formats::catalog::coco::{box_text, segmentation_text};
+use crate::formats::catalog::coco::box_text;
+use crate::formats::catalog::coco::segmentation::segmentation_text;
 use crate::formats::paths::with_slashes;
 use crate::formats::reading::head;
 use crate::formats::saving::{category_ids, image_ids};
@@ -66,9 +67,11 @@ pub fn write_coco_results(
                 let _ = write!(text, ", \"keypoints\": {}", list(landmarks.iter().flat_map(numbers).map(pixels)));
             }
             if let Some(shape) = shape {
-                let _ = write!(text, ", \"segmentation\": {}", segmentation_text(&shape.geometry, shape.image_size, false));
+                let _ =
+                    write!(text, ", \"segmentation\": {}", segmentation_text(&shape.geometry, shape.image_size, false));
                 if let Geometry::OrientedBox(corners) = shape.geometry {
-                    let _ = write!(text, ", \"poly\": {}", list(corners.iter().flat_map(|at| [at.x, at.y]).map(pixels)));
+                    let _ =
+                        write!(text, ", \"poly\": {}", list(corners.iter().flat_map(|at| [at.x, at.y]).map(pixels)));
                 }
             }
             text.push('}');

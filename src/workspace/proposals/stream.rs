@@ -26,7 +26,11 @@ impl Stream {
         for class in predictor.iter().flat_map(|predictor| predictor.pairing().only_in_dataset()) {
             is_models[class] = false;
         }
-        Self { model: predictor.map(|predictor| (analysis.settings.clone(), predictor.pairing().clone())), is_models, drops_shapes: summary.has_only_boxes() }
+        Self {
+            model: predictor.map(|predictor| (analysis.settings.clone(), predictor.pairing().clone())),
+            is_models,
+            drops_shapes: summary.has_only_boxes(),
+        }
     }
 
     /// An image's detections, best first, in the dataset's classes.
@@ -35,8 +39,8 @@ impl Stream {
             self.model.as_ref().map(|(settings, pairing)| settings.proposable(candidates, pairing)).unwrap_or_default();
         all.extend(learned.iter().filter(|found| self.is_models.get(found.class) != Some(&true)).cloned());
         for detection in all.iter_mut().filter(|_| self.drops_shapes) {
- detection.shape = None;
- }
+            detection.shape = None;
+        }
         all.sort_by(|a, b| b.score.total_cmp(&a.score));
         all
     }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::stream::Stream;
-use crate::dataset::query::Summary;
 use super::{Proposal, SAME_OBJECT};
+use crate::dataset::query::Summary;
 use crate::dataset::{Detection, ImageEntry, ImageIndex, Object};
 use crate::detect::nms::NmsSettings;
 use crate::workspace::analysis::Analysis;
