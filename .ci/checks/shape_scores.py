@@ -72,7 +72,9 @@ def reference(labels: Json, results: list[Json], kind: type[COCOeval] = COCOeval
 
 
 def assert_agrees(protocol: str, expected: list[float], what: str) -> None:
-    found = json.loads(lookonce("eval", "labels.json", "--predictions", "results.json", "--protocol", protocol, "--json"))
+    found = json.loads(
+        lookonce("eval", "labels.json", "--predictions", "results.json", "--protocol", protocol, "--json")
+    )
     figures = [-1 if figure is None else figure for figure in found["summary"].values()]
     assert np.allclose(figures, expected, rtol=0, atol=1e-6), f"{what}: {figures} against {expected}"
 
@@ -108,7 +110,11 @@ def check_masks() -> None:
 
 def corners(x: float, y: float, width: float, height: float, angle: float) -> list[float]:
     upright = shapely.box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-    return [float(value) for value in shapely.affinity.rotate(upright, angle, use_radians=True).exterior.coords[:4] for value in value]
+    return [
+        float(value)
+        for value in shapely.affinity.rotate(upright, angle, use_radians=True).exterior.coords[:4]
+        for value in value
+    ]
 
 
 def polygon(numbers: list[float]) -> Any:
@@ -136,11 +142,19 @@ def check_oriented() -> None:
         rng, labels, results = random.Random(seed), [], []
         for _ in range(60):
             place = {"image_id": rng.randrange(8), "category_id": rng.choice([1, 2])}
-            own = [rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT), rng.uniform(5, 200), rng.uniform(5, 90), rng.uniform(-4, 4)]
+            own = [
+                rng.uniform(0, WIDTH),
+                rng.uniform(0, HEIGHT),
+                rng.uniform(5, 200),
+                rng.uniform(5, 90),
+                rng.uniform(-4, 4),
+            ]
             members = {"segmentation": [corners(*own)], "bbox": box_of(corners(*own)), "area": own[2] * own[3]}
             labels.append(place | members | {"iscrowd": 0})
             for spread in rng.choices([0.2, 1, 4], k=rng.randrange(3)):
-                guess = corners(*(abs(value + rng.gauss(0, spread)) for value in own[:4]), own[4] + rng.gauss(0, spread / 30))
+                guess = corners(
+                    *(abs(value + rng.gauss(0, spread)) for value in own[:4]), own[4] + rng.gauss(0, spread / 30)
+                )
                 results.append(place | {"score": round(rng.random(), 2), "poly": guess, "bbox": box_of(guess)})
         assert_agrees("obb", reference(document(labels), results, TurnedEval), f"oriented boxes, seed {seed}")
     print(f"obb: {len(SEEDS)} cases agree with pycocotools on shapely's IoU")
@@ -153,7 +167,7 @@ def untrained(name: str, pixels: Any) -> Any:
     torch.manual_seed(0)
     model = ultralytics.YOLO(f"{name}.yaml")
     model.model = type(model.model)(f"{name}.yaml", nc=1, verbose=False)
-    model.model.args, model.model.task = {"imgsz": SIDE}, model.task
+    model.model.args, model.model.task = {"imgsz": SIDE, "data": None}, model.task
     for norm in (module for module in model.model.modules() if isinstance(module, torch.nn.BatchNorm2d)):
         norm.momentum = 1.0
         torch.nn.init.uniform_(norm.weight, 0.3, 0.6)
@@ -176,7 +190,12 @@ def check_exports() -> None:
     pixels = cv2.resize(cv2.imread(str(min(Path("scenes").rglob("*.png")))), (384, 288))
     Path("photos").mkdir()
     cv2.imwrite("photos/0.png", pixels)
-    for name, options in (("yolov8n-seg", {}), ("yolo26n-seg", {"nms": False}), ("yolo11n-obb", {}), ("yolo26n-obb", {"nms": False})):
+    for name, options in (
+        ("yolov8n-seg", {}),
+        ("yolo26n-seg", {"nms": False}),
+        ("yolo11n-obb", {}),
+        ("yolo26n-obb", {"nms": False}),
+    ):
         model = untrained(name, pixels)
         export = model.export(format="onnx", imgsz=SIDE, simplify=False, verbose=False, **options)
         runner = ultralytics.YOLO(export, task=model.task)

@@ -45,6 +45,8 @@ impl<'a> Target<'a> {
         let rect = bounds.unwrap_or_default();
         let has_shapes = matches!(protocol, Protocol::CocoMasks | Protocol::Obb);
         let geometry = has_shapes.then(|| object.geometry()).flatten().filter(|geometry| *geometry != Geometry::Other);
+        // A label whose mask has no pixels cannot be found, but pycocotools counts it.
+        let geometry = geometry.or((has_shapes && object.area == Some(0.0)).then(|| Geometry::Mask(Mask::default())));
         let unmeasurable = match protocol {
             Protocol::CocoKeypoints => !object.landmarks.iter().any(Landmark::is_placed),
             Protocol::CocoMasks => geometry.is_none(),

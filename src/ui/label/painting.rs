@@ -46,8 +46,10 @@ impl ToolContext<'_> {
         let (view, classes) = (self.view, self.classes());
         let color = theme::class_color(classes, object.class);
         let is_prominent = is_selected || is_pointed_at;
+        let shows_parts =
+            !object.shape.is_box() && self.editor.tool.shows_handles && self.editor.selection.only().is_some();
         // A white rim marks what is chosen. A tint would change the very colours that the user is judging by.
-        if let Some(rect) = object.rect.filter(|_| is_selected && self.editor.selection.is_chosen()) {
+        if let Some(rect) = object.rect.filter(|_| is_selected && self.editor.selection.is_chosen() && !shows_parts) {
             overlays::region(view, &rect, object.geometry().as_ref(), (4.5, Color32::WHITE), Line::Solid);
         }
         overlays::label_box(view, classes, object, if is_prominent { 2.5 } else { 1.5 });
@@ -89,7 +91,11 @@ impl ToolContext<'_> {
             overlays::region(view, &proposal.rect, geometry.as_ref(), (width, color), Line::Dashed);
             overlays::landmarks(view, &classes[class].landmarks, &proposal.object.landmarks, color.gamma_multiply(0.6));
             if is_pointed_at || !self.editor.preferences.hides_names {
-                view.dark_tag(&proposal.rect, format!("{}? {:.2}", classes[class].name, proposal.score), color);
+                view.dark_tag(
+                    &overlays::tag_place(&proposal.rect, geometry.as_ref()),
+                    format!("{}? {:.2}", classes[class].name, proposal.score),
+                    color,
+                );
             }
             if is_pointed_at {
                 paint_handles(view, &proposal.rect, Handle::all_of(geometry.as_ref()));

@@ -37,7 +37,7 @@ pub fn label_box(view: &CanvasView, classes: &[Class], object: &Object, width: f
 
 pub fn label_tag(view: &CanvasView, classes: &[Class], object: &Object) {
     let color = theme::class_color(classes, object.class);
-    if let Some(bounds) = object.bounds() {
+    if let Some(bounds) = object.bounds().map(|bounds| super::tag_place(&bounds, object.geometry().as_ref())) {
         let flags = object.flags;
         let notes = [(flags.difficult, " · difficult"), (flags.truncated, " · truncated"), (flags.crowd, " · crowd")];
         let notes: String = notes.into_iter().filter_map(|(is_set, note)| is_set.then_some(note)).collect();

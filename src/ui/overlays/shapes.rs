@@ -42,6 +42,16 @@ pub fn detection(view: &CanvasView, detection: &Detection, stroke: impl Into<Str
     region(view, &detection.rect, geometry, stroke, line);
 }
 
+/// What a shape's tag is to stand on: the part of its box from its highest point on. The box's corner may be far from it.
+pub fn tag_place(rect: &Rect, geometry: Option<&Geometry>) -> Rect {
+    let highest = match geometry {
+        Some(Geometry::Mask(mask)) => mask.spans().min_by_key(|(_, rows)| rows.start).map(|(column, _)| column.into()),
+        Some(other) => other.polygons().into_iter().flatten().min_by(|a, b| a.y.total_cmp(&b.y)).map(|point| point.x),
+        None => None,
+    };
+    Rect { x1: highest.unwrap_or(rect.x1).min(rect.x2), ..*rect }
+}
+
 type Rings = Arc<[Vec<Point>]>;
 
 #[derive(Default)]

@@ -97,9 +97,10 @@ fn color_of(inspection: &Inspection, traced: &TracedImage, candidate: usize) -> 
 }
 
 fn prediction(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, candidate: usize, width: f32) {
-    let (rect, color) = (traced.candidate(candidate).rect, color_of(inspection, traced, candidate));
+    let (detection, color) = (traced.candidate(candidate), color_of(inspection, traced, candidate));
+    let rect = overlays::tag_place(&detection.rect, detection.corners().and(detection.geometry()));
     let icon = traced.is_hit(candidate).map(|is_hit| format!("{} ", verdict_style(is_hit).0.unicode()));
-    overlays::detection(view, traced.candidate(candidate), (width, color), Line::Dashed);
+    overlays::detection(view, detection, (width, color), Line::Dashed);
     view.dark_tag(&rect, icon.unwrap_or_default() + &traced.caption(candidate), color);
 }
 
