@@ -178,7 +178,9 @@ def untrained(name: str, pixels: Any) -> Any:
         if "cv3" in key and key.endswith(".2.bias"):
             torch.nn.init.constant_(parameter, -3)
     with torch.no_grad():
-        planes = cv2.resize(pixels, (SIDE, SIDE))[None, :, :, ::-1].transpose(0, 3, 1, 2) / 255
+        planes = (
+            ultralytics.data.augment.LetterBox((SIDE, SIDE))(image=pixels)[None, :, :, ::-1].transpose(0, 3, 1, 2) / 255
+        )
         model.model.train()(torch.tensor(planes, dtype=torch.float32).repeat(2, 1, 1, 1))
     return model
 

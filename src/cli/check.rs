@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::dataset_arguments::DatasetArguments;
 use super::print_result;
 use super::progress_bar::with_progress_bar;
-use crate::dataset::problems::{Problem, ProblemKind, file_problems, label_problems};
+use crate::dataset::problems::{LookAlikes, Problem, ProblemKind, file_problems, label_problems};
 use crate::dataset::{Dataset, LabelState};
 use crate::formats::Format;
 use crate::{Error, Result};
@@ -17,6 +17,9 @@ use crate::{Error, Result};
 pub struct Arguments {
     #[command(flatten)]
     dataset: DatasetArguments,
+    /// Also look for copies of one picture, though resized, recompressed or brightened. This decodes every image
+    #[arg(long)]
+    near_duplicates: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -27,6 +30,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut found = [opened.problems.clone(), label_problems(&opened.dataset)].concat();
     opened.store.place(&opened.dataset, &mut found);
     found.extend(with_progress_bar(|progress| file_problems(&opened.dataset, progress))?);
+    if arguments.near_duplicates {
+        with_progress_bar(|progress| LookAlikes::of(&opened.dataset, progress))?.report(&opened.dataset, &mut found);
+    }
     let report = Report::new(opened.format, &opened.dataset, found.iter());
     let text = if arguments.json {
         serde_json::to_string_pretty(&report).map_err(Error::invalid)?
@@ -43,6 +49,7 @@ struct Report<'a> {
     format: Format,
     images: usize,
     unlabelled: usize,
+    excluded: usize,
     boxes: usize,
     points: usize,
     /// Shapes that the format has in place of boxes.
@@ -61,6 +68,9 @@ struct Row<'a> {
     line: Option<usize>,
     message: &'a str,
     kind: ProblemKind,
+    /// The other file of a leak or a near-duplicate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    twin: Option<std::borrow::Cow<'a, str>>,
     #[serde(skip)]
     problem: &'a Problem,
 }
@@ -87,12 +97,14 @@ impl<'a> Report<'a> {
             line: problem.line,
             message: &problem.message,
             kind: problem.kind,
+            twin: problem.twin.map(|twin| dataset.images[twin].path.to_string_lossy()),
             problem,
         };
         Self {
             format,
             images: dataset.images.len(),
             unlabelled: dataset.images.iter().filter(|image| image.state == LabelState::Unlabelled).count(),
+            excluded: dataset.images.iter().filter(|image| image.excluded).count(),
             boxes: boxes.iter().sum(),
             points,
             outlines,
@@ -110,6 +122,7 @@ impl fmt::Display for Report<'_> {
         writeln!(out, "Images      {}", self.images)?;
         let counts = [
             ("Unlabelled", self.unlabelled),
+            ("Excluded", self.excluded),
             ("Boxes", self.boxes),
             ("  outlined", self.shapes - self.outlines),
             ("Points", self.points),

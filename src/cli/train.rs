@@ -99,7 +99,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
 pub(super) fn note_left_out(dataset: &Dataset, heading: &str) {
     let count = |is_one: fn(&ImageEntry) -> bool| dataset.images.iter().filter(|image| is_one(image)).count();
     let counts = [
-        (count(|image| image.state == LabelState::Unlabelled), "unlabelled"),
+        (count(ImageEntry::awaits_labels), "unlabelled"),
+        (count(|image| image.excluded), "excluded"),
         (count(|image| image.state == LabelState::Unreadable), "with unreadable labels"),
         (count(ImageEntry::is_unfinished), "unfinished"),
         (count(|image| image.is_complete() && image.is_test()), "in the test split"),

@@ -27,6 +27,8 @@ pub struct ImageEntry {
     pub reviewed: bool,
     /// Whether the labels may lack objects: proposals were left open, or nobody has confirmed that the image is empty.
     pub unfinished: bool,
+    /// Whether the user has set it aside. It keeps its labels, but is not trained on, scored or exported.
+    pub excluded: bool,
     /// Whether a split names it although it had no label file when the dataset was opened.
     pub listed_without_file: bool,
     /// In their file's order, then as they were added.
@@ -63,14 +65,24 @@ impl ImageEntry {
         self.state == LabelState::Labelled
     }
 
-    /// Whether it is labelled, but marked as [`unfinished`](Self::unfinished).
+    /// Whether it is labelled, but marked as [`unfinished`](Self::unfinished). Nobody need finish an excluded one.
     pub fn is_unfinished(&self) -> bool {
-        self.is_labelled() && self.unfinished
+        self.is_labelled() && self.unfinished && !self.excluded
     }
 
     /// Whether it is unlabelled, but scored as background, as Ultralytics scores an image without a label file.
     pub fn is_assumed_empty(&self) -> bool {
-        self.listed_without_file && self.state == LabelState::Unlabelled && !self.unfinished
+        self.listed_without_file && self.awaits_labels() && !self.unfinished
+    }
+
+    /// Whether it is unlabelled and not excluded.
+    pub fn awaits_labels(&self) -> bool {
+        self.state == LabelState::Unlabelled && !self.excluded
+    }
+
+    /// Whether it has been said to show no object.
+    pub fn is_empty(&self) -> bool {
+        self.is_labelled() && !self.unfinished && self.objects.is_empty()
     }
 
     /// Whether detections in it are scored.
@@ -78,10 +90,10 @@ impl ImageEntry {
         self.is_complete() || self.is_assumed_empty()
     }
 
-    /// Whether it is labelled and not unfinished, so that the rest of it is background. Only such an image is
-    /// trained on, or exported by default.
+    /// Whether it is labelled and not unfinished, so that the rest of it is background, and is not excluded. Only such
+    /// an image is trained on, or exported by default.
     pub fn is_complete(&self) -> bool {
-        self.is_labelled() && !self.unfinished
+        self.is_labelled() && !self.unfinished && !self.excluded
     }
 
     /// What its split is for, by the words in its name.

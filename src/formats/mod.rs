@@ -53,7 +53,7 @@ pub(crate) use paths::{NOTES_FOLDER, with_slashes};
 pub use predictions::{Predictions, read_predictions, write_coco_results};
 pub(crate) use predictions::{Unmatched, check_results_path};
 pub use reading::BoxLayout;
-#[doc(hidden)]
-pub use saving::Version;
 pub use saving::{EditRules, InterruptedSave, Refusal, Store};
+#[doc(hidden)]
+pub use saving::{EditsSoFar, Version};
 pub(crate) use storage::folder::write_inside;

@@ -14,7 +14,7 @@ use super::syntax::json;
 use crate::dataset::{Class, ClassIndex, Dataset, ImageEntry, LandmarkTemplate, Removal};
 use crate::{Error, Result};
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -67,6 +67,8 @@ struct ImageNote {
     reviewed: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     unfinished: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    excluded: bool,
     /// Overrides the split that the files give; empty for none.
     #[serde(skip_serializing_if = "Option::is_none")]
     split: Option<Arc<str>>,
@@ -165,7 +167,7 @@ impl Notes {
         }
         for image in images {
             let Some(note) = self.images.get(&with_slashes(&image.path)) else { continue };
-            (image.reviewed, image.unfinished) = (note.reviewed, note.unfinished);
+            (image.reviewed, image.unfinished, image.excluded) = (note.reviewed, note.unfinished, note.excluded);
             if let Some(split) = &note.split {
                 image.split = Some(split.clone()).filter(|split| !split.is_empty());
             }
@@ -186,7 +188,8 @@ impl Notes {
         let had_images = !self.images.is_empty();
         for (image, in_files) in dataset.images.iter().zip(splits_in_files) {
             let split = (image.split != *in_files).then(|| image.split.clone().unwrap_or_default());
-            let note = ImageNote { reviewed: image.reviewed, unfinished: image.unfinished, split };
+            let note =
+                ImageNote { reviewed: image.reviewed, unfinished: image.unfinished, excluded: image.excluded, split };
             if note != ImageNote::default() && !image.is_removed() {
                 self.images.insert(with_slashes(&image.path), note);
             } else if had_images {

@@ -15,6 +15,8 @@
 //! # Ok::<(), lookonce::Error>(())
 //! ```
 
+pub mod likeness;
+
 mod bilinear;
 mod cache;
 mod jpeg;

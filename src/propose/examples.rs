@@ -72,7 +72,10 @@ impl<'a> Examples<'a> {
         let teaches = |image: &ImageIndex| {
             let entry = &dataset.images[*image];
             let has_news = entry.is_complete() || !entry.objects.is_empty() || !rejected_in(*image).is_empty();
-            has_news && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled) && !entry.is_test()
+            has_news
+                && !entry.excluded
+                && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled)
+                && !entry.is_test()
         };
         // The last queue is for the images without labels.
         let mut queues = vec![VecDeque::new(); dataset.classes.len() + 1];

@@ -11,6 +11,8 @@ pub struct LabelGaps {
     pub unlabelled: usize,
     /// Left out: they may lack labels.
     pub unfinished: usize,
+    /// Left out: the user has excluded them.
+    pub excluded: usize,
     /// Scored as background: a split names them, but they have no label file.
     pub assumed_empty: usize,
 }
@@ -21,7 +23,9 @@ impl LabelGaps {
         let assumed_empty = scored.iter().filter(|&&image| dataset.images[image].is_assumed_empty()).count();
         let mut gaps = Self { assumed_empty, ..Self::default() };
         for entry in offered.into_iter().map(|image| &dataset.images[image]) {
-            if entry.is_unfinished() {
+            if entry.excluded {
+                gaps.excluded += 1;
+            } else if entry.is_unfinished() {
                 gaps.unfinished += 1;
             } else if !entry.is_scorable() {
                 gaps.unlabelled += 1;
@@ -35,6 +39,7 @@ impl LabelGaps {
         let counts = [
             ("Images left out because they have no readable labels", self.unlabelled),
             ("Images left out because they are unfinished", self.unfinished),
+            ("Images left out because they are excluded", self.excluded),
             ("Images scored as background because they are in a split but have no label file", self.assumed_empty),
         ];
         counts.into_iter().filter(|(_, count)| *count > 0).map(|(what, count)| format!("{what}: {count}.")).collect()

@@ -50,6 +50,8 @@ pub struct Action<P> {
     pub family: Option<&'static str>,
     pub enabled: bool,
     pub checked: Option<bool>,
+    /// Whether it takes much away. The palette then lists it last, and Enter runs it only once it has been spelled out.
+    pub is_drastic: bool,
     /// The only tab in which it is offered. Rows of different tabs may share a key.
     pub tab: Option<Tab>,
     pub(super) run: Run<P>,
@@ -70,6 +72,7 @@ impl<P: 'static> Action<P> {
             family: None,
             enabled: true,
             checked: None,
+            is_drastic: false,
             tab: None,
             run: Rc::new(run),
         }
@@ -122,6 +125,10 @@ impl<P: 'static> Action<P> {
         Self { checked: Some(checked), ..self }
     }
 
+    pub fn drastic(self) -> Self {
+        Self { is_drastic: true, ..self }
+    }
+
     pub fn only_in(self, tab: Tab) -> Self {
         Self { tab: Some(tab), ..self }
     }
@@ -137,9 +144,10 @@ impl<P: 'static> Action<P> {
 
     /// The same row for whatever owns the part.
     pub fn lift<Owner: 'static>(self, part: fn(&mut Owner) -> &mut P) -> Action<Owner> {
-        let Self { id, label, icon, keys, menu, submenu, starts_group, family, enabled, checked, tab, run } = self;
+        let Self { id, label, icon, keys, menu, submenu, starts_group, family, enabled, checked, is_drastic, tab, run } =
+            self;
         let run: Run<Owner> = Rc::new(move |owner, app| run(part(owner), app));
-        Action { id, label, icon, keys, menu, submenu, starts_group, family, enabled, checked, tab, run }
+        Action { id, label, icon, keys, menu, submenu, starts_group, family, enabled, checked, is_drastic, tab, run }
     }
 
     /// Whether a key press is one of its shortcuts.

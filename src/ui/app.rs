@@ -69,7 +69,12 @@ impl App {
                     part.restore(settings, app);
                 }
             }
-            let dataset = launch.dataset.unwrap_or_else(|| app.workspace.samples_folder());
+            let is_bare = launch.dataset.is_none() && launch.model.is_none() && launch.lesson.is_none();
+            let last = parts.files.last_dataset().filter(|_| is_bare);
+            if last.is_some() {
+                app.send(Command::OpenTab(Tab::Label));
+            }
+            let dataset = launch.dataset.or(last).unwrap_or_else(|| app.workspace.samples_folder());
             parts.files.open(app, &dataset, launch.options);
             if let Some(lesson) = launch.lesson {
                 parts.learn.open_lesson(lesson);
@@ -187,6 +192,7 @@ impl App {
     pub fn is_idle(&self) -> bool {
         self.workspace.jobs().is_idle()
             && !self.workspace.is_opening()
+            && !self.workspace.is_looking_for_photos()
             && self.thumbnails.is_idle()
             && self.parts.canvas.is_idle()
     }

@@ -81,6 +81,8 @@ action_ids! {
     MakeOrientedBox = "Make it an oriented box",
     MakePolygon = "Make it a polygon",
     CarryLandmarks = "Landmarks move with their box",
+    Exclude = "Exclude this image",
+    RemoveImage = "Remove this image",
     Reviewed = "Reviewed",
     Empty = "Nothing in this image",
     Finish = "Nothing is missing",

@@ -6,6 +6,7 @@ use egui::{Button, Context, Key, RichText, Ui, ViewportCommand};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::adding::Adding;
 use super::data::{DataDialogs, DataRequest};
 use super::unpacking::Unpacking;
 use super::widgets::{self, PathPicker, Pick};
@@ -23,6 +24,7 @@ const MOST_RECENT: usize = 10;
 pub struct Files {
     pub(super) dialogs: DataDialogs,
     picker: PathPicker,
+    adding: Adding,
     unpacking: Unpacking,
     /// Latest first.
     recent: Vec<Recent>,
@@ -64,6 +66,11 @@ impl Files {
         app.send(WorkspaceCommand::Open(path, options, resume_at));
     }
 
+    /// The dataset that was last open, if it is still there.
+    pub(super) fn last_dataset(&self) -> Option<PathBuf> {
+        self.recent.first().map(|recent| recent.path.clone()).filter(|path| path.exists())
+    }
+
     /// The open dataset's name.
     pub(super) fn title(&self) -> &str {
         &self.title
@@ -90,15 +97,19 @@ impl Files {
 
     fn take_drops(&mut self, ctx: &Context, app: &AppContext) {
         let (is_hovering, dropped) = ctx.input(|input| {
-            (!input.raw.hovered_files.is_empty(), input.raw.dropped_files.first().map(|file| file.path().to_owned()))
+            (
+                !input.raw.hovered_files.is_empty(),
+                Vec::from_iter(input.raw.dropped_files.iter().map(|file| file.path().to_owned())),
+            )
         });
         if is_hovering {
             let (painter, window) = (ctx.layer_painter(egui::LayerId::debug()), ctx.content_rect());
             painter.rect_filled(window, 0, theme::HALO);
-            let (text, align) = ("Drop a dataset or a model to open it", egui::Align2::CENTER_CENTER);
+            let (text, align) =
+                ("Drop a dataset, a video or a model to open it, or photos to add them", egui::Align2::CENTER_CENTER);
             painter.text(window.center(), align, text, theme::bold(20.0), theme::DARK.text_strong);
         }
-        let Some(path) = dropped else { return };
+        let Some(path) = dropped.first().cloned() else { return };
         // A dialog may hold an edit, which must not reach another dataset.
         if ctx.memory(|memory| memory.top_modal_layer().is_some()) {
             return app.messages().info("Close the dialog first, then drop it again.");
@@ -106,7 +117,7 @@ impl Files {
         if has_extension(&path, &ModelSource::EXTENSIONS) {
             let request = LoadRequest::Model(ModelSource::File(path), Default::default());
             app.send(WorkspaceCommand::Load(Side::Main, request));
-        } else {
+        } else if !self.adding.take_drop(app, &dropped) {
             app.send(Command::Open(path));
         }
     }
@@ -193,11 +204,14 @@ impl Part for Files {
                 .icon(Icon::Share)
                 .ctrl(Key::E),
             Action::new("Label format…", |files: &mut Self, _| files.dialogs.open_format_choice()),
-            Action::of(ActionId::RestoreOriginals, |files: &mut Self, _| files.dialogs.open_restore())
-                .icon(Icon::RotateCcw),
+            Action::of(ActionId::RestoreOriginals, |files: &mut Self, app| files.dialogs.open_restore(app))
+                .icon(Icon::RotateCcw)
+                .drastic(),
         ];
-        let quit =
-            Action::of(ActionId::Quit, |files: &mut Self, _| files.wants_to_quit = true).ctrl(Key::Q).starts_group();
+        let quit = Action::of(ActionId::Quit, |files: &mut Self, _| files.wants_to_quit = true)
+            .ctrl(Key::Q)
+            .drastic()
+            .starts_group();
         let rows =
             opening.into_iter().chain(recent).chain(on_dataset.map(|action| action.enabled(is_open))).chain([quit]);
         rows.map(|action| action.menu(Menu::File)).collect()
@@ -206,6 +220,7 @@ impl Part for Files {
     fn update(&mut self, ctx: &Context, app: &AppContext) {
         self.follow(ctx, app.workspace);
         self.take_drops(ctx, app);
+        self.adding.ui(ctx, app);
         self.watch_quitting(ctx, app);
         if let Some(path) = self.picker.poll(ctx, app) {
             app.send(Command::Open(path));

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// What the window starts with.
 #[derive(Clone, Debug)]
 pub struct Launch {
-    /// Without one, the sample scenes are opened.
+    /// Without one, the last dataset is opened, or else the sample scenes.
     pub dataset: Option<PathBuf>,
     pub options: OpenOptions,
     pub model: Option<String>,

@@ -23,6 +23,7 @@ pub mod label;
 pub mod learn;
 pub mod train;
 
+mod adding;
 mod app;
 mod chrome;
 mod files;

@@ -24,6 +24,9 @@ pub enum WorkspaceCommand {
     Select(Selection),
     /// Has the image files looked into for problems as well as the labels.
     CheckImageFiles,
+    /// Has the images compared with each other.
+    FindLookAlikes,
+    /// Has the folders looked at, for photos that have changed, come or gone.
     LookForChangedPhotos,
     /// Takes note of the size that a photo was decoded at.
     NotePhotoSize(ImageIndex, PixelSize),
@@ -43,6 +46,8 @@ pub enum WorkspaceCommand {
     RejectMatches(Vec<Match>),
     /// A step that brings back the proposals that were turned down on the image on screen.
     Unreject,
+    /// One step that makes the edit, if there is one, and sets aside these label files, which have no photo.
+    Fix(Option<Edit>, Vec<PathBuf>),
     Undo,
     Redo,
 
@@ -99,12 +104,13 @@ pub enum Event {
 impl Workspace {
     pub fn execute(&mut self, command: WorkspaceCommand) {
         use WorkspaceCommand::*;
-        let is_browsing = matches!(command, Open(..) | GoTo(_) | Select(_) | CheckImageFiles | LookForChangedPhotos)
-            || matches!(
-                command,
-                NotePhotoSize(..) | LoadAtLaunch(_) | FocusOn(_) | Explain(_) | ShowGallery(_) | Study(..)
-            )
-            || matches!(command, OfferPretrained(_) | UsePretrained(_) | SetInterest(_));
+        let is_browsing =
+            matches!(command, Open(..) | GoTo(_) | Select(_) | CheckImageFiles | FindLookAlikes | LookForChangedPhotos)
+                || matches!(
+                    command,
+                    NotePhotoSize(..) | LoadAtLaunch(_) | FocusOn(_) | Explain(_) | ShowGallery(_) | Study(..)
+                )
+                || matches!(command, OfferPretrained(_) | UsePretrained(_) | SetInterest(_));
         let open = &mut self.open;
         open.decisions.notice(!is_browsing);
         let Attention { class, subject, query } = &mut open.analysis.attention;
@@ -113,7 +119,11 @@ impl Workspace {
             GoTo(image) => open.go_to(image),
             Select(selection) => open.select(&selection),
             CheckImageFiles => open.checks.include_files(),
-            LookForChangedPhotos => open.photos.look_at_all(),
+            FindLookAlikes => open.checks.include_look_alikes(),
+            LookForChangedPhotos => {
+                open.photos.look_at_all();
+                open.arrivals.look();
+            }
             NotePhotoSize(image, size) => open.set_photo_size(image, size),
 
             Edit(edit) => drop(self.apply(edit, Vec::new())),
@@ -128,6 +138,7 @@ impl Workspace {
             AcceptMatches(matches) => self.accept_matches(&matches),
             RejectMatches(matches) => self.reject_matches(matches),
             Unreject => self.unreject(),
+            Fix(edit, orphans) => self.fix(edit, orphans),
             Undo => self.undo(),
             Redo => self.redo(),
 

@@ -34,7 +34,9 @@ impl Completeness {
         }
         for change in &mut edit.changes {
             let Change::Image(image, new) = change else { continue };
-            let Some(old) = dataset.images.get(*image).filter(|_| !new.is_removed()) else { continue };
+            let Some(old) = dataset.images.get(*image).filter(|old| !new.is_removed() && !old.is_removed()) else {
+                continue;
+            };
             if old.objects.is_empty() && !new.objects.is_empty() {
                 // The mark of an image that was waiting to be confirmed as empty goes. One that the edit sets stays.
                 Arc::make_mut(new).unfinished &= !old.unfinished;

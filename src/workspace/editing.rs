@@ -1,6 +1,7 @@
 //! The one path by which labels change: edits, undo and redo.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::completeness::Completeness;
@@ -65,6 +66,26 @@ impl Workspace {
         }
     }
 
+    pub(super) fn fix(&mut self, edit: Option<Edit>, orphans: Vec<PathBuf>) {
+        let edit = edit.unwrap_or_else(|| no_change("Remove labels"));
+        if orphans.is_empty() {
+            self.apply(edit, Vec::new());
+        } else if let Some(edit) = self.allowed(edit) {
+            let inverse = self.take_step(Step { orphans, ..self.step(edit, Vec::new()) });
+            self.open.history.record(inverse);
+        }
+    }
+
+    /// Takes in an edit that only says which of these images' photos have come or gone. It is no step, and is not saved.
+    pub(super) fn follow_disk(&mut self, edit: Edit, images: &[ImageIndex]) {
+        self.open.change(edit);
+        if let Some(files) = &self.files {
+            files.saver.take_in(&self.dataset, images);
+        }
+        self.open.note_change();
+        self.open.leave_removed_image();
+    }
+
     pub(super) fn unreject(&mut self) {
         if self.may_step() {
             let inverse =
@@ -75,7 +96,7 @@ impl Workspace {
     }
 
     fn step(&self, edit: Edit, rejected: Vec<(ImageIndex, Vec<Object>)>) -> Step {
-        Step { edit, image: self.current, selection: self.selection.clone(), rejected }
+        Step { edit, image: self.current, selection: self.selection.clone(), orphans: Vec::new(), rejected }
     }
 
     fn make(&mut self, mut edit: Edit, rejected: Vec<Object>) -> Option<Step> {
@@ -122,29 +143,23 @@ impl Workspace {
     }
 
     /// Returns the step that takes it back.
-    fn take_step(&mut self, Step { edit, image, selection, rejected }: Step) -> Step {
+    fn take_step(&mut self, Step { edit, image, selection, orphans, rejected }: Step) -> Step {
         let open = &mut self.open;
-        let (edit, effects) = edit.apply_and_report(&mut open.dataset);
-        for effect in &effects {
-            open.checks.follow(effect, &open.dataset);
-            open.completeness.follow(effect, &open.dataset);
-            open.proposals.follow(effect);
-            open.learning.follow(effect, open.dataset.images.len());
-            open.training.follow(effect, &open.dataset);
+        let edit = open.change(edit);
+        if let Some((files, first)) = open.files.as_ref().zip(orphans.first()) {
+            let aside = !open.checks.set_aside.contains(first);
+            open.checks.set_aside = &open.checks.set_aside ^ &orphans.iter().cloned().collect();
+            files.saver.set_orphans_aside(orphans.clone(), aside);
         }
-        open.analysis.follow(&effects, &open.dataset);
         open.note_change();
         let left = if open.current == image { std::mem::replace(&mut open.selection, selection) } else { selection };
-        if open.current().is_none() {
-            let others = (open.current..open.dataset.images.len()).chain((0..open.current).rev());
-            open.go_to({ others }.find(|&other| !open.dataset.images[other].is_removed()).unwrap_or(0));
-        }
+        open.leave_removed_image();
         let mut earlier = Vec::new();
         for (image, objects) in rejected {
             open.learning.note_edit(image);
             earlier.push((image, open.proposals.set_rejected(image, objects)));
         }
-        Step { edit, image, selection: left, rejected: earlier }
+        Step { edit, image, selection: left, orphans, rejected: earlier }
     }
 
     pub(super) fn undo(&mut self) {
@@ -183,6 +198,9 @@ impl Workspace {
         self.messages().info(format!("{verb} “{}”{place}", step.edit.description));
         self.open.go_to(image);
         self.open.proposals.release();
-        self.take_step(step)
+        let inverse = self.take_step(step);
+        // A removed image can be gone to only once it is back.
+        self.open.go_to(image);
+        inverse
     }
 }

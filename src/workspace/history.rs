@@ -20,6 +20,8 @@ pub(super) struct Step {
     pub selection: Selection<ObjectId>,
     /// Images, each with the list of rejected proposals to put back.
     pub rejected: Vec<(ImageIndex, Vec<Object>)>,
+    /// Label files without a photo, to set aside or, if they have been, to bring back.
+    pub orphans: Vec<std::path::PathBuf>,
 }
 
 /// The inverses of the steps made so far, and of those undone.

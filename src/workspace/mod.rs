@@ -8,6 +8,7 @@ pub mod proposals;
 pub mod saving;
 pub mod training;
 
+mod arrivals;
 mod checks;
 mod command;
 mod completeness;
@@ -24,7 +25,7 @@ mod photo_sizes;
 mod photos;
 mod selection;
 
-pub use checks::Checks;
+pub use checks::{Checks, FindingsKey};
 pub use command::{Event, WorkspaceCommand};
 pub use derived::{Derived, Pool, Same};
 pub use history::History;
@@ -101,6 +102,7 @@ impl Workspace {
         self.poll_opening();
         if self.opening.is_none() {
             self.open.follow_photos(&self.services.jobs);
+            self.follow_arrivals();
             self.follow_proposals();
         }
         self.services.pretrained.poll(&self.services.jobs, &self.services.cache_folder);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::analysis::Analysis;
+use super::arrivals::Arrivals;
 use super::completeness::Completeness;
 use super::decisions::{Decisions, DecisionsFile};
 use super::learning::{Learning, Pretrained};
@@ -11,7 +12,7 @@ use super::proposals::Proposals;
 use super::training::Training;
 use super::{Checks, DatasetFiles, History, Jobs, Messages, Photo, Photos, Selection};
 use crate::dataset::query::Summary;
-use crate::dataset::{Dataset, ImageEntry, ImageIndex, ObjectId};
+use crate::dataset::{Dataset, Edit, ImageEntry, ImageIndex, ObjectId};
 
 /// What outlasts every dataset.
 pub struct Services {
@@ -47,6 +48,7 @@ pub struct OpenDataset {
     pub(super) completeness: Completeness,
     pub(super) checks: Checks,
     pub(super) photos: Photos,
+    pub(super) arrivals: Arrivals,
     pub(super) analysis: Analysis,
     pub(super) learning: Learning,
     pub(super) proposals: Proposals,
@@ -103,6 +105,11 @@ impl OpenDataset {
         &self.photos
     }
 
+    /// Whether photos have come or gone that it has yet to take in.
+    pub fn is_looking_for_photos(&self) -> bool {
+        self.arrivals.is_busy()
+    }
+
     /// The key for whatever is made from an image's pixels.
     pub fn photo(&self, image: ImageIndex) -> Photo {
         self.photos.versions.at(&self.dataset.image_path(image))
@@ -152,6 +159,27 @@ impl OpenDataset {
         }
     }
 
+    pub(super) fn leave_removed_image(&mut self) {
+        if self.current().is_none() {
+            let mut others = (self.current..self.dataset.images.len()).chain((0..self.current).rev());
+            self.go_to(others.find(|&other| !self.dataset.images[other].is_removed()).unwrap_or(0));
+        }
+    }
+
+    /// Applies an edit and tells its effects to all that follows the dataset. Returns its inverse.
+    pub(super) fn change(&mut self, edit: Edit) -> Edit {
+        let (inverse, effects) = edit.apply_and_report(&mut self.dataset);
+        for effect in &effects {
+            self.checks.follow(effect, &self.dataset);
+            self.completeness.follow(effect, &self.dataset);
+            self.proposals.follow(effect);
+            self.learning.follow(effect, self.dataset.images.len());
+            self.training.follow(effect, &self.dataset);
+        }
+        self.analysis.follow(&effects, &self.dataset);
+        inverse
+    }
+
     pub(super) fn note_change(&mut self) {
         self.revision += 1;
         // An undo may have brought back labels for a size that their photo no longer has.
@@ -165,12 +193,13 @@ impl OpenDataset {
     /// Drops what the models and the user have said of photos that have since changed on disk.
     pub(super) fn follow_photos(&mut self, jobs: &Jobs) {
         let Some(current) = self.current() else { return };
+        self.photos.note_returned(self.files.iter().flat_map(|files| files.saver.take_returned()));
         let changed = self.photos.poll(&self.dataset, current, jobs);
         if !changed.is_empty() {
             self.analysis.forget(&changed);
             self.learning.forget(&changed);
             self.proposals.forget(&changed);
-            self.checks.look_again();
+            self.checks.forget(&changed);
             self.fit_fractions();
         }
     }

@@ -26,6 +26,13 @@ pub struct DatasetFiles {
     pub saver: Arc<Saver>,
 }
 
+impl DatasetFiles {
+    /// Those that open the dataset again in the format that it is in.
+    pub fn same_options(&self) -> OpenOptions {
+        OpenOptions { format: Some(self.format), ..self.options.clone() }
+    }
+}
+
 pub(super) struct Opening {
     job: Job<Read>,
     /// The images, and the one to start at.
@@ -110,6 +117,7 @@ impl Workspace {
                     open.decisions = DecisionsFile::new(&open.dataset.root, Decisions::of(open));
                 }
                 open.files = Some(files);
+                open.arrivals.look();
             }
             // Images whose labels will never come must not pass for a dataset.
             None if self.dataset.images.first().is_some_and(|image| image.state == LabelState::Pending) => {

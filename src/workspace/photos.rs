@@ -72,6 +72,11 @@ impl Photos {
         (self.is_sweep_due, self.last_look) = (true, None);
     }
 
+    /// Takes photos for changed that were not there a moment ago, when they may have been asked for.
+    pub(super) fn note_returned(&mut self, images: impl Iterator<Item = ImageIndex>) {
+        self.changed.lock().extend(images.map(|image| (image, None)));
+    }
+
     /// Starts the looks that are due, and returns the photos that were found changed.
     pub(super) fn poll(&mut self, dataset: &Dataset, current: ImageIndex, jobs: &Jobs) -> Vec<ImageIndex> {
         self.states.lock().resize(dataset.images.len(), FileState::NotSeen);

@@ -124,3 +124,11 @@ fn an_inner_folder_does_not_get_round_a_newer_version() {
     let error = folder.try_open("JPEGImages", &OpenOptions::default()).err().unwrap();
     assert!(error.to_string().contains("newer lookonce"), "{error}");
 }
+
+#[test]
+fn version_3_notes_keep_an_image_excluded() {
+    let notes = include_str!("stored/notes-3.json");
+    let folder = Folder::with(&[("a.jpg", ""), ("a.xml", &voc(&voc_object("cat"))), (".lookonce/notes.json", notes)]);
+    let image = &folder.open().dataset.images[0];
+    assert_eq!((image.excluded, image.is_scorable(), image.split.as_deref()), (true, false, Some("val")));
+}

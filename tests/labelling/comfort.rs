@@ -40,26 +40,12 @@ fn a_folder_is_chosen_without_a_system_dialog_and_a_bad_path_leaves_the_open_one
     assert_eq!(second.read().labelled().count(), 1);
 }
 
-#[derive(Debug)]
-struct Dropped(std::path::PathBuf);
-
-impl egui::DroppedFile for Dropped {
-    fn path(&self) -> &std::path::Path {
-        &self.0
-    }
-
-    fn bytes(&self) -> Result<Vec<u8>, String> {
-        std::fs::read(&self.0).map_err(|error| error.to_string())
-    }
-}
-
 #[test]
 fn a_dropped_image_opens_its_folder_at_that_image() {
     let folder = Folder::of_images(3);
     let mut window = Window::new(Launch { dataset: Some(folder.home().join("nowhere")), ..folder.launch() });
     assert!(window.shows("Open a dataset"));
-    window.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(folder.data().join("2.png"))));
-    window.settle();
+    window.drop_files(&[folder.data().join("2.png")]);
     assert_eq!((window.dataset().images.len(), window.current()), (3, 2));
 }
 
@@ -98,8 +84,7 @@ fn an_idle_window_asks_for_no_frames() {
 fn a_drop_does_not_change_the_dataset_under_a_dialog() {
     let (folder, other) = (Folder::labelled([&[], &[]]), Folder::of_images(1));
     let mut window = folder.open();
-    window.press("Add classes…").harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(other.data())));
-    window.settle();
+    window.press("Add classes…").drop_files(&[other.data()]);
     assert!(window.dataset().images.len() == 3 && window.messages().contains("Close the dialog"));
 }
 

@@ -86,6 +86,19 @@ pub fn labels_of(dataset: &Dataset, image: usize) -> Vec<(&str, [i32; 4])> {
     dataset.images[image].objects.iter().map(label).collect()
 }
 
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
 pub struct Window {
     pub harness: Harness<'static, App>,
     /// Clicks, drags and key presses so far.
@@ -193,6 +206,13 @@ impl Window {
 
     pub fn write(&mut self, text: &str) -> &mut Self {
         self.harness.event(Event::Text(text.into()));
+        self.acted()
+    }
+
+    pub fn drop_files(&mut self, paths: &[PathBuf]) -> &mut Self {
+        for path in paths {
+            self.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(path.clone())));
+        }
         self.acted()
     }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use egui::Key;
-use lookonce::dataset::editing::images::deal_splits;
+use lookonce::dataset::editing::splits::Deal;
 use lookonce::dataset::query::{CropOrder, Distribution, Summary, crops};
 use lookonce::dataset::{Class, Dataset, Edit, ImageEntry, LabelState, Object};
 use lookonce::geometry::{PixelSize, Rect};
@@ -83,7 +83,7 @@ fn splits_are_assigned_from_the_statistics_and_saved() {
 #[test]
 fn dealt_splits_have_the_stated_sizes_and_their_share_of_a_rare_class() {
     let mut dataset = hundred();
-    deal_splits(&dataset, &Vec::from_iter(0..100), 20, 10).apply(&mut dataset);
+    Deal::new(&dataset, &Vec::from_iter(0..100), [20, 10], &[]).edit(&dataset).apply(&mut dataset);
     let counts = ["train", "val", "test"].map(|split| {
         let members = dataset.images.iter().filter(|image| image.split.as_deref() == Some(split));
         (members.clone().count(), members.filter(|image| image.objects[0].class == 1).count())

@@ -4,6 +4,7 @@
 
 mod changed_photos;
 mod classes;
+mod collection;
 mod comfort;
 mod drawing;
 mod driver;
@@ -16,4 +17,5 @@ mod proposals;
 mod propose;
 mod shapes;
 mod similar;
+mod splits;
 mod tiny_networks;

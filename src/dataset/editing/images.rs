@@ -8,7 +8,7 @@ use super::{edit_images, objects};
 use crate::dataset::{Change, Dataset, Edit, ImageEntry, ImageIndex, LabelState};
 use crate::geometry::{PixelSize, Rect, Transform};
 
-/// The splits that [`deal_splits`] fills.
+/// The usual splits, which a [`Deal`](super::splits::Deal) fills.
 pub const SPLITS: [&str; 3] = ["train", "val", "test"];
 
 /// Adds unlabelled images, by their paths from the root. Those that the dataset has already are left out.
@@ -26,9 +26,16 @@ pub fn add(dataset: &Dataset, paths: impl IntoIterator<Item = PathBuf>) -> Edit 
     Edit { description: "Add images".into(), changes }
 }
 
-/// Takes images out of the dataset, with their labels. Their own files stay.
+/// Takes images out of the dataset, with their labels. Saving moves their files to `.lookonce/removed`.
 pub fn remove(dataset: &Dataset, images: &[ImageIndex]) -> Edit {
-    edit_images("Remove images", dataset, images.iter().copied(), |_, entry| *entry = entry.removed())
+    let description = if images.len() == 1 { "Remove image" } else { "Remove images" };
+    edit_images(description, dataset, images.iter().copied(), |_, entry| *entry = entry.removed())
+}
+
+/// Says whether images are to be left out of training, scoring and exports. They keep their labels.
+pub fn set_excluded(dataset: &Dataset, images: &[ImageIndex], excluded: bool) -> Edit {
+    let description = if excluded { "Exclude" } else { "Include" };
+    edit_images(description, dataset, images.iter().copied(), |_, entry| entry.excluded = excluded)
 }
 
 /// Says whether someone has checked an image's labels. A reviewed image is no longer unfinished.
@@ -91,36 +98,5 @@ pub fn set_split(dataset: &Dataset, images: &[ImageIndex], split: &str) -> Edit 
     let name = Arc::<str>::from(split);
     edit_images(format!("Move to {split}"), dataset, images.iter().copied(), |_, entry| {
         entry.split = Some(name.clone())
-    })
-}
-
-/// How many of `count` images go to each of [`SPLITS`], given the percentages for the last two.
-#[doc(hidden)]
-pub fn split_sizes(count: usize, val_percent: usize, test_percent: usize) -> [usize; 3] {
-    let val = ((count * val_percent + 50) / 100).min(count);
-    let test = ((count * test_percent + 50) / 100).min(count - val);
-    [count - val - test, val, test]
-}
-
-/// Deals `images` out to [`SPLITS`], always alike for the same input, and so that each class is spread in proportion.
-pub fn deal_splits(dataset: &Dataset, images: &[ImageIndex], val_percent: usize, test_percent: usize) -> Edit {
-    let mut frequency = vec![0_usize; dataset.classes.len()];
-    for object in images.iter().flat_map(|&image| &dataset.images[image].objects) {
-        frequency[object.class] += 1;
-    }
-    let mut order = images.to_vec();
-    fastrand::Rng::with_seed(0).shuffle(&mut order);
-    order.sort_by_cached_key(|&image| {
-        let entry = &dataset.images[image];
-        (entry.is_labelled(), entry.objects.iter().map(|object| (frequency[object.class], object.class)).min())
-    });
-    // Images are grouped by their rarest class, and each goes to the split that is furthest behind its share.
-    let (sizes, names) = (split_sizes(images.len(), val_percent, test_percent), SPLITS.map(Arc::<str>::from));
-    let mut dealt = [0_usize; 3];
-    edit_images("Assign splits", dataset, order, |_, entry| {
-        let fullness = |split: &usize| (dealt[*split] as f64 + 0.5) / sizes[*split] as f64;
-        let split = (0..SPLITS.len()).min_by(|a, b| fullness(a).total_cmp(&fullness(b))).unwrap_or(0);
-        dealt[split] += 1;
-        entry.split = Some(names[split].clone());
     })
 }

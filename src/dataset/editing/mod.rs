@@ -20,6 +20,7 @@ pub mod classes;
 pub mod images;
 pub mod objects;
 pub mod shapes;
+pub mod splits;
 pub mod templates;
 
 use std::sync::Arc;

@@ -23,7 +23,11 @@ pub fn file_problems(dataset: &Dataset, progress: &Progress) -> Result<Vec<Probl
     let (present, missing) = present_and_missing(dataset);
     let report = |image, message| Problem::of_image(ProblemKind::MissingImage, dataset, image, message);
     if present.is_empty() && missing.len() > 1 {
-        return Ok(vec![report(missing[0], format!("is missing, as are all {} images", missing.len()))]);
+        // This is about no one image, and removing labels would be no fix for it.
+        return Ok(vec![Problem {
+            image: None,
+            ..report(missing[0], format!("is missing, as are all {} images", missing.len()))
+        }]);
     }
     let mut problems: Vec<_> = missing.into_iter().map(|image| report(image, "is missing".to_owned())).collect();
     progress.begin("Checking images", present.len() as u64);
@@ -91,7 +95,7 @@ fn leaks(
     glances: impl Iterator<Item = (ImageIndex, (u64, u32))>,
     progress: &Progress,
 ) -> Result<Vec<Problem>> {
-    let split = |image: ImageIndex| dataset.images[image].split.as_deref();
+    let split = |image: ImageIndex| dataset.images[image].split.as_deref().filter(|_| !dataset.images[image].excluded);
     let mut alike: FxHashMap<_, Vec<_>> = FxHashMap::default();
     glances
         .filter(|(image, (length, _))| split(*image).is_some() && *length > 0)

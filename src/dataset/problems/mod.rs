@@ -2,9 +2,11 @@
 
 mod files;
 mod labels;
+mod near_duplicates;
 
 pub use files::file_problems;
 pub use labels::label_problems;
+pub use near_duplicates::LookAlikes;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -32,6 +34,8 @@ pub enum ProblemKind {
     WrongSize,
     /// The same picture is in two splits.
     Leak,
+    /// The same picture is in two files, though perhaps resized, recompressed or brightened.
+    NearDuplicate,
     /// A box has no width or no height.
     ZeroSize,
     /// A box reaches more than a pixel past its image.
@@ -57,6 +61,7 @@ impl ProblemKind {
             Self::UnreadableImage => "Unreadable images",
             Self::WrongSize => "Wrong image sizes",
             Self::Leak => "Same image in two splits",
+            Self::NearDuplicate => "Near-duplicates",
             Self::ZeroSize => "Boxes of no size",
             Self::OutOfImage => "Outside the image",
             Self::Duplicate => "Duplicate boxes",
@@ -77,6 +82,8 @@ impl ProblemKind {
             Self::ZeroSize | Self::Duplicate => Some("Delete"),
             Self::OutOfImage => Some("Cut to the image"),
             Self::StrayBox => Some("Fit to the shape"),
+            Self::MissingImage => Some("Remove the labels"),
+            Self::NearDuplicate => Some("Exclude the copy"),
             Self::Leak => Some("Move to its twin's split"),
             _ => None,
         }
@@ -96,8 +103,10 @@ pub struct Problem {
     pub image: Option<ImageIndex>,
     /// A position among the image's objects.
     pub object: Option<usize>,
-    /// For a leak, the image that this one is a copy of.
+    /// For a leak or a near-duplicate, the image that this one is a copy of.
     pub twin: Option<ImageIndex>,
+    /// Whether `file` holds the labels of just one image, which is not there.
+    pub is_orphan: bool,
     /// Worded for the user, to follow the file's name.
     pub message: String,
 }
@@ -110,7 +119,8 @@ impl fmt::Display for Problem {
 
 impl Problem {
     pub(crate) fn new(kind: ProblemKind, file: impl Into<PathBuf>, message: impl Into<String>) -> Self {
-        Self { kind, file: file.into(), line: None, image: None, object: None, twin: None, message: message.into() }
+        let (line, image, object, twin, is_orphan) = Default::default();
+        Self { kind, file: file.into(), line, image, object, twin, is_orphan, message: message.into() }
     }
 
     pub(crate) fn from_error(kind: ProblemKind, file: impl Into<PathBuf>, error: Error) -> Self {
@@ -122,6 +132,11 @@ impl Problem {
 
     fn of_image(kind: ProblemKind, dataset: &Dataset, image: ImageIndex, message: String) -> Self {
         Self { image: Some(image), ..Self::new(kind, &dataset.images[image].path, message) }
+    }
+
+    /// What its fix does, if it has one.
+    pub fn fix_name(&self) -> Option<&'static str> {
+        self.kind.fix_name().filter(|_| self.image.is_some() || self.is_orphan)
     }
 
     /// The edit that puts this right, if there is one and the problem is still there.
@@ -140,8 +155,13 @@ pub fn fix_all(dataset: &Dataset, problems: &[Problem]) -> Option<Edit> {
         let old = dataset.images.get(image)?;
         let mut entry = ImageEntry::clone(old);
         labels::fix(&mut entry, &problems);
-        if let Some(twin) = problems.iter().find_map(|problem| dataset.images.get(problem.twin?)) {
-            entry.split = twin.split.clone();
+        for problem in problems {
+            match (problem.kind, problem.twin.and_then(|twin| dataset.images.get(twin))) {
+                (ProblemKind::Leak, Some(twin)) => entry.split = twin.split.clone(),
+                (ProblemKind::NearDuplicate, Some(twin)) => entry.excluded |= !twin.excluded && !twin.is_removed(),
+                (ProblemKind::MissingImage, _) if !dataset.image_path(image).exists() => entry = entry.removed(),
+                _ => {}
+            }
         }
         (entry != **old).then(|| Change::Image(image, Arc::new(entry)))
     };

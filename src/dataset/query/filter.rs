@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::dataset::{ClassIndex, Dataset, ImageEntry, ImageIndex, LabelState};
+use crate::dataset::{ClassIndex, Dataset, ImageEntry, ImageIndex};
 
 /// Which images to list. The default lets all through.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,11 +23,12 @@ pub enum Status {
     SeveralClasses,
     Reviewed,
     NotReviewed,
+    Excluded,
     HasProblems,
 }
 
 impl Status {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Unlabelled,
         Self::Labelled,
         Self::Unfinished,
@@ -35,6 +36,7 @@ impl Status {
         Self::SeveralClasses,
         Self::Reviewed,
         Self::NotReviewed,
+        Self::Excluded,
         Self::HasProblems,
     ];
 
@@ -47,6 +49,7 @@ impl Status {
             Self::SeveralClasses => "Several classes",
             Self::Reviewed => "Reviewed",
             Self::NotReviewed => "Not reviewed",
+            Self::Excluded => "Excluded",
             Self::HasProblems => "Has problems",
         }
     }
@@ -62,13 +65,14 @@ impl Filter {
     ) -> Vec<ImageIndex> {
         let name = self.name.trim().to_lowercase();
         let has_status = |image: ImageIndex, entry: &ImageEntry, status| match status {
-            Status::Unlabelled => entry.state == LabelState::Unlabelled,
+            Status::Unlabelled => entry.awaits_labels(),
             Status::Labelled => entry.is_labelled(),
             Status::Unfinished => entry.is_unfinished(),
-            Status::Empty => entry.is_complete() && entry.objects.is_empty(),
+            Status::Empty => entry.is_empty(),
             Status::SeveralClasses => entry.objects.iter().any(|object| object.class != entry.objects[0].class),
             Status::Reviewed => entry.reviewed,
             Status::NotReviewed => !entry.reviewed,
+            Status::Excluded => entry.excluded,
             Status::HasProblems => has_problems(image),
         };
         let passes = |&image: &ImageIndex| {

@@ -11,6 +11,8 @@ pub struct Summary {
     pub empty: usize,
     pub reviewed: usize,
     pub unfinished: usize,
+    /// These are in none of the other counts.
+    pub excluded: usize,
     pub objects: usize,
     /// The objects that are more than a box.
     pub shapes: usize,
@@ -55,9 +57,13 @@ impl Summary {
 
     fn count(&mut self, entry: &ImageEntry, sign: isize) {
         let add = |total: &mut usize, amount: usize| *total = total.wrapping_add_signed(sign * amount as isize);
+        // An excluded image is no part of the work that is done or left.
+        if entry.excluded {
+            return add(&mut self.excluded, 1);
+        }
         add(&mut self.images, (!entry.is_removed()).into());
         add(&mut self.labelled, entry.is_labelled().into());
-        add(&mut self.empty, (entry.is_complete() && entry.objects.is_empty()).into());
+        add(&mut self.empty, (entry.is_empty()).into());
         add(&mut self.unfinished, entry.is_unfinished().into());
         add(&mut self.reviewed, entry.reviewed.into());
         add(&mut self.objects, entry.objects.len());

@@ -8,6 +8,8 @@ pub(super) struct Prototypes<'a> {
     pictures: &'a Tensor,
     /// To where whole numbers are the middles of the pictures' pixels.
     coarse_from_image: Transform,
+    /// The part of the pictures that is read. What lies on the padding around the image says nothing of it.
+    used: Rect,
     image: PixelSize,
 }
 
@@ -16,7 +18,13 @@ impl<'a> Prototypes<'a> {
     pub fn new(pictures: &'a Tensor, input: PixelSize, placement: &Rect, image: PixelSize) -> Self {
         let covered = Rect::from_xywh(-0.5, -0.5, pictures.shape().width as f64, pictures.shape().height as f64);
         let placed = Transform::between(&input.into(), &covered).rect(placement);
-        Self { pictures, coarse_from_image: Transform::between(&image.into(), &placed), image }
+        // It ends at the middles of the pixels, halves or quarters that the padding leaves whole, as in Ultralytics.
+        let is_on_grid = |step: &f64| placed.sides().iter().all(|side| ((side + 0.5) / step).fract() == 0.0);
+        let margin = [1.0, 0.5].into_iter().find(is_on_grid).unwrap_or(0.25) / 2.0;
+        let middles = Rect::new(0.0, 0.0, covered.x2 - 0.5, covered.y2 - 0.5);
+        let used =
+            Rect::new(placed.x1 + margin, placed.y1 + margin, placed.x2 - margin, placed.y2 - margin).clipped(&middles);
+        Self { pictures, coarse_from_image: Transform::between(&image.into(), &placed), used, image }
     }
 
     /// The pixels within `rect` where the sum, enlarged bilinearly, is positive.
@@ -27,10 +35,9 @@ impl<'a> Prototypes<'a> {
         if left >= right || top >= bottom {
             return Mask::default();
         }
-        let last = Point::new(self.pictures.shape().width as f64 - 1.0, self.pictures.shape().height as f64 - 1.0);
         let coarse = |x: u32, y: u32| {
             let middle = Point::new(f64::from(x) + 0.5, f64::from(y) + 0.5);
-            Rect::new(0.0, 0.0, last.x, last.y).nearest(self.coarse_from_image.point(middle))
+            self.used.nearest(self.coarse_from_image.point(middle))
         };
         let (first, end) = (coarse(left, top), coarse(right - 1, bottom - 1));
         let (columns, rows) = (first.x as usize..=end.x.ceil() as usize, first.y as usize..=end.y.ceil() as usize);
@@ -38,9 +45,10 @@ impl<'a> Prototypes<'a> {
         let sums: Vec<Vec<f32>> = columns.clone().map(sums_down).collect();
 
         let image_from_coarse = self.coarse_from_image.inverse();
-        let first_row_past = |coarse_row: f64| {
-            let y = image_from_coarse.point(Point::new(0.0, *rows.start() as f64 + coarse_row)).y;
-            ((y - 0.5).ceil() as u32).clamp(top, bottom)
+        let first_row_past = |offset: f64| match *rows.start() as f64 + offset {
+            y if y <= first.y => top,
+            y if y > end.y => bottom,
+            y => ((image_from_coarse.point(Point::new(0.0, y)).y - 0.5).ceil() as u32).clamp(top, bottom),
         };
         let (mut spans, mut line) = (Vec::new(), Vec::new());
         for x in left..right {

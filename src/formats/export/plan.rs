@@ -24,6 +24,7 @@ pub(super) enum Loss {
     Unreadable,
     Unfinished,
     UnfinishedKept,
+    Excluded,
     WrongSize,
     NoSize,
     NoImageFile,
@@ -51,6 +52,7 @@ impl Loss {
             Self::Unreadable => "Images left out because their labels cannot be read",
             Self::Unfinished => "Unfinished images left out",
             Self::UnfinishedKept => "Unfinished images, which may lack labels",
+            Self::Excluded => "Excluded images left out",
             Self::WrongSize => "Images left out because their labels state another size",
             Self::NoSize => "Images left out because their size is not known",
             Self::NoImageFile => "Missing image files whose labels are written alone",
@@ -128,6 +130,10 @@ impl ExportPlan {
         let mut plan = Self::in_place(dataset, format, shapes, find_problems(dataset, progress)?)?;
         let mut losses = Vec::new();
         plan.dataset.images.retain(|image| {
+            if image.excluded {
+                losses.push(Loss::Excluded);
+                return false;
+            }
             // Other tools would take an unfinished image without objects for a confirmed background.
             let is_kept = !image.unfinished || with_unfinished && !image.objects.is_empty();
             if image.unfinished {

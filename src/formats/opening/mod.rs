@@ -133,7 +133,9 @@ impl Listing {
             contents.classes.declare_noted(format, &notes);
             read_sidecars(&*reader, format, &files, &mut contents, progress)?;
         }
-        let Contents { classes, mut images, label_files, mut problems, mut remarks, limits, writer, .. } = contents;
+        let Contents {
+            classes, mut images, label_files, image_lists, mut problems, mut remarks, limits, writer, ..
+        } = contents;
         let mut classes = classes.finish(&mut images);
         let splits_in_files = images.iter().map(|image| image.split.clone()).collect();
         if writer.as_ref().is_some_and(|writer| !writer.class_lists().is_empty()) {
@@ -146,7 +148,7 @@ impl Listing {
         remarks.extend(look_alikes(&classes));
         let dataset = Dataset { root, classes: Arc::new(classes), images: images.into_iter().map(Arc::new).collect() };
         let rules = EditRules::new(format.capabilities(), limits);
-        let opened = OpenedState { format, dataset: dataset.clone(), label_files, splits_in_files, notes };
+        let opened = OpenedState { format, dataset: dataset.clone(), label_files, image_lists, splits_in_files, notes };
         Ok(Opened { dataset, format, alternatives, remarks, problems, store: Store::new(opened, writer, rules, files) })
     }
 

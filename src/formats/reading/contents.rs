@@ -61,6 +61,8 @@ pub struct Contents {
     pub images: Vec<ImageEntry>,
     /// For each image, the file that holds its labels or would hold them.
     pub label_files: Vec<Arc<Path>>,
+    /// The files that name the images of a split, one to a row.
+    pub image_lists: Vec<PathBuf>,
     /// Label files for which no image was found.
     pub orphans: Vec<PathBuf>,
     /// Splits that an image is in besides its own, such as `trainval`.

@@ -151,7 +151,10 @@ fn adopt_orphans(reader: &dyn SidecarReader, format: Format, files: &Files, cont
         match image.filter(|&image| !files.root().join(&contents.label_files[image]).exists() && adopted.insert(image))
         {
             Some(image) => contents.label_files[image] = file.into(),
-            None => contents.problems.push(Problem::new(ProblemKind::MissingImage, file, "has labels but no image")),
+            None => contents.problems.push(Problem {
+                is_orphan: true,
+                ..Problem::new(ProblemKind::MissingImage, file, "has labels but no image")
+            }),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod documents;
 mod ids;
+mod image_lists;
 mod revision;
 mod row_kinds;
 mod rules;

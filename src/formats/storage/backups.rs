@@ -25,13 +25,18 @@ pub fn originals() -> PathBuf {
 }
 
 /// A relative path that stays below the folder it is joined to.
-fn confined(file: &Path) -> PathBuf {
+pub(super) fn confined(file: &Path) -> PathBuf {
     let part = |component| match component {
         Component::Normal(name) => Some(OsString::from(name)),
         Component::ParentDir => Some(UP.into()),
         _ => None,
     };
     file.components().filter_map(part).collect()
+}
+
+/// The path that was [`confined`].
+pub(super) fn unconfined(file: &Path) -> PathBuf {
+    file.iter().map(|part| if part == UP { "..".as_ref() } else { part }).collect()
 }
 
 /// Keeps the file's present content, unless an earlier one is kept.
@@ -56,8 +61,7 @@ pub fn list_originals(root: &Path) -> Vec<(PathBuf, Option<PathBuf>)> {
     let folder = root.join(originals());
     let copies = WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
     let original = |copy: PathBuf| {
-        let file = copy.strip_prefix(&folder).ok()?.with_extension("");
-        let file = file.iter().map(|part| if part == UP { "..".as_ref() } else { part }).collect();
+        let file = unconfined(&copy.strip_prefix(&folder).ok()?.with_extension(""));
         has_extension(&copy, &[ORIGINAL, ABSENT]).then(|| (file, has_extension(&copy, &[ORIGINAL]).then_some(copy)))
     };
     copies.filter_map(|entry| original(entry.into_path())).collect()

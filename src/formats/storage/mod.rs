@@ -10,6 +10,7 @@ mod files;
 pub mod folder;
 pub mod journal;
 mod lock;
+pub mod removed;
 mod threads;
 mod tracking;
 

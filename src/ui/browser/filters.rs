@@ -1,10 +1,10 @@
 //! The controls that narrow the image list.
 
-use egui::{Align, Layout, Popup, ScrollArea, Ui};
+use egui::{Align, Key, Layout, Modifiers, Popup, ScrollArea, Ui};
 
 use super::Browser;
 use crate::dataset::query::{Filter, Status};
-use crate::ui::{AppContext, Icon, overlays, theme, widgets};
+use crate::ui::{AppContext, Command, Icon, overlays, theme, widgets};
 
 impl Browser {
     pub(super) fn filters_ui(&mut self, ui: &mut Ui, app: &AppContext) {
@@ -14,7 +14,10 @@ impl Browser {
             let is_narrowed = Filter { name: String::new(), ..before.clone() } != Filter::default();
             let button = widgets::icon_toggle(ui, Icon::ListFilter, "Filter the images", is_narrowed);
             Popup::menu(&button).show(|ui| menu_ui(ui, app, &mut self.filter));
-            widgets::search_field(ui, &mut self.filter.name, "Find an image");
+            let field = widgets::search_field(ui, &mut self.filter.name, "Find an image");
+            if field.lost_focus() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter)) {
+                self.open_match(app);
+            }
         });
         let filter = &mut self.filter;
         filter.status.take_if(|status| removable_ui(ui, status.name()));
@@ -23,6 +26,23 @@ impl Browser {
         if self.picked.take_if(|(title, _)| removable_ui(ui, title)).is_some() || self.filter != before {
             self.listed_for = None;
             self.followed = None;
+        }
+    }
+
+    /// Goes to the image of just the name that was typed, or else to the first that has it in its path.
+    fn open_match(&mut self, app: &AppContext) {
+        self.refresh(app.workspace);
+        let is_exact = |image: &&usize| {
+            let path = &app.dataset().images[**image].path;
+            [path.file_name(), path.file_stem()]
+                .into_iter()
+                .flatten()
+                .any(|name| name.eq_ignore_ascii_case(self.filter.name.trim()))
+        };
+        if let Some(&image) =
+            self.listed.iter().find(is_exact).or(self.listed.first()).filter(|_| !self.filter.name.is_empty())
+        {
+            app.send(Command::Show(image));
         }
     }
 }

@@ -26,7 +26,9 @@ impl Browser {
         }
         let shown = area.show_rows(ui, ROW_HEIGHT, self.listed.len(), |ui, rows| {
             for &image in &self.listed[rows] {
-                if row_ui(ui, app, image).clicked() {
+                let row = row_ui(ui, app, image);
+                row.context_menu(|ui| super::image_menu_ui(ui, app, image));
+                if row.clicked() {
                     self.followed = Some(image);
                     app.send(Command::Show(image));
                 }
@@ -43,7 +45,7 @@ impl Browser {
         };
         let done = format!("{} labelled", widgets::count(labelled));
         // Long numbers leave no room for words.
-        let share = || widgets::icon_text(Icon::Check, format!("{}%", 100 * labelled / all));
+        let share = || widgets::icon_text(Icon::Check, format!("{}%", 100 * labelled / all.max(1)));
         let short = if all < 1000 { done.clone() } else { share() };
         egui::Frame::new().inner_margin(egui::Margin::symmetric(4, 0)).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
@@ -83,7 +85,9 @@ fn row_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex) -> egui::Response {
             let color = if is_current { colors.text_strong } else { colors.text };
             ui.add(Label::new(RichText::new(&*name).size(12.0).color(color)).show_tooltip_when_elided(false));
             ui.horizontal(|ui| {
-                if entry.reviewed {
+                if entry.excluded {
+                    ui.label(RichText::new(Icon::Ban.unicode()).small().color(colors.warning));
+                } else if entry.reviewed {
                     ui.label(RichText::new(Icon::CircleCheck.unicode()).small().color(colors.good));
                 } else if entry.is_unfinished() {
                     ui.label(RichText::new(Icon::CircleDashed.unicode()).small().color(colors.warning));
@@ -98,6 +102,7 @@ fn row_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex) -> egui::Response {
 
 fn status(entry: &ImageEntry, classes: &[Class]) -> String {
     let labels = match entry.state {
+        _ if entry.excluded => "Excluded".to_owned(),
         LabelState::Unlabelled | LabelState::Removed => "Unlabelled".to_owned(),
         LabelState::Pending => "Reading…".to_owned(),
         LabelState::Unreadable => "Unreadable labels".to_owned(),

@@ -2,6 +2,9 @@
 
 mod filters;
 mod list;
+mod menu;
+
+pub(super) use menu::{image_menu_ui, removal};
 
 use std::sync::Arc;
 
@@ -9,11 +12,11 @@ use egui::{Context, Key, Panel, Ui};
 
 use super::{Action, ActionId, AppContext, Icon, Menu, Part, Tab, widgets};
 use crate::dataset::query::{Filter, Status};
-use crate::dataset::{Class, ImageIndex, LabelState};
-use crate::workspace::{Workspace, WorkspaceCommand};
+use crate::dataset::{Class, ImageIndex};
+use crate::workspace::{FindingsKey, Workspace, WorkspaceCommand};
 
 /// What the list depends on: the filter, the revision of the dataset, and that of its problems.
-type Inputs = (Filter, u64, Option<(u64, Option<u64>)>);
+type Inputs = (Filter, u64, Option<FindingsKey>);
 
 #[derive(Default)]
 pub struct Browser {
@@ -90,7 +93,7 @@ impl Browser {
 
     fn go_to_next_unlabelled(&self, app: &AppContext) {
         let (before, after) = self.around(app.workspace);
-        match after.iter().chain(before).find(|&&image| app.dataset().images[image].state == LabelState::Unlabelled) {
+        match after.iter().chain(before).find(|&&image| app.dataset().images[image].awaits_labels()) {
             Some(&image) => app.send(WorkspaceCommand::GoTo(image)),
             None => app.messages().info("No other listed image is unlabelled."),
         }
@@ -138,7 +141,9 @@ impl Part for Browser {
                 .enabled(is_any),
         ]
         .map(|action| action.menu(Menu::Go))
-        .into()
+        .into_iter()
+        .chain(menu::actions(app))
+        .collect()
     }
 
     fn update(&mut self, _ctx: &Context, app: &AppContext) {

@@ -12,20 +12,21 @@ pub fn show<P: 'static>(finder: &mut Finder, ctx: &Context, actions: &[Action<P>
     finder.show(ctx, "Type a command", "↑ ↓ to move, Enter to run", |typed| find(actions, tab, typed), row_ui)
 }
 
-/// The rows with every typed word in them: those that can be run first, and then those that start with it.
+/// The rows with every typed word in them: those that can be run first, the drastic ones last, and otherwise first those
+/// that start with it.
 fn find<P: 'static>(actions: &[Action<P>], tab: Tab, typed: &str) -> Vec<Found<usize>> {
     let typed = typed.to_lowercase();
     let rank = |(row, action): (usize, &Action<P>)| {
         let text = format!("{} {}", action.label, action.submenu.unwrap_or_default()).to_lowercase();
         let matches = action.is_offered_in(tab) && typed.split_whitespace().all(|word| text.contains(word));
-        matches.then(|| (!action.enabled, !text.starts_with(&typed), row))
+        matches.then(|| (!action.enabled, action.is_drastic, !text.starts_with(&typed), row))
     };
     let mut ranked: Vec<_> = actions.iter().enumerate().filter_map(rank).collect();
     ranked.sort_unstable();
-    let found = |(disabled, _, row): (bool, bool, usize)| Found {
+    let found = |(disabled, is_drastic, _, row): (bool, bool, bool, usize)| Found {
         value: row,
         name: actions[row].label.clone(),
-        is_obvious: !disabled,
+        is_obvious: !disabled && (!is_drastic || typed.len() >= 4),
     };
     ranked.into_iter().map(found).collect()
 }

@@ -2,6 +2,7 @@
 
 mod export;
 mod format_choice;
+mod restore;
 mod trouble;
 
 use std::path::PathBuf;
@@ -20,7 +21,7 @@ use trouble::Trouble;
 const DIALOG_WIDTH: f32 = 460.0;
 
 fn reopen(files: &DatasetFiles) -> DataRequest {
-    DataRequest::Reopen(files.path.clone(), OpenOptions { format: Some(files.format), ..files.options.clone() })
+    DataRequest::Reopen(files.path.clone(), files.same_options())
 }
 
 /// What the dialogs need the app to do, without asking again.
@@ -48,7 +49,10 @@ impl DataDialogs {
         self.format_choice = Some(FormatChoice::default());
     }
 
-    pub fn open_restore(&mut self) {
+    pub fn open_restore(&mut self, app: &AppContext) {
+        if let Some(files) = app.workspace.files() {
+            files.saver.count_edits();
+        }
         self.is_asking_to_restore = true;
     }
 
@@ -91,8 +95,9 @@ impl DataDialogs {
     fn restore_ui(&mut self, ctx: &Context, app: &AppContext, opened: &DatasetFiles) -> Option<DataRequest> {
         self.is_asking_to_restore = self.is_asking_to_restore
             && dialog(ctx, "Restore original labels", DIALOG_WIDTH, |ui| {
-                ui.label("Every label file goes back to how it was before lookonce first changed it. The present versions are kept in .lookonce/set-aside.");
-                if dialog_buttons(ui, "Restore", true) {
+                let edits = opened.saver.edits_so_far();
+                restore::consequences_ui(ui, edits.as_ref());
+                if dialog_buttons(ui, "Restore", edits.is_some_and(|edits| edits.files + edits.removed > 0)) {
                     opened.saver.restore_originals();
                 }
             });

@@ -128,7 +128,7 @@ fn nudges(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
 fn image(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let (image, entry) = (tab.editor.image, tab.editor.entry.clone());
     let is_open = tab.view == View::Image && app.workspace.current().is_some() && entry.state != LabelState::Pending;
-    let (is_empty, is_reviewed) = (entry.is_complete() && entry.objects.is_empty(), entry.reviewed);
+    let (is_empty, is_reviewed) = (entry.is_empty(), entry.reviewed);
     let is_blank = entry.objects.is_empty() && !is_empty;
     let review = move |tab: &mut LabelTab, app: &AppContext| match tab.editor.entry.state {
         LabelState::Unlabelled | LabelState::Labelled if is_blank && !is_reviewed => {

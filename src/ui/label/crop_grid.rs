@@ -7,10 +7,13 @@ use egui::{Align2, Color32, Response, Role, Sense, StrokeKind, Ui, Vec2, WidgetI
 use super::painting::size_text;
 use crate::dataset::{ClassIndex, ImageIndex, Object};
 use crate::geometry::{Rect, Size};
-use crate::ui::{AppContext, Icon, canvas, theme};
+use crate::ui::browser::image_menu_ui;
+use crate::ui::{ActionId, AppContext, Command, Icon, canvas, plots, theme};
 
 /// A crop is this many times as large as its box, to show what is around it.
 const CONTEXT: f64 = 1.25;
+/// What a tile has below its picture, for the name of its image.
+pub const CAPTION: Vec2 = Vec2::new(0.0, 15.0);
 
 #[derive(Default)]
 pub struct CropGrid {
@@ -39,11 +42,15 @@ impl CropGrid {
 
     pub fn tile_ui(&mut self, ui: &mut Ui, app: &AppContext, tile: usize, crop: Crop, size: Vec2) -> Response {
         let (Crop { image, rect, class, score }, colors) = (crop, theme::colors(ui));
-        let (place, response) = ui.allocate_exact_size(size, Sense::CLICK);
+        let (whole, response) = ui.allocate_exact_size(size, Sense::CLICK);
+        let (place, caption) = whole.split_top_bottom_at_y(whole.bottom() - CAPTION.y);
+        let name = app.dataset().images[image].path.file_stem().unwrap_or_default().to_string_lossy();
+        let text = plots::fitted(ui, name, theme::SMALL_SIZE, caption.width(), colors.text_weak);
+        ui.painter().galley(caption.min + egui::vec2(1.0, 2.0), text, colors.text_weak);
         let is_selected = self.selected.contains(&tile);
         response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, format!("Crop {}", tile + 1)));
         let side = rect.width().max(rect.height()).max(16.0) * CONTEXT;
-        let region = Rect::from_center_size(rect.center(), Size::new(side * f64::from(size.x / size.y), side));
+        let region = Rect::from_center_size(rect.center(), Size::new(side * f64::from(place.aspect_ratio()), side));
         let (painter, path) = (ui.painter(), app.dataset().image_path(image));
         if let Some(screen_from_image) = app.thumbnails.paint(ui, place, &path, Some(&region)) {
             let outline = canvas::to_egui(&screen_from_image.rect(&rect)).intersect(place);
@@ -72,7 +79,21 @@ impl CropGrid {
         } else if response.clicked() {
             self.selected = &self.selected ^ &[tile].into();
             self.anchor = Some(tile);
+        } else if response.secondary_clicked() && !is_selected {
+            (self.selected, self.anchor) = ([tile].into(), Some(tile));
         }
+        response.context_menu(|ui| {
+            let rows = match score {
+                Some(_) => [("Accept", ActionId::AcceptAll), ("Reject", ActionId::RejectAll)],
+                None => [("Relabel…", ActionId::FindClass), ("Delete", ActionId::Delete)],
+            };
+            for (text, action) in rows {
+                app.on_click(ui.button(text), action);
+            }
+            ui.separator();
+            app.on_click(ui.button("Open the image"), Command::Show(image));
+            image_menu_ui(ui, app, image);
+        });
         response.on_hover_text(format!(
             "{}\n{}",
             app.dataset().images[image].path.display(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use egui::{Ui, Vec2};
 
-use super::crop_grid::{Crop, CropGrid};
+use super::crop_grid::{CAPTION, Crop, CropGrid};
 use crate::dataset::editing::objects::ObjectAddress;
 use crate::dataset::query::{self, CropOrder};
 use crate::dataset::{ClassIndex, ImageIndex};
@@ -104,13 +104,13 @@ impl Gallery {
         }
         let room = ui.available_size() + ui.spacing().item_spacing;
         let holds_all = |side: &f32| {
-            let tiles = (room / (Vec2::splat(*side) + ui.spacing().item_spacing)).floor();
+            let tiles = (room / (Vec2::splat(*side) + CAPTION + ui.spacing().item_spacing)).floor();
             (tiles.x * tiles.y) as usize >= crops.len()
         };
         let side = TILE_SIDES.into_iter().rfind(holds_all).unwrap_or(TILE_SIDES[0]);
         let order = if let Order::Plain(order) = order { Some(order as u8) } else { None };
         ui.push_id((class, order), |ui| {
-            widgets::tile_grid(ui, crops.len(), Vec2::splat(side), |ui, tile, size| {
+            widgets::tile_grid(ui, crops.len(), Vec2::splat(side) + CAPTION, |ui, tile, size| {
                 let ((image, object), rect) = crops[tile];
                 if self.grid.tile_ui(ui, app, tile, Crop { image, rect, class, score: None }, size).double_clicked() {
                     app.send(Command::SelectObject(image, object));

@@ -2,7 +2,7 @@
 
 use egui::{Button, Ui, Vec2};
 
-use super::crop_grid::{Crop, CropGrid};
+use super::crop_grid::{CAPTION, Crop, CropGrid};
 use crate::dataset::editing::images;
 use crate::dataset::{ClassIndex, ImageIndex};
 use crate::ui::widgets::{self, counted};
@@ -10,7 +10,7 @@ use crate::ui::{ActionId, AppContext, Command, Icon, theme};
 use crate::workspace::proposals::{Match, Outlook};
 use crate::workspace::{Derived, Pool, Same, WorkspaceCommand};
 
-const TILE_SIDE: f32 = 132.0;
+const TILE: Vec2 = Vec2::new(132.0, 120.0 + CAPTION.y);
 
 /// The listed images, the class, and how many tiles fit.
 type Subject = (Same<[ImageIndex]>, ClassIndex, usize);
@@ -82,7 +82,7 @@ impl Matches {
         begun_ui(ui, app);
         // No more than fit, so that selecting all takes nothing unseen.
         let (room, gap) = (ui.available_size(), ui.spacing().item_spacing);
-        let tiles = ((room + gap) / (Vec2::splat(TILE_SIDE) + gap)).floor().max(Vec2::ONE);
+        let tiles = ((room + gap) / (TILE + gap)).floor().max(Vec2::ONE);
         self.follow(app, (Same(app.listed.clone()), class, (tiles.x * tiles.y) as usize));
         let name = &app.dataset().classes[class].name;
         if self.page.is_empty() && (self.best.making().is_some() || Outlook::is_growing(app.workspace)) {
@@ -91,7 +91,7 @@ impl Matches {
             let advice = "Nothing like it is left on the listed images that are unlabelled or unfinished. Pick another class on the right.";
             return empty_ui(ui, &format!("No matches for {name}"), advice);
         }
-        widgets::tile_grid(ui, self.page.len(), Vec2::splat(TILE_SIDE), |ui, tile, size| {
+        widgets::tile_grid(ui, self.page.len(), TILE, |ui, tile, size| {
             let Match { image, ref proposal, .. } = self.page[tile];
             let crop = Crop { image, rect: proposal.rect, class, score: Some(proposal.score) };
             if self.grid.tile_ui(ui, app, tile, crop, size).double_clicked() {

@@ -26,6 +26,7 @@ mod target;
 mod template_editor;
 mod toolbar;
 mod tools;
+mod twins;
 
 pub(super) use assistant::unfinished_ui;
 
@@ -256,7 +257,11 @@ impl TabUi for LabelTab {
             View::Gallery => panel.show(ui, |ui| self.gallery.ui(ui, app, armed)).inner,
             View::Matches => panel.show(ui, |ui| self.matches.ui(ui, app, armed)).inner,
             View::Statistics => panel.show(ui, |ui| self.statistics.ui(ui, app, armed)).inner,
-            View::Problems => panel.show(ui, |ui| problems::ui(ui, app)).inner,
+            View::Problems => {
+                if let Some(twins) = panel.show(ui, |ui| problems::ui(ui, app)).inner {
+                    self.open(twins);
+                }
+            }
         }
     }
 }

@@ -17,12 +17,15 @@ impl LabelTab {
     pub(super) fn object_list_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         let entry = self.editor.entry.clone();
         let controls = |ui: &mut Ui| {
-            if entry.is_labelled() && (entry.is_complete() || !entry.objects.is_empty()) {
+            if entry.is_empty() || entry.is_labelled() && !entry.objects.is_empty() {
                 let reviewed =
                     ui.checkbox(&mut entry.reviewed.clone(), ActionId::Reviewed.label()).on_hover_text("Space");
                 app.on_click(reviewed, ActionId::Reviewed);
             }
         };
+        if entry.excluded {
+            excluded_ui(ui, app);
+        }
         widgets::section_with(ui, "Objects", controls, |ui| match entry.state {
             LabelState::Pending => drop(widgets::hint(ui, "Reading the labels…")),
             LabelState::Unreadable => {
@@ -40,7 +43,7 @@ impl LabelTab {
                     "Dashed boxes are proposals. Click one to accept it, or right-click to reject it."
                 };
                 widgets::hint(ui, advice);
-                let empty = ui.checkbox(&mut entry.is_complete(), ActionId::Empty.label());
+                let empty = ui.checkbox(&mut entry.is_empty(), ActionId::Empty.label());
                 app.on_click(empty.on_hover_text("E"), ActionId::Empty);
             }
             _ => {
@@ -162,5 +165,13 @@ fn unfinished_ui(ui: &mut Ui, app: &AppContext) {
         let help = "It is not trained on, scored or exported until you have accepted or rejected its other proposals.";
         ui.label(mark).on_hover_text(help);
         widgets::from_right(ui, |ui| app.on_click(ui.button(ActionId::Finish.label()), ActionId::Finish));
+    });
+}
+
+fn excluded_ui(ui: &mut Ui, app: &AppContext) {
+    ui.horizontal(|ui| {
+        let mark = RichText::new(widgets::icon_text(Icon::Ban, "Excluded")).color(theme::colors(ui).warning);
+        ui.label(mark).on_hover_text("It keeps its labels, but is not trained on, scored or exported.");
+        widgets::from_right(ui, |ui| app.on_click(ui.button("Include it"), ActionId::Exclude));
     });
 }

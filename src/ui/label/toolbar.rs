@@ -31,7 +31,8 @@ impl LabelTab {
             }
             View::Gallery => self.gallery.toolbar_ui(ui, app),
             View::Matches => self.matches.toolbar_ui(ui, app),
-            View::Statistics | View::Problems => {}
+            View::Problems => super::problems::toolbar_ui(ui, app),
+            View::Statistics => {}
         }
     }
 

@@ -116,7 +116,7 @@ impl Outlook {
     pub fn least_sure(&self) -> Option<ImageIndex> {
         let doubt =
             |detections: &[Detection]| detections.iter().map(|found| found.score * (1.0 - found.score)).sum::<f64>();
-        self.detections(|entry| entry.state == LabelState::Unlabelled)
+        self.detections(ImageEntry::awaits_labels)
             .map(|(_, image, detections)| (doubt(&detections), image))
             .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)))
             .map(|(_, image)| image)

@@ -104,6 +104,7 @@ pub fn meant_proposal<'a>(
 /// Whether an image may be given proposals from a distance, as when many are accepted at once.
 pub(super) fn is_open(entry: &ImageEntry, with_labelled: bool) -> bool {
     !entry.reviewed
+        && !entry.excluded
         && (entry.state == LabelState::Unlabelled || entry.is_unfinished() || with_labelled && entry.is_labelled())
 }
 
@@ -164,8 +165,10 @@ impl Proposals {
         bounds: &Rect,
         rejected: &[Object],
     ) -> Vec<Proposal> {
-        let is_open =
-            !self.hidden && !entry.reviewed && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled);
+        let is_open = !self.hidden
+            && !entry.reviewed
+            && !entry.excluded
+            && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled);
         let visit = self.visit.as_ref().filter(|visit| visit.image == image && is_open);
         let detections = visit.map_or(&[][..], |visit| &visit.detections);
         propose(detections, score, bounds, &entry.objects, self.rejected(image).iter().chain(rejected))

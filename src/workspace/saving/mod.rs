@@ -8,8 +8,8 @@ use std::thread::JoinHandle;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::dataset::{Change, Dataset, Edit};
-use crate::formats::{EditRules, Refusal, Store, Version};
+use crate::dataset::{Change, Dataset, Edit, ImageEntry, ImageIndex};
+use crate::formats::{EditRules, EditsSoFar, Refusal, Store, Version};
 use crate::{Error, Result};
 
 /// How the dataset on disk stands to the last one given to [`Saver::save`].
@@ -67,6 +67,9 @@ struct Mailbox {
     is_closed: bool,
     changed_elsewhere: Vec<PathBuf>,
     restored: Option<Result<usize>>,
+    edits_so_far: Option<EditsSoFar>,
+    /// Images whose photos have been moved back.
+    returned: Vec<ImageIndex>,
     classes: usize,
     /// Whether the adding of a class has been undone since everything was last saved.
     has_dropped_class: bool,
@@ -76,12 +79,17 @@ struct Mailbox {
 struct Orders {
     /// Only the newest matters.
     dataset: Option<Dataset>,
+    /// What `dataset` has because another program has added or deleted photos.
+    arrivals: Vec<(ImageIndex, Arc<ImageEntry>)>,
+    /// Label files without a photo, and whether they are to be set aside or brought back.
+    orphans: Vec<(Vec<PathBuf>, bool)>,
     settle: Option<Version>,
     recover: Option<Recovery>,
     allow: Vec<PathBuf>,
     /// Write even the large files now.
     complete: bool,
     look: bool,
+    count_edits: bool,
     restore: bool,
     close: bool,
 }
@@ -89,7 +97,9 @@ struct Orders {
 impl Orders {
     fn is_empty(&self) -> bool {
         let has_news = self.dataset.is_some() || self.settle.is_some() || self.recover.is_some();
-        self.allow.is_empty() && !(has_news || self.complete || self.look || self.restore || self.close)
+        self.allow.is_empty()
+            && self.orphans.is_empty()
+            && !(has_news || self.complete || self.look || self.count_edits || self.restore || self.close)
     }
 }
 
@@ -140,6 +150,36 @@ impl Saver {
                 mailbox.state = SaveState::Saving;
             }
         });
+    }
+
+    /// Like [`save`](Self::save), where these images differ only because their photos have come or gone.
+    pub fn take_in(&self, dataset: &Dataset, images: &[ImageIndex]) {
+        self.order(|mailbox| {
+            mailbox.orders.arrivals.extend(images.iter().map(|&image| (image, dataset.images[image].clone())));
+            mailbox.orders.dataset = Some(dataset.clone());
+        });
+    }
+
+    /// The images whose removed photos have been moved back since the last call.
+    pub fn take_returned(&self) -> Vec<ImageIndex> {
+        std::mem::take(&mut self.shared.mailbox.lock().returned)
+    }
+
+    /// Moves label files that have no photo out of the dataset, or back.
+    pub fn set_orphans_aside(&self, files: Vec<PathBuf>, aside: bool) {
+        self.order(|mailbox| mailbox.orders.orphans.push((files, aside)));
+    }
+
+    /// Starts finding out what restoring the originals would take back.
+    pub fn count_edits(&self) {
+        self.order(|mailbox| {
+            (mailbox.orders.count_edits, mailbox.orders.complete, mailbox.edits_so_far) = (true, true, None)
+        });
+    }
+
+    /// What that found, once it is done.
+    pub fn edits_so_far(&self) -> Option<EditsSoFar> {
+        self.shared.mailbox.lock().edits_so_far.clone()
     }
 
     pub fn state(&self) -> SaveState {

@@ -1,7 +1,9 @@
 //! The saving thread.
 
+use std::collections::VecDeque;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Orders, Recovery, SaveState, Shared};
@@ -21,11 +23,14 @@ struct Worker<'a> {
     unsaved: Option<Dataset>,
     /// What the user has decided about an interrupted save, until that is done.
     recovery: Option<Recovery>,
+    /// The moves of label files that have yet to succeed.
+    orphans: VecDeque<(Vec<PathBuf>, bool)>,
     has_failed: bool,
 }
 
 pub fn run(store: Store, shared: &Shared, wake: &(dyn Fn() + Sync)) {
-    let mut worker = Worker { store, shared, wake, unsaved: None, recovery: None, has_failed: false };
+    let mut worker =
+        Worker { store, shared, wake, unsaved: None, recovery: None, orphans: VecDeque::new(), has_failed: false };
     let mut orders = Orders::default();
     loop {
         let is_last = orders.close;
@@ -59,6 +64,8 @@ impl Worker<'_> {
 
     fn carry_out(&mut self, orders: Orders) -> Result<()> {
         self.unsaved = orders.dataset.or(self.unsaved.take());
+        self.store.take_in(orders.arrivals);
+        self.orphans.extend(orders.orphans);
         for folder in &orders.allow {
             self.store.allow(folder);
         }
@@ -84,6 +91,20 @@ impl Worker<'_> {
         let shared = self.shared;
         let has_new_edit = || !orders.close && shared.mailbox.lock().orders.dataset.is_some();
         self.store.write_pending(orders.complete || orders.close, &has_new_edit)?;
+        while let Some((files, aside)) = self.orphans.front() {
+            self.store.set_orphans_aside(files, *aside)?;
+            self.orphans.pop_front();
+        }
+        let returned = self.store.take_returned();
+        if !returned.is_empty() {
+            shared.mailbox.lock().returned.extend(returned);
+            (self.wake)();
+        }
+        if orders.count_edits {
+            let edits = self.store.edits_so_far();
+            shared.mailbox.lock().edits_so_far = Some(edits);
+            (self.wake)();
+        }
         if orders.look {
             let changed = self.store.changed_elsewhere(&has_new_edit);
             shared.mailbox.lock().changed_elsewhere = changed;

@@ -126,6 +126,9 @@ fn read_splits(input: &ReaderInput, contents: &mut Contents) -> Result<()> {
     for list in input.survey.with_extension(&["txt"]) {
         let name = file_name(list);
         let set = name.split('.').next().filter(|set| set.ends_with("set")).and_then(split_in);
+        if set.is_some() || name.starts_with("all.") {
+            contents.image_lists.push(list.clone());
+        }
         let Some(split) = set.filter(|split| done.insert(*split)).map(Arc::from) else { continue };
         for row in rows::lines(&input.read(list)?) {
             let mut endings =

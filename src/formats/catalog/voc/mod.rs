@@ -55,6 +55,8 @@ fn read_splits(input: &ReaderInput, contents: &mut Contents) -> Result<()> {
     let is_split = |list: &&PathBuf| stem(list).rsplit_once('_').and_then(|(_, last)| split_in(last)).is_none();
     let is_list = |list: &&PathBuf| folder_of(list).ends_with(LISTS) || folder_of(list).ends_with("ImageSets");
     let mut lists: Vec<_> = input.survey.with_extension(&["txt"]).filter(is_list).filter(is_split).collect();
+    let is_any_list = |list: &&PathBuf| list.iter().any(|folder| folder == "ImageSets");
+    contents.image_lists.extend(input.survey.with_extension(&["txt"]).filter(is_any_list).cloned());
     if lists.is_empty() {
         return Ok(());
     }

@@ -109,6 +109,7 @@ fn read_splits(input: &ReaderInput, config: &Config, contents: &mut Contents) ->
         let images = if input.root().join(&place).is_dir() {
             images_under(input, &place)?
         } else {
+            contents.image_lists.push(place.clone());
             images_listed(input, &place, &bases)?
         };
         splits.push((Arc::from(&**split), images));

@@ -1,12 +1,13 @@
 //! Saves one open dataset.
 
 mod conflicts;
+mod photos;
 mod pictures;
 mod places;
 mod recovery;
 
 pub use conflicts::Version;
-pub use recovery::InterruptedSave;
+pub use recovery::{EditsSoFar, InterruptedSave};
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::{EditRules, Picture, Revision, Rewrite, Writer, check_numbers};
 use crate::dataset::problems::Problem;
-use crate::dataset::{Dataset, ImageIndex};
+use crate::dataset::{Dataset, ImageEntry, ImageIndex};
 use crate::formats::Format;
 use crate::formats::notes::Notes;
 use crate::formats::paths::boxes_file_of_mask;
@@ -33,6 +34,8 @@ pub struct OpenedState {
     pub format: Format,
     pub dataset: Dataset,
     pub label_files: Vec<Arc<Path>>,
+    /// The files that name the images of a split, one to a row.
+    pub image_lists: Vec<PathBuf>,
     /// Each image's split before the notes had their say.
     pub splits_in_files: Vec<Option<Arc<str>>>,
     pub notes: Notes,
@@ -66,6 +69,7 @@ pub struct Store {
     held: BTreeMap<PathBuf, Content>,
     conflicts: BTreeSet<PathBuf>,
     holds_class_change: bool,
+    removed_photos: photos::RemovedPhotos,
 }
 
 impl Store {
@@ -95,6 +99,7 @@ impl Store {
             held: BTreeMap::new(),
             conflicts: BTreeSet::new(),
             holds_class_change: false,
+            removed_photos: Default::default(),
         }
     }
 
@@ -177,7 +182,7 @@ impl Store {
             self.write_pending(true, &|| false)?;
         }
         self.add_images(now);
-        let OpenedState { format, dataset: opened, label_files, splits_in_files, notes } = &self.opened;
+        let OpenedState { format, dataset: opened, label_files, splits_in_files, notes, .. } = &self.opened;
         let revision = Revision { label_files, opened, saved: &self.saved, now };
         let has_other_classes = self.saved.classes != now.classes;
         let has_other_labels = has_other_classes || !revision.changed_since(&self.saved).is_empty();
@@ -188,8 +193,8 @@ impl Store {
             _ => Default::default(),
         };
         let mut pairs = self.saved.images.iter().zip(&now.images).filter(|(old, new)| !Arc::ptr_eq(old, new));
-        let has_other_marks = pairs
-            .any(|(old, new)| (old.reviewed, old.unfinished, &old.split) != (new.reviewed, new.unfinished, &new.split));
+        let marks = |image: &ImageEntry| (image.reviewed, image.unfinished, image.excluded, image.split.clone());
+        let has_other_marks = pairs.any(|(old, new)| marks(old) != marks(new));
         let takes_notes = has_other_classes || has_other_marks || has_other_labels && !self.has_noted;
         if takes_notes {
             let mut notes = notes.clone();
@@ -197,6 +202,7 @@ impl Store {
             notes.update(now, &opened.classes, splits_in_files);
             rewrites.push((Notes::path(), Some(notes.into_text().into())));
         }
+        rewrites.extend(self.follow_removals(now)?);
         self.submit(rewrites, pictures)?;
         if has_other_classes && !self.class_lists().is_empty() {
             self.untidy_classes = self.untidy_classes.max(Some(old_count.max(new_count)));
@@ -285,6 +291,7 @@ impl Store {
         if !due.iter().any(|file| boxes_file_of_mask(file).is_some()) {
             self.write_files(&due, is_interrupted)?;
         }
+        self.bring_back_photos()?;
         if !self.pending.is_empty() {
             return Ok(());
         }

@@ -11,6 +11,7 @@ use crate::formats::paths::boxes_file_of_mask;
 use crate::formats::saving::Store;
 use crate::formats::storage::backups::{self, SetAside};
 use crate::formats::storage::journal::{self, Entry};
+use crate::formats::storage::removed;
 use crate::formats::storage::{Content, folder, in_parallel, read_bytes};
 use crate::support::has_extension;
 
@@ -21,6 +22,21 @@ pub struct InterruptedSave {
     pub files: usize,
     /// Whether they may have been restored from a backup since. Nothing is saved until the user has decided.
     pub is_in_doubt: bool,
+}
+
+/// What lookonce has done to a dataset's files.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EditsSoFar {
+    /// How many it has changed or made.
+    pub files: usize,
+    /// The labelled images and the objects in the files that it has changed.
+    pub in_changed_files: [usize; 2],
+    /// The same in those that it has made.
+    pub in_new_files: [usize; 2],
+    /// How many photos and label files the user has removed.
+    pub removed: usize,
+    /// When the first was changed, if the file system tells.
+    pub since: Option<std::time::SystemTime>,
 }
 
 impl Store {
@@ -94,19 +110,12 @@ impl Store {
     }
 
     /// Puts each edited label file back as it was before its first edit, and sets its present content aside.
+    /// Removed photos come back too.
     /// Returns how many there were. The dataset must then be opened again.
     pub fn restore_originals(&mut self) -> Result<usize> {
         self.prepare()?;
         self.write_pending(true, &|| false)?;
-        let (root, class_lists) = (self.root().to_owned(), self.class_lists());
-        let mut originals = backups::list_originals(&root);
-        // As with the journal, only this dataset's own files can be reached.
-        let own: BTreeSet<_> = self.opened.label_files.iter().map(|file| &**file).collect();
-        // Rows must go back together with the lists that name their numbers, even those that no image here has.
-        let is_rows = |file: &Path| !class_lists.is_empty() && has_extension(file, &["txt"]) && !file.starts_with("..");
-        originals.retain(|(file, _)| {
-            self.baselines.expected(file).is_some() || own.contains(&*owner_of(file)) || is_rows(file)
-        });
+        let (root, class_lists, originals) = (self.root().to_owned(), self.class_lists(), self.originals());
         let restored: Vec<_> = originals.iter().map(|(file, _)| &**file).collect();
         self.check_allowed(&restored)?;
         let aside = SetAside::new(&root);
@@ -128,7 +137,46 @@ impl Store {
             self.commit(turn)?;
             self.write_pending(true, &|| false)?;
         }
+        self.bring_back_all()?;
         Ok(originals.len())
+    }
+
+    /// Each file that has been edited, with the copy of its original if it had one.
+    fn originals(&self) -> Vec<(PathBuf, Option<PathBuf>)> {
+        let class_lists = self.class_lists();
+        let mut originals = backups::list_originals(self.root());
+        // As with the journal, only this dataset's own files can be reached.
+        let own: BTreeSet<_> = self.opened.label_files.iter().map(|file| &**file).collect();
+        // Rows must go back together with the lists that name their numbers, even those that no image here has.
+        let is_rows = |file: &Path| !class_lists.is_empty() && has_extension(file, &["txt"]) && !file.starts_with("..");
+        originals.retain(|(file, _)| {
+            self.baselines.expected(file).is_some()
+                || own.contains(&*owner_of(file))
+                || is_rows(file)
+                || self.opened.image_lists.contains(file)
+        });
+        originals
+    }
+
+    /// What [`restore_originals`](Self::restore_originals) would take back.
+    pub(crate) fn edits_so_far(&self) -> EditsSoFar {
+        let originals: BTreeMap<_, _> = self.originals().into_iter().collect();
+        let since = self.root().join(backups::originals()).metadata().and_then(|folder| folder.created()).ok();
+        let mut edits = EditsSoFar {
+            files: originals.len(),
+            removed: removed::list(self.root()).len(),
+            since,
+            ..Default::default()
+        };
+        for (entry, file) in
+            self.saved.images.iter().zip(&self.opened.label_files).filter(|(entry, _)| entry.is_labelled())
+        {
+            let Some(original) = originals.get(&**file) else { continue };
+            let [images, objects] =
+                if original.is_some() { &mut edits.in_changed_files } else { &mut edits.in_new_files };
+            (*images, *objects) = (*images + 1, *objects + entry.objects.len());
+        }
+        edits
     }
 
     /// Brings back the removed classes, and clears marks that were about the edits rather than the labels that return.
