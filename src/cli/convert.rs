@@ -8,8 +8,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::dataset_arguments::{DatasetArguments, warn_of};
 use super::print_result;
 use super::progress_bar::with_progress_bar;
-use crate::Result;
+use crate::dataset::Dataset;
+use crate::dataset::editing::classes;
+use crate::dataset::query::{Filter, Status, subset};
 use crate::formats::{ExportOptions, ExportPlan, Format, ShapeChoice};
+use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,6 +27,15 @@ pub struct Arguments {
     /// What becomes of polygons, masks and oriented boxes
     #[arg(long, value_enum, value_name = "KIND", default_value_t, ignore_case = true)]
     shapes: ShapeChoice,
+    /// Copy only this class; may be given several times. Images without it are copied as background
+    #[arg(long, value_name = "NAME")]
+    class: Vec<String>,
+    /// Copy only the images that are marked as reviewed
+    #[arg(long)]
+    reviewed: bool,
+    /// Copy only the images that have this text in their path
+    #[arg(long, value_name = "TEXT")]
+    name: Option<String>,
     /// Also copy unfinished images, which other tools will take as fully labelled
     #[arg(long)]
     with_unfinished: bool,
@@ -37,8 +49,25 @@ fn writable_format() -> impl TypedValueParser<Value = Format> {
         .try_map(|name| Format::from_str(&name, true))
 }
 
+impl Arguments {
+    fn part_of(&self, dataset: &Dataset) -> Result<Dataset> {
+        let (name, status) = (self.name.clone().unwrap_or_default(), self.reviewed.then_some(Status::Reviewed));
+        let images = Filter { name, status, ..Filter::default() }.apply(dataset, 0..dataset.images.len(), |_| false);
+        let find = |name: &String| {
+            classes::find(&dataset.classes, name)
+                .ok_or_else(|| Error::invalid(format!("the dataset has no class named {name:?}")))
+        };
+        let classes = if self.class.is_empty() {
+            dataset.live_classes()
+        } else {
+            self.class.iter().map(find).collect::<Result<_>>()?
+        };
+        Ok(subset(dataset, &images, &classes))
+    }
+}
+
 pub fn run(arguments: Arguments) -> Result<()> {
-    let (dataset, out) = (arguments.dataset.open()?.dataset, arguments.out.as_deref());
+    let (dataset, out) = (arguments.part_of(&arguments.dataset.open()?.dataset)?, arguments.out.as_deref());
     let options = ExportOptions { with_unfinished: arguments.with_unfinished, shapes: arguments.shapes };
     let plan = with_progress_bar(|progress| ExportPlan::with_options(&dataset, arguments.to, options, progress))?;
     warn_of(plan.problems());

@@ -41,6 +41,7 @@ mod saving;
 mod shapes;
 mod storage;
 mod syntax;
+mod track_ids;
 
 pub use catalog::Format;
 pub use export::{ExportOptions, ExportPlan, ShapeChoice, export, write_in_place};

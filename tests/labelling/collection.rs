@@ -204,3 +204,42 @@ fn a_bare_launch_goes_on_with_the_last_dataset_and_enter_opens_a_match() {
     let window = Window::new(Launch { dataset: None, ..folder.launch() });
     assert_eq!((window.dataset().images.len(), window.current(), window.app().tab), (12, 1, lookonce::ui::Tab::Label));
 }
+
+#[test]
+fn an_export_takes_the_listed_images_and_the_chosen_classes() {
+    let folder =
+        Folder::labelled([&[("cat", [10, 10, 50, 50])], &[("cat", [10, 10, 50, 50]), ("dog", [60, 60, 90, 90])]]);
+    let mut window = folder.open();
+    window.press("Find an image").write("1.png").key(Key::Enter).ctrl(Key::E);
+    assert!(window.shows("1 image with 2 objects"));
+    window.press("All classes").press("cat").press("2 of 3").press("Export");
+    let copy = lookonce::formats::open(&folder.home().join("data-yolo"), &Default::default(), &Default::default())
+        .unwrap()
+        .dataset;
+    assert_eq!((copy.images.len(), copy.classes.len(), labels_of(&copy, 0)), (1, 2, vec![("dog", [60, 60, 90, 90])]));
+}
+
+#[test]
+fn track_ids_are_saved_in_place_and_copied_in_every_format_that_holds_them() {
+    use lookonce::dataset::{Edit, Object};
+    use lookonce::formats::{self, Format};
+
+    let source = Folder::labelled([&[("cat", [10, 10, 50, 50]), ("cat", [60, 60, 90, 90])], &[]]);
+    let mut dataset = source.read();
+    Edit::objects("Track", &dataset, 0, |objects| objects[0].track = Some(0)).apply(&mut dataset);
+    for format in [Format::Coco, Format::LabelMe, Format::Voc, Format::Cvat] {
+        let copy = source.home().join(format.to_string());
+        formats::export(&dataset, format, &copy, &Default::default()).unwrap();
+        let open = || formats::open(&copy, &Default::default(), &Default::default()).unwrap();
+        let tracks = || Vec::from_iter(open().dataset.images[0].objects.iter().map(|object| object.track));
+        assert_eq!(tracks(), [Some(0), None], "{format}");
+        let mut opened = open();
+        let edit = Edit::objects("Track", &opened.dataset, 0, |objects| {
+            (objects[0].track, objects[1].track) = (None, Some(7));
+            objects.push(Object { track: Some(8), ..Object::boxed(0, objects[0].rect.unwrap().translated(5.0, 0.0)) });
+        });
+        edit.apply(&mut opened.dataset);
+        opened.store.save(&opened.dataset).unwrap();
+        assert_eq!(tracks(), [None, Some(7), Some(8)], "{format}");
+    }
+}

@@ -35,6 +35,7 @@ pub(super) use crate::formats::syntax::{
     Flaw, Parse, Patch, PatchedText, content_start, coordinate, corner_and_size, corners, decimal, is_fraction, is_yes,
     line_end, number, pixels, stated_size,
 };
+pub(super) use crate::formats::track_ids::{TRACK_ID, track_in_json, track_in_text, track_text};
 pub(super) use crate::geometry::{Mask, PixelSize, Point, Rect, Size, Transform};
 pub(super) use crate::imaging::{is_image_name, upright_size};
 pub(super) use crate::support::text::decode;

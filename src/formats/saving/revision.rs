@@ -10,6 +10,7 @@ use crate::dataset::editing::objects::placed;
 use crate::dataset::{Class, ClassIndex, Dataset, ImageIndex, LabelState, Landmark, Object};
 use crate::formats::storage::Baselines;
 use crate::formats::syntax::PatchedText;
+use crate::formats::track_ids::track_text;
 use crate::geometry::PixelSize;
 
 /// Turns a dataset's changes into changes of its files.
@@ -158,6 +159,11 @@ impl Kept<'_> {
     pub fn has_other_kind(&self) -> bool {
         let kind = |object: &Object| object.geometry().as_ref().map(std::mem::discriminant);
         self.before.shape != self.after.shape && kind(self.before) != kind(self.after)
+    }
+
+    /// The text of its track id, if that has changed.
+    pub fn new_track(&self) -> Option<String> {
+        (self.before.track != self.after.track).then(|| track_text(self.after.track))
     }
 
     pub fn has_other_landmarks(&self) -> bool {

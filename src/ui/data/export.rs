@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use egui::{ComboBox, Context, TextEdit, Ui};
 
+use super::export_part::ExportPart;
 use super::{DIALOG_WIDTH, losses_ui};
 use crate::Result;
 use crate::dataset::problems::Problem;
@@ -28,6 +29,7 @@ pub struct Export {
 
 struct Form {
     format: Format,
+    part: ExportPart,
     folder: String,
     /// Whether the folder is the user's choice rather than our suggestion.
     is_folder_chosen: bool,
@@ -99,6 +101,7 @@ impl Form {
         let has_shapes = app.dataset().images.iter().flat_map(|image| &image.objects).any(|one| !one.shape.is_box());
         let mut form = Self {
             format,
+            part: ExportPart::new(app, is_rescue),
             folder: String::new(),
             is_folder_chosen: false,
             with_unfinished: has_unfinished.then_some(is_rescue),
@@ -113,7 +116,7 @@ impl Form {
     }
 
     fn follow_format(&mut self, app: &AppContext) {
-        let (dataset, format) = (app.dataset().clone(), self.format);
+        let (dataset, format) = (self.part.of(app), self.format);
         if !self.is_folder_chosen {
             let beside = dataset.root.parent().unwrap_or(&dataset.root);
             self.folder = free_folder(beside, &dataset.root, format).display().to_string();
@@ -143,7 +146,7 @@ impl Form {
     }
 
     fn ui(&mut self, ui: &mut Ui, app: &AppContext, picker: &mut PathPicker) {
-        let before = (self.format, self.shapes);
+        let before = (self.format, self.shapes, self.part.clone());
         property(ui, "Format", |ui| {
             let combo = ComboBox::from_id_salt("export format").width(160.0);
             widgets::drop_down(ui, combo, &mut self.format, Format::WRITABLE, Format::title)
@@ -155,7 +158,8 @@ impl Form {
                 widgets::drop_down(ui, combo, shapes, choices, shape_title)
             });
         }
-        if (self.format, self.shapes) != before {
+        self.part.ui(ui, app);
+        if (self.format, self.shapes, self.part.clone()) != before {
             self.follow_format(app);
         }
         property(ui, "New folder", |ui| {

@@ -1,6 +1,7 @@
 //! Saving and exporting, as the user sees them.
 
 mod export;
+mod export_part;
 mod format_choice;
 mod restore;
 mod trouble;

@@ -111,6 +111,7 @@ struct Stated {
     attributes: Option<Box<Value>>,
     /// FiftyOne puts it here.
     rotation: Option<Box<Value>>,
+    track_id: Option<Box<Value>>,
 }
 
 /// An annotation. It is made into an object while it is parsed, so that this too happens on every core.
@@ -136,6 +137,11 @@ impl TryFrom<Stated> for Annotation {
             landmarks: stated.keypoints.as_deref().map(landmarks).transpose()?.unwrap_or_default(),
             flags: Flags { difficult: stated.difficult.0, truncated: stated.truncated.0, crowd: stated.iscrowd.0 },
             area: stated.area.map(|area| area.0),
+            track: stated
+                .track_id
+                .as_deref()
+                .or_else(|| stated.attributes.as_ref()?.get(TRACK_ID))
+                .and_then(track_in_json),
             ..Object::default()
         };
         // Another program may have drawn a polygon since, and left the mark.

@@ -47,6 +47,7 @@ pub fn annotation_text(annotated: &Object, class: &Class, mut geometry: Geometry
     if !class.landmarks.names.is_empty() || !annotated.landmarks.is_empty() {
         members.extend(keypoint_members(annotated, class));
     }
+    members.extend(annotated.track.map(|track| (TRACK_ID, track.to_string())));
     members.extend(geometry.segmentation.map(|text| ("segmentation", text)));
     object(&members)
 }

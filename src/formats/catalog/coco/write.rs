@@ -151,6 +151,7 @@ impl<'a> CocoPatcher<'a> {
         if kept.has_other_landmarks() || old_class.landmarks.names.len() != class.landmarks.names.len() {
             members.extend(keypoint_members(after, class));
         }
+        members.extend(kept.new_track().map(|track| (TRACK_ID, track)));
         let switches = switches(before).into_iter().zip(switches(after)).filter(|(old, new)| old != new);
         members.extend(switches.map(|(_, (key, is_on))| (key, u8::from(is_on).to_string())));
         if !members.is_empty() {

@@ -165,7 +165,8 @@ impl<'a, 'i> Group<'a, 'i> {
     fn found(self) -> Parse<NamedObject> {
         let node = self.shape;
         let label = attribute(node, "label").unwrap_or_default();
-        let object = Object { flags: Flags::by_name(|name| has_flag(node, name)), ..Object::default() };
+        let track = flag_node(node, TRACK_ID).and_then(|stated| track_in_text(&xml::text(stated)));
+        let object = Object { flags: Flags::by_name(|name| has_flag(node, name)), track, ..Object::default() };
         let mut found = NamedObject::new(label, node.range().start, object);
         if xml::is(node, "points") {
             found.object.landmarks = points(node)?.into_iter().map(Landmark::visible).collect();

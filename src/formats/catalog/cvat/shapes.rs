@@ -71,12 +71,12 @@ impl CvatPatcher {
     fn add(&mut self, object: &Object, class: &Class) {
         let (bodies, has_skeleton) = (Body::all_of(object), object.rect.is_some() && placed(object).next().is_some());
         let group = (has_skeleton || bodies.len() > 1).then(|| self.new_group());
-        let (common, flags) = (common_attributes(class, group.as_deref()), flag_lines(object.flags, false));
+        let (common, flags) = (common_attributes(class, group.as_deref()), attribute_lines(object, false));
         if let Some(text) = object.shape.text_in(CAPABILITIES.title) {
             let (tag, place) = text.split_once(' ').unwrap_or_default();
             self.added.extend(element(tag, &format!("{common} occluded=\"0\" {place}"), flags));
         } else if !bodies.is_empty() {
-            self.add_bodies(bodies, &common, object.flags);
+            self.add_bodies(bodies, &common, object);
         } else if let Some(points) = plain_points(object).filter(|_| class.landmarks.names.is_empty()) {
             self.added.extend(element("points", &format!("{common} occluded=\"0\" points=\"{points}\""), flags));
         } else {
@@ -87,10 +87,10 @@ impl CvatPatcher {
         }
     }
 
-    fn add_bodies(&mut self, bodies: impl IntoIterator<Item = Body>, common: &str, flags: Flags) {
+    fn add_bodies(&mut self, bodies: impl IntoIterator<Item = Body>, common: &str, object: &Object) {
         for body in bodies {
             let attributes = format!("{common} occluded=\"0\" {}", body.text());
-            self.added.extend(element(body.tag, &attributes, flag_lines(flags, body.is_marked)));
+            self.added.extend(element(body.tag, &attributes, attribute_lines(object, body.is_marked)));
         }
     }
 
@@ -116,7 +116,7 @@ impl CvatPatcher {
             }
         }
         let common = common_attributes(class, new_group.as_deref().or(group_id(group.shape)));
-        self.add_bodies(bodies.into_iter().flatten(), &common, after.flags);
+        self.add_bodies(bodies.into_iter().flatten(), &common, after);
         if let Some(skeleton) = group.skeleton {
             self.relabel(skeleton, kept, new_group.as_deref());
             let added = self.change_points(skeleton, kept);
@@ -158,10 +158,11 @@ impl CvatPatcher {
             flags.extend((has_flag(node, ORIENTED) != body.is_marked).then_some((ORIENTED, body.is_marked)));
         }
         let mut inside = Vec::new();
-        for (name, is_set) in flags {
+        let flags = flags.into_iter().map(|(name, is_set)| (name, is_set.to_string()));
+        for (name, value) in flags.chain(kept.new_track().map(|track| (TRACK_ID, track))) {
             match flag_node(node, name) {
-                Some(flag) => xml::set_text(&mut self.patch, flag, &is_set.to_string()),
-                None => inside.push(flag_line((name, is_set))),
+                Some(stated) => xml::set_text(&mut self.patch, stated, &value),
+                None => inside.push(attribute_line(name, value)),
             }
         }
         if xml::is(node, "skeleton") {
@@ -207,12 +208,14 @@ fn common_attributes(class: &Class, group: Option<&str>) -> String {
     format!("label=\"{}\" source=\"manual\" z_order=\"0\"{group}", escaped(&class.name))
 }
 
-fn flag_line((name, is_set): (&str, bool)) -> String {
-    format!("<attribute name=\"{name}\">{is_set}</attribute>")
+fn attribute_line(name: &str, value: impl std::fmt::Display) -> String {
+    format!("<attribute name=\"{name}\">{value}</attribute>")
 }
 
-fn flag_lines(flags: Flags, is_marked: bool) -> Vec<String> {
-    flags.named().into_iter().chain([(ORIENTED, is_marked)]).filter(|(_, is_set)| *is_set).map(flag_line).collect()
+fn attribute_lines(object: &Object, is_marked: bool) -> Vec<String> {
+    let flags = object.flags.named().into_iter().chain([(ORIENTED, is_marked)]).filter(|(_, is_set)| *is_set);
+    let flags = flags.map(|(name, is_set)| attribute_line(name, is_set));
+    flags.chain(object.track.map(|track| attribute_line(TRACK_ID, track))).collect()
 }
 
 /// The value for a `<points>`, which cannot skip a landmark or hide one.

@@ -24,6 +24,8 @@ pub struct Stated<'a> {
     mask: serde_json::Value,
     #[serde(default)]
     oriented: serde_json::Value,
+    #[serde(default)]
+    track_id: serde_json::Value,
 }
 
 impl Stated<'_> {
@@ -116,7 +118,14 @@ impl<'a> Group<'a> {
         let shape = (!is_box).then(|| self.shape(text));
         let rect = shape.as_ref().and_then(|shape| shape.geometry.extent()).or(rect);
         let shape = shape.map(Shape::from).unwrap_or_default();
-        let object = Object { rect, landmarks, shape, flags: first.flags(), ..Object::default() };
+        let object = Object {
+            rect,
+            landmarks,
+            shape,
+            flags: first.flags(),
+            track: track_in_json(&first.track_id),
+            ..Object::default()
+        };
         let class = first.object_label.as_ref().map(|label| &*label.0);
         let mut found =
             NamedObject::new(class.or(first.label.as_ref().map(|label| &*label.0)).unwrap_or_default(), *start, object);

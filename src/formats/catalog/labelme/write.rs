@@ -106,6 +106,9 @@ impl LabelMePatcher<'_> {
             let (shape, mut patch) = (ObjectText::at(text, 0)?, Patch::default());
             shape.set(&mut patch, "label", quoted(&class.name));
             shape.set(&mut patch, "flags", flags_text(added.flags, &piece.flags));
+            if added.track.is_some() || shape.value(TRACK_ID).is_some() {
+                shape.set(&mut patch, TRACK_ID, track_text(added.track));
+            }
             if let Some(value) = shape.value("difficult") {
                 patch.replace(value, added.flags.difficult.to_string());
             }
@@ -115,7 +118,7 @@ impl LabelMePatcher<'_> {
             self.added.push(patch.apply(text));
         }
         let id = new_id.as_deref().unwrap_or("null");
-        self.added.extend(bodies.into_iter().map(|body| body_text(body, class, id, added.flags)));
+        self.added.extend(bodies.into_iter().map(|body| body_text(body, class, id, added)));
         let (owner, flags) =
             if added.rect.is_some() { (None, Flags::default()) } else { (Some(&*class.name), added.flags) };
         let points =
@@ -149,6 +152,9 @@ impl LabelMePatcher<'_> {
             if let Some(id) = &new_id {
                 text.set(&mut self.patch, "group_id", id);
             }
+            if let Some(track) = kept.new_track() {
+                text.set(&mut self.patch, TRACK_ID, track);
+            }
             if kept.is_renamed() && shape.object_label.is_none() {
                 text.set(&mut self.patch, "label", quoted(&class.name));
             }
@@ -160,7 +166,7 @@ impl LabelMePatcher<'_> {
             }
         }
         let id = new_id.clone().or(first.group_id.as_ref().map(Id::to_string)).unwrap_or("null".to_owned());
-        self.added.extend(bodies.into_iter().flatten().map(|body| body_text(body, class, &id, after.flags)));
+        self.added.extend(bodies.into_iter().flatten().map(|body| body_text(body, class, &id, after)));
         if group.body.is_none() && first.object_label.is_none() {
             change_point(&mut self.patch, &ObjectText::at(self.text, *start)?, first, &after.landmarks[0]);
             return Ok(());
@@ -217,8 +223,9 @@ impl LabelMePatcher<'_> {
     }
 }
 
-fn body_text(body: Body, class: &Class, id: &str, flags: Flags) -> String {
+fn body_text(body: Body, class: &Class, id: &str, &Object { flags, track, .. }: &Object) -> String {
     let mut members = shape_members(&class.name, body.points, id, body.kind, flags);
+    members.extend(track.map(|track| (TRACK_ID, track.to_string())));
     members.extend(flags.difficult.then(|| ("difficult", "true".to_owned())).into_iter().chain(body.extra));
     object(&members)
 }

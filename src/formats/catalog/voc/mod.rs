@@ -92,6 +92,9 @@ fn read_splits(input: &ReaderInput, contents: &mut Contents) -> Result<()> {
     Ok(())
 }
 
+/// As in ImageNet VID.
+const TRACK: &str = "trackid";
+
 impl SidecarReader for Voc {
     fn parse(&self, text: &str, _: &Path) -> Parse<Labels> {
         let text = xml::parsable(text);
@@ -109,7 +112,8 @@ impl SidecarReader for Voc {
 
 fn read_object(node: Node) -> Parse<NamedObject> {
     let flag = |name| xml::child_text(node, name).is_some_and(|text| is_yes(&text));
-    let object = Object { flags: Flags { crowd: false, ..Flags::by_name(flag) }, ..geometry::read(node)? };
+    let track = xml::child_text(node, TRACK).and_then(|text| track_in_text(&text));
+    let object = Object { flags: Flags { crowd: false, ..Flags::by_name(flag) }, track, ..geometry::read(node)? };
     Ok(NamedObject::new(xml::child_text(node, "name").unwrap_or_default(), node.range().start, object))
 }
 
@@ -164,8 +168,11 @@ impl SidecarWriter for Voc {
 /// The patch for changes that are only new names, if each object begins with its `<name>` as nearly all do.
 /// Renaming a class reaches every file, and parsing them would be most of the wait.
 fn plain_renaming(text: &str, changes: &Changes) -> Option<Patch> {
-    let is_otherwise_same =
-        |kept: &Kept| !kept.is_moved() && !kept.is_reshaped() && kept.before.flags == kept.after.flags;
+    let is_otherwise_same = |kept: &Kept| {
+        !kept.is_moved()
+            && !kept.is_reshaped()
+            && (kept.before.flags, kept.before.track) == (kept.after.flags, kept.after.track)
+    };
     if !changes.added.is_empty() || !changes.removed.is_empty() || !changes.kept.iter().all(is_otherwise_same) {
         return None;
     }
@@ -185,6 +192,7 @@ fn change_object(patch: &mut Patch, node: Node, kept: &Kept) {
         ("name", kept.is_renamed(), kept.class.name.clone()),
         ("truncated", before.truncated != after.truncated, u8::from(after.truncated).to_string()),
         ("difficult", before.difficult != after.difficult, u8::from(after.difficult).to_string()),
+        (TRACK, kept.new_track().is_some(), track_text(kept.after.track)),
     ];
     let mut missing = Vec::new();
     for (name, _, text) in fields.into_iter().filter(|(_, has_changed, _)| *has_changed) {
@@ -203,6 +211,7 @@ fn object_lines(object: &Object, class: &Class, has_type: bool) -> Vec<String> {
     let mut lines = vec![field("name", &class.name), field("pose", "Unspecified")];
     let Flags { truncated, difficult, .. } = object.flags;
     lines.extend([field("truncated", u8::from(truncated)), field("difficult", u8::from(difficult))]);
+    lines.extend(object.track.map(|track| field(TRACK, track)));
     lines.extend(geometry::lines(object, has_type));
     element("object", "", lines)
 }
