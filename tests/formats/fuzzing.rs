@@ -2,6 +2,7 @@
 //!
 //! `FUZZ_ROUNDS=20000 cargo test fuzzing` searches for longer.
 
+use lookonce::dataset::editing::objects::{set_geometry, shift};
 use lookonce::dataset::problems::label_problems;
 use lookonce::dataset::{Edit, Landmark};
 use lookonce::formats::{BoxLayout, Format, OpenOptions, Opened, read_predictions};
@@ -46,18 +47,34 @@ fn seeds() -> Vec<(Format, Vec<(&'static str, String)>)> {
     let labelme = r#"{"shapes": [{"label": "a", "points": [[1, 1], [9, 9]], "shape_type": "rectangle", "group_id": 1, "flags": {}},
 {"label": "p", "points": [[2, 2]], "shape_type": "point", "group_id": 1},
 {"label": "q", "points": [[2, 2]], "shape_type": "point", "group_id": 2, "object_label": "a"},
+{"label": "b", "points": [[1, 1], [8, 1], [4, 4]], "shape_type": "polygon", "group_id": 1},
+{"label": "b", "points": [[11, 1], [18, 1], [14, 4]], "group_id": 1},
+{"label": "a", "points": [[5, 1], [9, 5], [5, 9], [1, 5]], "shape_type": "rotation", "direction": 0.785},
+{"label": "a", "points": [[3, 3], [3, 3]], "shape_type": "mask",
+"mask": "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGP4DwABAQEAsTj2FAAAAABJRU5ErkJggg=="},
 {"label": "b", "points": [[1, 1], [4, 4]], "shape_type": "circle"}], "imagePath": "a.jpg", "imageWidth": 100, "imageHeight": 50}"#;
     let cvat = r##"<annotations><meta><task><labels><label><name>a</name><color>#102030</color></label></labels></task></meta>
 <image name="a.jpg" width="100" height="50">
 <box label="a" xtl="1" ytl="1" xbr="9" ybr="9" group_id="1"/>
 <skeleton label="a" group_id="1"><points label="p" points="1,2" outside="0"/></skeleton>
 <points label="b" points="1,2;3,4"/>
+<polygon label="b" points="1,1;8,1;4,4" group_id="2"/><polygon label="b" points="11,1;18,1;14,4" group_id="2"/>
+<box label="a" xtl="1" ytl="1" xbr="9" ybr="5" rotation="30"/>
+<mask label="a" rle="0, 2, 3, 1" left="4" top="6" width="3" height="2"/>
 <ellipse label="b" cx="5" cy="5" rx="2" ry="1" rotation="30"/>
 </image>
 </annotations>"##;
     let annotations = r#"{"id": 1, "image_id": 7, "category_id": 1, "bbox": [1, 1, 5, 5], "keypoints": [1, 1, 2, 0, 0, 0]},
+{"id": 3, "image_id": 7, "category_id": 1, "segmentation": {"size": [50, 100], "counts": [100, 20, 4880]}, "iscrowd": 1},
+{"id": 4, "image_id": 7, "category_id": 1, "segmentation": {"size": [50, 100], "counts": "T3d0n0A_f4"}},
+{"id": 5, "image_id": 7, "category_id": 1, "bbox": [9, 9, 5, 2], "attributes": {"rotation": 30}},
 {"id": 2, "image_id": 7, "category_id": 1, "segmentation": [[1, 1, 5, 1, 3, 3]], "iscrowd": 0}"#;
     let label_studio = r#"[{"data": {"image": "a.jpg"}, "annotations": [{"result": [{"original_width": 100, "original_height": 50, "value": {"x": 1, "y": 2, "width": 3, "height": 4, "rotation": 5, "rectanglelabels": ["a"]}}]}]}]"#;
+    let turned = "<object><type>robndbox</type><name>a</name><robndbox><cx>9</cx><cy>9</cy><w>8</w><h>2</h><angle>1</angle></robndbox></object>";
+    let polygon = voc_object("b").replace(
+        "<bndbox>",
+        "<polygon><x1>10</x1><y1>10</y1><x2>30</x2><y2>10</y2><x3>10</x3><y3>20</y3></polygon><bndbox>",
+    );
     let one = |format, name, text: &str| (format, vec![(name, text.to_owned())]);
     let two =
         |format, files: [(&'static str, &str); 2]| (format, files.map(|(name, text)| (name, text.to_owned())).to_vec());
@@ -65,6 +82,8 @@ fn seeds() -> Vec<(Format, Vec<(&'static str, String)>)> {
         one(Format::LabelMe, "a.json", labelme),
         one(Format::Cvat, "set.xml", cvat),
         one(Format::Voc, "a.xml", &voc(&(voc_object("a") + &voc_object("b")))),
+        one(Format::Voc, "a.xml", &voc(&(polygon + turned))),
+        one(Format::Dota, "a.txt", "gsd:0.2\n5 1 8 3 5 5 2 3 a 0\n"),
         one(
             Format::Coco,
             "set.json",
@@ -123,10 +142,16 @@ fn edit_and_read_back(folder: &Folder, mut opened: Opened, random: &mut fastrand
     let Some(image) = opened.dataset.images.iter().position(|image| !image.objects.is_empty()) else { return };
     let edit = Edit::objects("Change", &opened.dataset, image, |objects| {
         let index = random.usize(..objects.len());
-        match random.u8(..4) {
+        match random.u8(..7) {
             0 => drop(objects.remove(index)),
             1 => objects.push(boxed(objects[index].class, [2.0, 2.0, 6.0, 6.0])),
             2 => objects[index].landmarks = vec![Landmark::visible(Point::new(4.0, 4.0))],
+            4 => shift(&mut objects[index], 1.0, 0.0),
+            5 => set_geometry(
+                &mut objects[index],
+                polygons(&[&[[2.0, 2.0], [42.0, 2.0], [42.0, 22.0], [22.0, 22.0], [2.0, 21.0]]]),
+            ),
+            6 => set_geometry(&mut objects[index], turned([20.0, 20.0, 16.0, 8.0], 30.0)),
             _ => objects[index].rect = Some(Rect::new(2.0, 2.0, 7.0, 7.0)),
         }
     });

@@ -147,7 +147,7 @@ impl TryFrom<Stated> for Annotation {
         // Another program may have drawn a polygon since, and left the mark.
         let is_box = |geometry: &Geometry| {
             let fills = |rect: Rect| (geometry.area() - rect.area()).abs() < 0.01;
-            stated.box_only.0 && shapes::four_corners(geometry).is_some() && object.rect.is_some_and(fills)
+            stated.box_only.0 && shapes::four_corners(geometry).is_some() && object.bounds().is_some_and(fills)
         };
         let shape = stated.segmentation.0.filter(|geometry| !is_box(geometry)).map(|geometry| geometry.extent());
         let rotation = stated.attributes.as_ref().and_then(|all| all.get("rotation")).or(stated.rotation.as_deref());

@@ -73,10 +73,7 @@ impl GeometryText {
         let mut area = bounds.area();
         let of_polygons = |geometry: &Geometry| segmentation_text(geometry, PixelSize::default(), false);
         let segmentation = match shape.as_ref().map(|shape| (&shape.geometry, shape.text_in(CAPABILITIES.title))) {
-            None => {
-                let rect = object.rect.filter(|_| needs_segmentation);
-                rect.map(|rect| of_polygons(&Geometry::OrientedBox(rect.turned_corners(0.0))))
-            }
+            None => needs_segmentation.then(|| of_polygons(&Geometry::OrientedBox(bounds.turned_corners(0.0)))),
             Some((Geometry::Other, text)) => text.map(str::to_owned),
             Some((Geometry::Mask(mask), None)) => {
                 // pycocotools compares masks only if they have the size of the image.
