@@ -176,7 +176,7 @@ def masks_in_flickrlogos(folder: Path) -> Masks:
         photo = str(file).removesuffix(".bboxes.txt")
         for number, row in enumerate(file.read_text().splitlines()[1:]):
             mask = np.asarray(Image.open(f"{photo}.mask.{number}.png")) // 255
-            assert np.allclose(cv2.boundingRect(mask), [int(n) for n in row.split()], atol=0), (file, number)
+            assert np.allclose(cv2.boundingRect(mask), [int(n) for n in row.split()], atol=1), (file, number)
             masks[Path(photo).stem].append((file.parent.name.replace("_", " "), mask))
         merged = np.max([mask for _, mask in masks[Path(photo).stem]], axis=0)
         assert np.array_equal(np.asarray(Image.open(f"{photo}.mask.merged.png")), 255 * merged), file

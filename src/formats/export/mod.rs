@@ -1,5 +1,6 @@
 //! Writing a dataset in another format: as a complete copy, or in place among its images.
 
+mod losses;
 mod naming;
 mod plan;
 mod shapes;

@@ -1,6 +1,6 @@
 //! Fitting polygons, masks and oriented boxes to a format, and to the kind that the user asked for.
 
-use super::plan::Loss;
+use super::losses::Loss;
 use crate::dataset::editing::objects::{placed, remove_geometry, set_geometry};
 use crate::dataset::{Dataset, Geometry, Object};
 use crate::formats::Format;
@@ -59,25 +59,24 @@ pub(super) fn fit_shape(
     size: Option<PixelSize>,
     losses: &mut Vec<Loss>,
 ) {
-    if !object.shape.is_box() {
-        let is_kept = choice == ShapeChoice::Keep && holds.shapes != Shapes::Pictures && holds.holds(&object.shape);
-        let fitted = if is_kept { None } else { Some(fitted(object.geometry(), choice, holds, size)) };
-        let is_stray = object.stray_extent().is_some();
-        match fitted {
-            Some(None) => {
+    let was_stray = object.stray_extent().is_some();
+    let is_kept = choice == ShapeChoice::Keep && holds.shapes != Shapes::Pictures && holds.holds(&object.shape);
+    if let Some(old) = if is_kept { None } else { object.geometry() } {
+        match fitted(old.clone(), choice, holds, size) {
+            Some((new, _)) if new == old => {}
+            Some((new, loss)) => {
+                set_geometry(object, new);
+                losses.extend(loss);
+            }
+            None => {
                 remove_geometry(object);
                 losses.push(Loss::Outline);
             }
-            Some(Some((geometry, loss))) if object.shape.is(|old| *old != geometry) => {
-                set_geometry(object, geometry);
-                losses.extend(loss);
-            }
-            _ => {}
         }
-        let is_for_box = matches!(holds.shapes, Shapes::ForBox | Shapes::Rows);
-        if is_stray && !object.shape.is_box() && (is_for_box || object.stray_extent().is_none()) {
-            losses.push(Loss::StrayBox);
-        }
+    }
+    let keeps_its_box = object.stray_extent().is_some() && !matches!(holds.shapes, Shapes::ForBox | Shapes::Rows);
+    if was_stray && !object.shape.is_box() && !keeps_its_box {
+        losses.push(Loss::StrayBox);
     }
     if holds.shapes == Shapes::Rows && choice != ShapeChoice::Boxes && object.shape.is_box() {
         set_geometry(object, Geometry::OrientedBox(object.bounds().unwrap_or_default().turned_corners(0.0)));
@@ -87,15 +86,15 @@ pub(super) fn fit_shape(
 
 /// The geometry to write and what that loses, unless only the box can be written.
 fn fitted(
-    geometry: Option<Geometry>,
+    geometry: Geometry,
     choice: ShapeChoice,
     holds: &Capabilities,
     size: Option<PixelSize>,
 ) -> Option<(Geometry, Option<Loss>)> {
-    let geometry = geometry.filter(|geometry| geometry.extent().is_some() && holds.shapes != Shapes::None)?;
     let is_mask = matches!(geometry, Geometry::Mask(_));
     let (geometry, loss) = match choice {
         ShapeChoice::Boxes => return None,
+        _ if holds.shapes == Shapes::None => return None,
         _ if holds.shapes == Shapes::Pictures => {
             (Geometry::Mask(geometry.to_mask(size?)), (!is_mask).then_some(Loss::Filled))
         }

@@ -3,6 +3,7 @@
 //! If a photo has any, each of its boxes has one. That of a plain box fills it.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
@@ -20,11 +21,15 @@ fn picture_file(boxes_file: &Path, name: impl std::fmt::Display) -> PathBuf {
 
 /// The files of a photo's single masks that `exists` knows. There can be more than rows, if a row was deleted by hand.
 fn numbered(boxes_file: &Path, rows: usize, exists: impl Fn(&Path) -> bool) -> Vec<(usize, PathBuf)> {
-    let all = (0..).map(|number| (number, picture_file(boxes_file, number))).map(|found| (exists(&found.1), found));
-    all.take_while(|(exists, (number, _))| *exists || *number < rows)
-        .filter(|(exists, _)| *exists)
-        .map(|(_, found)| found)
-        .collect()
+    let mut found = Vec::new();
+    for (number, file) in (0..).map(|number| (number, picture_file(boxes_file, number))) {
+        if exists(&file) {
+            found.push((number, file));
+        } else if number >= rows {
+            break;
+        }
+    }
+    found
 }
 
 fn filled(rect: Rect) -> Mask {
@@ -50,7 +55,8 @@ pub fn read(files: &Files, boxes_file: &Path, labels: &mut Labels) -> Vec<Proble
     labels.is_unusable |= !problems.is_empty();
 
     let mut free: BTreeMap<_, _> = labels.objects.iter_mut().map(|found| &mut found.object).enumerate().collect();
-    // Tools that edit only the boxes leave the numbers of the masks as they were.
+    // Tools that edit only the boxes leave the numbers of the masks as they were. So a mask goes to its own row if it
+    // lies there, or else to a row where it does lie, and only then to its own row after all.
     for round in 0..3 {
         masks.retain_mut(|(number, _, extent, mask)| {
             let overlap =
@@ -112,7 +118,7 @@ impl Writer for MaskWriter {
             numbered.into_iter().map(|(_, file)| file).chain([picture_file(boxes_file, MERGED)])
         };
         for &image in &images {
-            if let std::collections::hash_map::Entry::Vacant(unread) = self.opened.entry(image) {
+            if let Entry::Vacant(unread) = self.opened.entry(image) {
                 let read = |file: PathBuf| {
                     Some(read_bytes(&revision.now.root.join(&file)).transpose()?.map(|bytes| (file, bytes)))
                 };

@@ -177,10 +177,9 @@ impl SidecarWriter for Flickr32 {
         }
         let size = std::cell::LazyCell::new(|| target.size());
         let row_text = |object: &Object| {
-            // A box goes round the very pixels that its picture gets.
-            let pixels = object.geometry().and_then(|geometry| geometry.to_mask((*size)?).extent());
-            let rect =
-                pixels.filter(|_| object.stray_extent().is_none()).or(object.bounds()).unwrap_or_default().rounded();
+            // Filling a polygon in, or cutting a shape to the photo, moves its sides.
+            let moved = |shape: Geometry| shape.to_mask((*size)?).extent().filter(|new| Some(*new) != shape.extent());
+            let rect = object.geometry().and_then(moved).or(object.bounds()).unwrap_or_default().rounded();
             // The format's readers expect whole numbers.
             [rect.x1, rect.y1, rect.width(), rect.height()].map(|value| decimal(value, 0)).join(" ")
         };
