@@ -4,19 +4,21 @@ use std::path::Path;
 use std::sync::{Arc, mpsc};
 
 use divan::Bencher;
+use lookonce::dataset::query::Filter;
 use lookonce::dataset::{Class, Dataset, Detection, Edit, ImageEntry, LabelState, Object};
 use lookonce::detect::nms::{self, Method, NmsSettings};
 use lookonce::detect::pairing::Pairing;
 use lookonce::eval::coco::Summary;
 use lookonce::eval::errors::ErrorBreakdown;
-use lookonce::eval::{Case, Protocol, Rules, Scoreboard};
+use lookonce::eval::intervals::{Bands, Intervals};
+use lookonce::eval::{Case, Protocol, Rules, Scoreboard, Slice};
 use lookonce::formats::{self, BoxLayout};
 use lookonce::geometry::{PixelSize, Point, Rect, Size};
 use lookonce::report::diagnosis::{NmsAudit, Trace};
 use lookonce::report::sweep::Sweep;
-use lookonce::report::{Detail, Evaluation, Settings};
+use lookonce::report::{Evaluation, Extras, Settings};
 use lookonce::support::Progress;
-use lookonce::workspace::analysis::{LoadRequest, Side};
+use lookonce::workspace::analysis::{LoadRequest, Only, Side};
 use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 
 const IMAGES: [usize; 2] = [5_000, 50_000];
@@ -120,6 +122,29 @@ fn coco_summary(bencher: Bencher, images: usize) {
     study(bencher, images, |_, cases| Summary::of(cases, CLASSES, &Protocol::Coco.into()));
 }
 
+/// Those of the mAP and of every class, and the band around the curve.
+#[divan::bench(args = [Protocol::Voc, Protocol::Coco], consts = IMAGES, sample_count = 3)]
+fn intervals<const COUNT: usize>(bencher: Bencher, protocol: Protocol) {
+    let board = Scoreboard::of(&Corpus::new(COUNT, 100).cases(), CLASSES, &protocol.into());
+    bencher.bench_local(|| (Intervals::of(&board, &Progress::default()), Bands::of(&board).get(None)));
+}
+
+/// NMS, matching and the reason of each miss in one image of so many objects, each with two candidates.
+#[divan::bench(args = [1_000, 10_000, 100_000], sample_count = 3)]
+fn crowded_image(bencher: Bencher, count: usize) {
+    let (mut random, side) = (fastrand::Rng::with_seed(7), 40.0 * (count as f64).sqrt());
+    let object = |_| Object::boxed(0, Rect::from_xywh(side * random.f64(), side * random.f64(), 30.0, 30.0));
+    let objects: Vec<_> = (0..count).map(object).collect();
+    let candidate = |object: &Object| {
+        let rect = object.rect.unwrap().translated(10.0 * random.f64(), 10.0 * random.f64());
+        Detection { score: random.f64(), rect, ..Detection::default() }
+    };
+    let detections: Vec<_> = objects.iter().chain(&objects).map(candidate).collect();
+    let (classes, nms) = ([Class::named("cell")], NmsSettings { max_detections: usize::MAX, ..NmsSettings::default() });
+    let (pairing, settings) = (Pairing::by_name(&classes, &classes), Settings { nms, ..Settings::default() });
+    bencher.bench(|| Trace::new(Case { objects: &objects, detections: &detections }, &pairing, &settings));
+}
+
 #[divan::bench(args = IMAGES, sample_count = 3)]
 fn error_types(bencher: Bencher, images: usize) {
     study(bencher, images, |_, cases| ErrorBreakdown::of(cases, CLASSES, &Rules::default()));
@@ -142,12 +167,17 @@ fn report(bencher: Bencher, images: usize) {
         let Corpus { dataset, pairing, candidates, folder } = corpus;
         let (settings, images) = (&Settings::default(), &Vec::from_iter(0..images));
         let evaluation = Evaluation { source: "model", dataset, pairing, settings, images, detections: candidates };
-        evaluation.write_report(&evaluation.figures(Detail::Errors), folder.path(), &Progress::default()).unwrap();
+        let figures = evaluation.figures_with(&Extras::default().for_report(), &Progress::default()).unwrap();
+        evaluation.write_report(&figures, folder.path(), &Progress::default()).unwrap();
     });
 }
 
+fn as_slider(value: f64) -> f64 {
+    (value * 100.0).round() / 100.0
+}
+
 /// The time from a change in the window until the whole dataset's curves and matrix are ready to draw.
-#[divan::bench(args = ["confidence", "label edit", "match IoU", "NMS IoU"], consts = IMAGES, sample_count = 15, sample_size = 1)]
+#[divan::bench(args = ["confidence", "label edit", "match IoU", "NMS IoU", "NMS IoU, COCO", "slice", "filter"], consts = IMAGES, sample_count = 15, sample_size = 1)]
 fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
     let (corpus, (wake, woken)) = (Corpus::new(COUNT, 100), mpsc::channel());
     let mut workspace = Workspace::new(Jobs::new(move |_| wake.send(()).unwrap_or_default()), Path::new("").into());
@@ -156,6 +186,7 @@ fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
             workspace.poll();
             let is_current = |results: &Arc<lookonce::workspace::analysis::Results>| {
                 results.settings == workspace.analysis().settings
+                    && results.key.scope == workspace.analysis().scope
                     && results.key.dataset_revision == workspace.revision()
             };
             if workspace.analysis().main.results().is_some_and(is_current) {
@@ -167,16 +198,39 @@ fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
     corpus.open_in(&mut workspace);
     settle(&mut workspace);
     workspace.execute(WorkspaceCommand::SetNms(NmsSettings::default()));
+    if change.ends_with("COCO") {
+        workspace.execute(WorkspaceCommand::SetRules(Protocol::Coco.into()));
+    }
     settle(&mut workspace);
+    // As when the user reaches for a slider, the work that follows loading has ended.
+    for _ in 0..2 {
+        while !workspace.jobs().is_idle() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            workspace.poll();
+        }
+        workspace.poll();
+    }
     let mut turn = 0;
     bencher.bench_local(|| {
         turn += 1;
         let (settings, share) = (&workspace.analysis().settings, (turn * 7 % 16) as f64 / 16.0);
         match change {
             "confidence" => workspace.execute(WorkspaceCommand::SetConfidence(0.5 * share * share)),
-            "match IoU" => workspace
-                .execute(WorkspaceCommand::SetRules(Rules { iou: 0.31 + 0.5 * share, ..settings.rules.clone() })),
-            "NMS IoU" => workspace.execute(WorkspaceCommand::SetNms(settings.nms.with_tolerance(0.2 + 0.7 * share))),
+            "match IoU" => workspace.execute(WorkspaceCommand::SetRules(Rules {
+                iou: as_slider(0.31 + 0.5 * share),
+                ..settings.rules.clone()
+            })),
+            "slice" => workspace.execute(WorkspaceCommand::SetRules(Rules {
+                slice: Some(Slice::PRESETS[turn % 9].1),
+                ..Rules::default()
+            })),
+            "filter" => {
+                let filter = Filter { class: Some(turn % 3), ..Filter::default() };
+                workspace.execute(WorkspaceCommand::ScoreOnly((turn % 2 == 0).then_some(Only { filter, picked: None })))
+            }
+            "NMS IoU" | "NMS IoU, COCO" => {
+                workspace.execute(WorkspaceCommand::SetNms(settings.nms.with_tolerance(as_slider(0.2 + 0.7 * share))))
+            }
             _ => {
                 workspace.execute(WorkspaceCommand::Edit(Edit::objects("Draw", workspace.dataset(), turn, |objects| {
                     objects.push(Object::boxed(0, Rect::new(0.0, 0.0, 50.0, 50.0)))
@@ -204,7 +258,9 @@ fn frame_while_dragging(bencher: Bencher, tab: &str) {
     let pause = || std::thread::sleep(std::time::Duration::from_millis(12));
     bencher.with_inputs(pause).bench_local_values(|()| {
         turn += 1.0;
-        window.app.execute(WorkspaceCommand::SetNms(NmsSettings::default().with_tolerance(0.2 + turn * 0.005)));
+        window.app.execute(WorkspaceCommand::SetNms(
+            NmsSettings::default().with_tolerance(as_slider(0.2 + turn % 70.0 * 0.01)),
+        ));
         window.draw(Vec::new())
     });
     assert_eq!(window.app.workspace.analysis().main.results().map(|results| results.coverage.scored), Some(IMAGES[0]));

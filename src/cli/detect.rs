@@ -6,12 +6,12 @@ use parking_lot::Mutex;
 
 use super::dataset_arguments::DatasetArguments;
 use super::progress_bar::with_progress_bar;
-use super::threshold_arguments::ThresholdArguments;
 use crate::dataset::{Class, Dataset, Detection};
 use crate::detect::model::{Detector, ModelSource, Overrides};
 use crate::detect::pairing::Pairing;
-use crate::eval::Rules;
+use crate::eval::{Confidence, Rules};
 use crate::report::{Settings, some_names};
+use crate::workspace::analysis::ThresholdArguments;
 use crate::{Error, Result, formats};
 
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let detector = load(&arguments.model, &arguments.overrides)?;
     let pairing = arguments.thresholds.pairing(&detector.info().classes, &dataset.classes)?;
     let settings = arguments.thresholds.settings(&pairing, detector.info().usual_nms(), Rules::default())?;
-    let detector = detector.with_least_score(settings.confidence);
+    let detector = detector.with_least_score(settings.least());
 
     let paths: Vec<_> = (0..dataset.images.len()).map(|image| dataset.image_path(image)).collect();
     let collector = Collector::new(paths.len());
@@ -54,7 +54,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
 pub(super) fn confident(candidates: &[Detection], settings: &Settings, pairing: &Pairing) -> Vec<Detection> {
     let (_, mut kept) = settings.survivors(candidates, pairing);
     let is_empty = |detection: &Detection| detection.geometry().is_some_and(|geometry| geometry.extent().is_none());
-    kept.retain(|detection| detection.score >= settings.confidence && !is_empty(detection));
+    kept.retain(|detection| detection.score >= settings.of(detection.class) && !is_empty(detection));
     kept
 }
 

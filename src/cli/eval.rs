@@ -3,23 +3,23 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::dataset_arguments::{DatasetArguments, warn_of};
 use super::detect::{Collector, load};
 use super::progress_bar::with_progress_bar;
-use super::threshold_arguments::{ThresholdArguments, fraction, positive};
 use crate::dataset::problems::{Problem, ProblemKind};
-use crate::dataset::{Dataset, Detection, ImageIndex};
-use crate::detect::model::{ModelSource, Overrides};
+use crate::dataset::{Class, Dataset, Detection, ImageIndex};
+use crate::detect::model::{Detector, ModelSource, Overrides};
 use crate::detect::nms::Method;
 use crate::detect::pairing::Pairing;
-use crate::eval::{Case, Protocol, Rules};
+use crate::eval::Case;
 use crate::formats::Unmatched;
-use crate::report::sweep::Sweep;
-use crate::report::{Detail, Evaluation, Settings};
-use crate::workspace::analysis::{CachedDetector, Coverage, Scope};
+use crate::report::{Evaluation, Extras, Settings};
+use crate::workspace::Decisions;
+use crate::workspace::analysis::{self, CachedDetector, Coverage, LoadRequest, ScoringArguments, Second};
 use crate::{Error, Result, support};
 
 #[derive(clap::Args)]
@@ -33,25 +33,16 @@ pub struct Arguments {
     /// builtin, starter, a .safetensors, a Darknet .cfg, an .onnx, or hf:owner/repo/file
     #[arg(long, group = "source")]
     model: Option<ModelSource>,
-    /// How detections are matched and AP is measured
-    #[arg(long, value_enum, default_value_t)]
-    protocol: Protocol,
-    /// The least IoU or OKS of a match. With a COCO protocol, any value but 0.5 gives AP at that one threshold
-    #[arg(long, value_name = "T", default_value_t = 0.5, value_parser = fraction)]
-    iou: f64,
-    /// The COCO protocols' cap on detections per image and class [default: 100; 20 for keypoints]
-    #[arg(long, value_name = "N")]
-    cap: Option<usize>,
-    /// OKS's sigma for each landmark, or one for all [default: COCO's for 17 landmarks, otherwise 1 / their number]
-    #[arg(long, value_name = "S,S…", value_delimiter = ',', value_parser = positive)]
-    sigmas: Vec<f64>,
-    /// Also score the images that the model was trained on
-    #[arg(long)]
-    with_trained: bool,
-    /// Add the six kinds of error and the mAP that each costs
+    /// Add the six kinds of error, the mAP that each costs, and why objects are missed
     #[arg(long)]
     errors: bool,
-    /// Add the best NMS and confidence thresholds, overall and for each class, found without the test split
+    /// Add the scores by the objects' size, shape and crowding, the weakest first
+    #[arg(long)]
+    slices: bool,
+    /// Add each image's TP, FP and FN, the most mistakes first
+    #[arg(long)]
+    by_image: bool,
+    /// Add the best thresholds, and the NMS thresholds that hold on other images too, found without the test split
     #[arg(long)]
     sweep: bool,
     /// Print JSON
@@ -64,25 +55,43 @@ pub struct Arguments {
     #[arg(long)]
     no_cache: bool,
     #[command(flatten)]
-    thresholds: ThresholdArguments,
+    scoring: ScoringArguments,
     #[command(flatten)]
     overrides: Overrides,
 }
 
-/// What a model or a file has to say about a dataset.
+/// A model or predictions, opened.
+struct Source {
+    name: String,
+    classes: Vec<Class>,
+    usual_nms: Method,
+    /// For each of the dataset's images, whether it learned from it. May be empty.
+    trained: Vec<bool>,
+    detector: Option<Arc<Detector>>,
+    /// Without a detector, those of each of the dataset's images.
+    detections: Vec<Vec<Detection>>,
+}
+
+/// What a source has to say about a dataset.
 struct Findings {
     name: String,
     pairing: Pairing,
     settings: Settings,
     images: Vec<ImageIndex>,
     coverage: Coverage,
-    /// For each of the dataset's images.
+    /// For each of the dataset's images, what NMS kept, in the joint classes.
     detections: Vec<Vec<Detection>>,
-    /// Whether `detections` are still the source's own, before NMS and pairing.
-    are_raw: bool,
+    /// For each, the source's own candidates if they are needed. They take tens of times the memory.
+    candidates: Vec<Vec<Detection>>,
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
+    let request = match (&arguments.predictions, &arguments.model) {
+        (Some(path), _) => LoadRequest::Predictions(path.clone(), arguments.dataset.options.options().box_layout),
+        (None, Some(model)) => LoadRequest::Model(model.clone(), arguments.overrides.clone()),
+        (None, None) => unreachable!("clap requires one of the two"),
+    };
+    let second = arguments.scoring.second(&request)?;
     let (opened, predictions) =
         rayon::join(|| arguments.dataset.open(), || arguments.predictions.as_deref().map(Unmatched::read));
     let dataset = opened?.dataset;
@@ -91,78 +100,148 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let cause = if unfinished > 0 { format!(", except {unfinished} unfinished") } else { String::new() };
         return Err(Error::file(&arguments.dataset.path, format!("no image has labels to score against{cause}")));
     }
-    let mut findings = match (predictions, &arguments.model) {
-        (Some(predictions), _) => arguments.read(predictions?, &dataset)?,
-        (None, Some(model)) => arguments.detect(model, &dataset)?,
-        (None, None) => unreachable!("clap requires one of the two"),
-    };
-    let sweep = arguments.sweep.then(|| findings.sweep(&dataset)).transpose()?;
-    findings.suppress();
+    let (first, second) =
+        arguments.find(Source::open(&request, predictions.transpose()?, &dataset)?, second, &dataset)?;
 
-    let Findings { name, pairing, settings, images, coverage, detections, .. } = &findings;
-    let evaluation = Evaluation { source: name, dataset: &dataset, pairing, settings, images, detections };
-    let detail = if arguments.errors || arguments.report.is_some() { Detail::Errors } else { Detail::Scores };
-    let figures = coverage.figures(&evaluation, detail, arguments.sweep, sweep);
-    for note in &figures.notes {
+    let case =
+        |&at: &ImageIndex| Some(Case { objects: &dataset.images[at].objects, detections: first.candidates.get(at)? });
+    let candidates: Option<Vec<_>> = first.images.iter().map(case).collect();
+    let decisions = arguments.report.as_ref().map(|_| Decisions::read(&dataset.root)).transpose();
+    let decisions = decisions.inspect_err(|error| eprintln!("warning: {error}")).ok().flatten().flatten();
+    let not_wrong = decisions.map(|decisions| decisions.not_wrong(&dataset));
+    let extras = Extras {
+        errors: arguments.errors,
+        intervals: arguments.scoring.intervals,
+        slices: arguments.slices,
+        by_image: arguments.by_image,
+        sweep: arguments.sweep,
+        aim: arguments.scoring.aim(),
+        candidates: candidates.as_deref(),
+        compared: second.as_ref().map(|second| second.evaluation(&dataset)),
+        not_wrong: not_wrong.as_ref(),
+    };
+    let (evaluation, extras) =
+        (first.evaluation(&dataset), arguments.report.as_ref().map_or(extras, |_| extras.for_report()));
+    let mut figures = with_progress_bar(|progress| evaluation.figures_with(&extras, progress))?;
+    first.coverage.annotate(&mut figures, extras.sweep || extras.aim.is_some());
+    for note in figures.all_notes() {
         eprintln!("note: {note}");
     }
     if let Some(folder) = &arguments.report {
         with_progress_bar(|progress| evaluation.write_report(&figures, folder, progress))?;
         eprintln!("The report is {}", folder.join("report.html").display());
+        // The page has every image, which would bury the rest in a terminal.
+        figures.lists_images = arguments.by_image || arguments.json;
     }
     let text =
         if arguments.json { format!("{:#}", evaluation.to_json(&figures)) } else { evaluation.to_text(&figures) };
     // The process is about to end, which frees half a million boxes faster than dropping them does.
-    std::mem::forget((dataset, findings, figures));
+    std::mem::forget((dataset, first, second, figures));
     super::print_result(text)
 }
 
+impl Source {
+    /// Predictions may have been `read` already.
+    fn open(request: &LoadRequest, read: Option<Unmatched<'_>>, dataset: &Dataset) -> Result<Self> {
+        match request {
+            LoadRequest::Predictions(path, layout) => {
+                let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                let predictions = read.map_or_else(|| Unmatched::read(path), Ok)?.match_to(dataset, *layout)?;
+                warn_of(&predictions.problems);
+                let (classes, detections) = (predictions.classes, predictions.detections);
+                Ok(Self { name, classes, usual_nms: Method::Off, trained: Vec::new(), detector: None, detections })
+            }
+            LoadRequest::Model(model, overrides) => {
+                let detector = load(model, overrides)?;
+                let info = detector.info();
+                let (name, classes, usual_nms) = (info.name.clone(), info.classes.clone(), info.usual_nms());
+                let trained = info.trained_among(dataset, &Default::default())?;
+                Ok(Self { name, classes, usual_nms, trained, detector: Some(detector.into()), detections: Vec::new() })
+            }
+        }
+    }
+}
+
 impl Arguments {
-    fn rules(&self) -> Rules {
-        Rules { protocol: self.protocol, iou: self.iou, cap: self.cap, sigmas: self.sigmas.clone() }
+    /// Images that either source learned from are held out of both, so that they are compared on the same ones.
+    fn find(&self, first: Source, second: Option<Second>, dataset: &Dataset) -> Result<(Findings, Option<Findings>)> {
+        let second =
+            second.map(|second| Source::open(&second.request, None, dataset).map(|own| (own, second))).transpose()?;
+        let both = || [Some(&first), second.as_ref().map(|(source, _)| source)].into_iter().flatten();
+        let chosen =
+            self.scoring.scope(dataset)?.select(dataset, |at| both().any(|own| own.trained.get(at) == Some(&true)));
+        if chosen.0.is_empty() {
+            return Err(Error::invalid("no image with labels passes the --only flags"));
+        } else if (self.sweep || self.scoring.aim().is_some()) && !chosen.1.can_tune() {
+            return Err(Error::invalid(
+                "there are only test images, and thresholds chosen on those would flatter their score; sweep a validation split",
+            ));
+        }
+        let thresholds = &self.scoring.thresholds;
+        let mut map = thresholds.class_map(&first.classes, &dataset.classes)?;
+        let pairing = Pairing::with_map(&first.classes, &dataset.classes, &map);
+        // A sweep needs some NMS to vary.
+        let method = if self.sweep && first.usual_nms == Method::Off { Method::default() } else { first.usual_nms };
+        let settings = thresholds.settings(&pairing, method, self.scoring.rules())?;
+        let second = second.map(|(mut source, Second { is_same, thresholds, .. })| {
+            map.extend(thresholds.class_map(&source.classes, &dataset.classes)?);
+            let (pairing, mut settings) =
+                (Pairing::with_map(&source.classes, &dataset.classes, &map), settings.clone());
+            if is_same {
+                source.name += " with other settings";
+            } else {
+                settings = settings.for_second([first.usual_nms, source.usual_nms]);
+            }
+            let settings = thresholds.applied_to(settings, &pairing)?;
+            self.findings(source, (pairing, settings), chosen.clone(), false, dataset)
+        });
+        let keeps_candidates = self.sweep || self.errors || self.report.is_some();
+        let second = second.transpose()?;
+        Ok((self.findings(first, (pairing, settings), chosen, keeps_candidates, dataset)?, second))
     }
 
-    fn read(&self, predictions: Unmatched<'_>, dataset: &Dataset) -> Result<Findings> {
-        let name = predictions.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let predictions = predictions.match_to(dataset, self.dataset.options.options().box_layout)?;
-        warn_of(&predictions.problems);
-        let pairing = self.thresholds.pairing(&predictions.classes, &dataset.classes)?;
-        let settings = self.thresholds.settings(&pairing, self.nms_for(Method::Off), self.rules())?;
-        let (images, coverage) = Scope::default().select(dataset, |_| false);
-        Ok(Findings { name, pairing, settings, images, coverage, detections: predictions.detections, are_raw: true })
-    }
-
-    /// A sweep needs some NMS to vary.
-    fn nms_for(&self, own: Method) -> Method {
-        if self.sweep && own == Method::Off { Method::default() } else { own }
-    }
-
-    fn detect(&self, model: &ModelSource, dataset: &Dataset) -> Result<Findings> {
-        let detector = Arc::new(load(model, &self.overrides)?);
-        let info = detector.info();
-        let pairing = self.thresholds.pairing(&info.classes, &dataset.classes)?;
-        let settings = self.thresholds.settings(&pairing, self.nms_for(info.usual_nms()), self.rules())?;
-        let scope = Scope { split: None, with_trained: self.with_trained };
-        let is_trained = info.trained_among(dataset, &Default::default())?;
-        let (mut images, mut coverage) = scope.select(dataset, |image| is_trained[image]);
+    fn findings(
+        &self,
+        Source { name, detector, mut detections, .. }: Source,
+        (pairing, settings): (Pairing, Settings),
+        (mut images, mut coverage): (Vec<ImageIndex>, Coverage),
+        keeps_candidates: bool,
+        dataset: &Dataset,
+    ) -> Result<Findings> {
+        let Some(detector) = detector else {
+            let candidates = if keeps_candidates { detections.clone() } else { Vec::new() };
+            detections.par_iter_mut().for_each(|detections| match settings.nms.method {
+                Method::Off => pairing.apply(detections),
+                _ => *detections = settings.survivors(detections, &pairing).1,
+            });
+            return Ok(Findings { name, pairing, settings, images, coverage, detections, candidates });
+        };
         coverage.wrong_size = leave_out_wrong_sizes(dataset, &mut images)?;
-
         let paths: Vec<_> = images.iter().map(|image| dataset.image_path(*image)).collect();
         let cache = support::cache_folder().filter(|_| !self.no_cache);
         let collector = Collector::new(dataset.images.len());
+        let candidates = Mutex::new(vec![Vec::new(); if keeps_candidates { dataset.images.len() } else { 0 }]);
+        let info = detector.info();
+        // A sweep needs them all. For the reasons of misses, the best will do.
+        let allowance = if self.sweep { usize::MAX } else { analysis::candidate_allowance(dataset.images.len(), info) };
         with_progress_bar(|progress| {
-            CachedDetector::new(detector.clone(), cache.as_deref()).detect_files(&paths, progress, |at, candidates| {
-                // Only a sweep needs the candidates, which take tens of times the memory.
-                let suppress =
-                    |all: Vec<Detection>| if self.sweep { all } else { settings.survivors(&all, &pairing).1 };
-                collector.put(images[at], candidates.map(suppress));
+            CachedDetector::new(detector.clone(), cache.as_deref()).detect_files(&paths, progress, |at, all| {
+                let suppress = |all: Vec<Detection>| {
+                    let (_, kept) = settings.survivors(&all, &pairing);
+                    if keeps_candidates {
+                        let best = analysis::within_allowance(&analysis::best_first(all), allowance, info).to_vec();
+                        candidates.lock()[images[at]] = best;
+                    }
+                    kept
+                };
+                collector.put(images[at], all.map(suppress));
             })
         })?;
         let (detections, failed) = collector.finish()?;
         images.retain(|image| failed.binary_search(image).is_err());
         coverage.count_scored(dataset, &images);
         coverage.waiting = failed.len();
-        Ok(Findings { name: info.name.clone(), pairing, settings, images, coverage, detections, are_raw: self.sweep })
+        Ok(Findings { name, pairing, settings, images, coverage, detections, candidates: candidates.into_inner() })
     }
 }
 
@@ -184,23 +263,8 @@ pub(super) fn leave_out_wrong_sizes(dataset: &Dataset, images: &mut Vec<ImageInd
 }
 
 impl Findings {
-    fn sweep(&self, dataset: &Dataset) -> Result<Sweep> {
-        if !self.coverage.can_tune() {
-            return Err(Error::invalid(
-                "there are only test images, and thresholds chosen on those would flatter their score; sweep a validation split",
-            ));
-        }
-        let case = |&at: &ImageIndex| Case { objects: &dataset.images[at].objects, detections: &self.detections[at] };
-        let raw: Vec<_> = self.images.iter().filter(|image| !dataset.images[**image].is_test()).map(case).collect();
-        with_progress_bar(|progress| Sweep::of(&raw, &self.pairing, &self.settings, progress))
-    }
-
-    fn suppress(&mut self) {
-        if self.are_raw {
-            self.detections.par_iter_mut().for_each(|detections| match self.settings.nms.method {
-                Method::Off => self.pairing.apply(detections),
-                _ => *detections = self.settings.survivors(detections, &self.pairing).1,
-            });
-        }
+    fn evaluation<'a>(&'a self, dataset: &'a Dataset) -> Evaluation<'a> {
+        let Self { name, pairing, settings, images, detections, .. } = self;
+        Evaluation { source: name, dataset, pairing, settings, images, detections }
     }
 }

@@ -13,7 +13,6 @@ mod propose;
 mod recover;
 mod sample;
 mod saving_arguments;
-mod threshold_arguments;
 mod train;
 mod window;
 
@@ -49,7 +48,7 @@ enum Command {
     /// Find more objects like the labelled ones, or by their class names, and write COCO results
     Propose(propose::Arguments),
     /// Score a model or a predictions file against a dataset's labels
-    Eval(eval::Arguments),
+    Eval(Box<eval::Arguments>),
     /// Train a detector on a dataset's labels
     Train(train::Arguments),
     /// Find anchor shapes for a dataset by k-means
@@ -99,7 +98,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Convert(arguments)) => convert::run(arguments),
         Some(Command::Detect(arguments)) => detect::run(arguments),
         Some(Command::Propose(arguments)) => propose::run(arguments),
-        Some(Command::Eval(arguments)) => eval::run(arguments),
+        Some(Command::Eval(arguments)) => eval::run(*arguments),
         Some(Command::Train(arguments)) => train::run(arguments),
         Some(Command::Anchors(arguments)) => anchors::run(arguments),
         Some(Command::Export(arguments)) => export::run(arguments),

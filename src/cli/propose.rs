@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::dataset_arguments::DatasetArguments;
 use super::detect::{self, Collector};
 use super::progress_bar::with_progress_bar;
-use super::threshold_arguments::ThresholdArguments;
 use crate::dataset::{Class, Dataset};
 use crate::detect::model::Detector;
 use crate::detect::nms::Method;
@@ -16,6 +15,7 @@ use crate::pretrained::Source;
 use crate::propose::{Encoder, Examples, Proposer, Urgency};
 use crate::support::{Progress, cache_folder};
 use crate::train::{Budget, Settings, train};
+use crate::workspace::analysis::ThresholdArguments;
 use crate::{Error, Result, formats};
 
 #[derive(clap::Args)]

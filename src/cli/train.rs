@@ -6,12 +6,12 @@ use std::time::Instant;
 
 use super::dataset_arguments::DatasetArguments;
 use super::progress_bar::with_progress_bar;
-use super::threshold_arguments::positive;
 use crate::dataset::{Dataset, ImageEntry, LabelState};
 use crate::detect::model::{Detector, ModelSource};
 use crate::geometry::Size;
 use crate::support::AtPath;
 use crate::train::{Assignment, Backbone, Budget, Checkpoint, Event, Examples, Plan, Settings, train};
+use crate::workspace::analysis::positive;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::detect::model::Overrides;
+use crate::workspace::analysis::ScoringArguments;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -20,6 +21,8 @@ pub struct Arguments {
     /// Start in this lesson of the Learn tab
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=10))]
     lesson: Option<u8>,
+    #[command(flatten)]
+    scoring: ScoringArguments,
     #[command(flatten)]
     overrides: Overrides,
 }
@@ -41,6 +44,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         model: arguments.model,
         overrides: arguments.overrides,
         predictions: arguments.predictions,
+        scoring: arguments.scoring,
         lesson: arguments.lesson.map(usize::from),
         settings_folder: folders.config_dir().to_owned(),
         cache_folder: folders.cache_dir().to_owned(),

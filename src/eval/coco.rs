@@ -6,13 +6,14 @@ use std::array;
 
 use rayon::prelude::*;
 
-use super::matching::{find_near, within_cap};
+use super::matching::within_cap;
 use super::overlap::{Target, detected_area};
 use super::subsets::set_bits;
+use super::targets::Targets;
 use super::{Case, Protocol, Rules, mean, ranking};
 
 /// As numpy spaces them, the ninth included.
-const THRESHOLDS: [f64; 10] = [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.8999999999999999, 0.95];
+pub(super) const THRESHOLDS: [f64; 10] = [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.8999999999999999, 0.95];
 const AT_50: Option<usize> = Some(0);
 const AT_75: Option<usize> = Some(5);
 
@@ -88,6 +89,11 @@ impl Summary {
         }
     }
 
+    /// The size of object that a figure is of, if it is not of all.
+    pub fn slice_of(figure: &str) -> Option<super::Slice> {
+        figure.split_once('_')?.1.parse().ok()
+    }
+
     /// The headline figure, averaged over all ten thresholds.
     pub fn average_precision(&self) -> Option<f64> {
         self.figures.first()?.1
@@ -129,8 +135,30 @@ fn criteria_reached(overlap: f64) -> u64 {
     (0..SIZES.len()).map(|size| thresholds << (size * THRESHOLDS.len())).sum()
 }
 
+/// Lets a detection take one of the labels [near](Targets::find_near) it in each criterion: a free one that counts
+/// before one that does not, then the closest, then the last. Gives the criteria in which it took any, and one that counts.
+#[inline]
+pub(super) fn take_labels(
+    near: &[(usize, f64)],
+    targets: &[Target],
+    counts_in: impl Fn(usize) -> u64,
+    taken_in: &mut [u64],
+) -> (u64, u64) {
+    let (mut matched, mut hits) = (0, 0);
+    for counts in [true, false] {
+        for &(label, overlap) in near.iter().rev() {
+            let eligible = if counts { counts_in(label) } else { !counts_in(label) };
+            let criteria = criteria_reached(overlap) & eligible & !taken_in[label] & !matched;
+            taken_in[label] |= if targets[label].crowd { 0 } else { criteria };
+            matched |= criteria;
+            hits |= if counts { criteria } else { 0 };
+        }
+    }
+    (matched, hits)
+}
+
 fn match_image(case: &Case, rules: &Rules, tallies: &mut [Tally]) {
-    let targets = Target::all(case.objects, rules.protocol);
+    let targets = Targets::new(case.objects, rules);
     let counts_in: Vec<_> =
         targets.iter().map(|t| if t.ignored { 0 } else { of_fitting_sizes(t.area, criteria_of) }).collect();
     for (target, criteria) in targets.iter().zip(&counts_in) {
@@ -142,23 +170,14 @@ fn match_image(case: &Case, rules: &Rules, tallies: &mut [Tally]) {
         let detection = &case.detections[position];
         let (tally, area) = (&mut tallies[detection.class], detected_area(detection, rules.protocol));
         let mut entry = Entry { rank_key: ranking::key(detection.score), hits: 0, misses: 0 };
-        find_near(&mut near, &targets, detection, rules, THRESHOLDS[0]);
+        targets.find_near(&mut near, detection, THRESHOLDS[0]);
+        let may_miss = if targets.excuses(detection) { 0 } else { u64::MAX };
         if near.is_empty() {
-            entry.misses = of_fitting_sizes(area, |size| 1 << (CRITERIA + size));
+            entry.misses = of_fitting_sizes(area, |size| 1 << (CRITERIA + size)) & may_miss;
         } else {
-            // Under each it takes a free label that counts before one that does not, then the closest, then the last.
-            near.sort_by(|a, b| a.1.total_cmp(&b.1));
-            let mut matched = 0;
-            for counts in [true, false] {
-                for &(label, overlap) in near.iter().rev() {
-                    let eligible = if counts { counts_in[label] } else { !counts_in[label] };
-                    let criteria = criteria_reached(overlap) & eligible & !taken_in[label] & !matched;
-                    taken_in[label] |= if targets[label].crowd { 0 } else { criteria };
-                    matched |= criteria;
-                    entry.hits |= if counts { criteria } else { 0 };
-                }
-            }
-            entry.misses = of_fitting_sizes(area, criteria_of) & !matched;
+            let matched;
+            (matched, entry.hits) = take_labels(&near, &targets, |label| counts_in[label], &mut taken_in);
+            entry.misses = of_fitting_sizes(area, criteria_of) & !matched & may_miss;
             let hits = (entry.hits & criteria_of(ALL)).count_ones() as usize;
             tally.hits_of_best[0] += if rank < 1 { hits } else { 0 };
             tally.hits_of_best[1] += if rank < 10 { hits } else { 0 };

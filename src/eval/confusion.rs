@@ -1,20 +1,26 @@
 //! What was taken for what.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
-use super::{ImageScore, Scoreboard, Verdict};
+use super::{Confidence, ImageScore, Scoreboard, Verdict};
 use crate::dataset::ClassIndex;
 
 impl ImageScore {
     /// Calls `visit(label, detection)` so that each label, and each detection scoring at least `confidence`, is named
     /// once: paired one to one by plain IoU, same-class pairs first and then by falling IoU, or else alone.
     /// Ignored labels and the detections on them are left out.
-    pub(crate) fn for_each_pair(&self, confidence: f64, mut visit: impl FnMut(Option<usize>, Option<usize>)) {
+    pub(crate) fn for_each_pair(
+        &self,
+        confidence: impl Confidence,
+        mut visit: impl FnMut(Option<usize>, Option<usize>),
+    ) {
         let mut label_is_free: Vec<_> = self.labels.iter().map(|label| !label.ignored).collect();
-        let mut detection_is_free: Vec<_> =
-            self.detections.iter().map(|d| (d.score >= confidence) & (d.verdict != Verdict::Ignored)).collect();
+        let mut detection_is_free = vec![false; self.detections.len()];
+        for (position, detection) in self.confident(confidence) {
+            detection_is_free[position] = detection.verdict != Verdict::Ignored;
+        }
         for (label, detection) in self.overlapping.iter().map(|pair| (pair.0 as usize, pair.1 as usize)) {
-            if label_is_free[label] && detection_is_free[detection] {
+            if detection_is_free[detection] && label_is_free[label] {
                 (label_is_free[label], detection_is_free[detection]) = (false, false);
                 visit(Some(label), Some(detection));
             }
@@ -22,7 +28,7 @@ impl ImageScore {
         for label in (0..self.labels.len()).filter(|l| label_is_free[*l]) {
             visit(Some(label), None);
         }
-        for alone in (0..self.detections.len()).filter(|d| detection_is_free[*d]) {
+        for (alone, _) in self.confident(confidence).filter(|(position, _)| detection_is_free[*position]) {
             visit(None, Some(alone));
         }
     }
@@ -32,7 +38,8 @@ impl ImageScore {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ConfusionMatrix {
     classes: usize,
-    cells: Vec<u32>,
+    /// The row, column and count of those that are not 0, in reading order.
+    cells: Vec<((usize, usize), u32)>,
     confusions: Vec<Confusion>,
 }
 
@@ -51,28 +58,26 @@ pub struct Confusion {
 
 impl ConfusionMatrix {
     /// Counts the detections that score at least `confidence`, paired with labels by plain IoU at the rules' threshold.
-    pub fn new(scores: &Scoreboard, confidence: f64) -> Self {
-        let classes = scores.curves().len();
-        let mut matrix = Self { classes, cells: vec![0; (classes + 1) * (classes + 1)], confusions: Vec::new() };
-        let mut top_scores = BTreeMap::new();
+    pub fn new(scores: &Scoreboard, confidence: impl Confidence) -> Self {
+        let (classes, mut found) = (scores.curves().len(), FxHashMap::default());
         for (_, image) in scores.images() {
             image.for_each_pair(confidence, |label, detection| {
-                let (labelled, detection) =
-                    (label.map(|l| image.labels[l].class), detection.map(|d| image.detections[d]));
-                let cell = matrix.cell(labelled, detection.map(|detection| detection.class));
-                matrix.cells[cell] += 1;
-                if let Some((labelled, detection)) = labelled.zip(detection).filter(|(class, d)| *class != d.class) {
-                    let top = top_scores.entry((labelled, detection.class)).or_insert(detection.score);
-                    *top = detection.score.max(*top);
-                }
+                let detection = detection.map(|detection| image.detections[detection]);
+                let cell = (label.map_or(classes, |l| image.labels[l].class), detection.map_or(classes, |d| d.class));
+                let (count, top_score) = found.entry(cell).or_insert((0, f64::NEG_INFINITY));
+                (*count, *top_score) = (*count + 1, detection.map_or(0.0, |d| d.score.max(*top_score)));
             });
         }
-        for ((labelled, predicted), top_score) in top_scores {
-            let count = matrix.count(Some(labelled), Some(predicted));
-            matrix.confusions.push(Confusion { labelled, predicted, count, top_score });
+        let mut found = Vec::from_iter(found);
+        found.sort_unstable_by_key(|(cell, _)| *cell);
+        let mut confusions = Vec::new();
+        for &((labelled, predicted), (count, top_score)) in &found {
+            if labelled != predicted && labelled.max(predicted) < classes {
+                confusions.push(Confusion { labelled, predicted, count, top_score });
+            }
         }
-        matrix.confusions.sort_by(|a, b| b.count.cmp(&a.count).then(b.top_score.total_cmp(&a.top_score)));
-        matrix
+        confusions.sort_by(|a, b| b.count.cmp(&a.count).then(b.top_score.total_cmp(&a.top_score)));
+        Self { classes, cells: found.into_iter().map(|(cell, (count, _))| (cell, count)).collect(), confusions }
     }
 
     /// How many classes there are, without the background.
@@ -82,21 +87,27 @@ impl ConfusionMatrix {
 
     /// One cell.
     pub fn count(&self, labelled: Option<ClassIndex>, predicted: Option<ClassIndex>) -> u32 {
-        self.cells[self.cell(labelled, predicted)]
+        let cell = (labelled.unwrap_or(self.classes), predicted.unwrap_or(self.classes));
+        self.cells.binary_search_by_key(&cell, |(cell, _)| *cell).map_or(0, |at| self.cells[at].1)
+    }
+
+    /// The labelled class, the predicted one and the count of each cell that is not 0, in reading order.
+    pub fn cells(&self) -> impl Iterator<Item = (Option<ClassIndex>, Option<ClassIndex>, u32)> {
+        let class = |index: usize| (index < self.classes).then_some(index);
+        self.cells.iter().map(move |&((row, column), count)| (class(row), class(column), count))
     }
 
     /// One row for each class and a last one for the background, with the columns in the same order.
-    pub fn rows(&self) -> impl Iterator<Item = &[u32]> {
-        self.cells.chunks(self.classes + 1)
+    pub fn rows(&self) -> impl Iterator<Item = Vec<u32>> {
+        let axis = || (0..self.classes).map(Some).chain([None]);
+        axis().map(move |labelled| axis().map(|predicted| self.count(labelled, predicted)).collect())
     }
 
     /// The classes that have a count in their row or their column.
     pub fn classes_in_use(&self) -> Vec<ClassIndex> {
         let mut in_use = vec![false; self.classes + 1];
-        for (labelled, row) in self.rows().enumerate() {
-            for (predicted, _) in row.iter().enumerate().filter(|(_, count)| **count > 0) {
-                (in_use[labelled], in_use[predicted]) = (true, true);
-            }
+        for &((labelled, predicted), _) in &self.cells {
+            (in_use[labelled], in_use[predicted]) = (true, true);
         }
         (0..self.classes).filter(|class| in_use[*class]).collect()
     }
@@ -104,9 +115,5 @@ impl ConfusionMatrix {
     /// Every pair of classes that was confused: the commonest first, and of equally common ones the surest.
     pub fn confusions(&self) -> &[Confusion] {
         &self.confusions
-    }
-
-    fn cell(&self, labelled: Option<ClassIndex>, predicted: Option<ClassIndex>) -> usize {
-        labelled.unwrap_or(self.classes) * (self.classes + 1) + predicted.unwrap_or(self.classes)
     }
 }

@@ -31,6 +31,11 @@ impl Counts {
         self.true_positives + self.false_positives
     }
 
+    /// The false positives and the misses together.
+    pub fn mistakes(&self) -> usize {
+        self.false_positives + self.false_negatives
+    }
+
     /// Undefined without detections.
     pub fn precision(&self) -> Option<f64> {
         share(self.true_positives, self.detections())

@@ -1,6 +1,7 @@
 //! The precision/recall curve and the area under it.
 
-use super::Counts;
+use super::subsets::set_bits;
+use super::{Counts, Outcomes};
 
 /// How the area under the precision envelope is measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +58,8 @@ pub struct Ranked {
     pub detection: u32,
     /// Whether it is a true positive.
     pub hit: bool,
+    /// The same at every threshold that AP is averaged over.
+    pub outcomes: Outcomes,
 }
 
 /// Where a curve stands once the detections down to some score are counted.
@@ -76,15 +79,27 @@ pub struct Curve {
     ranked: Vec<Ranked>,
     /// The positions in `ranked` of the true positives. There are few, and they fix the whole curve.
     hits: Vec<u32>,
+    /// Those that count only at stricter thresholds, each with the position in `ranked` that it comes before.
+    excused: Vec<(usize, Ranked)>,
     labels: usize,
     average_precision: Option<f64>,
 }
 
 impl Curve {
     /// `ranked` must be sorted by falling score, and hold at most `labels` hits.
-    pub fn new(ranked: Vec<Ranked>, labels: usize, interpolation: Interpolation) -> Self {
-        let hits = ranked.iter().zip(0..).filter(|(entry, _)| entry.hit).map(|(_, rank)| rank).collect();
-        let mut curve = Self { ranked, hits, labels, average_precision: None };
+    pub fn new(mut ranked: Vec<Ranked>, labels: usize, interpolation: Interpolation) -> Self {
+        let (mut hits, mut excused, mut rank) = (Vec::new(), Vec::new(), 0);
+        ranked.retain(|entry| {
+            let counts = (entry.outcomes.hits | entry.outcomes.misses) & 1 == 1;
+            if !counts {
+                excused.push((rank, *entry));
+            } else if entry.hit {
+                hits.push(rank as u32);
+            }
+            rank += usize::from(counts);
+            counts
+        });
+        let mut curve = Self { ranked, hits, excused, labels, average_precision: None };
         curve.average_precision = (labels > 0).then(|| interpolation.average_precision(curve.precisions(), labels));
         curve
     }
@@ -99,9 +114,39 @@ impl Curve {
         self.labels
     }
 
-    /// Undefined for a class without labels.
+    /// The area under this curve, at its one threshold. Undefined for a class without labels.
     pub fn average_precision(&self) -> Option<f64> {
         self.average_precision
+    }
+
+    /// The detections that count at any threshold, best first.
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Ranked> {
+        let starts = [0].into_iter().chain(self.excused.iter().map(|(rank, _)| *rank));
+        let ends = self.excused.iter().map(|(rank, entry)| (*rank, Some(entry))).chain([(self.ranked.len(), None)]);
+        starts.zip(ends).flat_map(|(start, (end, excused))| self.ranked[start..end].iter().chain(excused))
+    }
+
+    /// The mean AP over so many thresholds.
+    pub(super) fn averaged_precision(&self, thresholds: usize, interpolation: Interpolation) -> Option<f64> {
+        if thresholds == 1 || self.labels == 0 {
+            return self.average_precision;
+        }
+        let (mut precisions, mut misses) = (vec![Vec::new(); thresholds], vec![0; thresholds]);
+        let (all, mut misses_at_all) = ((1 << thresholds) - 1, 0);
+        for Ranked { outcomes, .. } in self.entries() {
+            if outcomes.misses == all {
+                misses_at_all += 1;
+                continue;
+            }
+            for threshold in set_bits(outcomes.misses.into()) {
+                misses[threshold] += 1;
+            }
+            for threshold in set_bits(outcomes.hits.into()) {
+                let hits = precisions[threshold].len() + 1;
+                precisions[threshold].push(hits as f64 / (hits + misses[threshold] + misses_at_all) as f64);
+            }
+        }
+        super::mean(precisions.into_iter().map(|precisions| interpolation.average_precision(precisions, self.labels)))
     }
 
     /// The counts over the detections that score at least `confidence`.

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::curve::{envelope, mean_height};
 use super::matching::closest;
 use super::overlap::Target;
+use super::targets::Targets;
 use super::{Case, Protocol, Rules, mean, ranking};
 use crate::dataset::{ClassIndex, Detection};
 
@@ -71,6 +72,15 @@ pub struct Mistake {
     pub detection: Option<u32>,
     /// The label that it is about, unless it is on the background.
     pub label: Option<u32>,
+    /// The class of the detection, and that of the label.
+    pub classes: [Option<ClassIndex>; 2],
+}
+
+impl Mistake {
+    /// Whether it is the detection's class or the label's. Every mistake involves `None`, which stands for all.
+    pub fn involves(&self, class: Option<ClassIndex>) -> bool {
+        class.is_none() || self.classes.contains(&class)
+    }
 }
 
 /// Every error of a set of detections, and what each kind costs.
@@ -82,6 +92,8 @@ pub struct ErrorBreakdown {
     pub counts: [usize; 6],
     /// The mAP, as a fraction, that each kind costs.
     pub costs: [f64; 6],
+    /// For each class, the counts of the mistakes that involve it and the AP that they cost it.
+    pub classes: Vec<([usize; 6], [f64; 6])>,
 }
 
 impl ErrorBreakdown {
@@ -89,9 +101,13 @@ impl ErrorBreakdown {
     ///
     /// Detections of class `classes` or later are left out.
     pub fn of(cases: &[Case], classes: usize, rules: &Rules) -> Self {
+        let rules = &Rules {
+            protocol: if rules.protocol.scores_shapes() { rules.protocol } else { Protocol::Coco },
+            ..rules.clone()
+        };
         let judge = |(index, case): (usize, &Case)| ImageErrors::new(index as u32, case, classes, rules);
         let images: Vec<_> = cases.par_iter().enumerate().map(judge).collect();
-        let mut breakdown = Self::default();
+        let mut breakdown = Self { classes: vec![Default::default(); classes], ..Self::default() };
         let mut tallies = vec![Tally::default(); classes];
         for (image, case) in images.into_iter().zip(cases) {
             for class in &image.counted_classes {
@@ -102,6 +118,10 @@ impl ErrorBreakdown {
             }
             for mistake in &image.mistakes {
                 breakdown.counts[mistake.kind as usize] += 1;
+                let [detected, labelled] = mistake.classes;
+                for class in detected.into_iter().chain(labelled.filter(|_| labelled != detected)) {
+                    breakdown.classes[class].0[mistake.kind as usize] += 1;
+                }
                 if let (ErrorKind::Missed, Some(label)) = (mistake.kind, mistake.label) {
                     tallies[case.objects[label as usize].class].missed += 1;
                 }
@@ -113,7 +133,15 @@ impl ErrorBreakdown {
         for (kind, cost) in breakdown.costs.iter_mut().enumerate() {
             *cost = mean(scores.iter().filter_map(|(_, after)| after[kind])).map_or(0.0, |map| (map - before).max(0.0));
         }
+        for ((_, costs), (before, after)) in breakdown.classes.iter_mut().zip(scores) {
+            *costs = after.map(|after| after.zip(before).map_or(0.0, |(after, before)| (after - before).max(0.0)));
+        }
         breakdown
+    }
+
+    /// The counts and costs of one class, or with `None` of all.
+    pub fn get(&self, class: Option<ClassIndex>) -> ([usize; 6], [f64; 6]) {
+        class.map_or((self.counts, self.costs), |class| self.classes.get(class).copied().unwrap_or_default())
     }
 }
 
@@ -136,8 +164,11 @@ struct ImageErrors {
 
 impl ImageErrors {
     fn new(index: u32, case: &Case, classes: usize, rules: &Rules) -> Self {
-        let has_shapes = matches!(rules.protocol, Protocol::CocoMasks | Protocol::Obb);
-        let targets = Target::all(case.objects, if has_shapes { rules.protocol } else { Protocol::Coco });
+        // Every label has its part in telling what a mistake is. The slice decides which mistakes count.
+        let (whole, sliced) =
+            (Rules { slice: None, ..rules.clone() }, rules.slice.map(|_| Targets::new(case.objects, rules)));
+        let targets = Targets::new(case.objects, &whole);
+        let is_inside = |label: usize| sliced.as_ref().is_none_or(|sliced| !sliced[label].ignored);
         let threshold = rules.iou;
         let counted = || targets.iter().enumerate().filter(|(_, target)| !target.ignored);
         let ranked = ranking::by_score(case.detections).into_iter().map(|(_, at)| (at, &case.detections[at as usize]));
@@ -148,23 +179,27 @@ impl ImageErrors {
         let find = |(_, detection): &(u32, &Detection)| {
             let free = counted().filter(|(label, target)| target.class == detection.class && !found[*label]);
             let best = closest(free.map(|(label, target)| (label, target.iou(detection))));
-            best.filter(|(_, iou)| *iou >= threshold).map(|(label, _)| found[label] = true).is_some()
+            best.filter(|(_, iou)| *iou >= threshold).map(|(label, _)| label).inspect(|label| found[*label] = true)
         };
-        let hits: Vec<bool> = ranked.iter().map(find).collect();
+        let hits: Vec<_> = ranked.iter().map(find).collect();
 
+        let inside = || counted().filter(|(label, _)| is_inside(*label));
         let mut errors =
-            Self { counted_classes: counted().map(|(_, target)| target.class).collect(), ..Self::default() };
+            Self { counted_classes: inside().map(|(_, target)| target.class).collect(), ..Self::default() };
         // From here on, `found` also marks the labels that a fixed detection would find.
         for ((position, detection), hit) in ranked.into_iter().zip(hits) {
             let rank_key = ranking::key(detection.score);
-            if hit {
+            if let Some(label) = hit {
                 let entry = Entry { rank_key, kind: None, hit: Some(true), hit_once_fixed: None };
-                errors.entries.push((detection.class, entry));
+                errors.entries.extend(is_inside(label).then_some((detection.class, entry)));
                 continue;
             }
             let (kind, label) = classify(detection, &targets, threshold);
-            let about = label.map(|label| label as u32);
-            errors.mistakes.push(Mistake { kind, case: index, detection: Some(position), label: about });
+            if !label.map_or_else(|| sliced.as_ref().is_none_or(|sliced| !sliced.excuses(detection)), is_inside) {
+                continue;
+            }
+            let (about, classes) = (label.map(|l| l as u32), [Some(detection.class), label.map(|l| targets[l].class)]);
+            errors.mistakes.push(Mistake { kind, case: index, detection: Some(position), label: about, classes });
             let excuses = |t: &Target| t.ignored && t.class == detection.class && t.coverage(detection) > threshold;
             let hit = (!targets.iter().any(excuses)).then_some(false);
             let entry = Entry { rank_key, kind: Some(kind), hit, hit_once_fixed: None };
@@ -175,9 +210,10 @@ impl ImageErrors {
                 errors.entries.push((targets[label].class, Entry { hit: None, hit_once_fixed: Some(true), ..entry }));
             }
         }
-        let miss =
-            |(label, _)| Mistake { kind: ErrorKind::Missed, case: index, detection: None, label: Some(label as u32) };
-        errors.mistakes.extend(counted().filter(|(label, _)| !found[*label]).map(miss));
+        for (label, target) in inside().filter(|(label, _)| !found[*label]) {
+            let (label, classes) = (Some(label as u32), [None, Some(target.class)]);
+            errors.mistakes.push(Mistake { kind: ErrorKind::Missed, case: index, detection: None, label, classes });
+        }
         errors
     }
 }

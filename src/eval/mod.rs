@@ -1,7 +1,8 @@
 //! Scoring detections against labels.
 //!
 //! [`ImageScore`] matches one image. A [`Scoreboard`] holds those of a dataset and a [`Curve`] per class, and can be
-//! updated an image at a time. [`coco`] gives COCO's summary, and [`errors`] what each kind of mistake costs.
+//! updated an image at a time. [`coco`] gives COCO's summary, [`errors`] what each kind of mistake costs,
+//! [`intervals`] how far an AP can be trusted, and [`operating`] the confidence for a wanted precision or recall.
 //! Detections must already be suppressed, and in the labels' classes.
 //!
 //! ```
@@ -18,32 +19,59 @@
 
 pub mod coco;
 pub mod errors;
+pub mod intervals;
+pub mod operating;
 pub mod suspects;
 
 pub(crate) mod ranking;
 pub(crate) mod subsets;
+pub(crate) mod targets;
+pub(crate) mod weighing;
 
 mod confusion;
 mod counts;
 mod curve;
 mod matching;
 mod overlap;
+mod overlaps;
 mod presence;
 mod rules;
 mod scoreboard;
+mod slice;
 
 pub use confusion::{Confusion, ConfusionMatrix};
 pub use counts::Counts;
 pub use curve::{Curve, CurvePoint, Interpolation, Ranked};
-pub use matching::{ImageScore, ScoredDetection, ScoredLabel, Verdict};
+pub use matching::{ImageScore, Outcomes, ScoredDetection, ScoredLabel, Verdict};
+pub(crate) use overlaps::Overlaps;
 pub use presence::Presence;
 pub use rules::{Protocol, Rules};
 pub use scoreboard::Scoreboard;
+pub use slice::{Aspect, Slice};
 
-use crate::dataset::{Dataset, Detection, ImageIndex, Object};
+use crate::dataset::{ClassIndex, Dataset, Detection, ImageIndex, Object};
 
 /// The default score from which a detection is drawn, written and counted in the confusion matrix. AP ignores it.
 pub const DEFAULT_CONFIDENCE: f64 = 0.25;
+
+/// The least score that is counted. A number is one for all classes.
+pub trait Confidence: Copy {
+    /// That of one class.
+    fn of(self, class: ClassIndex) -> f64;
+
+    /// The lowest of any class.
+    fn least(self) -> f64;
+}
+
+impl Confidence for f64 {
+    fn of(self, _: ClassIndex) -> f64 {
+        self
+    }
+
+    fn least(self) -> f64 {
+        self
+    }
+}
 
 /// One image's labels and detections. Of equal scores, that in the earlier case ranks first.
 #[derive(Clone, Copy, Debug, Default)]

@@ -13,7 +13,7 @@ const PERSON_SIGMAS: [f64; 17] = [
 ];
 
 /// A label made ready to be compared with many detections.
-pub(super) struct Target<'a> {
+pub(crate) struct Target<'a> {
     pub class: ClassIndex,
     pub rect: Rect,
     /// What COCO's size ranges and OKS go by.
@@ -36,11 +36,7 @@ enum Region {
 }
 
 impl<'a> Target<'a> {
-    pub fn all(objects: &'a [Object], protocol: Protocol) -> Vec<Self> {
-        objects.iter().map(|object| Self::new(object, protocol)).collect()
-    }
-
-    fn new(object: &'a Object, protocol: Protocol) -> Self {
+    pub fn new(object: &'a Object, protocol: Protocol) -> Self {
         let bounds = object.bounds();
         let rect = bounds.unwrap_or_default();
         let has_shapes = matches!(protocol, Protocol::CocoMasks | Protocol::Obb);
@@ -91,6 +87,12 @@ impl<'a> Target<'a> {
     pub fn may_reach(&self, detection: &Detection, threshold: f64) -> bool {
         let least_shared = if matches!(self.region, Region::Box) { self.rect.area() * threshold * 0.999 } else { 0.0 };
         self.rect.intersection_area(&detection.rect) > least_shared
+    }
+
+    /// A box that a detection's must touch to have any IoU with it.
+    pub fn extent(&self) -> Rect {
+        let rect = if let Region::Turned(turned) = &self.region { self.rect.hull(&turned.1) } else { self.rect };
+        whole_pixels(&rect).hull(&rect.translated(-1.0, -1.0))
     }
 
     /// The share of the detection that lies inside this label.

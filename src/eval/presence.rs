@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Counts, ImageScore, Scoreboard};
+use super::{Confidence, Counts, ImageScore, Scoreboard};
 use crate::dataset::ClassIndex;
 
 /// Counts of images, by whether one class is labelled in them and whether it is detected.
@@ -18,7 +18,7 @@ pub struct Presence {
 
 impl Presence {
     /// One for each class.
-    pub fn of_classes(scores: &Scoreboard, confidence: f64) -> Vec<Self> {
+    pub fn of_classes(scores: &Scoreboard, confidence: impl Confidence) -> Vec<Self> {
         #[derive(Clone, Default)]
         struct Images {
             count: usize,
@@ -30,7 +30,7 @@ impl Presence {
             for label in &score.labels {
                 note(&mut classes[label.class][0], image);
             }
-            for detection in score.detections.iter().filter(|detection| detection.score >= confidence) {
+            for (_, detection) in score.confident(confidence) {
                 let [labelled, rightly, wrongly] = &mut classes[detection.class];
                 note(if labelled.last == Some(image) { rightly } else { wrongly }, image);
             }
@@ -46,8 +46,8 @@ impl Presence {
 
 impl ImageScore {
     /// Whether the class is labelled anywhere in the image, and whether it is detected anywhere.
-    pub(crate) fn presence(&self, class: ClassIndex, confidence: f64) -> (bool, bool) {
+    pub(crate) fn presence(&self, class: ClassIndex, confidence: impl Confidence) -> (bool, bool) {
         let labelled = self.labels.iter().any(|label| label.class == class);
-        (labelled, self.detections.iter().any(|d| d.class == class && d.score >= confidence))
+        (labelled, self.confident(confidence).any(|(_, detection)| detection.class == class))
     }
 }

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use super::Interpolation;
+use super::coco::THRESHOLDS;
+use super::{Interpolation, Slice};
 
 /// A published way of matching detections to labels and of measuring AP.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -68,12 +69,14 @@ impl Protocol {
 pub struct Rules {
     /// How overlap and AP are measured.
     pub protocol: Protocol,
-    /// The least IoU, or OKS, of a match. COCO's summary has its own ten thresholds.
+    /// The least IoU, or OKS, of a match. At 0.5, a COCO protocol's AP is [averaged](Self::is_averaged).
     pub iou: f64,
     /// Replaces COCO's cap on detections per image and class: 100 for boxes and masks, 20 for landmarks.
     pub cap: Option<usize>,
     /// OKS's tolerance for each landmark. If it is empty, COCO's are used for 17 landmarks, and otherwise 1 / count.
     pub sigmas: Vec<f64>,
+    /// The only objects that count, if not all do.
+    pub slice: Option<Slice>,
 }
 
 impl Default for Rules {
@@ -84,7 +87,7 @@ impl Default for Rules {
 
 impl From<Protocol> for Rules {
     fn from(protocol: Protocol) -> Self {
-        Self { protocol, iou: 0.5, cap: None, sigmas: Vec::new() }
+        Self { protocol, iou: 0.5, cap: None, sigmas: Vec::new(), slice: None }
     }
 }
 
@@ -99,19 +102,42 @@ impl Rules {
         }
     }
 
-    /// What to print beside a figure measured at the one threshold: "VOC all-point, IoU 0.50".
-    pub fn describe(&self) -> String {
-        format!("{}, {} {:.2}", self.protocol.name(), self.protocol.overlap_name(), self.iou)
+    /// Whether AP is the mean over COCO's ten thresholds. Counts and curves are always at the one.
+    pub fn is_averaged(&self) -> bool {
+        self.protocol.is_coco() && self.iou == 0.5
     }
 
-    /// What to print beside a figure averaged over COCO's ten thresholds.
+    /// The thresholds that AP is the mean over. The first is [`iou`](Self::iou).
+    pub fn thresholds(&self) -> &[f64] {
+        if self.is_averaged() { &THRESHOLDS } else { std::slice::from_ref(&self.iou) }
+    }
+
+    /// What to print beside an AP: "VOC all-point, IoU 0.50", or "COCO, IoU 0.50–0.95, small objects".
+    pub fn describe(&self) -> String {
+        let range = if self.is_averaged() { "–0.95" } else { "" };
+        let slice = self.slice.map(|slice| format!(", {}", slice.describe())).unwrap_or_default();
+        format!("{}, {} {:.2}{range}{slice}", self.protocol.name(), self.protocol.overlap_name(), self.iou)
+    }
+
+    /// The short name of one class's AP or of their mean: "AP50", "mAP50–95".
+    pub fn ap_name(&self, is_mean: bool) -> String {
+        let (mean, range) = (if is_mean { "m" } else { "" }, if self.is_averaged() { "–95" } else { "" });
+        format!("{mean}{}{range}", self.at_one_threshold())
+    }
+
+    /// The short name of the area under one curve: "AP50".
+    pub fn at_one_threshold(&self) -> String {
+        format!("AP{:.0}", self.iou * 100.0)
+    }
+
+    /// What to print beside COCO's summary.
     pub fn describe_summary(&self) -> String {
-        let protocol = self.for_summary().protocol;
-        format!("{}, {} 0.50–0.95", protocol.name(), protocol.overlap_name())
+        self.for_summary().describe()
     }
 
     /// The rules of COCO's summary: these, or its own for boxes if these are VOC's.
     pub(crate) fn for_summary(&self) -> Self {
-        Self { protocol: if self.protocol.is_coco() { self.protocol } else { Protocol::Coco }, ..self.clone() }
+        let protocol = if self.protocol.is_coco() { self.protocol } else { Protocol::Coco };
+        Self { protocol, iou: 0.5, ..self.clone() }
     }
 }

@@ -2,15 +2,14 @@
 //!
 //! Each subset is one bit of a `u32`. A detection is compared with the labels and ranked once for all.
 
-use std::array;
-
-use super::matching::{find_near, judge};
-use super::overlap::Target;
-use super::{Counts, Rules, Verdict, ranking};
+use super::matching::judge;
+use super::targets::{Targets, reaching};
+use super::weighing::{Lanes, Ranking, Samples, mean_of};
+use super::{Counts, Outcomes, Rules, Verdict, ranking};
 use crate::dataset::{ClassIndex, Detection, Object};
 
 /// The most subsets. The counters of this many fill five 128-bit vectors.
-pub const MOST_SUBSETS: usize = 20;
+const MOST_SUBSETS: usize = 20;
 
 /// What some images add to each class.
 pub struct Tallies(Vec<Tally>);
@@ -18,21 +17,34 @@ pub struct Tallies(Vec<Tally>);
 #[derive(Clone, Default)]
 struct Tally {
     entries: Vec<Entry>,
-    labels: usize,
+    /// For each entry that is near a label, one for each of the rules' thresholds.
+    judged: Vec<Judged>,
+    /// The image of each.
+    labels: Vec<u32>,
 }
 
-/// A detection, and the subsets in which it is a true positive and a false one.
 #[derive(Clone, Copy)]
 struct Entry {
-    rank_key: u64,
+    score: f64,
+    image: u32,
+    /// The subsets in which it is a false positive, if no label is near it.
+    misses: u32,
+    /// Otherwise, where its verdicts start in `judged`.
+    judged: Option<u32>,
+}
+
+/// The subsets in which a detection is a true positive and a false one, at one threshold.
+#[derive(Clone, Copy, Default)]
+struct Judged {
     hits: u32,
     misses: u32,
 }
 
 /// One class's results in one subset.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct SubsetScores {
-    pub average_precision: Option<f64>,
+    /// In each sample of the images, and NaN in one without labels.
+    pub average_precisions: Lanes,
     /// At each of the confidences asked for.
     pub counts: Vec<Counts>,
 }
@@ -60,78 +72,96 @@ impl Tallies {
     }
 
     /// Matches one image. Its detections must be best first, each with the subsets that it is in.
-    pub fn add(&mut self, objects: &[Object], detections: &[(Detection, u32)], rules: &Rules) {
-        let targets = Target::all(objects, rules.protocol);
+    pub fn add(&mut self, image: u32, objects: &[Object], detections: &[(Detection, u32)], rules: &Rules) {
+        let targets = Targets::new(objects, rules);
         for target in targets.iter().filter(|target| !target.ignored) {
-            self.0[target.class].labels += 1;
+            self.0[target.class].labels.push(image);
         }
         let cap = rules.detections_per_class().filter(|cap| detections.len() > *cap);
         let mut scored = vec![Counters::default(); cap.map_or(0, |_| self.0.len())];
-        let (mut taken_in, mut near) = (vec![0_u32; targets.len()], Vec::new());
+        let (mut taken_in, mut near) = (vec![vec![0; targets.len()]; rules.thresholds().len()], Vec::new());
         for (detection, subsets) in detections {
             let Some(tally) = self.0.get_mut(detection.class) else { continue };
-            let mut unjudged = *subsets;
+            let mut subsets = *subsets;
             if let Some(cap) = cap {
-                unjudged &= scored[detection.class].subsets_below(cap);
-                scored[detection.class].add(unjudged);
+                subsets &= scored[detection.class].subsets_below(cap);
+                scored[detection.class].add(subsets);
             }
-            find_near(&mut near, &targets, detection, rules, rules.iou);
-            let mut entry = Entry { rank_key: ranking::key(detection.score), hits: 0, misses: 0 };
-            while unjudged != 0 {
-                // Subsets in which the same labels are taken come to the same verdict.
-                let is_taken = |label: usize| taken_in[label] >> unjudged.trailing_zeros() & 1 == 1;
-                let agreeing = |label: usize| if is_taken(label) { taken_in[label] } else { !taken_in[label] };
-                let alike = near.iter().fold(unjudged, |alike, (label, _)| alike & agreeing(*label));
-                match judge(&near, &targets, rules, is_taken) {
-                    Verdict::Found(label) => {
-                        taken_in[label as usize] |= alike;
-                        entry.hits |= if targets[label as usize].ignored { 0 } else { alike };
-                    }
-                    Verdict::Duplicate(_) | Verdict::Wrong => entry.misses |= alike,
-                    Verdict::Ignored | Verdict::OverCap => {}
-                }
-                unjudged &= !alike;
+            targets.find_near(&mut near, detection, rules.iou);
+            let misses = if targets.excuses(detection) { 0 } else { subsets };
+            let judged = (!near.is_empty()).then_some(tally.judged.len() as u32);
+            tally.entries.push(Entry { score: detection.score, image, misses, judged });
+            for (threshold, taken_in) in rules.thresholds().iter().zip(&mut taken_in).filter(|_| judged.is_some()) {
+                let judged = judge_in(subsets, reaching(&near, *threshold), &targets, rules, taken_in);
+                tally.judged.push(Judged { misses: judged.misses & misses, ..judged });
             }
-            tally.entries.push(entry);
         }
     }
 }
 
-/// A class's results in every subset. `parts` are in the order that breaks ties, and `confidences` rise.
+fn judge_in(mut subsets: u32, near: &[(usize, f64)], targets: &Targets, rules: &Rules, taken_in: &mut [u32]) -> Judged {
+    let mut judged = Judged::default();
+    while subsets != 0 {
+        // Subsets in which the same labels are taken come to the same verdict.
+        let is_taken = |label: usize| taken_in[label] >> subsets.trailing_zeros() & 1 == 1;
+        let agreeing = |label: usize| if is_taken(label) { taken_in[label] } else { !taken_in[label] };
+        let alike = near.iter().fold(subsets, |alike, (label, _)| alike & agreeing(*label));
+        match judge(near, targets, rules, is_taken) {
+            Verdict::Found(label) => {
+                taken_in[label as usize] |= alike;
+                judged.hits |= if targets[label as usize].ignored { 0 } else { alike };
+            }
+            Verdict::Duplicate(_) | Verdict::Wrong => judged.misses |= alike,
+            Verdict::Ignored | Verdict::OverCap => {}
+        }
+        subsets &= !alike;
+    }
+    judged
+}
+
+/// A class's results in each of so many subsets. `parts` are in the order that breaks ties, and `confidences` rise.
 pub fn scores(
     parts: &[Tallies],
     class: ClassIndex,
-    rules: &Rules,
+    subsets: usize,
+    (rules, samples): (&Rules, &Samples),
     confidences: &[f64],
-) -> [SubsetScores; MOST_SUBSETS] {
-    let labels = parts.iter().map(|part| part.0[class].labels).sum();
-    let mut entries = parts.iter().map(|part| part.0[class].entries.as_slice()).collect::<Vec<_>>().concat();
-    entries.sort_by_key(|entry| entry.rank_key);
-
-    let (mut misses, mut precisions) = (Counters::default(), <[Vec<f64>; MOST_SUBSETS]>::default());
-    let (mut counts, mut rest) = (<[Vec<Counts>; MOST_SUBSETS]>::default(), entries.as_slice());
-    // The last stretch, which has no confidence, runs to the end of the ranking.
-    for least in confidences.iter().rev().map(|confidence| Some(ranking::key(*confidence))).chain([None]) {
-        let stretch;
-        (stretch, rest) = rest.split_at(rest.partition_point(|entry| least.is_none_or(|key| entry.rank_key <= key)));
-        for entry in stretch {
-            misses.add(entry.misses);
-            for subset in set_bits(entry.hits.into()) {
-                let hits = precisions[subset].len() + 1;
-                precisions[subset].push(hits as f64 / (hits + misses.0[subset] as usize) as f64);
-            }
-        }
-        for (subset, counts) in counts.iter_mut().enumerate().filter(|_| least.is_some()) {
-            counts.insert(0, Counts::new(precisions[subset].len(), misses.0[subset] as usize, labels));
-        }
+) -> Vec<SubsetScores> {
+    let (thresholds, tallies) = (rules.thresholds().len(), parts.iter().map(|part| &part.0[class]));
+    let mut entries = Vec::new();
+    for tally in tallies.clone() {
+        let judged = |entry: &Entry| entry.judged.map(|start| &tally.judged[start as usize..][..thresholds]);
+        entries.extend(tally.entries.iter().map(|entry| (entry.score, entry.image, entry.misses, judged(entry))));
     }
-    array::from_fn(|subset| {
-        let (precisions, interpolation) = (std::mem::take(&mut precisions[subset]), rules.protocol.interpolation());
-        SubsetScores {
-            average_precision: (labels > 0).then(|| interpolation.average_precision(precisions, labels)),
-            counts: std::mem::take(&mut counts[subset]),
+    ranking::sort(&mut entries, |(score, ..)| *score);
+    let labels = tallies.flat_map(|tally| &tally.labels).copied().collect();
+    let mut ranking = Ranking { detections: Vec::with_capacity(entries.len()), labels };
+    let of_subset = |subset: usize| {
+        let (mut counts, mut found, mut rest) = (Vec::new(), [0, 0], entries.as_slice());
+        ranking.detections.clear();
+        // The last stretch, which has no confidence, runs to the end of the ranking.
+        for least in confidences.iter().rev().map(Some).chain([None]) {
+            let stretch;
+            (stretch, rest) = rest.split_at(rest.partition_point(|(score, ..)| least.is_none_or(|at| score >= at)));
+            for &(_, image, misses, judged) in stretch {
+                let bit = |subsets: u32| (subsets >> subset & 1) as u16;
+                let outcomes = match judged {
+                    None => Outcomes { hits: 0, misses: bit(misses) * ((1 << thresholds) - 1) },
+                    Some(judged) => judged.iter().rev().fold(Outcomes::default(), |stricter, own| Outcomes {
+                        hits: stricter.hits << 1 | bit(own.hits),
+                        misses: stricter.misses << 1 | bit(own.misses),
+                    }),
+                };
+                found = [found[0] + usize::from(outcomes.hits & 1), found[1] + usize::from(outcomes.misses & 1)];
+                ranking.detections.extend(outcomes.count().then_some((image, outcomes)));
+            }
+            counts.extend(least.map(|_| Counts::new(found[0], found[1], ranking.labels.len())));
         }
-    })
+        counts.reverse();
+        let each = ranking.average_precisions(samples, thresholds, rules.protocol.interpolation());
+        SubsetScores { average_precisions: mean_of(&each), counts }
+    };
+    (0..subsets).map(of_subset).collect()
 }
 
 /// The positions of the ones, from the lowest.

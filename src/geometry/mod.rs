@@ -7,10 +7,12 @@ pub mod polygon;
 mod mask;
 mod raster;
 mod rect;
+mod rect_index;
 mod transform;
 
 pub use mask::Mask;
 pub use rect::Rect;
+pub(crate) use rect_index::RectIndex;
 pub use transform::Transform;
 
 use serde::{Deserialize, Serialize};

@@ -2,13 +2,18 @@
 
 use rayon::prelude::*;
 
+use super::misses::Misses;
+use super::slices::Slices;
 use super::sweep::Sweep;
-use super::{LabelGaps, Settings, some_names};
+use super::{Compared, LabelGaps, Settings, some_names};
 use crate::dataset::{Dataset, Detection, ImageIndex};
 use crate::detect::pairing::Pairing;
 use crate::eval::coco::{ClassSummary, Summary};
 use crate::eval::errors::ErrorBreakdown;
-use crate::eval::{Case, ConfusionMatrix, Counts, Presence, Scoreboard, mean};
+use crate::eval::intervals::{Bands, Interval, Intervals};
+use crate::eval::operating::OperatingPoints;
+use crate::eval::suspects::{self, Suspect};
+use crate::eval::{Case, Confidence, ConfusionMatrix, Counts, ImageScore, Presence, Scoreboard, mean};
 
 /// What is scored, and how.
 #[derive(Clone, Copy)]
@@ -52,11 +57,30 @@ pub struct Figures {
     pub matrix: ConfusionMatrix,
     /// With [`Detail::Errors`].
     pub errors: Option<ErrorBreakdown>,
-    /// Left for the caller to fill in, since it needs the candidates.
+    /// With [`Detail::Errors`], the likeliest first. Their cases are the dataset's images. Reviewed ones are left out.
+    pub suspects: Vec<Suspect>,
+    /// This and the next six are there if the [`Extras`](super::Extras) ask for them.
     pub sweep: Option<Sweep>,
-    /// What a reader should know before trusting the figures.
+    /// Of the mAP and each class's AP.
+    pub intervals: Option<Intervals>,
+    /// Of the APs in the summary.
+    pub summary_intervals: Vec<(&'static str, Interval)>,
+    /// With a second model, or other settings.
+    pub compared: Option<Compared>,
+    /// By size, shape and crowding.
+    pub slices: Option<Slices>,
+    /// Its cases are the scored images.
+    pub misses: Option<Misses>,
+    /// For a wanted precision or recall.
+    pub operating_points: Option<OperatingPoints>,
+    /// Whether each image's counts are to be listed.
+    pub lists_images: bool,
+    /// The images that were left out for their labels' sake.
+    pub gaps: LabelGaps,
+    /// What else a reader should know before trusting the figures.
     pub notes: Vec<String>,
     pub(super) board: Scoreboard,
+    pub(super) bands: Option<Bands>,
 }
 
 /// One class's share of the [`Figures`].
@@ -72,67 +96,96 @@ pub struct ClassFigures {
     pub presence: Presence,
 }
 
+impl Figures {
+    /// What there is to say of the [`gaps`](Self::gaps), and then the [`notes`](Self::notes).
+    pub fn all_notes(&self) -> Vec<String> {
+        [self.gaps.notes(), self.notes.clone()].concat()
+    }
+}
+
 impl<'a> Evaluation<'a> {
     pub(super) fn cases(&self) -> Vec<Case<'a>> {
-        let Self { dataset, detections, .. } = *self;
-        self.images
-            .iter()
-            .map(|&at| Case { objects: &dataset.images[at].objects, detections: &detections[at] })
-            .collect()
+        self.images.iter().map(|image| self.case(*image)).collect()
     }
 
-    /// Under the COCO protocols the APs are averaged over ten thresholds, unless the rules name one other than 0.5.
+    /// The figures that need no more than this evaluation. [`figures_with`](Self::figures_with) gives others.
     pub fn figures(&self, detail: Detail) -> Figures {
-        let Settings { rules, confidence, .. } = self.settings;
+        self.basic_figures(detail, detail == Detail::Errors)
+    }
+
+    pub(super) fn basic_figures(&self, detail: Detail, needs_curves: bool) -> Figures {
+        let (settings, rules) = (self.settings, &self.settings.rules);
         let (cases, joint, own) = (self.cases(), self.pairing.names().len(), self.pairing.dataset_classes());
         let summary = rules.protocol.is_coco().then(|| Summary::of(&cases, joint, rules));
-        let averaged = summary.as_ref().filter(|_| rules.iou == 0.5);
-        let board = if averaged.is_some() && detail == Detail::Scores {
-            self.confident_board(&cases)
-        } else {
-            Scoreboard::of(&cases, joint, rules)
-        };
-        let presence = Presence::of_classes(&board, *confidence);
+        // The summary has the APs, and the counts and the matrix need only the few detections that are confident.
+        let averaged = summary.as_ref().filter(|_| rules.is_averaged() && !needs_curves);
+        let board = self.board(averaged.map(|_| settings.least()));
+        let presence = Presence::of_classes(&board, settings);
         let class_figures = |class: usize| ClassFigures {
             average_precision: match averaged {
                 Some(summary) => summary.classes[class].map(|class| class.ap),
-                None => board.curves()[class].average_precision(),
+                None => board.average_precision(Some(class)),
             },
             coco: summary.as_ref().and_then(|summary| summary.classes[class]),
-            counts: board.curves()[class].counts(*confidence),
+            counts: board.counts([class], settings),
             presence: presence[class],
         };
         let classes: Vec<_> = (0..own).map(class_figures).collect();
         Figures {
             mean_average_precision: mean(classes.iter().filter_map(|class| class.average_precision)),
-            measure: if averaged.is_some() { rules.describe_summary() } else { rules.describe() },
+            measure: rules.describe(),
             classes,
-            totals: board.counts(0..own, *confidence),
-            matrix: ConfusionMatrix::new(&board, *confidence),
+            totals: board.counts(0..own, settings),
+            matrix: ConfusionMatrix::new(&board, settings),
             errors: (detail == Detail::Errors).then(|| ErrorBreakdown::of(&cases, own, rules)),
+            suspects: if detail == Detail::Errors { self.suspects(&board) } else { Vec::new() },
             sweep: None,
+            intervals: None,
+            summary_intervals: Vec::new(),
+            compared: None,
+            slices: None,
+            misses: None,
+            operating_points: None,
+            lists_images: false,
+            gaps: LabelGaps::of(self.dataset, 0..self.dataset.images.len(), self.images),
             notes: self.notes(&board, summary.as_ref().map_or(0, |summary| summary.over_cap)),
             summary,
             board,
+            bands: None,
         }
     }
 
-    /// Enough for the counts and the matrix, from the few detections that pass the confidence threshold.
-    fn confident_board(&self, cases: &[Case]) -> Scoreboard {
-        let confident =
-            |case: &Case| case.detections.iter().filter(|d| d.score >= self.settings.confidence).cloned().collect();
-        let detections: Vec<Vec<_>> = cases.par_iter().map(confident).collect();
-        let cases: Vec<_> =
-            cases.iter().zip(&detections).map(|(case, detections)| Case { detections, ..*case }).collect();
-        Scoreboard::of(&cases, self.pairing.names().len(), &self.settings.rules)
+    pub(super) fn case(&self, image: ImageIndex) -> Case<'a> {
+        Case { objects: &self.dataset.images[image].objects, detections: &self.detections[image] }
     }
 
-    pub(super) fn gaps(&self) -> LabelGaps {
-        LabelGaps::of(self.dataset, 0..self.dataset.images.len(), self.images)
+    /// By the dataset's images, of the detections that score at least `least`.
+    pub(super) fn board(&self, least: Option<f64>) -> Scoreboard {
+        let rules = &self.settings.rules;
+        let score = |&image: &ImageIndex| {
+            let case = self.case(image);
+            let some = least.map(|least| Vec::from_iter(case.detections.iter().filter(|d| d.score >= least).cloned()));
+            (
+                image,
+                Some(ImageScore::new(Case { detections: some.as_deref().unwrap_or(case.detections), ..case }, rules)),
+            )
+        };
+        let mut board = Scoreboard::empty(&crate::eval::tie_order(self.dataset), self.pairing.names().len(), rules);
+        board.update(self.images.par_iter().map(score).collect());
+        board
+    }
+
+    /// `board` must be of this evaluation.
+    pub(crate) fn suspects(&self, board: &Scoreboard) -> Vec<Suspect> {
+        let cases: Vec<_> = (0..self.dataset.images.len()).map(|image| self.case(image)).collect();
+        let mut queue = suspects::rank(&cases, board, self.pairing.dataset_classes());
+        // Marking an image as reviewed is how the user says that all its labels are right.
+        queue.retain(|suspect| !self.dataset.images[suspect.case].reviewed);
+        queue
     }
 
     fn notes(&self, board: &Scoreboard, over_cap: usize) -> Vec<String> {
-        let mut notes = self.gaps().notes();
+        let mut notes = Vec::new();
         let names = self.pairing.names();
         let mut unreachable = self.pairing.only_in_dataset();
         unreachable.retain(|class| board.curves()[*class].labels() > 0);

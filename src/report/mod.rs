@@ -23,16 +23,24 @@
 //! # Ok::<(), lookonce::Error>(())
 //! ```
 
+pub mod advice;
+pub mod comparison;
 pub mod diagnosis;
+pub mod misses;
+pub mod slices;
 pub mod sweep;
 
 mod evaluation;
+mod extras;
 mod gaps;
+mod json;
 mod page;
 mod settings;
+mod table;
 mod tables;
 
 pub use evaluation::{ClassFigures, Detail, Evaluation, Figures};
+pub use extras::{Compared, Extras, NotWrong};
 pub use gaps::LabelGaps;
 pub(crate) use page::crop_frame;
 pub use settings::Settings;
@@ -59,6 +67,16 @@ pub(crate) fn against_confidence(steps: u32, counts_at: impl Fn(f64) -> Counts) 
 /// A fraction to three places, or "n/a" if it is undefined.
 pub(crate) fn fraction_text(value: Option<f64>) -> String {
     value.map_or_else(|| "n/a".to_owned(), |value| format!("{value:.3}"))
+}
+
+/// A difference to three places, with its sign.
+pub(crate) fn gain_text(value: Option<f64>) -> String {
+    value.map_or_else(|| "n/a".to_owned(), |value| format!("{:+.3}", (value * 1000.0).round() / 1000.0 + 0.0))
+}
+
+/// "0.412–0.498", or nothing.
+pub(crate) fn interval_text(interval: Option<[f64; 2]>) -> String {
+    interval.map(|[low, high]| format!("{low:.3}–{high:.3}")).unwrap_or_default()
 }
 
 /// A value to two places, or to as many more as tell it from a threshold that it is compared with.

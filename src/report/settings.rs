@@ -1,7 +1,9 @@
-use crate::dataset::Detection;
-use crate::detect::nms::{self, NmsSettings};
+use std::collections::BTreeMap;
+
+use crate::dataset::{ClassIndex, Detection};
+use crate::detect::nms::{self, Method, NmsSettings};
 use crate::detect::pairing::Pairing;
-use crate::eval::{Case, DEFAULT_CONFIDENCE, ImageScore, Rules};
+use crate::eval::{Case, Confidence, DEFAULT_CONFIDENCE, ImageScore, Rules};
 
 /// Every threshold between a model's candidates and its scores.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -13,15 +15,63 @@ pub struct Settings {
     pub rules: Rules,
     /// Decides what is drawn and counted, but not AP.
     pub confidence: f64,
+    /// Takes the place of `confidence` for these classes. A `&Settings` is the [`Confidence`] that heeds both.
+    pub class_confidence: BTreeMap<ClassIndex, f64>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { nms: NmsSettings::default(), rules: Rules::default(), confidence: DEFAULT_CONFIDENCE }
+        let (nms, rules) = Default::default();
+        Self { nms, rules, confidence: DEFAULT_CONFIDENCE, class_confidence: BTreeMap::new() }
+    }
+}
+
+impl Confidence for &Settings {
+    #[inline]
+    fn of(self, class: ClassIndex) -> f64 {
+        self.class_confidence.get(&class).copied().unwrap_or(self.confidence)
+    }
+
+    fn least(self) -> f64 {
+        self.class_confidence.values().copied().fold(self.confidence, f64::min)
     }
 }
 
 impl Settings {
+    /// The confidence for one class, or the general one.
+    pub fn confidence_of(&self, class: Option<ClassIndex>) -> f64 {
+        class.map_or(self.confidence, |class| self.of(class))
+    }
+
+    /// Sets the confidence for one class, or for those without their own.
+    pub fn set_confidence(&mut self, class: Option<ClassIndex>, confidence: f64) {
+        *class.map_or(&mut self.confidence, |class| self.class_confidence.entry(class).or_default()) = confidence;
+    }
+
+    /// What to print beside a count: "confidence 0.25".
+    pub fn describe_confidence(&self) -> String {
+        let own = if self.class_confidence.is_empty() { "" } else { " or the class's own" };
+        format!("confidence {}{own}", self.confidence)
+    }
+
+    /// Each class's own NMS threshold, and each one's own confidence.
+    pub fn class_thresholds(&mut self) -> [&mut BTreeMap<ClassIndex, f64>; 2] {
+        [&mut self.nms.class_iou, &mut self.class_confidence]
+    }
+
+    /// Those for a second source, given the usual NMS of the first and of it. Class thresholds were chosen
+    /// for the first alone.
+    pub(crate) fn for_second(&self, [first, second]: [Method; 2]) -> Self {
+        let mut settings = self.clone();
+        for thresholds in settings.class_thresholds() {
+            thresholds.clear();
+        }
+        if first != second {
+            settings.nms.method = second;
+        }
+        settings
+    }
+
     /// The candidates that NMS keeps, best first: their positions, and themselves in the joint classes.
     pub fn survivors(&self, candidates: &[Detection], pairing: &Pairing) -> (Vec<usize>, Vec<Detection>) {
         let most = candidates.len().min(self.nms.max_detections);

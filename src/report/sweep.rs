@@ -6,16 +6,18 @@ use serde::Serialize;
 use super::Settings;
 use crate::Result;
 use crate::dataset::ClassIndex;
-use crate::detect::nms;
+use crate::detect::nms::{self, NmsSettings};
 use crate::detect::pairing::Pairing;
 use crate::eval::subsets::{self, SubsetScores, Tallies};
+use crate::eval::weighing::Samples;
 use crate::eval::{Case, Counts, mean};
 use crate::support::Progress;
 
 /// How many values of each threshold are tried.
 pub const STEPS: usize = 19;
 
-const IMAGES_PER_TASK: usize = 64;
+/// The images are matched in at most this many parts, each of which keeps a tally for every class.
+const MOST_PARTS: usize = 64;
 
 /// 0.05, 0.10 … 0.95.
 pub fn threshold(step: usize) -> f64 {
@@ -24,13 +26,18 @@ pub fn threshold(step: usize) -> f64 {
 
 /// AP at every NMS threshold, and F1 at every pair of that and the confidence.
 ///
-/// Wherever a class is optional, `None` means all of the dataset's classes together.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// Wherever a class is optional, `None` means all of the dataset's classes together. Those that have thresholds of
+/// their own then keep them, as they do when the general one is set.
+#[derive(Clone, Debug)]
 pub struct Sweep {
-    /// By NMS step, then class.
-    rows: Vec<Vec<SubsetScores>>,
-    /// The NMS tolerance that was in force, which wins ties.
-    current: f64,
+    /// By NMS step and then class, with no class keeping its own NMS threshold.
+    pub(super) free: Vec<Vec<SubsetScores>>,
+    /// The same with each keeping it, if any has one.
+    held: Option<Vec<Vec<SubsetScores>>>,
+    /// By class, under the settings.
+    pub(super) in_force: Vec<SubsetScores>,
+    pub(super) settings: Settings,
+    pub(super) images: usize,
 }
 
 /// The NMS tolerance with the highest AP.
@@ -56,30 +63,33 @@ pub struct BestF1 {
 impl Sweep {
     /// The cases' detections are a model's candidates, in its own classes.
     pub fn of(raw: &[Case], pairing: &Pairing, settings: &Settings, progress: &Progress) -> Result<Self> {
-        let (thresholds, classes) = (Vec::from_iter((0..STEPS).map(threshold)), pairing.dataset_classes());
-        let passes = thresholds.chunks(if settings.nms.method.is_soft() { 1 } else { STEPS });
-        progress.begin("Trying NMS thresholds", (passes.len() * raw.len()) as u64);
-        let (mut rows, class_of) = (Vec::new(), |class| pairing.joint_class(class));
-        for tolerances in passes {
-            let match_images = |cases: &[Case]| {
-                let mut tallies = Tallies::new(classes);
-                for case in cases {
-                    let kept = nms::survivors_at(tolerances, case.detections, class_of, &settings.nms);
-                    tallies.add(case.objects, &kept, &settings.rules);
-                }
-                progress.advance(cases.len() as u64).map(|()| tallies)
-            };
-            let parts: Vec<_> = raw.par_chunks(IMAGES_PER_TASK).map(match_images).collect::<Result<_>>()?;
-            let score_class = |class| subsets::scores(&parts, class, &settings.rules, &thresholds);
-            let scores: Vec<_> = (0..classes).into_par_iter().with_max_len(1).map(score_class).collect();
-            rows.extend((0..tolerances.len()).map(|subset| scores.iter().map(|class| class[subset].clone()).collect()));
-        }
-        Ok(Self { rows, current: settings.nms.tolerance() })
+        let (nms, steps) = (&settings.nms, Vec::from_iter((0..STEPS).map(threshold)));
+        let per_pass = if nms.method.is_soft() { 1 } else { STEPS };
+        let has_own = !nms.class_iou.is_empty() && nms.method != nms::Method::SoftGaussian;
+        let passes = 1 + STEPS / per_pass * (1 + usize::from(has_own));
+        progress.begin("Trying NMS thresholds", (passes * raw.len()) as u64);
+        let trial = Trial { raw, pairing, settings, samples: Samples::halves(&Vec::from_iter(0..raw.len())), progress };
+        let rows = |nms: &NmsSettings| -> Result<Vec<_>> {
+            let passes = steps.chunks(per_pass).map(|tolerances| trial.run(tolerances, nms));
+            Ok(passes.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        };
+        Ok(Self {
+            free: rows(&nms.with_tolerance(0.0))?,
+            held: has_own.then(|| rows(nms)).transpose()?,
+            in_force: trial.run(&[nms.tolerance()], nms)?.remove(0),
+            settings: settings.clone(),
+            images: raw.len(),
+        })
     }
 
     /// The AP of one class, or the mean over those that have labels, at an NMS [`threshold`].
     pub fn average_precision(&self, class: Option<ClassIndex>, nms_step: usize) -> Option<f64> {
-        mean(self.classes(class, nms_step).iter().filter_map(|scores| scores.average_precision))
+        mean_ap(self.classes(class, nms_step), Samples::WHOLE)
+    }
+
+    /// Whether the settings differ from its own in no more than the thresholds that it tries.
+    pub(crate) fn is_like(&self, other: &Settings) -> bool {
+        self.settings.rules == other.rules && self.settings.nms.with_tolerance(0.0) == other.nms.with_tolerance(0.0)
     }
 
     /// Each NMS [`threshold`] with the AP there.
@@ -89,19 +99,24 @@ impl Sweep {
 
     /// The F1 at an NMS and a confidence [`threshold`].
     pub fn f1(&self, class: Option<ClassIndex>, nms_step: usize, confidence_step: usize) -> Option<f64> {
-        self.classes(class, nms_step).iter().map(|scores| scores.counts[confidence_step]).sum::<Counts>().f1()
+        let counts = self.classes(class, nms_step).iter().map(|scores| {
+            *scores.counts.get(STEPS).filter(|_| class.is_none()).unwrap_or(&scores.counts[confidence_step])
+        });
+        counts.sum::<Counts>().f1()
     }
 
-    /// Of equally good tolerances, the nearest to the one in force. `None` without labels.
+    /// The one in force is among those tried, and of equally good ones the nearest to it wins. `None` without labels.
     pub fn best_ap(&self, class: Option<ClassIndex>) -> Option<BestAp> {
         let at = |step| Some(BestAp { nms: threshold(step), ap: self.average_precision(class, step)? });
-        self.steps_by_rising_preference().filter_map(at).max_by(|a, b| a.ap.total_cmp(&b.ap))
+        let ap = mean_ap(only(&self.in_force, class), Samples::WHOLE)?;
+        let in_force = BestAp { nms: self.settings.nms.tolerance_of(class), ap };
+        self.steps_by_rising_preference(class).filter_map(at).chain([in_force]).max_by(|a, b| a.ap.total_cmp(&b.ap))
     }
 
     /// Ties go as in [`best_ap`](Self::best_ap). `None` if nothing is ever found.
     pub fn best_f1(&self, class: Option<ClassIndex>) -> Option<BestF1> {
         let cells =
-            self.steps_by_rising_preference().flat_map(|nms| (0..STEPS).map(move |confidence| (nms, confidence)));
+            self.steps_by_rising_preference(class).flat_map(|nms| (0..STEPS).map(move |confidence| (nms, confidence)));
         let at = |(nms, confidence)| {
             self.f1(class, nms, confidence).map(|f1| BestF1 {
                 nms: threshold(nms),
@@ -112,15 +127,63 @@ impl Sweep {
         cells.filter_map(at).max_by(|a, b| a.f1.total_cmp(&b.f1)).filter(|best| best.f1 > 0.0)
     }
 
-    fn steps_by_rising_preference(&self) -> impl Iterator<Item = usize> {
-        let distance = |step: &usize| (threshold(*step) - self.current).abs();
-        let mut steps = Vec::from_iter(0..self.rows.len());
+    pub(super) fn steps_by_rising_preference(&self, class: Option<ClassIndex>) -> impl Iterator<Item = usize> {
+        let distance = |step: &usize| (threshold(*step) - self.settings.nms.tolerance_of(class)).abs();
+        let mut steps = Vec::from_iter(0..STEPS);
         steps.sort_by(|a, b| distance(b).total_cmp(&distance(a)));
         steps.into_iter()
     }
 
-    fn classes(&self, class: Option<ClassIndex>, nms_step: usize) -> &[SubsetScores] {
-        let row = &self.rows[nms_step];
-        class.map_or(row, |class| row.get(class..=class).unwrap_or_default())
+    pub(super) fn classes(&self, class: Option<ClassIndex>, nms_step: usize) -> &[SubsetScores] {
+        only(&self.held.as_ref().filter(|_| class.is_none()).unwrap_or(&self.free)[nms_step], class)
+    }
+}
+
+fn only(row: &[SubsetScores], class: Option<ClassIndex>) -> &[SubsetScores] {
+    class.map_or(row, |class| row.get(class..=class).unwrap_or_default())
+}
+
+/// Over the classes that have labels in one sample of the images.
+pub(super) fn mean_ap<'a>(classes: impl IntoIterator<Item = &'a SubsetScores>, sample: usize) -> Option<f64> {
+    mean(classes.into_iter().map(|scores| scores.average_precisions[sample]).filter(|ap| !ap.is_nan()))
+}
+
+struct Trial<'a> {
+    raw: &'a [Case<'a>],
+    pairing: &'a Pairing,
+    settings: &'a Settings,
+    samples: Samples,
+    progress: &'a Progress,
+}
+
+impl Trial<'_> {
+    /// By tolerance and then class. The counts of a class with a confidence of its own end with those at that.
+    fn run(&self, tolerances: &[f64], nms: &NmsSettings) -> Result<Vec<Vec<SubsetScores>>> {
+        let Self { raw, pairing, settings, samples, progress } = self;
+        let (classes, per_part) = (pairing.dataset_classes(), raw.len().div_ceil(MOST_PARTS).max(1));
+        let match_images = |(part, cases): (usize, &[Case])| {
+            let mut tallies = Tallies::new(classes);
+            for (case, image) in cases.iter().zip(part * per_part..) {
+                let kept = nms::survivors_at(tolerances, case.detections, |class| pairing.joint_class(class), nms);
+                tallies.add(image as u32, case.objects, &kept, &settings.rules);
+            }
+            progress.advance(cases.len() as u64).map(|()| tallies)
+        };
+        let parts: Vec<_> = raw.par_chunks(per_part).enumerate().map(match_images).collect::<Result<_>>()?;
+        let score_class = |class: ClassIndex| {
+            progress.check()?;
+            let (mut confidences, own) =
+                (Vec::from_iter((0..STEPS).map(threshold)), settings.class_confidence.get(&class));
+            let place = own.map_or(STEPS, |own| confidences.partition_point(|step| step < own));
+            confidences.splice(place..place, own.copied());
+            let mut all = subsets::scores(&parts, class, tolerances.len(), (&settings.rules, samples), &confidences);
+            for scores in all.iter_mut().filter(|_| own.is_some()) {
+                scores.counts[place..].rotate_left(1);
+            }
+            Ok(all.into_iter())
+        };
+        let mut scores: Vec<_> =
+            (0..classes).into_par_iter().with_max_len(1).map(score_class).collect::<Result<_>>()?;
+        Ok(tolerances.iter().map(|_| scores.iter_mut().filter_map(Iterator::next).collect()).collect())
     }
 }

@@ -105,8 +105,9 @@ impl App {
 
     /// Does what is due once a dataset's labels have been read.
     fn welcome_dataset(&mut self) {
-        let wishes = self.launch.take().map(|launch| (launch.model, launch.overrides, launch.predictions));
-        let (model, overrides, predictions) = wishes.unwrap_or_default();
+        let wishes =
+            self.launch.take().map(|launch| (launch.model, launch.overrides, launch.predictions, launch.scoring));
+        let (model, overrides, predictions, scoring) = wishes.unwrap_or_default();
         self.with_parts(|parts, app| {
             let (files, main) = (app.workspace.files(), &app.analysis().main);
             let options = files.map(|files| files.options.clone()).unwrap_or_default();
@@ -120,6 +121,12 @@ impl App {
             }
             if let Some(split) = &options.split {
                 parts.dataset.browser.list_split(app, split);
+            }
+            if scoring != Default::default()
+                && let Some(scope) = app.messages().or_report(scoring.scope(app.dataset()))
+            {
+                let scope = parts.dataset.browser.adopt(scope);
+                app.send(WorkspaceCommand::ScoreAtLaunch(scoring.into(), scope));
             }
         });
     }

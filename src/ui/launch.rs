@@ -6,6 +6,7 @@ use super::App;
 use crate::detect::model::Overrides;
 use crate::formats::OpenOptions;
 use crate::pretrained::Source;
+use crate::workspace::analysis::ScoringArguments;
 use crate::{Error, Result};
 
 /// What the window starts with.
@@ -17,6 +18,8 @@ pub struct Launch {
     pub model: Option<String>,
     pub overrides: Overrides,
     pub predictions: Option<PathBuf>,
+    /// If any is given, they take the place of the thresholds that the dataset was left with.
+    pub scoring: ScoringArguments,
     pub lesson: Option<usize>,
     pub settings_folder: PathBuf,
     pub cache_folder: PathBuf,
@@ -35,6 +38,7 @@ impl Launch {
             model: None,
             overrides: Overrides::default(),
             predictions: None,
+            scoring: ScoringArguments::default(),
             lesson: None,
             settings_folder: folder.join("settings"),
             cache_folder: folder.join("cache"),

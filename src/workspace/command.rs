@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::analysis::{Attention, LoadRequest, Query, Results, Scope, Side, Subject, Topic};
+use super::analysis::{Attention, LoadRequest, Only, Query, Results, Scope, ScoringArguments, Side, Subject, Topic};
 use super::learning::Interest;
 use super::proposals::Match;
 use super::training::Answer;
@@ -13,8 +13,11 @@ use crate::detect::model::Detector;
 use crate::detect::nms::NmsSettings;
 use crate::detect::pairing::ClassMap;
 use crate::eval::Rules;
+use crate::eval::operating::Aim;
+use crate::eval::suspects::Suspicion;
 use crate::formats::{OpenOptions, Refusal};
 use crate::geometry::PixelSize;
+use crate::report::Settings;
 use crate::{pretrained, train};
 
 pub enum WorkspaceCommand {
@@ -66,6 +69,8 @@ pub enum WorkspaceCommand {
     Load(Side, LoadRequest),
     /// Loads what the user named when starting the program, which is not a decision to be kept with the dataset.
     LoadAtLaunch(LoadRequest),
+    /// Likewise scores as the command line says, on these images.
+    ScoreAtLaunch(Box<ScoringArguments>, Scope),
     /// Shows a model that was trained here, and runs it on the whole dataset if told to.
     UseTrained(Arc<Detector>, bool),
     Unload(Side),
@@ -76,7 +81,18 @@ pub enum WorkspaceCommand {
     SetNms(NmsSettings),
     PinNms(Option<NmsSettings>),
     SetRules(Rules),
+    /// One step of this description, which never joins another.
+    SetThresholds(&'static str, Settings),
+    /// A step that joins the last one if it is of the same drag.
+    DragThresholds(Settings),
+    /// Takes a suspect in an image off the queue for good.
+    Dismiss(ImageIndex, Suspicion),
+    /// Puts all that were dismissed back on it.
+    Undismiss,
     SetScope(Scope),
+    /// Has the scores follow the image list, or stop doing so.
+    ScoreOnly(Option<Only>),
+    AimFor(Aim),
     /// Has the plots show one class, or all.
     FocusOn(Option<ClassIndex>),
     Explain(Option<(ImageIndex, Subject)>),
@@ -110,10 +126,11 @@ impl Workspace {
                     command,
                     NotePhotoSize(..) | LoadAtLaunch(_) | FocusOn(_) | Explain(_) | ShowGallery(_) | Study(..)
                 )
+                || matches!(command, ScoreAtLaunch(..) | ScoreOnly(_) | AimFor(_))
                 || matches!(command, OfferPretrained(_) | UsePretrained(_) | SetInterest(_));
         let open = &mut self.open;
         open.decisions.notice(!is_browsing);
-        let Attention { class, subject, query } = &mut open.analysis.attention;
+        let Attention { class, subject, query, aim } = &mut open.analysis.attention;
         match command {
             Open(path, options, resume_at) => self.open(&path, options, resume_at),
             GoTo(image) => open.go_to(image),
@@ -151,14 +168,25 @@ impl Workspace {
 
             Load(side, request) => open.analysis.slot_mut(side).load(request),
             LoadAtLaunch(request) => open.analysis.main.load(request),
+            ScoreAtLaunch(flags, scope) => (open.analysis.flags, open.analysis.scope) = (Some(*flags), scope),
             UseTrained(detector, whole) => open.analysis.use_trained(detector, whole, &open.dataset, open.current),
             Unload(side) => open.analysis.unload(side),
             Resume => open.analysis.main.resume(),
             PairClasses(map) => open.analysis.set_class_map(map, &open.dataset),
-            SetConfidence(confidence) => open.analysis.settings.confidence = confidence,
-            SetNms(nms) => open.analysis.settings.nms = nms,
+            SetConfidence(confidence) => {
+                self.judge("Change the confidence", true, |new| new.settings.confidence = confidence)
+            }
+            SetNms(nms) => self.judge("Change NMS", true, |new| new.settings.nms = nms),
             PinNms(nms) => open.analysis.pin(nms),
-            SetRules(rules) => open.analysis.settings.rules = rules,
+            SetRules(rules) => self.judge("Change what counts as a match", true, |new| new.settings.rules = rules),
+            SetThresholds(description, settings) => self.judge(description, false, |new| new.settings = settings),
+            DragThresholds(settings) => self.judge("Change a threshold", true, |new| new.settings = settings),
+            Dismiss(image, suspicion) => self.judge("Not wrong", false, |new| {
+                Arc::make_mut(&mut new.not_wrong).entry(image).or_default().push(suspicion)
+            }),
+            Undismiss => self.judge("Bring back the suspects", false, |new| new.not_wrong = Arc::default()),
+            ScoreOnly(only) => open.analysis.scope.only = only,
+            AimFor(new) => *aim = Some(new),
             SetScope(scope) => open.analysis.scope = scope,
             FocusOn(new) => *class = new,
             Explain(new) => *subject = new,

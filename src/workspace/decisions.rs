@@ -10,17 +10,19 @@ use super::analysis::{LoadRequest, PredictorSlot, Scope};
 use super::proposals::Calibration;
 use super::{Job, Jobs, OpenDataset, Services};
 use crate::dataset::editing::classes;
-use crate::dataset::{ClassIndex, Dataset, Object};
+use crate::dataset::{ClassIndex, Dataset, ImageIndex, Object};
 use crate::detect::model::{ModelSource, Overrides};
 use crate::detect::nms::NmsSettings;
 use crate::detect::pairing::ClassMap;
+use crate::eval::suspects::Suspicion;
 use crate::formats::{BoxLayout, NOTES_FOLDER, with_slashes, write_inside};
 use crate::geometry::Rect;
-use crate::report::Settings;
+use crate::report::{NotWrong, Settings};
 use crate::support::AtPath;
 use crate::{Error, Result};
 
-const VERSION: u32 = 1;
+/// Version 1 lacks the classes' confidences, the slice and `not_wrong`, which then take their defaults.
+const VERSION: u32 = 2;
 /// A slider makes many decisions in a row.
 const PAUSE: Duration = Duration::from_millis(400);
 
@@ -37,6 +39,8 @@ pub struct Decisions {
     scope: Scope,
     /// For each image, the class and corners of the proposals that were turned down.
     rejected: BTreeMap<String, Vec<(ClassIndex, [f64; 4])>>,
+    /// For each image, the suspect labels that were dismissed.
+    not_wrong: BTreeMap<String, Vec<Suspicion>>,
     least_score: Option<f64>,
     learnt_score: Calibration,
     keep_training: Option<bool>,
@@ -88,9 +92,12 @@ impl Decisions {
     pub fn of(open: &OpenDataset) -> Self {
         let OpenDataset { dataset, analysis, proposals, .. } = open;
         let corners = |object: &Object| object.bounds().map(|Rect { x1, y1, x2, y2 }| (object.class, [x1, y1, x2, y2]));
-        let rejected = proposals.rejected.iter().filter(|(_, objects)| !objects.is_empty()).map(|(&image, objects)| {
-            (with_slashes(&dataset.images[image].path), objects.iter().filter_map(corners).collect())
-        });
+        let path = |image: ImageIndex| with_slashes(&dataset.images[image].path);
+        let rejected = proposals
+            .rejected
+            .iter()
+            .filter(|(_, objects)| !objects.is_empty())
+            .map(|(&image, objects)| (path(image), objects.iter().filter_map(corners).collect()));
         Self {
             version: VERSION,
             classes: dataset.classes.iter().map(|class| class.name.clone()).collect(),
@@ -98,8 +105,9 @@ impl Decisions {
             compared: Choice::of(&analysis.compared, &dataset.root),
             thresholds: analysis.settings.clone(),
             pinned_nms: analysis.pinned().cloned(),
-            scope: analysis.scope.clone(),
+            scope: Scope { only: None, ..analysis.scope.clone() },
             rejected: rejected.collect(),
+            not_wrong: analysis.not_wrong.iter().map(|(image, all)| (path(*image), all.clone())).collect(),
             least_score: proposals.fixed_score,
             learnt_score: proposals.calibration.clone(),
             keep_training: open.training.keep_training_choice(),
@@ -121,8 +129,9 @@ impl Decisions {
         let OpenDataset { dataset, analysis, proposals, training, .. } = open;
         let now: Vec<_> = (0..self.classes.len()).map(|class| self.class_now(class, dataset)).collect();
         let now = |class: ClassIndex| now.get(class).copied().flatten();
-        for nms in self.pinned_nms.iter_mut().chain([&mut self.thresholds.nms]) {
-            nms.class_iou = nms.class_iou.iter().filter_map(|(&class, &iou)| Some((now(class)?, iou))).collect();
+        analysis.not_wrong = self.not_wrong(dataset).into();
+        for own in self.pinned_nms.iter_mut().map(|nms| &mut nms.class_iou).chain(self.thresholds.class_thresholds()) {
+            *own = own.iter().filter_map(|(&class, &threshold)| Some((now(class)?, threshold))).collect();
         }
         self.main.restore(&mut analysis.main, &dataset.root);
         self.compared.restore(&mut analysis.compared, &dataset.root);
@@ -142,6 +151,18 @@ impl Decisions {
         if let Some(keeps) = self.keep_training {
             training.set_keep_training(keeps);
         }
+    }
+
+    /// The dismissed suspects, in the dataset's images and classes as they are now.
+    pub fn not_wrong(&self, dataset: &Dataset) -> NotWrong {
+        let now = |old: &Suspicion| {
+            let class = (old.class < self.classes.len()).then(|| self.class_now(old.class, dataset))??;
+            Some(Suspicion { class, ..*old })
+        };
+        let images = dataset.images.iter().enumerate().filter(|_| !self.not_wrong.is_empty());
+        let dismissed =
+            images.filter_map(|(image, entry)| Some((image, self.not_wrong.get(&with_slashes(&entry.path))?)));
+        dismissed.map(|(image, all)| (image, all.iter().filter_map(now).collect())).collect()
     }
 
     /// Where a class is now: under its name or, if a command has renamed it since, at its number.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::analysis::Judgements;
 use super::completeness::Completeness;
 use super::history::Step;
 use super::proposals::{Match, accept_matches};
@@ -26,6 +27,17 @@ impl Workspace {
     pub(super) fn apply_repeated(&mut self, edit: Edit) {
         if let Some(inverse) = self.make(edit, Vec::new()) {
             self.open.history.record_repeat(inverse);
+        }
+    }
+
+    /// Changes thresholds or dismisses suspects, as one step. If it `repeats`, as a drag does, it joins the last one.
+    pub(super) fn judge(&mut self, description: &str, repeats: bool, change: impl FnOnce(&mut Judgements)) {
+        let mut new = self.analysis.judgements();
+        change(&mut new);
+        if new != self.analysis.judgements() {
+            let judgements = Some(self.open.analysis.set_judgements(new).into());
+            let inverse = Step { judgements, ..self.step(no_change(description), Vec::new()) };
+            if repeats { self.open.history.record_repeat(inverse) } else { self.open.history.record(inverse) }
         }
     }
 
@@ -96,7 +108,14 @@ impl Workspace {
     }
 
     fn step(&self, edit: Edit, rejected: Vec<(ImageIndex, Vec<Object>)>) -> Step {
-        Step { edit, image: self.current, selection: self.selection.clone(), orphans: Vec::new(), rejected }
+        Step {
+            edit,
+            image: self.current,
+            selection: self.selection.clone(),
+            orphans: Vec::new(),
+            rejected,
+            judgements: None,
+        }
     }
 
     fn make(&mut self, mut edit: Edit, rejected: Vec<Object>) -> Option<Step> {
@@ -143,7 +162,7 @@ impl Workspace {
     }
 
     /// Returns the step that takes it back.
-    fn take_step(&mut self, Step { edit, image, selection, orphans, rejected }: Step) -> Step {
+    fn take_step(&mut self, Step { edit, image, selection, orphans, rejected, .. }: Step) -> Step {
         let open = &mut self.open;
         let edit = open.change(edit);
         if let Some((files, first)) = open.files.as_ref().zip(orphans.first()) {
@@ -159,21 +178,25 @@ impl Workspace {
             open.learning.note_edit(image);
             earlier.push((image, open.proposals.set_rejected(image, objects)));
         }
-        Step { edit, image, selection: left, orphans, rejected: earlier }
+        Step { edit, image, selection: left, orphans, rejected: earlier, judgements: None }
     }
 
     pub(super) fn undo(&mut self) {
-        if self.may_step()
+        let [is_judgement, _] = self.history.next_are_judgements();
+        if (is_judgement || self.may_step())
             && let Some(step) = self.open.history.pop_undo()
         {
             let inverse = self.show_step("Undid", step);
             self.open.history.push_redo(inverse);
-            self.open.proposals.doubt_mark();
+            if !is_judgement {
+                self.open.proposals.doubt_mark();
+            }
         }
     }
 
     pub(super) fn redo(&mut self) {
-        if self.may_step()
+        let [_, is_judgement] = self.history.next_are_judgements();
+        if (is_judgement || self.may_step())
             && let Some(step) = self.open.history.pop_redo()
         {
             let inverse = self.show_step("Redid", step);
@@ -187,7 +210,11 @@ impl Workspace {
     }
 
     /// Takes a step through history, says what it did, and goes to its image if it has just one.
-    fn show_step(&mut self, verb: &str, step: Step) -> Step {
+    fn show_step(&mut self, verb: &str, mut step: Step) -> Step {
+        if let Some(judgements) = step.judgements.take() {
+            self.messages().info(format!("{verb} “{}”", step.edit.description));
+            return Step { judgements: Some(self.open.analysis.set_judgements(*judgements).into()), ..step };
+        }
         let (left, image) = match &step.edit.changes[..] {
             [Change::Image(image, _)] => (self.current, *image),
             [] => (self.current, step.image),

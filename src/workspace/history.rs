@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::Selection;
+use super::analysis::Judgements;
 use crate::dataset::{Change, Edit, ImageIndex, Object, ObjectId};
 
 const MOST_STEPS: usize = 2_000;
@@ -22,6 +23,8 @@ pub(super) struct Step {
     pub rejected: Vec<(ImageIndex, Vec<Object>)>,
     /// Label files without a photo, to set aside or, if they have been, to bring back.
     pub orphans: Vec<std::path::PathBuf>,
+    /// The thresholds to put back, if it is about those. It then changes nothing else.
+    pub judgements: Option<Box<Judgements>>,
 }
 
 /// The inverses of the steps made so far, and of those undone.
@@ -42,9 +45,14 @@ impl History {
         self.redo.last().map(|step| &step.edit)
     }
 
-    /// Records a new step by its inverse.
+    /// Whether the next undo, and the next redo, leave the dataset alone.
+    pub(super) fn next_are_judgements(&self) -> [bool; 2] {
+        [self.undo.back(), self.redo.last()].map(|step| step.is_some_and(|step| step.judgements.is_some()))
+    }
+
+    /// Records a new step by its inverse. Moving a slider does not forfeit edits that could be redone.
     pub(super) fn record(&mut self, inverse: Step) {
-        self.redo.clear();
+        self.redo.retain(|step| inverse.judgements.is_some() && step.judgements.is_none());
         self.push_undo(inverse);
     }
 

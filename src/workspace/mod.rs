@@ -27,6 +27,7 @@ mod selection;
 
 pub use checks::{Checks, FindingsKey};
 pub use command::{Event, WorkspaceCommand};
+pub(crate) use decisions::Decisions;
 pub use derived::{Derived, Pool, Same};
 pub use history::History;
 pub use jobs::{Job, Jobs, Outbox, RunningJob};

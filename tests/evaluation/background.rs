@@ -160,7 +160,12 @@ fn galleries_hold_what_their_figures_count() {
     load_predictions(&mut workspace, folder.path().join("found.json"));
     let results = settle(&mut workspace).unwrap();
     let labels = |query: Query| {
-        query.answer(&results).exhibits.iter().map(|e| (e.image, e.label.map(|l| l.0))).collect::<Vec<_>>()
+        query
+            .answer(&results, &Default::default())
+            .exhibits
+            .iter()
+            .map(|e| (e.image, e.label.map(|l| l.0)))
+            .collect::<Vec<_>>()
     };
     assert_eq!(labels(Query::Confusion { labelled: vec![Some(1)], predicted: vec![Some(0)] }), [(0, Some(2))]);
     assert_eq!(labels(Query::Matches(Some(0), MatchKind::TruePositive)), [(0, Some(0)), (0, Some(1))]);
@@ -179,7 +184,10 @@ fn the_copied_command_gives_the_windows_score() {
     set_nms(&mut workspace, |nms| nms.set_tolerance(Some(0), 0.3));
     workspace.execute(WorkspaceCommand::SetRules(lookonce::eval::Protocol::Voc07.into()));
     let expected = map(&mut workspace);
-    let command = workspace.analysis().command_line(Path::new("annotations.json"), &OpenOptions::default()).unwrap();
+    let command = workspace
+        .analysis()
+        .command_line(workspace.dataset(), Path::new("annotations.json"), &OpenOptions::default())
+        .unwrap();
     let arguments: Vec<_> = command.split(' ').skip(1).chain(["--json"]).collect();
     let printed: serde_json::Value = serde_json::from_slice(&lookonce(folder.path(), &arguments).stdout).unwrap();
     assert_eq!((printed["map"].as_f64(), expected), (Some(6.0 / 11.0), Some(6.0 / 11.0)));
@@ -224,10 +232,15 @@ fn the_windows_report_tells_the_nms_settings_the_best_ones_and_the_confusions() 
     load_predictions(&mut workspace, folder.path().join("found.json"));
     settle(&mut workspace);
     set_nms(&mut workspace, |nms| nms.set_tolerance(None, 0.4));
-    let path = settle(&mut workspace).unwrap().write_report("found", folder.path(), &Progress::default()).unwrap();
+    settle(&mut workspace);
+    let path = workspace.analysis().reporter().unwrap().write(folder.path(), &Progress::default()).unwrap();
     let page = fs::read_to_string(&path).unwrap();
-    for told in ["Greedy, IoU 0.40", "The best mAP is 0.750, at NMS IoU 0.60", "<td>dog → cat<td>1", "a second look"]
-    {
+    for told in [
+        "Greedy, IoU 0.40",
+        "the best mAP is 0.750 (VOC all-point, IoU 0.50), at NMS IoU 0.60",
+        "<td>dog → cat<td>1",
+        "a second look",
+    ] {
         assert!(page.contains(told), "{told}");
     }
     let figures: serde_json::Value = serde_json::from_slice(&fs::read(path.with_extension("json")).unwrap()).unwrap();
@@ -239,7 +252,13 @@ fn a_correction_is_offered_once_and_only_for_the_label_that_it_was_made_for() {
     let folder = tempdir().unwrap();
     let mut workspace = with_pets(folder.path());
     let dog = workspace.dataset().images[1].objects[0].rect.unwrap();
-    let exhibit = |label| Exhibit { image: 1, label, detection: Some(guess(1, 350.0, 0.9)), remark: String::new() };
+    let exhibit = |label| Exhibit {
+        image: 1,
+        label,
+        detection: Some(guess(1, 350.0, 0.9)),
+        remark: String::new(),
+        suspicion: None,
+    };
     let clipped = Some(Rect::new(350.0, 0.0, 400.0, 100.0));
     for (exhibit, rects) in [(exhibit(None), vec![Some(dog), clipped]), (exhibit(Some((0, 1, dog))), vec![clipped])] {
         workspace.execute(WorkspaceCommand::Edit(exhibit.correction(workspace.dataset()).unwrap().edit));

@@ -150,8 +150,37 @@ fn version_1_opens_whole_though_the_classes_are_in_another_order() {
 }
 
 #[test]
+fn version_2_opens_whole() {
+    let (_folder, workspace) = with_file(include_str!("decisions-2.json"));
+    let analysis = workspace.analysis();
+    assert_eq!(analysis.settings.class_confidence, [(0, 0.65)].into());
+    assert_eq!(analysis.settings.rules.slice, "size=10..200".parse().ok());
+    let dismissed = analysis.not_wrong[&0][0];
+    assert_eq!((dismissed.is_missing, dismissed.class, dismissed.sides), (false, 1, [280.0, 50.0, 380.0, 150.0]));
+}
+
+#[test]
+fn a_drag_is_one_step_that_leaves_edits_to_be_redone() {
+    let folder = pets();
+    let mut workspace = open(folder.path());
+    let edit = lookonce::dataset::Edit::objects("Clear", workspace.dataset(), 0, Vec::clear);
+    for command in [WorkspaceCommand::Edit(edit), WorkspaceCommand::Undo] {
+        workspace.execute(command);
+    }
+    for confidence in [0.3, 0.4, 0.5] {
+        workspace.execute(WorkspaceCommand::SetConfidence(confidence));
+    }
+    let mut after = |command| {
+        workspace.execute(command);
+        (workspace.analysis().settings.confidence, workspace.dataset().images[0].objects.len())
+    };
+    use WorkspaceCommand::{Redo, Undo};
+    assert_eq!([Undo, Redo, Redo].map(&mut after), [(0.25, 3), (0.5, 3), (0.5, 0)]);
+}
+
+#[test]
 fn a_file_that_cannot_be_used_is_named_and_kept_and_downloads_nothing() {
-    for text in [r#"{"version": 2}"#, "{", r#"{"thresholds": {"confidence": "high"}}"#] {
+    for text in [r#"{"version": 3}"#, "{", r#"{"thresholds": {"confidence": "high"}}"#] {
         let (folder, mut workspace) = with_file(text);
         assert!(workspace.messages().current().iter().any(|message| message.text.contains("decisions.json")));
         run(&mut workspace, WorkspaceCommand::SetConfidence(0.9));

@@ -31,9 +31,12 @@ fn every_way_of_missing_a_label_is_told_apart() {
     assert_eq!(reason(&[guess(0, 0.0, 0.1)]), "Score too low");
     assert_eq!(reason(&[guess(1, 0.0, 0.9), guess(0, 0.0, 0.1)]), "Wrong class");
     assert_eq!(reason(&[guess(0, 60.0, 0.9)]), "Poor overlap");
-    assert_eq!(reason(&[guess(0, 40.0, 0.9), guess(0, 15.0, 0.8)]), "Suppressed");
+    assert_eq!(reason(&[guess(0, 40.0, 0.9), guess(0, 15.0, 0.8)]), "Worse box won");
 
     let mut settings = Settings::default();
+    assert_eq!(diagnose(&neighbours().0, &neighbours().1, &settings).name(), "Suppressed");
+    settings.nms.agnostic = true;
+    assert_eq!(diagnose(&[label(0, 0.0)], &[guess(1, 0.0, 0.9), guess(0, 5.0, 0.8)], &settings).name(), "Wrong class");
     assert_eq!(diagnose(&neighbours().0, &[guess(0, 5.0, 0.9)], &settings).name(), "Box taken");
     settings.nms.max_detections = 1;
     assert_eq!(
@@ -106,7 +109,8 @@ fn the_sweep_equals_scoring_afresh_at_every_threshold() {
     let pairing = Pairing::by_name(&classes, &classes[..2]);
     for method in Method::ALL.into_iter().cycle().take(60) {
         let max_detections = [0, 5, 20, 300, 300][random.usize(..5)];
-        let nms = NmsSettings { method, agnostic: random.bool(), max_detections, ..NmsSettings::default() };
+        let class_iou = random.bool().then_some((1, 0.33)).into_iter().collect();
+        let nms = NmsSettings { method, agnostic: random.bool(), max_detections, class_iou, ..NmsSettings::default() };
         let rules = Rules { cap: random.bool().then_some(4), ..Protocol::ALL[random.usize(..3)].into() };
         let mut image = |_| {
             let object = |guess: &Detection| {
@@ -117,19 +121,27 @@ fn the_sweep_equals_scoring_afresh_at_every_threshold() {
         };
         let images: Vec<_> = (0..4).map(&mut image).collect();
         let raw: Vec<_> = images.iter().map(|(objects, detections)| Case { objects, detections }).collect();
-        let settings = Settings { nms, rules, ..Settings::default() };
+        let rules = Rules { slice: ["touching", ""][random.usize(..2)].parse().ok(), ..rules };
+        let class_confidence = random.bool().then_some((0, 0.42)).into_iter().collect();
+        let settings = Settings { nms, rules, class_confidence, ..Settings::default() };
         let sweep = Sweep::of(&raw, &pairing, &settings, &Progress::default()).unwrap();
 
-        for step in 0..sweep::STEPS {
-            let trial = Settings { nms: settings.nms.with_tolerance(sweep::threshold(step)), ..settings.clone() };
+        for (step, class) in (0..sweep::STEPS).flat_map(|step| [None, Some(0), Some(1)].map(|class| (step, class))) {
+            // Together the classes keep their own thresholds, and alone each is tried without.
+            let mut trial = settings.clone();
+            trial.nms = trial.nms.with_general_tolerance(sweep::threshold(step));
+            if class.is_some() {
+                (trial.nms.class_iou, trial.class_confidence) = Default::default();
+            }
             let kept: Vec<_> = raw.iter().map(|case| trial.survivors(case.detections, &pairing).1).collect();
             let cases: Vec<_> = raw.iter().zip(&kept).map(|(raw, detections)| Case { detections, ..*raw }).collect();
-            for (class, curve) in Scoreboard::of(&cases, 3, &trial.rules).curves()[..2].iter().enumerate() {
-                assert_eq!(sweep.average_precision(Some(class), step), curve.average_precision(), "{trial:?}");
-                for confidence in 0..sweep::STEPS {
-                    let f1 = curve.counts(sweep::threshold(confidence)).f1();
-                    assert_eq!(sweep.f1(Some(class), step, confidence), f1, "{trial:?}");
-                }
+            let board = Scoreboard::of(&cases, 3, &trial.rules);
+            let [swept, afresh] = [sweep.average_precision(class, step), board.average_precision(class)];
+            assert!((swept.unwrap_or(-1.0) - afresh.unwrap_or(-1.0)).abs() < 1e-12, "{swept:?}, {afresh:?}: {trial:?}");
+            for confidence in 0..sweep::STEPS {
+                trial.confidence = sweep::threshold(confidence);
+                let f1 = board.counts(class.map_or(0..2, |class| class..class + 1), &trial).f1();
+                assert_eq!(sweep.f1(class, step, confidence), f1, "{trial:?}");
             }
         }
     }

@@ -1,5 +1,7 @@
 //! NMS, class pairing, scoring and what is built on them.
 
+#[cfg(feature = "gui")]
+mod agreement;
 mod background;
 mod command_line;
 mod decisions;
@@ -8,7 +10,13 @@ mod left_out;
 mod long_files;
 mod nms;
 mod pairing;
+#[cfg(feature = "gui")]
+mod questions;
+mod scale;
 mod scoring;
+mod slices;
+mod street;
+mod trust;
 #[cfg(feature = "gui")]
 mod window;
 

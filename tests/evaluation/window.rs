@@ -12,45 +12,67 @@ use lookonce::workspace::{Workspace, WorkspaceCommand};
 use tempfile::{TempDir, tempdir};
 
 use crate::background::{load_model, set_nms};
+use crate::street::write_street;
 use crate::{write_model, write_pets};
 
-struct Window {
-    harness: Harness<'static, App>,
-    folder: TempDir,
+pub struct Window {
+    pub harness: Harness<'static, App>,
+    pub folder: TempDir,
 }
 
 impl Window {
     /// The pets with their raw predictions, under the default NMS.
-    fn with_pets() -> Self {
+    pub fn with_pets() -> Self {
         let folder = tempdir().unwrap();
         let (truth, predictions) = write_pets(folder.path(), "dog");
         let launch =
             Launch { dataset: Some(truth), predictions: Some(predictions), ..Launch::contained_in(folder.path()) };
-        let harness =
-            Harness::builder().with_size((1280.0, 720.0)).build_eframe(|creation| App::new(&creation.egui_ctx, launch));
-        let mut window = Self { harness, folder };
-        window.settle();
+        let mut window = Self::open(launch, folder);
         set_nms(window.workspace(), |nms| nms.set_tolerance(None, 0.45));
         window.settle();
         window
     }
 
-    fn settle(&mut self) {
+    pub fn with_street() -> Self {
+        let folder = tempdir().unwrap();
+        let (dataset, predictions) = (Some(write_street(folder.path())), Some(folder.path().join("first.json")));
+        Self::open(Launch { dataset, predictions, ..Launch::contained_in(folder.path()) }, folder)
+    }
+
+    pub fn open(launch: Launch, folder: TempDir) -> Self {
+        let harness =
+            Harness::builder().with_size((1280.0, 720.0)).build_eframe(|creation| App::new(&creation.egui_ctx, launch));
+        let mut window = Self { harness, folder };
+        window.settle();
+        window
+    }
+
+    pub fn run(&mut self, command: WorkspaceCommand) {
+        self.workspace().execute(command);
+        self.settle();
+    }
+
+    pub fn undo(&mut self) {
+        self.harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::Z);
+        self.settle();
+    }
+
+    pub fn settle(&mut self) {
         App::settle(|| {
             self.harness.step();
             self.harness.state().is_idle()
         });
     }
 
-    fn workspace(&mut self) -> &mut Workspace {
+    pub fn workspace(&mut self) -> &mut Workspace {
         &mut self.harness.state_mut().workspace
     }
 
-    fn analysis(&self) -> &Analysis {
+    pub fn analysis(&self) -> &Analysis {
         self.harness.state().workspace.analysis()
     }
 
-    fn click(&mut self, label: &str) {
+    pub fn click(&mut self, label: &str) {
         self.harness.get_all_by_label_contains(label).next().unwrap().click();
         self.settle();
     }
@@ -65,7 +87,7 @@ impl Window {
         self.settle();
     }
 
-    fn click_at(&mut self, position: Pos2) {
+    pub fn click_at(&mut self, position: Pos2) {
         self.harness.hover_at(position);
         self.harness.drag_at(position);
         self.harness.drop_at(position);
@@ -77,12 +99,12 @@ impl Window {
         self.click_at(pos2(point.x as f32, point.y as f32));
     }
 
-    fn within(&self, label: &str, share: [f32; 2]) -> Pos2 {
+    pub fn within(&self, label: &str, share: [f32; 2]) -> Pos2 {
         self.harness.get_by_label(label).rect().lerp_inside(share)
     }
 
     #[track_caller]
-    fn assert_shows(&self, text: &str) {
+    pub fn assert_shows(&self, text: &str) {
         assert!(self.harness.query_all_by_label_contains(text).next().is_some(), "no \"{text}\" in the window");
     }
 }
@@ -92,9 +114,12 @@ fn two_clicks_lead_from_a_missed_object_to_its_suppressor_and_bring_it_back() {
     let mut window = Window::with_pets();
     window.click_image(80.0, 100.0);
     window.assert_shows("cat 0.90 suppressed it: they overlap by 0.60");
+    window.assert_shows("gives +1 TP and +0 FP, and mAP50 goes from 0.500 to 0.750");
     window.click("Bring it back: NMS IoU 0.60");
     window.assert_shows("Label cat: found");
     assert_eq!(window.analysis().main.results().unwrap().board.mean_average_precision(), Some(0.75));
+    window.undo();
+    window.assert_shows("Label cat: suppressed");
 }
 
 #[test]
@@ -165,8 +190,8 @@ fn pinned_settings_are_compared_with_the_present_ones() {
     window.click("Pin these settings");
     set_nms(window.workspace(), |nms| nms.iou = 0.7);
     window.settle();
-    window.assert_shows("Pinned: Greedy, IoU 0.45 · mAP 0.500 · 0 boxes");
-    window.assert_shows("Now: Greedy, IoU 0.70 · mAP 0.750 · 1 box");
+    window.assert_shows("Pinned: Greedy, IoU 0.45 · mAP50 0.500 · 0 boxes");
+    window.assert_shows("Now: Greedy, IoU 0.70 · mAP50 0.750 · 1 box");
 }
 
 #[test]
@@ -194,11 +219,12 @@ fn every_page_shows_a_model_beside_predictions() {
     window.harness.state_mut().tab = Tab::Evaluate;
     window.settle();
     for (page, shown) in [
-        ("Curves", "found.json: AP 0.750"),
+        ("Curves", "found.json: mAP50 0.750"),
         ("Classes", "Missed: dog"),
         ("Confusion", "Confusion matrix plot"),
         ("Thresholds", "Best mAP"),
         ("Errors", "The lower bar of each pair is found.json"),
+        ("Slices", "Score only large objects"),
         ("Suspect labels", "Labels worth a second look"),
     ] {
         window.harness.get_by_role_and_label(Role::Button, page).click();
@@ -244,8 +270,7 @@ fn a_confused_pair_opens_its_crops_and_a_suspect_is_corrected_in_one_click() {
     window.assert_shows("Did “Relabel dog as cat” on 1.png");
     let class = |window: &Window| window.harness.state().workspace.dataset().images[0].objects[2].class;
     assert_eq!((class(&window), window.harness.state().tab), (0, Tab::Evaluate));
-    window.harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::Z);
-    window.settle();
+    window.undo();
     assert_eq!(class(&window), 1);
 }
 

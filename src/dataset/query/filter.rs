@@ -12,18 +12,21 @@ pub struct Filter {
     pub status: Option<Status>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Status {
+    #[value(skip)]
     Unlabelled,
     Labelled,
     /// Labelled, but something may be missing.
+    #[value(skip)]
     Unfinished,
-    /// Labelled, with nothing in it.
     Empty,
     SeveralClasses,
     Reviewed,
     NotReviewed,
+    #[value(skip)]
     Excluded,
+    #[value(skip)]
     HasProblems,
 }
 

@@ -59,24 +59,22 @@ impl<'a, F: Fn(ClassIndex) -> ClassIndex> Decisions<'a, F> {
 
     /// Lets the kept boxes that the contender has not met act on it, and tells whether they suppress it.
     fn meet_kept(&self, contender: &mut Contender, candidate: &Detection, chain: usize, threshold: f64) -> bool {
-        for winner in self.kept.overlapping(candidate.rect, chain, contender.last_met) {
+        let is_suppressed = self.kept.any_overlapping(candidate.rect, chain, contender.last_met, |winner| {
             let overlap = self.settings.method.overlap(&self.candidates[winner as usize], candidate);
             let decay = self.settings.decay(overlap, threshold);
-            if decay < 1.0 {
-                if contender.rival.is_none_or(|rival| overlap > rival.overlap) {
-                    contender.rival = Some(Rival { candidate: winner as usize, overlap });
-                }
-                if !self.settings.method.is_soft() {
-                    return true;
-                }
-                contender.score *= decay;
-                if contender.score <= NmsSettings::SOFT_FLOOR {
-                    return true;
-                }
+            if decay >= 1.0 {
+                return false;
             }
-        }
+            if contender.rival.is_none_or(|rival| overlap > rival.overlap) {
+                contender.rival = Some(Rival { candidate: winner as usize, overlap });
+            }
+            if self.settings.method.is_soft() {
+                contender.score *= decay;
+            }
+            !self.settings.method.is_soft() || contender.score <= NmsSettings::SOFT_FLOOR
+        });
         contender.last_met = self.kept.last_of(chain);
-        false
+        is_suppressed
     }
 }
 

@@ -1,8 +1,10 @@
 //! The boxes that NMS has kept so far, in one list that is threaded into a chain for each class.
 
-use crate::geometry::Rect;
+use crate::geometry::{Rect, RectIndex};
 
 const END: u32 = u32::MAX;
+/// A chain is slower to walk than a tree is to keep from this length on.
+const LONGEST_WALK: u32 = 512;
 
 /// A place in the list.
 #[derive(Clone, Copy)]
@@ -11,8 +13,14 @@ pub(super) struct Link(u32);
 /// Each box carries a `T`.
 pub(super) struct Kept<T> {
     boxes: Vec<KeptBox<T>>,
-    /// The first and last box of each chain.
-    chains: Vec<(u32, u32)>,
+    chains: Vec<Chain>,
+}
+
+struct Chain {
+    first: u32,
+    last: u32,
+    length: u32,
+    index: Option<Box<RectIndex>>,
 }
 
 struct KeptBox<T> {
@@ -30,30 +38,52 @@ impl<T: Copy> Kept<T> {
         let link = self.boxes.len() as u32;
         self.boxes.push(KeptBox { rect, next: END, value });
         if self.chains.len() <= chain {
-            self.chains.resize(chain + 1, (END, END));
+            self.chains.resize_with(chain + 1, || Chain { first: END, last: END, length: 0, index: None });
         }
-        let (first, last) = &mut self.chains[chain];
-        match self.boxes.get_mut(*last as usize) {
+        let chain = &mut self.chains[chain];
+        match self.boxes.get_mut(chain.last as usize) {
             Some(previous) => previous.next = link,
-            None => *first = link,
+            None => chain.first = link,
         }
-        *last = link;
+        (chain.last, chain.length) = (link, chain.length + 1);
+        if let Some(index) = &mut chain.index {
+            index.insert(link, &rect);
+        } else if chain.length == LONGEST_WALK {
+            let all = walk(&self.boxes, chain.first).map(|(link, kept)| (link, kept.rect));
+            chain.index = Some(Box::new(RectIndex::new(all)));
+        }
     }
 
     pub fn last_of(&self, chain: usize) -> Option<Link> {
-        self.chains.get(chain).map(|(_, last)| *last).filter(|last| *last != END).map(Link)
+        self.chains.get(chain).map(|chain| chain.last).filter(|last| *last != END).map(Link)
     }
 
-    /// The boxes of a chain that overlap `rect`, in the order they were kept, from the start or past `after`.
+    /// Whether `test` holds for a box of the chain that overlaps `rect`. They are tried in the order they were kept,
+    /// from the start or past `after`.
     #[inline]
-    pub fn overlapping(&self, rect: Rect, chain: usize, after: Option<Link>) -> impl Iterator<Item = T> {
-        let first = match after {
-            Some(Link(after)) => self.boxes[after as usize].next,
-            None => self.chains.get(chain).map_or(END, |(first, _)| *first),
-        };
-        let chain = std::iter::successors(self.boxes.get(first as usize), |kept| self.boxes.get(kept.next as usize));
+    pub fn any_overlapping(
+        &self,
+        rect: Rect,
+        chain: usize,
+        after: Option<Link>,
+        mut test: impl FnMut(T) -> bool,
+    ) -> bool {
+        let Some(chain) = self.chains.get(chain) else { return false };
+        let first = after.map_or(chain.first, |Link(after)| self.boxes[after as usize].next);
         // One branch, not four: which side a box lies on cannot be predicted.
         let is_apart = move |o: &Rect| (o.x1 >= rect.x2) | (o.x2 <= rect.x1) | (o.y1 >= rect.y2) | (o.y2 <= rect.y1);
-        chain.filter(move |kept| !is_apart(&kept.rect)).map(|kept| kept.value)
+        let mut holds = |kept: &KeptBox<T>| !is_apart(&kept.rect) && test(kept.value);
+        match &chain.index {
+            Some(index) => {
+                index.touching(&rect).iter().any(|link| *link >= first && holds(&self.boxes[*link as usize]))
+            }
+            None => walk(&self.boxes, first).any(|(_, kept)| holds(kept)),
+        }
     }
+}
+
+#[inline]
+fn walk<T>(boxes: &[KeptBox<T>], first: u32) -> impl Iterator<Item = (u32, &KeptBox<T>)> {
+    let at = |link: u32| Some((link, boxes.get(link as usize)?));
+    std::iter::successors(at(first), move |(_, kept)| at(kept.next))
 }

@@ -18,7 +18,7 @@ mod kept;
 mod many;
 mod settings;
 
-pub(crate) use many::survivors_at;
+pub(crate) use many::{SurvivorTable, survivors_at};
 pub use settings::{Method, NmsSettings};
 
 use crate::dataset::{ClassIndex, Detection};

@@ -122,14 +122,14 @@ impl NmsSettings {
         class.filter(|_| self.method != Method::SoftGaussian).map_or(self.tolerance(), |class| self.threshold(class))
     }
 
-    /// Sets the tolerance for one class, or for all. Sigma is always for all. NMS is turned on if it was off.
+    /// Sets the tolerance for one class, or for those without their own. Sigma is for all. NMS is turned on if it was off.
     pub fn set_tolerance(&mut self, class: Option<ClassIndex>, tolerance: f64) {
         if self.method == Method::Off {
             self.method = Method::default();
         }
         match class.filter(|_| self.method != Method::SoftGaussian) {
             Some(class) => drop(self.class_iou.insert(class, tolerance)),
-            None => *self = self.with_tolerance(tolerance),
+            None => *self = self.with_general_tolerance(tolerance),
         }
     }
 
@@ -138,6 +138,11 @@ impl NmsSettings {
         let (iou, sigma) =
             if self.method == Method::SoftGaussian { (self.iou, tolerance) } else { (tolerance, self.sigma) };
         Self { iou, sigma, class_iou: BTreeMap::new(), ..*self }
+    }
+
+    /// These settings with another [`tolerance`](Self::tolerance) for the classes that have none of their own.
+    pub fn with_general_tolerance(&self, tolerance: f64) -> Self {
+        Self { class_iou: self.class_iou.clone(), ..self.with_tolerance(tolerance) }
     }
 
     /// What to print beside a figure: "Greedy, IoU 0.45, agnostic".
@@ -156,7 +161,7 @@ impl NmsSettings {
         if self.agnostic { 0 } else { class }
     }
 
-    pub(super) fn limit(&self) -> usize {
+    pub(crate) fn limit(&self) -> usize {
         if self.method == Method::Off { usize::MAX } else { self.max_detections }
     }
 

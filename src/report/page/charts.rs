@@ -1,5 +1,6 @@
 //! Plots as inline SVG. The x axis of each runs from 0 to 1.
 
+use crate::eval::intervals::Interval;
 use crate::eval::{Curve, Scoreboard};
 use crate::report::sweep::Sweep;
 
@@ -66,11 +67,25 @@ impl Chart {
     }
 }
 
-pub(super) fn precision_recall(curve: &Curve, confidence: f64) -> String {
+pub(super) fn precision_recall(
+    curve: &Curve,
+    band: &[(f64, Interval)],
+    other: Option<&Curve>,
+    confidence: f64,
+) -> String {
     let mut chart = Chart::new([140.0, 120.0], [0.0, 1.0], "recall", "precision");
+    let edge = |end: usize| {
+        let is_level =
+            move |at: usize| at > 0 && band.get(at + 1).is_some_and(|next| next.1[end] == band[at - 1].1[end]);
+        (0..band.len()).filter(move |at| !is_level(*at)).map(move |at| [band[at].0, band[at].1[end]])
+    };
+    chart.line(edge(0).chain(edge(1).rev()), &format!("fill=\"{GREY}\" fill-opacity=\".25\""));
     let area = [[0.0, 0.0]].into_iter().chain(curve.outline());
     chart.line(area, &format!("fill=\"{BLUE}\" fill-opacity=\".25\" stroke=\"{BLUE}\" stroke-width=\"1.5\""));
     chart.line(curve.raw_outline(), "stroke=\"#888\" stroke-width=\".6\"");
+    if let Some(other) = other {
+        chart.line(other.outline(), &format!("stroke=\"{ORANGE}\" stroke-dasharray=\"4 2\""));
+    }
     let counts = curve.counts(confidence);
     if let Some(point) = counts.recall().zip(counts.precision()) {
         chart.dot(point.into());

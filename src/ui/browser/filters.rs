@@ -3,29 +3,45 @@
 use egui::{Align, Key, Layout, Modifiers, Popup, ScrollArea, Ui};
 
 use super::Browser;
+use super::standing::{Order, Outcome, Standing};
 use crate::dataset::query::{Filter, Status};
-use crate::ui::{AppContext, Command, Icon, overlays, theme, widgets};
+use crate::ui::{AppContext, Command, Icon, Tab, overlays, theme, widgets};
+use crate::workspace::WorkspaceCommand;
 
 impl Browser {
     pub(super) fn filters_ui(&mut self, ui: &mut Ui, app: &AppContext) {
-        let before = self.filter.clone();
+        let (before, standing) = (self.filter.clone(), (self.standing.outcome, self.standing.order));
         let row = egui::vec2(ui.available_width(), theme::ROW_HEIGHT);
         ui.allocate_ui_with_layout(row, Layout::right_to_left(Align::Center), |ui| {
-            let is_narrowed = Filter { name: String::new(), ..before.clone() } != Filter::default();
+            let is_narrowed =
+                Filter { name: String::new(), ..before.clone() } != Filter::default() || self.standing.is_on();
             let button = widgets::icon_toggle(ui, Icon::ListFilter, "Filter the images", is_narrowed);
-            Popup::menu(&button).show(|ui| menu_ui(ui, app, &mut self.filter));
+            Popup::menu(&button).show(|ui| {
+                menu_ui(ui, app, &mut self.filter);
+                standing_ui(ui, app, &mut self.standing);
+            });
             let field = widgets::search_field(ui, &mut self.filter.name, "Find an image");
             if field.lost_focus() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter)) {
                 self.open_match(app);
             }
         });
         let filter = &mut self.filter;
-        filter.status.take_if(|status| removable_ui(ui, status.name()));
-        filter.split.take_if(|split| removable_ui(ui, &format!("Split: {split}")));
-        filter.class.take_if(|class| removable_ui(ui, overlays::class_name(&app.dataset().classes, *class)));
-        if self.picked.take_if(|(title, _)| removable_ui(ui, title)).is_some() || self.filter != before {
-            self.listed_for = None;
-            self.followed = None;
+        filter.status.take_if(|status| widgets::removable(ui, status.name()));
+        filter.split.take_if(|split| widgets::removable(ui, &format!("Split: {split}")));
+        filter.class.take_if(|class| widgets::removable(ui, overlays::class_name(&app.dataset().classes, *class)));
+        self.standing.outcome.take_if(|outcome| widgets::removable(ui, outcome.name()));
+        self.standing.order.take_if(|order| widgets::removable(ui, order.name()));
+        let is_changed = self.filter != before || standing != (self.standing.outcome, self.standing.order);
+        if self.picked.take_if(|(title, _)| widgets::removable(ui, title)).is_some() || is_changed {
+            (self.listed_for, self.followed) = (None, None);
+            self.standing.forget();
+        }
+        let mut follows = app.analysis().scope.only.is_some();
+        let can_follow =
+            app.tab == Tab::Inspect && app.analysis().main.predictor().is_some() && self.only != Default::default();
+        let help = "Has every figure follow the filters, other than those that go by the figures";
+        if can_follow && ui.checkbox(&mut follows, "Score only these").on_hover_text(help).changed() {
+            app.send(WorkspaceCommand::ScoreOnly(follows.then(|| self.only.clone())));
         }
     }
 
@@ -45,6 +61,21 @@ impl Browser {
             app.send(Command::Show(image));
         }
     }
+}
+
+fn standing_ui(ui: &mut Ui, app: &AppContext, standing: &mut Standing) {
+    if app.analysis().main.results().is_none() {
+        return;
+    }
+    ui.separator();
+    for outcome in Outcome::ALL.into_iter().filter(|own| !own.needs_baseline() || app.analysis().baseline().is_some()) {
+        choice_ui(ui, &mut standing.outcome, outcome, outcome.name());
+    }
+    ui.menu_button("Sort", |ui| {
+        for order in Order::ALL {
+            choice_ui(ui, &mut standing.order, order, order.name());
+        }
+    });
 }
 
 fn menu_ui(ui: &mut Ui, app: &AppContext, filter: &mut Filter) {
@@ -78,13 +109,4 @@ fn choice_ui<T: PartialEq>(ui: &mut Ui, chosen: &mut Option<T>, value: T, name: 
     if ui.selectable_label(is_chosen, name).clicked() {
         *chosen = (!is_chosen).then_some(value);
     }
-}
-
-/// A filter in force. Returns whether the user removed it.
-fn removable_ui(ui: &mut Ui, name: &str) -> bool {
-    let content = |ui: &mut Ui| {
-        ui.label(Icon::X.unicode().to_string());
-        ui.strong(name);
-    };
-    widgets::list_row(ui, &format!("Remove the filter {name}"), 22.0, true, content).clicked()
 }

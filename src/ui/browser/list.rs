@@ -4,7 +4,8 @@ use egui::{Label, RichText, ScrollArea, Sense, Ui, vec2};
 
 use super::Browser;
 use crate::dataset::{Class, ImageEntry, ImageIndex, LabelState};
-use crate::ui::{ActionId, AppContext, Command, Icon, overlays, theme, widgets};
+use crate::eval::Counts;
+use crate::ui::{ActionId, AppContext, Command, Icon, Tab, overlays, theme, widgets};
 
 const ROW_HEIGHT: f32 = 46.0;
 
@@ -26,7 +27,7 @@ impl Browser {
         }
         let shown = area.show_rows(ui, ROW_HEIGHT, self.listed.len(), |ui, rows| {
             for &image in &self.listed[rows] {
-                let row = row_ui(ui, app, image);
+                let row = row_ui(ui, app, image, app.tab == Tab::Inspect || self.standing.is_on());
                 row.context_menu(|ui| super::image_menu_ui(ui, app, image));
                 if row.clicked() {
                     self.followed = Some(image);
@@ -71,10 +72,12 @@ fn step_ui(ui: &mut Ui, app: &AppContext, icon: Icon, action: ActionId, key: &st
     app.on_click(ui.add_enabled(can_go, button), action);
 }
 
-fn row_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex) -> egui::Response {
+fn row_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex, shows_counts: bool) -> egui::Response {
     let (entry, colors) = (&app.dataset().images[image], theme::colors(ui));
     let name = entry.path.file_name().unwrap_or_default().to_string_lossy();
     let is_current = app.workspace.current() == Some(image);
+    let sides = [app.analysis().main.results(), app.analysis().baseline().map(|(_, other)| other)];
+    let [own, other] = sides.map(|results| *results?.by_image.get(image)?);
     let row = widgets::list_row(ui, &name, ROW_HEIGHT, is_current, |ui| {
         let (place, _) = ui.allocate_exact_size(vec2(50.0, 38.0), Sense::hover());
         app.thumbnails.paint(ui, place, &app.dataset().image_path(image), None);
@@ -92,12 +95,49 @@ fn row_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex) -> egui::Response {
                 } else if entry.is_unfinished() {
                     ui.label(RichText::new(Icon::CircleDashed.unicode()).small().color(colors.warning));
                 }
+                if let Some(counts) = own.filter(|_| shows_counts) {
+                    return counts_ui(ui, counts, other);
+                }
                 let status = RichText::new(status(entry, &app.dataset().classes)).small().weak();
                 ui.add(Label::new(status).show_tooltip_when_elided(false));
             });
         });
     });
-    row.on_hover_text(entry.path.to_string_lossy())
+    let mut help = entry.path.to_string_lossy().into_owned();
+    if shows_counts && own.is_some() {
+        help += &format!("\n{}", status(entry, &app.dataset().classes));
+        if let Some((name, Counts { true_positives, false_positives, false_negatives })) =
+            app.analysis().baseline().map(|(name, _)| name).zip(other)
+        {
+            help += &format!("\n{name}: {true_positives} TP, {false_positives} FP, {false_negatives} FN");
+        }
+    }
+    row.on_hover_text(help)
+}
+
+/// With a baseline, an arrow points up where this model makes fewer mistakes than that.
+fn counts_ui(ui: &mut Ui, counts: Counts, baseline: Option<Counts>) {
+    let colors = theme::colors(ui);
+    let figures = [
+        (counts.true_positives, "TP", colors.text),
+        (counts.false_positives, "FP", colors.bad),
+        (counts.false_negatives, "FN", colors.warning),
+    ];
+    let mut texts = Vec::from(
+        figures
+            .map(|(count, name, color)| (format!("{count} {name}"), if count > 0 { color } else { colors.text_weak })),
+    );
+    if let Some(other) = baseline.filter(|other| other.mistakes() != counts.mistakes()) {
+        let (icon, color) = if counts.mistakes() < other.mistakes() {
+            (Icon::ArrowUp, colors.good)
+        } else {
+            (Icon::ArrowDown, colors.bad)
+        };
+        texts.push((icon.unicode().to_string(), color));
+    }
+    for (text, color) in texts {
+        ui.add(Label::new(RichText::new(text).small().color(color)).show_tooltip_when_elided(false));
+    }
 }
 
 fn status(entry: &ImageEntry, classes: &[Class]) -> String {

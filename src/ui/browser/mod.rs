@@ -3,6 +3,7 @@
 mod filters;
 mod list;
 mod menu;
+mod standing;
 
 pub(super) use menu::{image_menu_ui, removal};
 
@@ -13,7 +14,9 @@ use egui::{Context, Key, Panel, Ui};
 use super::{Action, ActionId, AppContext, Icon, Menu, Part, Tab, widgets};
 use crate::dataset::query::{Filter, Status};
 use crate::dataset::{Class, ImageIndex};
+use crate::workspace::analysis::{Only, Scope};
 use crate::workspace::{FindingsKey, Workspace, WorkspaceCommand};
+use standing::Standing;
 
 /// What the list depends on: the filter, the revision of the dataset, and that of its problems.
 type Inputs = (Filter, u64, Option<FindingsKey>);
@@ -22,7 +25,10 @@ type Inputs = (Filter, u64, Option<FindingsKey>);
 pub struct Browser {
     pub filter: Filter,
     /// Images that another tab has picked out, and why.
-    picked: Option<(String, Vec<ImageIndex>)>,
+    picked: Option<(String, Arc<[ImageIndex]>)>,
+    standing: Standing,
+    /// The filters that scores can follow, which are those that do not go by scores.
+    only: Only,
     pub(super) listed: Arc<[ImageIndex]>,
     listed_for: Option<Inputs>,
     /// The image that the list last scrolled to.
@@ -34,9 +40,18 @@ pub struct Browser {
 
 impl Browser {
     pub(super) fn list_only(&mut self, title: String, images: Vec<ImageIndex>) {
-        self.filter = Filter::default();
-        self.picked = Some((title, images));
+        (self.filter, self.standing) = Default::default();
+        self.picked = Some((title, images.into()));
         self.listed_for = None;
+    }
+
+    /// Lists the images that the command line wants scored. Gives the scope, within the split that is listed.
+    pub(super) fn adopt(&mut self, scope: Scope) -> Scope {
+        if let Some(Only { filter, picked }) = scope.only.clone() {
+            self.filter = Filter { split: self.filter.split.take(), ..filter };
+            (self.picked, self.listed_for) = (picked.map(|images| ("Named images".to_owned(), images)), None);
+        }
+        Scope { split: self.filter.split.clone(), ..scope }
     }
 
     /// Lists one split, and goes to it. `valid` also finds `val`.
@@ -58,22 +73,32 @@ impl Browser {
         self.filter.class.take_if(|class| dataset.classes.get(*class).is_none_or(Class::is_removed));
         let problems = workspace.checks().key().filter(|_| self.filter.status == Some(Status::HasProblems));
         let wanted = Some((self.filter.clone(), workspace.revision(), problems));
-        if self.listed_for != wanted {
+        if self.standing.follow(workspace.analysis()) || self.listed_for != wanted {
             let has_problems =
                 |image| workspace.checks().findings().is_some_and(|findings| findings.images.contains(&image));
-            self.listed = Arc::from(match &self.picked {
-                Some((_, images)) => self.filter.apply(dataset, images.iter().copied(), has_problems),
+            let picked = self.picked.as_ref().map(|(_, images)| images.clone());
+            let mut listed = match &picked {
+                Some(images) => self.filter.apply(dataset, images.iter().copied(), has_problems),
                 None => self.filter.apply(dataset, 0..dataset.images.len(), has_problems),
-            });
+            };
+            // No flag can ask for these, so the images themselves are named.
+            self.only = match self.filter.status {
+                Some(Status::HasProblems | Status::Unlabelled | Status::Unfinished | Status::Excluded) => {
+                    Only { filter: Filter::default(), picked: Some(listed.as_slice().into()) }
+                }
+                _ => Only { filter: self.filter.clone(), picked },
+            };
+            self.standing.apply(&mut listed);
+            self.listed = listed.into();
             self.listed_for = wanted;
         }
     }
 
     /// The row of an image, or else the row that it would come before.
     fn row_of(&self, image: ImageIndex) -> Result<usize, usize> {
-        match self.picked {
-            Some(_) => self.listed.iter().position(|&listed| listed == image).ok_or(0),
-            None => self.listed.binary_search(&image),
+        match self.picked.is_some() || self.standing.is_on() {
+            true => self.listed.iter().position(|&listed| listed == image).ok_or(0),
+            false => self.listed.binary_search(&image),
         }
     }
 
@@ -149,6 +174,9 @@ impl Part for Browser {
     fn update(&mut self, _ctx: &Context, app: &AppContext) {
         if self.filter.status == Some(Status::HasProblems) && !app.workspace.checks().includes_files() {
             app.send(WorkspaceCommand::CheckImageFiles);
+        }
+        if app.analysis().scope.only.as_ref().is_some_and(|only| *only != self.only) {
+            app.send(WorkspaceCommand::ScoreOnly(Some(self.only.clone())));
         }
     }
 }

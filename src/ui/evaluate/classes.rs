@@ -1,16 +1,19 @@
 //! A row for each class: its AP, its boxes, and its images.
 
+use std::sync::Arc;
+
 use egui::{Align2, Color32, CursorIcon, FontId, Rect, Response, Role, Sense, Ui, WidgetInfo, vec2};
 
 use crate::dataset::ClassIndex;
 use crate::eval::{Counts, Presence};
 use crate::report::fraction_text;
-use crate::ui::plots::picture;
+use crate::ui::plots::{self, picture};
 use crate::ui::scoring::{Scoring, scores};
 use crate::ui::{theme, widgets};
 use crate::workspace::analysis::{MatchKind, Query, Results};
 
 const NUMBER_WIDTH: f32 = 44.0;
+const INTERVAL_WIDTH: f32 = 80.0;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Order {
@@ -35,7 +38,7 @@ impl Columns {
         let (rest, images) = row.split_left_right_at_x(row.right() - 4.0 * NUMBER_WIDTH);
         let (rest, boxes) = rest.split_left_right_at_x(rest.right() - 3.0 * NUMBER_WIDTH - 20.0);
         let (name, rest) = rest.split_left_right_at_x(rest.left() + (rest.width() * 0.3).min(150.0));
-        let (ap, bars) = rest.split_left_right_at_x(rest.left() + (rest.width() * 0.45).max(60.0));
+        let (ap, bars) = rest.split_left_right_at_x(rest.left() + (rest.width() * 0.6).max(60.0));
         let number = |group: Rect, index: usize| {
             Rect::from_min_size(group.min + vec2(NUMBER_WIDTH * index as f32, 0.0), vec2(NUMBER_WIDTH, row.height()))
         };
@@ -45,7 +48,7 @@ impl Columns {
     }
 }
 
-pub fn table_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, order: &mut Order) {
+pub fn table_ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, order: &mut Order) {
     let orders = [
         (Order::MostLabels, "Most labels"),
         (Order::LowestAp, "Lowest AP"),
@@ -71,7 +74,7 @@ pub fn table_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, order: &mut O
     let table = ui.interact(whole, ui.scope_id().with("table"), Sense::click()).accessible_name("Classes table");
     picture::offer_rect(&table, whole, "classes");
     ui.spacing_mut().item_spacing.y = 0.0;
-    heading_ui(ui);
+    heading_ui(ui, &results.settings.rules.ap_name(false));
     widgets::list(ui, &rows, |ui, (class, figures)| row_ui(ui, scoring, results, *class, *figures, longest));
 }
 
@@ -84,7 +87,7 @@ fn write(ui: &Ui, place: Rect, align: Align2, text: impl ToString, color: Color3
     ui.painter_at(place).text(position, align, text, FontId::proportional(12.0), color);
 }
 
-fn heading_ui(ui: &mut Ui) {
+fn heading_ui(ui: &mut Ui, ap_name: &str) {
     let colors = theme::colors(ui);
     let groups = Columns::of(allocate_row(ui, 18.0));
     write(ui, groups.boxes[0].union(groups.boxes[2]), Align2::RIGHT_CENTER, "Boxes", colors.text);
@@ -92,7 +95,7 @@ fn heading_ui(ui: &mut Ui) {
     write(ui, images, Align2::RIGHT_CENTER, "Images: is the class in it?", colors.text);
     let row = allocate_row(ui, 20.0);
     let columns = Columns::of(row);
-    write(ui, columns.ap, Align2::LEFT_CENTER, "AP", colors.text_weak);
+    write(ui, columns.ap, Align2::LEFT_CENTER, format!("{ap_name}, with its 95% interval"), colors.text_weak);
     write(ui, columns.bars, Align2::LEFT_CENTER, "TP, then FP, then FN", colors.text_weak);
     let names = [("TP", colors.good), ("FP", colors.bad), ("FN", colors.text_weak), ("TN", colors.text_weak)];
     for (place, (name, color)) in columns.boxes.into_iter().zip(names).chain(columns.images.into_iter().zip(names)) {
@@ -104,7 +107,7 @@ fn heading_ui(ui: &mut Ui) {
 fn row_ui(
     ui: &mut Ui,
     scoring: &Scoring,
-    results: &Results,
+    results: &Arc<Results>,
     class: ClassIndex,
     (ap, counts): (Option<f64>, Counts),
     longest: usize,
@@ -116,18 +119,33 @@ fn row_ui(
     let columns = Columns::of(row);
     write(ui, columns.name, Align2::LEFT_CENTER, &names[class], colors.text_strong);
     write(ui, columns.ap, Align2::LEFT_CENTER, fraction_text(ap), colors.text);
-    let track = columns.ap.with_min_x(columns.ap.left() + NUMBER_WIDTH).shrink2(vec2(0.0, 7.0));
-    let along = |share: f64| track.left() + track.width() * share as f32;
-    ui.painter().rect_filled(track, 2, colors.control);
-    ui.painter().rect_filled(track.with_max_x(along(ap.unwrap_or(0.0))), 2, colors.accent);
-    if let Some(other) = scoring.baseline().and_then(|(_, other)| other.board.curves()[class].average_precision()) {
-        ui.painter().vline(along(other), track.y_range().expand(3.0), (2.0, colors.warning));
+    let (trust, mut track) =
+        (scoring.trust(ui, results, Some(class)), columns.ap.with_min_x(columns.ap.left() + NUMBER_WIDTH));
+    if track.width() > INTERVAL_WIDTH + 50.0 {
+        write(ui, track, Align2::LEFT_CENTER, trust.short(), colors.text_weak);
+        track.min.x += INTERVAL_WIDTH;
     }
+    let track = track.shrink2(vec2(0.0, 7.0));
+    plots::paint_ap(ui, track, ap, trust.interval());
+    let mut help = trust.sentence();
+    if let Some((name, other)) =
+        scoring.baseline().and_then(|(name, other)| Some((name, other.board.average_precision(Some(class))?)))
+    {
+        ui.painter().vline(
+            track.left() + track.width() * other as f32,
+            track.y_range().expand(3.0),
+            (2.0, colors.warning),
+        );
+        help.extend(
+            scoring.comparison(ui, results).map(|comparison| format!("\n{}", comparison.describe(Some(class), name))),
+        );
+    }
+    ui.interact(columns.ap, ui.scope_id().with(("AP", class)), Sense::hover()).on_hover_text(help);
 
     let link = |place: Rect, count: usize, query: Query| {
         let color = if count > 0 { colors.text } else { colors.text_weak };
         write(ui, place, Align2::RIGHT_CENTER, widgets::count(count), color);
-        if count > 0 && link_ui(ui, place, query.title(names)).clicked() {
+        if count > 0 && link_ui(ui, place, query.title(names, None)).clicked() {
             scoring.open_gallery(query);
         }
     };

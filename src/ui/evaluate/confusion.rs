@@ -46,8 +46,8 @@ fn pairs_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
         }
         _ => "",
     };
-    let (iou, confidence) = (results.settings.rules.iou, results.settings.confidence);
-    widgets::hint(ui, format!("Labelled → predicted, at IoU {iou:.2} and confidence {confidence:.2}.{advice}"));
+    let (iou, confidence) = (results.settings.rules.iou, results.settings.describe_confidence());
+    widgets::hint(ui, format!("Labelled → predicted, at IoU {iou:.2} and {confidence}.{advice}"));
     widgets::list(ui, &pairs, |ui, &&Confusion { labelled, predicted, count, .. }| {
         let query = Query::Confusion { labelled: vec![Some(labelled)], predicted: vec![Some(predicted)] };
         let name = format!("{} → {}", names[labelled], names[predicted]);

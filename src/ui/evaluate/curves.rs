@@ -6,33 +6,28 @@ use egui::{Ui, Vec2, vec2};
 use egui_plot::LineStyle;
 
 use crate::eval::coco::Summary;
-use crate::report::fraction_text;
+use crate::eval::intervals::FEWEST_IMAGES;
+use crate::report::{fraction_text, interval_text};
 use crate::ui::plots::{self, BASELINE_STYLE};
 use crate::ui::scoring::{Scoring, scores};
 use crate::ui::{theme, widgets};
-
 use crate::workspace::WorkspaceCommand;
-use crate::workspace::analysis::{Finding, Results, Topic};
+use crate::workspace::analysis::{Finding, Query, Results, Topic};
 
 pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>) {
-    let (class, baseline) = (scoring.attention.class, scoring.baseline());
     ui.horizontal(|ui| {
-        ui.allocate_ui(vec2((ui.available_width() - 170.0).min(460.0), 36.0), |ui| {
+        ui.allocate_ui(vec2((ui.available_width() - 150.0).min(540.0), 36.0), |ui| {
             scores::figures_ui(ui, scoring, results)
         });
         widgets::from_right(ui, |ui| scores::coverage_ui(ui, results));
     });
-    if let Some((name, other)) = baseline {
-        let (ap, counts) = scores::class_figures(other, class);
-        let [ap, precision, recall] = [ap, counts.precision(), counts.recall()].map(fraction_text);
-        let images = widgets::counted(other.coverage.scored, "image");
-        let text = format!("{name}: AP {ap}, precision {precision}, recall {recall} on {images}");
-        ui.colored_label(theme::colors(ui).warning, text);
-    }
+    ui.scope(|ui| super::comparison::ui(ui, scoring, results));
     ui.add_space(6.0);
     widgets::footer("summary").show(ui, |ui| summary_ui(ui, scoring, results));
+    let rules = &results.settings.rules;
+    let title = format!("Precision against recall, at {} {:.2}", rules.protocol.overlap_name(), rules.iou);
     side_by_side(ui, 38.0, |ui, index, size| match index {
-        0 => widgets::section(ui, "Precision against recall", |ui| curve_ui(ui, scoring, results, size)),
+        0 => widgets::section(ui, &title, |ui| curve_ui(ui, scoring, results, size)),
         _ => widgets::section(ui, "Against the confidence threshold", |ui| confidence_ui(ui, scoring, results, size)),
     });
 }
@@ -57,26 +52,26 @@ pub fn side_by_side(ui: &mut Ui, extra: f32, mut plot: impl FnMut(&mut Ui, usize
     }
 }
 
-fn curve_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, size: Vec2) {
+fn curve_ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, size: Vec2) {
     let colors = theme::colors(ui);
     scores::curve_ui(ui, scoring, results, size - vec2(0.0, 28.0));
     let is_single = plots::precision_recall::chosen(results.board.curves(), scoring.attention.class).count() == 1;
-    let name = if is_single { "monotone; the area is AP" } else { "line and dot: means of the classes; area: mAP" };
-    let raw = is_single.then_some(("raw", colors.text_weak, LineStyle::Solid));
-    let baseline = scoring.baseline().map(|(name, _)| (name, colors.warning, BASELINE_STYLE));
-    let entries: Vec<_> =
-        [Some((name, colors.accent, LineStyle::Solid)), raw, baseline].into_iter().flatten().collect();
+    let area = results.settings.rules.at_one_threshold();
+    let name = if is_single { format!("monotone; area: {area}") } else { format!("mean; area: m{area}") };
+    let thin = if is_single { ("raw", colors.text_weak) } else { ("all boxes", colors.text_strong) };
+    let mut entries = vec![(name.as_str(), colors.accent, LineStyle::Solid), (thin.0, thin.1, LineStyle::Solid)];
+    entries.push(("95%", colors.text_weak.gamma_multiply(0.6), LineStyle::Solid));
+    entries.extend(scoring.baseline().map(|(name, _)| (name, colors.warning, BASELINE_STYLE)));
     plots::legend(ui, &entries);
 }
 
 fn confidence_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, size: Vec2) {
-    let classes = scoring.attention.class.map_or(0..results.pairing.dataset_classes(), |class| class..class + 1);
-    let baseline = scoring.baseline().map(|(_, other)| |confidence| other.board.counts(classes.clone(), confidence));
-    let own = |confidence| results.board.counts(classes.clone(), confidence);
-    if let Some(confidence) =
-        plots::confidence::ui(ui, size, &own, baseline.as_ref().map(|counts| counts as _), scoring.settings.confidence)
-    {
-        scoring.app.send(WorkspaceCommand::SetConfidence(confidence));
+    let class = scoring.attention.class;
+    let (own, baseline) =
+        (scores::counts_at(results, class), scoring.baseline().map(|(_, other)| scores::counts_at(other, class)));
+    let (baseline, in_force) = (baseline.as_ref().map(|counts| counts as _), scoring.settings.confidence_of(class));
+    if let Some(confidence) = plots::confidence::ui(ui, size, &own, baseline, in_force) {
+        scoring.drag_confidence(class, confidence);
     }
 }
 
@@ -86,6 +81,10 @@ fn summary_ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>) {
         _ => None,
     };
     let (summary, other) = (summary_of(results), scoring.baseline().and_then(|(_, other)| summary_of(other)));
+    let intervals = match scoring.settled(ui, Topic::SummaryIntervals, results) {
+        Some(Finding::SummaryIntervals(intervals)) if results.coverage.scored >= FEWEST_IMAGES => &intervals[..],
+        _ => &[],
+    };
     widgets::section(ui, &format!("All classes by {}", results.settings.rules.describe_summary()), |ui| {
         let Some(Summary { figures, over_cap, .. }) = summary else {
             return drop(widgets::stat(ui, "working", "…"));
@@ -96,7 +95,17 @@ fn summary_ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>) {
             for (index, (name, value)) in figures.iter().enumerate() {
                 ui.vertical(|ui| {
                     ui.spacing_mut().item_spacing.y = 0.0;
-                    widgets::stat(ui, &name.replace('_', " "), fraction_text(*value));
+                    let (query, shown) = (Query::Objects(Summary::slice_of(name)), name.replace('_', " "));
+                    if widgets::stat_link(ui, &shown, fraction_text(*value), &format!("{shown}: show its objects"))
+                        .clicked()
+                    {
+                        scoring.app.send(WorkspaceCommand::FocusOn(None));
+                        scoring.open_gallery(query);
+                    }
+                    let interval = intervals.iter().find(|(own, _)| own == name).map(|(_, ends)| *ends);
+                    let text = egui::RichText::new(interval_text(interval)).size(10.0).weak();
+                    ui.add(egui::Label::new(text).extend())
+                        .on_hover_text("Its 95% interval, from resampling the images");
                     if let Some((_, value)) = other.as_ref().and_then(|other| other.figures.get(index)) {
                         ui.colored_label(theme::colors(ui).warning, fraction_text(*value));
                     }

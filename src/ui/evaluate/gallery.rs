@@ -15,10 +15,16 @@ use crate::workspace::analysis::{Correction, Exhibit, Query, Results, Subject};
 const CAPTION_HEIGHT: f32 = 34.0;
 
 pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, query: &Query, can_close: bool) {
-    let (gallery, title) = (scoring.gallery(query.clone(), results), query.title(results.pairing.names()));
+    let (gallery, title) =
+        (scoring.gallery(query.clone(), results), query.title(results.pairing.names(), scoring.attention.class));
     widgets::title_row(ui, &title, |ui| {
         if can_close && widgets::icon_button(ui, Icon::X, "Close the gallery").clicked() {
             scoring.app.send(WorkspaceCommand::ShowGallery(None));
+        }
+        let dismissed: usize = scoring.analysis.not_wrong.values().map(Vec::len).sum();
+        if *query == Query::Suspects && dismissed > 0 {
+            let link = ui.link(format!("Bring back the {} dismissed", widgets::count(dismissed)));
+            scoring.app.on_click(link, WorkspaceCommand::Undismiss);
         }
         if let Some(gallery) = gallery.as_ref().filter(|gallery| gallery.total > 0) {
             if widgets::icon_button(ui, Icon::Images, "Go through these images in the Label tab").clicked() {
@@ -33,7 +39,7 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, query: &Query,
     });
     let advice = if *query == Query::Suspects {
         "Where the model (dashed) confidently disagrees with the labels (solid), likeliest first. \
-         The tick takes the model's word. Click a crop to edit it yourself, or right-click for more."
+         The tick takes the model's word, and the cross says that the label is not wrong. Click a crop to edit it yourself, or right-click for more."
     } else {
         "Labels are solid, predictions dashed. Click a crop to edit it, or right-click for more."
     };
@@ -44,16 +50,16 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, query: &Query,
             widgets::empty_state(ui, Icon::CircleCheck, "None", "There are none at these thresholds.", |_| {})
         }
         Some(gallery) => {
-            let side = if can_close { 118.0 } else { 170.0 };
+            let side = if can_close { 118.0 } else { 180.0 };
             widgets::tile_grid(ui, gallery.exhibits.len(), vec2(side, side + CAPTION_HEIGHT), |ui, index, size| {
-                tile_ui(ui, scoring, results, &gallery.exhibits[index], size, *query == Query::Suspects);
+                tile_ui(ui, scoring, results, &gallery.exhibits[index], size);
             });
         }
     }
     ui.take_available_space();
 }
 
-fn tile_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, exhibit: &Exhibit, size: Vec2, offers_correction: bool) {
+fn tile_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, exhibit: &Exhibit, size: Vec2) {
     let (colors, names) = (theme::colors(ui), results.pairing.names());
     let (rect, response) = ui.allocate_exact_size(size, Sense::click());
     let (photo, caption) = rect.split_top_bottom_at_y(rect.bottom() - CAPTION_HEIGHT);
@@ -87,7 +93,7 @@ fn tile_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, exhibit: &Exhibit,
         (labelled, None) => labelled.unwrap_or("whole image").to_owned(),
     };
     let remark = if exhibit.remark.is_empty() { &file } else { exhibit.remark.as_str() };
-    let width = caption.width() - if offers_correction { theme::ROW_HEIGHT } else { 0.0 };
+    let width = caption.width() - if exhibit.suspicion.is_some() { 2.0 * theme::ROW_HEIGHT } else { 0.0 };
     for (line, (text, color)) in [(what.as_str(), colors.text), (remark, colors.text_weak)].into_iter().enumerate() {
         let place = Rect::from_min_size(caption.min + vec2(0.0, 2.0 + 14.0 * line as f32), vec2(width, 15.0));
         ui.painter().galley(place.min, plots::fitted(ui, text, theme::SMALL_SIZE, place.width(), color), color);
@@ -97,10 +103,16 @@ fn tile_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, exhibit: &Exhibit,
     }
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("{what} in {file}")));
     response.context_menu(|ui| menu_ui(ui, scoring, exhibit));
-    if offers_correction && let Some(Correction { offer, edit }) = exhibit.correction(scoring.app.dataset()) {
-        let place = UiBuilder::new().max_rect(caption).layout(Layout::right_to_left(Align::Center));
-        let tick = widgets::icon_button(&mut ui.new_child(place), Icon::Check, &offer);
-        if is_first_click(&tick) {
+    if let Some(suspicion) = exhibit.suspicion {
+        let ui = &mut ui.new_child(UiBuilder::new().max_rect(caption).layout(Layout::right_to_left(Align::Center)));
+        ui.spacing_mut().item_spacing.x = 0.0;
+        if is_first_click(&widgets::icon_button(ui, Icon::X, "Not wrong")) {
+            scoring.app.send(WorkspaceCommand::Dismiss(exhibit.image, suspicion));
+            scoring.app.messages().info(format!("That one on {file} will not be suspected again. Ctrl+Z undoes it."));
+        }
+        if let Some(Correction { offer, edit }) = exhibit.correction(scoring.app.dataset())
+            && is_first_click(&widgets::icon_button(ui, Icon::Check, &offer))
+        {
             apply(scoring, exhibit, edit);
         }
     }

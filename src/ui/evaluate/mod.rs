@@ -1,21 +1,24 @@
 //! The Evaluate tab: the whole dataset's scores, where every figure leads to its boxes.
 
 mod classes;
+mod comparison;
 mod confusion;
 mod curves;
 mod errors;
 mod gallery;
 mod sidebar;
+mod slices;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use egui::{Context, Panel, Ui};
 
 use super::canvas::Canvas;
-use super::scoring::{Scoring, model, scores, tuning};
+use super::scoring::{Scoring, class_thresholds, model, scores, tuning};
 use super::widgets::{PathPicker, Pick};
 use super::{Action, ActionId, AppContext, Icon, Menu, Part, Surround, TabUi, widgets};
-use crate::workspace::analysis::Query;
+use crate::workspace::analysis::{Query, Results};
 use crate::workspace::{Job, Pool, WorkspaceCommand};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -26,15 +29,17 @@ enum Page {
     Confusion,
     Thresholds,
     Errors,
+    Slices,
     Labels,
 }
 
-const PAGES: [(Page, &str); 6] = [
+const PAGES: [(Page, &str); 7] = [
     (Page::Curves, "Curves"),
     (Page::Classes, "Classes"),
     (Page::Confusion, "Confusion"),
     (Page::Thresholds, "Thresholds"),
     (Page::Errors, "Errors"),
+    (Page::Slices, "Slices"),
     (Page::Labels, "Suspect labels"),
 ];
 
@@ -43,7 +48,10 @@ pub struct EvaluateTab {
     page: Page,
     confusion: confusion::ConfusionPage,
     order: classes::Order,
+    shows_each_class: bool,
     report_picker: PathPicker,
+    /// Where a report is wanted, until the scores are ready for it.
+    report_folder: Option<PathBuf>,
     report: Option<Job<PathBuf>>,
 }
 
@@ -55,12 +63,11 @@ impl Part for EvaluateTab {
     }
 
     fn update(&mut self, ctx: &Context, app: &AppContext) {
-        let main = &app.analysis().main;
-        if let Some(folder) = self.report_picker.poll(ctx, app)
-            && let Some((predictor, results)) = main.predictor().zip(main.results())
+        self.report_folder = self.report_picker.poll(ctx, app).or(self.report_folder.take());
+        if let Some(reporter) = self.report_folder.as_ref().and_then(|_| app.analysis().reporter())
+            && let Some(folder) = self.report_folder.take()
         {
-            let (name, results) = (predictor.name.clone(), results.clone());
-            let write = move |progress: &_| Pool::Study.run(|| results.write_report(&name, &folder, progress));
+            let write = move |progress: &_| Pool::Study.run(|| reporter.write(&folder, progress));
             self.report = Some(app.jobs().spawn_writing("Writing the report", write));
         }
         if let Some(page) = app.finished(&mut self.report) {
@@ -94,7 +101,8 @@ impl TabUi for EvaluateTab {
             Page::Curves => curves::ui(ui, scoring, results),
             Page::Classes => classes::table_ui(ui, scoring, results, &mut self.order),
             Page::Confusion => self.confusion.ui(ui, scoring, results),
-            Page::Thresholds => thresholds_ui(ui, scoring),
+            Page::Thresholds => self.thresholds_ui(ui, scoring, results),
+            Page::Slices => slices::ui(ui, scoring, results),
             Page::Errors => errors::ui(ui, scoring, results),
             Page::Labels => gallery::ui(ui, scoring, results, &Query::Suspects, false),
         });
@@ -106,36 +114,48 @@ impl EvaluateTab {
         if widgets::segmented(ui, &mut self.page, &PAGES) {
             scoring.app.send(WorkspaceCommand::ShowGallery(None));
         }
+        let is_narrow = ui.available_width() < 220.0;
         widgets::from_right(ui, |ui| {
             for (icon, text, action) in [
                 (Icon::FileChartLine, "Report…", ActionId::SaveReport),
                 (Icon::GitCompareArrows, "Compare…", ActionId::Compare),
             ] {
-                scoring.app.on_click(ui.button(widgets::icon_text(icon, text)).on_hover_text(action.label()), action);
+                let button = match is_narrow {
+                    true => widgets::icon_button(ui, icon, text),
+                    false => ui.button(widgets::icon_text(icon, text)).on_hover_text(action.label()),
+                };
+                scoring.app.on_click(button, action);
             }
         });
     }
-}
 
-fn thresholds_ui(ui: &mut Ui, scoring: &Scoring) {
-    tuning::with_sweep(ui, scoring, |ui, scoring, results, sweep| {
+    fn thresholds_ui(&mut self, ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>) {
         ui.horizontal_wrapped(|ui| {
-            tuning::every_class_ui(ui, scoring, results, sweep);
-            for query in [Query::LostToNms, Query::Duplicates] {
+            widgets::segmented(ui, &mut self.shows_each_class, &[(false, "NMS"), (true, "Each class")]);
+            for query in [Query::LostToNms, Query::Duplicates].into_iter().filter(|_| !self.shows_each_class) {
                 ui.add_space(8.0);
-                if ui.link(query.title(&[])).clicked() {
+                if ui.link(query.title(&[], None)).clicked() {
                     scoring.open_gallery(query);
                 }
             }
         });
-        widgets::hint(ui, results.settings.rules.describe());
-        curves::side_by_side(ui, 66.0, |ui, index, size| match index {
-            0 => widgets::section(ui, "AP against the NMS threshold", |ui| {
-                tuning::average_precision_ui(ui, scoring, sweep, size)
-            }),
-            _ => widgets::section(ui, "F1 over both thresholds: brighter is better", |ui| {
-                tuning::f1_ui(ui, scoring, sweep, size)
-            }),
+        if self.shows_each_class {
+            return class_thresholds::ui(ui, scoring, results);
+        }
+        tuning::with_sweep(ui, scoring, |ui, results, tuning| {
+            tuning.advice_ui(ui, results);
+            let of = scoring
+                .attention
+                .class
+                .map(|class| format!(": {}", results.pairing.names()[class]))
+                .unwrap_or_default();
+            let titles = [format!("AP against the NMS threshold{of}"), format!("F1 over both thresholds{of}")];
+            curves::side_by_side(ui, 66.0, |ui, index, size| {
+                widgets::section(ui, &titles[index], |ui| match index {
+                    0 => tuning.average_precision_ui(ui, size),
+                    _ => tuning.f1_ui(ui, size),
+                })
+            });
         });
-    });
+    }
 }

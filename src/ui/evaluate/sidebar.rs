@@ -1,12 +1,14 @@
 //! What is scored and how, and the classes with their AP.
 
-use egui::{ComboBox, DragValue, Ui};
+use std::sync::Arc;
+
+use egui::{ComboBox, DragValue, Ui, vec2};
 
 use crate::eval::{Protocol, Rules};
 use crate::report::fraction_text;
 use crate::ui::plots::precision_recall::chosen;
-use crate::ui::scoring::{Scoring, model, scores, thresholds};
-use crate::ui::{Icon, theme, widgets};
+use crate::ui::scoring::{Scoring, model, thresholds};
+use crate::ui::{Icon, plots, theme, widgets};
 use crate::workspace::analysis::{Results, Scope, Side};
 use crate::workspace::{Level, WorkspaceCommand};
 
@@ -17,7 +19,8 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring) {
             let stop = widgets::icon_button(ui, Icon::X, "Stop comparing");
             scoring.app.on_click(stop, WorkspaceCommand::Unload(Side::Compared));
             let name = egui::RichText::new(format!("against {}", second.name)).color(theme::colors(ui).warning);
-            ui.add(egui::Label::new(name).truncate());
+            let help = "It has the same general thresholds, but not those that classes have of their own.";
+            ui.add(egui::Label::new(name).truncate()).on_hover_text(help);
         });
     }
     thresholds::ui(ui, scoring);
@@ -81,20 +84,21 @@ fn scope_ui(ui: &mut Ui, scoring: &Scoring, scope: &mut Scope) {
     }
 }
 
-fn classes_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
+fn classes_ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>) {
     let classes: Vec<_> =
         [None].into_iter().chain(chosen(results.board.curves(), None).map(|(class, _)| Some(class))).collect();
     widgets::list(ui, &classes, |ui, &class| {
         let name = class.map_or("All classes", |class| &results.pairing.names()[class]);
-        let (ap, _) = scores::class_figures(results, class);
+        let (ap, trust) = (results.board.average_precision(class), scoring.trust(ui, results, class));
         let row = widgets::list_row(ui, name, theme::ROW_HEIGHT, scoring.attention.class == class, |ui| {
             widgets::swatch(ui, class.map_or(theme::colors(ui).text_weak, |class| scoring.class_color(class)));
             widgets::name_with(ui, name, |ui| {
                 ui.add_sized([38.0, theme::ROW_HEIGHT], egui::Label::new(fraction_text(ap)).extend());
-                widgets::meter(ui, 60.0, ap.unwrap_or(0.0) as f32, theme::colors(ui).accent);
+                let (_, track) = ui.allocate_space(vec2(60.0, 4.0));
+                plots::paint_ap(ui, track, ap, trust.interval());
             });
         });
-        let row = row.on_hover_text(format!("AP by {}", results.settings.rules.describe()));
+        let row = row.on_hover_text(format!("AP by {}\n{}", results.settings.rules.describe(), trust.sentence()));
         scoring.app.on_click(row, WorkspaceCommand::FocusOn(class));
     });
 }

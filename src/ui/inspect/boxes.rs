@@ -1,18 +1,16 @@
 //! Why each box of the image on screen lived or died.
 
-use std::sync::Arc;
-
-use egui::{Id, RichText, Ui};
+use egui::{RichText, Ui};
 
 use super::Inspection;
 use super::image_grids::ImageGrids;
 use super::inspection::TracedImage;
 use super::overlays::{suppression, verdict_style};
 use crate::detect::nms::{Rival, Status};
-use crate::eval::{Case, Verdict};
+use crate::eval::Verdict;
 use crate::geometry::Rect;
-use crate::report::diagnosis::{self, Attempt, Diagnosis, Trace};
-use crate::report::{Settings, apart_from};
+use crate::report::apart_from;
+use crate::report::diagnosis::{Attempt, Diagnosis};
 use crate::ui::scoring::score_text;
 use crate::ui::{Command, Icon, overlays, theme, widgets};
 use crate::workspace::WorkspaceCommand;
@@ -51,7 +49,7 @@ fn list_ui(ui: &mut Ui, inspection: &Inspection, traced: &TracedImage) {
     }
     let (colors, diagnoses) = (theme::colors(ui), &traced.trace.diagnoses);
     let labels = |is_miss| (0..diagnoses.len()).filter(move |&at| diagnoses[at].is_miss() == is_miss).map(Row::Label);
-    let shown = traced.shown(inspection.settings.confidence).iter().copied().map(Row::Candidate);
+    let shown = traced.shown.iter().copied().map(Row::Candidate);
     widgets::list(ui, &Vec::from_iter(labels(true).chain(shown).chain(labels(false))), |ui, row| {
         let (icon, color) = match *row {
             Row::Label(at) if diagnoses[at].is_miss() => (Icon::CircleDashed, colors.warning),
@@ -117,7 +115,7 @@ fn label_ui(
             text += &format!(" Besides, {}.", defeat(inspection, traced, attempt.candidate, rival));
         }
         ui.label(text);
-        remedy_ui(ui, inspection, traced, label, diagnosis);
+        super::remedy::ui(ui, inspection, traced, label, diagnosis);
     }
     ui.horizontal_wrapped(|ui| {
         if let Some((traced, attempt)) = traced.zip(diagnosis.and_then(|diagnosis| diagnosis.attempt())) {
@@ -143,11 +141,17 @@ fn explanation(inspection: &Inspection, traced: &TracedImage, diagnosis: Diagnos
     match diagnosis {
         Diagnosis::Found(attempt) => format!("The prediction {}.", fit(attempt)),
         Diagnosis::Ignored => {
-            "A crowd, a difficult object, or one that this protocol cannot measure: it counts neither way.".into()
+            "A crowd, a difficult object, one outside the slice, or one that this protocol cannot measure: it counts neither way.".into()
         }
         Diagnosis::Suppressed(attempt, rival) => {
             format!("The candidate {}, but {}.", fit(attempt), defeat(inspection, traced, attempt.candidate, rival))
         }
+        Diagnosis::WorseBox(attempt, rival) => format!(
+            "The candidate {}, but {} outscored and suppressed it. That is a worse box of this same object, so the \
+             scores are at fault and not NMS.",
+            fit(attempt),
+            traced.caption(rival.candidate)
+        ),
         Diagnosis::OverLimit(attempt) => {
             format!("The candidate {}, but the image already had as many detections as are allowed.", fit(attempt))
         }
@@ -156,7 +160,8 @@ fn explanation(inspection: &Inspection, traced: &TracedImage, diagnosis: Diagnos
         }
         Diagnosis::WrongClass(attempt) => format!("The prediction {}, but is of another class.", fit(attempt)),
         Diagnosis::LowScore(attempt) => {
-            format!("The candidate {}, but scores under the confidence of {:.2}.", fit(attempt), settings.confidence)
+            let confidence = settings.confidence_of(Some(traced.candidate(attempt.candidate).class));
+            format!("The candidate {}, but scores under the confidence of {confidence:.2}.", fit(attempt))
         }
         Diagnosis::PoorOverlap(attempt) => {
             format!("The candidate {} only; a match needs {:.2}.", fit(attempt), settings.rules.iou)
@@ -176,44 +181,6 @@ fn defeat(inspection: &Inspection, traced: &TracedImage, candidate: usize, rival
         let (overlap, threshold) = (apart_from(rival.overlap, threshold), apart_from(threshold, rival.overlap));
         format!("{winner} suppressed it: they overlap by {overlap}, over the NMS threshold of {threshold}")
     }
-}
-
-/// Offers the setting that would find a missed label, having tried it.
-fn remedy_ui(ui: &mut Ui, inspection: &Inspection, traced: &TracedImage, label: usize, diagnosis: Diagnosis) {
-    let (Diagnosis::Suppressed(attempt, _) | Diagnosis::LowScore(attempt)) = diagnosis else { return };
-    let (mut remedy, mut changes) = (inspection.settings.clone(), Vec::new());
-    if matches!(diagnosis, Diagnosis::LowScore(_)) {
-        let score = traced.trace.outcome.fates[attempt.candidate].score;
-        let precision = if score < 0.01 { 1000.0 } else { 100.0 };
-        remedy.confidence = (score * precision).floor() / precision;
-        changes.push(format!("confidence {}", remedy.confidence));
-    }
-    if !traced.trace.score.is_found(label, remedy.confidence) {
-        let Some(tolerance) = recovering_tolerance(ui, traced, label, &remedy) else {
-            return drop(widgets::hint(ui, "No NMS threshold brings it back."));
-        };
-        let class = traced.entry.objects[label].class;
-        remedy.nms.set_tolerance(remedy.nms.class_iou.contains_key(&class).then_some(class), tolerance);
-        changes.push(format!("{} {tolerance:.2}", remedy.nms.method.tolerance_name()));
-    }
-    if widgets::primary_button(ui, format!("Bring it back: {}", changes.join(", "))).clicked() {
-        inspection.app.send(WorkspaceCommand::SetConfidence(remedy.confidence));
-        inspection.app.send(WorkspaceCommand::SetNms(remedy.nms));
-    }
-}
-
-/// Runs NMS dozens of times, so the answer is kept for as long as the trace is.
-fn recovering_tolerance(ui: &Ui, traced: &TracedImage, label: usize, settings: &Settings) -> Option<f64> {
-    type Answer = (Arc<Trace>, usize, Option<f64>);
-    let id = Id::unique("recovering tolerance");
-    let known = ui.data(|data| data.get_temp::<Answer>(id));
-    if let Some((.., tolerance)) = known.filter(|known| Arc::ptr_eq(&known.0, &traced.trace) && known.1 == label) {
-        return tolerance;
-    }
-    let raw = Case { objects: &traced.entry.objects, detections: traced.predictor.candidates(traced.image)? };
-    let tolerance = diagnosis::recovering_tolerance(raw, label, traced.predictor.pairing(), settings);
-    ui.data_mut(|data| data.insert_temp::<Answer>(id, (traced.trace.clone(), label, tolerance)));
-    tolerance
 }
 
 /// The label's cell, and its IoU with every anchor, of which the highest owns it.
@@ -266,7 +233,9 @@ fn candidate_ui(
         _ if detection.class >= traced.predictor.pairing().dataset_classes() => {
             "The dataset has no such class.".to_owned()
         }
-        (Some(Verdict::Ignored), _) => "It lies on a crowd or a difficult object, and counts neither way.".to_owned(),
+        (Some(Verdict::Ignored), _) => {
+            "It lies on a crowd or a difficult object, or outside the slice, and counts neither way.".to_owned()
+        }
         (Some(Verdict::Found(_)), Some(fit)) => format!("It finds {fit}."),
         (Some(Verdict::Duplicate(_)), Some(fit)) => format!("It fits {fit}, which a better box had already found."),
         (Some(Verdict::Wrong), Some(fit)) if is_other_class => {
@@ -276,7 +245,7 @@ fn candidate_ui(
         (_, Some(fit)) => format!("It comes nearest to {fit}."),
         (_, None) => "Nothing is labelled there.".to_owned(),
     });
-    let victims = suppression::victims(traced, inspection.settings.confidence, |rival| rival == candidate).count();
+    let victims = suppression::victims(traced, inspection.settings, |rival| rival == candidate).count();
     if victims > 0 {
         sentences.push(format!("It suppressed {}.", widgets::counted(victims, "box")));
     }

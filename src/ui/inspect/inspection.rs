@@ -19,6 +19,8 @@ pub struct Inspection<'a> {
     traced: Option<TracedImage<'a>>,
     /// The same image under the pinned settings.
     pub pinned: Option<TracedImage<'a>>,
+    /// The same image as the second predictor sees it.
+    pub compared: Option<TracedImage<'a>>,
 }
 
 #[derive(Clone)]
@@ -27,6 +29,8 @@ pub struct TracedImage<'a> {
     pub entry: &'a ImageEntry,
     pub predictor: &'a Predictor,
     pub trace: Arc<Trace>,
+    /// The candidates that are kept and reach their confidence, best first.
+    pub shown: Arc<[usize]>,
 }
 
 type TraceKey = (Same<ImageEntry>, Same<[Detection]>, Same<Pairing>, Settings);
@@ -36,16 +40,21 @@ type TraceKey = (Same<ImageEntry>, Same<[Detection]>, Same<Pairing>, Settings);
 pub struct LastTrace(Option<(TraceKey, Arc<Trace>)>);
 
 impl LastTrace {
-    fn follow<'a>(&mut self, app: &AppContext<'a>, settings: Settings) -> Option<TracedImage<'a>> {
+    fn follow<'a>(
+        &mut self,
+        app: &AppContext<'a>,
+        predictor: &'a Predictor,
+        settings: Settings,
+    ) -> Option<TracedImage<'a>> {
         let (image, entry) = app.workspace.current().zip(app.workspace.current_entry())?;
-        let predictor = app.analysis().main.predictor()?;
         let (detections, pairing) = (predictor.candidates(image)?, predictor.pairing());
         let key = (Same(entry.clone()), Same(detections.clone()), Same(pairing.clone()), settings);
         let known = self.0.take().filter(|(known, _)| *known == key).map(|(_, trace)| trace);
         let trace = known
             .unwrap_or_else(|| Arc::new(Trace::new(Case { objects: &entry.objects, detections }, pairing, &key.3)));
+        let shown = trace.score.confident(&key.3).map(|(detection, _)| trace.outcome.kept[detection]).collect();
         self.0 = Some((key, trace.clone()));
-        Some(TracedImage { image, entry, predictor, trace })
+        Some(TracedImage { image, entry, predictor, trace, shown })
     }
 }
 
@@ -58,11 +67,18 @@ impl<'a> Deref for Inspection<'a> {
 }
 
 impl<'a> Inspection<'a> {
-    pub fn new(app: &'a AppContext<'a>, [last, last_pinned]: &mut [LastTrace; 2]) -> Self {
+    pub fn new(app: &'a AppContext<'a>, [last, last_pinned, last_compared]: &mut [LastTrace; 3]) -> Self {
         let scoring = Scoring::new(app);
         let pinned = scoring.analysis.pinned().map(|nms| Settings { nms: nms.clone(), ..scoring.settings.clone() });
-        let pinned = pinned.and_then(|settings| last_pinned.follow(app, settings));
-        Self { traced: last.follow(app, scoring.settings.clone()), pinned, scoring }
+        let (main, compared) = (scoring.analysis.main.predictor(), scoring.analysis.compared.predictor());
+        let follow =
+            |last: &mut LastTrace, predictor: Option<_>, settings: Option<_>| last.follow(app, predictor?, settings?);
+        Self {
+            traced: follow(last, main, Some(scoring.settings.clone())),
+            pinned: follow(last_pinned, main, pinned),
+            compared: follow(last_compared, compared, scoring.analysis.compared_settings()),
+            scoring,
+        }
     }
 
     pub fn traced(&self) -> Option<TracedImage<'a>> {
@@ -106,12 +122,6 @@ impl TracedImage<'_> {
 
     pub fn find(&self, subject: Subject) -> Option<usize> {
         self.trace.candidates.iter().position(|candidate| Subject::of(candidate) == subject)
-    }
-
-    /// The candidates that are kept with a score of at least `confidence`, best first.
-    pub fn shown(&self, confidence: f64) -> &[usize] {
-        let outcome = &self.trace.outcome;
-        &outcome.kept[..outcome.kept.partition_point(|kept| outcome.fates[*kept].score >= confidence)]
     }
 
     /// Whether a candidate is a true positive, if there is a label that could tell.

@@ -6,6 +6,7 @@ mod image_grids;
 mod inspection;
 mod overlays;
 mod picking;
+mod remedy;
 mod stack;
 mod suppression;
 
@@ -32,7 +33,7 @@ pub struct InspectTab {
     model: ModelPanel,
     grid_choice: GridChoice,
     suppression: SuppressionView,
-    traces: [LastTrace; 2],
+    traces: [LastTrace; 3],
     photographer: Photographer,
     /// The cell under the pointer, and the one that was last clicked.
     hovered_cell: Option<Origin>,
@@ -48,6 +49,7 @@ pub struct InspectTab {
 struct Layers {
     labels: bool,
     predictions: bool,
+    compared: bool,
     grid: bool,
     anchors: bool,
     landmarks: bool,
@@ -56,15 +58,24 @@ struct Layers {
 
 impl Default for Layers {
     fn default() -> Self {
-        Self { labels: true, predictions: true, grid: true, anchors: true, landmarks: true, objectness: false }
+        Self {
+            labels: true,
+            predictions: true,
+            compared: true,
+            grid: true,
+            anchors: true,
+            landmarks: true,
+            objectness: false,
+        }
     }
 }
 
 type Switch = fn(&mut Layers) -> &mut bool;
 
-const SWITCHES: [(&str, Icon, Key, Switch); 5] = [
+const SWITCHES: [(&str, Icon, Key, Switch); 6] = [
     ("Labels", Icon::Square, Key::L, |layers| &mut layers.labels),
     ("Predictions", Icon::SquareDashed, Key::P, |layers| &mut layers.predictions),
+    ("Compared", Icon::GitCompareArrows, Key::C, |layers| &mut layers.compared),
     ("Grid", Icon::Grid3x3, Key::G, |layers| &mut layers.grid),
     ("Anchors", Icon::Anchor, Key::B, |layers| &mut layers.anchors),
     ("Landmarks", Icon::Waypoints, Key::K, |layers| &mut layers.landmarks),
@@ -130,8 +141,10 @@ impl InspectTab {
         let has_landmarks =
             inspection.app.dataset().classes.iter().chain(model_classes).any(|class| !class.landmarks.names.is_empty());
         ui.spacing_mut().item_spacing.x = 3.0;
-        let is_narrow = ui.available_width() < 640.0;
-        for (name, icon, _, switch) in SWITCHES.into_iter().filter(|(name, ..)| has_landmarks || *name != "Landmarks") {
+        let has_second = inspection.analysis.compared.predictor().is_some();
+        let is_narrow = ui.available_width() < if has_second && has_landmarks { 740.0 } else { 640.0 };
+        let is_offered = |name: &str| (has_landmarks || name != "Landmarks") && (has_second || name != "Compared");
+        for (name, icon, _, switch) in SWITCHES.into_iter().filter(|(name, ..)| is_offered(name)) {
             let on = switch(&mut self.layers);
             if is_narrow {
                 *on ^= widgets::icon_toggle(ui, icon, name, *on).clicked();

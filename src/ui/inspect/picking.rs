@@ -24,9 +24,9 @@ impl Pickable<'_> {
             boxes.extend(object.bounds().map(|bounds| (is_fine, bounds, Subject::Label(label))));
         }
         if let Some(traced) = self.traced {
-            let shown = traced.shown(inspection.settings.confidence);
-            let suppressed = contenders(traced, inspection.settings.confidence)
-                .filter(|at| self.with_suppressed && !shown.contains(at));
+            let shown = &traced.shown;
+            let suppressed =
+                contenders(traced, inspection.settings).filter(|at| self.with_suppressed && !shown.contains(at));
             let entry = |at: usize| {
                 (traced.is_hit(at) != Some(false), traced.candidate(at).rect, Subject::of(traced.candidate(at)))
             };

@@ -3,7 +3,7 @@
 use egui::Color32;
 
 use super::image_grids::ImageGrids;
-use super::overlays::{grid, predictions, suppression};
+use super::overlays::{compared, grid, predictions, suppression};
 use super::picking::Pickable;
 use super::suppression::Stage;
 use super::{InspectTab, Inspection, View, subject_cell};
@@ -93,7 +93,7 @@ impl InspectTab {
             return suppression::before(view, inspection, traced);
         }
         if let Some((now, pinned)) = traced.as_ref().zip(inspection.pinned.clone()) {
-            suppression::differences(view, inspection, now, &pinned);
+            suppression::differences(view, now, &pinned);
         }
         if layers.labels {
             predictions::labels(view, inspection, objects, traced.as_ref());
@@ -104,8 +104,11 @@ impl InspectTab {
                 suppression::ghosts(view, inspection, traced, |_| true);
             }
         }
+        if let Some(second) = inspection.compared.as_ref().filter(|_| layers.compared) {
+            compared::boxes(view, second, traced.as_ref());
+        }
         if layers.landmarks {
-            let shown = traced.as_ref().map_or(&[][..], |traced| traced.shown(inspection.settings.confidence));
+            let shown = traced.as_ref().map_or(&[][..], |traced| &traced.shown);
             predictions::landmarks(view, inspection, if layers.labels { objects } else { &[] }, traced.as_ref(), shown);
         }
     }
@@ -118,7 +121,7 @@ impl InspectTab {
             view.outline(&rect, (1.0, Color32::from_white_alpha(60)), Line::Solid);
         }
         if let Some(traced) = inspection.traced().filter(|_| self.layers.predictions) {
-            for candidate in traced.shown(inspection.settings.confidence).iter().take(predictions::MOST_BOXES) {
+            for candidate in traced.shown.iter().take(predictions::MOST_BOXES) {
                 view.outline(&traced.candidate(*candidate).rect, (1.0, Color32::from_white_alpha(60)), Line::Dashed);
             }
         }

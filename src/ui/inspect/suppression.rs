@@ -65,7 +65,7 @@ impl SuppressionView {
     }
 
     fn stepper_ui(&mut self, ui: &mut Ui, inspection: &Inspection, traced: &TracedImage) {
-        let (last, now) = (2 * traced.shown(inspection.settings.confidence).len() + 1, ui.input(|input| input.time));
+        let (last, now) = (2 * traced.shown.len() + 1, ui.input(|input| input.time));
         let mut step = self.step.map(|step| step.min(last));
         widgets::property(ui, "Step through", |ui| {
             if widgets::icon_button(ui, Icon::StepBack, "Previous step").clicked() {
@@ -115,6 +115,13 @@ impl SuppressionView {
             true => (duplicates, "No object has two boxes at these thresholds."),
             false => (lost, "NMS removes no true object at these thresholds."),
         };
+        if inspection
+            .attention
+            .class
+            .is_some_and(|class| widgets::removable(ui, &format!("Only {}", results.pairing.names()[class])))
+        {
+            inspection.app.send(WorkspaceCommand::FocusOn(None));
+        }
         let Some(gallery) = gallery else { return };
         if gallery.total == 0 {
             widgets::hint(ui, if_none);
@@ -152,12 +159,11 @@ fn settings_ui(ui: &mut Ui, nms: &mut NmsSettings) {
 }
 
 fn narration(inspection: &Inspection, traced: &TracedImage, step: usize) -> String {
-    let (confidence, nms) = (inspection.settings.confidence, &inspection.settings.nms);
-    let (shown, all) =
-        (traced.shown(confidence), widgets::counted(contenders(traced, confidence).count(), "candidate"));
+    let (confidence, nms) = (inspection.settings, &inspection.settings.nms);
+    let (shown, all) = (&traced.shown, widgets::counted(contenders(traced, confidence).count(), "candidate"));
     let Some(&kept) = step.checked_sub(1).and_then(|step| shown.get(step / 2)) else {
         return if step == 0 {
-            format!("Start with the {all} that score at least {confidence:.2}.")
+            format!("Start with the {all} that reach the {}.", confidence.describe_confidence())
         } else {
             format!("Done: {} of {all} are kept.", shown.len())
         };
@@ -191,12 +197,17 @@ fn comparison_ui(ui: &mut Ui, inspection: &Inspection) {
         return;
     };
     let sides = [
-        ("Pinned", pinned, inspection.analysis.pinned_results(), only_in(&then, &now, inspection.settings.confidence)),
-        ("Now", &inspection.settings.nms, inspection.results(), only_in(&now, &then, inspection.settings.confidence)),
+        ("Pinned", pinned, inspection.analysis.pinned_results(), only_in(&then, &now)),
+        ("Now", &inspection.settings.nms, inspection.results(), only_in(&now, &then)),
     ];
+    let measure = inspection.settings.rules.ap_name(true);
     for (name, nms, results, only) in sides {
         let map = fraction_text(results.and_then(|results| results.board.mean_average_precision()));
         let own = widgets::counted(only.len(), "box");
-        widgets::hint(ui, format!("{name}: {} · mAP {map} · {own} of its own", nms.describe()));
+        widgets::hint(ui, format!("{name}: {} · {measure} {map} · {own} of its own", nms.describe()));
+    }
+    let results = inspection.results().filter(|_| inspection.analysis.compared.predictor().is_none());
+    if let Some(comparison) = results.and_then(|results| inspection.comparison(ui, results)) {
+        widgets::hint(ui, comparison.describe(None, "Pinned"));
     }
 }

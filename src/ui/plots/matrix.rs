@@ -6,6 +6,7 @@ use std::f32::consts::FRAC_PI_4;
 use egui::epaint::TextShape;
 use egui::{Align2, CursorIcon, FontId, Rect, Sense, Ui, UiBuilder, Vec2, pos2, vec2};
 use egui_plot::Heatmap;
+use rustc_hash::FxHashMap;
 
 use super::{fitted, read_out};
 use crate::dataset::ClassIndex;
@@ -20,7 +21,17 @@ const LONGEST_NAME: f32 = 72.0;
 const TITLE_ROOM: f32 = 15.0;
 
 /// A row or a column: one class, several folded together, or the background, which is `[None]`.
+///
+/// The folded classes have a second column, which is empty here, for where one of them is taken for another.
 pub type Group = Vec<Option<ClassIndex>>;
+
+/// What the user clicked.
+pub enum Picked {
+    /// A row and a column.
+    Cell(Group, Group),
+    /// One of the two cells in which the folded classes meet themselves.
+    Folded { classes: Group, are_right: bool },
+}
 
 pub struct Matrix<'a> {
     pub matrix: &'a ConfusionMatrix,
@@ -38,22 +49,22 @@ impl<'a> Matrix<'a> {
         Self { matrix, names, rates: false, all_classes: false, focus: None }
     }
 
-    /// Returns the row and the column of the cell that the user clicked.
-    pub fn ui(&self, ui: &mut Ui, size: Vec2) -> Option<(Group, Group)> {
+    pub fn ui(&self, ui: &mut Ui, size: Vec2) -> Option<Picked> {
         let (outer, _) = ui.allocate_exact_size(size, Sense::hover());
         let in_use = self.matrix.classes_in_use();
         let margins = |slanted: bool| Vec2::splat(TITLE_ROOM) + vec2(LONGEST_NAME, column_names_height(slanted));
         let slanted = (size.x - margins(false).x) / ((in_use.len() + 1) as f32) < 60.0;
         let room = (size - margins(slanted)).max(LEAST_CELL * 3.0);
         let fitting = (room / LEAST_CELL).floor();
-        let groups = self.groups(in_use, if self.all_classes { usize::MAX } else { fitting.min_elem() as usize });
-        let visible = fitting.min(Vec2::splat(groups.len() as f32));
+        let [all_rows, all_columns] = self.groups(in_use, if self.all_classes { Vec2::INFINITY } else { fitting });
+        let whole = vec2(all_columns.len() as f32, all_rows.len() as f32);
+        let visible = fitting.min(whole);
         let cell = (room / visible).min(LARGEST_CELL).floor();
         let cell = vec2(cell.x, cell.y.min(cell.x));
         let area = Rect::from_min_size(outer.min + vec2(margins(slanted).x, 0.0), cell * visible);
-        let first = scroll(ui, area, cell, Vec2::splat(groups.len() as f32) - visible);
-        let columns = &groups[first.x as usize..][..visible.x as usize];
-        let rows = &groups[first.y as usize..][..visible.y as usize];
+        let first = scroll(ui, area, cell, whole - visible);
+        let columns = &all_columns[first.x as usize..][..visible.x as usize];
+        let rows = &all_rows[first.y as usize..][..visible.y as usize];
 
         let cells = self.cells(rows, columns);
         let shown = self.heat_ui(ui, area, &cells, columns.len());
@@ -72,48 +83,72 @@ impl<'a> Matrix<'a> {
         let (labelled, predicted, percent) = (self.name(&rows[row]), self.name(&columns[column]), share * 100.0);
         let text = match (&rows[row][..], &columns[column][..]) {
             ([None], [None]) => "True negatives cannot be counted for boxes".to_owned(),
+            ([_, _, ..], []) => {
+                format!("One of the {labelled} taken for another of them\n{count}, or {percent:.0}% of the row")
+            }
+            (_, []) => return None,
+            ([_, _, ..], [_, _, ..]) => {
+                format!("The {labelled}, predicted rightly\n{count}, or {percent:.0}% of the row")
+            }
             _ => format!("Labelled {labelled}\nPredicted {predicted}\n{count}, or {percent:.0}% of the row"),
         };
         read_out(&response, text);
         (count > 0).then(|| ui.set_cursor_icon(CursorIcon::PointingHand))?;
-        response.clicked().then(|| (rows[row].clone(), columns[column].clone()))
+        response.clicked().then(|| match (rows[row].clone(), &columns[column]) {
+            (classes, column) if classes.len() > 1 && column.len() != 1 => {
+                Picked::Folded { classes, are_right: !column.is_empty() }
+            }
+            (row, column) => Picked::Cell(row, column.clone()),
+        })
     }
 
-    /// At most `most` rows, in the classes' order and ending with the background.
-    fn groups(&self, mut classes: Vec<ClassIndex>, most: usize) -> Vec<Group> {
+    /// The rows and the columns, as many as fit, in the classes' order and ending with the background.
+    fn groups(&self, mut classes: Vec<ClassIndex>, fitting: Vec2) -> [Vec<Group>; 2] {
         let mut folded = Vec::new();
-        if classes.len() >= most {
-            let count = |labelled, predicted| self.matrix.count(Some(labelled), Some(predicted));
-            let weight = |class: ClassIndex| {
-                let with_focus = self.focus.map_or(0, |focus| count(class, focus) + count(focus, class));
-                let involved: u32 =
-                    (0..self.matrix.classes()).map(|other| count(class, other) + count(other, class)).sum();
-                Reverse((self.focus == Some(class), with_focus, involved + self.matrix.count(Some(class), None)))
-            };
-            classes.sort_by_cached_key(|class| weight(*class));
-            folded = classes.split_off(most - 2).into_iter().map(Some).collect();
+        if classes.len() as f32 >= fitting.min_elem() {
+            // For each class, its counts with the one in focus and all its counts.
+            let mut weights = vec![(0, 0); self.matrix.classes()];
+            for (labelled, predicted, count) in self.matrix.cells().filter(|(labelled, ..)| labelled.is_some()) {
+                for (class, other) in [(labelled, predicted), (predicted, labelled)] {
+                    if let Some((with_focus, involved)) = class.map(|class| &mut weights[class]) {
+                        *with_focus += count * u32::from(self.focus.is_some() && other == self.focus);
+                        *involved += count;
+                    }
+                }
+            }
+            classes.sort_by_key(|class| Reverse((self.focus == Some(*class), weights[*class])));
+            folded = classes.split_off((fitting - vec2(3.0, 2.0)).min_elem() as usize).into_iter().map(Some).collect();
             classes.sort_unstable();
         }
         let singles = classes.into_iter().map(|class| vec![Some(class)]);
-        singles.chain(Some(folded).filter(|folded| !folded.is_empty())).chain([vec![None]]).collect()
+        let rows: Vec<_> = singles.chain((!folded.is_empty()).then(|| folded.clone())).chain([vec![None]]).collect();
+        let mut columns = rows.clone();
+        if !folded.is_empty() {
+            columns.insert(rows.len() - 1, Group::new());
+        }
+        [rows, columns]
     }
 
     fn cells(&self, rows: &[Group], columns: &[Group]) -> Vec<Cell> {
-        let sum = |row: &Group, column: &Group| -> u32 {
-            row.iter().flat_map(|l| column.iter().map(|p| self.matrix.count(*l, *p))).sum()
+        let places = |groups: &[Group]| -> FxHashMap<_, _> {
+            groups.iter().enumerate().flat_map(|(at, group)| group.iter().map(move |class| (*class, at))).collect()
         };
-        let everything: Group = (0..self.matrix.classes()).map(Some).chain([None]).collect();
-        let of_row = |row: &Group| {
-            let total = f64::from(sum(row, &everything).max(1));
-            let cell = |column: &Group| {
-                let count = sum(row, column);
-                let right: u32 =
-                    if row == column { row.iter().map(|class| self.matrix.count(*class, *class)).sum() } else { 0 };
-                Cell { count, share: f64::from(count) / total, is_right: 2 * right > count }
-            };
-            columns.iter().map(cell).collect::<Vec<_>>()
-        };
-        rows.iter().flat_map(of_row).collect()
+        let (row_of, column_of, among_folded) = (places(rows), places(columns), columns.iter().position(Vec::is_empty));
+        let (mut cells, mut totals) = (vec![Cell::default(); rows.len() * columns.len()], vec![0; rows.len()]);
+        for (labelled, predicted, count) in self.matrix.cells() {
+            let Some(&row) = row_of.get(&labelled) else { continue };
+            totals[row] += count;
+            let (is_right, is_in_row) = (labelled == predicted, row_of.get(&predicted) == Some(&row));
+            if let Some(column) = if is_in_row && !is_right { among_folded } else { column_of.get(&predicted).copied() }
+            {
+                let cell = &mut cells[row * columns.len() + column];
+                (cell.count, cell.is_right) = (cell.count + count, is_right);
+            }
+        }
+        for (index, cell) in cells.iter_mut().enumerate() {
+            cell.share = f64::from(cell.count) / f64::from(totals[index / columns.len()].max(1));
+        }
+        cells
     }
 
     /// The diagonal is blue and mistakes are orange. A cell's strength follows the figure that is shown in it.
@@ -200,12 +235,13 @@ impl<'a> Matrix<'a> {
         match group {
             [Some(class)] => self.names[*class].clone(),
             [None] => "background".to_owned(),
+            [] => "mixed up".to_owned(),
             _ => format!("{} others", group.len()),
         }
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Cell {
     count: u32,
     /// Of its whole row.

@@ -137,3 +137,17 @@ pub fn read_out(response: &Response, text: String) {
 fn hundredths(value: f64) -> f64 {
     (value.clamp(0.0, 1.0) * 100.0).round() / 100.0
 }
+
+/// A bar filled to an AP, with a whisker for its interval.
+pub fn paint_ap(ui: &Ui, track: egui::Rect, ap: Option<f64>, interval: Option<[f64; 2]>) {
+    let (colors, along) = (theme::colors(ui), |share: f64| track.left() + track.width() * share as f32);
+    ui.painter().rect_filled(track, 2, colors.hovered);
+    ui.painter().rect_filled(track.with_max_x(along(ap.unwrap_or(0.0))), 2, colors.accent);
+    if let Some([low, high]) = interval.map(|ends| ends.map(along)) {
+        let (stroke, middle) = ((1.0, colors.text_strong), track.center().y);
+        ui.painter().hline(low..=high, middle, stroke);
+        for end in [low, high] {
+            ui.painter().vline(end, middle - 3.5..=middle + 3.5, stroke);
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! AP against the NMS threshold, and F1 over both thresholds.
 
-use egui::{Color32, CursorIcon, PointerButton, Ui, Vec2};
+use egui::{Align2, Color32, CursorIcon, PointerButton, Rect, Ui, Vec2, pos2, vec2};
 use egui_plot::{Heatmap, MarkerShape, PlotPoint, PlotResponse, Points, VLine};
 
 use super::{BASELINE_STYLE, frame, handle, line, read_out, with_axes};
@@ -18,6 +18,8 @@ const HEAT: [Color32; 5] = [
     Color32::from_rgb(253, 231, 37),
 ];
 
+const SCALE_HEIGHT: f32 = 20.0;
+
 /// A sweep, seen for one class or for all.
 #[derive(Clone, Copy)]
 pub struct SweepPlots<'a> {
@@ -30,7 +32,7 @@ pub struct SweepPlots<'a> {
 impl SweepPlots<'_> {
     /// Returns the NMS tolerance that the user clicked.
     pub fn average_precision_ui(&self, ui: &mut Ui, size: Vec2) -> Option<f64> {
-        let (colors, name) = (theme::colors(ui), if self.class.is_some() { "AP" } else { "mAP" });
+        let (colors, name) = (theme::colors(ui), &self.settings.rules.ap_name(self.class.is_none()));
         let points = |sweep: &Sweep| sweep.ap_curve(self.class);
         let (own, other) = (points(self.sweep), self.baseline.map(points).unwrap_or_default());
         let heights = || own.iter().chain(&other).map(|point| point[1]);
@@ -58,13 +60,14 @@ impl SweepPlots<'_> {
         let heat =
             (0..STEPS * STEPS).map(|cell| (f1(cell % STEPS, cell / STEPS).unwrap_or(0.0) / highest).powi(3)).collect();
         let (tile, axes) = (threshold(0), [self.settings.nms.method.tolerance_name(), "confidence"]);
-        let shown = with_axes(ui, "F1 over both thresholds", size, axes).show(ui, |plot| {
+        let shown = with_axes(ui, "F1 over both thresholds", size - vec2(0.0, SCALE_HEIGHT), axes).show(ui, |plot| {
             frame(plot, 0.0..=1.0, 0.0..=1.0);
             let heatmap = Heatmap::new(heat, STEPS).palette(&HEAT).range(0.0, 1.0).show_labels(false);
             plot.heatmap(heatmap.at(PlotPoint::new(tile / 2.0, tile / 2.0)).tile_size(tile as f32, tile as f32));
-            handle(plot, [self.tolerance(), self.settings.confidence]);
+            handle(plot, [self.tolerance(), self.settings.confidence_of(self.class)]);
             plot.points(best_mark(best.map(|best| [best.nms, best.confidence]), Color32::BLACK));
         });
+        scale_ui(ui, shown.transform.frame().x_range(), highest);
         let ([nms, confidence], chosen) = pointed_at(ui, &shown, size, "f1-over-thresholds")?;
         let (value, nms, confidence) = (fraction_text(f1(nms, confidence)), threshold(nms), threshold(confidence));
         let text = format!("{} {nms:.2}, confidence {confidence:.2}\nF1 {value}\nClick to apply", axes[0]);
@@ -74,6 +77,21 @@ impl SweepPlots<'_> {
 
     fn tolerance(&self) -> f64 {
         self.settings.nms.tolerance_of(self.class)
+    }
+}
+
+/// Each colour of the map beside the F1 that it stands for.
+fn scale_ui(ui: &mut Ui, across: egui::Rangef, highest: f64) {
+    let (_, row) = ui.allocate_space(vec2(ui.available_width(), SCALE_HEIGHT - ui.spacing().item_spacing.y));
+    let (font, color) = (egui::FontId::proportional(10.0), theme::colors(ui).text_weak);
+    let write = |x: f32, text: String| {
+        ui.painter().text(pos2(x, row.center().y), Align2::LEFT_CENTER, text, font.clone(), color)
+    };
+    write(across.min - 20.0, "F1".to_owned());
+    for (index, heat) in HEAT.into_iter().enumerate() {
+        let left = across.min + across.span().min(300.0) * index as f32 / HEAT.len() as f32;
+        ui.painter().rect_filled(Rect::from_center_size(pos2(left + 8.0, row.center().y), vec2(16.0, 9.0)), 2, heat);
+        write(left + 20.0, format!("{:.2}", highest * (index as f64 / (HEAT.len() - 1) as f64).cbrt()));
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the Inspect and Evaluate tabs share: choosing a model, its thresholds, and its scores.
 
+pub mod class_thresholds;
 pub mod model;
 pub mod scores;
 pub mod thresholds;
@@ -7,12 +8,14 @@ pub mod tuning;
 
 use std::sync::Arc;
 
-use egui::Color32;
+use egui::{Color32, Ui};
 
-use super::{AppContext, Command, Tab, theme};
+use super::{AppContext, Command, Tab, theme, widgets};
 use crate::dataset::ClassIndex;
 use crate::detect::nms::NmsSettings;
-use crate::report::Settings;
+use crate::eval::intervals::{FEWEST_IMAGES, Interval};
+use crate::report::comparison::Comparison;
+use crate::report::{Settings, interval_text};
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::analysis::{
     Analysis, Attention, Exhibit, Finding, Gallery, Query, Results, Study, Subject, Topic,
@@ -53,6 +56,47 @@ impl<'a> Scoring<'a> {
         study
     }
 
+    /// The finding on a slow topic, if it is of these very results. It waits while a drag or a model keeps changing them.
+    pub fn settled(&self, ui: &Ui, topic: Topic, results: &Arc<Results>) -> Option<&'a Finding> {
+        let slots = [&self.analysis.main, &self.analysis.compared];
+        let is_detecting = slots.iter().filter_map(|slot| slot.predictor()).any(|predictor| predictor.is_detecting());
+        let waits = is_detecting || ui.input(|input| input.pointer.any_down());
+        if waits { self.analysis.study(&topic, results) } else { self.study(topic, results) }.current()
+    }
+
+    /// How far the AP of one class, or of all, can be trusted.
+    pub fn trust(&self, ui: &Ui, results: &Arc<Results>, class: Option<ClassIndex>) -> Trust {
+        let Some(Finding::Intervals(intervals, images)) = self.settled(ui, Topic::Intervals, results) else {
+            return Trust::Unknown;
+        };
+        let images = class.map_or(results.coverage.scored, |class| images.get(class).copied().unwrap_or(0));
+        match intervals.get(class) {
+            Some(interval) if images >= FEWEST_IMAGES => Trust::Within(interval),
+            _ => Trust::TooFew(images),
+        }
+    }
+
+    /// With the baseline. It has its intervals once those are ready, and may until then trail the results.
+    pub fn comparison(&self, ui: &Ui, results: &Arc<Results>) -> Option<&'a Comparison> {
+        self.baseline()?;
+        let quick = self.study(Topic::Comparison { with_intervals: false }, results).finding;
+        let finding = self.settled(ui, Topic::Comparison { with_intervals: true }, results).or(quick)?;
+        if let Finding::Comparison(comparison) = finding { Some(comparison) } else { None }
+    }
+
+    /// Sets the class's own confidence if it has one, and otherwise the general one.
+    pub fn drag_confidence(&self, class: Option<ClassIndex>, confidence: f64) {
+        let owner = class.filter(|class| self.settings.class_confidence.contains_key(class));
+        self.app.adjust(self.settings, WorkspaceCommand::DragThresholds, |new| new.set_confidence(owner, confidence));
+    }
+
+    /// Changes thresholds as one step of this description.
+    pub fn apply(&self, description: &'static str, change: impl FnOnce(&mut Settings)) {
+        let mut settings = self.settings.clone();
+        change(&mut settings);
+        self.app.send(WorkspaceCommand::SetThresholds(description, settings));
+    }
+
     pub fn gallery(&self, query: Query, results: &Arc<Results>) -> Option<&'a Gallery> {
         let Finding::Gallery(gallery) = self.study(Topic::Gallery(query), results).finding? else { return None };
         Some(gallery)
@@ -79,6 +123,39 @@ impl<'a> Scoring<'a> {
 
     pub fn class_color(&self, class: ClassIndex) -> Color32 {
         theme::class_color(&self.app.dataset().classes, class)
+    }
+}
+
+/// An AP's 95% interval, as far as it is known.
+#[derive(Clone, Copy)]
+pub enum Trust {
+    Unknown,
+    /// The labels are in only so many images.
+    TooFew(usize),
+    Within(Interval),
+}
+
+impl Trust {
+    pub fn interval(self) -> Option<Interval> {
+        if let Self::Within(interval) = self { Some(interval) } else { None }
+    }
+
+    /// To go beside the figure.
+    pub fn short(self) -> String {
+        match self {
+            Self::Unknown => "…".to_owned(),
+            Self::TooFew(0) => String::new(),
+            Self::TooFew(images) => format!("in {}", widgets::counted(images, "image")),
+            Self::Within(interval) => interval_text(Some(interval)),
+        }
+    }
+
+    pub fn sentence(self) -> String {
+        match self {
+            Self::Unknown => "Its 95% interval is being worked out.".to_owned(),
+            Self::TooFew(_) => format!("With labels in fewer than {FEWEST_IMAGES} images, it is mostly chance."),
+            Self::Within(_) => format!("95% interval {}, from resampling the images.", self.short()),
+        }
     }
 }
 

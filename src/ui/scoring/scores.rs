@@ -1,15 +1,17 @@
 //! The live figures and plots of the whole dataset.
 
-use egui::{ComboBox, CursorIcon, Sense, Ui, Vec2, vec2};
+use std::sync::Arc;
 
-use super::Scoring;
-use crate::eval::{Counts, mean};
+use egui::{ComboBox, Ui, Vec2, vec2};
+
+use super::{Scoring, Trust};
+use crate::eval::{Counts, Rules};
 use crate::report::fraction_text;
-use crate::ui::plots::matrix::Matrix;
+use crate::ui::plots::matrix::{Matrix, Picked};
 use crate::ui::plots::precision_recall::{self, Gesture, PrecisionRecall};
 use crate::ui::{Icon, widgets};
 use crate::workspace::WorkspaceCommand;
-use crate::workspace::analysis::{MatchKind, Query, Results};
+use crate::workspace::analysis::{Finding, MatchKind, Query, Results, Topic};
 
 /// The Inspect tab's first view: everything at a glance.
 pub fn ui(ui: &mut Ui, scoring: &Scoring) {
@@ -31,6 +33,10 @@ pub fn missing_ui(ui: &mut Ui, scoring: &Scoring) {
     let coverage = scoring.analysis.main.results().map(|results| results.coverage);
     let is_detecting = scoring.analysis.main.predictor().is_some_and(|predictor| predictor.is_detecting());
     match coverage.map(|coverage| coverage.waiting + coverage.scored) {
+        Some(0) if coverage.is_some_and(|coverage| coverage.filtered_out > 0) => {
+            let advice = "The scores follow the image list, and no listed image has labels.";
+            widgets::empty_state(ui, Icon::SearchX, "Nothing to score", advice, |_| {});
+        }
         Some(0) => {
             let advice = "Scores compare predictions with labels. Label a few images and the plots appear here.";
             widgets::empty_state(ui, Icon::ChartLine, "Nothing to score yet", advice, |_| {});
@@ -47,21 +53,45 @@ pub fn missing_ui(ui: &mut Ui, scoring: &Scoring) {
 
 /// AP and the counts of the class in view, or of all.
 pub fn class_figures(results: &Results, class: Option<usize>) -> (Option<f64>, Counts) {
-    let curves = precision_recall::chosen(results.board.curves(), class);
-    let counts =
-        class.map_or(results.totals, |class| results.board.curves()[class].counts(results.settings.confidence));
-    (mean(curves.filter_map(|(_, curve)| curve.average_precision())), counts)
+    let counts = class.map_or(results.totals, |class| results.board.counts([class], &results.settings));
+    (results.board.average_precision(class), counts)
+}
+
+/// The counts of one class, or of all, at any confidence. Among all, a class with its own keeps that.
+pub fn counts_at(results: &Results, class: Option<usize>) -> impl Fn(f64) -> Counts {
+    move |confidence| match class {
+        Some(class) => results.board.counts([class], confidence),
+        None => {
+            let own = |class| results.settings.class_confidence.get(&class).copied().unwrap_or(confidence);
+            (0..results.pairing.dataset_classes()).map(|class| results.board.counts([class], own(class))).sum()
+        }
+    }
 }
 
 /// A row of headline figures. The counts are links to their boxes.
-pub fn figures_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
-    let class = scoring.attention.class;
-    let (ap, counts) = class_figures(results, class);
+pub fn figures_ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>) {
+    const INTERVAL_WIDTH: f32 = 76.0;
+    let (class, rules) = (scoring.attention.class, &results.settings.rules);
+    let ((ap, counts), trust) = (class_figures(results, class), scoring.trust(ui, results, class));
     let short = |count: usize| if count < 10_000 { count.to_string() } else { format!("{}k", (count + 500) / 1000) };
     ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = ((ui.available_width() - 270.0) / 5.0).clamp(8.0, 32.0);
-        widgets::stat(ui, if class.is_some() { "AP" } else { "mAP" }, fraction_text(ap))
-            .on_hover_text(results.settings.rules.describe());
+        let is_wide = ui.available_width() > 420.0;
+        let taken = if is_wide { 310.0 + INTERVAL_WIDTH } else { 285.0 };
+        ui.spacing_mut().item_spacing.x = ((ui.available_width() - taken) / 5.0).clamp(6.0, 32.0);
+        let help = format!("{}\n{}", rules.describe(), trust.sentence());
+        widgets::stat(ui, &rules.ap_name(class.is_none()), fraction_text(ap)).on_hover_text(&help);
+        if is_wide {
+            ui.add_space(10.0 - ui.spacing().item_spacing.x);
+            let interval = |ui: &mut Ui| {
+                ui.set_width(INTERVAL_WIDTH);
+                ui.spacing_mut().item_spacing.y = 0.0;
+                ui.add_space(4.5);
+                ui.add(egui::Label::new(trust.short()).extend());
+                let name = if let Trust::TooFew(_) = trust { "too few to tell" } else { "95% interval" };
+                ui.add(egui::Label::new(egui::RichText::new(name).small().weak()).extend());
+            };
+            ui.vertical(interval).response.on_hover_text(help);
+        }
         widgets::stat(ui, "precision", fraction_text(counts.precision()))
             .on_hover_text("The share of detections that are right");
         widgets::stat(ui, "recall", fraction_text(counts.recall())).on_hover_text("The share of labels that are found");
@@ -70,11 +100,8 @@ pub fn figures_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
             ("FP", "false positives", counts.false_positives, MatchKind::FalsePositive),
             ("FN", "missed objects", counts.false_negatives, MatchKind::FalseNegative),
         ] {
-            let place = widgets::stat(ui, name, short(count)).rect;
-            let link = ui.interact(place, ui.scope_id().with(name), Sense::click());
             let help = format!("Show the {} {meaning}", widgets::count(count));
-            link.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Link, true, &help));
-            if link.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(help).clicked() {
+            if widgets::stat_link(ui, name, short(count), &help).clicked() {
                 scoring.open_gallery(Query::Matches(class, outcome));
             }
         }
@@ -92,6 +119,7 @@ pub fn coverage_ui(ui: &mut Ui, results: &Results) {
     };
     let mut detail = match (coverage.trained_scored, coverage.left_out()) {
         _ if coverage.is_too_few() => format!("{images}: too few to tell"),
+        (0, 0) if coverage.filtered_out > 0 => format!("{images}, filtered"),
         (0, 0) => images,
         (0, left_out) => format!("{images}, {} left out", widgets::count(left_out)),
         _ => format!("{images}, trained on"),
@@ -99,7 +127,8 @@ pub fn coverage_ui(ui: &mut Ui, results: &Results) {
     if coverage.gaps.assumed_empty > 0 {
         detail += &format!("\n{} taken as background", widgets::count(coverage.gaps.assumed_empty));
     }
-    let text = egui::RichText::new(format!("{}\n{detail}", results.settings.rules.describe())).size(10.5);
+    let measure = Rules { slice: None, ..results.settings.rules.clone() }.describe();
+    let text = egui::RichText::new(format!("{measure}\n{detail}")).size(10.5);
     let text = if coverage.trained_scored > 0 || coverage.is_too_few() {
         text.color(ui.visuals().warn_fg_color)
     } else {
@@ -123,19 +152,23 @@ pub fn class_choice_ui(ui: &mut Ui, scoring: &Scoring, results: &Results) {
     });
 }
 
-pub fn curve_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, size: Vec2) {
+pub fn curve_ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, size: Vec2) {
     let class = scoring.attention.class;
     let curves = precision_recall::chosen(results.board.curves(), class)
         .map(|(class, curve)| (curve, scoring.class_color(class)));
     let baseline =
         scoring.baseline().into_iter().flat_map(|(_, other)| precision_recall::chosen(other.board.curves(), class));
+    let band =
+        scoring.trust(ui, results, class).interval().and_then(|_| scoring.settled(ui, Topic::Band(class), results));
     let plot = PrecisionRecall {
         curves: curves.collect(),
         baseline: baseline.map(|(_, curve)| curve).collect(),
-        confidence: scoring.settings.confidence,
+        band: if let Some(Finding::Band(band)) = band { band } else { &[] },
+        counts_at: &counts_at(results, class),
+        confidence: scoring.settings.confidence_of(class),
     };
     match plot.ui(ui, size) {
-        Some(Gesture::Confidence(confidence)) => scoring.app.send(WorkspaceCommand::SetConfidence(confidence)),
+        Some(Gesture::Confidence(confidence)) => scoring.drag_confidence(class, confidence),
         Some(Gesture::Point(score)) => scoring.open_gallery(Query::FromScore(class, score)),
         None => {}
     }
@@ -145,8 +178,10 @@ pub fn curve_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, size: Vec2) {
 pub fn matrix_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, matrix: &Matrix, size: Vec2) {
     const NOTE_HEIGHT: f32 = 13.0;
     ui.spacing_mut().item_spacing.y = 0.0;
-    if let Some((labelled, predicted)) = matrix.ui(ui, size - vec2(0.0, NOTE_HEIGHT)) {
-        scoring.open_gallery(Query::Confusion { labelled, predicted });
+    match matrix.ui(ui, size - vec2(0.0, NOTE_HEIGHT)) {
+        Some(Picked::Cell(labelled, predicted)) => scoring.open_gallery(Query::Confusion { labelled, predicted }),
+        Some(Picked::Folded { classes, are_right }) => scoring.open_gallery(Query::Folded { classes, are_right }),
+        None => {}
     }
     let right =
         (0..results.matrix.classes()).map(|class| results.matrix.count(Some(class), Some(class)) as usize).sum();

@@ -31,24 +31,38 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring) {
             _ => ("NMS IoU", nms.iou, 0.0, "A box that overlaps a better one by more than this is suppressed."),
         };
         if let Some(tolerance) = slider(ui, name, value, least, help) {
-            scoring.adjust_nms(|new| {
-                new.set_tolerance(None, tolerance);
-                new.class_iou.clone_from(&nms.class_iou);
-            });
+            scoring.adjust_nms(|nms| nms.set_tolerance(None, tolerance));
         }
 
         let name = format!("Match {}", settings.rules.protocol.overlap_name());
-        let help = "How well a box must fit a label to have found it.";
+        let help = match settings.rules.protocol.is_coco() {
+            true => "How well a box must fit a label to have found it. At 0.50, AP is the mean over 0.50 to 0.95.",
+            false => "How well a box must fit a label to have found it.",
+        };
         if let Some(iou) = slider(ui, &name, settings.rules.iou, 0.01, help) {
             app.adjust(&settings.rules, WorkspaceCommand::SetRules, |rules| rules.iou = iou);
         }
     });
-    if !settings.nms.class_iou.is_empty() {
-        ui.horizontal(|ui| {
-            ui.small(format!("Classes with an NMS threshold of their own: {}", settings.nms.class_iou.len()));
-            if ui.small_button("Clear").clicked() {
-                scoring.adjust_nms(|nms| nms.class_iou.clear());
-            }
+    in_force_ui(ui, scoring);
+}
+
+/// What else bears on every figure, each with a way to be rid of it.
+fn in_force_ui(ui: &mut Ui, scoring: &Scoring) {
+    let (settings, own) = (scoring.settings, &scoring.settings.class_confidence);
+    let classes = own.len() + settings.nms.class_iou.keys().filter(|class| !own.contains_key(class)).count();
+    let verb = if classes == 1 { "its" } else { "their" };
+    if classes > 0
+        && widgets::removable(ui, &format!("{} with {verb} own thresholds", widgets::counted(classes, "class")))
+    {
+        scoring.apply("Clear the classes' thresholds", |new| {
+            (new.nms.class_iou, new.class_confidence) = Default::default()
         });
+    }
+    if settings.rules.slice.is_some_and(|slice| widgets::removable(ui, &format!("Only {}", slice.describe()))) {
+        scoring.apply("Score all objects", |new| new.rules.slice = None);
+    }
+    let is_filtered = scoring.analysis.scope.only.as_ref().is_some_and(|only| *only != Default::default());
+    if is_filtered && widgets::removable(ui, "Only the listed images") {
+        scoring.app.send(WorkspaceCommand::ScoreOnly(None));
     }
 }

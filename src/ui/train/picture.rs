@@ -80,7 +80,7 @@ fn paint_predictions(view: &CanvasView, app: &AppContext, image: ImageIndex) {
         let Some(class) = classes.get(detection.class) else { continue };
         let color = theme::class_color(classes, detection.class).lerp_to_gamma(Color32::WHITE, 0.3);
         let rect = detection.rect.clipped(&view.size.into());
-        if detection.score >= analysis.settings.confidence {
+        if detection.score >= analysis.settings.confidence_of(Some(detection.class)) {
             view.outline(&rect, (2.0, color), Line::Dashed);
             view.dark_tag(&rect, format!("{} {:.2}", class.name, detection.score), color);
             overlays::landmarks(view, &class.landmarks, detection.landmarks.as_deref().unwrap_or_default(), color);

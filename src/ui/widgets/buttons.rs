@@ -104,3 +104,12 @@ pub fn list_row(ui: &mut Ui, name: &str, height: f32, selected: bool, content: i
     }
     response
 }
+
+/// A filter in force. Returns whether the user removed it.
+pub fn removable(ui: &mut Ui, name: &str) -> bool {
+    let content = |ui: &mut Ui| {
+        ui.label(Icon::X.unicode().to_string());
+        ui.strong(name);
+    };
+    list_row(ui, &format!("Remove the filter {name}"), 22.0, true, content).clicked()
+}

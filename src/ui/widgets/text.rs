@@ -65,6 +65,14 @@ pub fn stat(ui: &mut Ui, name: &str, value: impl Into<String>) -> Response {
     ui.vertical(figure).response
 }
 
+/// A [`stat`] that leads somewhere. `help` says where.
+pub fn stat_link(ui: &mut Ui, name: &str, value: impl Into<String>, help: &str) -> Response {
+    let place = stat(ui, name, value).rect;
+    let link = ui.interact(place, ui.scope_id().with(name), Sense::click());
+    link.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Link, true, help));
+    link.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text(help)
+}
+
 pub fn key_cap(ui: &mut Ui, key: &str) {
     let colors = theme::colors(ui);
     let text = ui.painter().layout_no_wrap(key.to_owned(), egui::FontId::proportional(theme::SMALL_SIZE), colors.text);

@@ -1,45 +1,17 @@
 //! The boxes behind any figure, so that every figure can be a link.
 
-use super::Results;
+use super::{MatchKind, Query, Results, Setting, Side};
 use crate::dataset::{ClassIndex, Dataset, Detection, ImageIndex};
-use crate::eval::errors::ErrorKind;
-use crate::eval::{Case, ImageScore, ScoredDetection, ranking, suspects};
+use crate::eval::suspects::Suspicion;
+use crate::eval::targets::Targets;
+use crate::eval::{Case, ImageScore, Rules, ScoredDetection, Slice, ranking};
 use crate::geometry::Rect;
 use crate::report::diagnosis::{NmsAudit, NmsMistake};
+use crate::report::misses::Reason;
 use crate::report::{apart_from, crop_frame};
 
 /// Nobody scrolls further, and a gallery of every weak false positive would take tens of megabytes.
 const MOST_EXHIBITS: usize = 3000;
-
-/// Classes are the joint table's. `None` is the background in a matrix cell, and elsewhere all the dataset's classes.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Query {
-    /// Some rows and columns of the confusion matrix.
-    Confusion {
-        labelled: Vec<Option<ClassIndex>>,
-        predicted: Vec<Option<ClassIndex>>,
-    },
-    Matches(Option<ClassIndex>, MatchKind),
-    /// The detections from a point of the curve onwards.
-    FromScore(Option<ClassIndex>, f64),
-    /// Whole images, by whether the class is labelled in them and whether it is detected.
-    Presence {
-        class: ClassIndex,
-        labelled: bool,
-        detected: bool,
-    },
-    Error(ErrorKind),
-    Suspects,
-    LostToNms,
-    Duplicates,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MatchKind {
-    TruePositive,
-    FalsePositive,
-    FalseNegative,
-}
 
 /// A label, a detection, the two together, or with neither a whole image.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,6 +22,8 @@ pub struct Exhibit {
     pub detection: Option<Detection>,
     /// Why it is here, where the gallery's title does not say it all.
     pub remark: String,
+    /// If it is a suspect.
+    pub suspicion: Option<Suspicion>,
 }
 
 impl Exhibit {
@@ -71,47 +45,14 @@ pub struct Gallery {
 type Pointer = (ImageIndex, Option<usize>, Option<usize>);
 
 impl Query {
-    pub fn title(&self, names: &[String]) -> String {
-        let name = |class: ClassIndex| names.get(class).map_or("?", String::as_str);
-        let of = |class: &Option<ClassIndex>| class.map(|class| format!(": {}", name(class))).unwrap_or_default();
-        let group =
-            |classes: &[Option<ClassIndex>]| if let [Some(class)] = classes { name(*class) } else { "other classes" };
-        match self {
-            Self::Confusion { labelled, predicted } => match (&labelled[..], &predicted[..]) {
-                ([None], _) => format!("Background taken for {}", group(predicted)),
-                (_, [None]) => format!("Missed: {}", group(labelled)),
-                _ => format!("Labelled {}, predicted {}", group(labelled), group(predicted)),
-            },
-            Self::Matches(class, MatchKind::TruePositive) => format!("True positives{}", of(class)),
-            Self::Matches(class, MatchKind::FalsePositive) => format!("False positives{}", of(class)),
-            Self::Matches(class, MatchKind::FalseNegative) => format!("Missed{}", of(class)),
-            Self::FromScore(class, score) => format!("Scores from {score:.2} down{}", of(class)),
-            Self::Presence { class, labelled, detected } => {
-                let (has, seen) =
-                    (if *labelled { "with" } else { "without" }, if *detected { "detected" } else { "not detected" });
-                format!("Images {has} {}, {seen}", name(*class))
-            }
-            Self::Error(kind) => format!("Errors: {}", kind.name().to_lowercase()),
-            Self::Suspects => "Labels worth a second look".to_owned(),
-            Self::LostToNms => "True objects that NMS removed".to_owned(),
-            Self::Duplicates => "Duplicates that NMS let through".to_owned(),
-        }
-    }
-
-    pub fn answer(&self, results: &Results) -> Gallery {
-        let confidence = results.settings.confidence;
+    pub fn answer(&self, results: &Results, setting: &Setting) -> Gallery {
+        let (confidence, chosen) = (&results.settings, setting.class);
         let is_of = |wanted: &Option<ClassIndex>, class| {
             wanted.map_or(class < results.pairing.dataset_classes(), |wanted| class == wanted)
         };
         match self {
-            Self::Confusion { labelled, predicted } => results.search(|score, found| {
-                score.for_each_pair(confidence, |label, detection| {
-                    let classes = (label.map(|l| score.labels[l].class), detection.map(|d| score.detections[d].class));
-                    if labelled.contains(&classes.0) && predicted.contains(&classes.1) {
-                        found(label, detection);
-                    }
-                });
-            }),
+            Self::Confusion { labelled, predicted } => results.pairs([labelled, predicted], None),
+            Self::Folded { classes, are_right } => results.pairs([classes, classes], Some(*are_right)),
             Self::Matches(class, MatchKind::FalseNegative) => results.search(|score, found| {
                 for (at, label) in score.labels.iter().enumerate() {
                     if !label.ignored && is_of(class, label.class) && !score.is_found(at, confidence) {
@@ -121,7 +62,7 @@ impl Query {
             }),
             Self::Matches(class, kind) => results.search_detections(|found| {
                 let is_hit = *kind == MatchKind::TruePositive;
-                found.score >= confidence && is_of(class, found.class) && found.verdict.is_hit() == Some(is_hit)
+                found.passes(confidence) && is_of(class, found.class) && found.verdict.is_hit() == Some(is_hit)
             }),
             Self::FromScore(class, most) => results.search_detections(|found| {
                 found.score <= *most && is_of(class, found.class) && found.verdict.is_hit().is_some()
@@ -133,15 +74,20 @@ impl Query {
                 }
             }),
             Self::Error(kind) => {
-                let mistakes = results.errors().mistakes.into_iter().filter(|mistake| mistake.kind == *kind);
+                let mistakes = results.errors().mistakes.into_iter().filter(|m| m.kind == *kind && m.involves(chosen));
                 let position = |position: Option<u32>| position.map(|position| position as usize);
                 let found =
                     mistakes.map(|m| (results.images[m.case as usize], position(m.label), position(m.detection)));
                 results.best_first(found.collect())
             }
-            Self::Suspects => results.suspects(),
-            Self::LostToNms => results.nms_mistakes(|audit| audit.lost),
-            Self::Duplicates => results.nms_mistakes(|audit| audit.duplicates),
+            Self::Missed(reason) => results.missed(*reason, chosen),
+            Self::Objects(slice) => results.objects(slice.or(results.settings.rules.slice), chosen),
+            Self::OnlyFound(side) => {
+                setting.baseline.as_ref().map(|other| results.only_found(other, *side, chosen)).unwrap_or_default()
+            }
+            Self::Suspects => results.suspects(setting),
+            Self::LostToNms => results.nms_mistakes(chosen, |audit| audit.lost),
+            Self::Duplicates => results.nms_mistakes(chosen, |audit| audit.duplicates),
         }
     }
 }
@@ -154,6 +100,20 @@ impl Results {
             look(score, &mut |label, detection| found.push((image, label, detection)));
         }
         self.best_first(found)
+    }
+
+    /// Those in some rows and columns of the matrix: all, or else those on its diagonal or off it.
+    fn pairs(&self, groups: [&Vec<Option<ClassIndex>>; 2], are_right: Option<bool>) -> Gallery {
+        let [rows, columns] = groups.map(rustc_hash::FxHashSet::from_iter);
+        self.search(|score, found| {
+            score.for_each_pair(&self.settings, |label, detection| {
+                let (row, column) =
+                    (label.map(|l| score.labels[l].class), detection.map(|d| score.detections[d].class));
+                if rows.contains(&row) && columns.contains(&column) && are_right != Some(row != column) {
+                    found(label, detection);
+                }
+            });
+        })
     }
 
     fn search_detections(&self, belongs: impl Fn(&ScoredDetection) -> bool) -> Gallery {
@@ -174,32 +134,83 @@ impl Results {
         gallery(found, |pointer| self.exhibit(pointer, String::new()))
     }
 
-    fn suspects(&self) -> Gallery {
-        let detections = self.detections();
-        let pairs = self.dataset.images.iter().zip(&detections);
-        let cases: Vec<_> = pairs.map(|(entry, detections)| Case { objects: &entry.objects, detections }).collect();
-        let mut queue = suspects::rank(&cases, &self.board, self.pairing.dataset_classes());
-        // Marking an image as reviewed is how the user says that its labels are right.
-        queue.retain(|suspect| !self.dataset.images[suspect.case].reviewed);
-        gallery(queue, |suspect| {
-            self.exhibit((suspect.case, suspect.label, suspect.detection), format!("{}?", suspect.doubt.name()))
+    fn is_of(&self, class: Option<ClassIndex>, image: ImageIndex, label: usize) -> bool {
+        class.is_none_or(|class| self.dataset.images[image].objects[label].class == class)
+    }
+
+    fn missed(&self, reason: Reason, class: Option<ClassIndex>) -> Gallery {
+        let mut misses = self.misses().0;
+        misses.retain(|miss| miss.reason == reason && class.is_none_or(|class| class == miss.class));
+        let area =
+            |case: usize, label| self.label(self.images[case], Some(label)).map_or(0.0, |(.., rect)| rect.area());
+        misses.sort_by_cached_key(|miss| ranking::key(area(miss.case, miss.label)));
+        gallery(misses, |miss| {
+            let image = self.images[miss.case];
+            let detection = miss.candidate.map(|candidate| self.candidate(image, candidate));
+            Exhibit { detection, ..self.exhibit((image, Some(miss.label), None), String::new()) }
         })
     }
 
-    fn nms_mistakes(&self, choose: impl FnOnce(NmsAudit) -> Vec<NmsMistake>) -> Gallery {
-        gallery(choose(NmsAudit::of(&self.raw_cases(), &self.pairing, &self.settings)), |mistake| {
+    fn objects(&self, slice: Option<Slice>, class: Option<ClassIndex>) -> Gallery {
+        let (rules, mut found) = (Rules { slice, ..self.settings.rules.clone() }, Vec::new());
+        for (image, score) in self.board.images() {
+            let targets = Targets::new(&self.dataset.images[image].objects, &rules);
+            for label in (0..targets.len()).filter(|at| !targets[*at].ignored && self.is_of(class, image, *at)) {
+                let finder = score.labels[label].found_by.filter(|_| score.is_found(label, &self.settings));
+                let fit = finder.map(|by| targets[label].overlap(&self.detection(image, by as usize), &rules));
+                found.push((fit, (image, Some(label), finder.map(|by| by as usize))));
+            }
+        }
+        found.sort_by_key(|(fit, _)| fit.map(f64::to_bits));
+        let remark = |fit: f64| format!("found, {} {fit:.2}", rules.protocol.overlap_name());
+        gallery(found, |(fit, pointer)| self.exhibit(pointer, fit.map_or("missed".to_owned(), remark)))
+    }
+
+    fn only_found(&self, other: &Self, side: Side, class: Option<ClassIndex>) -> Gallery {
+        let (finder, labels) = ([self, other][side as usize], &self.compared_with(other).only_found[side as usize]);
+        let pointer = |&(image, label): &(ImageIndex, usize)| {
+            let by = finder.board.image(image)?.labels[label].found_by?;
+            self.is_of(class, image, label).then_some((image, Some(label), Some(by as usize)))
+        };
+        finder.best_first(labels.iter().filter_map(pointer).collect())
+    }
+
+    fn suspects(&self, setting: &Setting) -> Gallery {
+        let detections = self.detections();
+        let evaluation = self.evaluation("", &detections);
+        let mut queue = evaluation.suspects(&self.board);
+        queue.retain(|suspect| {
+            let is_detected =
+                suspect.detection.is_some_and(|at| Some(detections[suspect.case][at].class) == setting.class);
+            let is_labelled =
+                suspect.label.map_or(setting.class.is_none(), |at| self.is_of(setting.class, suspect.case, at));
+            (is_detected || is_labelled) && !evaluation.is_dismissed(suspect, &setting.not_wrong)
+        });
+        gallery(queue, |suspect| {
+            let case =
+                Case { objects: &self.dataset.images[suspect.case].objects, detections: &detections[suspect.case] };
+            let exhibit =
+                self.exhibit((suspect.case, suspect.label, suspect.detection), format!("{}?", suspect.doubt.name()));
+            Exhibit { suspicion: Some(suspect.suspicion(case)), ..exhibit }
+        })
+    }
+
+    fn nms_mistakes(&self, class: Option<ClassIndex>, choose: impl FnOnce(NmsAudit) -> Vec<NmsMistake>) -> Gallery {
+        let mut mistakes = choose(NmsAudit::of(&self.raw_cases(), &self.pairing, &self.settings));
+        mistakes.retain(|mistake| self.is_of(class, self.images[mistake.case], mistake.label));
+        gallery(mistakes, |mistake| {
             let image = self.images[mistake.case];
             let (label, detection) =
                 (self.label(image, Some(mistake.label)), Some(self.candidate(image, mistake.candidate)));
             let threshold = self.settings.nms.tolerance_of(label.map(|(_, class, _)| class));
             let remark = format!("overlap {}", apart_from(mistake.overlap, threshold));
-            Exhibit { image, label, detection, remark }
+            Exhibit { image, label, detection, remark, suspicion: None }
         })
     }
 
     fn exhibit(&self, (image, label, detection): Pointer, remark: String) -> Exhibit {
         let detection = detection.map(|at| self.detection(image, at));
-        Exhibit { image, label: self.label(image, label), detection, remark }
+        Exhibit { image, label: self.label(image, label), detection, remark, suspicion: None }
     }
 
     fn label(&self, image: ImageIndex, label: Option<usize>) -> Option<(usize, ClassIndex, Rect)> {

@@ -4,19 +4,34 @@ mod cache;
 mod command_line;
 mod correction;
 mod gallery;
+mod judgements;
 mod pass;
 mod predictor;
+mod prepared;
+mod query;
+mod reporter;
 mod results;
+mod scope;
+mod scoring_arguments;
 mod slot;
 mod studies;
+mod threshold_arguments;
 
 pub use cache::CachedDetector;
 pub use correction::Correction;
-pub use gallery::{Exhibit, Gallery, MatchKind, Query};
+pub use gallery::{Exhibit, Gallery};
+pub(super) use judgements::Judgements;
+pub(crate) use pass::{best_first, candidate_allowance, within_allowance};
 pub use predictor::{LoadRequest, Predictor};
-pub use results::{Candidates, Coverage, Inputs, Results, ResultsKey, Scope};
+pub use query::{MatchKind, Query, Setting};
+pub use reporter::Reporter;
+pub use results::{Candidates, Inputs, Results, ResultsKey};
+pub use scope::{Coverage, Only, Scope};
+pub use scoring_arguments::{ScoringArguments, Second};
 pub use slot::PredictorSlot;
 pub use studies::{Finding, Study, Topic};
+pub use threshold_arguments::ThresholdArguments;
+pub(crate) use threshold_arguments::positive;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,8 +41,9 @@ use crate::dataset::{ClassIndex, Dataset, Detection, Effect, ImageIndex, ObjectI
 use crate::detect::model::Detector;
 use crate::detect::nms::{Method, NmsSettings};
 use crate::detect::pairing::ClassMap;
+use crate::eval::operating::Aim;
 use crate::geometry::Rect;
-use crate::report::Settings;
+use crate::report::{NotWrong, Settings};
 use slot::Scorer;
 
 #[derive(Default)]
@@ -35,6 +51,8 @@ pub struct Analysis {
     pub settings: Settings,
     pub scope: Scope,
     pub attention: Attention,
+    /// The suspect labels that the user has dismissed.
+    pub not_wrong: Arc<NotWrong>,
     /// The model or predictions on show.
     pub main: PredictorSlot,
     /// Another to compare it with.
@@ -42,7 +60,9 @@ pub struct Analysis {
     /// Other NMS settings to compare with, and the main predictor's scores under them.
     pinned: Option<(NmsSettings, Scorer)>,
     /// The thresholds of removed classes, in case that is undone.
-    shelved_thresholds: BTreeMap<ClassIndex, f64>,
+    shelved_thresholds: [BTreeMap<ClassIndex, f64>; 2],
+    /// Those of the command line, until there is a predictor to apply them to.
+    pub(super) flags: Option<ScoringArguments>,
     studies: studies::Studies,
 }
 
@@ -61,6 +81,8 @@ pub struct Attention {
     pub subject: Option<(ImageIndex, Subject)>,
     /// What the gallery shows.
     pub query: Option<Query>,
+    /// The precision or recall that the user has asked for.
+    pub aim: Option<Aim>,
 }
 
 /// A box that is being explained.
@@ -98,7 +120,13 @@ impl Analysis {
     }
 
     pub fn pinned_results(&self) -> Option<&Arc<Results>> {
-        self.pinned.as_ref()?.1.0.latest()
+        self.pinned.as_ref()?.1.results.latest()
+    }
+
+    /// What the second predictor is scored under.
+    pub fn compared_settings(&self) -> Option<Settings> {
+        let both = [self.main.predictor()?, self.compared.predictor()?];
+        Some(self.settings.for_second(both.map(Predictor::usual_nms)))
     }
 
     /// What the plots compare the main results with, and its name: a second predictor, or else the pinned settings.
@@ -109,7 +137,7 @@ impl Analysis {
 
     /// What goes on to the next dataset: the general thresholds, and models that suit any images.
     pub(super) fn carried_over(mut self, is_same_folder: bool, dataset: &Dataset) -> Self {
-        self.settings.nms.class_iou.clear();
+        (self.settings.nms.class_iou, self.settings.class_confidence, self.settings.rules.slice) = Default::default();
         let [main, compared] = [self.main, self.compared].map(|slot| slot.carried_over(is_same_folder));
         let mut next = Self { settings: self.settings, main, compared, ..Self::default() };
         next.pair(dataset);
@@ -135,7 +163,9 @@ impl Analysis {
 
     pub(super) fn unload(&mut self, side: Side) {
         match side {
-            Side::Main => *self = Self { settings: self.settings.clone(), ..Self::default() },
+            Side::Main => {
+                *self = Self { settings: self.settings.clone(), not_wrong: self.not_wrong.clone(), ..Self::default() }
+            }
             Side::Compared => self.compared = PredictorSlot::default(),
         }
     }
@@ -152,6 +182,7 @@ impl Analysis {
     /// Pairs the predictors' classes with the dataset's anew, which renumbers those that have no partner.
     pub(super) fn pair(&mut self, dataset: &Dataset) {
         self.main.pair(dataset);
+        self.compared.inherited_map.clone_from(&self.main.class_map);
         self.compared.pair(dataset);
         (self.attention.query, self.studies) = Default::default();
     }
@@ -159,11 +190,16 @@ impl Analysis {
     /// Keeps thresholds and partners with their classes.
     pub(super) fn follow(&mut self, effects: &[Effect], dataset: &Dataset) {
         for effect in effects {
-            let (in_force, shelved) = (&mut self.settings.nms.class_iou, &mut self.shelved_thresholds);
+            for (in_force, shelved) in self.settings.class_thresholds().into_iter().zip(&mut self.shelved_thresholds) {
+                match effect {
+                    Effect::ClassAdded(class) => in_force.extend(shelved.remove_entry(class)),
+                    Effect::ClassRemoved(class) => shelved.extend(in_force.remove_entry(class)),
+                    Effect::ClassDropped(class) => drop(in_force.remove(class)),
+                    Effect::ClassRenamed(..) | Effect::Image(..) => {}
+                }
+            }
             match effect {
-                Effect::ClassAdded(class) => in_force.extend(shelved.remove_entry(class)),
-                Effect::ClassRemoved(class) => shelved.extend(in_force.remove_entry(class)),
-                Effect::ClassDropped(class) => drop(in_force.remove(class)),
+                Effect::ClassAdded(_) | Effect::ClassRemoved(_) | Effect::ClassDropped(_) => {}
                 Effect::ClassRenamed(class, old) => {
                     self.main.keep_partners(*class, old, dataset);
                     self.compared.keep_partners(*class, old, dataset);
@@ -196,6 +232,12 @@ impl Analysis {
         if self.main.poll(tick) {
             self.suit_predictor();
         }
+        if let Some(flags) = self.flags.take_if(|_| self.main.predictor().is_some() && !self.main.is_loading()) {
+            tick.messages.or_report(self.obey(&flags, tick));
+        }
+        if self.compared.inherited_map != self.main.class_map {
+            self.pair(tick.dataset);
+        }
         self.compared.poll(tick);
         self.studies.collect();
         let (Some(main), compared) = (&self.main.predictor, self.compared.predictor.as_ref()) else { return };
@@ -203,11 +245,7 @@ impl Analysis {
         if let Some((nms, scorer)) = &mut self.pinned {
             scorer.follow(main, compared, &Settings { nms: nms.clone(), ..self.settings.clone() }, &self.scope, tick);
         }
-        if let Some(compared) = compared {
-            let mut settings = self.settings.clone();
-            if compared.usual_nms() != main.usual_nms() {
-                settings.nms.method = compared.usual_nms();
-            }
+        if let Some((compared, settings)) = compared.zip(self.compared_settings()) {
             self.compared.scorer.follow(compared, Some(main), &settings, &self.scope, tick);
         }
     }

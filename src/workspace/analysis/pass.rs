@@ -15,7 +15,7 @@ use crate::{Error, Result};
 const CANDIDATE_BUDGET: usize = 4_000_000;
 
 /// How many of its best candidates each image may keep.
-pub(super) fn candidate_allowance(images: usize, model: &ModelInfo) -> usize {
+pub(crate) fn candidate_allowance(images: usize, model: &ModelInfo) -> usize {
     // About how many plain candidates would fit in the memory of one.
     let weight = match model.shapes {
         None => 1,
@@ -25,13 +25,13 @@ pub(super) fn candidate_allowance(images: usize, model: &ModelInfo) -> usize {
     CANDIDATE_BUDGET / weight / images.max(1)
 }
 
-pub(super) fn best_first(mut candidates: Vec<Detection>) -> Vec<Detection> {
+pub(crate) fn best_first(mut candidates: Vec<Detection>) -> Vec<Detection> {
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
     candidates
 }
 
 /// The best `allowance` candidates, and any others that the default NMS keeps, so that default scores stay exact.
-pub(super) fn within_allowance(best_first: &[Detection], allowance: usize, model: &ModelInfo) -> Candidates {
+pub(crate) fn within_allowance(best_first: &[Detection], allowance: usize, model: &ModelInfo) -> Candidates {
     if best_first.len() <= allowance {
         return best_first.into();
     }

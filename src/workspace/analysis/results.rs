@@ -5,112 +5,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::prepared::Prepared;
+use super::{Coverage, Scope};
 use crate::dataset::{Dataset, Detection, ImageIndex};
 use crate::detect::pairing::Pairing;
 use crate::eval::{self, Case, ConfusionMatrix, Counts, Presence, Scoreboard};
-use crate::report::{LabelGaps, Settings};
-use crate::train::Score;
+use crate::report::{Evaluation, Settings};
 
 /// An image's candidates, best first and in the model's classes.
 pub type Candidates = Arc<[Detection]>;
-
-/// Which of the labelled images are scored.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
-pub struct Scope {
-    pub split: Option<Arc<str>>,
-    /// Whether images that the model learned from count even when there are others.
-    pub with_trained: bool,
-}
-
-/// Why the scored images are not all of them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Coverage {
-    pub scored: usize,
-    pub gaps: LabelGaps,
-    /// Left out, since a model's boxes are in the picture's own pixels and the labels state another size.
-    pub wrong_size: usize,
-    /// Labelled, but without candidates so far.
-    pub waiting: usize,
-    pub trained_left_out: usize,
-    pub trained_scored: usize,
-    /// How many of the scored images are in a test split, on which no threshold is tried.
-    pub test: usize,
-}
-
-impl Coverage {
-    /// Counts what follows from the images that are scored in the end.
-    pub fn count_scored(&mut self, dataset: &Dataset, images: &[ImageIndex]) {
-        self.scored = images.len();
-        self.test = images.iter().filter(|&&image| dataset.images[image].is_test()).count();
-        self.gaps.assumed_empty = LabelGaps::of(dataset, [], images).assumed_empty;
-    }
-
-    /// How many images of the split are not scored, and will not be.
-    pub fn left_out(&self) -> usize {
-        self.gaps.unlabelled + self.gaps.unfinished + self.wrong_size + self.trained_left_out
-    }
-
-    /// What there is to say besides the [`LabelGaps::notes`].
-    pub fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::from_iter(self.training_note());
-        if self.wrong_size > 0 {
-            notes.push(format!("Images left out because their labels state another size: {}.", self.wrong_size));
-        }
-        if self.waiting > 0 {
-            notes.push(format!("Images left out because the model was not run on them: {}.", self.waiting));
-        }
-        notes
-    }
-
-    /// Whether the model has learned from all but so few images that its score on those is mostly chance.
-    pub fn is_too_few(&self) -> bool {
-        self.trained_left_out > 0 && self.scored + self.waiting < Score::FEWEST_IMAGES
-    }
-
-    /// Whether any scored image may be used to choose thresholds.
-    pub fn can_tune(&self) -> bool {
-        self.scored > self.test
-    }
-
-    /// What to say of the best thresholds, if some images had no part in them.
-    pub fn tuning_note(&self) -> Option<String> {
-        (self.test > 0).then(|| format!("Test images, on which no thresholds are tried: {}.", self.test))
-    }
-
-    /// What to say of the images that the model learned from, if there are any.
-    pub fn training_note(&self) -> Option<String> {
-        match (self.trained_scored, self.trained_left_out) {
-            (0, 0) => None,
-            (0, left_out) if self.is_too_few() => Some(format!(
-                "Images left out because the model was trained on them: {left_out}. The rest are too few to judge it by."
-            )),
-            (0, left_out) => Some(format!("Images left out because the model was trained on them: {left_out}.")),
-            (scored, _) => {
-                Some(format!("The model was trained on {scored} of these images, so the scores flatter it."))
-            }
-        }
-    }
-}
-
-impl Scope {
-    /// The images to score, in the order that breaks ties. `is_trained` is asked about labelled ones only.
-    pub fn select(&self, dataset: &Dataset, is_trained: impl Fn(ImageIndex) -> bool) -> (Vec<ImageIndex>, Coverage) {
-        let mut images = eval::tie_order(dataset);
-        images.retain(|image| self.split.is_none() || dataset.images[*image].split == self.split);
-        let mut coverage = Coverage { gaps: LabelGaps::of(dataset, images.clone(), &[]), ..Coverage::default() };
-        images.retain(|image| dataset.images[*image].is_scorable());
-        let held_out: Vec<_> = images.iter().copied().filter(|image| !is_trained(*image)).collect();
-        if self.with_trained || held_out.is_empty() {
-            coverage.trained_scored = images.len() - held_out.len();
-        } else {
-            coverage.trained_left_out = images.len() - held_out.len();
-            images = held_out;
-        }
-        coverage.count_scored(dataset, &images);
-        (images, coverage)
-    }
-}
 
 /// Differs between two results if their labels, candidates, classes or images do, whatever their thresholds.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -132,6 +35,8 @@ pub struct Inputs {
     pub trained: Arc<[bool]>,
     pub pairing: Arc<Pairing>,
     pub settings: Settings,
+    /// It may be of other labels, candidates or settings, and is used as far as it fits.
+    pub prepared: Option<Arc<Prepared>>,
 }
 
 pub struct Results {
@@ -150,10 +55,12 @@ pub struct Results {
     pub presence: Vec<Presence>,
     /// Over the dataset's classes.
     pub totals: Counts,
+    /// For each of the dataset's images, its counts if it is scored.
+    pub by_image: Vec<Option<Counts>>,
     /// Those of the scored images only.
     candidates: Vec<Option<Candidates>>,
     /// For each detection on the board, its position among the image's candidates.
-    kept: Vec<Arc<[usize]>>,
+    kept: Vec<Arc<Vec<u32>>>,
     /// For each image whose header has been read, whether its labels state another size.
     wrong_sizes: Vec<Option<bool>>,
 }
@@ -162,7 +69,7 @@ impl Results {
     /// Scores only those images whose labels or candidates differ from `earlier`'s, if its thresholds were the same.
     /// It must be of the same dataset.
     pub fn new(inputs: Inputs, earlier: Option<&Self>) -> Self {
-        let Inputs { key, dataset, candidates: mut offered, is_model, trained, pairing, settings } = inputs;
+        let Inputs { key, dataset, candidates: mut offered, is_model, trained, pairing, settings, prepared } = inputs;
         let (mut images, mut coverage) = key.scope.select(&dataset, |image| trained.get(image) == Some(&true));
         images.retain(|image| offered[*image].is_some());
         coverage.waiting = coverage.scored - images.len();
@@ -196,20 +103,29 @@ impl Results {
             (old, new) => old.is_some() || new.is_some(),
         };
         let changed: Vec<_> = kept.iter_mut().enumerate().filter(|(image, _)| is_changed(*image)).collect();
-        let rescore = |(image, kept): (ImageIndex, &mut Arc<[usize]>)| {
-            let raw = candidates[image]
-                .as_deref()
-                .map(|detections| Case { objects: &dataset.images[image].objects, detections });
-            let (positions, score) = raw.map(|raw| settings.score(raw, &pairing)).unzip();
+        let shortcut = prepared.as_ref().and_then(|prepared| prepared.shortcut(&pairing, &settings));
+        let rescore = |(image, kept): (ImageIndex, &mut Arc<Vec<u32>>)| {
+            let scored = candidates[image].as_ref().map(|candidates| {
+                let entry = &dataset.images[image];
+                shortcut.as_ref().and_then(|shortcut| shortcut.score(image, entry, candidates)).unwrap_or_else(|| {
+                    let (kept, score) =
+                        settings.score(Case { objects: &entry.objects, detections: candidates }, &pairing);
+                    (kept.iter().map(|position| *position as u32).collect(), score)
+                })
+            });
+            let (positions, score) = scored.unzip();
             *kept = positions.unwrap_or_default().into();
             (image, score)
         };
         board.update(changed.into_par_iter().map(rescore).collect());
 
-        let confidence = settings.confidence;
-        let (matrix, presence) =
-            rayon::join(|| ConfusionMatrix::new(&board, confidence), || Presence::of_classes(&board, confidence));
-        let totals = board.counts(0..pairing.dataset_classes(), confidence);
+        let classes = pairing.dataset_classes();
+        let of_image = |image: ImageIndex| Some(board.image(image)?.counts(&settings, classes));
+        let (matrix, (presence, by_image)) = rayon::join(
+            || ConfusionMatrix::new(&board, &settings),
+            || (Presence::of_classes(&board, &settings), (0..dataset.images.len()).map(of_image).collect()),
+        );
+        let totals = board.counts(0..classes, &settings);
         let splits: BTreeSet<_> = dataset.images.iter().filter_map(|entry| entry.split.as_ref()).collect();
         let splits = splits.into_iter().cloned().collect();
         Self {
@@ -224,6 +140,7 @@ impl Results {
             matrix,
             presence,
             totals,
+            by_image,
             candidates,
             kept,
             wrong_sizes,
@@ -239,7 +156,7 @@ impl Results {
     /// A detection on the board, in the joint classes and with its score after NMS.
     pub fn detection(&self, image: ImageIndex, position: usize) -> Detection {
         let score = self.board.image(image).map_or(0.0, |scored| scored.detections[position].score);
-        Detection { score, ..self.candidate(image, self.kept[image][position]) }
+        Detection { score, ..self.candidate(image, self.kept[image][position] as usize) }
     }
 
     /// For each of the dataset's images, its detections on the board.
@@ -259,10 +176,36 @@ impl Results {
         self.cases(|image| self.candidates[image].as_deref().unwrap_or_default())
     }
 
-    /// The [`raw_cases`](Self::raw_cases) that thresholds may be chosen on.
+    /// The scored images that thresholds may be chosen on.
+    pub fn tuning_images(&self) -> Vec<ImageIndex> {
+        self.images.iter().copied().filter(|image| !self.dataset.images[*image].is_test()).collect()
+    }
+
+    /// The [`raw_cases`](Self::raw_cases) of those.
     pub fn tuning_cases(&self) -> Vec<Case<'_>> {
         let cases = self.raw_cases().into_iter().zip(&self.images);
         cases.filter(|(_, image)| !self.dataset.images[**image].is_test()).map(|(case, _)| case).collect()
+    }
+
+    /// `detections` must be these results' [own](Self::detections).
+    pub fn evaluation<'a>(&'a self, source: &'a str, detections: &'a [Vec<Detection>]) -> Evaluation<'a> {
+        let Self { dataset, pairing, settings, images, .. } = self;
+        Evaluation { source, dataset, pairing, settings, images, detections }
+    }
+
+    /// Whether the other results are of the same labels and rules, as they are once both have caught up.
+    pub fn is_comparable(&self, other: &Self) -> bool {
+        let terms = |of: &Self| (of.key.dataset_revision, of.pairing.dataset_classes());
+        terms(self) == terms(other)
+            && (&self.settings.rules, &self.key.scope) == (&other.settings.rules, &other.key.scope)
+    }
+
+    /// The mAP and the counts that other thresholds would give.
+    pub fn under(&self, settings: &Settings) -> (Option<f64>, Counts) {
+        let mut board = Scoreboard::empty(&eval::tie_order(&self.dataset), self.pairing.names().len(), &settings.rules);
+        let score = |(raw, image): (Case, &ImageIndex)| (*image, Some(settings.score(raw, &self.pairing).1));
+        board.update(self.raw_cases().into_par_iter().zip(&self.images).map(score).collect());
+        (board.mean_average_precision(), board.counts(0..self.pairing.dataset_classes(), settings))
     }
 
     fn cases<'a>(&'a self, detections: impl Fn(ImageIndex) -> &'a [Detection]) -> Vec<Case<'a>> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::predictor::has_pending_labels;
+use super::prepared::Prepared;
 use super::{Inputs, LoadRequest, Predictor, Results, ResultsKey, Scope};
 use crate::dataset::{Class, ClassIndex, Dataset, ImageIndex};
 use crate::detect::pairing::{ClassMap, Pairing};
@@ -14,6 +15,8 @@ use crate::workspace::{Derived, Job, Pool};
 pub struct PredictorSlot {
     pub(super) predictor: Option<Predictor>,
     pub(super) class_map: ClassMap,
+    /// The choices for the main predictor, which a compared one follows where it has none of its own.
+    pub(super) inherited_map: ClassMap,
     pub(super) scorer: Scorer,
     /// What is to take the predictor's place, and the job once that has started.
     loading: Option<(LoadRequest, Option<Job<Predictor>>)>,
@@ -28,7 +31,7 @@ impl PredictorSlot {
 
     /// The latest scores. They trail the settings by the time that scoring takes.
     pub fn results(&self) -> Option<&Arc<Results>> {
-        self.scorer.0.latest()
+        self.scorer.results.latest()
     }
 
     pub fn is_loading(&self) -> bool {
@@ -75,7 +78,7 @@ impl PredictorSlot {
 
     pub(super) fn pair(&mut self, dataset: &Dataset) {
         if let Some(predictor) = &mut self.predictor {
-            predictor.pair(dataset, &self.class_map);
+            predictor.pair(dataset, &self.inherited_map.clone().into_iter().chain(self.class_map.clone()).collect());
         }
     }
 
@@ -141,7 +144,11 @@ impl PredictorSlot {
 
 /// Keeps a predictor's [`Results`] up to date.
 #[derive(Default)]
-pub(super) struct Scorer(pub Derived<(ResultsKey, Settings), Results>);
+pub(super) struct Scorer {
+    pub results: Derived<(ResultsKey, Settings), Results>,
+    /// By the revisions of the dataset and the predictor.
+    prepared: Derived<([u64; 2], Settings), Prepared>,
+}
 
 impl Scorer {
     /// Images that `other` learned from are held out too, so that two models are compared on the same ones.
@@ -153,17 +160,18 @@ impl Scorer {
         scope: &Scope,
         tick: &Tick,
     ) {
-        if self.0.collect()
-            && let Some(error) = self.0.error()
+        if self.results.collect()
+            && let Some(error) = self.results.error()
         {
             tick.messages.error(error);
         }
+        self.prepared.collect();
         let both = || [Some(own), other].into_iter().flatten();
         let Some(flags) = both().map(Predictor::trained_on).collect::<Option<Vec<_>>>() else { return };
         let predictor_revision = both().map(|predictor| predictor.revision).sum();
         let key = ResultsKey { dataset_revision: tick.revision, predictor_revision, scope: scope.clone() };
-        let earlier = self.0.latest().cloned();
-        self.0.start(tick.jobs, Pool::Interactive, (key.clone(), settings.clone()), || {
+        let earlier = self.results.latest().cloned();
+        self.results.start(tick.jobs, Pool::Interactive, (key.clone(), settings.clone()), || {
             let is_trained = |image: ImageIndex| flags.iter().any(|flags| flags.get(image) == Some(&true));
             let inputs = Inputs {
                 key,
@@ -173,8 +181,18 @@ impl Scorer {
                 trained: (0..tick.dataset.images.len()).map(is_trained).collect(),
                 pairing: own.pairing.clone(),
                 settings: settings.clone(),
+                prepared: self.prepared.latest().cloned(),
             };
             move |_| Ok(Results::new(inputs, earlier.as_deref()))
         });
+        // The first scores come first, and so does a model that is still running.
+        if let Some(terms) = Prepared::terms(settings).filter(|_| self.results.key().is_some() && !own.is_detecting()) {
+            let earlier = self.prepared.latest().cloned();
+            self.prepared.start(tick.jobs, Pool::Study, ([tick.revision, own.revision], terms.clone()), || {
+                let (dataset, candidates, pairing) =
+                    (tick.dataset.clone(), own.candidates.clone(), own.pairing.clone());
+                move |progress: &_| Prepared::new(&dataset, &candidates, (pairing, terms), earlier.as_deref(), progress)
+            });
+        }
     }
 }

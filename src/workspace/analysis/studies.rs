@@ -1,34 +1,65 @@
 //! Findings that take longer than a frame, and are worked out only when something on screen asks for them.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Analysis, Gallery, Query, Results, ResultsKey, Side};
-use crate::Result;
-use crate::detect::nms::Method;
+use super::{Analysis, Gallery, Query, Results, ResultsKey, Setting, Side};
+use crate::dataset::ClassIndex;
+use crate::eval::Counts;
 use crate::eval::coco::Summary;
 use crate::eval::errors::ErrorBreakdown;
+use crate::eval::intervals::{self, Bands, Interval, Intervals};
+use crate::eval::operating::{Aim, OperatingPoints};
+use crate::report::advice::Advice;
+use crate::report::comparison::Comparison;
+use crate::report::misses::Misses;
+use crate::report::slices::{Slices, summary_intervals};
 use crate::report::sweep::Sweep;
-use crate::report::{Detail, Evaluation, Figures, Settings, unused_path};
+use crate::report::{NotWrong, Settings};
 use crate::support::Progress;
-use crate::workspace::{Derived, Jobs, Pool};
+use crate::workspace::{Derived, Jobs, Pool, Same};
+use crate::{Error, Result};
 
-/// Few galleries are on screen at once.
-const MOST_KEPT: usize = 10;
+/// Twice as many as are ever on screen at once.
+const MOST_KEPT: usize = 20;
 
 #[derive(Clone, PartialEq)]
 pub enum Topic {
     /// COCO's summary.
     Summary,
+    SummaryIntervals,
+    Intervals,
+    /// Around the curve of one class, or of all.
+    Band(Option<ClassIndex>),
     Errors,
+    Misses,
     Sweep,
+    Slices {
+        with_intervals: bool,
+    },
+    /// With the baseline.
+    Comparison {
+        with_intervals: bool,
+    },
+    OperatingPoints(Aim),
+    /// What these thresholds would give.
+    Trial(Settings),
     Gallery(Query),
 }
 
 pub enum Finding {
     Summary(Summary),
+    SummaryIntervals(Vec<(&'static str, Interval)>),
+    /// With the number of images that each class is labelled in.
+    Intervals(Intervals, Vec<usize>),
+    Band(Vec<(f64, Interval)>),
     Errors(ErrorBreakdown),
-    Sweep(Sweep),
+    Misses(Misses),
+    Sweep(Sweep, Advice),
+    Slices(Slices),
+    Comparison(Box<Comparison>),
+    OperatingPoints(OperatingPoints),
+    /// The mAP and the counts.
+    Trial(Option<f64>, Counts),
     Gallery(Gallery),
 }
 
@@ -43,7 +74,20 @@ pub struct Study<'a> {
     pub progress: Option<&'a Progress>,
 }
 
-type StudyKey = (ResultsKey, Settings);
+impl<'a> Study<'a> {
+    /// The finding, unless it is of earlier results.
+    pub fn current(&self) -> Option<&'a Finding> {
+        self.finding.filter(|_| self.is_current)
+    }
+}
+
+/// What a finding depends on.
+#[derive(PartialEq)]
+struct StudyKey {
+    own: (ResultsKey, Settings),
+    baseline: Option<(ResultsKey, Settings)>,
+    gallery: Option<(Option<ClassIndex>, Same<NotWrong>)>,
+}
 
 /// The last is the one that was started last.
 #[derive(Default)]
@@ -58,27 +102,72 @@ impl Studies {
 }
 
 impl Topic {
-    /// Settings that do not bear on the finding are set to a constant.
-    fn key(&self, results: &Results) -> StudyKey {
-        let mut settings = results.settings.clone();
-        match self {
-            Self::Summary => (settings.confidence, settings.rules.iou) = (0.0, 0.0),
-            Self::Errors => settings.confidence = 0.0,
-            Self::Sweep => (settings.confidence, settings.nms) = (0.0, settings.nms.with_tolerance(0.0)),
-            Self::Gallery(_) => {}
-        }
-        (results.key.clone(), settings)
+    /// Whether it takes many times as long as scoring, so that it is abandoned when it is overtaken.
+    pub fn is_slow(&self) -> bool {
+        matches!(self, Self::Slices { with_intervals: true } | Self::Comparison { with_intervals: true })
+            || matches!(self, Self::Sweep | Self::Intervals | Self::SummaryIntervals | Self::Band(_))
     }
 
-    fn find(&self, results: &Results, progress: &Progress) -> Result<Finding> {
-        let Results { pairing, settings, .. } = results;
-        Ok(match self {
-            Self::Summary => {
-                Finding::Summary(results.with_cases(|cases| Summary::of(cases, pairing.names().len(), &settings.rules)))
+    fn needs_baseline(&self) -> bool {
+        matches!(self, Self::Comparison { .. } | Self::Gallery(Query::OnlyFound(_)))
+    }
+
+    /// Settings that do not bear on the finding are set to a constant.
+    fn key(&self, results: &Results, setting: &Setting) -> StudyKey {
+        let mut settings = results.settings.clone();
+        match self {
+            Self::Summary | Self::SummaryIntervals => {
+                (settings.confidence, settings.class_confidence, settings.rules.iou) = Default::default()
             }
+            Self::Errors | Self::Intervals | Self::Band(_) | Self::OperatingPoints(_) => {
+                (settings.confidence, settings.class_confidence) = Default::default()
+            }
+            Self::Sweep => settings.confidence = 0.0,
+            Self::Slices { .. } => settings.rules.slice = None,
+            Self::Misses | Self::Comparison { .. } | Self::Trial(_) | Self::Gallery(_) => {}
+        }
+        let baseline = setting.baseline.as_ref().filter(|_| self.needs_baseline());
+        StudyKey {
+            own: (results.key.clone(), settings),
+            baseline: baseline.map(|other| (other.key.clone(), other.settings.clone())),
+            gallery: matches!(self, Self::Gallery(_)).then(|| (setting.class, Same(setting.not_wrong.clone()))),
+        }
+    }
+
+    fn find(&self, results: &Results, setting: &Setting, progress: &Progress) -> Result<Finding> {
+        let Results { pairing, settings, board, .. } = results;
+        let (joint, own, rules) = (pairing.names().len(), pairing.dataset_classes(), &settings.rules);
+        Ok(match self {
+            Self::Summary => Finding::Summary(results.with_cases(|cases| Summary::of(cases, joint, rules))),
+            Self::SummaryIntervals => {
+                Finding::SummaryIntervals(results.with_cases(|cases| summary_intervals(cases, joint, rules, progress))?)
+            }
+            Self::Intervals => Finding::Intervals(Intervals::of(board, progress)?, intervals::images_of_classes(board)),
+            Self::Band(class) => Finding::Band(Bands::of(board).get(*class)),
             Self::Errors => Finding::Errors(results.errors()),
-            Self::Sweep => Finding::Sweep(Sweep::of(&results.tuning_cases(), pairing, settings, progress)?),
-            Self::Gallery(query) => Finding::Gallery(query.answer(results)),
+            Self::Misses => Finding::Misses(results.misses()),
+            Self::Sweep => {
+                let sweep = Sweep::of(&results.tuning_cases(), pairing, settings, progress)?;
+                let advice = sweep.advice();
+                Finding::Sweep(sweep, advice)
+            }
+            Self::Slices { with_intervals } => Finding::Slices(
+                results.with_cases(|cases| Slices::of(cases, joint, settings, *with_intervals, progress))?,
+            ),
+            Self::Comparison { with_intervals } => {
+                let other =
+                    setting.baseline.as_ref().ok_or_else(|| Error::invalid("there is nothing to compare with"))?;
+                let comparison = results.compared_with(other);
+                Finding::Comparison(Box::new(if *with_intervals { comparison.resample(progress)? } else { comparison }))
+            }
+            Self::OperatingPoints(aim) => {
+                Finding::OperatingPoints(OperatingPoints::of(board, own, &results.tuning_images(), *aim))
+            }
+            Self::Trial(trial) => {
+                let (mean_average_precision, counts) = results.under(trial);
+                Finding::Trial(mean_average_precision, counts)
+            }
+            Self::Gallery(query) => Finding::Gallery(query.answer(results, setting)),
         })
     }
 }
@@ -86,24 +175,33 @@ impl Topic {
 impl Analysis {
     /// What is known on a topic, of the main results or of the baseline's.
     pub fn study(&self, topic: &Topic, results: &Arc<Results>) -> Study<'_> {
-        let Some(place) = self.study_place(topic, results) else { return Study { is_due: true, ..Study::default() } };
-        let (derived, key) = (&self.studies.0[place].1, topic.key(results));
+        let setting = self.setting(results);
+        let can_start = !topic.needs_baseline() || setting.baseline.is_some();
+        let Some(place) = self.study_place(topic, results) else {
+            return Study { is_due: can_start, ..Study::default() };
+        };
+        let (derived, key) = (&self.studies.0[place].1, topic.key(results, &setting));
         let is_current = derived.key() == Some(&key);
-        // With Soft-NMS a sweep takes many times as long as scoring, so one that is overtaken is abandoned.
-        let is_free = derived.making().is_none_or(|making| *topic == Topic::Sweep && *making != key);
+        let is_free = derived.making().is_none_or(|making| topic.is_slow() && *making != key);
         let finding = derived.latest().map(|finding| &**finding);
-        Study { finding, is_current, is_due: is_free && !is_current, progress: derived.progress() }
+        Study { finding, is_current, is_due: can_start && is_free && !is_current, progress: derived.progress() }
     }
 
     pub(in crate::workspace) fn start_study(&mut self, topic: Topic, results: &Arc<Results>, jobs: &Jobs) {
         let known = self.study_place(&topic, results).map(|place| self.studies.0.remove(place));
         let (name, mut derived) = known.unwrap_or_else(|| ((topic.clone(), self.side(results)), Derived::default()));
-        let (key, results) = (topic.key(results), results.clone());
+        let (setting, results) = (self.setting(results), results.clone());
+        let key = topic.key(&results, &setting);
         derived
             .abandon_unless(&key)
-            .start(jobs, Pool::Study, key, || move |progress: &_| topic.find(&results, progress));
+            .start(jobs, Pool::Study, key, || move |progress: &_| topic.find(&results, &setting, progress));
         self.studies.0.drain(..self.studies.0.len().saturating_sub(MOST_KEPT - 1));
         self.studies.0.push((name, derived));
+    }
+
+    fn setting(&self, results: &Results) -> Setting {
+        let baseline = self.baseline().map(|(_, other)| other).filter(|other| other.is_comparable(results));
+        Setting { class: self.attention.class, baseline: baseline.cloned(), not_wrong: self.not_wrong.clone() }
     }
 
     fn study_place(&self, topic: &Topic, results: &Arc<Results>) -> Option<usize> {
@@ -115,31 +213,16 @@ impl Analysis {
     }
 }
 
-impl super::Coverage {
-    /// The figures of a report, with what there is to say of the images that had no part in them or in a wanted sweep.
-    pub fn figures(&self, evaluation: &Evaluation, detail: Detail, wants_sweep: bool, sweep: Option<Sweep>) -> Figures {
-        let mut figures = evaluation.figures(detail);
-        figures.notes.extend(self.notes().into_iter().chain(self.tuning_note().filter(|_| wants_sweep)));
-        figures.sweep = sweep;
-        figures
-    }
-}
-
 impl Results {
-    /// Writes the report into a new folder within `parent`, and returns the path of its page.
-    pub fn write_report(&self, source: &str, parent: &Path, progress: &Progress) -> Result<PathBuf> {
-        let (detections, folder) = (self.detections(), unused_path(parent, "report", ""));
-        let Self { dataset, pairing, settings, images, coverage, .. } = self;
-        let evaluation = Evaluation { source, dataset, pairing, settings, images, detections: &detections };
-        let wants_sweep = settings.nms.method != Method::Off;
-        let sweep = || Sweep::of(&self.tuning_cases(), pairing, settings, progress);
-        let sweep = (wants_sweep && coverage.can_tune()).then(sweep).transpose()?;
-        let figures = coverage.figures(&evaluation, Detail::Errors, wants_sweep, sweep);
-        evaluation.write_report(&figures, &folder, progress)?;
-        Ok(folder.join("report.html"))
-    }
-
     pub(super) fn errors(&self) -> ErrorBreakdown {
         self.with_cases(|cases| ErrorBreakdown::of(cases, self.pairing.dataset_classes(), &self.settings.rules))
+    }
+
+    pub(super) fn misses(&self) -> Misses {
+        Misses::of(&self.raw_cases(), &self.pairing, &self.settings)
+    }
+
+    pub(super) fn compared_with(&self, other: &Self) -> Comparison {
+        Comparison::of([self, other].map(|side| (&side.board, &side.settings)), self.pairing.dataset_classes())
     }
 }

@@ -1,5 +1,6 @@
 //! What the Inspect tab paints on the image. Labels are solid, predictions dashed, and all else dotted.
 
+pub mod compared;
 pub mod grid;
 pub mod predictions;
 pub mod suppression;

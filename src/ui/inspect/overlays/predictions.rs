@@ -46,7 +46,7 @@ pub fn labels(view: &CanvasView, inspection: &Inspection, objects: &[Object], tr
 }
 
 pub fn predictions(view: &CanvasView, inspection: &Inspection, traced: &TracedImage) {
-    for &candidate in traced.shown(inspection.settings.confidence).iter().take(MOST_BOXES) {
+    for &candidate in traced.shown.iter().take(MOST_BOXES) {
         prediction(view, inspection, traced, candidate, 1.5);
     }
 }
@@ -138,7 +138,7 @@ pub fn subject(
     }
     let Some((traced, candidate, fate)) = fate else { return };
     let detection = traced.candidate(candidate);
-    if traced.shown(inspection.settings.confidence).contains(&candidate) {
+    if traced.shown.contains(&candidate) {
         prediction(view, inspection, traced, candidate, 2.5);
     } else {
         overlays::detection(view, detection, (2.0, GHOST), Line::Dotted);

@@ -4,6 +4,8 @@ use egui::{Align2, Color32, vec2};
 
 use super::predictions::MOST_BOXES;
 use crate::dataset::Detection;
+use crate::eval::Confidence;
+use crate::report::Settings;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::inspect::Inspection;
 use crate::ui::inspect::inspection::TracedImage;
@@ -14,14 +16,16 @@ pub const GHOST: Color32 = Color32::from_rgb(226, 214, 255);
 const MOST_NUMBERED: usize = 12;
 
 /// The candidates that pass the confidence threshold before NMS, which are in order of score.
-pub fn contenders<'a>(traced: &'a TracedImage, confidence: f64) -> impl Iterator<Item = usize> + use<'a> {
-    (0..traced.trace.candidates.len()).take_while(move |at| traced.candidate(*at).score >= confidence).take(MOST_BOXES)
+pub fn contenders<'a>(traced: &'a TracedImage, confidence: &'a Settings) -> impl Iterator<Item = usize> + use<'a> {
+    let (all, least) = (traced.trace.candidates.iter().enumerate(), confidence.least());
+    let within_reach = all.take_while(move |(_, candidate)| candidate.score >= least);
+    within_reach.filter(|(_, own)| own.score >= confidence.of(own.class)).map(|(at, _)| at).take(MOST_BOXES)
 }
 
 /// Those of the [`contenders`] that were suppressed or lowered by a kept box that `is_wanted`.
 pub fn victims<'a>(
     traced: &'a TracedImage,
-    confidence: f64,
+    confidence: &'a Settings,
     is_wanted: impl Fn(usize) -> bool + 'a,
 ) -> impl Iterator<Item = usize> + 'a {
     contenders(traced, confidence)
@@ -34,7 +38,7 @@ pub fn compared_box(view: &CanvasView, candidate: &Detection, stroke: (f32, Colo
 }
 
 pub fn before(view: &CanvasView, inspection: &Inspection, traced: &TracedImage) {
-    for candidate in contenders(traced, inspection.settings.confidence).map(|at| traced.candidate(at)) {
+    for candidate in contenders(traced, inspection.settings).map(|at| traced.candidate(at)) {
         let color = inspection.class_color(candidate.class).lerp_to_gamma(Color32::WHITE, 0.3);
         compared_box(view, candidate, (1.0, color), Line::Dashed);
         view.dark_tag(&candidate.rect, traced.raw_caption(candidate), color);
@@ -43,7 +47,7 @@ pub fn before(view: &CanvasView, inspection: &Inspection, traced: &TracedImage) 
 
 /// Each suppressed box, tied to its suppressor if that `is_wanted`.
 pub fn ghosts(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, is_wanted: impl Fn(usize) -> bool) {
-    let ghosts: Vec<_> = victims(traced, inspection.settings.confidence, is_wanted).collect();
+    let ghosts: Vec<_> = victims(traced, inspection.settings, is_wanted).collect();
     for &ghost in &ghosts {
         let rect = traced.candidate(ghost).rect;
         let is_numbered = ghosts.len() <= MOST_NUMBERED || view.pointer().is_some_and(|pointer| rect.contains(pointer));
@@ -78,8 +82,8 @@ pub fn tie(view: &CanvasView, loser: &Detection, winner: &Detection, overlap: Op
 
 /// NMS part of the way through. Each kept box takes two steps: it is chosen, and then it suppresses.
 pub fn step(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, step: usize) {
-    let (confidence, fates) = (inspection.settings.confidence, &traced.trace.outcome.fates);
-    let shown = traced.shown(confidence);
+    let (confidence, fates) = (inspection.settings, &traced.trace.outcome.fates);
+    let shown = &traced.shown;
     let chosen = &shown[..step.div_ceil(2).min(shown.len())];
     let current = chosen.last().copied().filter(|_| step <= 2 * shown.len());
     if let Some(current) = current {
@@ -105,16 +109,16 @@ pub fn step(view: &CanvasView, inspection: &Inspection, traced: &TracedImage, st
 }
 
 /// The candidates that are on show under one setting and not under the other.
-pub fn only_in(traced: &TracedImage, other: &TracedImage, confidence: f64) -> Vec<usize> {
-    let others: rustc_hash::FxHashSet<_> = other.shown(confidence).iter().collect();
-    traced.shown(confidence).iter().filter(|candidate| !others.contains(candidate)).take(MOST_BOXES).copied().collect()
+pub fn only_in(traced: &TracedImage, other: &TracedImage) -> Vec<usize> {
+    let others: rustc_hash::FxHashSet<_> = other.shown.iter().collect();
+    traced.shown.iter().filter(|candidate| !others.contains(candidate)).take(MOST_BOXES).copied().collect()
 }
 
 /// Marks the boxes that the settings in force and the pinned ones disagree on.
-pub fn differences(view: &CanvasView, inspection: &Inspection, now: &TracedImage, pinned: &TracedImage) {
+pub fn differences(view: &CanvasView, now: &TracedImage, pinned: &TracedImage) {
     let sides = [(now, pinned, "+ now only", theme::DARK.accent), (pinned, now, "− pinned only", theme::DARK.warning)];
     for (traced, other, mark, color) in sides {
-        for candidate in only_in(traced, other, inspection.settings.confidence) {
+        for candidate in only_in(traced, other) {
             let rect = traced.candidate(candidate).rect;
             if traced.candidate(candidate).corners().is_none() {
                 view.fill(&rect, color.gamma_multiply(0.14));

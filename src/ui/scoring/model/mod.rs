@@ -52,7 +52,8 @@ impl ModelPanel {
         };
         let copy = |panel: &mut Self, app: &AppContext| {
             let files = app.workspace.files();
-            panel.to_copy = files.and_then(|files| app.analysis().command_line(&files.path, &files.options));
+            panel.to_copy =
+                files.and_then(|files| app.analysis().command_line(app.dataset(), &files.path, &files.options));
         };
         let starter = |_: &mut Self, app: &AppContext| {
             app.send(WorkspaceCommand::Load(Side::Main, LoadRequest::Model(ModelSource::Starter, Overrides::default())))
