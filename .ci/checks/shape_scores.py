@@ -216,8 +216,9 @@ def check_exports() -> None:
             assert min(overlaps) > 0.995, f"{name}: {overlaps}"
         else:
             found, wanted = np.stack([masks.decode(own["segmentation"]) for own in ours]), theirs.masks.data.numpy()
-            overlaps = [float((found & wanted).sum() / (found | wanted).sum())]
-            assert overlaps[0] > 0.99 and 0.02 < wanted.mean() < 0.9, f"{name}: {overlaps}, {wanted.mean()}"
+            # Equal scores may come in either order.
+            overlaps = [max((own & other).sum() / (own | other).sum() for own in found) for other in wanted]
+            assert min(overlaps) > 0.99 and 0.02 < wanted.mean() < 0.9, f"{name}: {overlaps}, {wanted.mean()}"
         print(f"{name}: {len(ours)} detections agree, with an IoU of {min(overlaps):.4f}")
 
         # What Ultralytics saves, without its scores, is a dataset on which it is perfect.

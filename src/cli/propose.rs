@@ -63,13 +63,17 @@ pub fn run(arguments: Arguments) -> Result<()> {
         eprintln!("note: there is no box to learn from outside a test split, so this goes by the class names");
     }
     let proposer = Proposer::new(heads, detector, &examples.classes);
-    let paths: Vec<_> = (0..dataset.images.len()).map(|image| dataset.image_path(image)).collect();
-    let collector = Collector::new(paths.len());
+    let images: Vec<_> = (0..dataset.images.len()).filter(|&image| !dataset.images[image].excluded).collect();
+    if images.len() < dataset.images.len() {
+        eprintln!("note: excluded images left out: {}", dataset.images.len() - images.len());
+    }
+    let paths: Vec<_> = images.iter().map(|&image| dataset.image_path(image)).collect();
+    let collector = Collector::new(dataset.images.len());
     with_progress_bar(|progress| {
         progress.begin("Proposing", paths.len() as u64);
         encoder.scenes(&paths, Urgency::Later, progress, |image, scene| {
             let found = scene.and_then(|scene| proposer.find(&scene, &paths[image]));
-            collector.put(image, found.map(|found| detect::confident(&found.detections, &settings, &pairing)));
+            collector.put(images[image], found.map(|found| detect::confident(&found.detections, &settings, &pairing)));
         })
     })?;
     detect::write_results(&arguments.out, &dataset, &pairing, &collector.finish()?.0)

@@ -22,11 +22,21 @@ pub fn signed_area(polygon: &[Point]) -> f64 {
 pub fn area(polygons: &[&[Point]]) -> f64 {
     let extents: Vec<_> = polygons.iter().filter_map(|polygon| Rect::enclosing(polygon.iter().copied())).collect();
     let meets_earlier = |at: usize| extents[..at].iter().any(|earlier| earlier.intersection_area(&extents[at]) > 0.0);
-    if (1..extents.len()).any(meets_earlier) {
+    if (1..extents.len()).any(meets_earlier) || polygons.iter().any(|polygon| crosses_itself(polygon)) {
         let add = |all: MultiPolygon, polygon: &&[Point]| all.union(&to_geo(polygon));
         return polygons.iter().fold(MultiPolygon::empty(), add).unsigned_area();
     }
     polygons.iter().map(|polygon| signed_area(polygon).abs()).sum()
+}
+
+/// Only a polygon that is short enough to have been drawn by hand is examined. Traced ones do not cross themselves.
+fn crosses_itself(polygon: &[Point]) -> bool {
+    const MOST_EXAMINED: usize = 300;
+    let side = |(a, b): (Point, Point), of: Point| (b.x - a.x) * (of.y - a.y) - (b.y - a.y) * (of.x - a.x);
+    let parts = |line: (Point, Point), (a, b): (Point, Point)| side(line, a) * side(line, b) < 0.0;
+    let crosses_earlier =
+        |(at, edge)| edges(polygon).take(at).any(|earlier| parts(edge, earlier) && parts(earlier, edge));
+    polygon.len() <= MOST_EXAMINED && edges(polygon).enumerate().any(crosses_earlier)
 }
 
 /// The area that lies in both.
@@ -79,6 +89,12 @@ pub fn smallest_box(points: &[Point]) -> Option<[Point; 4]> {
     let first = (0..4).min_by(|&a, &b| (corners[a].x + corners[a].y).total_cmp(&(corners[b].x + corners[b].y)))?;
     corners.rotate_left(first);
     Some(corners)
+}
+
+/// The upright box, and the centre and degrees that turn it onto the corners.
+pub fn unturned(corners: &[Point; 4]) -> (Rect, Point, f64) {
+    let (centre, degrees) = (corners[0].towards(corners[2], 0.5), corners[0].bearing(corners[1]));
+    (Rect::enclosing(corners.map(|corner| corner.turned(centre, -degrees))).unwrap_or_default(), centre, degrees)
 }
 
 /// One polygon of `first` and `others`, each tied by a seam from its first vertex to the nearest one of `first`.

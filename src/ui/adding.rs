@@ -49,7 +49,9 @@ impl Adding {
             app.send(WorkspaceCommand::LookForChangedPhotos);
         }
         let Some(first) = self.dropped.first() else { return };
+        // A link may lead out of the dataset, and the user must see what they agree to.
         let folder = app.dataset().root.join(folder_for_new_photos(app));
+        let folder = dunce::canonicalize(&folder).unwrap_or(folder);
         let is_open = widgets::dialog(ctx, &format!("Add {}", counted(self.dropped.len(), "photo")), 440.0, |ui| {
             ui.label(format!("Copies go into {}, without labels.", folder.display()));
             if ui.link("Open their own folder instead").clicked() {
@@ -69,12 +71,13 @@ impl Adding {
     }
 }
 
-/// That of the image on screen. But photos do not go into a test split, or among those that are known to show nothing.
+/// That of the image on screen. But photos do not go into the cache of embedded ones, a test split, or among those that are known to show nothing.
 fn folder_for_new_photos<'a>(app: &AppContext<'a>) -> &'a Path {
     let mut entries = app.workspace.current_entry().into_iter().chain(&app.dataset().images);
     let has_class_folders = app.workspace.files().is_some_and(|files| files.format.capabilities().has_class_folders);
     let is_background = |entry: &ImageEntry| has_class_folders && entry.is_empty();
-    let model = entries.find(|entry| !entry.is_removed() && !entry.is_test() && !is_background(entry));
+    let model = entries
+        .find(|entry| entry.path.is_relative() && !entry.is_removed() && !entry.is_test() && !is_background(entry));
     model.and_then(|entry| entry.path.parent()).unwrap_or(Path::new(""))
 }
 

@@ -49,6 +49,8 @@ struct Folders {
     watched: BTreeSet<PathBuf>,
     /// The photos that were last seen in them.
     photos: Option<HashSet<PathBuf>>,
+    /// Whether the last change that they showed has yet to be taken in.
+    must_read: bool,
 }
 
 impl Arrivals {
@@ -73,13 +75,11 @@ impl Arrivals {
             if folders.watcher.is_none() {
                 folders.watcher = watcher(changes, waker).ok();
             }
-            let is_different = folders.list(&dataset, &awaited, progress)?;
+            let is_different = folders.list(&dataset, &awaited, progress)? || folders.must_read;
             let read = || formats::list(&path, &options)?.read(progress).map(|opened| opened.dataset);
             // A label file that is half written, say, is no cause for alarm. Its last write brings another look.
             let on_disk = is_different.then(read).and_then(Result::ok);
-            if is_different && on_disk.is_none() {
-                folders.photos = None;
-            }
+            folders.must_read = is_different && on_disk.is_none();
             Ok((folders, on_disk))
         });
         self.look = Some((job, (files.saver.state() == SaveState::Saved).then_some(revision)));
@@ -186,7 +186,7 @@ impl Workspace {
     fn take_in(&mut self, on_disk: &Dataset, is_settled: bool) {
         let own = &self.dataset.images;
         let mut unmatched: HashMap<_, _> = own.iter().map(|entry| &entry.path).zip(0..).collect();
-        let (mut changes, mut next, mut has_labels, mut is_in_doubt) = (Vec::new(), own.len().., false, false);
+        let (mut changes, mut must_reopen, mut is_in_doubt) = (Vec::new(), false, false);
         for entry in &on_disk.images {
             let image = unmatched.remove(&entry.path);
             let is_news = image.is_none_or(|image| {
@@ -196,8 +196,11 @@ impl Workspace {
             match image {
                 _ if !is_news => {}
                 Some(_) if !is_settled => is_in_doubt = true,
-                _ if entry.state != LabelState::Unlabelled => has_labels = true,
-                _ => changes.push((image.or_else(|| next.next()).unwrap_or_default(), entry.clone())),
+                None if entry.state == LabelState::Unlabelled => {
+                    changes.push((own.len() + changes.len(), entry.clone()))
+                }
+                // Undo must not give a removed photo's labels to another that has taken its name.
+                _ => must_reopen = true,
             }
         }
         let added: Vec<_> = changes.iter().map(|(image, _)| *image).collect();
@@ -206,13 +209,14 @@ impl Workspace {
             is_in_doubt |= !is_settled;
             changes.extend(is_settled.then(|| (image, Arc::new(ImageEntry::removed(&own[image])))));
         }
-        if is_in_doubt || has_labels && !is_settled {
+        if is_in_doubt || must_reopen && !is_settled {
             let now = Instant::now();
             *self.open.arrivals.changes.lock() = self.is_saving_well().then_some((now, now));
-            self.open.arrivals.folders.as_mut().map(|folders| folders.photos.replace(HashSet::new()));
+            self.open.arrivals.folders.get_or_insert_default().must_read = true;
         }
-        if has_labels && is_settled {
-            self.messages().note("Photos have come with labels of their own, so the dataset is read again.");
+        if must_reopen && is_settled {
+            self.messages()
+                .note("Photos have come with labels, or in the place of others, so the dataset is read again.");
             return self.reopen();
         }
         if !added.is_empty() {

@@ -243,3 +243,47 @@ fn track_ids_are_saved_in_place_and_copied_in_every_format_that_holds_them() {
         assert_eq!(tracks(), [None, Some(7), Some(8)], "{format}");
     }
 }
+
+#[test]
+fn a_photo_that_takes_a_removed_ones_name_does_not_get_its_labels() {
+    let folder = Folder::of_images(0);
+    for name in ["1", "my 1"] {
+        photo(&folder.data().join(format!("images/{name}.png")));
+        write(&folder, &format!("labels/{name}.txt"), CAT);
+    }
+    write(&folder, "train.txt", "./images/1.png\n./images/my 1.png\n");
+    write(&folder, "data.yaml", "train: train.txt\nnames: [cat]\n");
+    let mut window = folder.open();
+    window.keys(Modifiers::COMMAND, Key::Delete);
+    flush(&mut window);
+    assert_eq!(text(&folder, "train.txt").unwrap(), "./images/my 1.png\n");
+    image::RgbImage::new(50, 50).save(folder.data().join("images/1.png")).unwrap();
+    wait_until(&mut window, |window| names(window).len() == 2);
+    window.ctrl(Key::Z).command("restore");
+    flush(&mut window);
+    window.press("Restore");
+    wait_until(&mut window, |window| window.messages().contains("rename it first"));
+    assert_eq!(text(&folder, "labels/1.txt"), None);
+}
+
+#[test]
+fn a_new_photo_can_be_labelled_in_every_format() {
+    use lookonce::formats::{self, Format};
+
+    let source = Folder::labelled([&[("cat", [10, 10, 50, 50])], &[("cat", [10, 10, 50, 50])]]);
+    for format in Format::WRITABLE {
+        let folder = Folder::of_images(0);
+        formats::export(&source.read(), format, &folder.data(), &Default::default()).unwrap();
+        let mut window = folder.open();
+        photo(&window.dataset().image_path(0).with_file_name("new.png"));
+        wait_until(&mut window, |window| names(window).len() == 3);
+        let new = names(&window).iter().position(|name| name == "new").unwrap();
+        window.harness.state_mut().execute(lookonce::ui::Command::Show(new));
+        window.settle();
+        window.drag((100, 100), (200, 200));
+        window.close();
+        let dataset = folder.read();
+        let new = dataset.images.iter().position(|entry| entry.path.ends_with("new.png")).unwrap();
+        assert_eq!(labels_of(&dataset, new), [("cat", [100, 100, 200, 200])], "{format}");
+    }
+}

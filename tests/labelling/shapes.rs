@@ -114,6 +114,15 @@ fn an_object_gains_and_loses_pieces() {
 }
 
 #[test]
+fn a_piece_does_not_take_the_place_of_a_plain_box() {
+    let folder = folder_with(json!({}));
+    let mut window = folder.open();
+    window.click((80, 80)).key(Key::L).shift_click((300, 200));
+    click_each(&mut window, &[(380, 200), (380, 280), (300, 200)]);
+    assert_eq!(window.labels(), [("cat", [50, 50, 250, 200]), ("cat", [300, 200, 380, 280])]);
+}
+
+#[test]
 fn a_mask_moves_with_its_object_and_can_be_replaced() {
     // Rows 50 to 200 of columns 50 to 250, in an image 300 high.
     let runs: Vec<_> = [50 * 300 + 50].into_iter().chain([150; 399]).chain([100 + 150 * 300]).collect();

@@ -81,6 +81,8 @@ fn a_hole_winds_against_its_region_and_takes_from_its_area() {
 fn pieces_that_overlap_count_once() {
     let area = Geometry::of_polygons([square(0.0, 0.0, 10.0), square(5.0, 5.0, 10.0)]).area();
     assert!((area - 175.0).abs() < 1e-6, "{area}");
+    let crossed = Geometry::of_polygons([points(&[(0.0, 0.0), (10.0, 0.0), (0.0, 10.0), (10.0, 10.0)])]).area();
+    assert!((crossed - 50.0).abs() < 1e-6, "{crossed}");
 }
 
 #[test]

@@ -84,7 +84,9 @@ pub(crate) fn scale_labels(entry: &mut ImageEntry, size: PixelSize) {
     let Some(old) = entry.size.replace(size) else { return };
     let new_from_old = Transform::between(&old.into(), &size.into());
     for object in &mut entry.objects {
-        if let Some(rect) = object.rect {
+        if let Some(geometry) = object.geometry().filter(|geometry| geometry.extent().is_some()) {
+            objects::set_geometry(object, geometry.transformed(&new_from_old));
+        } else if let Some(rect) = object.rect {
             objects::set_rect(object, new_from_old.rect(&rect));
         }
         for point in &mut object.landmarks {

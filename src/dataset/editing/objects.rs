@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::edit_images;
 use crate::dataset::{Class, ClassIndex, Dataset, Edit, Geometry, ImageIndex, Landmark, Object, Shape};
-use crate::geometry::{Point, Rect, Transform};
+use crate::geometry::{Point, Rect, Transform, polygon};
 
 /// An object anywhere in a dataset: its image, and its position among that image's objects.
 pub type ObjectAddress = (ImageIndex, usize);
@@ -57,6 +57,10 @@ pub fn set_rect(object: &mut Object, rect: Rect) {
         let (scale_x, scale_y) = (scale(old.width(), rect.width()), scale(old.height(), rect.height()));
         let offset = Point::new(rect.x1 - old.x1 * scale_x, rect.y1 - old.y1 * scale_y);
         let mut stretched = geometry.transformed(&Transform { scale_x, scale_y, offset });
+        // Stretching skews a turned box.
+        if let Geometry::OrientedBox(corners) = &mut stretched {
+            *corners = polygon::smallest_box(corners).unwrap_or(*corners);
+        }
         // Shrinking can leave nothing of a thin mask.
         if stretched.extent().is_none() {
             stretched = geometry;

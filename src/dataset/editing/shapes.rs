@@ -4,7 +4,7 @@
 
 use super::objects::{set_geometry, set_rect};
 use crate::dataset::{Geometry, Object};
-use crate::geometry::{Point, Rect, polygon};
+use crate::geometry::{Point, Rect, Transform, polygon};
 
 /// How far, in pixels, the polygon made of a mask may stray from the mask's edge.
 const MASK_TOLERANCE: f64 = 0.75;
@@ -47,11 +47,17 @@ fn edit_piece(object: &mut Object, vertex: Vertex, change: impl FnOnce(&mut Vec<
     }
 }
 
+/// Whether it has a shape that another piece can be added to.
+pub fn has_pieces(object: &Object) -> bool {
+    object.geometry().is_some_and(|geometry| geometry != Geometry::Other)
+}
+
 /// Adds a polygon to what the object covers. A mask stays a mask.
 pub fn add_piece(object: &mut Object, piece: Vec<Point>) {
     let geometry = match object.geometry() {
+        None | Some(Geometry::Other) => return,
         Some(Geometry::Mask(mask)) => Geometry::Mask(mask.with_polygon(&piece)),
-        old => Geometry::of_polygons(old.iter().flat_map(Geometry::to_polygons).chain([piece])),
+        Some(old) => Geometry::of_polygons(old.to_polygons().into_iter().chain([piece])),
     };
     set_geometry(object, geometry);
 }
@@ -102,14 +108,11 @@ pub fn resize(object: &mut Object, resized: impl FnOnce(Rect, &dyn Fn(Point) -> 
         }
         return;
     };
-    let (centre, degrees) = (rect.center(), corners[0].bearing(corners[1]));
-    let upright = |point: Point| point.turned(centre, -degrees);
-    let mut unturned = Object::default();
-    set_geometry(&mut unturned, Geometry::OrientedBox(corners.map(upright)));
-    let Some(rect) = unturned.rect.map(|rect| resized(rect, &upright)).filter(|rect| rect.area() > 0.0) else { return };
-    set_rect(&mut unturned, rect);
-    if let Some(Geometry::OrientedBox(corners)) = unturned.geometry() {
-        set_geometry(object, Geometry::OrientedBox(corners.map(|corner| corner.turned(centre, degrees))));
+    let (upright, centre, degrees) = polygon::unturned(&corners);
+    let new = resized(upright, &|point| point.turned(centre, -degrees));
+    if upright.area() > 0.0 && new.area() > 0.0 {
+        let stretched = |corner: Point| Transform::between(&upright, &new).point(corner.turned(centre, -degrees));
+        set_geometry(object, Geometry::OrientedBox(corners.map(|corner| stretched(corner).turned(centre, degrees))));
     }
 }
 

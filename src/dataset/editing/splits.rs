@@ -75,7 +75,13 @@ impl Deal {
 
     /// The step that carries it out.
     pub fn edit(&self, dataset: &Dataset) -> Edit {
-        let names = SPLITS.map(Arc::<str>::from);
+        // A dataset that has `valid` must not get a `val` beside it.
+        let own_name = |split: usize| dataset.images.iter().find(|entry| place_of(entry) == Some(split))?.split.clone();
+        let names: [Arc<str>; 3] = std::array::from_fn(|split| {
+            own_name(split)
+                .filter(|name| split > 0 || name.to_lowercase().contains("train"))
+                .unwrap_or(SPLITS[split].into())
+        });
         let change = |&(image, split): &(ImageIndex, usize)| {
             let entry = ImageEntry { split: Some(names[split].clone()), ..ImageEntry::clone(&dataset.images[image]) };
             Change::Image(image, Arc::new(entry))

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Problem, ProblemKind};
 use crate::Result;
-use crate::dataset::{Dataset, ImageIndex};
+use crate::dataset::{Dataset, ImageIndex, SplitRole};
 use crate::geometry::PixelSize;
 use crate::imaging;
 use crate::support::{Progress, entries_of, has_extension};
@@ -107,7 +107,7 @@ fn leaks(
     let digests: Vec<_> = Vec::from_iter(suspects.flatten()).into_par_iter().map(digest).collect::<Result<_>>()?;
     let mut digests: Vec<_> = digests.into_iter().flatten().collect();
     // The copy in train counts as the original, since the others are what make a score too good.
-    digests.sort_by_key(|(image, _)| (split(*image) != Some("train"), *image));
+    digests.sort_by_key(|(image, _)| (dataset.images[*image].split_role() != SplitRole::Training, *image));
     let mut originals = FxHashMap::default();
     let leak = |(image, digest)| {
         let twin: ImageIndex = *originals.entry(digest).or_insert(image);

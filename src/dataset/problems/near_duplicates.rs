@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Problem, ProblemKind};
 use crate::Result;
-use crate::dataset::{Dataset, ImageIndex, clips};
+use crate::dataset::{Dataset, ImageIndex, SplitRole, clips};
 use crate::geometry::PixelSize;
 use crate::imaging::likeness::{SAME_PICTURE, SAME_SCENE, Sketch, alike_pairs};
 use crate::support::Progress;
@@ -70,7 +70,7 @@ impl LookAlikes {
             pair.sort_by_key(|&image| {
                 let (entry, size) = (&dataset.images[image], self.size_of(image));
                 Reverse((
-                    is_leak && entry.split.as_deref() == Some("train"),
+                    is_leak && entry.split_role() == SplitRole::Training,
                     entry.objects.len(),
                     size.map(|size| size.width),
                 ))

@@ -30,6 +30,8 @@ impl Writer for ZipWriter {
     fn rewrite(&mut self, _: &Revision, _: &mut Baselines) -> Result<Vec<Rewrite>> {
         Err(Error::invalid(IN_ZIP_FILE))
     }
+
+    fn add_images(&mut self, _: &crate::dataset::Dataset, _: &mut Vec<std::sync::Arc<Path>>) {}
 }
 
 pub fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {

@@ -10,20 +10,15 @@ use crate::formats::paths::stated_path;
 use crate::formats::syntax::Patch;
 use crate::formats::syntax::rows::{self, Row};
 
-/// The removed images and their namesakes, by name with and without the extension.
+/// The images by name, with and without the extension.
 pub struct Namesakes<'a>(FxHashMap<&'a OsStr, Vec<&'a ImageEntry>>);
 
 impl<'a> Namesakes<'a> {
     pub fn of(dataset: &'a Dataset) -> Self {
-        let names = |entry: &'a ImageEntry| [entry.path.file_name(), entry.path.file_stem()].into_iter().flatten();
-        let removed = dataset.images.iter().filter(|entry| entry.is_removed());
-        let mut by_name: FxHashMap<_, Vec<_>> =
-            removed.flat_map(|entry| names(entry)).map(|name| (name, Vec::new())).collect();
+        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for entry in &dataset.images {
-            for name in names(entry) {
-                if let Some(namesakes) = by_name.get_mut(name) {
-                    namesakes.push(&**entry);
-                }
+            for name in [entry.path.file_name(), entry.path.file_stem()].into_iter().flatten() {
+                by_name.entry(name).or_default().push(&**entry);
             }
         }
         Self(by_name)

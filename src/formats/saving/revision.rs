@@ -24,7 +24,7 @@ pub trait Writer: Send {
     }
 
     /// Adds the files that are to hold the labels of the dataset's last images, which are new.
-    fn add_images(&mut self, _dataset: &Dataset, _label_files: &mut Vec<Arc<Path>>) {}
+    fn add_images(&mut self, dataset: &Dataset, label_files: &mut Vec<Arc<Path>>);
 
     /// The files that give meaning to the class numbers in the others, and so are written first.
     fn class_lists(&self) -> Vec<PathBuf> {

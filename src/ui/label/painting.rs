@@ -3,12 +3,12 @@
 use egui::{Color32, Pos2, StrokeKind, Vec2};
 
 use super::gesture::{Draft, ToolContext};
-use super::shape_parts::{self, unturned};
+use super::shape_parts;
 use super::target::{Handle, Target};
 use super::tools::Tool;
 use crate::dataset::editing::objects::placed;
 use crate::dataset::{Geometry, Object};
-use crate::geometry::{Point, Rect};
+use crate::geometry::{Point, Rect, polygon};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::{overlays, theme};
 use crate::workspace::proposals::is_answered_by;
@@ -129,7 +129,7 @@ impl ToolContext<'_> {
 pub fn size_text(object: &Object) -> String {
     let text = |rect: Rect| format!("{:.0} × {:.0}", rect.width(), rect.height());
     let Some(Geometry::OrientedBox(corners)) = object.geometry() else { return text(object.rect.unwrap_or_default()) };
-    let (upright, _, degrees) = unturned(&corners);
+    let (upright, _, degrees) = polygon::unturned(&corners);
     format!("{} · {}°", text(upright), degrees.round() as i32)
 }
 

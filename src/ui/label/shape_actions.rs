@@ -48,7 +48,7 @@ fn in_menus(tab: &LabelTab) -> Vec<Action> {
     vec![
         Action::of(ActionId::DrawOutline, |tab, _| draw_on_selection(tab, Purpose::Outline)).enabled(only.is_some()),
         Action::of(ActionId::AddPiece, |tab, _| draw_on_selection(tab, Purpose::Piece))
-            .enabled(only.is_some_and(|object| !object.shape.is_box())),
+            .enabled(only.is_some_and(shapes::has_pieces)),
         make(ActionId::MakePlainBox, |geometry| geometry.is_none(), objects::remove_geometry).starts_group(),
         make(ActionId::MakeOrientedBox, |it| matches!(it, Some(Geometry::OrientedBox(_))), shapes::make_oriented_box),
         make(ActionId::MakePolygon, |geometry| matches!(geometry, Some(Geometry::Polygons(_))), shapes::make_polygons),

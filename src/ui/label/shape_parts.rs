@@ -7,7 +7,7 @@ use super::painting::paint_handle;
 use super::target::{GRIP, Handle, nearest};
 use crate::dataset::editing::shapes::{self, Vertex};
 use crate::dataset::{Geometry, Object};
-use crate::geometry::{Point, Rect, polygon};
+use crate::geometry::{Point, polygon};
 use crate::ui::canvas::{CanvasView, Line};
 use crate::workspace::proposals::to_tenths;
 
@@ -109,7 +109,7 @@ fn handles(view: &CanvasView, geometry: &Geometry) -> Vec<(ShapePart, Point)> {
     let Geometry::OrientedBox(corners) = geometry else {
         return edges(geometry).map(|(vertex, (point, _))| (ShapePart::Vertex(vertex), point)).collect();
     };
-    let (upright, centre, degrees) = unturned(corners);
+    let (upright, centre, degrees) = polygon::unturned(corners);
     let side = |handle: Handle| (ShapePart::Side(handle), handle.point(&upright).turned(centre, degrees));
     Handle::ALL.map(side).into_iter().chain([(ShapePart::Knob, knob_stem(view, corners)[1])]).collect()
 }
@@ -124,13 +124,7 @@ fn edges(geometry: &Geometry) -> impl Iterator<Item = (Vertex, (Point, Point))> 
 
 /// From the middle of the box's top, as it was before turning, to the knob.
 fn knob_stem(view: &CanvasView, corners: &[Point; 4]) -> [Point; 2] {
-    let (upright, centre, degrees) = unturned(corners);
+    let (upright, centre, degrees) = polygon::unturned(corners);
     [0.0, KNOB_DISTANCE / view.scale()]
         .map(|off| Point::new(upright.center().x, upright.y1 - off).turned(centre, degrees))
-}
-
-/// The upright box, and the centre and degrees that turn it onto the corners.
-pub fn unturned(corners: &[Point; 4]) -> (Rect, Point, f64) {
-    let (centre, degrees) = (corners[0].towards(corners[2], 0.5), corners[0].bearing(corners[1]));
-    (Rect::enclosing(corners.map(|corner| corner.turned(centre, -degrees))).unwrap_or_default(), centre, degrees)
 }

@@ -2,7 +2,9 @@
 
 use super::Exhibit;
 use crate::dataset::editing::objects;
-use crate::dataset::{Dataset, Edit, Object};
+use crate::dataset::{Dataset, Edit, Geometry, Object};
+
+const OBJECTS_JUDGED: usize = 1000;
 
 /// A way to make the labels agree with the model.
 pub struct Correction {
@@ -23,19 +25,35 @@ impl Exhibit {
         {
             return None;
         }
+        // A dataset of plain boxes is to stay one.
+        let has_shapes = dataset
+            .images
+            .iter()
+            .flat_map(|image| &image.objects)
+            .take(OBJECTS_JUDGED)
+            .any(|object| !object.shape.is_box());
+        let geometry = found.geometry().filter(|geometry| has_shapes && geometry.extent().is_some());
+        let take_over = |object: &mut Object| match geometry {
+            Some(geometry) => objects::set_geometry(object, geometry.clone()),
+            None => objects::set_rect(object, rect),
+        };
         let correction = |offer: String, description: String, change: &dyn Fn(&mut Vec<Object>)| {
             Some(Correction { offer, edit: Edit::objects(description, dataset, self.image, change) })
         };
         let Some((label, class, bounds)) = self.label else {
-            let add = |all: &mut Vec<Object>| all.push(Object::boxed(found.class, rect));
+            let add = |all: &mut Vec<Object>| take_over(all.push_mut(Object::boxed(found.class, rect)));
             return correction(format!("Add it as a label of {name}"), format!("Add {name}"), &add);
         };
         let object =
             entry.objects.get(label).filter(|object| (object.class, object.bounds()) == (class, Some(bounds)))?;
         if class == found.class {
-            let reshape = |all: &mut Vec<Object>| objects::set_rect(&mut all[label], rect);
+            let reshape = |all: &mut Vec<Object>| take_over(&mut all[label]);
             object.rect?;
-            correction("Give the label the predicted box".to_owned(), format!("Move the box of {name}"), &reshape)
+            correction(
+                format!("Give the label the predicted {}", geometry.map_or("box", Geometry::noun)),
+                format!("Move the box of {name}"),
+                &reshape,
+            )
         } else {
             let relabel = |all: &mut Vec<Object>| objects::set_class(&mut all[label], classes, found.class);
             correction(format!("Relabel it as {name}"), format!("Relabel {} as {name}", classes[class].name), &relabel)

@@ -108,6 +108,10 @@ impl Writer for MaskWriter {
         Sidecars(Flickr32).rewrite(revision, baselines)
     }
 
+    fn add_images(&mut self, dataset: &Dataset, label_files: &mut Vec<Arc<Path>>) {
+        Sidecars(Flickr32).add_images(dataset, label_files);
+    }
+
     fn redraw(&mut self, revision: &Revision, baselines: &Baselines) -> Result<Vec<Picture>> {
         let mut images = revision.changed_since(revision.saved);
         images.retain(|&image| revision.opened.images[image].state != LabelState::Unreadable);

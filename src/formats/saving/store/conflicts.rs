@@ -57,6 +57,9 @@ impl Store {
         // Labels that go with other classes than the files have would get a wrong meaning.
         let is_about_classes =
             self.holds_class_change || self.class_lists().iter().any(|list| self.conflicts.contains(list));
+        if version == Version::Theirs && self.keep_disputed_photos(is_about_classes)? {
+            contents.retain(|file, _| !self.opened.image_lists.contains(file));
+        }
         if version == Version::Mine || !is_about_classes {
             self.commit(contents)?;
         } else {

@@ -113,6 +113,31 @@ impl Store {
         Ok(())
     }
 
+    /// Moves back the photos of which the labels stay after all, because another program's version of them has won.
+    pub(super) fn keep_disputed_photos(&mut self, keeps_all: bool) -> Result<bool> {
+        let is_disputed =
+            |image: &ImageIndex, _: &mut _| keeps_all || self.conflicts.contains(&*self.opened.label_files[*image]);
+        let disputed: Vec<_> = self.removed_photos.places.extract_if(.., is_disputed).collect();
+        for (image, place) in &disputed {
+            removed::bring_back(self.root(), place, &self.saved.images[*image].path)?;
+        }
+        Ok(!disputed.is_empty())
+    }
+
+    /// Fails if another photo has the name of a removed one, whose original labels it would get.
+    pub(super) fn check_names_are_free(&self) -> Result<()> {
+        let content = |file: &Path| std::fs::read(self.root().join(file)).ok();
+        for (place, file) in removed::list(self.root()) {
+            if content(&file).is_some_and(|present| Some(present) != content(&place)) {
+                return Err(crate::Error::file(
+                    self.root().join(file),
+                    "has the name of a file that was removed; rename it first",
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// Moves back everything that was ever removed.
     pub(super) fn bring_back_all(&mut self) -> Result<()> {
         let all = removed::list(self.root());

@@ -115,6 +115,7 @@ impl Store {
     pub fn restore_originals(&mut self) -> Result<usize> {
         self.prepare()?;
         self.write_pending(true, &|| false)?;
+        self.check_names_are_free()?;
         let (root, class_lists, originals) = (self.root().to_owned(), self.class_lists(), self.originals());
         let restored: Vec<_> = originals.iter().map(|(file, _)| &**file).collect();
         self.check_allowed(&restored)?;

@@ -166,7 +166,11 @@ impl Polygons {
     }
 
     fn add(&mut self, context: &ToolContext, press: &Press, points: &[Point]) {
-        if self.vertices.is_empty() && self.purpose == Purpose::NewObject && press.modifiers.shift {
+        if self.vertices.is_empty()
+            && self.purpose == Purpose::NewObject
+            && press.modifiers.shift
+            && context.editor.only_selected().is_some_and(|(_, object)| shapes::has_pieces(object))
+        {
             self.purpose = Purpose::Piece;
         }
         self.vertices.extend(points.iter().map(|&point| to_tenths(context.inside(point))));
