@@ -119,8 +119,21 @@ impl Tensor {
         kernels::add_scaled(&mut self.data, &other.data, 1.0);
     }
 
+    /// The same values in the same order. Both shapes' channels are multiples of 16.
+    pub fn reshaped(self, shape: Shape) -> Self {
+        assert!(self.pitch == self.shape.channels && shape.pixels() * padded(shape.channels) == self.data.len());
+        Self { shape, pitch: shape.channels, ..self }
+    }
+
+    /// A copy of one row.
+    pub fn row_tensor(&self, y: usize) -> Self {
+        let mut row = Self::stale(Shape { height: 1, ..self.shape });
+        row.data.copy_from_slice(self.row(y));
+        row
+    }
+
     /// A tensor that its maker must fill completely, padding included.
-    pub(super) fn stale(shape: Shape) -> Self {
+    pub(crate) fn stale(shape: Shape) -> Self {
         let pitch = padded(shape.channels);
         Self { shape, pitch, data: Buffer::stale(shape.pixels() * pitch) }
     }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use lookonce::nn::least_squares::Gram;
-use lookonce::nn::transformer::{LayerNorm, Linear, Nonlinearity, Sight, attend};
+use lookonce::nn::transformer::{LayerNorm, Linear, Nonlinearity, Sight, attend, map_windows, pooled};
 use lookonce::nn::{Shape, Tensor};
 
 use crate::reference::random_tensor;
@@ -15,8 +15,13 @@ fn dot(left: &[f32], right: &[f32]) -> f64 {
     left.iter().zip(right).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
 }
 
-fn assert_close(actual: f32, expected: f64) {
-    assert!((f64::from(actual) - expected).abs() < 2e-4 * expected.abs().max(1.0), "{actual} for {expected}");
+fn assert_within(actual: f32, expected: f64, tolerance: f64) {
+    assert!((f64::from(actual) - expected).abs() < tolerance, "{actual} for {expected}");
+}
+
+/// How far off a product in 16 bits may be: a share of the product of the two lengths.
+fn rounding(left: &[f32], right: &[f32]) -> f64 {
+    1e-4 * (dot(left, left) * dot(right, right)).sqrt() + 1e-5
 }
 
 /// By integrating the normal density.
@@ -29,9 +34,10 @@ fn gelu(x: f64) -> f64 {
 #[test]
 fn dense_layers_match_the_reference() {
     let mut rng = Rng::with_seed(1);
-    let kinds = [Nonlinearity::None, Nonlinearity::Gelu, Nonlinearity::QuickGelu];
-    for ((tokens, inputs, outputs), kind) in
-        [(1, 5, 1), (131, 70, 37), (7, 1600, 50)].into_iter().flat_map(|sizes| kinds.map(|kind| (sizes, kind)))
+    let kinds = [Nonlinearity::None, Nonlinearity::Relu, Nonlinearity::Gelu, Nonlinearity::QuickGelu];
+    for ((tokens, inputs, outputs), kind) in [(1, 5, 1), (131, 70, 37), (50, 24, 96), (7, 1600, 50)]
+        .into_iter()
+        .flat_map(|sizes| kinds.map(|kind| (sizes, kind)))
     {
         let (weights, bias) =
             (random(inputs * outputs, 6.0 / (inputs as f32).sqrt(), &mut rng), random(outputs, 1.0, &mut rng));
@@ -43,17 +49,46 @@ fn dense_layers_match_the_reference() {
             layer.add_to(&input, &mut added);
         }
         for (token, channel) in (0..tokens).flat_map(|token| (0..outputs).map(move |channel| (token, channel))) {
-            let sum = dot(input.pixel(0, token), &weights[channel * inputs..][..inputs]) + f64::from(bias[channel]);
+            let (left, right) = (input.pixel(0, token), &weights[channel * inputs..][..inputs]);
+            let (sum, tolerance) = (dot(left, right) + f64::from(bias[channel]), rounding(left, right));
             let expected = match kind {
                 Nonlinearity::None => {
-                    assert_close(added.pixel(0, token)[channel] - before.pixel(0, token)[channel], sum);
+                    assert_within(added.pixel(0, token)[channel] - before.pixel(0, token)[channel], sum, tolerance);
                     sum
                 }
+                Nonlinearity::Relu => sum.max(0.0),
                 Nonlinearity::Gelu => gelu(sum),
                 Nonlinearity::QuickGelu => sum / (1.0 + (-1.702 * sum).exp()),
             };
-            assert_close(output.pixel(0, token)[channel], expected);
+            assert_within(output.pixel(0, token)[channel], expected, tolerance);
         }
+    }
+}
+
+#[test]
+fn products_neither_overflow_nor_vanish() {
+    // Equal values make the greatest sum that two lengths allow, and one alone the greatest value.
+    for (size, count) in [(1e15, 768), (1.0, 768), (-1.0, 1), (1e-12, 5), (0.0, 768)] {
+        let weights = Vec::from_iter((0..768).map(|input| f32::from(input < count)));
+        let input = Tensor::from_fn(Shape::new(1, 1, 768), |_, _, input| size * weights[input]);
+        let (sum, expected) =
+            (Linear::new(&weights, &[0.0], Nonlinearity::None).apply(&input), f64::from(size) * count as f64);
+        assert_within(sum.pixel(0, 0)[0], expected, expected.abs() * 1e-3 + 1e-30);
+    }
+}
+
+#[test]
+fn windows_are_pooled_and_put_back_in_their_places() {
+    let image = random_tensor(Shape::new(20, 44, 16), &mut Rng::with_seed(5));
+    for side in [2, 6, 14, 64] {
+        let halved = map_windows(&image, side, Shape::new(10, 22, 16), |windows, columns| {
+            assert!([side, 44 % side].contains(&columns) && windows.shape().width <= side * columns);
+            pooled(&windows, columns)
+        });
+        let greatest = |y: usize, x: usize, channel: usize| {
+            (0..4).map(|at| image.pixel(2 * y + at / 2, 2 * x + at % 2)[channel]).fold(f32::MIN, f32::max)
+        };
+        assert!(halved.values().eq(Tensor::from_fn(halved.shape(), greatest).values()), "{side}");
     }
 }
 
@@ -66,10 +101,11 @@ fn layer_norm_matches_the_reference_far_from_zero() {
         let mean = dot(token, &[1.0; 48]) / 48.0;
         let deviation = (dot(token, token) / 48.0 - mean * mean + 0.01).sqrt();
         for (channel, &actual) in output.iter().enumerate() {
-            assert_close(
+            assert_within(
                 actual,
                 (f64::from(token[channel]) - mean) / deviation * f64::from(norm.scale[channel])
                     + f64::from(norm.shift[channel]),
+                2e-4,
             );
         }
     }
@@ -78,11 +114,18 @@ fn layer_norm_matches_the_reference_far_from_zero() {
 #[test]
 fn attention_matches_the_reference() {
     let mut rng = Rng::with_seed(3);
-    let cases = [(1, 1, 1, 1, 16, Sight::All), (2, 53, 29, 3, 32, Sight::All), (3, 26, 26, 2, 64, Sight::Backwards)];
+    let cases = [
+        (1, 1, 1, 1, 16, Sight::All),
+        (2, 53, 29, 3, 32, Sight::All),
+        (3, 26, 26, 2, 64, Sight::Backwards),
+        (1, 80, 600, 1, 96, Sight::All),
+        (1, 270, 270, 1, 16, Sight::Backwards),
+        (2, 9, 40, 2, 16, Sight::Padded(156)),
+    ];
     for (rows, asking, asked, heads, width, sight) in cases {
         // Large keys make scores whose powers would overflow.
         let [queries, keys, values] =
-            [(asking, 1.0), (asked, 200.0 / asked as f32), (asked, 1.0)].map(|(tokens, size)| {
+            [(asking, 1.0), (asked, (200.0 / asked as f32).max(4.0)), (asked, 1.0)].map(|(tokens, size)| {
                 Tensor::from_fn(Shape::new(rows, tokens, heads * width), |_, _, _| (rng.f32() * 2.0 - 1.0) * size)
             });
         let output = attend([&queries, &keys, &values], heads, sight);
@@ -90,7 +133,8 @@ fn attention_matches_the_reference() {
             (0..rows * asking * heads).map(|at| (at / heads / asking, at / heads % asking, at % heads))
         {
             let part = |tensor: &Tensor, token: usize| tensor.pixel(row, token)[head * width..][..width].to_vec();
-            let seen = 0..if sight == Sight::All { asked } else { token + 1 };
+            let seen = 0..if sight == Sight::Backwards { token + 1 } else { asked };
+            let blanks = if let Sight::Padded(blanks) = sight { blanks as f64 } else { 0.0 };
             let powers: Vec<_> = seen
                 .map(|other| (dot(&part(&queries, token), &part(&keys, other)) / (width as f64).sqrt()).exp())
                 .collect();
@@ -100,7 +144,7 @@ fn attention_matches_the_reference() {
                     .enumerate()
                     .map(|(other, power)| power * f64::from(part(&values, other)[channel]))
                     .sum();
-                assert_close(actual, sum / powers.iter().sum::<f64>());
+                assert_within(actual, sum / (blanks + powers.iter().sum::<f64>()), 1e-3);
             }
         }
     }

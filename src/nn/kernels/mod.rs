@@ -25,6 +25,7 @@ mod depthwise;
 mod elementwise;
 mod finish;
 mod product;
+mod rounded;
 mod transformer;
 mod transpose;
 mod winograd;
@@ -37,7 +38,8 @@ pub use elementwise::{
 };
 pub use finish::{Finish, Merge};
 pub use product::{Gather, Matrix, Target, multiply, multiply_lanewise, offsets, pack};
-pub use transformer::{exponentiate_rows, gelu, normalise_rows};
+pub use rounded::{Rounded, is_rounding_quicker, multiply_rounded, pair_count, round_columns};
+pub use transformer::{Softmax, exponentiate_rows, gelu, normalise_rows};
 pub use transpose::transpose;
 pub use winograd::{Place, Places, TILE, TileTargets, tap_factor, transform_input};
 

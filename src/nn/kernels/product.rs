@@ -46,7 +46,7 @@ pub fn offsets(count: usize, step: usize) -> Vec<u32> {
 }
 
 /// The strips of columns that one tile covers, as (first column, vectors), as wide as the registers allow.
-fn panels(columns: usize) -> impl Iterator<Item = (usize, usize)> {
+pub(super) fn panels(columns: usize) -> impl Iterator<Item = (usize, usize)> {
     let lanes = *LANES;
     let has_32_registers = lanes == 16 || cfg!(target_arch = "aarch64");
     let mut column = 0;
@@ -226,7 +226,7 @@ impl<'a> Operands<'a> {
 
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch(address: *const f32) {
+pub(super) fn prefetch(address: *const f32) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint that cannot fault, and every x86-64 processor has it.
     unsafe {

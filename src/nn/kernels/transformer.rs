@@ -24,25 +24,48 @@ fn gelu_with<S: Simd>(simd: S, values: &mut [f32]) {
     }
 }
 
-/// Turns each row into e^(factor·(x − greatest)), and stores the row's sum. `factor` is positive.
-pub fn exponentiate_rows(rows: &mut [f32], factor: f32, sums: &mut [f32]) {
-    with_simd!(simd => exponentiate_rows_with(simd, rows, factor, sums));
+/// One query's softmax over the keys so far.
+#[derive(Clone, Copy)]
+pub struct Softmax {
+    pub greatest: f32,
+    /// Of e^(factor·(score − greatest)).
+    pub sum: f32,
+}
+
+/// Turns each row of `scores` into e^(factor·(score − greatest)), and adds it to its softmax. Where the greatest score
+/// rises, the row of `results` shrinks along with the sum. `factor` is positive.
+pub fn exponentiate_rows(scores: &mut [f32], factor: f32, softmaxes: &mut [Softmax], results: &mut [f32]) {
+    with_simd!(simd => exponentiate_rows_with(simd, scores, factor, softmaxes, results));
 }
 
 #[inline(always)]
-fn exponentiate_rows_with<S: Simd>(simd: S, rows: &mut [f32], factor: f32, sums: &mut [f32]) {
-    for (row, total) in rows.chunks_exact_mut(rows.len() / sums.len()).zip(sums) {
-        let (mut greatest, mut sum) = (S::f32s::splat(simd, f32::MIN), S::f32s::splat(simd, 0.0));
+fn exponentiate_rows_with<S: Simd>(
+    simd: S,
+    scores: &mut [f32],
+    factor: f32,
+    softmaxes: &mut [Softmax],
+    results: &mut [f32],
+) {
+    let rows = scores.chunks_exact_mut(scores.len() / softmaxes.len());
+    for ((row, result), softmax) in rows.zip(results.chunks_exact_mut(results.len() / softmaxes.len())).zip(softmaxes) {
+        let (mut greatest, mut sum) = (S::f32s::splat(simd, softmax.greatest), S::f32s::splat(simd, 0.0));
         for chunk in row.chunks_exact(S::f32s::LEN) {
             greatest = greatest.max(S::f32s::from_slice(simd, chunk));
         }
-        let shift = -factor * greatest.as_slice().iter().fold(f32::MIN, |most, &lane| most.max(lane));
+        let greatest = greatest.reduce_max();
+        if greatest > softmax.greatest && softmax.sum > 0.0 {
+            let shrinking = exp_plus(simd, S::f32s::splat(simd, softmax.greatest - greatest) * factor, 1.0, 0.0);
+            softmax.sum *= shrinking.as_slice()[0];
+            for chunk in result.chunks_exact_mut(S::f32s::LEN) {
+                (S::f32s::from_slice(simd, chunk) * shrinking).store_slice(chunk);
+            }
+        }
         for chunk in row.chunks_exact_mut(S::f32s::LEN) {
-            let power = exp_plus(simd, S::f32s::from_slice(simd, chunk).mul_add(factor, shift), 1.0, 0.0);
+            let power = exp_plus(simd, S::f32s::from_slice(simd, chunk).mul_add(factor, -factor * greatest), 1.0, 0.0);
             power.store_slice(chunk);
             sum += power;
         }
-        *total = sum.as_slice().iter().sum();
+        *softmax = Softmax { greatest, sum: softmax.sum + sum.reduce_sum() };
     }
 }
 

@@ -2,17 +2,21 @@
 
 use rayon::prelude::*;
 
+use super::packed::Packed;
 use crate::nn::Tensor;
 use crate::nn::buffer::Buffer;
-use crate::nn::kernels::{self, Finish, Gather, Matrix, Target, offsets, padded};
+use crate::nn::kernels::{self, Finish, Softmax, padded};
 
-/// Queries whose scores are held at once. They never leave the cache.
-const QUERY_BAND: usize = 24;
+/// The queries and the keys whose scores are held at once. They never leave the cache.
+const QUERY_BAND: usize = 72;
+const MOST_KEY_RUN: usize = 256;
 
 /// Which tokens of its sequence a token attends to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sight {
     All,
+    /// All, and this many more whose keys and values are zero. Those cost nothing.
+    Padded(usize),
     /// Itself and those before it.
     Backwards,
 }
@@ -21,66 +25,76 @@ pub enum Sight {
 pub fn attend([queries, keys, values]: [&Tensor; 3], heads: usize, sight: Sight) -> Tensor {
     let (shape, width) = (queries.shape(), queries.shape().channels / heads);
     assert!(keys.shape() == values.shape() && padded(width) * heads == keys.pitch() && keys.pitch() == queries.pitch());
+    let run_len = padded(keys.shape().width.div_ceil(keys.shape().width.div_ceil(MOST_KEY_RUN)));
     let head = |index: usize| {
-        let [queries, keys, values] =
-            [queries, keys, values].map(|all| &all.row(index / heads)[index % heads * width..]);
-        Head { queries, keys, values, width, pitch: shape.channels }.attend(sight)
+        let [keys, values] = [keys, values].map(|all| &all.row(index / heads)[index % heads * width..]);
+        let [keys, values] = [keys, values].map(|head| head.chunks(run_len * shape.channels));
+        let runs = keys.zip(values).map(|(keys, values)| Run::new(keys, values, width, shape.channels));
+        Head { runs: runs.collect(), width, pitch: shape.channels }
     };
-    let parts: Vec<Buffer> = (0..shape.height * heads).into_par_iter().with_max_len(1).map(head).collect();
-    let mut result = Tensor::stale(shape);
-    for (sequence, parts) in result.data_mut().chunks_mut(shape.width * shape.channels).zip(parts.chunks(heads)) {
-        for (head, part) in parts.iter().enumerate() {
-            kernels::copy_rows(part, width, &mut sequence[head * width..], shape.channels, width);
-        }
-    }
+    let all_heads: Vec<Head> = (0..shape.height * heads).into_par_iter().map(head).collect();
+    let (mut result, band_len) = (Tensor::stale(shape), QUERY_BAND * shape.channels);
+    let sequences = result.data_mut().par_chunks_mut(shape.width * shape.channels).zip(all_heads.par_chunks(heads));
+    sequences.enumerate().for_each(|(sequence, (result, heads))| {
+        let bands = result.par_chunks_mut(band_len).zip(queries.row(sequence).par_chunks(band_len));
+        bands.enumerate().with_max_len(1).for_each(|(band, (result, queries))| {
+            for (index, head) in heads.iter().enumerate() {
+                let part = head.attend(&queries[index * width..], band * QUERY_BAND, sight);
+                kernels::copy_rows(&part, width, &mut result[index * width..], shape.channels, width);
+            }
+        });
+    });
     result
 }
 
 /// One head of one sequence: `width` values of each token, which are `pitch` apart.
-struct Head<'a> {
-    queries: &'a [f32],
-    keys: &'a [f32],
-    values: &'a [f32],
+struct Head {
+    runs: Vec<Run>,
     width: usize,
     pitch: usize,
 }
 
-impl Head<'_> {
-    fn attend(&self, sight: Sight) -> Buffer {
-        let Self { width, pitch, .. } = *self;
-        let (tokens, columns) = (self.keys.len().div_ceil(pitch), padded(self.keys.len().div_ceil(pitch)));
-        let (mut plain, mut keys) = (Buffer::zeros(width * columns), Buffer::stale(width * columns));
-        kernels::transpose(self.keys, pitch, &mut plain, columns, [tokens, width]);
-        kernels::pack(&plain, columns, &mut keys);
-        let mut values = Buffer::stale(tokens * width);
-        kernels::copy_rows(self.values, pitch, &mut plain[..tokens * width], width, width);
-        kernels::pack(&plain[..tokens * width], width, &mut values);
+/// Consecutive keys and their values.
+struct Run {
+    len: usize,
+    keys: Packed,
+    values: Packed,
+}
 
-        let [query_rows, score_rows, result_rows] = [pitch, columns, width].map(|step| offsets(QUERY_BAND, step));
-        let (channels, places) = (offsets(width, 1), offsets(tokens, 1));
-        let mut result = Buffer::stale(self.queries.len().div_ceil(pitch) * width);
-        let (mut scores, mut sums) = (Buffer::stale(QUERY_BAND * columns), [0.0; QUERY_BAND]);
-        for (band, result) in result.chunks_mut(QUERY_BAND * width).enumerate() {
-            let (first, len) = (band * QUERY_BAND, result.len() / width);
-            let (scores, score_rows) = (&mut scores[..len * columns], &score_rows[..len]);
-            kernels::multiply(
-                Gather { data: &self.queries[first * pitch..], rows: &query_rows[..len], depth: &channels },
-                Matrix::Packed { data: &keys, columns },
-                Target { data: scores, rows: score_rows },
-                &Finish::default(),
-            );
+impl Run {
+    fn new(keys: &[f32], values: &[f32], width: usize, pitch: usize) -> Self {
+        let len = keys.len().div_ceil(pitch);
+        let (columns, mut plain) = (padded(len), Buffer::zeros(width * padded(len)));
+        kernels::transpose(keys, pitch, &mut plain, columns, [len, width]);
+        let keys = Packed::new(&plain, columns, Buffer::stale);
+        kernels::copy_rows(values, pitch, &mut plain[..len * width], width, width);
+        Self { len, keys, values: Packed::new(&plain[..len * width], width, Buffer::stale) }
+    }
+}
+
+impl Head {
+    /// The results for a band of queries, of which the first is at `first` in its sequence.
+    fn attend(&self, queries: &[f32], first: usize, sight: Sight) -> Buffer {
+        let (len, width) = (queries.len().div_ceil(self.pitch), self.width);
+        let start = match sight {
+            Sight::Padded(blanks @ 1..) => Softmax { greatest: 0.0, sum: blanks as f32 },
+            _ => Softmax { greatest: f32::MIN, sum: 0.0 },
+        };
+        let (softmaxes, mut result) = (&mut [start; QUERY_BAND][..len], Buffer::zeros(len * width));
+        for (index, run) in self.runs.iter().enumerate() {
+            let (columns, mut scores) = (padded(run.len), Buffer::stale(len * padded(run.len)));
+            run.keys.multiply(queries, self.pitch, &mut scores, &Finish::default());
             for (query, row) in (first..).zip(scores.chunks_exact_mut(columns)) {
-                row[if sight == Sight::All { tokens } else { query + 1 }..].fill(f32::MIN);
+                let seen = if sight == Sight::Backwards { query + 1 } else { usize::MAX };
+                row[seen.saturating_sub(index * self.runs[0].len).min(run.len)..].fill(f32::MIN);
             }
-            kernels::exponentiate_rows(scores, (width as f32).sqrt().recip(), &mut sums[..len]);
-            kernels::multiply(
-                Gather { data: scores, rows: score_rows, depth: &places },
-                Matrix::Packed { data: &values, columns: width },
-                Target { data: result, rows: &result_rows[..len] },
-                &Finish::default(),
-            );
-            for (row, sum) in result.chunks_exact_mut(width).zip(sums) {
-                kernels::scale(row, sum.recip());
+            kernels::exponentiate_rows(&mut scores, (width as f32).sqrt().recip(), softmaxes, &mut result);
+            run.values.multiply(&scores, columns, &mut result, &Finish::ACCUMULATE);
+        }
+        for (row, softmax) in result.chunks_exact_mut(width).zip(softmaxes) {
+            let factor = softmax.sum.recip();
+            for value in row {
+                *value *= factor;
             }
         }
         result

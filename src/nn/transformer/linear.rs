@@ -2,14 +2,17 @@
 
 use rayon::prelude::*;
 
+use super::packed::Packed;
 use crate::nn::buffer::Buffer;
-use crate::nn::kernels::{self, Finish, Gather, Matrix, Merge, Target, offsets, padded};
+use crate::nn::kernels::{self, Finish, Merge, padded};
 use crate::nn::{Activation, Tensor};
 
 /// The most inputs of one product. With more, a band of tokens would not stay in a core's own cache.
 const MOST_DEPTH: usize = 768;
 /// The most tokens of one product.
 const MOST_BAND: usize = 120;
+/// With fewer tokens than this for each thread, the threads would only wait for the weights.
+const LEAST_BAND: usize = 48;
 /// Quick GELU is x·σ(1.702·x), which is SiLU of a scaled input.
 const QUICK_GELU_SCALE: f32 = 1.702;
 
@@ -17,6 +20,7 @@ const QUICK_GELU_SCALE: f32 = 1.702;
 pub enum Nonlinearity {
     #[default]
     None,
+    Relu,
     Gelu,
     QuickGelu,
 }
@@ -24,8 +28,8 @@ pub enum Nonlinearity {
 pub struct Linear {
     inputs: usize,
     outputs: usize,
-    /// A packed matrix for each run of [`MOST_DEPTH`] inputs.
-    slabs: Vec<Buffer>,
+    /// A matrix for each run of [`MOST_DEPTH`] inputs.
+    slabs: Vec<Packed>,
     bias: Vec<f32>,
     nonlinearity: Nonlinearity,
 }
@@ -37,14 +41,17 @@ impl Linear {
         let factor = if nonlinearity == Nonlinearity::QuickGelu { QUICK_GELU_SCALE } else { 1.0 };
         let slab = |first: usize| {
             let depth = MOST_DEPTH.min(inputs - first);
-            let (mut by_input, mut packed) = (Buffer::zeros(depth * columns), Buffer::lasting(depth * columns));
+            let mut by_input = Buffer::zeros(depth * columns);
             kernels::transpose(&weights[first..], inputs, &mut by_input, columns, [outputs, depth]);
             kernels::scale(&mut by_input, factor);
-            kernels::pack(&by_input, columns, &mut packed);
-            packed
+            Packed::new(&by_input, columns, Buffer::lasting)
         };
         let bias = (0..columns).map(|output| bias.get(output).map_or(0.0, |bias| bias * factor)).collect();
         Self { inputs, outputs, slabs: (0..inputs).step_by(MOST_DEPTH).map(slab).collect(), bias, nonlinearity }
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.outputs
     }
 
     pub fn apply(&self, tokens: &Tensor) -> Tensor {
@@ -53,9 +60,11 @@ impl Linear {
         result
     }
 
-    /// Adds the result to `sum`. Only for a layer without a nonlinearity.
+    /// Adds the result to `sum`, before any nonlinearity, which must not be quick GELU.
     pub fn add_to(&self, tokens: &Tensor, sum: &mut Tensor) {
-        assert_eq!((self.nonlinearity, sum.shape()), (Nonlinearity::None, tokens.shape().with_channels(self.outputs)));
+        assert!(
+            self.nonlinearity != Nonlinearity::QuickGelu && sum.shape() == tokens.shape().with_channels(self.outputs)
+        );
         self.write(tokens, sum, Merge::AddBeforeActivation);
     }
 
@@ -65,27 +74,23 @@ impl Linear {
         let bands =
             result.data_mut().par_chunks_mut(band * columns).zip(tokens.data().par_chunks(band * tokens.pitch()));
         bands.with_max_len(1).for_each(|(target, source)| {
-            let len = target.len() / columns;
-            let (rows, target_rows) = (offsets(len, tokens.pitch()), offsets(len, columns));
             for (index, slab) in self.slabs.iter().enumerate() {
                 let mut finish = if index == 0 {
                     Finish { bias: Some(&self.bias), merge, ..Finish::default() }
                 } else {
                     Finish::ACCUMULATE
                 };
-                if index + 1 == self.slabs.len() && self.nonlinearity == Nonlinearity::QuickGelu {
-                    finish.activation = Activation::Silu;
+                if index + 1 == self.slabs.len() {
+                    finish.activation = match self.nonlinearity {
+                        Nonlinearity::Relu => Activation::Relu,
+                        Nonlinearity::QuickGelu => Activation::Silu,
+                        Nonlinearity::None | Nonlinearity::Gelu => Activation::Identity,
+                    };
                 }
-                let left = Gather {
-                    data: &source[index * MOST_DEPTH..],
-                    rows: &rows,
-                    depth: &offsets(slab.len() / columns, 1),
-                };
-                let right = Matrix::Packed { data: slab, columns };
-                kernels::multiply(left, right, Target { data: target, rows: &target_rows }, &finish);
+                slab.multiply(&source[index * MOST_DEPTH..], tokens.pitch(), target, &finish);
             }
             match self.nonlinearity {
-                Nonlinearity::None => {}
+                Nonlinearity::None | Nonlinearity::Relu => {}
                 Nonlinearity::Gelu => kernels::gelu(target),
                 Nonlinearity::QuickGelu => kernels::scale(target, QUICK_GELU_SCALE.recip()),
             }
@@ -97,5 +102,5 @@ impl Linear {
 fn band_len(tokens: usize) -> usize {
     const TILE_ROWS: usize = 6;
     let bands = tokens.div_ceil(MOST_BAND).max(1).next_multiple_of(rayon::current_num_threads());
-    tokens.div_ceil(bands).max(1).next_multiple_of(TILE_ROWS)
+    tokens.div_ceil(bands).max(LEAST_BAND).next_multiple_of(TILE_ROWS)
 }

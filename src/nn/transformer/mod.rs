@@ -2,9 +2,12 @@
 
 mod attention;
 mod linear;
+mod packed;
+mod windows;
 
 pub use attention::{Sight, attend};
 pub use linear::{Linear, Nonlinearity};
+pub use windows::{map_windows, pooled};
 
 use rayon::prelude::*;
 
@@ -31,6 +34,12 @@ impl LayerNorm {
     }
 }
 
+/// x·Φ(x) of every value.
+pub fn gelu(mut tokens: Tensor) -> Tensor {
+    kernels::gelu(tokens.data_mut());
+    tokens
+}
+
 /// Self-attention and then two dense layers, each with a norm before it and a shortcut around it.
 pub struct Block {
     pub attention_norm: LayerNorm,
@@ -48,7 +57,12 @@ impl Block {
     pub fn apply(&self, tokens: &mut Tensor) {
         let normalised = self.attention_norm.apply(tokens);
         let [queries, keys, values] = self.projections.each_ref().map(|projection| projection.apply(&normalised));
-        self.attention_output.add_to(&attend([&queries, &keys, &values], self.heads, self.sight), tokens);
+        self.finish(&attend([&queries, &keys, &values], self.heads, self.sight), tokens);
+    }
+
+    /// All that follows the attention itself.
+    pub fn finish(&self, attended: &Tensor, tokens: &mut Tensor) {
+        self.attention_output.add_to(attended, tokens);
         self.narrow.add_to(&self.widen.apply(&self.dense_norm.apply(tokens)), tokens);
     }
 }
