@@ -8,6 +8,7 @@
 //! | Score detections | [`eval`]; [`report`] joins NMS to scoring |
 //! | Train a detector | [`mod@train`] |
 //! | Find more objects like a few labelled ones | [`propose`] |
+//! | Outline an object from a click or a box | [`outline`] |
 //!
 //! This scores the built-in model on generated scenes, as it would any model on any dataset:
 //!
@@ -50,6 +51,7 @@ pub mod formats;
 pub mod pretrained;
 pub mod scenes;
 
+pub mod outline;
 pub mod propose;
 pub mod report;
 pub mod train;

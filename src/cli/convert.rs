@@ -1,6 +1,6 @@
 //! `lookonce convert`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -44,7 +44,7 @@ pub struct Arguments {
     dry_run: bool,
 }
 
-fn writable_format() -> impl TypedValueParser<Value = Format> {
+pub(super) fn writable_format() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(Format::WRITABLE.iter().filter_map(Format::to_possible_value))
         .try_map(|name| Format::from_str(&name, true))
 }
@@ -69,30 +69,42 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let (dataset, out) = (arguments.part_of(&arguments.dataset.open()?.dataset)?, arguments.out.as_deref());
     let options = ExportOptions { with_unfinished: arguments.with_unfinished, shapes: arguments.shapes };
-    let plan = with_progress_bar(|progress| ExportPlan::with_options(&dataset, arguments.to, options, progress))?;
+    let plan = copy(&dataset, arguments.to, options, out, arguments.dry_run)?;
+    if let Some(kind) = plan.kind_of_rows().filter(|_| options.shapes == ShapeChoice::Keep) {
+        eprintln!("note: the rows are {kind}; --shapes boxes writes plain boxes");
+    }
+    Ok(())
+}
+
+/// Says what the copy lacks, and writes it.
+pub(super) fn copy(
+    dataset: &Dataset,
+    to: Format,
+    options: ExportOptions,
+    out: Option<&Path>,
+    dry_run: bool,
+) -> Result<ExportPlan> {
+    let plan = with_progress_bar(|progress| ExportPlan::with_options(dataset, to, options, progress))?;
     warn_of(plan.problems());
     for (what, count) in plan.losses() {
         eprintln!("warning: {what}: {count}");
     }
-    if !arguments.with_unfinished
-        && dataset.images.iter().any(|image| image.is_unfinished() && !image.objects.is_empty())
+    if !options.with_unfinished && dataset.images.iter().any(|image| image.is_unfinished() && !image.objects.is_empty())
     {
         eprintln!("note: --with-unfinished copies the unfinished images that have objects too");
-    }
-    if let Some(kind) = plan.kind_of_rows().filter(|_| arguments.shapes == ShapeChoice::Keep) {
-        eprintln!("note: the rows are {kind}; --shapes boxes writes plain boxes");
     }
     if let Some(out) = out {
         plan.check(out)?;
         if plan.is_in_source(out) {
             eprintln!("warning: {} is inside the dataset, which will list the copies as further images", out.display());
         }
-        if !arguments.dry_run {
+        if !dry_run {
             with_progress_bar(|progress| plan.write(out, progress))?;
         }
     }
-    let verb = if arguments.dry_run { "Would write" } else { "Wrote" };
+    let verb = if dry_run { "Would write" } else { "Wrote" };
     let place = out.map(|out| format!(" to {}", out.display())).unwrap_or_default();
-    let (images, objects, title) = (plan.image_count(), plan.object_count(), arguments.to.title());
-    print_result(format!("{verb} {images} images with {objects} objects{place} as {title}"))
+    let (images, objects, title) = (plan.image_count(), plan.object_count(), to.title());
+    print_result(format!("{verb} {images} images with {objects} objects{place} as {title}"))?;
+    Ok(plan)
 }

@@ -8,6 +8,7 @@ mod dataset_arguments;
 mod detect;
 mod eval;
 mod export;
+mod outline;
 mod progress_bar;
 mod propose;
 mod recover;
@@ -47,6 +48,8 @@ enum Command {
     Detect(detect::Arguments),
     /// Find more objects like the labelled ones, or by their class names, and write COCO results
     Propose(propose::Arguments),
+    /// Copy a dataset, giving every box an outline
+    Outline(outline::Arguments),
     /// Score a model or a predictions file against a dataset's labels
     Eval(Box<eval::Arguments>),
     /// Train a detector on a dataset's labels
@@ -98,6 +101,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Convert(arguments)) => convert::run(arguments),
         Some(Command::Detect(arguments)) => detect::run(arguments),
         Some(Command::Propose(arguments)) => propose::run(arguments),
+        Some(Command::Outline(arguments)) => outline::run(arguments),
         Some(Command::Eval(arguments)) => eval::run(*arguments),
         Some(Command::Train(arguments)) => train::run(arguments),
         Some(Command::Anchors(arguments)) => anchors::run(arguments),

@@ -7,6 +7,7 @@ use crate::{Error, Result};
 
 const OWL: [&str; 2] = ["google/owlvit-base-patch32", "cbc355fb364588351c5d51c7f74465e8e7ec6f72"];
 const DINO: [&str; 2] = ["facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"];
+const SAM: [&str; 2] = ["facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5"];
 
 struct Published {
     /// Its name and a commit.
@@ -17,7 +18,7 @@ struct Published {
 }
 
 /// In the order of the fields of [`Files`].
-const PUBLISHED: [Published; 4] = [
+const FOR_PROPOSALS: [Published; 4] = [
     Published {
         repository: OWL,
         name: "model.safetensors",
@@ -44,17 +45,33 @@ const PUBLISHED: [Published; 4] = [
     },
 ];
 
-/// Where to find OWL-ViT and DINOv2.
+/// In the order of the fields of [`SamFiles`].
+const FOR_OUTLINES: [Published; 2] = [
+    Published {
+        repository: SAM,
+        name: "model.safetensors",
+        sha256: "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
+        bytes: 155_908_064,
+    },
+    Published {
+        repository: SAM,
+        name: "config.json",
+        sha256: "860aff9751b139d83a4ad7df1e5535416fded533e0ead02625edbefcb9953cce",
+        bytes: 5_695,
+    },
+];
+
+/// Where to find OWL-ViT, DINOv2 and SAM.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Source {
     /// Hugging Face, and the copies that have been downloaded from it.
     #[default]
     Hub,
-    /// A folder with the repositories `owlvit-base-patch32` and `dinov2-small` in it.
+    /// A folder with the repositories `owlvit-base-patch32`, `dinov2-small` and `sam2.1-hiera-tiny` in it.
     Folder(PathBuf),
 }
 
-/// Their files on this machine.
+/// The files of OWL-ViT and DINOv2 on this machine.
 #[derive(Clone, Debug)]
 pub struct Files {
     /// OWL-ViT's weights.
@@ -67,6 +84,15 @@ pub struct Files {
     pub dino: PathBuf,
 }
 
+/// The files of SAM 2.1 on this machine.
+#[derive(Clone, Debug)]
+pub struct SamFiles {
+    /// Its weights.
+    pub weights: PathBuf,
+    /// Its sizes, as `transformers` states them.
+    pub config: PathBuf,
+}
+
 impl Source {
     /// The folder that `LOOKONCE_PRETRAINED` names, or else the hub.
     pub fn from_environment() -> Self {
@@ -75,24 +101,42 @@ impl Source {
             .map_or(Self::Hub, |name| Self::Folder(name.into()))
     }
 
-    /// How much has yet to be downloaded.
+    /// How much of OWL-ViT and DINOv2 has yet to be downloaded.
     pub fn missing_megabytes(&self) -> u64 {
-        let is_missing =
-            |file: &&Published| *self == Self::Hub && file.on_hub().is_ok_and(|file| file.cached().is_none());
-        PUBLISHED.iter().filter(is_missing).map(|file| file.bytes).sum::<u64>().div_ceil(1_000_000)
+        self.missing(&FOR_PROPOSALS)
     }
 
-    /// Where the files are on disk, after downloading them if need be.
+    /// How much of SAM has yet to be downloaded.
+    pub fn missing_sam_megabytes(&self) -> u64 {
+        self.missing(&FOR_OUTLINES)
+    }
+
+    /// Where the files of OWL-ViT and DINOv2 are on disk, after downloading them if need be.
     pub fn fetch(&self, progress: &Progress) -> Result<Files> {
-        let fetch = |file: &Published| match self {
+        let ([owl, vocabulary, merges, dino], fetch) = (&FOR_PROPOSALS, |file| self.path(file, progress));
+        Ok(Files { owl: fetch(owl)?, vocabulary: fetch(vocabulary)?, merges: fetch(merges)?, dino: fetch(dino)? })
+    }
+
+    /// Where the files of SAM are on disk, after downloading them if need be.
+    pub fn fetch_sam(&self, progress: &Progress) -> Result<SamFiles> {
+        let [weights, config] = &FOR_OUTLINES;
+        Ok(SamFiles { weights: self.path(weights, progress)?, config: self.path(config, progress)? })
+    }
+
+    fn missing(&self, files: &[Published]) -> u64 {
+        let is_missing =
+            |file: &&Published| *self == Self::Hub && file.on_hub().is_ok_and(|file| file.cached().is_none());
+        files.iter().filter(is_missing).map(|file| file.bytes).sum::<u64>().div_ceil(1_000_000)
+    }
+
+    fn path(&self, file: &Published, progress: &Progress) -> Result<PathBuf> {
+        match self {
             Self::Hub => file.on_hub()?.fetch(progress),
             Self::Folder(folder) => {
                 let path = folder.join(file.repository[0].rsplit('/').next().unwrap_or_default()).join(file.name);
                 if path.is_file() { Ok(path) } else { Err(Error::file(path, "is missing")) }
             }
-        };
-        let [owl, vocabulary, merges, dino] = &PUBLISHED;
-        Ok(Files { owl: fetch(owl)?, vocabulary: fetch(vocabulary)?, merges: fetch(merges)?, dino: fetch(dino)? })
+        }
     }
 }
 

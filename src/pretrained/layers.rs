@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::nn::transformer::{Block, LayerNorm, Linear, Nonlinearity, Sight};
 use crate::nn::weights::WeightFile;
-use crate::nn::{Shape, Tensor};
+use crate::nn::{Shape, Tensor, add_scaled};
 use crate::support::Progress;
 use crate::{Error, Result};
 
@@ -40,6 +40,11 @@ impl<'a> Layers<'a> {
             [width @ (1..)] if width.is_multiple_of(HEAD_WIDTH) => Ok(Self { file, width, epsilon }),
             _ => Err(Error::invalid(format!("{norm} is not a whole number of heads wide"))),
         }
+    }
+
+    /// For a part of the network that has another width.
+    pub fn with_width(self, width: usize) -> Self {
+        Self { width, ..self }
     }
 
     pub fn norm(&self, name: &str) -> Result<LayerNorm> {
@@ -118,10 +123,8 @@ impl PatchEmbedding {
         let grid = (file.shape(positions)?.iter().product::<usize>() / width).saturating_sub(1).isqrt().max(1);
         let mut positions = file.floats(positions, (1 + grid * grid) * width)?;
         let class_token = file.floats(class, width)?.iter().zip(positions.drain(..width)).map(|(a, b)| a + b).collect();
-        let [mean, deviation] = statistics;
-        let levels = [0, 1, 2].map(|c| std::array::from_fn(|level| (level as f32 / 255.0 - mean[c]) / deviation[c]));
         let projection = layers.linear(projection, [3 * side * side, width], Nonlinearity::None)?;
-        Ok(Self { side: side as u32, grid, positions, projection, class_token, levels })
+        Ok(Self { side: side as u32, grid, positions, projection, class_token, levels: levels(statistics) })
     }
 
     /// The picture is whole patches, and `positions` has a token for each.
@@ -153,4 +156,37 @@ pub fn run(blocks: &[Block], tokens: &mut Tensor, progress: &Progress) -> Result
         block.apply(tokens);
     }
     Ok(())
+}
+
+/// What each level of each colour becomes, given the mean and the deviation of the pictures that were trained on.
+pub fn levels([mean, deviation]: [[f32; 3]; 2]) -> [[f32; 256]; 3] {
+    [0, 1, 2].map(|colour| std::array::from_fn(|level| (level as f32 / 255.0 - mean[colour]) / deviation[colour]))
+}
+
+/// A square grid of tokens, `from` on a side, stretched to other numbers of columns and rows.
+pub fn stretched_grid(tokens: &[f32], from: usize, [columns, rows]: [usize; 2]) -> Vec<f32> {
+    stretched(tokens, from, rows).chunks(tokens.len() / from).flat_map(|row| stretched(row, from, columns)).collect()
+}
+
+/// Makes `to` equal runs of values out of `from`, by PyTorch's bicubic interpolation.
+fn stretched(values: &[f32], from: usize, to: usize) -> Vec<f32> {
+    const SHARPNESS: f32 = -0.75;
+    let weight = |x: f32| match x <= 1.0 {
+        true => ((SHARPNESS + 2.0) * x - (SHARPNESS + 3.0)) * x * x + 1.0,
+        false => SHARPNESS * (((x - 5.0) * x + 8.0) * x - 4.0),
+    };
+    let len = values.len() / from;
+    let mut result = vec![0.0; to * len];
+    for (index, run) in result.chunks_exact_mut(len).enumerate() {
+        let middle = (index as f32 + 0.5) * from as f32 / to as f32 - 0.5;
+        for tap in [-1.0, 0.0, 1.0, 2.0].map(|step| middle.floor() + step) {
+            add_scaled(run, &values[(tap as usize).min(from - 1) * len..][..len], weight((tap - middle).abs()));
+        }
+    }
+    result
+}
+
+/// Values that lie in `planes` equal runs, taken one from each run in turn.
+pub fn interleaved(values: &[f32], planes: usize) -> impl Iterator<Item = f32> {
+    (0..values.len()).map(move |index| values[index % planes * (values.len() / planes) + index / planes])
 }

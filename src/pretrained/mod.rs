@@ -5,13 +5,15 @@ mod files;
 mod layers;
 mod names;
 mod owl;
+mod sam;
 
-pub use files::{Files, Source};
+pub use files::{Files, SamFiles, Source};
 #[doc(hidden)]
 pub use {
     dino::Dino,
     names::NameEncoder,
     owl::{Calibration, Owl, Sighting},
+    sam::{Cue, Features, Logits, Sam},
 };
 
 /// The mean and the deviation of each colour in ImageNet's photos, from 0 to 1.

@@ -11,10 +11,9 @@ use parking_lot::Mutex;
 use rayon::ThreadPool;
 
 use super::scene::normalise;
-use super::turns::{Turns, Urgency};
 use super::{Encoding, Scene};
 use crate::pretrained::{Dino, Files, NameEncoder, Owl};
-use crate::support::{DiskCache, Progress, lower_thread_priority};
+use crate::support::{DiskCache, Progress, Turns, Urgency, yielding_pool};
 use crate::{Error, Result, imaging};
 
 /// Raised whenever the same image would get another encoding, so that cached ones are not used.
@@ -57,14 +56,13 @@ impl Encoder {
     }
 
     fn with_threads(files: Files, cache_folder: &Path, images_at_once: usize, niceness: i32) -> Result<Self> {
-        let pool = rayon::ThreadPoolBuilder::new().start_handler(move |_| lower_thread_priority(niceness)).build();
         let disk = DiskCache { folder: cache_folder.join("encodings") };
         let [owl, dino] = [&files.owl, &files.dino].map(|file| disk.entry("", file).unwrap_or_default());
         Ok(Self {
             maker: format!("{VERSION} {:?} {:?}", owl.file_name(), dino.file_name()),
             files,
             networks: OnceLock::new(),
-            pool: pool.map_err(Error::invalid)?,
+            pool: yielding_pool(niceness)?,
             turns: Turns::new(images_at_once),
             disk,
             bound: DEFAULT_BOUND,

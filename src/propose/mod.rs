@@ -26,7 +26,6 @@ mod looks;
 mod proposer;
 mod samples;
 mod scene;
-mod turns;
 
 pub use encoder::Encoder;
 #[doc(hidden)]
@@ -38,4 +37,5 @@ pub use heads::Heads;
 pub use looks::least_alike_first;
 pub use proposer::Proposer;
 pub use scene::Scene;
-pub use turns::Urgency;
+
+pub use crate::support::Urgency;

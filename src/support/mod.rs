@@ -23,6 +23,7 @@ mod error;
 mod files;
 mod hub;
 mod progress;
+mod turns;
 
 #[doc(hidden)]
 pub use atomic::write_atomically;
@@ -36,6 +37,8 @@ pub use error::{Error, Result};
 pub(crate) use files::{entries_of, has_extension};
 pub use hub::HubFile;
 pub use progress::Progress;
+pub(crate) use turns::Turns;
+pub use turns::Urgency;
 
 /// This user's folders for lookonce's settings and caches, if there is a home folder.
 pub(crate) fn user_folders() -> Option<directories::ProjectDirs> {
@@ -53,4 +56,9 @@ pub(crate) fn cache_folder() -> Option<std::path::PathBuf> {
 pub(crate) fn lower_thread_priority(steps: i32) {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(steps);
+}
+
+/// A thread for each core, all of which give way to the window's by so many steps.
+pub(crate) fn yielding_pool(steps: i32) -> Result<rayon::ThreadPool> {
+    rayon::ThreadPoolBuilder::new().start_handler(move |_| lower_thread_priority(steps)).build().map_err(Error::invalid)
 }

@@ -76,6 +76,7 @@ action_ids! {
     EditTemplate = "Edit the class's landmarks…",
     SkipLandmark = "Skip the next landmark",
     DrawOutline = "Draw its outline",
+    FindOutline = "Find its outline",
     AddPiece = "Draw another piece",
     MakePlainBox = "Make it a plain box",
     MakeOrientedBox = "Make it an oriented box",

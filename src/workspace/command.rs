@@ -1,13 +1,16 @@
 //! Every way in which the window changes the workspace, and what the workspace tells it in return.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::analysis::{Attention, LoadRequest, Only, Query, Results, Scope, ScoringArguments, Side, Subject, Topic};
 use super::learning::Interest;
+use super::outlining::Focus;
 use super::proposals::Match;
 use super::training::Answer;
 use super::{Selection, Workspace};
+use crate::dataset::editing::objects::ObjectAddress;
 use crate::dataset::{ClassIndex, Edit, ImageIndex, Object};
 use crate::detect::model::Detector;
 use crate::detect::nms::NmsSettings;
@@ -17,6 +20,7 @@ use crate::eval::operating::Aim;
 use crate::eval::suspects::Suspicion;
 use crate::formats::{OpenOptions, Refusal};
 use crate::geometry::PixelSize;
+use crate::outline::Form;
 use crate::report::Settings;
 use crate::{pretrained, train};
 
@@ -65,6 +69,13 @@ pub enum WorkspaceCommand {
     SetLeastScore(Option<f64>),
     /// Shows proposals down to this score, until the user leaves the image.
     LowerLeastScoreHere(f64),
+
+    /// Loads the network for outlines, after downloading it if need be.
+    UseSam,
+    /// `None` when the user is not pointing at things to outline.
+    SetFocus(Option<Focus>),
+    /// Gives objects outlines in the background, and then in one step. It implies `UseSam`.
+    OutlineBoxes(BTreeSet<ObjectAddress>, Form),
 
     Load(Side, LoadRequest),
     /// Loads what the user named when starting the program, which is not a decision to be kept with the dataset.
@@ -127,7 +138,7 @@ impl Workspace {
                     NotePhotoSize(..) | LoadAtLaunch(_) | FocusOn(_) | Explain(_) | ShowGallery(_) | Study(..)
                 )
                 || matches!(command, ScoreAtLaunch(..) | ScoreOnly(_) | AimFor(_))
-                || matches!(command, OfferPretrained(_) | UsePretrained(_) | SetInterest(_));
+                || matches!(command, OfferPretrained(_) | UsePretrained(_) | SetInterest(_) | UseSam | SetFocus(_));
         let open = &mut self.open;
         open.decisions.notice(!is_browsing);
         let Attention { class, subject, query, aim } = &mut open.analysis.attention;
@@ -159,12 +170,22 @@ impl Workspace {
             Undo => self.undo(),
             Redo => self.redo(),
 
-            OfferPretrained(source) => self.services.pretrained.offer(source),
+            OfferPretrained(source) => {
+                self.services.sam.offer(source.clone());
+                self.services.pretrained.offer(source);
+            }
             UsePretrained(uses) => self.services.pretrained.set_answer(uses),
             SetInterest(interest) => open.learning.interest = interest,
             ShowProposals(shown) => open.proposals.hidden = !shown,
             SetLeastScore(score) => open.proposals.fixed_score = score,
             LowerLeastScoreHere(score) => open.proposals.lower_here(score),
+
+            UseSam => self.services.sam.set_answer(true),
+            SetFocus(focus) => open.outlining.focus = focus,
+            OutlineBoxes(objects, form) => {
+                self.services.sam.set_answer(true);
+                open.outlining.ask(&open.dataset, objects, form);
+            }
 
             Load(side, request) => open.analysis.slot_mut(side).load(request),
             LoadAtLaunch(request) => open.analysis.main.load(request),

@@ -4,6 +4,7 @@
 
 pub mod analysis;
 pub mod learning;
+pub mod outlining;
 pub mod proposals;
 pub mod saving;
 pub mod training;
@@ -18,6 +19,7 @@ mod editing;
 mod history;
 mod jobs;
 mod messages;
+mod networks;
 mod on_demand;
 mod open_dataset;
 mod opening;
@@ -32,6 +34,7 @@ pub use derived::{Derived, Pool, Same};
 pub use history::History;
 pub use jobs::{Job, Jobs, Outbox, RunningJob};
 pub use messages::{Level, Message, Messages};
+pub use networks::Pretrained;
 pub use on_demand::OnDemand;
 pub use open_dataset::{OpenDataset, Services};
 pub use opening::DatasetFiles;
@@ -42,6 +45,8 @@ use std::ops::Deref;
 use std::path::PathBuf;
 
 use crate::dataset::{Dataset, ImageEntry};
+use crate::outline::Outliner;
+use crate::propose::Encoder;
 
 /// Everything that is open. It reads as its [`OpenDataset`] too.
 pub struct Workspace {
@@ -62,7 +67,8 @@ impl Deref for Workspace {
 impl Workspace {
     /// A workspace with nothing open.
     pub fn new(jobs: Jobs, cache_folder: PathBuf) -> Self {
-        let services = Services { jobs, messages: Messages::default(), cache_folder, pretrained: Default::default() };
+        let (pretrained, sam) = Default::default();
+        let services = Services { jobs, messages: Messages::default(), cache_folder, pretrained, sam };
         Self { open: OpenDataset::default(), services, opening: None, events: Vec::new() }
     }
 
@@ -74,8 +80,14 @@ impl Workspace {
         &self.services.messages
     }
 
-    pub fn pretrained(&self) -> &learning::Pretrained {
+    /// The networks for proposals.
+    pub fn pretrained(&self) -> &Pretrained<Encoder> {
         &self.services.pretrained
+    }
+
+    /// The network for outlines.
+    pub fn sam(&self) -> &Pretrained<Outliner> {
+        &self.services.sam
     }
 
     /// What has happened since the last call.
@@ -105,8 +117,10 @@ impl Workspace {
             self.open.follow_photos(&self.services.jobs);
             self.follow_arrivals();
             self.follow_proposals();
+            self.follow_outlines();
         }
         self.services.pretrained.poll(&self.services.jobs, &self.services.cache_folder);
+        self.services.sam.poll(&self.services.jobs, &self.services.cache_folder);
         self.follow_edits();
     }
 

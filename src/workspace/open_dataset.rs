@@ -7,19 +7,23 @@ use super::analysis::Analysis;
 use super::arrivals::Arrivals;
 use super::completeness::Completeness;
 use super::decisions::{Decisions, DecisionsFile};
-use super::learning::{Learning, Pretrained};
+use super::learning::Learning;
+use super::outlining::Outlining;
 use super::proposals::Proposals;
 use super::training::Training;
-use super::{Checks, DatasetFiles, History, Jobs, Messages, Photo, Photos, Selection};
+use super::{Checks, DatasetFiles, History, Jobs, Messages, Photo, Photos, Pretrained, Selection};
 use crate::dataset::query::Summary;
 use crate::dataset::{Dataset, Edit, ImageEntry, ImageIndex, ObjectId};
+use crate::outline::Outliner;
+use crate::propose::Encoder;
 
 /// What outlasts every dataset.
 pub struct Services {
     pub jobs: Jobs,
     pub messages: Messages,
     pub cache_folder: PathBuf,
-    pub pretrained: Pretrained,
+    pub pretrained: Pretrained<Encoder>,
+    pub sam: Pretrained<Outliner>,
 }
 
 /// What the parts that follow the dataset are told on every poll.
@@ -51,6 +55,7 @@ pub struct OpenDataset {
     pub(super) arrivals: Arrivals,
     pub(super) analysis: Analysis,
     pub(super) learning: Learning,
+    pub(super) outlining: Outlining,
     pub(super) proposals: Proposals,
     pub(super) training: Training,
     pub(super) decisions: DecisionsFile,
@@ -121,6 +126,10 @@ impl OpenDataset {
 
     pub fn learning(&self) -> &Learning {
         &self.learning
+    }
+
+    pub fn outlining(&self) -> &Outlining {
+        &self.outlining
     }
 
     /// Whether anything may propose labels.
@@ -205,17 +214,18 @@ impl OpenDataset {
     }
 
     pub(super) fn poll(&mut self, services: &Services) {
-        let Services { jobs, messages, cache_folder, pretrained } = services;
+        let Services { jobs, messages, cache_folder, pretrained, sam } = services;
         let (dataset, revision, current) = (&self.dataset, self.revision, self.current());
         let tick = Tick { dataset, summary: &self.summary, revision, current, jobs, messages, cache_folder };
         self.analysis.poll(&tick);
         let predictor = self.analysis.main.predictor();
-        self.learning.poll(&tick, pretrained.encoder(), &self.photos.versions, &self.proposals.rejected, predictor);
+        self.learning.poll(&tick, pretrained.ready(), &self.photos.versions, &self.proposals.rejected, predictor);
         self.proposals.poll(&tick, &self.analysis, &self.learning, self.training.keep_training());
         if self.learning.is_on() && self.learning.has_edits() && predictor.is_none() {
             self.training.join_in(&self.summary);
         }
         self.training.poll(&tick, &mut self.analysis);
+        self.outlining.poll(&tick, sam, &self.photos.versions);
         self.checks.poll(&tick);
         if self.decisions.is_due(services) {
             self.write_decisions(services);

@@ -47,15 +47,15 @@ fn mixed(amounts: [f32; 3], channel: usize) -> f32 {
 const CLASS_BIT: usize = 3;
 
 #[derive(Default)]
-struct Weights(BTreeMap<String, (Vec<usize>, Vec<f32>)>);
+pub struct Weights(BTreeMap<String, (Vec<usize>, Vec<f32>)>);
 
 impl Weights {
-    fn set(&mut self, name: &str, shape: &[usize], value: impl Fn(usize, usize) -> f32) {
+    pub fn set(&mut self, name: &str, shape: &[usize], value: impl Fn(usize, usize) -> f32) {
         let len = shape[1..].iter().product::<usize>();
         self.0.insert(name.into(), (shape.into(), (0..shape[0] * len).map(|at| value(at / len, at % len)).collect()));
     }
 
-    fn layer(
+    pub fn layer(
         &mut self,
         name: &str,
         shape: &[usize],
@@ -74,7 +74,7 @@ impl Weights {
         self.layer(name, &[WIDTH, WIDTH], |output, input| if output == input { factor } else { 0.0 }, |_| bias);
     }
 
-    fn save(&self, folder: &Path) {
+    pub fn save(&self, folder: &Path) {
         let view = |(shape, values): &'_ (Vec<usize>, Vec<f32>)| {
             (shape.clone(), bytemuck::cast_slice::<f32, u8>(values).to_vec())
         };

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use egui::{Color32, Painter, Pos2, Response, Shape, Stroke, StrokeKind, pos2};
 
 use super::tags::{self, Tag};
-use crate::geometry::{PixelSize, Point, Rect, Transform};
+use crate::geometry::{PixelSize, Point, Rect, Transform, polygon};
 use crate::ui::theme;
 
 /// An image on screen. Overlays are functions that paint on it, each over those called before.
@@ -55,6 +55,11 @@ impl CanvasView {
 
     pub fn to_image(&self, position: Pos2) -> Point {
         self.screen_from_image.inverse().point(Point::new(position.x.into(), position.y.into()))
+    }
+
+    /// The canvas in image pixels. It may reach past the image.
+    pub fn visible(&self) -> Rect {
+        self.screen_from_image.inverse().rect(&from_egui(self.painter.clip_rect()))
     }
 
     /// Screen points per image pixel.
@@ -120,6 +125,22 @@ impl CanvasView {
 
     pub fn fill(&self, rect: &Rect, color: Color32) {
         self.painter.rect_filled(self.rect_to_screen(rect), 0, color);
+    }
+
+    /// Tints what the polygons cover, a row of the screen at a time, since egui fills only convex ones.
+    pub fn fill_polygons(&self, polygons: &[Vec<Point>], color: Color32) {
+        let edges = polygons.iter().flat_map(|polygon| polygon::edges(polygon));
+        let edges = Vec::from_iter(edges.map(|(start, end)| (self.to_screen(start), self.to_screen(end))));
+        let (mut mesh, canvas) = (egui::Mesh::default(), self.painter.clip_rect());
+        for top in (canvas.top() as i32..canvas.bottom().ceil() as i32).map(|row| row as f32) {
+            let crossed = edges.iter().filter(|(a, b)| (a.y > top + 0.5) != (b.y > top + 0.5));
+            let mut crossings = Vec::from_iter(crossed.map(|(a, b)| egui::remap(top + 0.5, a.y..=b.y, a.x..=b.x)));
+            crossings.sort_by(f32::total_cmp);
+            for &[left, right] in crossings.as_chunks().0 {
+                mesh.add_colored_rect(egui::Rect::from_x_y_ranges(left..=right, top..=top + 1.0), color);
+            }
+        }
+        self.painter.add(mesh);
     }
 
     /// Names a box with a tag filled in its colour. Tags keep clear of each other, and one that finds no room shows

@@ -13,6 +13,7 @@ use super::tools::TOOLS;
 use super::{LabelTab, View};
 use crate::dataset::editing::{classes, images, objects};
 use crate::dataset::{Flags, LabelState};
+use crate::ui::canvas::Wheel;
 use crate::ui::{ActionId, AppContext, Command, Icon, Menu};
 use crate::workspace::WorkspaceCommand;
 
@@ -27,7 +28,17 @@ pub const FLAGS: [(ActionId, Flag); 3] = [
 ];
 
 pub fn all(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
-    let groups = [selection, nudges, super::shape_actions::all, image, classes, tools, proposals, views];
+    let groups = [
+        selection,
+        nudges,
+        super::shape_actions::all,
+        image,
+        classes,
+        tools,
+        proposals,
+        super::outlining::actions,
+        views,
+    ];
     groups.iter().flat_map(|rows| rows(tab, app)).collect()
 }
 
@@ -214,6 +225,12 @@ fn tools(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         actions.push(kind.keys.iter().fold(take_up.icon(kind.icon), |action, &key| action.key(key)));
         let (is_in_use, idle) = (kind.name == tab.editor.tool.name, (kind.start)());
         own.extend(if is_in_use { &tab.gesture.tool } else { &idle }.actions(tab, app, is_in_use));
+    }
+    for (name, key, step) in
+        [("Smaller guess under the pointer", Key::Comma, -1), ("Larger guess under the pointer", Key::Period, 1)]
+    {
+        let action = Action::new(name, move |tab, _| tab.gesture.tool.step(step)).key(key);
+        own.push(action.enabled(tab.view == View::Image && tab.editor.tool.wheel == Wheel::Steps));
     }
     actions.into_iter().chain(own).collect()
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use egui::{Button, Slider, Ui};
 
 use super::class_dialogs::AddClasses;
+use super::tools::Need;
 use super::{LabelTab, View};
 use crate::dataset::ImageIndex;
 use crate::detect::model::Detector;
@@ -71,7 +72,7 @@ impl LabelTab {
         let with_labelled = self.dialog.as_ref().and_then(|dialog| dialog.searches()).or(is_searching.then_some(false));
         let searched = with_labelled.map(|with_labelled| Searched { images: Same(app.listed.clone()), with_labelled });
         let after = app.listed.iter().copied().skip_while(|&image| Some(image) != app.workspace.current()).skip(1);
-        let is_assisted = self.editor.tool.needs_learning || self.classes.is_auto;
+        let is_assisted = self.editor.tool.needs == Need::Learning || self.classes.is_auto;
         let interest = (app.tab == Tab::Label).then(|| Interest {
             upcoming: after.take(LOOK_AHEAD).collect(),
             searched,

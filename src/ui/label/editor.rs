@@ -14,6 +14,7 @@ use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::editing::{classes, shapes};
 use crate::dataset::{Change, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use crate::geometry::{PixelSize, Rect};
+use crate::outline::Form;
 use crate::ui::{AppContext, widgets};
 use crate::workspace::proposals::{Proposal, is_repeat};
 use crate::workspace::{Selection, Workspace, WorkspaceCommand};
@@ -31,6 +32,8 @@ pub struct Preferences {
     pub leaves_landmarks: bool,
     /// The answer to whether the pretrained networks may be used.
     pub uses_pretrained: Option<bool>,
+    /// What the outline tool makes.
+    pub outline_form: Form,
 }
 
 #[derive(Default)]

@@ -120,7 +120,7 @@ impl Gallery {
     }
 
     fn sort(&mut self, app: &AppContext, class: ClassIndex) {
-        let encoder = app.workspace.pretrained().encoder().cloned();
+        let encoder = app.workspace.pretrained().ready().cloned();
         if encoder.is_none() && self.order == Order::Looks {
             self.order = Order::default();
         }

@@ -1,6 +1,6 @@
 //! Hands presses, drags and clicks on the canvas to the tool. One gesture makes one edit, when it ends.
 
-use egui::Modifiers;
+use egui::{Event, Modifiers, MouseWheelUnit};
 
 use super::editor::Editor;
 use super::picking::ClassChoice;
@@ -111,6 +111,13 @@ impl ToolContext<'_> {
         self.view.response.ctx.input(|input| input.modifiers)
     }
 
+    /// Whether a press that began in an earlier frame goes on, or is just ending.
+    pub fn is_pressing(&self) -> bool {
+        self.view.response.ctx.input(|egui::InputState { pointer, .. }| {
+            !pointer.primary_pressed() && (pointer.primary_down() || pointer.primary_released())
+        })
+    }
+
     pub fn inside(&self, point: Point) -> Point {
         Rect::from(self.view.size).nearest(point)
     }
@@ -179,6 +186,9 @@ impl Gesture {
     pub fn interact(&mut self, context: &mut ToolContext) -> Option<Object> {
         let (view, response) = (context.view, &context.view.response);
         let (pointer, modifiers) = response.ctx.input(|input| (input.pointer.clone(), input.modifiers));
+        if response.hovered() {
+            self.tool.step(response.ctx.input(|input| input.events.iter().map(notches).sum()));
+        }
         self.tool.hover(context);
         let target = response.hover_pos().and_then(|position| self.tool.target(context, position));
         if response.secondary_clicked() {
@@ -236,5 +246,17 @@ impl Gesture {
             }
             self.menu_target = target;
         }
+    }
+}
+
+/// Away from the user is larger. Two fingers on a touchpad go on panning.
+fn notches(event: &Event) -> isize {
+    match event {
+        Event::MouseWheel { unit: MouseWheelUnit::Line | MouseWheelUnit::Page, delta, modifiers, .. }
+            if !modifiers.command =>
+        {
+            delta.y.round() as isize
+        }
+        _ => 0,
     }
 }

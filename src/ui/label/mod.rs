@@ -14,6 +14,7 @@ mod gesture;
 mod guessing;
 mod matches;
 mod object_list;
+mod outlining;
 mod painting;
 mod picking;
 mod problems;
@@ -39,6 +40,7 @@ use super::canvas::{Canvas, PrimaryDrag};
 use super::{AppContext, Part, Tab, TabUi, actions::Action, widgets};
 use crate::dataset::editing::objects::{self, ObjectAddress};
 use crate::dataset::{ClassIndex, Edit, ImageIndex};
+use crate::geometry::Rect;
 use crate::workspace::{Selection, Workspace, WorkspaceCommand};
 use assistant::Assistant;
 use class_finder::ClassFinder;
@@ -59,6 +61,8 @@ pub struct LabelTab {
     matches: matches::Matches,
     statistics: statistics::Statistics,
     assistant: Assistant,
+    /// The part of the image that was last on screen.
+    visible: Rect,
     finder: Option<ClassFinder>,
     dialog: Option<Box<dyn Dialog>>,
     /// Whether the user has been told that picking a class twice relabels the box just drawn.
@@ -187,6 +191,9 @@ impl LabelTab {
             return self.class_list_ui(ui, app, ui.available_height());
         }
         widgets::footer("assistant").show(ui, |ui| self.assistant_ui(ui, app));
+        if self.is_outlining() {
+            self.outlining_ui(ui, app);
+        }
         self.class_list_ui(ui, app, ui.available_height() * 0.45);
         size_question::ui(ui, app);
         self.object_list_ui(ui, app);
@@ -201,6 +208,7 @@ impl LabelTab {
             if self.editor.size.replace(view.size) != Some(view.size) {
                 self.gesture.cancel(self.editor.tool);
             }
+            self.visible = view.visible();
             let (choice, proposals) = (&self.classes, self.editor.proposals(app, &self.classes));
             let mut context = ToolContext { view, app, choice, editor: &mut self.editor, proposals };
             if let Some(object) = self.gesture.interact(&mut context) {
@@ -220,6 +228,7 @@ impl Part for LabelTab {
         self.clipboard.share(ctx);
         self.assistant.poll(app);
         self.tell_interest(app);
+        self.tell_focus(app);
         self.follow_guesses(app);
         self.editor.preferences.uses_pretrained = app.workspace.pretrained().answer();
         if !self.editor.tool.is_offered(app) {

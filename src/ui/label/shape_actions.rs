@@ -13,8 +13,8 @@ use crate::dataset::{Geometry, Object};
 use crate::ui::{ActionId, AppContext, Menu};
 use crate::workspace::WorkspaceCommand;
 
-pub fn all(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
-    let mut actions = Vec::from_iter(in_menus(tab).into_iter().map(|action| action.submenu(Menu::Edit, "Shape")));
+pub fn all(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
+    let mut actions = Vec::from_iter(in_menus(tab, app).into_iter().map(|action| action.submenu(Menu::Edit, "Shape")));
     let can_turn =
         any_selected(tab, |geometry| matches!(geometry, Some(Geometry::OrientedBox(_) | Geometry::Polygons(_))));
     for (name, modifiers, step) in [("Turn by 1°", Modifiers::NONE, 1.0), ("Turn by 15°", Modifiers::SHIFT, TURN_STEP)]
@@ -32,7 +32,7 @@ pub fn all(tab: &LabelTab, _: &AppContext) -> Vec<Action> {
 }
 
 /// The rows of Edit → Shape, which the menu of an object has too.
-fn in_menus(tab: &LabelTab) -> Vec<Action> {
+fn in_menus(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let only = tab.editor.only_selected().filter(|_| tab.view == View::Image).map(|(_, object)| object);
     let make = |id: ActionId, is_so: fn(Option<&Geometry>) -> bool, change: fn(&mut Object)| {
         let run = move |tab: &mut LabelTab, app: &AppContext| {
@@ -46,6 +46,7 @@ fn in_menus(tab: &LabelTab) -> Vec<Action> {
         Action::of(id, run).enabled(any_selected(tab, |geometry| !is_so(geometry)))
     };
     vec![
+        super::outlining::for_selection(tab, app),
         Action::of(ActionId::DrawOutline, |tab, _| draw_on_selection(tab, Purpose::Outline)).enabled(only.is_some()),
         Action::of(ActionId::AddPiece, |tab, _| draw_on_selection(tab, Purpose::Piece))
             .enabled(only.is_some_and(shapes::has_pieces)),
@@ -78,7 +79,7 @@ impl LabelTab {
             }
         }
         let has_landmarks = self.editor.selected().any(|object| placed(object).next().is_some());
-        let actions = in_menus(self);
+        let actions = in_menus(self, app);
         ui.menu_button("Shape", |ui| {
             for Action { id, label, checked, .. } in actions.into_iter().filter(|action| action.enabled) {
                 let row = match checked {

@@ -1,10 +1,7 @@
 //! Learns from each label as it is made, with the pretrained networks, and finds more like it.
 
 mod fit;
-mod pretrained;
 mod search;
-
-pub use pretrained::Pretrained;
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -11,7 +11,7 @@ pub const KIND: ToolKind = ToolKind {
     keys: &[Key::W, Key::R],
     shows_handles: true,
     keeps_choice: false,
-    needs_learning: false,
+    needs: Need::Nothing,
     wheel: Wheel::Zooms,
     start: || Box::<Boxes>::default(),
 };

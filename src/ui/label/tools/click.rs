@@ -1,7 +1,5 @@
 //! Boxes an object with one click: the likeliest box under the pointer is shown, and the wheel steps to the others.
 
-use egui::{Event, MouseWheelUnit};
-
 use super::boxes::{Boxes, over_proposals};
 use super::select::Select;
 use super::*;
@@ -16,7 +14,7 @@ pub const KIND: ToolKind = ToolKind {
     keys: &[Key::Q],
     shows_handles: true,
     keeps_choice: false,
-    needs_learning: true,
+    needs: Need::Learning,
     wheel: Wheel::Steps,
     start: || Box::<Click>::default(),
 };
@@ -29,7 +27,7 @@ struct Click {
     choices: (Vec<Rect>, usize),
     /// Where the user began to step. The choices stay as they are until the pointer leaves that place.
     held_at: Option<Pos2>,
-    /// Steps that keys have asked for.
+    /// Those that are yet to be taken.
     steps: isize,
     /// What a click would take.
     shown: Option<Rect>,
@@ -53,13 +51,10 @@ impl Click {
 impl Tool for Click {
     fn hover(&mut self, context: &ToolContext) {
         let (view, response) = (context.view, &context.view.response);
-        let steps = std::mem::take(&mut self.steps)
-            + response.ctx.input(|input| input.events.iter().map(notches).sum::<isize>());
+        let steps = std::mem::take(&mut self.steps);
         let Some(pointer) = response.hover_pos() else { return self.shown = None };
         // What the press began on must be what it takes.
-        if response.ctx.input(|input| {
-            !input.pointer.primary_pressed() && (input.pointer.primary_down() || input.pointer.primary_released())
-        }) {
+        if context.is_pressing() {
             return;
         }
         self.held_at.take_if(|held| held.distance(pointer) > SAME_PLACE);
@@ -128,33 +123,11 @@ impl Tool for Click {
         view.dark_tag(rect, format!("+ {name}{place}"), color);
     }
 
-    fn actions(&self, _: &LabelTab, _: &AppContext, is_in_use: bool) -> Vec<Action> {
-        let step = |(name, key, step): (&str, Key, isize)| {
-            let run = move |tab: &mut LabelTab, _: &AppContext| {
-                if let Some(tool) = tab.gesture.tool_mut::<Self>() {
-                    tool.steps += step;
-                }
-            };
-            Action::new(name, run).key(key).enabled(is_in_use)
-        };
-        [("Smaller box under the pointer", Key::Comma, -1), ("Larger box under the pointer", Key::Period, 1)]
-            .map(step)
-            .into()
+    fn step(&mut self, steps: isize) {
+        self.steps += steps;
     }
 
     fn take_up(&self, editor: &mut Editor) {
         self.boxes.take_up(editor);
-    }
-}
-
-/// Away from the user is larger. Two fingers on a touchpad go on panning.
-fn notches(event: &Event) -> isize {
-    match event {
-        Event::MouseWheel { unit: MouseWheelUnit::Line | MouseWheelUnit::Page, delta, modifiers, .. }
-            if !modifiers.command =>
-        {
-            delta.y.round() as isize
-        }
-        _ => 0,
     }
 }

@@ -14,7 +14,7 @@ pub const KIND: ToolKind = ToolKind {
     keys: &[Key::P],
     shows_handles: false,
     keeps_choice: false,
-    needs_learning: false,
+    needs: Need::Nothing,
     wheel: Wheel::Zooms,
     start: || Box::<Landmarks>::default(),
 };

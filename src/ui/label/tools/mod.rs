@@ -4,6 +4,7 @@ mod boxes;
 mod click;
 mod landmarks;
 mod oriented;
+mod outline;
 mod polygon;
 mod select;
 
@@ -19,11 +20,12 @@ use crate::geometry::{Point, Rect};
 use crate::ui::canvas::Wheel;
 use crate::ui::{AppContext, Icon};
 
+pub use outline::KIND as OUTLINE_TOOL;
 pub use polygon::{Purpose, draw_on_selection};
 
 /// In the toolbar's order.
 pub const TOOLS: &[&ToolKind] =
-    &[&select::KIND, &boxes::KIND, &oriented::KIND, &polygon::KIND, &click::KIND, &landmarks::KIND];
+    &[&select::KIND, &boxes::KIND, &oriented::KIND, &polygon::KIND, &click::KIND, &outline::KIND, &landmarks::KIND];
 
 /// What is the same for every use of a tool.
 pub struct ToolKind {
@@ -34,16 +36,29 @@ pub struct ToolKind {
     pub shows_handles: bool,
     /// Whether a relabelled object stays chosen. If not, the next digit is for the next object.
     pub keeps_choice: bool,
-    /// Whether it is offered only while the pretrained networks are in use.
-    pub needs_learning: bool,
+    pub needs: Need,
     pub wheel: Wheel,
     /// The tool with nothing begun. Esc and going to another image start it anew.
     pub start: fn() -> Box<dyn Tool>,
 }
 
+/// What a tool is not offered without.
+#[derive(PartialEq)]
+pub enum Need {
+    Nothing,
+    /// The networks for proposals are in use.
+    Learning,
+    /// The network for outlines can be had.
+    Sam,
+}
+
 impl ToolKind {
     pub fn is_offered(&self, app: &AppContext) -> bool {
-        !self.needs_learning || app.workspace.learning().is_on()
+        match self.needs {
+            Need::Nothing => true,
+            Need::Learning => app.workspace.learning().is_on(),
+            Need::Sam => app.workspace.sam().is_offered(),
+        }
     }
 }
 
@@ -76,10 +91,13 @@ pub trait Tool: std::any::Any {
         false
     }
 
-    /// The edit that a key has asked for since the last frame. It is made at once.
+    /// The edit that a key has asked for, or a job has made ready, since the last frame. It is made at once.
     fn ended(&mut self, _context: &mut ToolContext) -> Option<Draft> {
         None
     }
+
+    /// Goes to a larger guess or, by a negative number, to a smaller one. For a tool whose wheel steps.
+    fn step(&mut self, _steps: isize) {}
 
     /// What to show between clicks.
     fn preview(&self, _scene: &ToolContext, _pointer: Point) -> Option<Draft> {

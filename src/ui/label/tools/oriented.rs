@@ -16,7 +16,7 @@ pub const KIND: ToolKind = ToolKind {
     keys: &[Key::O],
     shows_handles: true,
     keeps_choice: false,
-    needs_learning: false,
+    needs: Need::Nothing,
     wheel: Wheel::Zooms,
     start: || Box::<Oriented>::default(),
 };

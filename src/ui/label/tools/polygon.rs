@@ -19,7 +19,7 @@ pub const KIND: ToolKind = ToolKind {
     keys: &[Key::L],
     shows_handles: true,
     keeps_choice: false,
-    needs_learning: false,
+    needs: Need::Nothing,
     wheel: Wheel::Zooms,
     start: || Box::<Polygons>::default(),
 };

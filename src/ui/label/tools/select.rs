@@ -12,7 +12,7 @@ pub const KIND: ToolKind = ToolKind {
     keys: &[Key::V],
     shows_handles: true,
     keeps_choice: true,
-    needs_learning: false,
+    needs: Need::Nothing,
     wheel: Wheel::Zooms,
     start: || Box::<Select>::default(),
 };

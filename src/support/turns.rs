@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::Result;
-use crate::support::Progress;
+use super::{Progress, Result};
 
 /// How soon a thread that is waiting notices that its job has been cancelled.
 const CANCEL_DELAY: Duration = Duration::from_millis(50);
