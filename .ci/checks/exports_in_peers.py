@@ -189,7 +189,7 @@ def assert_same_masks(seen: Masks, expected: Masks, what: str, least_iou: float)
     ious = []
     for stem, objects in expected.items():
         for (name, mask), (other, found) in zip(objects, seen[stem], strict=True):
-            wrong, size = np.count_nonzero(mask != found), np.count_nonzero(mask | found)
+            wrong, size = int(np.count_nonzero(mask != found)), int(np.count_nonzero(mask | found))
             ious.append(1 - wrong / max(size, 1))
             assert name == other and (ious[-1] >= least_iou or least_iou < 1 and wrong <= 4), (
                 f"{what}: {stem} {ious[-1]}"

@@ -206,7 +206,9 @@ fn reshaped<'a>(old: &'a [Object], new: &'a [Object]) -> Result<Vec<(Option<&'a 
                  It can be relabelled, outlined anew or deleted.",
             ));
         }
-        if after.rect.is_none() || after.stray_extent().is_some() {
+        // Alone, a box may only be fitted to its shape: most formats have no place for any other change.
+        let is_fitted = || after.rect == after.geometry().and_then(|geometry| geometry.extent());
+        if after.rect.is_none() || after.stray_extent().is_some() || same.is_some() && !is_fitted() {
             return Err(Refusal::new("A box cannot be parted from its shape."));
         }
         reshaped.extend(same.is_none().then_some((before, after)));
