@@ -3,7 +3,7 @@
 use image::RgbImage;
 use rayon::prelude::*;
 
-use crate::nn::transformer::{Block, LayerNorm, Linear, Nonlinearity, Sight};
+use crate::nn::transformer::{Block, LayerNorm, Linear, Nonlinearity, Precision, Sight};
 use crate::nn::weights::WeightFile;
 use crate::nn::{Shape, Tensor, add_scaled};
 use crate::support::Progress;
@@ -17,6 +17,7 @@ pub struct Layers<'a> {
     pub file: &'a WeightFile,
     pub width: usize,
     pub epsilon: f32,
+    pub precision: Precision,
 }
 
 /// How a network names the parts of a block, and what they do.
@@ -37,7 +38,9 @@ impl<'a> Layers<'a> {
     /// The width is that of the norm called `norm`.
     pub fn new(file: &'a WeightFile, norm: &str, epsilon: f32) -> Result<Self> {
         match *file.shape(&format!("{norm}.weight"))? {
-            [width @ (1..)] if width.is_multiple_of(HEAD_WIDTH) => Ok(Self { file, width, epsilon }),
+            [width @ (1..)] if width.is_multiple_of(HEAD_WIDTH) => {
+                Ok(Self { file, width, epsilon, precision: Precision::Floats })
+            }
             _ => Err(Error::invalid(format!("{norm} is not a whole number of heads wide"))),
         }
     }
@@ -59,7 +62,7 @@ impl<'a> Layers<'a> {
 
     pub fn linear(&self, name: &str, extent: [usize; 2], nonlinearity: Nonlinearity) -> Result<Linear> {
         let (weights, bias) = self.parameters(name, extent)?;
-        Ok(Linear::new(&weights, &bias, nonlinearity))
+        Ok(Linear::new(&weights, &bias, nonlinearity, self.precision))
     }
 
     /// The weights, a row for each output, and the bias.
@@ -85,7 +88,7 @@ impl<'a> Layers<'a> {
                     *weight *= gain;
                 }
             }
-            Ok(Linear::new(&weights, &bias, Nonlinearity::None))
+            Ok(Linear::new(&weights, &bias, Nonlinearity::None, self.precision))
         };
         let [queries, keys, values] = plan.projections.map(|part| with_gain(part, width, None));
         Ok(Block {
@@ -93,6 +96,7 @@ impl<'a> Layers<'a> {
             projections: [queries?, keys?, values?],
             heads: width / HEAD_WIDTH,
             sight: plan.sight,
+            precision: self.precision,
             attention_output: with_gain(plan.attention_output, width, plan.gains.map(|gains| gains[0]))?,
             dense_norm: self.norm(&name(plan.norms[1]))?,
             widen: self.linear(&name("mlp.fc1"), [width, hidden], plan.nonlinearity)?,

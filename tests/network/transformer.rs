@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use lookonce::nn::least_squares::Gram;
-use lookonce::nn::transformer::{LayerNorm, Linear, Nonlinearity, Sight, attend, map_windows, pooled};
+use lookonce::nn::transformer::{LayerNorm, Linear, Nonlinearity, Precision, Sight, attend, map_windows, pooled};
 use lookonce::nn::{Shape, Tensor};
 
 use crate::reference::random_tensor;
@@ -33,6 +33,11 @@ fn gelu(x: f64) -> f64 {
 
 #[test]
 fn dense_layers_match_the_reference() {
+    check_dense_layers(Precision::Floats);
+    check_dense_layers(Precision::Rounded);
+}
+
+fn check_dense_layers(precision: Precision) {
     let mut rng = Rng::with_seed(1);
     let kinds = [Nonlinearity::None, Nonlinearity::Relu, Nonlinearity::Gelu, Nonlinearity::QuickGelu];
     for ((tokens, inputs, outputs), kind) in [(1, 5, 1), (131, 70, 37), (50, 24, 96), (7, 1600, 50)]
@@ -42,7 +47,7 @@ fn dense_layers_match_the_reference() {
         let (weights, bias) =
             (random(inputs * outputs, 6.0 / (inputs as f32).sqrt(), &mut rng), random(outputs, 1.0, &mut rng));
         let (input, layer) =
-            (random_tensor(Shape::new(1, tokens, inputs), &mut rng), Linear::new(&weights, &bias, kind));
+            (random_tensor(Shape::new(1, tokens, inputs), &mut rng), Linear::new(&weights, &bias, kind, precision));
         let (output, before) = (layer.apply(&input), random_tensor(Shape::new(1, tokens, outputs), &mut rng));
         let mut added = before.clone();
         if kind == Nonlinearity::None {
@@ -50,7 +55,8 @@ fn dense_layers_match_the_reference() {
         }
         for (token, channel) in (0..tokens).flat_map(|token| (0..outputs).map(move |channel| (token, channel))) {
             let (left, right) = (input.pixel(0, token), &weights[channel * inputs..][..inputs]);
-            let (sum, tolerance) = (dot(left, right) + f64::from(bias[channel]), rounding(left, right));
+            let sum = dot(left, right) + f64::from(bias[channel]);
+            let tolerance = if precision == Precision::Floats { 2e-4 } else { rounding(left, right) };
             let expected = match kind {
                 Nonlinearity::None => {
                     assert_within(added.pixel(0, token)[channel] - before.pixel(0, token)[channel], sum, tolerance);
@@ -71,8 +77,10 @@ fn products_neither_overflow_nor_vanish() {
     for (size, count) in [(1e15, 768), (1.0, 768), (-1.0, 1), (1e-12, 5), (0.0, 768)] {
         let weights = Vec::from_iter((0..768).map(|input| f32::from(input < count)));
         let input = Tensor::from_fn(Shape::new(1, 1, 768), |_, _, input| size * weights[input]);
-        let (sum, expected) =
-            (Linear::new(&weights, &[0.0], Nonlinearity::None).apply(&input), f64::from(size) * count as f64);
+        let (sum, expected) = (
+            Linear::new(&weights, &[0.0], Nonlinearity::None, Precision::Rounded).apply(&input),
+            f64::from(size) * count as f64,
+        );
         assert_within(sum.pixel(0, 0)[0], expected, expected.abs() * 1e-3 + 1e-30);
     }
 }
@@ -113,6 +121,11 @@ fn layer_norm_matches_the_reference_far_from_zero() {
 
 #[test]
 fn attention_matches_the_reference() {
+    check_attention(Precision::Floats);
+    check_attention(Precision::Rounded);
+}
+
+fn check_attention(precision: Precision) {
     let mut rng = Rng::with_seed(3);
     let cases = [
         (1, 1, 1, 1, 16, Sight::All),
@@ -128,7 +141,7 @@ fn attention_matches_the_reference() {
             [(asking, 1.0), (asked, (200.0 / asked as f32).max(4.0)), (asked, 1.0)].map(|(tokens, size)| {
                 Tensor::from_fn(Shape::new(rows, tokens, heads * width), |_, _, _| (rng.f32() * 2.0 - 1.0) * size)
             });
-        let output = attend([&queries, &keys, &values], heads, sight);
+        let output = attend([&queries, &keys, &values], heads, sight, precision);
         for (row, token, head) in
             (0..rows * asking * heads).map(|at| (at / heads / asking, at / heads % asking, at % heads))
         {
@@ -144,7 +157,11 @@ fn attention_matches_the_reference() {
                     .enumerate()
                     .map(|(other, power)| power * f64::from(part(&values, other)[channel]))
                     .sum();
-                assert_within(actual, sum / (blanks + powers.iter().sum::<f64>()), 1e-3);
+                assert_within(
+                    actual,
+                    sum / (blanks + powers.iter().sum::<f64>()),
+                    if precision == Precision::Floats { 2e-4 } else { 1e-3 },
+                );
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::packed::Packed;
+use super::packed::{Packed, Precision};
 use crate::nn::Tensor;
 use crate::nn::buffer::Buffer;
 use crate::nn::kernels::{self, Finish, Softmax, padded};
@@ -22,14 +22,14 @@ pub enum Sight {
 }
 
 /// Each row of `queries` attends to the same row of `keys` and `values`. A head's width is a multiple of 16.
-pub fn attend([queries, keys, values]: [&Tensor; 3], heads: usize, sight: Sight) -> Tensor {
+pub fn attend([queries, keys, values]: [&Tensor; 3], heads: usize, sight: Sight, precision: Precision) -> Tensor {
     let (shape, width) = (queries.shape(), queries.shape().channels / heads);
     assert!(keys.shape() == values.shape() && padded(width) * heads == keys.pitch() && keys.pitch() == queries.pitch());
     let run_len = padded(keys.shape().width.div_ceil(keys.shape().width.div_ceil(MOST_KEY_RUN)));
     let head = |index: usize| {
         let [keys, values] = [keys, values].map(|all| &all.row(index / heads)[index % heads * width..]);
         let [keys, values] = [keys, values].map(|head| head.chunks(run_len * shape.channels));
-        let runs = keys.zip(values).map(|(keys, values)| Run::new(keys, values, width, shape.channels));
+        let runs = keys.zip(values).map(|(keys, values)| Run::new(keys, values, width, shape.channels, precision));
         Head { runs: runs.collect(), width, pitch: shape.channels }
     };
     let all_heads: Vec<Head> = (0..shape.height * heads).into_par_iter().map(head).collect();
@@ -62,13 +62,13 @@ struct Run {
 }
 
 impl Run {
-    fn new(keys: &[f32], values: &[f32], width: usize, pitch: usize) -> Self {
+    fn new(keys: &[f32], values: &[f32], width: usize, pitch: usize, precision: Precision) -> Self {
         let len = keys.len().div_ceil(pitch);
         let (columns, mut plain) = (padded(len), Buffer::zeros(width * padded(len)));
         kernels::transpose(keys, pitch, &mut plain, columns, [len, width]);
-        let keys = Packed::new(&plain, columns, Buffer::stale);
+        let keys = Packed::new(&plain, columns, precision, Buffer::stale);
         kernels::copy_rows(values, pitch, &mut plain[..len * width], width, width);
-        Self { len, keys, values: Packed::new(&plain[..len * width], width, Buffer::stale) }
+        Self { len, keys, values: Packed::new(&plain[..len * width], width, precision, Buffer::stale) }
     }
 }
 

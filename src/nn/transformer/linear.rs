@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::packed::Packed;
+use super::packed::{Packed, Precision};
 use crate::nn::buffer::Buffer;
 use crate::nn::kernels::{self, Finish, Merge, padded};
 use crate::nn::{Activation, Tensor};
@@ -36,7 +36,7 @@ pub struct Linear {
 
 impl Linear {
     /// `weights` has a row for each output, as PyTorch stores it.
-    pub fn new(weights: &[f32], bias: &[f32], nonlinearity: Nonlinearity) -> Self {
+    pub fn new(weights: &[f32], bias: &[f32], nonlinearity: Nonlinearity, precision: Precision) -> Self {
         let (inputs, outputs, columns) = (weights.len() / bias.len(), bias.len(), padded(bias.len()));
         let factor = if nonlinearity == Nonlinearity::QuickGelu { QUICK_GELU_SCALE } else { 1.0 };
         let slab = |first: usize| {
@@ -44,7 +44,7 @@ impl Linear {
             let mut by_input = Buffer::zeros(depth * columns);
             kernels::transpose(&weights[first..], inputs, &mut by_input, columns, [outputs, depth]);
             kernels::scale(&mut by_input, factor);
-            Packed::new(&by_input, columns, Buffer::lasting)
+            Packed::new(&by_input, columns, precision, Buffer::lasting)
         };
         let bias = (0..columns).map(|output| bias.get(output).map_or(0.0, |bias| bias * factor)).collect();
         Self { inputs, outputs, slabs: (0..inputs).step_by(MOST_DEPTH).map(slab).collect(), bias, nonlinearity }

@@ -7,6 +7,7 @@ mod windows;
 
 pub use attention::{Sight, attend};
 pub use linear::{Linear, Nonlinearity};
+pub use packed::Precision;
 pub use windows::{map_windows, pooled};
 
 use rayon::prelude::*;
@@ -47,6 +48,8 @@ pub struct Block {
     pub projections: [Linear; 3],
     pub heads: usize,
     pub sight: Sight,
+    /// That of the attention.
+    pub precision: Precision,
     pub attention_output: Linear,
     pub dense_norm: LayerNorm,
     pub widen: Linear,
@@ -57,7 +60,7 @@ impl Block {
     pub fn apply(&self, tokens: &mut Tensor) {
         let normalised = self.attention_norm.apply(tokens);
         let [queries, keys, values] = self.projections.each_ref().map(|projection| projection.apply(&normalised));
-        self.finish(&attend([&queries, &keys, &values], self.heads, self.sight), tokens);
+        self.finish(&attend([&queries, &keys, &values], self.heads, self.sight, self.precision), tokens);
     }
 
     /// All that follows the attention itself.

@@ -3,7 +3,15 @@
 use crate::nn::buffer::Buffer;
 use crate::nn::kernels::{self, Finish, Gather, Matrix, Rounded, Target, offsets, padded};
 
-/// A matrix in the form that this machine multiplies by most quickly, which may be 16-bit integers.
+/// How exact products must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    Floats,
+    /// 16-bit integers, where those are quicker. Not for OWL-ViT, some of whose boxes they move by pixels.
+    Rounded,
+}
+
+/// A matrix in the form that it is multiplied by.
 pub struct Packed {
     depth: usize,
     columns: usize,
@@ -14,14 +22,14 @@ pub struct Packed {
 
 impl Packed {
     /// `columns` are a whole number of vectors. `storage` gives the buffer to keep it in.
-    pub fn new(row_major: &[f32], columns: usize, storage: fn(usize) -> Buffer) -> Self {
+    pub fn new(row_major: &[f32], columns: usize, precision: Precision, storage: fn(usize) -> Buffer) -> Self {
         let depth = row_major.len() / columns;
         let packed = |row_major: &[f32]| {
             let mut data = storage(row_major.len());
             kernels::pack(row_major, columns, &mut data);
             data
         };
-        if !kernels::is_rounding_quicker() {
+        if precision == Precision::Floats || !kernels::is_rounding_quicker() {
             return Self { depth, columns, data: packed(row_major), units: None };
         }
         let (mut pairs, mut units) = (Buffer::stale(kernels::pair_count(depth) * columns), vec![0.0; columns]);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::neck::nested_place;
 use super::two_way::{Dense, TwoWay};
-use super::{Features, TOKEN_CELLS};
+use super::{Features, PRECISION, TOKEN_CELLS};
 use crate::Result;
 use crate::nn::transformer::{LayerNorm, Linear, Nonlinearity, gelu};
 use crate::nn::{Shape, Tensor};
@@ -62,7 +62,8 @@ impl Decoder {
         let (tokens, image) = self.transformer.apply(&prompt, image, positions);
         let weights = |(mask, head): (usize, &Dense)| head.apply(&tokens).pixel(0, FIRST_MASK_TOKEN + mask).to_vec();
         let weights = Vec::from_iter(self.mask_heads.iter().enumerate().flat_map(weights));
-        let (finder, image) = (Linear::new(&weights, &[0.0; MASKS], Nonlinearity::None), image.reshaped(shape));
+        let (finder, image) =
+            (Linear::new(&weights, &[0.0; MASKS], Nonlinearity::None, PRECISION), image.reshaped(shape));
 
         // Row by row, the upscaled image never leaves the cache.
         let find = |row: usize| finder.apply(&self.upscaled(&image, features, row));
@@ -98,5 +99,5 @@ fn upscaler(layers: Layers, name: &str, [inputs, outputs]: [usize; 2], nonlinear
     let weights = layers.file.floats(&format!("{name}.weight"), inputs * outputs * 4)?;
     let by_input = Vec::from_iter(weights.chunks(4 * outputs).flat_map(|row| layers::interleaved(row, outputs)));
     let bias = layers.file.floats(&format!("{name}.bias"), outputs)?.repeat(4);
-    Ok(Linear::new(&Vec::from_iter(layers::interleaved(&by_input, inputs)), &bias, nonlinearity))
+    Ok(Linear::new(&Vec::from_iter(layers::interleaved(&by_input, inputs)), &bias, nonlinearity, PRECISION))
 }

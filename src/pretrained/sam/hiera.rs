@@ -3,6 +3,7 @@
 use image::RgbImage;
 use rayon::prelude::*;
 
+use super::PRECISION;
 use super::config::{Backbone, STAGES};
 use crate::Result;
 use crate::nn::transformer::{Block, Linear, Nonlinearity, Sight, attend, map_windows, pooled};
@@ -41,7 +42,7 @@ impl Hiera {
         let (weights, bias) = layers.parameters(&format!("{PREFIX}.patch_embed.projection"), extent)?;
         let weights = Vec::from_iter(weights.chunks(extent[0]).flat_map(|planes| layers::interleaved(planes, 3)));
         Ok(Self {
-            projection: Linear::new(&weights, &bias, Nonlinearity::None),
+            projection: Linear::new(&weights, &bias, Nonlinearity::None, PRECISION),
             positions: positions(layers, side / STRIDE)?,
             stages: (0..STAGES).map(stage).collect::<Result<_>>()?,
         })
@@ -119,14 +120,15 @@ impl WindowBlock {
         }
         let projection = |part: usize| {
             let bias = if part == 0 { &bias[..width] } else { &vec![0.0; width] };
-            Linear::new(&weights[part * inputs * width..][..inputs * width], bias, Nonlinearity::None)
+            Linear::new(&weights[part * inputs * width..][..inputs * width], bias, Nonlinearity::None, PRECISION)
         };
         let block = Block {
             attention_norm: layers.with_width(inputs).norm(&name("layer_norm1"))?,
             projections: [0, 1, 2].map(projection),
             heads: config.num_attention_heads_per_stage[stage],
             sight: Sight::All,
-            attention_output: Linear::new(&output_weights, &output_bias, Nonlinearity::None),
+            precision: PRECISION,
+            attention_output: Linear::new(&output_weights, &output_bias, Nonlinearity::None, PRECISION),
             dense_norm: layers.with_width(width).norm(&name("layer_norm2"))?,
             widen: layers.linear(&name("mlp.proj_in"), [width, hidden], Nonlinearity::Gelu)?,
             narrow: layers.linear(&name("mlp.proj_out"), [hidden, width], Nonlinearity::None)?,
@@ -147,7 +149,7 @@ impl WindowBlock {
                 (tokens, queries) = (pooled(&widening.apply(&normalised), columns), pooled(&queries, columns));
             }
             let sight = Sight::Padded(window * window - keys.shape().width);
-            block.finish(&attend([&queries, &keys, &values], block.heads, sight), &mut tokens);
+            block.finish(&attend([&queries, &keys, &values], block.heads, sight, PRECISION), &mut tokens);
             tokens
         })
     }

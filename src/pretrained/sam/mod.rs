@@ -18,10 +18,12 @@ use super::layers::Layers;
 use crate::Result;
 use crate::geometry::{PixelSize, Point};
 use crate::imaging::{self, Resampling};
+use crate::nn::transformer::Precision;
 use crate::nn::weights::WeightFile;
 use crate::support::Progress;
 
 const EPSILON: f32 = 1e-6;
+const PRECISION: Precision = Precision::Rounded;
 /// The pixels along a side of one of the decoder's tokens, and the cells of a mask.
 const TOKEN_PIXELS: usize = 16;
 const TOKEN_CELLS: usize = 4;
@@ -38,7 +40,12 @@ pub struct Sam {
 impl Sam {
     pub fn load(files: &SamFiles) -> Result<Self> {
         let (config, file) = (config::Config::read(&files.config)?, WeightFile::open(&files.weights)?);
-        let layers = Layers { file: &file, width: config.mask_decoder_config.hidden_size, epsilon: EPSILON };
+        let layers = Layers {
+            file: &file,
+            width: config.mask_decoder_config.hidden_size,
+            epsilon: EPSILON,
+            precision: PRECISION,
+        };
         let (side, backbone) = (config.image_size, &config.vision_config.backbone_config);
         Ok(Self {
             side,

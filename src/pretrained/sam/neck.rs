@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::PRECISION;
 use super::config::STAGES;
 use crate::Result;
 use crate::nn::transformer::{Linear, Nonlinearity};
@@ -39,7 +40,7 @@ impl Neck {
                     add_scaled(row, addend, factor);
                 }
             }
-            Ok(Linear::new(&weights, &bias, Nonlinearity::None))
+            Ok(Linear::new(&weights, &bias, Nonlinearity::None, PRECISION))
         };
         Ok(Self {
             laterals: [narrowed(0, layers.width / 8)?, narrowed(1, layers.width / 4)?, lateral(2)?, lateral(3)?],

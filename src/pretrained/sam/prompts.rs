@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::neck::nested_place;
-use super::{Logits, TOKEN_CELLS};
+use super::{Logits, PRECISION, TOKEN_CELLS};
 use crate::Result;
 use crate::geometry::Point;
 use crate::nn::transformer::{LayerNorm, Linear, Nonlinearity, gelu};
@@ -52,7 +52,7 @@ impl PromptEncoder {
         // The first layer's few channels are repeated to fill a vector, which changes neither mean nor variance.
         let repeated = |values: Vec<f32>| values.repeat(CHANNELS / FEW_CHANNELS);
         let (weights, bias) = layers.parameters(&name("mask_embed.conv1"), [4, FEW_CHANNELS])?;
-        let first = Linear::new(&repeated(weights), &repeated(bias), Nonlinearity::None);
+        let first = Linear::new(&repeated(weights), &repeated(bias), Nonlinearity::None, PRECISION);
         let LayerNorm { scale, shift, epsilon } =
             layers.with_width(FEW_CHANNELS).norm(&name("mask_embed.layer_norm1"))?;
         let (weights, bias) = layers.parameters(&name("mask_embed.conv2"), [4 * FEW_CHANNELS, CHANNELS])?;
@@ -60,7 +60,12 @@ impl PromptEncoder {
             let (output, quarter, channel) = (index / (4 * CHANNELS), index / CHANNELS % 4, index % CHANNELS);
             if channel < FEW_CHANNELS { weights[(output * FEW_CHANNELS + channel) * 4 + quarter] } else { 0.0 }
         };
-        let second = Linear::new(&Vec::from_iter((0..4 * CHANNELS * CHANNELS).map(weight)), &bias, Nonlinearity::None);
+        let second = Linear::new(
+            &Vec::from_iter((0..4 * CHANNELS * CHANNELS).map(weight)),
+            &bias,
+            Nonlinearity::None,
+            PRECISION,
+        );
         Ok(Self {
             positions,
             frequencies,

@@ -1,5 +1,6 @@
 //! The decoder's transformer, in which the prompt attends to the image and the image to the prompt.
 
+use super::PRECISION;
 use crate::Result;
 use crate::nn::Tensor;
 use crate::nn::transformer::{LayerNorm, Linear, Nonlinearity, Sight, attend};
@@ -88,7 +89,7 @@ impl Attention {
     /// `sources` are what the queries, keys and values are made of.
     fn apply(&self, sources: [&Tensor; 3], mut shortcut: Tensor) -> Tensor {
         let projected = [0, 1, 2].map(|part| self.projections[part].apply(sources[part]));
-        self.output.add_to(&attend(projected.each_ref(), self.heads, Sight::All), &mut shortcut);
+        self.output.add_to(&attend(projected.each_ref(), self.heads, Sight::All, PRECISION), &mut shortcut);
         self.norm.apply(&shortcut)
     }
 }
