@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-"""In the real window, two clicks lead from a missed person in a crowd to the suppressor, and bring them back."""
+"""In the real window, two clicks lead from a missed elephant to its suppressor, and bring it back."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from PIL import Image
 from Xlib import X, display
 
 SHARED = Path(os.environ["SHARED"]).resolve()
-PHOTO, MISSED_AT = "000000000542.jpg", (293, 325)
+PHOTO, MISSED_AT = "000000000263.jpg", (100, 150)
 CANVAS, BUTTON, SUPPRESSOR, FOUND = (12, 13, 16), (42, 107, 224), (240, 180, 64), (62, 207, 160)
 WIDTH, HEIGHT, CANVAS_MARGIN = 1280, 720, 14
 Mask = NDArray[np.bool_]
@@ -84,7 +84,7 @@ def drive(window: Window, photo: tuple[int, int]) -> None:
     y, x = np.argwhere(window.where(BUTTON)[panel]).mean(axis=0)
     window.click(columns.stop + x, y)
     wait_until(
-        "the person found",
+        "the elephant found",
         lambda: window.where(BUTTON)[panel].sum() < 500 and window.where(FOUND)[rows, columns].sum() > 100,
     )
 

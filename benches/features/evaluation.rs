@@ -226,7 +226,7 @@ fn plots_follow<const COUNT: usize>(bencher: Bencher, change: &str) {
             })),
             "filter" => {
                 let filter = Filter { class: Some(turn % 3), ..Filter::default() };
-                workspace.execute(WorkspaceCommand::ScoreOnly((turn % 2 == 0).then_some(Only { filter, picked: None })))
+                workspace.execute(WorkspaceCommand::ScoreOnly(Some(Only { filter, picked: None })))
             }
             "NMS IoU" | "NMS IoU, COCO" => {
                 workspace.execute(WorkspaceCommand::SetNms(settings.nms.with_tolerance(as_slider(0.2 + 0.7 * share))))

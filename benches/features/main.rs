@@ -11,6 +11,10 @@ mod pictures;
 #[cfg(feature = "gui")]
 mod window;
 
+/// As in the program itself.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     divan::main();
 }

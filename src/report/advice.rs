@@ -18,8 +18,9 @@ const LEAST_GAIN: f64 = 0.001;
 const LEAST_SHARE: f64 = 0.75;
 /// A class gets a threshold of its own only with this many labels to tune it on.
 const FEWEST_LABELS: f64 = 20.0;
-/// And only for a gain of this over the root of their number, which is how chance shrinks.
-const CLASS_MARGIN: f64 = 0.3;
+/// A gain must pass this over the root of the number of labels, which is how chance shrinks. The halves are all of the
+/// same images, so they would agree on a smaller one that these images have by luck.
+const MARGIN: f64 = 0.3;
 
 /// What a [`Sweep`] recommends.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,11 +44,13 @@ impl Sweep {
             return Advice { nms: None, gain: None };
         }
         let generals: Vec<_> = (0..Samples::HALVES.end).map(|sample| self.best_general(sample)).collect();
+        let labels: usize = self.in_force.iter().map(|scores| scores.counts[0].labels()).sum();
+        let least_gain = LEAST_GAIN.max(MARGIN / (labels as f64).sqrt());
         let trial = |by_class: bool| {
             let choose = |sample: usize| self.choose(sample, generals[sample], by_class);
             let gains: Vec<_> = Samples::HALVES.filter_map(|half| self.gain(&choose(half), half ^ 1)).collect();
             let (gain, gaining) = (mean(gains.iter().copied()), gains.iter().filter(|gain| **gain > 0.0).count());
-            let holds = gain >= Some(LEAST_GAIN) && gaining as f64 >= LEAST_SHARE * gains.len() as f64;
+            let holds = gain >= Some(least_gain) && gaining as f64 >= LEAST_SHARE * gains.len() as f64;
             let nms = Some(self.settings_of(&choose(Samples::WHOLE))).filter(|nms| holds && *nms != self.settings.nms);
             Advice { nms, gain }
         };
@@ -70,7 +73,7 @@ impl Sweep {
         let own = |(class, scores): (ClassIndex, &SubsetScores)| {
             let labels = Some(scores.counts[0].labels() as f64 * share).filter(|n| by_class && *n >= FEWEST_LABELS)?;
             let (step, ap) = self.best_step(Some(class), sample)?;
-            (ap - scores.average_precisions[sample] >= CLASS_MARGIN / labels.sqrt()).then_some(step)
+            (ap - scores.average_precisions[sample] >= MARGIN / labels.sqrt()).then_some(step)
         };
         Choice { general, classes: self.under(general).iter().enumerate().map(own).collect() }
     }
@@ -103,7 +106,7 @@ impl Advice {
         let gain = format!("{measure} {} on images that had no part in the tuning", gain_text(self.gain));
         let Some(nms) = &self.nms else {
             return match self.gain {
-                Some(_) => format!("Keep the NMS thresholds. Tuning them brings no steady gain: {gain}."),
+                Some(_) => format!("Keep the NMS thresholds. Tuning them gains no more than chance could: {gain}."),
                 None => "There are too few images to tell whether other NMS thresholds would hold.".to_owned(),
             };
         };

@@ -88,7 +88,7 @@ impl Sweep {
     }
 
     /// Whether the settings differ from its own in no more than the thresholds that it tries.
-    pub(crate) fn is_like(&self, other: &Settings) -> bool {
+    pub fn is_like(&self, other: &Settings) -> bool {
         self.settings.rules == other.rules && self.settings.nms.with_tolerance(0.0) == other.nms.with_tolerance(0.0)
     }
 

@@ -58,7 +58,7 @@ fn a_listed_photo_without_a_label_file_is_scored_as_background_and_counted() {
     write_model(folder.path());
 
     let scores = figures(folder.path(), "set --model model.cfg");
-    assert_eq!(scores["label_gaps"], json!({ "unlabelled": 1, "unfinished": 0, "assumed_empty": 1 }));
+    assert_eq!(scores["label_gaps"], json!({ "unlabelled": 1, "unfinished": 0, "excluded": 0, "assumed_empty": 1 }));
     assert_eq!([&scores["images"], &scores["totals"]["tp"], &scores["totals"]["fp"]], [2, 1, 7]);
     let (text, _) = eval(folder.path(), "set --model model.cfg --report report");
     assert!(text.contains("on 2 images (1 without a label file, as background)"), "{text}");

@@ -80,7 +80,7 @@ impl Tuning<'_> {
             false => "Trying the thresholds on images that had no part in the tuning…".to_owned(),
         };
         let help = "The thresholds are tuned on half of the images and scored on the other half, 30 times over. \
-                    They are recommended only if that gains in three of four.";
+                    They are recommended only if that gains in three of four, and by more than chance could.";
         let lines = if ui.available_width() < 600.0 { 3.0 } else { 1.5 };
         ui.allocate_ui(vec2(ui.available_width(), 16.0 * lines), |ui| {
             widgets::from_right(ui, |ui| {
