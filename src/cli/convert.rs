@@ -45,7 +45,7 @@ pub struct Arguments {
 }
 
 pub(super) fn writable_format() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(Format::WRITABLE.iter().filter_map(Format::to_possible_value))
+    PossibleValuesParser::new(Format::exportable().filter_map(|format| format.to_possible_value()))
         .try_map(|name| Format::from_str(&name, true))
 }
 

@@ -12,6 +12,8 @@ pub struct Capabilities {
     pub has_file_per_image: bool,
     /// Whether the class of an image's objects is the name of its folder.
     pub has_class_folders: bool,
+    /// Whether it keeps each video in a folder of numbered frames, so that only a copy can be written in it.
+    pub has_sequence_folders: bool,
     /// Whether positions are fractions of the image rather than pixels.
     pub is_in_fractions: bool,
     pub has_whole_pixels: bool,
@@ -92,6 +94,7 @@ impl Capabilities {
             lists_classes: false,
             has_file_per_image: false,
             has_class_folders: false,
+            has_sequence_folders: false,
             is_in_fractions: false,
             has_whole_pixels: false,
             states_image_size: true,

@@ -83,7 +83,8 @@ pub fn split_of_document(file: &Path) -> Option<Arc<str>> {
 /// Whether a folder's name says that it holds a part of a dataset, as `images`, `ground-truth` or `val2017` do.
 pub fn is_part_folder(name: &OsStr) -> bool {
     let name = name.to_string_lossy().to_ascii_lowercase();
-    words(&name).next_back().is_some_and(|last| PART_FOLDERS.contains(&last) || split_word(last).is_some())
+    name == "wider_face_split"
+        || words(&name).next_back().is_some_and(|last| PART_FOLDERS.contains(&last) || split_word(last).is_some())
 }
 
 /// Whether a folder's name says which kind of file it holds, rather than which images.

@@ -112,6 +112,24 @@ fn seeds() -> Vec<(Format, Vec<(&'static str, String)>)> {
             "set.xml",
             "<dataset><images><image file='a.jpg'><box top='1' left='1' width='5' height='5'><part name='0' x='1' y='1'/></box></image></images></dataset>",
         ),
+        one(Format::Kitti, "a.txt", "Car 0.5 0 -1 1 2 3 4 1 1 1 1 1 1 1\nDontCare -1 -1 -10 1 2 3 4 1 1 1 1 1 1 1\n"),
+        one(Format::VisDrone, "a.txt", "10,20,30,4,1,4,0,0\n10,20,30,4,0,0,0,0\n"),
+        two(
+            Format::Mot,
+            [("gt/gt.txt", "1,1,10,20,30,4,1,1,1\n2,1,10,20,30,4,0,2,1\n"), ("seqinfo.ini", "imDir=.\nseqLength=2\n")],
+        ),
+        one(Format::WiderFace, "set.txt", "a.jpg\n1\n1 2 3 4 0 0 0 1 0 0\nb.jpg\n0\n0 0 0 0 0 0 0 0 0 0\n"),
+        one(
+            Format::OpenImages,
+            "set.csv",
+            "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\na,/m/1,0.1,0.2,0.3,0.4,1\n",
+        ),
+        one(Format::Makesense, "set.csv", "a,1,2,3,4,a.jpg,100,50\nb,1,2,3,4,a.jpg,100,50\n"),
+        one(
+            Format::Via,
+            "set.json",
+            r#"{"a": {"filename": "a.jpg", "regions": [{"shape_attributes": {"name": "polygon", "all_points_x": [1, 5, 3], "all_points_y": [1, 1, 4]}, "region_attributes": {"class": {"a": true}}}]}}"#,
+        ),
         one(Format::Text, "a.txt", "a 1 2 3 4\nb c 1 2 3 4 difficult\n"),
     ]
 }

@@ -53,31 +53,3 @@ fn an_image_past_the_pixel_limit_is_a_problem() {
     let found = file_problems(&folder.open().dataset, &Progress::default()).unwrap();
     assert_eq!(found[0].message, "is 20000×16000, over the limit of 300 megapixels");
 }
-
-#[test]
-fn formats_that_are_not_read_are_named_and_never_pass_for_background() {
-    let kitti = "Car 0.00 0 -1.5 20 10 80 40 1.6 1.6 3.9 1.0 1.7 20.0 -1.5\r\n";
-    for (name, file, text) in [
-        ("KITTI", "labels/a.txt", kitti),
-        ("VisDrone", "labels/a.txt", "\u{feff}20,10,60,30,1,4,0,0,\n"),
-        ("MOT", "gt/gt.txt", "1,-1,20.5,10,60,30,1,-1,-1,-1\n"),
-        ("WIDER FACE", "split/faces.txt", "images/a.jpg\n1\n20 10 60 30 0 0 0 0 0 0\n"),
-        ("WIDER FACE", "label.txt", "# images/a.jpg\n20 10 60 30 -1.0 -1.0\n"),
-        ("TopLogo-10", "masks/one/a.jpg.bboxes.txt", "20 10 60 30\n"),
-        ("Open Images", "boxes.csv", "ImageID,Source,LabelName,Confidence,XMin,XMax,YMin,YMax\n"),
-        ("makesense.ai", "boxes.csv", "cat,20,10,60,30,a.jpg,100,50\n"),
-        ("VIA", "via.json", r#"{"a.jpg1": {"regions": [{"shape_attributes": {"name": "rect"}}]}}"#),
-    ] {
-        let folder = Folder::with(&[("images/a.jpg", ""), ("images/b.jpg", ""), (file, text)]);
-        let message = format!("looks like {name} labels, which lookonce does not read");
-        if file.starts_with("labels") {
-            folder.write("labels/b.txt", "");
-            folder.write("classes.txt", "car\n");
-        }
-        let opened = folder.open();
-        let said = problems(&opened);
-        assert!(!said.is_empty() && said.iter().all(|problem| problem.ends_with(&message)), "{name}: {said:?}");
-        assert_eq!(opened.dataset.labelled().count(), 0, "{name}");
-        assert!(folder.try_open(file, &OpenOptions::default()).err().unwrap().to_string().ends_with(&message));
-    }
-}

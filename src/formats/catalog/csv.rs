@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use csv::{ReaderBuilder, StringRecord};
+use csv::StringRecord;
 
 use super::toolkit::*;
 
@@ -29,8 +29,7 @@ impl Header {
     }
 
     fn of(line: &str, start: usize, delimiter: u8) -> Option<Self> {
-        let plain = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        let names: Vec<_> = line.split(delimiter as char).map(plain).collect();
+        let names: Vec<_> = line.split(delimiter as char).map(table::plain_title).collect();
         let column = |wanted: &[&str]| wanted.iter().find_map(|wanted| names.iter().position(|name| name == wanted));
         Some(Self {
             start,
@@ -128,18 +127,9 @@ fn recognises(_: &Path, head: &str) -> bool {
 fn parse(_: &Path, text: &str) -> Parse<ParsedDocument> {
     let header = Header::find(text)
         .ok_or_else(|| Flaw::new(0, "needs a header with filename, class, xmin, ymin, xmax and ymax"))?;
-    let body = &text[header.start..];
-    let mut reader = ReaderBuilder::new().delimiter(header.delimiter).flexible(true).from_reader(body.as_bytes());
-    let titles = reader.headers().map_err(|error| Flaw::new(header.start, error))?.clone();
-    let (mut records, mut record) = (Vec::new(), StringRecord::new());
-    while reader.read_record(&mut record).map_err(|error| Flaw::new(header.start, error))? {
-        let rest =
-            body.as_bytes().get(record.position().map_or(0, |position| position.byte() as usize)..).unwrap_or_default();
-        let start = text.len() - rest.trim_ascii_start().len();
-        if record.iter().any(|field| !field.trim().is_empty()) && record != titles {
-            records.push((start, record.clone()));
-        }
-    }
+    let mut records = table::records_from(text, header.start, header.delimiter);
+    let titles = records.next().unwrap_or_default().1;
+    let records: Vec<_> = records.filter(|(_, record)| *record != titles).collect();
     let (mut parsed, grouping) = (ParsedDocument::default(), header.grouping(&records)?);
     for (start, record) in records {
         match header.read(&record, start, grouping) {

@@ -14,6 +14,9 @@ pub struct Definition {
     pub extensions: &'static [&'static str],
     /// Whether a file with one of those extensions, which begins with the text, is in this format.
     pub recognises: fn(&Path, &str) -> bool,
+    /// Whether the files that it recognises are its own whatever else they resemble, and are kept from the other
+    /// formats' readers. `recognises` then gets a whole path, not one from the root.
+    pub is_distinctive: bool,
     /// Finds the images, and their labels unless each image has a file of its own.
     pub list: fn(&ReaderInput) -> Result<Contents>,
     /// Whether the name alone points to this format, for a file that is too damaged to be recognised.
@@ -45,6 +48,7 @@ impl Definition {
             capabilities,
             extensions,
             recognises,
+            is_distinctive: false,
             list,
             suspects: |_| false,
             index_extensions: &[],
@@ -53,6 +57,10 @@ impl Definition {
             create: |_, _| Err(Error::invalid("this format can only be read")),
             pictures: |_, _| Vec::new(),
         }
+    }
+
+    pub const fn distinctive(self) -> Self {
+        Self { is_distinctive: true, ..self }
     }
 }
 

@@ -35,11 +35,7 @@ fn list(input: &ReaderInput) -> Result<Contents> {
 
 impl SidecarReader for Dota {
     fn parse(&self, text: &str, _: &Path) -> Parse<Labels> {
-        let mut labels = Labels::default();
-        for row in rows(text).filter(|row| !is_header(row)) {
-            labels.take(read_row(row));
-        }
-        Ok(labels)
+        Ok(Labels::of_rows(rows(text).filter(|row| !is_header(row)), read_row))
     }
 }
 

@@ -53,11 +53,7 @@ fn list(input: &ReaderInput) -> Result<Contents> {
 
 impl SidecarReader for Flickr47 {
     fn parse(&self, text: &str, _: &Path) -> Parse<Labels> {
-        let mut labels = Labels::default();
-        for row in rows(text) {
-            labels.take(read_row(row));
-        }
-        Ok(labels)
+        Ok(Labels::of_rows(rows(text), read_row))
     }
 }
 

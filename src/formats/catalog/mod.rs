@@ -12,10 +12,19 @@ mod dota;
 mod flickr27;
 mod flickr32;
 mod flickr47;
+mod image_sets;
+mod kitti;
 mod label_studio;
 mod labelme;
+mod makesense;
+mod mot;
+mod open_images;
 mod text_boxes;
+mod top_logo;
+mod via;
+mod visdrone;
 mod voc;
+mod wider_face;
 pub mod yolo;
 
 pub use definition::{Definition, NewPictures, Placement};
@@ -70,12 +79,28 @@ formats! {
     Dlib => dlib,
     /// A text file of oriented boxes per image
     Dota => dota,
+    /// KITTI's objects: a text file per image
+    Kitti => kitti,
+    /// VisDrone's photos: a text file per image
+    VisDrone => visdrone,
+    /// MOTChallenge: a folder per video, with img1 and gt/gt.txt
+    Mot => mot,
+    /// WIDER FACE's lists, and RetinaFace's with landmarks
+    WiderFace => wider_face,
+    /// The CSV files of Open Images' boxes
+    OpenImages => open_images,
+    /// The VGG Image Annotator's project, JSON or CSV
+    Via => via,
+    /// The CSV of makesense.ai
+    Makesense => makesense,
+    /// Photos in jpg, boxes in masks
+    TopLogo10 => top_logo,
     /// A text file of pixels per image, as the mAP tools have
     Text => text_boxes,
 }
 
 impl Format {
-    /// The formats that can be saved and exported.
+    /// The formats that can be saved in place.
     pub const WRITABLE: [Self; WRITABLE_COUNT] = {
         let (mut formats, mut count, mut row) = ([Self::FOR_NEW_LABELS; WRITABLE_COUNT], 0, 0);
         while count < WRITABLE_COUNT {
@@ -97,6 +122,15 @@ impl Format {
     /// Whether it is one of [`WRITABLE`](Self::WRITABLE).
     pub fn is_writable(self) -> bool {
         self.capabilities().is_writable
+    }
+
+    /// The formats that a copy can be made in.
+    pub fn exportable() -> impl Iterator<Item = Self> + Clone {
+        TABLE.iter().map(|(format, _)| *format).filter(|format| format.is_exportable())
+    }
+
+    pub(super) fn is_exportable(self) -> bool {
+        self.is_writable() || self.capabilities().has_sequence_folders
     }
 
     pub(crate) fn capabilities(self) -> &'static Capabilities {

@@ -13,11 +13,12 @@ pub(super) use crate::dataset::{
 pub(super) use crate::formats::capabilities::{Capabilities, Landmarks, Shapes, Splits};
 pub(super) use crate::formats::paths::{
     embedded_folder, file_name, folder_of, is_called, is_embedded, is_kind_folder, is_part_folder, name_within,
-    relative_to, split_in, split_of_document, stated_path, stem, tidied, usual_split_name, with_slashes,
+    relative_to, split_in, split_of_document, split_of_folder, stated_path, stem, tidied, usual_split_name,
+    with_slashes,
 };
 pub(super) use crate::formats::reading::{
     BoxLayout, Contents, Labels, ListedImage, Locator, NamedObject, ParsedDocument, ReaderInput, SidecarReader, Survey,
-    add_unlisted, class_name, head, identify, list_documents, pair, placeholder_name, read_documents,
+    add_unlisted, class_name, head, identify, list_documents, pair, pair_distinctive, placeholder_name, read_documents,
     recognised_folders, rotate, unlabelled,
 };
 pub(super) use crate::formats::saving::{
@@ -29,6 +30,7 @@ pub(super) use crate::formats::storage::{Baselines, Files, read_bytes};
 pub(super) use crate::formats::syntax::json::{self, Id, Number, Switch, Text, has_key, opens_with, quoted};
 pub(super) use crate::formats::syntax::json_edit::{ObjectText, add_member, edit_list, list, object};
 pub(super) use crate::formats::syntax::rows::{self, Row, is_number, rows};
+pub(super) use crate::formats::syntax::table;
 pub(super) use crate::formats::syntax::thousands::Grouping;
 pub(super) use crate::formats::syntax::xml::{self, attribute, element, escaped, field, number_attribute};
 pub(super) use crate::formats::syntax::{

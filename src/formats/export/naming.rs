@@ -1,6 +1,6 @@
 //! Names for an export's files, which stay inside its folder and apart from each other on any system.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -55,14 +55,19 @@ pub fn word(name: &str) -> String {
 /// The dataset with its images where the format wants them under `out`.
 pub fn placed(dataset: &Dataset, format: Format, out: &Path) -> Dataset {
     let mut namer = Namer::without(&["classes"]);
-    let place = |image: &Arc<ImageEntry>| {
-        let extension = image.path.extension().filter(|_| is_image_name(&image.path)).unwrap_or("jpg".as_ref());
+    let mut under_own_name = |image: &Arc<ImageEntry>| {
         let name =
             if format.capabilities().has_class_folders { word(&stem(&image.path)) } else { safe(&stem(&image.path)) };
-        let folder = (format.definition().image_folder)(image, dataset);
-        let path = folder.join(namer.unique(&name)).with_added_extension(extension);
-        Arc::new(ImageEntry { path, ..ImageEntry::clone(image) })
+        (format.definition().image_folder)(image, dataset).join(namer.unique(&name))
     };
-    let images = dataset.images.iter().map(place).collect();
+    let places = match format.capabilities().has_sequence_folders {
+        true => super::frames::places(dataset),
+        false => dataset.images.iter().map(&mut under_own_name).collect(),
+    };
+    let moved = |(image, place): (&Arc<ImageEntry>, PathBuf)| {
+        let extension = image.path.extension().filter(|_| is_image_name(&image.path)).unwrap_or("jpg".as_ref());
+        Arc::new(ImageEntry { path: place.with_added_extension(extension), ..ImageEntry::clone(image) })
+    };
+    let images = dataset.images.iter().zip(places).map(moved).collect();
     Dataset { root: out.to_owned(), classes: dataset.classes.clone(), images }
 }

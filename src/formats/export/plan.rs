@@ -116,7 +116,7 @@ impl ExportPlan {
         shapes: ShapeChoice,
         problems: Arc<[Problem]>,
     ) -> Result<Self> {
-        if !format.is_writable() {
+        if !format.is_exportable() {
             return Err(Error::invalid(format!("{} can be read but not written", format.title())));
         }
         let (dataset, mut holds) = (&dataset.clone().compacted(), format.capabilities().clone());

@@ -9,7 +9,7 @@ use crate::dataset::ImageIndex;
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::formats::notes::Notes;
 use crate::formats::paths::{folder_of, is_embedded, is_kind_folder, is_part_folder};
-use crate::formats::reading::{Contents, ReaderInput, Survey, head, identify, left_out, unsupported, uploads};
+use crate::formats::reading::{Contents, ReaderInput, Survey, identify, left_out, uploads};
 use crate::formats::saving::{Revision, Rewrite, Writer};
 use crate::formats::storage::Baselines;
 use crate::formats::{Format, archive};
@@ -54,9 +54,6 @@ pub fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Res
     let name = Path::new(absolute.file_name().unwrap_or_default());
     if is_image_name(name) {
         return find_in_folder(&folder, options, only_split);
-    }
-    if let Some(format) = unsupported::recognise(&absolute, &head(&absolute)) {
-        return Err(Error::file(path, unsupported::message(format)));
     }
     let identified = options.format.or_else(|| identify(&folder, name));
     let format = identified.or(Format::by_extension(name).next());
@@ -164,8 +161,8 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
     for file in files.unwritten() {
         survey.include(file);
     }
-    let unsupported = survey.take_unsupported();
-    let found = if survey.named.is_some() { BTreeSet::new() } else { survey.formats() };
+    survey.set_distinctive_apart();
+    let mut found = if survey.named.is_some() { BTreeSet::new() } else { survey.formats() };
     // A format that was chosen for the folder may have no file in it yet.
     let is_present = |format: &Format| {
         found.contains(format)
@@ -181,6 +178,7 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
         let input = ReaderInput { format, survey, files, notes, box_layout, only_split };
         let mut contents = (format.definition().list)(&input)?;
         uploads::adopt_orphans(input.root(), &mut contents);
+        left_out::withhold_foreign(survey, format, &mut contents);
         Ok::<_, Error>(contents)
     };
     let mut contents = list(format)?;
@@ -189,10 +187,14 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
             break;
         }
         if let Some(better) = list(other).ok().filter(|better| better.has_labels) {
+            // A class list or an empty file is enough to suggest a format.
+            if other.definition().is_distinctive {
+                found.remove(&format);
+            }
             (format, contents) = (other, better);
         }
     }
-    if !contents.has_labels && found.is_empty() && unsupported.is_empty() && notes.format.is_none() {
+    if !contents.has_labels && found.is_empty() && survey.distinctive.is_empty() && notes.format.is_none() {
         let message = "is in none of the known label formats, so it was not read";
         contents
             .problems
@@ -204,7 +206,6 @@ fn choose_format(mut survey: Survey, options: &OpenOptions, only_split: Option<&
             contents.problems.push(Problem::new(ProblemKind::UnreadableLabels, zip, message));
         }
     }
-    left_out::report_unsupported(&unsupported, &mut contents);
     if !format.definition().index_extensions.is_empty() {
         left_out::survey_image_folders(&mut survey, &contents);
     }

@@ -55,7 +55,7 @@ impl ListedImage {
         }
     }
 
-    fn state(&self) -> LabelState {
+    pub fn state(&self) -> LabelState {
         if self.has_skipped && self.objects.is_empty() {
             LabelState::Unreadable
         } else if self.is_unlabelled {

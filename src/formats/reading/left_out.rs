@@ -1,38 +1,35 @@
 //! Naming the photos and label files that a dataset's folder holds but that were not read.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Contents, Survey, unsupported};
+use super::{Contents, Survey};
 use crate::dataset::LabelState;
 use crate::dataset::problems::{Problem, ProblemKind};
+use crate::formats::Format;
 use crate::formats::paths::folder_of;
 
-/// Reports files in formats that are not read, and keeps any reader from them.
-pub fn report_unsupported(files: &[(PathBuf, &str)], contents: &mut Contents) {
-    if files.is_empty() {
+/// Keeps the reader of `format` from the files of other, distinctive formats that lie where its own would.
+pub fn withhold_foreign(survey: &Survey, format: Format, contents: &mut Contents) {
+    let foreign = survey.distinctive.iter().filter(|(_, own)| *own != format);
+    let foreign: FxHashMap<_, _> = foreign.map(|(file, own)| (file.as_path(), own.title())).collect();
+    if foreign.is_empty() {
         return;
     }
-    let mut counts = BTreeMap::<_, usize>::new();
-    let mut problems = Vec::new();
-    for (file, format) in files {
-        *counts.entry(format).or_default() += 1;
-        problems.push(Problem::new(ProblemKind::UnreadableLabels, file, unsupported::message(format)));
-    }
-    contents.problems.splice(0..0, problems);
-    for (format, count) in counts {
-        let files = if count == 1 { "1 file".to_owned() } else { format!("{count} files") };
-        contents.remarks.push(format!("left out {files} of {format} labels, which lookonce does not read"));
-    }
-    let files: FxHashSet<&Path> = files.iter().map(|(file, _)| file.as_path()).collect();
-    contents.orphans.retain(|file| !files.contains(file.as_path()));
+    contents.orphans.retain(|file| !foreign.contains_key(file.as_path()));
+    let (mut has_own, mut has_foreign) = (false, false);
     for (image, file) in contents.images.iter_mut().zip(&contents.label_files) {
-        if files.contains(&**file) {
-            image.state = LabelState::Unreadable;
+        if let Some(title) = foreign.get(&**file) {
+            let message = format!("holds {title} labels, but the dataset is read as {}", format.title());
+            contents.problems.push(Problem::new(ProblemKind::UnreadableLabels, &**file, message));
+            (image.state, has_foreign) = (LabelState::Unreadable, true);
+        } else {
+            has_own = has_own || survey.root.join(file).is_file();
         }
     }
+    contents.has_labels &= has_own || !has_foreign;
 }
 
 /// Adds what lies around the images that a `data.yaml` led to, in folders that the survey did not cover.

@@ -9,7 +9,6 @@ mod named_objects;
 mod pairing;
 mod sidecars;
 mod survey;
-pub mod unsupported;
 pub mod uploads;
 
 pub use {box_layout::*, contents::*, documents::*, locating::*, named_objects::*, pairing::*, sidecars::*, survey::*};

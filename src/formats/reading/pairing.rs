@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Contents, ReaderInput, identify};
 use crate::dataset::{ImageEntry, ImageIndex};
-use crate::formats::paths::{file_name, folder_of, is_kind_folder, split_of_folder, stem};
+use crate::formats::paths::{file_name, folder_of, is_called, is_kind_folder, split_of_folder, stem};
 
 /// Lists the surveyed images, each with the one of `labels` that is named after it or with a free place for one.
 /// Without any images, each label file stands for one.
@@ -43,6 +43,14 @@ pub fn pair(input: &ReaderInput, labels: Vec<&PathBuf>) -> Contents {
     }
     contents.orphans = unpaired.into_iter().map(Path::to_owned).collect();
     contents
+}
+
+/// As [`pair`], for a distinctive format. The other text files in its folders may be damaged ones of its own.
+pub fn pair_distinctive(input: &ReaderInput) -> Contents {
+    let own = input.survey.documents(input.format);
+    let folders: FxHashSet<_> = own.iter().map(|file| folder_of(file)).collect();
+    let is_beside = |file: &&PathBuf| folders.contains(folder_of(file)) && !is_called(file, "classes.txt");
+    pair(input, own.iter().chain(input.survey.with_extension(&["txt"]).filter(is_beside)).collect())
 }
 
 /// An image in the split that its folder names.

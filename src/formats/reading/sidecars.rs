@@ -12,6 +12,7 @@ use crate::dataset::{ImageEntry, ImageIndex, LabelState};
 use crate::formats::Format;
 use crate::formats::paths::{folder_of, stated_path, tidied};
 use crate::formats::storage::Files;
+use crate::formats::syntax::rows::Row;
 use crate::formats::syntax::{Flaw, Parse};
 use crate::geometry::PixelSize;
 use crate::support::Progress;
@@ -35,6 +36,15 @@ pub struct Labels {
 }
 
 impl Labels {
+    /// Those of a file with an object on each row.
+    pub fn of_rows<'a>(rows: impl Iterator<Item = Row<'a>>, read: impl Fn(Row<'a>) -> Parse<NamedObject>) -> Self {
+        let mut labels = Self::default();
+        for row in rows {
+            labels.take(read(row));
+        }
+        labels
+    }
+
     pub fn take(&mut self, record: Parse<NamedObject>) {
         match record {
             Ok(found) => self.objects.push(found),

@@ -10,7 +10,6 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::WalkDir;
 
-use super::unsupported;
 use crate::formats::paths::{NOTES_FOLDER, boxes_file_of_mask, folder_of, is_called, is_litter, is_part_folder};
 use crate::formats::{Format, archive};
 use crate::imaging::is_image_name;
@@ -39,6 +38,8 @@ pub struct Survey {
     pub images: Vec<PathBuf>,
     /// Whatever could be a label file.
     pub texts: Vec<PathBuf>,
+    /// The files in distinctive formats, once they have been taken out of `texts`.
+    pub distinctive: Vec<(PathBuf, Format)>,
     /// Photos in formats that cannot be decoded.
     pub undecodable: Vec<PathBuf>,
     pub zip_files: Vec<PathBuf>,
@@ -124,34 +125,38 @@ impl Survey {
 
     /// The formats that a sample of the files are in, in order of preference.
     pub fn formats(&self) -> BTreeSet<Format> {
-        self.samples().par_iter().filter_map(|file| identify(&self.root, file)).collect()
+        let mut formats: BTreeSet<_> =
+            self.samples().par_iter().filter_map(|file| identify(&self.root, file)).collect();
+        formats.extend(self.distinctive.iter().map(|(_, format)| format));
+        formats
     }
 
-    /// Takes out the files in formats that are not read, and returns them with the names of those formats.
-    pub fn take_unsupported(&mut self) -> Vec<(PathBuf, &'static str)> {
-        let format_of = |file: &Path, head: &str| unsupported::recognise(&self.root.join(file), head);
+    /// Takes the files in distinctive formats out of `texts`.
+    pub fn set_distinctive_apart(&mut self) {
+        let format_of = |file: &Path| recognise(&self.root, file, &head(&self.root.join(file)));
+        let is_distinctive = |format: &Format| format.definition().is_distinctive;
         let kind = |file: &Path| (folder_of(file).to_owned(), file.extension().map(OsStr::to_owned));
-        let sampled = |file: &&PathBuf| Some((kind(file), format_of(file, &head(&self.root.join(file)))?));
-        let suspects: FxHashMap<_, _> = self.samples().par_iter().filter_map(sampled).collect();
-        if suspects.is_empty() {
-            return Vec::new();
+        let sampled = |file: &&PathBuf| Some((kind(file), format_of(file).filter(is_distinctive)?));
+        let usual: FxHashMap<_, _> = self.samples().par_iter().filter_map(sampled).collect();
+        if usual.is_empty() {
+            return;
         }
-        let judge = |file: &PathBuf| {
-            let (usual, head) = (*suspects.get(&kind(file))?, head(&self.root.join(file)));
-            let format = if head.is_empty() { Some(usual) } else { format_of(file, &head) };
-            Some((file.clone(), format, head.is_empty()))
+        let near =
+            self.texts.par_iter().filter(|file| usual.contains_key(&kind(file)) && !is_called(file, "classes.txt"));
+        let judged: Vec<_> = near.map(|file| (file, format_of(file))).collect();
+        // An empty or damaged file is in the format of the files around it, unless those are in several.
+        let others = judged.iter().filter(|(file, format)| format.is_some_and(|format| format != usual[&kind(file)]));
+        let mixed: FxHashSet<_> = others.map(|(file, _)| kind(file)).collect();
+        let presumed = |file: &Path| {
+            Some(usual[&kind(file)])
+                .filter(|format| format.capabilities().has_file_per_image && !mixed.contains(&kind(file)))
         };
-        let judged: Vec<_> = self.texts.par_iter().filter_map(judge).collect();
-        // An empty file is in the format of the files around it, unless some of those can be read.
-        let others = judged.iter().filter(|(file, format, _)| {
-            format.is_none() && identify(&self.root, file).is_some() && !is_called(file, "classes.txt")
-        });
-        let mixed: FxHashSet<_> = others.map(|(file, ..)| kind(file)).collect();
-        let sure = judged.into_iter().filter(|(file, _, is_empty)| !is_empty || !mixed.contains(&kind(file)));
-        let taken: Vec<_> = sure.filter_map(|(file, format, _)| Some((file, format?))).collect();
-        let files: FxHashSet<_> = taken.iter().map(|(file, _)| file).collect();
+        let own = |(file, format): (&PathBuf, Option<Format>)| {
+            Some((file.clone(), format.or_else(|| presumed(file)).filter(is_distinctive)?))
+        };
+        self.distinctive = judged.into_iter().filter_map(own).collect();
+        let files: FxHashSet<_> = self.distinctive.iter().map(|(file, _)| file).collect();
         self.texts.retain(|file| !files.contains(file));
-        taken
     }
 
     fn samples(&self) -> Vec<&PathBuf> {
@@ -173,10 +178,13 @@ impl Survey {
         samples
     }
 
-    /// Every file in a format whose files each describe many images.
+    /// Every file in a distinctive format, or in one whose files each describe many images.
     pub fn documents(&self, format: Format) -> Vec<PathBuf> {
         if let Some(file) = &self.named {
             return vec![file.clone()];
+        }
+        if format.definition().is_distinctive {
+            return self.distinctive.iter().filter(|(_, own)| *own == format).map(|(file, _)| file.clone()).collect();
         }
         let candidates: Vec<_> = self.with_extension(format.definition().extensions).collect();
         candidates.into_par_iter().filter(|file| identify(&self.root, file) == Some(format)).cloned().collect()
@@ -222,14 +230,20 @@ pub fn head(path: &Path) -> String {
 
 /// The format of one file, judged by its name and how it begins.
 pub fn identify(root: &Path, file: &Path) -> Option<Format> {
-    let path = root.join(file);
-    let head = head(&path);
-    if file.file_name().is_some_and(is_litter) || unsupported::recognise(&path, &head).is_some() {
+    if file.file_name().is_some_and(is_litter) {
         return None;
     }
-    let mut formats = Format::by_extension(file);
-    let recognised = formats.clone().find(|format| (format.definition().recognises)(file, &head));
-    recognised.or_else(|| formats.find(|format| (format.definition().suspects)(file)))
+    let recognised = recognise(root, file, &head(&root.join(file)));
+    recognised.or_else(|| Format::by_extension(file).find(|format| (format.definition().suspects)(file)))
+}
+
+fn recognise(root: &Path, file: &Path, head: &str) -> Option<Format> {
+    let first = |is_distinctive: bool, path: &Path| {
+        let mut formats =
+            Format::by_extension(file).filter(|format| format.definition().is_distinctive == is_distinctive);
+        formats.find(|format| (format.definition().recognises)(path, head))
+    };
+    first(true, &root.join(file)).or_else(|| first(false, file))
 }
 
 /// Sorts as a file manager does: `2.jpg` before `10.jpg`, whatever the case.

@@ -3,6 +3,7 @@
 pub mod json;
 pub mod json_edit;
 pub mod rows;
+pub mod table;
 pub mod thousands;
 pub mod xml;
 

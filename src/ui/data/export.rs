@@ -149,7 +149,7 @@ impl Form {
         let before = (self.format, self.shapes, self.part.clone());
         property(ui, "Format", |ui| {
             let combo = ComboBox::from_id_salt("export format").width(160.0);
-            widgets::drop_down(ui, combo, &mut self.format, Format::WRITABLE, Format::title)
+            widgets::drop_down(ui, combo, &mut self.format, Format::exportable(), Format::title)
         });
         if let Some(shapes) = &mut self.shapes {
             property(ui, "Shapes", |ui| {

@@ -56,16 +56,20 @@ fn recognises(path: &Path, head: &str) -> bool {
 }
 
 fn list(input: &ReaderInput) -> Result<Contents> {
-    let mut contents = Contents {
-        reader: Some(Box::new(Flickr32)),
-        writer: Some(Box::new(masks::MaskWriter::default())),
-        ..Contents::default()
-    };
     let boxes = input.survey.texts.iter().filter(|file| file_name(file).ends_with(".bboxes.txt"));
+    let mut contents = pair_photos(input, PHOTOS, &Vec::from_iter(boxes.cloned()))?;
+    contents.writer = Some(Box::new(masks::MaskWriter::default()));
+    read_splits(input, &mut contents)?;
+    Ok(contents)
+}
+
+/// Lists the photos in the classes' folders under `photos`, each with its file among `boxes`.
+pub(super) fn pair_photos(input: &ReaderInput, photos: &str, boxes: &[PathBuf]) -> Result<Contents> {
+    let mut contents = Contents { reader: Some(Box::new(Flickr32)), ..Contents::default() };
     let lowered = |file: &Path| file.to_string_lossy().to_lowercase();
-    let mut unclaimed: FxHashMap<_, _> = boxes.map(|file| (lowered(file), file.clone())).collect();
+    let mut unclaimed: FxHashMap<_, _> = boxes.iter().map(|file| (lowered(file), file.clone())).collect();
     let mask_folders: FxHashSet<_> = unclaimed.values().map(|file| class_of(file).into_owned()).collect();
-    for photo in input.survey.images.iter().filter(|image| folder_of(folder_of(image)).ends_with(PHOTOS)) {
+    for photo in input.survey.images.iter().filter(|image| folder_of(folder_of(image)).ends_with(photos)) {
         let class = class_of(photo);
         let state = if class == NO_LOGO { LabelState::Labelled } else { LabelState::Unlabelled };
         if class != NO_LOGO {
@@ -78,11 +82,10 @@ fn list(input: &ReaderInput) -> Result<Contents> {
             .push(ImageEntry { path: photo.clone(), state, ..ImageEntry::default() }, found.unwrap_or(usual).into());
     }
     if contents.images.is_empty() {
-        return Err(Error::file(input.root(), format!("has no photos under {PHOTOS}")));
+        return Err(Error::file(input.root(), format!("has no photos under {photos}")));
     }
     contents.orphans.extend(unclaimed.into_values());
     contents.orphans.sort();
-    read_splits(input, &mut contents)?;
     Ok(contents)
 }
 
@@ -149,11 +152,7 @@ impl SidecarReader for Flickr32 {
             let rect = corner_and_size(numbers).map_err(|message| row.flaw(message))?;
             Ok(NamedObject::new(class_of(image), row.start, Object::boxed(0, rect)))
         };
-        let mut labels = Labels::default();
-        for row in rows::rows(text).skip_while(|row| row.text.starts_with(['x', 'X'])) {
-            labels.take(read(row));
-        }
-        Ok(labels)
+        Ok(Labels::of_rows(rows::rows(text).skip_while(|row| row.text.starts_with(['x', 'X'])), read))
     }
 
     fn add_masks(&self, files: &Files, label_file: &Path, labels: &mut Labels) -> Vec<Problem> {
