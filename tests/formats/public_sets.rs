@@ -105,7 +105,9 @@ fn yolo_stays_yolo_beside_the_labels_that_it_was_made_from() {
 #[test]
 fn rows_that_are_only_as_long_are_not_taken_for_them() {
     for row in ["face 20 10 80 40 30 15 70 15 50 20 35 30 65 30", "20 10 60 30 1 4 0 0"] {
-        let format = Folder::with(&[("a.jpg", ""), ("a.txt", row)]).try_open("", &OpenOptions::default()).map(|opened| opened.format);
+        let format = Folder::with(&[("a.jpg", ""), ("a.txt", row)])
+            .try_open("", &OpenOptions::default())
+            .map(|opened| opened.format);
         assert!(!matches!(format, Ok(Format::Kitti | Format::VisDrone)), "{row}");
     }
 }

@@ -18,7 +18,8 @@ pub const FORMAT: Definition = Definition::new(CAPABILITIES, &["txt"], recognise
 fn recognises(_: &Path, head: &str) -> bool {
     let fits = |row: Row| {
         let numbers = row.numbers(&row.fields()).unwrap_or_default();
-        row.text.contains(',') && matches!(numbers[..], [_, _, _, _, 0.0 | 1.0, _, 0.0..=2.0, 0.0..=2.0])
+        row.text.contains(',')
+            && matches!(numbers[..], [_, _, _, _, 0.0 | 1.0, _, 0.0..=2.0, 0.0..=2.0])
             && numbers.iter().all(|number| number.fract() == 0.0)
             && !numbers[1..4].iter().all(|number| is_fraction(*number))
     };

@@ -1,7 +1,7 @@
 //! Writing a dataset in another format: as a complete copy, or in place among its images.
 
-mod losses;
 mod frames;
+mod losses;
 mod naming;
 mod plan;
 mod shapes;
