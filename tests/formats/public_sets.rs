@@ -199,7 +199,7 @@ fn the_exports_of_browser_tools_are_read() {
     let via = r##"#filename,file_size,file_attributes,region_count,region_id,region_shape_attributes,region_attributes
 a.jpg,1,"{}",1,0,"{""name"":""rect"",""x"":20,""y"":10,""width"":60,""height"":30}","{""animal"":""object""}"
 "##;
-    let titled = "\u{feff}label_name;bbox_x;bbox_y;bbox_width;bbox_height;image_name;image_width;image_height\r\n\r\n\
+    let titled = "\u{feff}sep=;\r\nlabel_name;bbox_x;bbox_y;bbox_width;bbox_height;image_name;image_width;image_height\r\n\r\n\
         object; 20;10;60;30;a.jpg;100;50\r\n";
     for (format, file, text) in [
         (Format::Via, "via.json", first_via),

@@ -6,9 +6,6 @@ use csv::StringRecord;
 
 use super::toolkit::*;
 
-/// How far below titles and notes the header may be.
-const LAST_HEADER_LINE: usize = 20;
-
 struct Header {
     start: usize,
     delimiter: u8,
@@ -21,9 +18,9 @@ struct Header {
 
 impl Header {
     fn find(text: &str) -> Option<Self> {
-        let mut lines = rows::lines(text).take(LAST_HEADER_LINE);
+        let mut lines = rows::lines(text).take(table::LAST_HEADER_LINE);
         lines.find_map(|row| {
-            let start = text[..row.start].trim_end_matches([' ', '\t']).len();
+            let start = table::line_start(text, row);
             b",;\t|".iter().find_map(|&delimiter| Self::of(&text[start..row.span().end], start, delimiter))
         })
     }

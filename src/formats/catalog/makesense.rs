@@ -16,20 +16,25 @@ pub const FORMAT: Definition =
     .distinctive();
 
 fn recognises(_: &Path, head: &str) -> bool {
-    let first = table::header(head);
-    table::columns(&first, TITLES).is_some()
-        || first.len() == TITLES.len()
-            && is_image_name(Path::new(&first[5]))
-            && [1, 2, 3, 4, 6, 7].iter().all(|&column| is_number(&first[column]))
+    let fits = |(_, record): (usize, StringRecord)| {
+        record.len() == TITLES.len()
+            && is_image_name(Path::new(&record[5]))
+            && [1, 2, 3, 4, 6, 7].iter().all(|&column| is_number(&record[column]))
+    };
+    Table::find(head, TITLES).is_some() || table::records(head).next().is_some_and(fits)
 }
 
 fn parse(_: &Path, text: &str) -> Parse<ParsedDocument> {
-    let (mut parsed, header) = (ParsedDocument::default(), table::header(text));
-    let titled = table::columns(&header, TITLES);
-    for (start, record) in table::records(text).filter(|(_, record)| titled.is_none() || *record != header) {
+    let mut parsed = ParsedDocument::default();
+    let (columns, column_count, records): (_, _, Vec<_>) = match Table::find(text, TITLES) {
+        Some(table) => (table.columns, table.header.len(), table.records().collect()),
+        None => (USUAL_COLUMNS, TITLES.len(), table::records(text).collect()),
+    };
+    for (start, record) in records {
         let [class, left, top, width, height, name, image_width, image_height] =
-            titled.unwrap_or(USUAL_COLUMNS).map(|column| record.get(column).unwrap_or_default());
-        if name.is_empty() || !is_as_wide(&record, &header) {
+            columns.map(|column| record.get(column).unwrap_or_default());
+        // It does not quote a name with a comma, whose row is then longer.
+        if name.is_empty() || record.iter().skip(column_count).any(|extra| !extra.is_empty()) {
             parsed.flaws.push(Flaw::new(start, "expected `class,left,top,width,height,image,width,height`"));
             continue;
         }
@@ -41,9 +46,4 @@ fn parse(_: &Path, text: &str) -> Parse<ParsedDocument> {
         parsed.images.push(image);
     }
     Ok(parsed)
-}
-
-/// It does not quote a name with a comma, whose row is then longer.
-fn is_as_wide(record: &StringRecord, first: &StringRecord) -> bool {
-    record.iter().skip(first.len()).all(str::is_empty) && record.len() >= TITLES.len()
 }

@@ -22,7 +22,7 @@ pub const FORMAT: Definition =
     Definition::new(Capabilities::plain("Open Images"), &["csv"], recognises, list).distinctive();
 
 fn recognises(_: &Path, head: &str) -> bool {
-    table::columns(&table::header(head), TITLES).is_some()
+    Table::find(head, TITLES).is_some()
 }
 
 fn list(input: &ReaderInput) -> Result<Contents> {
@@ -56,13 +56,13 @@ fn read_file(
     found: &mut Vec<(ImageIndex, NamedObject)>,
 ) -> Result<()> {
     let (text, mut absent) = text_of(input, file, by_id)?;
-    let header = table::header(&text);
     let lacks_header =
         || Error::file(input.root().join(file), "needs a header with ImageID, LabelName and XMin to YMax");
-    let [id, class, sides @ ..] = table::columns(&header, TITLES).ok_or_else(lacks_header)?;
-    let marks = ["confidence", "isgroupof", "istruncated"].map(|title| Some(table::columns(&header, [title])?[0]));
+    let table = Table::find(&text, TITLES).ok_or_else(lacks_header)?;
+    let [id, class, sides @ ..] = table.columns;
+    let marks = ["confidence", "isgroupof", "istruncated"].map(|title| table.column(title));
     let (label_file, split, mut flaws) = (Arc::<Path>::from(file), split_of_document(file), Vec::new());
-    for (start, record) in table::records(&text).filter(|(_, record)| *record != header) {
+    for (start, record) in table.records() {
         let Some(images) = record.get(id).and_then(|id| by_id.get(id)) else {
             absent += 1;
             continue;

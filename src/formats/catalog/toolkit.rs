@@ -30,7 +30,7 @@ pub(super) use crate::formats::storage::{Baselines, Files, read_bytes};
 pub(super) use crate::formats::syntax::json::{self, Id, Number, Switch, Text, has_key, opens_with, quoted};
 pub(super) use crate::formats::syntax::json_edit::{ObjectText, add_member, edit_list, list, object};
 pub(super) use crate::formats::syntax::rows::{self, Row, is_number, rows};
-pub(super) use crate::formats::syntax::table;
+pub(super) use crate::formats::syntax::table::{self, Table};
 pub(super) use crate::formats::syntax::thousands::Grouping;
 pub(super) use crate::formats::syntax::xml::{self, attribute, element, escaped, field, number_attribute};
 pub(super) use crate::formats::syntax::{

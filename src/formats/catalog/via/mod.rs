@@ -17,7 +17,7 @@ pub const FORMAT: Definition =
 
 fn recognises(path: &Path, head: &str) -> bool {
     if has_extension(path, &["csv"]) {
-        return table::columns(&table::header(head), TITLES).is_some();
+        return Table::find(head, TITLES).is_some();
     }
     // Converters leave VIA's keys in the files of other formats.
     let is_converted = ["annotations", "images", "shapes"].iter().any(|key| has_key(head, key, "["));
@@ -89,13 +89,15 @@ fn read_entry(text: &str, start: usize, entries: &mut Vec<Entry>) -> Parse<usize
 }
 
 fn read_table(text: &str, flaws: &mut Vec<Flaw>) -> Parse<Vec<Entry>> {
-    let header = table::header(text);
     let lacks_header = || Flaw::new(0, "needs a header with filename, region_shape_attributes and region_attributes");
-    let columns = table::columns(&header, TITLES).ok_or_else(lacks_header)?;
+    let table = Table::find(text, TITLES).ok_or_else(lacks_header)?;
     let mut entries = Vec::new();
-    for (start, record) in table::records(text).filter(|(_, record)| *record != header) {
-        let [Some(name), Some(shape), Some(attributes)] = columns.map(|column| record.get(column)) else {
-            flaws.push(Flaw::new(start, format!("has {} fields, where the header has {}", record.len(), header.len())));
+    for (start, record) in table.records() {
+        let [Some(name), Some(shape), Some(attributes)] = table.columns.map(|column| record.get(column)) else {
+            flaws.push(Flaw::new(
+                start,
+                format!("has {} fields, where the header has {}", record.len(), table.header.len()),
+            ));
             continue;
         };
         let region = || {
