@@ -154,6 +154,13 @@ fn a_plain_box_gets_a_segmentation_only_among_others() {
 }
 
 #[test]
+fn coco_points_without_a_box_get_none_by_moving() {
+    let folder = coco_with(r#""keypoints": [1, 1, 2]"#);
+    change(&mut folder.open(), 0, |objects| shift(&mut objects[0], 1.0, 0.0));
+    assert_eq!(labels(&folder.open().dataset), ["a cat 0:2,1,2"]);
+}
+
+#[test]
 fn a_coco_segmentation_of_any_form_leaves_the_box() {
     for (stated, expected) in [
         ("[[]]", None),

@@ -132,6 +132,9 @@ impl<'a> CocoPatcher<'a> {
         }
         annotation.set(&mut self.patch, "bbox", new.bbox);
         annotation.set(&mut self.patch, "area", new.area);
+        if kept.before.rect.or(kept.after.rect).is_none() && !is_marked("points_only") {
+            annotation.set(&mut self.patch, "points_only", "1");
+        }
         if is_reshaped {
             annotation.set(&mut self.patch, "segmentation", new.segmentation.as_deref().unwrap_or("[]"));
             for (key, is_on) in new.marks.into_iter().filter(|&(key, is_on)| is_on != is_marked(key)) {
