@@ -9,6 +9,7 @@
 //! | Train a detector | [`mod@train`] |
 //! | Find more objects like a few labelled ones | [`propose`] |
 //! | Outline an object from a click or a box | [`outline`] |
+//! | Get a video's frames, and follow objects through them | [`video`], [`track`] |
 //!
 //! This scores the built-in model on generated scenes, as it would any model on any dataset:
 //!
@@ -50,6 +51,8 @@ pub mod eval;
 pub mod formats;
 pub mod pretrained;
 pub mod scenes;
+pub mod track;
+pub mod video;
 
 pub mod outline;
 pub mod propose;

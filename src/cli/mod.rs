@@ -8,12 +8,14 @@ mod dataset_arguments;
 mod detect;
 mod eval;
 mod export;
+mod frames;
 mod outline;
 mod progress_bar;
 mod propose;
 mod recover;
 mod sample;
 mod saving_arguments;
+mod track;
 mod train;
 mod window;
 
@@ -50,6 +52,10 @@ enum Command {
     Propose(propose::Arguments),
     /// Copy a dataset, giving every box an outline
     Outline(outline::Arguments),
+    /// Write a video's frames as images
+    Frames(frames::Arguments),
+    /// Follow the objects of labelled frames through the others, and write COCO results
+    Track(track::Arguments),
     /// Score a model or a predictions file against a dataset's labels
     Eval(Box<eval::Arguments>),
     /// Train a detector on a dataset's labels
@@ -102,6 +108,8 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Detect(arguments)) => detect::run(arguments),
         Some(Command::Propose(arguments)) => propose::run(arguments),
         Some(Command::Outline(arguments)) => outline::run(arguments),
+        Some(Command::Frames(arguments)) => frames::run(arguments),
+        Some(Command::Track(arguments)) => track::run(arguments),
         Some(Command::Eval(arguments)) => eval::run(*arguments),
         Some(Command::Train(arguments)) => train::run(arguments),
         Some(Command::Anchors(arguments)) => anchors::run(arguments),

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A folder, a data.yaml or an annotation file to open; without one, the last dataset or else sample scenes
+    /// A folder, a data.yaml, an annotation file or a video to open; without one, the last dataset or else sample scenes
     dataset: Option<PathBuf>,
     #[command(flatten)]
     options: super::dataset_arguments::OpenArguments,

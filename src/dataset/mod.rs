@@ -88,6 +88,12 @@ impl Dataset {
         Self { classes: Arc::new(live.iter().map(|&class| self.classes[class].clone()).collect()), ..self }
     }
 
+    /// A track id above all that are in use.
+    pub fn unused_track(&self) -> u32 {
+        let objects = self.images.iter().flat_map(|image| &image.objects);
+        objects.filter_map(|object| object.track).max().unwrap_or(0).saturating_add(1)
+    }
+
     /// The images that have labels, finished or not, with their indices.
     pub fn labelled(&self) -> impl Iterator<Item = (ImageIndex, &Arc<ImageEntry>)> {
         self.images.iter().enumerate().filter(|(_, image)| image.is_labelled())

@@ -19,6 +19,7 @@ pub mod likeness;
 
 mod bilinear;
 mod cache;
+mod glance;
 mod jpeg;
 mod load;
 mod other_formats;
@@ -29,6 +30,7 @@ mod stored;
 
 #[doc(hidden)]
 pub use cache::Cache;
+pub(crate) use glance::Glance;
 pub use load::{Picture, load, load_at_least, load_resized, load_within, upright_size};
 pub use resize::{Resampling, fit_within, resize, resize_region};
 pub use save::save;

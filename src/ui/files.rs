@@ -9,11 +9,13 @@ use serde_json::Value;
 use super::adding::Adding;
 use super::data::{DataDialogs, DataRequest};
 use super::unpacking::Unpacking;
+use super::video::VideoOpening;
 use super::widgets::{self, PathPicker, Pick};
 use super::{Action, ActionId, AppContext, Command, Icon, Menu, Part, Tab, theme};
 use crate::detect::model::ModelSource;
 use crate::formats::{OpenOptions, archive};
 use crate::support::has_extension;
+use crate::video;
 use crate::workspace::analysis::{LoadRequest, Side};
 use crate::workspace::saving::SaveState;
 use crate::workspace::{Workspace, WorkspaceCommand};
@@ -26,6 +28,7 @@ pub struct Files {
     picker: PathPicker,
     adding: Adding,
     unpacking: Unpacking,
+    video: VideoOpening,
     /// Latest first.
     recent: Vec<Recent>,
     wants_to_quit: bool,
@@ -45,6 +48,8 @@ impl Files {
     pub(super) fn open(&mut self, app: &AppContext, path: &Path, options: OpenOptions) {
         if archive::has_zip_name(path) {
             self.unpacking.start(app, path, options);
+        } else if video::is_video_name(path) {
+            self.video.start(app, path);
         } else {
             self.open_unpacked(app, path, options);
         }
@@ -185,6 +190,7 @@ impl Part for Files {
                 .ctrl(Key::O)
                 .ctrl(Key::U),
             Action::new("Open a label file…", pick("Open a label file", label_files)).icon(Icon::FileText),
+            Action::new("Open a video…", pick("Open a video", Pick::File(&video::EXTENSIONS))).icon(Icon::Film),
             Action::of(ActionId::OpenSamples, samples).icon(Icon::Images),
         ];
         let recent = self.recent.iter().map(|Recent { path, .. }| {
@@ -227,6 +233,9 @@ impl Part for Files {
         }
         if let Some((folder, options)) = self.unpacking.ui(ctx, app) {
             self.open_unpacked(app, &folder, options);
+        }
+        if let Some(dataset) = self.video.ui(ctx, app) {
+            self.open_unpacked(app, &dataset, OpenOptions::default());
         }
         let Some(files) = app.workspace.files().filter(|_| !app.workspace.is_opening()) else { return };
         match self.dialogs.ui(ctx, app, files) {

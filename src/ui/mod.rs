@@ -33,6 +33,7 @@ mod parts;
 mod scoring;
 mod settings;
 mod unpacking;
+mod video;
 
 pub use actions::{Action, Menu};
 pub use app::App;

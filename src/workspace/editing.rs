@@ -49,6 +49,7 @@ impl Workspace {
     pub(super) fn accept_matches(&mut self, matches: &[Match]) {
         let mut edit = accept_matches(&self.dataset, matches);
         self.state_photo_sizes(&mut edit, self.messages());
+        self.give_track_ids(&mut edit);
         if let Some(edit) = self.allowed(edit).filter(|edit| !edit.changes.is_empty()) {
             self.open.proposals.restart_visit();
             let inverse = self.take_step(self.step(edit, Vec::new()));
@@ -131,6 +132,7 @@ impl Workspace {
         if let Some(image) = self.current() {
             Completeness::follow_proposals(&self.dataset, image, &mut edit, &self.proposals, &rejected);
         }
+        self.give_track_ids(&mut edit);
         let edit = self.allowed(edit)?;
         let (image, old) = (self.current, self.current_entry().cloned().unwrap_or_default());
         let all = (!rejected.is_empty()).then(|| (image, [self.proposals.rejected(image), &rejected].concat()));
@@ -142,6 +144,17 @@ impl Workspace {
             self.open.proposals.note_step(image, &old, new.unwrap_or(&old), all.is_some());
         }
         Some(self.take_step(self.step(edit, Vec::from_iter(all))))
+    }
+
+    /// Ids that could not be saved are left out: they must not stand in the way of the boxes.
+    fn give_track_ids(&self, edit: &mut Edit) {
+        if self.tracking.has_found() {
+            let mut with_ids = edit.clone();
+            self.tracking.give_ids(&self.dataset, &mut with_ids, (self.current, self.proposals.tracked(self.current)));
+            if self.check(&with_ids).is_ok() {
+                *edit = with_ids;
+            }
+        }
     }
 
     /// The edit, unless it cannot be saved. Then the user is told why.

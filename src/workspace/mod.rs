@@ -7,6 +7,7 @@ pub mod learning;
 pub mod outlining;
 pub mod proposals;
 pub mod saving;
+pub mod tracking;
 pub mod training;
 
 mod arrivals;

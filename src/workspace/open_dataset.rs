@@ -10,6 +10,7 @@ use super::decisions::{Decisions, DecisionsFile};
 use super::learning::Learning;
 use super::outlining::Outlining;
 use super::proposals::Proposals;
+use super::tracking::Tracking;
 use super::training::Training;
 use super::{Checks, DatasetFiles, History, Jobs, Messages, Photo, Photos, Pretrained, Selection};
 use crate::dataset::query::Summary;
@@ -56,6 +57,7 @@ pub struct OpenDataset {
     pub(super) analysis: Analysis,
     pub(super) learning: Learning,
     pub(super) outlining: Outlining,
+    pub(super) tracking: Tracking,
     pub(super) proposals: Proposals,
     pub(super) training: Training,
     pub(super) decisions: DecisionsFile,
@@ -132,9 +134,13 @@ impl OpenDataset {
         &self.outlining
     }
 
+    pub fn tracking(&self) -> &Tracking {
+        &self.tracking
+    }
+
     /// Whether anything may propose labels.
     pub fn can_propose(&self) -> bool {
-        self.learning.is_on() || self.analysis.main.predictor().is_some()
+        self.learning.is_on() || self.analysis.main.predictor().is_some() || self.tracking.has_found()
     }
 
     pub fn proposals(&self) -> &Proposals {
@@ -181,6 +187,7 @@ impl OpenDataset {
         for effect in &effects {
             self.checks.follow(effect, &self.dataset);
             self.completeness.follow(effect, &self.dataset);
+            self.tracking.follow(effect);
             self.proposals.follow(effect);
             self.learning.follow(effect, self.dataset.images.len());
             self.training.follow(effect, &self.dataset);
@@ -207,6 +214,7 @@ impl OpenDataset {
         if !changed.is_empty() {
             self.analysis.forget(&changed);
             self.learning.forget(&changed);
+            self.tracking.forget(&changed);
             self.proposals.forget(&changed);
             self.checks.forget(&changed);
             self.fit_fractions();
@@ -220,7 +228,8 @@ impl OpenDataset {
         self.analysis.poll(&tick);
         let predictor = self.analysis.main.predictor();
         self.learning.poll(&tick, pretrained.ready(), &self.photos.versions, &self.proposals.rejected, predictor);
-        self.proposals.poll(&tick, &self.analysis, &self.learning, self.training.keep_training());
+        self.tracking.poll(&tick, self.learning.interest());
+        self.proposals.poll(&tick, &self.analysis, &self.learning, &self.tracking, self.training.keep_training());
         if self.learning.is_on() && self.learning.has_edits() && predictor.is_none() {
             self.training.join_in(&self.summary);
         }

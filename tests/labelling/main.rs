@@ -22,3 +22,4 @@ mod similar;
 mod splits;
 mod tiny_networks;
 mod tiny_sam;
+mod video;

@@ -47,6 +47,9 @@ pub enum Wheel {
 pub struct Canvas {
     /// For the next call of [`show`](Self::show) alone.
     pub wheel: Wheel,
+    /// The first image of the clip that the image is a frame of, likewise. The view holds still within a clip.
+    pub clip: Option<ImageIndex>,
+    last_clip: Option<ImageIndex>,
     pictures: Pictures,
     camera: Camera,
     adjustment: Adjustment,
@@ -64,6 +67,8 @@ impl Canvas {
     pub(super) fn new(ctx: Context, jobs: Jobs) -> Self {
         Self {
             wheel: Wheel::default(),
+            clip: None,
+            last_clip: None,
             pictures: Pictures::new(ctx, jobs),
             camera: Camera::Fit,
             adjustment: Adjustment::default(),
@@ -88,7 +93,11 @@ impl Canvas {
         let painter = ui.painter_at(area);
         let image = app.workspace.current()?;
         let photos: Vec<_> = [image].iter().chain(&self.upcoming).map(|&image| app.workspace.photo(image)).collect();
+        let (camera, last_clip) = (self.camera, std::mem::replace(&mut self.last_clip, self.clip.take()));
         self.turn_to(&photos[0]);
+        if last_clip.is_some() && last_clip == self.last_clip && !matches!(camera, Camera::Reveal(_)) {
+            self.camera = camera;
+        }
         self.pictures.collect(&photos);
 
         let (inside, pixels_per_point) = (area.shrink(MARGIN.min(area.size().min_elem() / 4.0)), ui.pixels_per_point());
@@ -155,7 +164,7 @@ impl Canvas {
 
     fn request(&self, ctx: &Context, mut photos: Vec<Photo>, bounds: PixelSize, detail: Option<SheetKind>) {
         let shown_for = self.subject.as_ref().map_or(Duration::ZERO, |(_, since)| since.elapsed());
-        if shown_for < PREFETCH_DELAY && photos.len() > 1 {
+        if shown_for < PREFETCH_DELAY && photos.len() > 1 && self.last_clip.is_none() {
             photos.truncate(1);
             ctx.request_repaint_after(PREFETCH_DELAY - shown_for);
         }
@@ -177,6 +186,11 @@ impl Canvas {
     pub(super) fn reveal(&mut self, photo: &Photo, rect: Rect) {
         self.turn_to(photo);
         self.camera = Camera::Reveal(rect);
+    }
+
+    /// Whether going to a photo would show it at once.
+    pub fn has_decoded(&self, photo: &Photo) -> bool {
+        self.pictures.overview(photo).is_some()
     }
 
     /// How the last frame laid the image on the screen.

@@ -283,7 +283,11 @@ fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         Action::of(ActionId::AcceptAbove, |tab, _| tab.open(AcceptAbove::default())).enabled(has_model),
     ];
     let seek = Action::of(ActionId::LeastSure, |tab, app| tab.assistant.seek_least_sure(app)).icon(Icon::Sparkles);
-    in_menu(Menu::Model, rows).chain([seek.key(Key::U).enabled(has_model).menu(Menu::Go)]).collect()
+    let play = Action::new("Play or pause the frames", |tab, app| tab.player.toggle(app))
+        .icon(Icon::Play)
+        .shortcut(Modifiers::SHIFT, Key::Space)
+        .enabled(tab.view == View::Image && super::player::clip_on_screen(app).is_some());
+    in_menu(Menu::Model, rows).chain(in_menu(Menu::Go, [seek.key(Key::U).enabled(has_model), play])).collect()
 }
 
 fn views(tab: &LabelTab, app: &AppContext) -> Vec<Action> {

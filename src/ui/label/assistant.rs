@@ -50,9 +50,13 @@ impl Assistant {
     pub fn poll(&mut self, app: &AppContext) {
         // The search is asked for in one frame, and has begun in the next.
         let is_heard = app.workspace.learning().interest().is_some_and(|interest| interest.searched.is_some());
-        let is_detecting = !is_heard || Outlook::is_growing(app.workspace);
+        let (tracking, is_detecting) = (app.workspace.tracking(), !is_heard || Outlook::is_growing(app.workspace));
+        let is_tracked = tracking.has_found() && is_heard && !tracking.is_busy();
+        // The frames around a correction are the likeliest to have changed, so they are waited for.
+        let is_behind = app.workspace.current().is_some_and(|image| tracking.is_busy_at(image));
+        let is_due = |since: &Instant| !is_detecting || is_tracked || since.elapsed() > PATIENCE && !is_behind;
         self.asked.take_if(|(_, from)| *from != app.workspace.current());
-        if self.asked.take_if(|(since, _)| !is_detecting || since.elapsed() > PATIENCE).is_some() {
+        if self.asked.take_if(|(since, _)| is_due(since)).is_some() {
             self.start_seeking(app);
         }
         match app.finished(&mut self.seeking) {
@@ -102,6 +106,9 @@ impl LabelTab {
             // The panel grows upwards, so what comes and goes stands above the buttons.
             unfinished_ui(ui, app);
             let is_busy = pretrained_ui(ui, app);
+            if app.workspace.summary().examples() < 2 && super::player::clip_on_screen(app).is_some() {
+                widgets::hint(ui, "Label a few frames, and the rest are tracked. U goes to the least sure.");
+            }
             if can_propose && app.dataset().classes.is_empty() && app.workspace.learning().is_on() {
                 widgets::hint(ui, "Draw one box, or name your classes, and the rest are proposed.");
             } else if can_propose {
@@ -112,7 +119,7 @@ impl LabelTab {
             }
             // An unanswered question must not stand in the way of training.
             if !is_busy || app.workspace.summary().examples() >= FIRST_TRAINING_AT {
-                training_ui(ui, app, can_propose);
+                training_ui(ui, app, app.workspace.learning().is_on() || app.analysis().main.predictor().is_some());
             }
         });
     }
@@ -127,7 +134,8 @@ impl LabelTab {
                 && predictor.candidates(image).is_none()
                 && predictor.failure(image).is_none()
         };
-        let is_looking = predictor.is_some_and(is_detecting) || learning.is_looking();
+        let is_looking =
+            predictor.is_some_and(is_detecting) || learning.is_looking() || app.workspace.tracking().is_busy_at(image);
         ui.horizontal(|ui| {
             let run =
                 |button: egui::Response, action: ActionId| app.on_click(button.accessible_name(action.label()), action);

@@ -17,6 +17,7 @@ mod object_list;
 mod outlining;
 mod painting;
 mod picking;
+mod player;
 mod problems;
 mod shape_actions;
 mod shape_parts;
@@ -63,6 +64,7 @@ pub struct LabelTab {
     assistant: Assistant,
     /// The part of the image that was last on screen.
     visible: Rect,
+    player: player::Player,
     finder: Option<ClassFinder>,
     dialog: Option<Box<dyn Dialog>>,
     /// Whether the user has been told that picking a class twice relabels the box just drawn.
@@ -200,6 +202,7 @@ impl LabelTab {
     }
 
     fn image_ui(&mut self, ui: &mut Ui, app: &AppContext, canvas: &mut Canvas) {
+        self.player.ui(ui, app, canvas);
         canvas.wheel = self.editor.tool.wheel;
         canvas.show(ui, app, PrimaryDrag::Edits, |view, _| {
             if let Some(waiting) = self.finder.as_ref().and_then(ClassFinder::first_object) {
@@ -239,6 +242,9 @@ impl Part for LabelTab {
         }
         if self.view != View::Gallery || app.tab != Tab::Label {
             self.gallery.leave();
+        }
+        if self.view != View::Image || app.tab != Tab::Label {
+            self.player.stop();
         }
         self.finder_ui(ctx, app);
         self.dialog.take_if(|dialog| !dialog.show(ctx, app));

@@ -1,5 +1,7 @@
 //! The current image's objects in the side panel, and the menu of the one that was right-clicked.
 
+use std::collections::BTreeSet;
+
 use egui::{Button, Popup, RichText, ScrollArea, Ui};
 
 use super::LabelTab;
@@ -7,7 +9,7 @@ use super::actions::FLAGS;
 use super::painting::size_text;
 use super::target::Target;
 use crate::dataset::editing::objects::placed;
-use crate::dataset::{LabelState, Landmark, Object, Visibility};
+use crate::dataset::{Frame, LabelState, Landmark, Object, Visibility};
 use crate::ui::canvas::CanvasView;
 use crate::ui::theme::ROW_HEIGHT;
 use crate::ui::{ActionId, AppContext, Command, Icon, overlays, theme, widgets};
@@ -78,7 +80,9 @@ impl LabelTab {
         let name = overlays::class_name(classes, object.class);
         let points = placed(object).count();
         let size = object.rect.map(|_| size_text(object));
-        let details: Vec<_> = (points > 0).then(|| widgets::counted(points, "point")).into_iter().chain(size).collect();
+        let (track, points) =
+            (object.track.map(|id| format!("#{id}")), (points > 0).then(|| widgets::counted(points, "point")));
+        let details: Vec<_> = [track, points, size].into_iter().flatten().collect();
         let is_selected = self.editor.is_selected(position);
         let row = widgets::list_row(ui, &format!("Object {}: {name}", position + 1), ROW_HEIGHT, is_selected, |ui| {
             widgets::swatch(ui, theme::class_color(classes, object.class));
@@ -135,8 +139,42 @@ impl LabelTab {
             }
             ui.separator();
             self.flags_ui(ui, app);
+            if super::player::clip_on_screen(app).is_some() {
+                self.track_menu_ui(ui, app);
+            }
         });
         self.gesture.menu_target.take_if(|_| menu.is_none());
+    }
+
+    /// Offers the ids of its class in the labelled frames on either side that this frame does not use.
+    fn track_menu_ui(&mut self, ui: &mut Ui, app: &AppContext) {
+        let Some(((_, object), (clip, place))) = self.editor.only_selected().zip(super::player::clip_on_screen(app))
+        else {
+            return;
+        };
+        let (images, own, class) = (&app.dataset().images, object.track, object.class);
+        ui.menu_button("Track", |ui| {
+            let objects = |frame: &Frame| Some(&images[frame.image].objects).filter(|objects| !objects.is_empty());
+            let near = [
+                clip.frames[..place].iter().rev().find_map(objects),
+                clip.frames[place + 1..].iter().find_map(objects),
+            ];
+            let is_free = |id: &u32| self.editor.entry.objects.iter().all(|other| other.track != Some(*id));
+            let alike = near.into_iter().flatten().flatten().filter(|other| other.class == class);
+            let ids: BTreeSet<u32> = alike.filter_map(|other| other.track).filter(is_free).chain(own).collect();
+            let mut chosen = own;
+            for id in ids {
+                ui.radio_value(&mut chosen, Some(id), format!("#{id}"));
+            }
+            ui.radio_value(&mut chosen, None, "None");
+            if ui.button("A new one").clicked() {
+                chosen = Some(app.dataset().unused_track());
+            }
+            if chosen != own {
+                let objects = self.editor.with_selected(|object| object.track = chosen);
+                app.edit(self.editor.replace(app, "Change track", objects));
+            }
+        });
     }
 
     fn landmark_menu_ui(&mut self, ui: &mut Ui, app: &AppContext, object: usize, slot: usize) {

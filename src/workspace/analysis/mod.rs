@@ -31,7 +31,7 @@ pub use scoring_arguments::{ScoringArguments, Second};
 pub use slot::PredictorSlot;
 pub use studies::{Finding, Study, Topic};
 pub use threshold_arguments::ThresholdArguments;
-pub(crate) use threshold_arguments::positive;
+pub(crate) use threshold_arguments::{fraction, positive};
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

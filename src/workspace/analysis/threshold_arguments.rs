@@ -114,7 +114,7 @@ pub(super) fn find<'a>(
     (0..wanted.len()).map(|at| pairing.dataset_class(at).ok_or_else(|| missing(at))).collect()
 }
 
-pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
+pub fn fraction(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("expected a number from 0 to 1")
 }
 

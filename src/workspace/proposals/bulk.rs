@@ -6,11 +6,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::stream::Stream;
+use super::tracked::{LEAST_TRACKED, with_tracked};
 use super::{LOWEST_SCORE, Proposal, is_answered_by, is_open, propose};
 use crate::dataset::editing::objects::add_box;
 use crate::dataset::{Change, ClassIndex, Dataset, Detection, Edit, ImageEntry, ImageIndex, LabelState, Object};
 use crate::geometry::PixelSize;
 use crate::imaging;
+use crate::track::Tracked;
 use crate::workspace::Workspace;
 use crate::workspace::analysis::Candidates;
 
@@ -19,6 +21,7 @@ pub struct Outlook {
     dataset: Dataset,
     /// Each image with the candidates of the model on show, and what the search has found.
     images: Vec<(ImageIndex, [Option<Candidates>; 2])>,
+    tracked: HashMap<ImageIndex, Arc<[Tracked]>>,
     rejected: HashMap<ImageIndex, Vec<Object>>,
     stream: Stream,
 }
@@ -35,13 +38,17 @@ impl Outlook {
     /// Looks at those of `images` that anything has been found in.
     pub fn of(workspace: &Workspace, images: &[ImageIndex]) -> Self {
         let (predictor, learning) = (workspace.analysis().main.predictor(), workspace.learning());
+        let tracked = |&image: &ImageIndex| Some((image, workspace.tracking().current(image)?.clone()));
+        let tracked: HashMap<_, _> = images.iter().filter_map(tracked).filter(|(_, all)| !all.is_empty()).collect();
         let seen = |&image: &ImageIndex| {
             let found = [predictor.and_then(|predictor| predictor.candidates(image)), learning.searched(image)];
-            found.iter().any(Option::is_some).then(|| (image, found.map(Option::<&_>::cloned)))
+            (found.iter().any(Option::is_some) || tracked.contains_key(&image))
+                .then(|| (image, found.map(Option::<&_>::cloned)))
         };
         Self {
             dataset: workspace.dataset().clone(),
             images: images.iter().filter_map(seen).collect(),
+            tracked,
             rejected: workspace.proposals().rejected.clone(),
             stream: Stream::new(workspace.analysis(), learning, workspace.summary()),
         }
@@ -49,12 +56,13 @@ impl Outlook {
 
     /// Changes whenever what has been found does.
     pub fn revision(workspace: &Workspace) -> (u64, u64) {
-        (workspace.analysis().revision(), workspace.learning().search_revision())
+        (workspace.analysis().revision(), workspace.learning().search_revision() + workspace.tracking().revision())
     }
 
     /// Whether more is yet to be found.
     pub fn is_growing(workspace: &Workspace) -> bool {
         workspace.learning().is_searching()
+            || workspace.tracking().is_busy()
             || workspace.analysis().main.predictor().is_some_and(|own| own.is_detecting())
     }
 
@@ -73,6 +81,22 @@ impl Outlook {
         self.stream.detections(candidates, learned)
     }
 
+    fn tracked(&self, image: ImageIndex) -> &[Tracked] {
+        self.tracked.get(&image).map_or(&[], |all| all)
+    }
+
+    /// No proposal of the image that `is_wanted` by its class scores higher.
+    fn best_score(
+        &self,
+        image: ImageIndex,
+        detections: &[Detection],
+        is_wanted: impl Fn(ClassIndex) -> bool,
+    ) -> Option<f64> {
+        let detected = detections.iter().find(|found| is_wanted(found.class)).map(|found| found.score);
+        let tracked = self.tracked(image).iter().find(|found| is_wanted(found.class)).map(|found| found.score);
+        detected.into_iter().chain(tracked).reduce(f64::max)
+    }
+
     /// An image's size and its proposals. Labels for another size wait until the user has said whether to scale them.
     fn proposals(
         &self,
@@ -82,15 +106,19 @@ impl Outlook {
     ) -> Option<(PixelSize, Vec<Proposal>)> {
         let entry = &self.dataset.images[image];
         let size = imaging::upright_size(&self.dataset.image_path(image)).ok().or(entry.size)?;
-        let rejected = self.rejected.get(&image).into_iter().flatten();
+        let rejected = self.rejected.get(&image).map_or(&[][..], Vec::as_slice);
         let fits = entry.size.is_none_or(|stated| stated == size) || entry.objects.is_empty();
-        fits.then(|| (size, propose(detections, least_score, &size.into(), &entry.objects, rejected)))
+        let detected = fits.then(|| propose(detections, least_score, &size.into(), &entry.objects, rejected.iter()))?;
+        Some((
+            size,
+            with_tracked(detected, image, self.tracked(image), least_score, &size.into(), &[&entry.objects, rejected]),
+        ))
     }
 
     /// Up to `most` of the best proposals of a class, on images that are unlabelled or unfinished.
     pub fn matches(&self, class: ClassIndex, most: usize) -> Vec<Match> {
         let best = |(place, image, all): (usize, ImageIndex, Vec<Detection>)| {
-            Some((all.iter().find(|found| found.class == class)?.score, place, image))
+            Some((self.best_score(image, &all, |other| other == class)?, place, image))
         };
         let mut images: Vec<_> = self.detections(|entry| is_open(entry, false)).filter_map(best).collect();
         images.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -112,8 +140,17 @@ impl Outlook {
         matches
     }
 
-    /// The unlabelled image whose scores are, in sum, nearest to even odds.
+    /// The unlabelled frame with the least sure tracked box or, without any, the unlabelled image whose scores are, in
+    /// sum, nearest to even odds.
     pub fn least_sure(&self) -> Option<ImageIndex> {
+        let lowest = |(&image, all): (&ImageIndex, &Arc<[Tracked]>)| {
+            let shown = all.iter().rfind(|found| found.score >= LEAST_TRACKED)?;
+            (self.dataset.images[image].state == LabelState::Unlabelled).then_some((shown.score, image))
+        };
+        let frame = self.tracked.iter().filter_map(lowest).min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        if let Some((_, image)) = frame {
+            return Some(image);
+        }
         let doubt =
             |detections: &[Detection]| detections.iter().map(|found| found.score * (1.0 - found.score)).sum::<f64>();
         self.detections(ImageEntry::awaits_labels)
@@ -127,7 +164,7 @@ impl Outlook {
     pub fn accept(&self, least_score: f64, on_labelled: bool) -> (Edit, usize) {
         let is_wanted = move |entry: &ImageEntry| is_open(entry, on_labelled) && (on_labelled || !entry.is_labelled());
         let accept = |(_, image, detections): (usize, ImageIndex, Vec<Detection>)| {
-            detections.first().filter(|best| best.score >= least_score)?;
+            self.best_score(image, &detections, |_| true).filter(|&best| best >= least_score)?;
             let (old, (size, proposals)) =
                 (&self.dataset.images[image], self.proposals(image, &detections, least_score)?);
             let count = proposals.len();
@@ -135,6 +172,10 @@ impl Outlook {
             for proposal in proposals {
                 add_box(&mut entry.objects, proposal.object, &self.dataset.classes);
             }
+            // An object that is known to be there, but is too unsure to be accepted, must not pass for background.
+            let answers = [&entry.objects[..], self.rejected.get(&image).map_or(&[], Vec::as_slice)];
+            let open = with_tracked(Vec::new(), image, self.tracked(image), LEAST_TRACKED, &size.into(), &answers);
+            entry.unfinished |= !open.is_empty();
             (count > 0).then(|| (Change::Image(image, Arc::new(entry)), count))
         };
         let (changes, counts): (Vec<_>, Vec<usize>) = self.detections(is_wanted).filter_map(accept).unzip();

@@ -3,6 +3,7 @@
 mod bulk;
 mod calibration;
 mod stream;
+mod tracked;
 mod visit;
 
 pub(super) use bulk::accept_matches;
@@ -14,9 +15,12 @@ use std::collections::HashMap;
 use super::analysis::Analysis;
 use super::learning::Learning;
 use super::open_dataset::Tick;
+use super::tracking::Tracking;
 use crate::dataset::editing::objects::{copy_within, set_geometry};
 use crate::dataset::{Detection, Effect, Geometry, ImageEntry, ImageIndex, LabelState, Object};
 use crate::geometry::{Point, Rect, polygon};
+use crate::track::Tracked;
+use tracked::{LEAST_TRACKED, with_tracked};
 use visit::Visit;
 
 /// From this IoU on, two boxes of one class are the same object.
@@ -132,18 +136,20 @@ impl Proposals {
 
     /// The proposals for the image on screen.
     pub fn on(&self, image: ImageIndex, entry: &ImageEntry, bounds: &Rect) -> Vec<Proposal> {
-        self.scoring_at_least(self.least_score_here(), image, entry, bounds, &[])
+        self.scoring_at_least(self.least_scores_here(), image, entry, bounds, &[])
     }
 
     /// How many would be open if the image on screen had this entry and `rejected` were turned down too.
     pub(super) fn count_open(&self, image: ImageIndex, entry: &ImageEntry, rejected: &[Object]) -> usize {
-        self.scoring_at_least(self.least_score_here(), image, entry, &bounds_of(entry), rejected).len()
+        self.scoring_at_least(self.least_scores_here(), image, entry, &bounds_of(entry), rejected).len()
     }
 
     /// The score of the best proposal for the image on screen that is too unsure to be shown.
     pub fn next_score(&self, image: ImageIndex, entry: &ImageEntry) -> Option<f64> {
-        let all = self.scoring_at_least(LOWEST_SCORE, image, entry, &bounds_of(entry), &[]);
-        all.into_iter().map(|proposal| proposal.score).find(|&score| score < self.least_score_here())
+        let all = self.scoring_at_least([LOWEST_SCORE; 2], image, entry, &bounds_of(entry), &[]);
+        let shown = self.on(image, entry, &bounds_of(entry));
+        let is_unsure = |proposal: &Proposal| proposal.score < self.least_scores_here()[0] && !shown.contains(proposal);
+        all.into_iter().filter(is_unsure).map(|proposal| proposal.score).reduce(f64::max)
     }
 
     /// Shows proposals down to `score`, until the user leaves the image.
@@ -153,13 +159,20 @@ impl Proposals {
         }
     }
 
-    fn least_score_here(&self) -> f64 {
-        self.visit.as_ref().and_then(|visit| visit.lowered_to).unwrap_or(1.0).min(self.least_score())
+    /// For the models' proposals, and for tracked ones.
+    fn least_scores_here(&self) -> [f64; 2] {
+        let lowered_to = self.visit.as_ref().and_then(|visit| visit.lowered_to).unwrap_or(1.0);
+        [self.least_score(), self.fixed_score.unwrap_or(LEAST_TRACKED)].map(|score| score.min(lowered_to))
+    }
+
+    /// What tracking offers on the image on screen, answered or not.
+    pub(super) fn tracked(&self, image: ImageIndex) -> &[Tracked] {
+        self.visit.as_ref().filter(|visit| visit.image == image).map_or(&[], Visit::tracked)
     }
 
     fn scoring_at_least(
         &self,
-        score: f64,
+        [score, tracked_score]: [f64; 2],
         image: ImageIndex,
         entry: &ImageEntry,
         bounds: &Rect,
@@ -171,7 +184,9 @@ impl Proposals {
             && matches!(entry.state, LabelState::Labelled | LabelState::Unlabelled);
         let visit = self.visit.as_ref().filter(|visit| visit.image == image && is_open);
         let detections = visit.map_or(&[][..], |visit| &visit.detections);
-        propose(detections, score, bounds, &entry.objects, self.rejected(image).iter().chain(rejected))
+        let detected = propose(detections, score, bounds, &entry.objects, self.rejected(image).iter().chain(rejected));
+        let answers = [&entry.objects, self.rejected(image), rejected];
+        with_tracked(detected, image, visit.map_or(&[], Visit::tracked), tracked_score, bounds, &answers)
     }
 
     pub fn rejected(&self, image: ImageIndex) -> &[Object] {
@@ -235,27 +250,36 @@ impl Proposals {
     }
 
     /// While `retraining`, a new model does not change the proposals that the user has begun to work through.
-    pub(super) fn poll(&mut self, tick: &Tick, analysis: &Analysis, learning: &Learning, retraining: bool) {
+    pub(super) fn poll(
+        &mut self,
+        tick: &Tick,
+        analysis: &Analysis,
+        learning: &Learning,
+        tracking: &Tracking,
+        retraining: bool,
+    ) {
         let is_over = |visit: &Visit| Some(visit.image) != tick.current || visit.found.state == LabelState::Pending;
         if self.visit.as_ref().is_some_and(is_over) {
             self.leave(tick);
         }
         let Some(image) = tick.current else { return };
         let entry = &tick.dataset.images[image];
-        if !self
-            .visit
-            .get_or_insert_with(|| Visit::new(image, entry))
-            .is_outdated(entry, analysis, learning, retraining)
-        {
+        let visit = self.visit.get_or_insert_with(|| Visit::new(image, entry));
+        let is_outdated = visit.is_outdated(entry, analysis, learning, retraining);
+        let is_tracked_anew = visit.is_tracked_anew(tracking);
+        if !is_outdated && !is_tracked_anew {
             return;
         }
         let was_open = self.count_open(image, entry, &[]) > 0;
-        if let Some(visit) = &mut self.visit {
+        if let Some(visit) = self.visit.as_mut().filter(|_| is_outdated) {
             visit.refresh(analysis, learning, tick.summary);
+        }
+        if let Some(visit) = self.visit.as_mut().filter(|_| is_tracked_anew) {
+            visit.tracked = tracking.found(image).cloned();
         }
         let is_open = self.count_open(image, entry, &[]) > 0;
         if let Some(visit) = &mut self.visit
-            && learning.is_awake()
+            && (learning.is_awake() || is_tracked_anew)
             && (std::mem::take(&mut visit.is_mark_in_doubt) && is_open || is_open != was_open)
             && !entry.objects.is_empty()
             && visit.found.objects.is_empty()

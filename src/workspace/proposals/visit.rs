@@ -7,8 +7,10 @@ use super::{Proposal, SAME_OBJECT};
 use crate::dataset::query::Summary;
 use crate::dataset::{Detection, ImageEntry, ImageIndex, Object};
 use crate::detect::nms::NmsSettings;
+use crate::track::Tracked;
 use crate::workspace::analysis::Analysis;
 use crate::workspace::learning::Learning;
+use crate::workspace::tracking::Tracking;
 
 #[derive(Default)]
 pub struct Visit {
@@ -16,6 +18,7 @@ pub struct Visit {
     /// The image's entry on arrival.
     pub found: Arc<ImageEntry>,
     pub detections: Vec<Detection>,
+    pub tracked: Option<Arc<[Tracked]>>,
     /// Where the user has lowered the least score to, for this stay alone.
     pub lowered_to: Option<f64>,
     /// What the image's unfinished mark is to become.
@@ -50,7 +53,17 @@ impl Visit {
         self.unaided.as_ref().unwrap_or(&self.detections)
     }
 
+    pub fn tracked(&self) -> &[Tracked] {
+        self.tracked.as_deref().unwrap_or_default()
+    }
+
+    /// What is tracked holds still from the user's first step here, which may make this a frame to track from.
+    pub fn is_tracked_anew(&self, tracking: &Tracking) -> bool {
+        self.tracked.as_ref() != tracking.found(self.image) && (self.unaided.is_none() || self.tracked.is_none())
+    }
+
     pub fn clear(&mut self) {
+        self.tracked = None;
         (self.detections, self.made_from, self.change) = (Vec::new(), None, Change::Any);
     }
 
