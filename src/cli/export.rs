@@ -21,6 +21,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     for assumption in &model.info.assumptions {
         eprintln!("warning: {assumption}");
     }
+    if let Some(tiling) = model.info.tiling {
+        eprintln!("note: the network takes one tile. Other programs must cut images into {tiling} themselves");
+    }
     model.export_onnx(&arguments.out)?;
     super::print_result(arguments.out.display())
 }

@@ -8,7 +8,9 @@ use super::dataset_arguments::DatasetArguments;
 use super::progress_bar::with_progress_bar;
 use crate::dataset::{Dataset, ImageEntry, LabelState};
 use crate::detect::model::{Detector, ModelSource};
+use crate::detect::tiling::Tiles;
 use crate::geometry::Size;
+use crate::report::some_names;
 use crate::support::AtPath;
 use crate::train::{Assignment, Backbone, Budget, Checkpoint, Event, Examples, Plan, Settings, train};
 use crate::workspace::analysis::positive;
@@ -33,6 +35,12 @@ pub struct Arguments {
     /// The side of the network's input, a multiple of 32 [default: from the labels]
     #[arg(long, value_name = "N")]
     input_size: Option<u32>,
+    /// Learn, and later run, in overlapping tiles of N pixels; auto does if the objects are too small otherwise
+    #[arg(long, default_value_t, value_name = "N|auto|off")]
+    tiles: Tiles,
+    /// The share of its side that a tile has in common with the next [default: from the labels]
+    #[arg(long, value_name = "SHARE")]
+    tile_overlap: Option<f64>,
     /// The cells along one side of each grid [default: from the labels]
     #[arg(long, value_name = "S", num_args = 1..)]
     grid: Vec<u32>,
@@ -59,7 +67,19 @@ fn parse_anchor(text: &str) -> Result<Size, &'static str> {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let Arguments { out, backbone, input_size, grid: grids, anchors, assignment, mirror, seed, .. } = arguments;
+    let Arguments {
+        out,
+        backbone,
+        input_size,
+        tiles,
+        tile_overlap,
+        grid: grids,
+        anchors,
+        assignment,
+        mirror,
+        seed,
+        ..
+    } = arguments;
     super::require_extension(&out, "safetensors")?;
     // A folder that cannot be written to should not cost a whole run.
     let folder = std::path::absolute(&out).at(&out)?.with_file_name("");
@@ -78,7 +98,19 @@ pub fn run(arguments: Arguments) -> Result<()> {
         backbone
             .fetch(progress)
             .map_err(|error| error.with_advice("Without a network, train from scratch with --backbone none"))?;
-        let settings = Settings { budget, backbone, input_size, grids, anchors, assignment, mirror, seed, start_from };
+        let settings = Settings {
+            budget,
+            backbone,
+            input_size,
+            tiles,
+            tile_overlap,
+            grids,
+            anchors,
+            assignment,
+            mirror,
+            seed,
+            start_from,
+        };
         let mut recent = Vec::new();
         train(&dataset, &settings, progress, |event| match event {
             Event::Started { examples, plan } => report_start(examples, plan),
@@ -121,6 +153,16 @@ fn report_start(examples: &Examples, plan: &Plan) {
     let (training, held_out, grids) = (examples.training.len(), examples.held_out.len(), grids.join(" and "));
     let side = plan.input_size;
     eprintln!("\rTraining on {training} images ({held_out} held out) at {side} px, with cells×anchors of {grids}");
+    if let Some(tiling) = plan.tiling {
+        eprintln!("The photos are learned in {tiling}, and the model will run in them");
+    }
+    if let names @ [_, ..] = &plan.hopeless_classes(examples)[..] {
+        let (names, side) =
+            (some_names(names.iter().copied()), plan.tiling.map_or(side, |tiling| tiling.side.min(side) / 2));
+        eprintln!(
+            "warning: these classes come out only a few pixels across, and will mostly be missed: {names}. Try --tiles {side}"
+        );
+    }
 }
 
 fn summary(checkpoint: &Checkpoint) -> String {

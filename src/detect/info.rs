@@ -7,12 +7,16 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::TrainingImages;
-use super::nms::Method;
+use super::nms::{Method, NmsSettings};
+use super::tiling::Tiling;
 use crate::Result;
 use crate::dataset::{Class, Dataset};
 use crate::geometry::{PixelSize, Rect, Size, Transform};
 use crate::nn::{Shape, Tensor, scale_levels};
 use crate::support::Progress;
+
+/// The usual 300 for each of a hundred tiles.
+const MOST_TILED_DETECTIONS: usize = 30_000;
 
 /// A model's classes, input and grids.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +27,9 @@ pub struct ModelInfo {
     pub input: InputSpec,
     /// Empty if the model's output does not reveal them.
     pub grids: Vec<Grid>,
+    /// How an image is cut up, if it does not go in whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tiling: Option<Tiling>,
     /// Empty unless the model was trained here.
     #[serde(flatten)]
     pub trained_on: TrainingImages,
@@ -40,8 +47,8 @@ pub struct ModelInfo {
 impl ModelInfo {
     /// A model that has no grids and no history yet.
     pub fn new(name: impl Into<String>, classes: Vec<Class>, input: InputSpec) -> Self {
-        let (grids, trained_on, already_suppressed, shapes, assumptions) = Default::default();
-        Self { name: name.into(), classes, input, grids, trained_on, already_suppressed, shapes, assumptions }
+        let (grids, tiling, trained_on, already_suppressed, shapes, assumptions) = Default::default();
+        Self { name: name.into(), classes, input, grids, tiling, trained_on, already_suppressed, shapes, assumptions }
     }
 
     /// The kind of NMS that its own framework gives it.
@@ -51,6 +58,13 @@ impl ModelInfo {
             Some(Shapes::OrientedBoxes) => Method::Probiou,
             Some(Shapes::Masks) | None => Method::default(),
         }
+    }
+
+    /// The NMS that it gets unless the user says otherwise: its [usual kind](Self::usual_nms), with a limit that suits its tiles.
+    pub fn default_nms(&self) -> NmsSettings {
+        let usual = NmsSettings::default();
+        let max_detections = if self.tiling.is_some() { MOST_TILED_DETECTIONS } else { usual.max_detections };
+        NmsSettings { method: self.usual_nms(), max_detections, ..usual }
     }
 
     /// How many landmarks each box carries: as many as the longest template has.

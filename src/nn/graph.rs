@@ -24,8 +24,8 @@ impl Graph {
     pub const INPUT: ValueId = 0;
     const MOST_LAYERS: usize = 10_000;
     pub const MOST_CHANNELS: usize = 65_536;
-    /// The most values that one layer may yield for one image.
-    pub const MOST_VALUES: usize = 1 << 28;
+    /// The most values that one layer may yield for one image: a vector for each pixel of the largest input, padded.
+    pub const MOST_VALUES: usize = 4098 * 4098 * 16;
 
     pub fn new(input_channels: usize) -> Self {
         Self { nodes: Vec::new(), channels: vec![input_channels], outputs: Vec::new() }
@@ -97,7 +97,11 @@ impl Graph {
             };
             let shape =
                 inputs.iter().all(is_within_limit).then(|| node.layer.output_shape(&inputs, self.channels[value]));
-            shapes.push(shape.flatten().filter(is_within_limit).ok_or_else(|| {
+            if shape.is_none_or(|shape| shape.is_some_and(|shape| !is_within_limit(&shape))) {
+                let advice = "use a smaller input, and tiles for large images";
+                return Err(Error::invalid(format!("layer {value} yields over 1 GiB for one image; {advice}")));
+            }
+            shapes.push(shape.flatten().ok_or_else(|| {
                 let sizes: Vec<String> = inputs.iter().map(Shape::to_string).collect();
                 Error::invalid(format!("layer {value} ({}) cannot take {}", node.layer.name(), sizes.join(" and ")))
             })?);

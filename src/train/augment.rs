@@ -3,6 +3,8 @@
 //! The network is fully convolutional and runs one image at a time, so each view has a size of its own. Most are
 //! windows around one object, which teach as much as the whole photo for a fraction of the time.
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 
 use super::plan::INPUT_STEP;
@@ -21,6 +23,8 @@ const SATURATION: f64 = 0.5;
 
 /// Whole photos teach what is not an object. Their share grows as the strength falls.
 const WHOLE_PHOTO_SHARE: f64 = 0.2;
+/// Most cuttings of a sparse photo are empty. For each one with an object, so many of those come up at most.
+const EMPTY_CUTTINGS: f64 = 0.3;
 /// In pixels, along each axis.
 const LEAST_WINDOW: f64 = 160.0;
 const LEAST_SURROUNDINGS: f64 = 64.0;
@@ -30,7 +34,7 @@ const PASTE_CHANCE: f64 = 0.35;
 const MOST_HIDDEN_SHARE: f64 = 0.2;
 
 pub struct Views<'a> {
-    examples: &'a Examples,
+    examples: Arc<Examples>,
     plan: &'a Plan,
     may_mirror: bool,
     class_counts: Vec<usize>,
@@ -49,8 +53,8 @@ struct ScaledExample {
 }
 
 impl<'a> Views<'a> {
-    pub fn new(examples: &'a Examples, plan: &'a Plan, may_mirror: bool, random: Rng) -> Self {
-        Self { examples, plan, may_mirror, class_counts: examples.class_counts(), queue: Vec::new(), random }
+    pub fn new(examples: Arc<Examples>, plan: &'a Plan, may_mirror: bool, random: Rng) -> Self {
+        Self { class_counts: examples.class_counts(), examples, plan, may_mirror, queue: Vec::new(), random }
     }
 
     /// The next view. `strength`, usually about 1, scales how far it strays from the photo as detection will see it.
@@ -94,8 +98,8 @@ impl<'a> Views<'a> {
     }
 
     fn photo(&mut self, index: usize, strength: f64, shrink: f64) -> ScaledExample {
-        let example = &self.examples.training[index];
         let (zoom, stretch) = (self.factor(ZOOM * strength), self.factor(STRETCH * strength));
+        let example = &self.examples.training[index];
         let (scale, is_mirrored) = (self.plan.scale_of(example) * zoom * shrink, self.may_mirror && self.random.bool());
         let Size { width, height } = example.size.into();
         let extent = Rect::new(0.0, 0.0, width * scale * stretch, height * scale / stretch);
@@ -112,13 +116,13 @@ impl<'a> Views<'a> {
     }
 
     fn patch(&mut self, photo: &ScaledExample, shift: Point, frame: Rect, strength: f64) -> Patch {
-        let example = &self.examples.training[photo.example];
         let gain = self.factor(BRIGHTNESS * strength);
         let tint = Tint {
             gains: [(); 3].map(|()| (gain * self.factor(COLOUR_CAST * strength)) as f32),
             offset: (self.factor(HAZE * strength).ln() * 255.0) as f32,
             saturation: self.factor(SATURATION * strength) as f32,
         };
+        let example = &self.examples.training[photo.example];
         let view_from_image = laid_over(example, &photo.extent.translated(shift.x, shift.y), photo.is_mirrored);
         Patch { example: photo.example, view_from_image, frame, tint }
     }
@@ -132,9 +136,15 @@ impl<'a> Views<'a> {
     fn next_example(&mut self) -> usize {
         if self.queue.is_empty() {
             let usual = self.class_counts.iter().sum::<usize>() as f64 / self.class_counts.len() as f64;
+            let (all, filled) = (self.examples.training.len(), self.examples.with_targets());
+            let of_empty = if self.plan.has_cuttings() {
+                (EMPTY_CUTTINGS * filled as f64 / (all - filled) as f64).min(1.0)
+            } else {
+                1.0
+            };
             for (index, example) in self.examples.training.iter().enumerate() {
                 let rarest = example.targets().map(|(object, _)| self.class_counts[object.class]).min();
-                let repeats = rarest.map_or(1.0, |count| (usual / count as f64).sqrt().clamp(1.0, 3.0));
+                let repeats = rarest.map_or(of_empty, |count| (usual / count as f64).sqrt().clamp(1.0, 3.0));
                 self.queue.extend(std::iter::repeat_n(index, (repeats + self.random.f64()) as usize));
             }
             self.random.shuffle(&mut self.queue);
@@ -146,7 +156,7 @@ impl<'a> Views<'a> {
     fn window(&mut self, from: f64, to: f64, photo: f64) -> (f64, u32) {
         let step = self.plan.strides().fold(INPUT_STEP as usize, usize::max) as f64;
         let wanted = ((to - from) * (1.0 + self.random.f64() * 0.5) + LEAST_SURROUNDINGS).max(LEAST_WINDOW);
-        let len = (wanted.min(photo).min(self.plan.input_size.into()) / step).ceil() * step;
+        let len = (wanted.min(photo).min(self.plan.view_side.into()) / step).ceil() * step;
         let ordered = |a: f64, b: f64| (a.min(b), a.max(b));
         let (holding, inside) = (ordered(from, to - len), ordered(0.0, photo - len));
         // A little beyond the photo, so that objects at its edge do not always meet the grid in the same way.

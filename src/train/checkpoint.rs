@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 use super::Example;
 use crate::Result;
 use crate::detect::model::{Detector, Model};
-use crate::detect::nms::{self, NmsSettings};
+use crate::detect::nms;
 use crate::eval::coco::Summary;
-use crate::eval::{self, Case, Protocol};
+use crate::eval::{self, Case, Protocol, Rules};
 use crate::support::Progress;
 
 /// A model in training is scored on its better candidates only, which is far quicker while it is still unsure.
@@ -36,15 +36,19 @@ pub struct Score {
     /// Averaged over IoUs from 0.5 to 0.95.
     pub ap: f64,
     pub images: usize,
+    /// How many labels those have, if they are run in tiles. One such photo may hold as much as many small ones.
+    pub tiled_labels: usize,
 }
 
 impl Score {
     /// On fewer images than this, a score is mostly chance, and is not shown.
     pub const FEWEST_IMAGES: usize = 10;
 
+    const FEWEST_TILED_LABELS: usize = 50;
+
     /// Whether it is of enough images to be shown.
     pub fn is_telling(&self) -> bool {
-        self.images >= Self::FEWEST_IMAGES
+        self.images >= Self::FEWEST_IMAGES || self.tiled_labels >= Self::FEWEST_TILED_LABELS
     }
 }
 
@@ -73,7 +77,7 @@ fn score(detector: &Detector, held_out: &[&Example]) -> Result<Option<Score>> {
     let found = Mutex::new(vec![Vec::new(); paths.len()]);
     detector.detect_files(&paths, &Progress::default(), |index, result| {
         if let Ok((size, candidates)) = result {
-            let mut kept = nms::survivors(&candidates, &NmsSettings::default());
+            let mut kept = nms::survivors(&candidates, &detector.info().default_nms());
             for detection in &mut kept {
                 detection.rect = detection.rect.clipped(&size.into());
             }
@@ -83,7 +87,10 @@ fn score(detector: &Detector, held_out: &[&Example]) -> Result<Option<Score>> {
     let found = found.into_inner();
     let pairs = held_out.iter().zip(&found);
     let cases: Vec<_> = pairs.map(|(example, detections)| Case { objects: &example.objects, detections }).collect();
-    let summary = Summary::of(&cases, detector.info().classes.len(), &Protocol::Coco.into());
+    // COCO's cap of 100 detections a class would hide most of what tiles find.
+    let cap = detector.info().tiling.map(|_| detector.info().default_nms().max_detections);
+    let tiled_labels = cap.map_or(0, |_| held_out.iter().map(|example| example.targets().count()).sum());
+    let summary = Summary::of(&cases, detector.info().classes.len(), &Rules { cap, ..Protocol::Coco.into() });
     let ap50 = eval::mean(summary.classes.iter().flatten().map(|class| class.ap50));
-    Ok(ap50.zip(summary.average_precision()).map(|(ap50, ap)| Score { ap50, ap, images: held_out.len() }))
+    Ok(ap50.zip(summary.average_precision()).map(|(ap50, ap)| Score { ap50, ap, images: held_out.len(), tiled_labels }))
 }

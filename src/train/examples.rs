@@ -81,6 +81,11 @@ impl Examples {
         count_classes(&self.training, self.classes.len())
     }
 
+    /// How many of the training images have an object to find.
+    pub(super) fn with_targets(&self) -> usize {
+        self.training.iter().filter(|example| example.targets().next().is_some()).count()
+    }
+
     fn keep_taught_classes(&mut self, classes: &[Class]) {
         let mut has_landmarks = vec![false; classes.len()];
         for (object, _) in self.training.iter().flat_map(Example::targets) {

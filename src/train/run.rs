@@ -1,19 +1,21 @@
 //! The training loop.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::augment::Views;
 use super::optimiser::{Optimiser, schedule};
 use super::pace::{BATCH, Pace};
-use super::view::{Renderer, View};
+use super::supply::{Source, Supply};
+use super::view::View;
 use super::{Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, head, loss};
 use crate::dataset::Dataset;
 use crate::detect::model::{Coding, Model, SlotLayout};
+use crate::detect::tiling::Tile;
 use crate::detect::{InputSpec, ModelInfo};
-use crate::geometry::PixelSize;
+use crate::geometry::{PixelSize, Size};
 use crate::nn::{Differentiable, Gradients, Graph, Tensor, ValueId};
 use crate::support::Progress;
 use crate::{Error, Result};
@@ -28,6 +30,12 @@ const MOST_SETBACKS: i32 = 6;
 /// Left at the end of a timed run for the step that crosses the line, and for saving the model.
 const SAVING_SECONDS: f64 = 0.6;
 const PROGRESS_UNITS: u64 = 1000;
+/// Where one photo is a great many pixels of input: how many are scored for each that a small one would be.
+const SCORED_PIXELS: f64 = 1e6;
+/// Those are scored this many times less often, too.
+const FEWER_CHECKPOINTS: f64 = 3.0;
+/// The pixels of all the views that are learned from at once. Each takes some hundreds of bytes.
+const MOST_PIXELS_AT_ONCE: usize = 8 << 20;
 
 /// What a run reports as it goes.
 pub enum Event<'a> {
@@ -58,23 +66,30 @@ pub fn train(
             // What the earlier model has learned from says nothing about unseen images.
             examples.held_out.retain(|example| !earlier.info().was_trained_on(&example.path));
         }
-        let plan = Plan::new(&examples, settings)?;
+        let (plan, examples) = (Plan::new(&examples, settings)?, Arc::new(examples));
         let run = Run::new(&examples, &plan, settings, progress)?;
         observe(Event::Started { examples: &examples, plan: &plan });
-        run.finish(&held_out_sample(&examples, settings.budget), started, progress, &mut observe)
+        run.finish(&held_out_sample(&examples, &plan, settings.budget), started, progress, &mut observe)
     })
 }
 
 /// Evenly spread, and few enough that scoring takes a small share of the budget.
-fn held_out_sample(examples: &Examples, budget: Budget) -> Vec<&Example> {
-    let most = budget.nominal_seconds().clamp(30.0, 300.0) as usize;
+fn held_out_sample<'a>(examples: &'a Examples, plan: &Plan, budget: Budget) -> Vec<&'a Example> {
+    let mut most = budget.nominal_seconds().clamp(30.0, 300.0);
+    if plan.has_cuttings() {
+        let input = PixelSize::new(plan.input_size, plan.input_size);
+        let tiles = |example: &Example| Tile::all(plan.tiling, example.size, input).map_or(0.0, |all| all.len() as f64);
+        let pixels = crate::eval::mean(examples.held_out.iter().map(tiles)).unwrap_or(1.0) * Size::from(input).area();
+        most *= (SCORED_PIXELS / pixels).min(1.0);
+    }
+    let most = (most as usize).max(1);
     examples.held_out.iter().step_by(examples.held_out.len().div_ceil(most).max(1)).collect()
 }
 
 struct Run<'a> {
     settings: &'a Settings,
-    views: Views<'a>,
-    renderer: Renderer<'a>,
+    plan: &'a Plan,
+    supply: Supply<'a>,
     model: Model,
     /// A running mean of the weights, which detects better than the latest ones while the rate is high.
     average: Graph,
@@ -89,7 +104,7 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn new(examples: &'a Examples, plan: &'a Plan, settings: &'a Settings, progress: &Progress) -> Result<Self> {
+    fn new(examples: &'a Arc<Examples>, plan: &'a Plan, settings: &'a Settings, progress: &Progress) -> Result<Self> {
         let mut random = Rng::with_seed(settings.seed);
         let body = settings.backbone.load(&mut random, progress)?;
         let (mut graph, side) = (body.graph, plan.input_size as usize);
@@ -97,8 +112,11 @@ impl<'a> Run<'a> {
         let fine = graph.shapes(side, side)?.iter().rposition(|shape| shape.width * FIXED_STRIDE >= side);
         let input =
             InputSpec { mean: body.mean, ..InputSpec::letterboxed(PixelSize::new(plan.input_size, plan.input_size)) };
-        let info =
-            ModelInfo { grids: plan.grids.clone(), ..ModelInfo::new("trained", examples.classes.clone(), input) };
+        let info = ModelInfo {
+            grids: plan.grids.clone(),
+            tiling: plan.tiling,
+            ..ModelInfo::new("trained", examples.classes.clone(), input)
+        };
         head::attach(&mut graph, plan, SlotLayout::of(&info), &mut random)?;
         let mut model = Model { codings: vec![Coding::NATIVE; info.grids.len()], info, graph };
         model.fit_grids()?;
@@ -108,20 +126,18 @@ impl<'a> Run<'a> {
             model.info.trained_on = earlier.info.trained_on.clone();
         }
         model.info.trained_on.add(&Vec::from_iter(examples.training.iter().map(|example| example.path.as_path())));
-        let (mut views, renderer) = (
-            Views::new(examples, plan, settings.mirror, random.fork()),
-            Renderer::new(examples, input, settings.budget),
-        );
-        let drawn: Vec<View> = (0..STANDARDISING_VIEWS).map(|_| views.draw(1.0)).collect();
-        let inputs: Vec<Tensor> = drawn.par_iter().filter_map(|view| Some(renderer.render(view).ok()?.input)).collect();
+        let mut supply = Supply::new(Source { examples, plan, settings, input, random: random.fork() }, progress)?;
+        let drawn: Vec<View> = (0..STANDARDISING_VIEWS).map(|_| supply.views.draw(1.0)).collect();
+        let inputs: Vec<Tensor> =
+            drawn.par_iter().filter_map(|view| Some(supply.renderer.render(view).ok()?.input)).collect();
         head::standardise(&mut model.graph, last_known, &inputs);
         let (average, optimiser) = (model.graph.clone(), Optimiser::new(&model.graph));
-        let pace = Pace::new(settings.budget, examples.training.len());
+        let pace = Pace::new(settings.budget, supply.pictures.max(examples.training.len()));
         let last_fixed = fine.unwrap_or_default().min(last_pretrained);
         Ok(Self {
             settings,
-            views,
-            renderer,
+            plan,
+            supply,
             model,
             average,
             optimiser,
@@ -143,10 +159,12 @@ impl<'a> Run<'a> {
         progress.check()?;
         progress.begin("Training", PROGRESS_UNITS);
         let now = || started.elapsed().as_secs_f64();
-        let checkpoints = (self.settings.budget.nominal_seconds().sqrt() * 1.5).clamp(4.0, 40.0).floor();
+        let rarity = if self.plan.has_cuttings() { FEWER_CHECKPOINTS } else { 1.0 };
+        let checkpoints = (self.settings.budget.nominal_seconds().sqrt() * 1.5 / rarity).clamp(4.0, 40.0).floor();
         let (first, mut scoring_seconds, mut fraction, mut taken) = (now(), 0.0, 0.0, 0.0);
         let mut best: Option<Checkpoint> = None;
         loop {
+            self.supply.follow(fraction, progress)?;
             if let Some(loss) = self.step(fraction)? {
                 observe(Event::Step { step: self.steps, seconds: now(), loss });
             }
@@ -200,7 +218,7 @@ impl<'a> Run<'a> {
 
     fn gradients(&mut self, fraction: f64, frozen: ValueId) -> Result<(Loss, Gradients)> {
         let strength = self.pace.augmentation_at(fraction);
-        let batch = (0..BATCH).map(|_| self.views.draw(strength)).collect();
+        let batch = (0..BATCH).map(|_| self.supply.views.draw(strength)).collect();
         let Model { graph, info, .. } = &self.model;
         let network = Differentiable::new(graph, frozen);
         let learn = |share: Vec<View>| {
@@ -208,7 +226,8 @@ impl<'a> Run<'a> {
                 (Loss::default(), 0, Gradients::new(graph), None);
             for view in &share {
                 // One damaged photo must not end the run.
-                let Ok(sample) = self.renderer.render(view).inspect_err(|error| failure = Some(error.clone())) else {
+                let Ok(sample) = self.supply.renderer.render(view).inspect_err(|error| failure = Some(error.clone()))
+                else {
                     continue;
                 };
                 let tape = network.forward(sample.input.clone());
@@ -219,7 +238,7 @@ impl<'a> Run<'a> {
             (sum, positives, gradients, failure)
         };
         let (mut sum, mut positives, mut gradients, mut failure) = (Loss::default(), 0, Gradients::new(graph), None);
-        for share in even_shares(batch).into_par_iter().map(learn).collect::<Vec<_>>() {
+        for share in even_shares(batch, self.plan.view_side).into_par_iter().map(learn).collect::<Vec<_>>() {
             (sum, positives, failure) = (sum + share.0, positives + share.1, failure.or(share.3));
             gradients.add(share.2);
         }
@@ -245,9 +264,10 @@ impl<'a> Run<'a> {
 }
 
 /// A share for each core, alike in pixels. Fixed shares, unlike work stealing, add up in the same order every time.
-fn even_shares(mut batch: Vec<View>) -> Vec<Vec<View>> {
+fn even_shares(mut batch: Vec<View>, view_side: u32) -> Vec<Vec<View>> {
     let pixels = |view: &View| view.size.width * view.size.height;
-    let mut shares: Vec<Vec<View>> = (0..rayon::current_num_threads().min(batch.len())).map(|_| Vec::new()).collect();
+    let cores = rayon::current_num_threads().min(MOST_PIXELS_AT_ONCE / (view_side as usize).pow(2));
+    let mut shares: Vec<Vec<View>> = (0..cores.min(batch.len())).map(|_| Vec::new()).collect();
     batch.sort_by_key(pixels);
     while let Some(view) = batch.pop() {
         let lightest = shares.iter_mut().min_by_key(|share| share.iter().map(pixels).sum::<u32>());

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use super::Backbone;
 use crate::detect::model::Detector;
+use crate::detect::tiling::Tiles;
 use crate::geometry::Size;
 
 /// How to train. What is left empty is chosen from the labels and the budget.
@@ -11,6 +12,10 @@ pub struct Settings {
     pub backbone: Backbone,
     /// The side of the square input, a multiple of 32.
     pub input_size: Option<u32>,
+    /// Whether photos are learned, and later run, in tiles.
+    pub tiles: Tiles,
+    /// The share of its side that a tile has in common with the next.
+    pub tile_overlap: Option<f64>,
     /// The cells along one side of each grid.
     pub grids: Vec<u32>,
     /// In pixels of the input. They are shared out among the grids by area, the smallest to the finest.

@@ -1,5 +1,7 @@
 //! A view of the training photos, and how it becomes the network's input and targets.
 
+use std::sync::Arc;
+
 use image::{Rgb, RgbImage};
 
 use super::{Budget, Example, Examples};
@@ -7,13 +9,13 @@ use crate::Result;
 use crate::dataset::{Class, Landmark, Object};
 use crate::detect::InputSpec;
 use crate::geometry::{PixelSize, Rect, Transform};
-use crate::imaging::{self, Cache, Resampling};
+use crate::imaging::{self, Cache, Picture, Resampling};
 use crate::nn::Tensor;
 
 /// For a run of a minute or more. A shorter one comes back to few of many photos, and gets less in proportion.
 const CACHE_BYTES: f64 = (800 << 20) as f64;
 /// Photos are kept this much larger than the input, for the views that zoom in.
-const CACHED_ZOOM: f64 = 1.25;
+pub const CACHED_ZOOM: f64 = 1.25;
 /// An object cut by its frame is taught if this much of it shows, and otherwise not punished either.
 const LEAST_TAUGHT_SHARE: f64 = 0.5;
 const LEAST_IGNORED_SHARE: f64 = 0.15;
@@ -49,20 +51,35 @@ pub struct Sample {
     pub ignored: Vec<Rect>,
 }
 
+/// How much memory a run may take for decoded photos.
+pub fn picture_bytes(budget: Budget) -> usize {
+    (CACHE_BYTES * (budget.nominal_seconds() / 60.0).clamp(0.25, 1.0)) as usize
+}
+
 /// Renders views, keeping as many decoded photos as fit its bound.
-pub struct Renderer<'a> {
-    examples: &'a Examples,
+pub struct Renderer {
+    examples: Arc<Examples>,
     input: InputSpec,
     pictures: Cache<usize>,
 }
 
-impl<'a> Renderer<'a> {
-    pub fn new(examples: &'a Examples, input: InputSpec, budget: Budget) -> Self {
-        Self {
-            examples,
-            input,
-            pictures: Cache::new((CACHE_BYTES * (budget.nominal_seconds() / 60.0).clamp(0.25, 1.0)) as usize),
+impl Renderer {
+    pub fn new(examples: Arc<Examples>, input: InputSpec, budget: Budget) -> Self {
+        Self { examples, input, pictures: Cache::new(picture_bytes(budget)) }
+    }
+
+    /// For examples whose pictures are all at hand.
+    pub fn of_pictures(examples: Arc<Examples>, input: InputSpec, all: Vec<RgbImage>) -> Self {
+        let pictures = Cache::new(usize::MAX);
+        for (index, (pixels, example)) in all.into_iter().zip(&examples.training).enumerate() {
+            pictures.insert(index, Arc::new(Picture { pixels, full_size: example.size, damage: None }));
         }
+        Self { examples, input, pictures }
+    }
+
+    /// Frees the pictures' memory.
+    pub fn clear(&mut self) {
+        self.pictures = Cache::new(0);
     }
 
     pub fn render(&self, view: &View) -> Result<Sample> {

@@ -22,6 +22,9 @@ use crate::{Error, Result};
 /// Raised whenever a model would give other candidates for the same file, so that cached ones are not used.
 const CANDIDATES_VERSION: u8 = 3;
 
+/// The pixels of all the inputs that are in a network at once. Each takes some 70 bytes.
+const MOST_PIXELS_AT_ONCE: usize = 36 << 20;
+
 /// A model that is ready to run. Threads can share one.
 ///
 /// ```
@@ -36,7 +39,7 @@ const CANDIDATES_VERSION: u8 = 3;
 /// ```
 pub struct Detector {
     engine: Engine,
-    floor: f32,
+    pub(super) floor: f32,
     fingerprint: OnceLock<String>,
 }
 
@@ -56,6 +59,7 @@ impl Detector {
         match source.load(progress)? {
             Loaded::Own(mut model) => {
                 model.info.input = overrides.input(model.info.input);
+                model.info.tiling = overrides.tiling(model.info.tiling, model.info.input.size)?;
                 overrides.rename_classes(&mut model.info)?;
                 Self::new(*model)
             }
@@ -113,11 +117,16 @@ impl Detector {
 
     /// The image's candidates: before NMS, unclipped, with the model's own class indices.
     pub fn detect(&self, image: &RgbImage) -> Result<Vec<Detection>> {
+        if self.info().tiling.is_some() {
+            return self.detect_in_tiles(image, &Progress::default());
+        }
         let outputs = self.network().try_run(self.input(image)?)?;
-        self.candidates(outputs, image.dimensions().into())
+        self.candidates(outputs, image.dimensions().into(), self.floor)
     }
 
     /// What every cell and anchor predicts, in pixels of the image: by grid, row, column and anchor.
+    ///
+    /// The image goes in whole; [`Self::inspect_tile`] is for a part.
     pub fn inspect(&self, image: &RgbImage) -> Result<Vec<Slot>> {
         self.slots(&self.network().try_run(self.input(image)?)?, image.dimensions().into(), f32::MIN)
     }
@@ -151,7 +160,10 @@ impl Detector {
         progress: &Progress,
         on_result: impl Fn(usize, Result<(PixelSize, Vec<Detection>)>) + Sync,
     ) -> Result<()> {
-        let (workers, best) = (rayon::current_num_threads(), self.network().best_batch());
+        if self.info().tiling.is_some() {
+            return self.detect_files_in_tiles(paths, progress, on_result);
+        }
+        let (workers, best) = self.workers_and_batch();
         let next = Mutex::new(0);
         let last_round = paths.len() - paths.len() % (workers * best);
         let take_batch = || {
@@ -179,14 +191,26 @@ impl Detector {
                     _ => self.network().try_run_batch(inputs),
                 };
                 for ((index, size), outputs) in loaded.into_iter().zip(outputs) {
-                    let candidates = outputs.and_then(|outputs| self.candidates(outputs, size)).at(&paths[index]);
+                    let candidates =
+                        outputs.and_then(|outputs| self.candidates(outputs, size, self.floor)).at(&paths[index]);
                     on_result(index, candidates.map(|candidates| (size, candidates)));
                 }
                 progress.advance(batch.len() as u64)?;
             }
             Ok(())
         };
-        let run = || (0..workers).into_par_iter().try_for_each(work);
+        self.on_its_threads(|| (0..workers).into_par_iter().try_for_each(work))
+    }
+
+    /// How many threads may run the network, and on how many images each.
+    pub(super) fn workers_and_batch(&self) -> (usize, usize) {
+        let PixelSize { width, height } = self.info().input.size;
+        let at_once = (MOST_PIXELS_AT_ONCE / (width as usize * height as usize)).max(1);
+        let workers = rayon::current_num_threads().min(at_once);
+        (workers, self.network().best_batch().min(at_once / workers))
+    }
+
+    pub(super) fn on_its_threads<T: Send>(&self, run: impl FnOnce() -> T + Send) -> T {
         match self.engine {
             Engine::Own(..) => run(),
             // `rten` runs only on its own threads; starting there saves handing every image over and back.
@@ -194,14 +218,14 @@ impl Detector {
         }
     }
 
-    fn network(&self) -> &Network {
+    pub(super) fn network(&self) -> &Network {
         match &self.engine {
             Engine::Own(_, network) => network,
             Engine::Onnx(model) => &model.body,
         }
     }
 
-    fn candidates(&self, outputs: Vec<Tensor>, image: PixelSize) -> Result<Vec<Detection>> {
+    pub(super) fn candidates(&self, outputs: Vec<Tensor>, image: PixelSize, floor: f32) -> Result<Vec<Detection>> {
         let ModelInfo { classes, input, shapes, .. } = self.info();
         let shaping = match (shapes, outputs.last()) {
             (Some(Shapes::Masks), Some(last)) => {
@@ -210,7 +234,7 @@ impl Detector {
             (Some(Shapes::OrientedBoxes), _) => Shaping::Turn,
             _ => Shaping::None,
         };
-        Ok(slot::candidates(&self.slots(&outputs, image, self.floor)?, classes, self.floor, &shaping, image))
+        Ok(slot::candidates(&self.slots(&outputs, image, floor)?, classes, floor, &shaping, image))
     }
 
     fn slots(&self, outputs: &[Tensor], image: PixelSize, floor: f32) -> Result<Vec<Slot>> {

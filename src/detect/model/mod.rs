@@ -13,6 +13,7 @@ mod prototypes;
 mod slot;
 mod source;
 mod starter;
+mod tiled;
 
 #[doc(hidden)]
 pub use coding::{ClassCoding, Coding, SizeCoding, SlotLayout};
@@ -26,6 +27,7 @@ use std::fs;
 use std::path::Path;
 
 use super::ModelInfo;
+use super::tiling::Tiling;
 use crate::nn::{Graph, Shape};
 use crate::support::AtPath;
 use crate::{Error, Result};
@@ -54,6 +56,7 @@ impl Model {
     pub(crate) fn fit_grids(&mut self) -> Result<()> {
         let size = self.info.input.size;
         check_input_size(size.width, size.height)?;
+        self.info.tiling.map(Tiling::checked).transpose()?;
         let shapes = self.graph.shapes(size.height as usize, size.width as usize)?;
         check_memory(&shapes)?;
         let (layout, count) = (SlotLayout::of(&self.info), self.graph.outputs.len());
@@ -81,7 +84,7 @@ impl Model {
 fn check_input_size(width: u32, height: u32) -> Result<()> {
     if ![width, height].iter().all(|side| (1..=MOST_INPUT_SIDE).contains(side)) {
         return Err(Error::invalid(format!(
-            "an input of {width}×{height} is not within 1 to {MOST_INPUT_SIDE} a side"
+            "an input of {width}×{height} is not within 1 to {MOST_INPUT_SIDE} a side; larger images are run in tiles"
         )));
     }
     Ok(())
@@ -91,7 +94,7 @@ fn check_memory(shapes: &[Shape]) -> Result<()> {
     if shapes.iter().map(|shape| shape.pixels() * shape.channels).sum::<usize>() > MOST_VALUES {
         let gibibytes = (MOST_VALUES * size_of::<f32>()) >> 30;
         return Err(Error::invalid(format!(
-            "its layers yield over {gibibytes} GiB for one image; use a smaller input"
+            "its layers yield over {gibibytes} GiB for one image; use a smaller input, and tiles for large images"
         )));
     }
     Ok(())

@@ -15,7 +15,9 @@ use crate::support::write_atomically;
 use crate::{Error, Result};
 
 const METADATA_KEY: &str = "lookonce";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
+/// A model without tiles is written as this version, which earlier releases open too.
+const UNTILED_VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Description {
@@ -36,7 +38,7 @@ impl Model {
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let description = Description {
-            version: VERSION,
+            version: if self.info.tiling.is_some() { VERSION } else { UNTILED_VERSION },
             info: self.info.clone(),
             codings: self.codings.clone(),
             layers: self.graph.nodes().iter().map(|node| (node.layer.clone(), node.inputs.clone())).collect(),

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::Class;
+use crate::detect::tiling::{Tiles, Tiling};
 use crate::detect::{ChannelOrder, Fit, InputSpec, ModelInfo};
 use crate::geometry::PixelSize;
 use crate::{Error, Result};
@@ -25,6 +26,14 @@ pub struct Overrides {
     /// The network's input, as N or WxH
     #[arg(long = "input-size", value_parser = parse_size)]
     pub size: Option<PixelSize>,
+    /// Run on overlapping tiles of N pixels; auto for the model's own, or else of its input's size; off for none
+    #[arg(long, value_name = "N|auto|off")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tiles: Option<Tiles>,
+    /// The share of its side that a tile has in common with the next [default: the model's own, or 0.2]
+    #[arg(long, value_name = "SHARE")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tile_overlap: Option<f64>,
     /// A name for each of the model's classes, in order
     #[arg(long = "class-names", value_name = "NAME", num_args = 1..)]
     pub classes: Option<Vec<String>>,
@@ -77,6 +86,8 @@ impl Overrides {
             ("--channel-order", name(self.channel_order)),
             ("--input-scale", self.scale.map(|scale| vec![scale.to_string()])),
             ("--input-size", self.size.map(|size| vec![format!("{}x{}", size.width, size.height)])),
+            ("--tiles", self.tiles.map(|tiles| vec![tiles.to_string()])),
+            ("--tile-overlap", self.tile_overlap.map(|overlap| vec![overlap.to_string()])),
             ("--class-names", self.classes.clone()),
         ];
         let given = flags.into_iter().filter_map(|(flag, values)| Some([vec![flag.to_owned()], values?].concat()));
@@ -91,6 +102,20 @@ impl Overrides {
             scale: self.scale.unwrap_or(own.scale),
             ..own
         }
+    }
+
+    /// The tiles for a model that has its `own`, or none, and this input. An overlap alone asks for tiles too.
+    pub(crate) fn tiling(&self, own: Option<Tiling>, input: PixelSize) -> Result<Option<Tiling>> {
+        let unscaled = Tiling::new(input.width.max(input.height).max(*Tiling::SIDES.start()));
+        let tiling = match self.tiles.or(self.tile_overlap.map(|_| Tiles::Auto)) {
+            None => own,
+            Some(Tiles::Off) => None,
+            Some(Tiles::Auto) => own.or(Some(unscaled)),
+            Some(Tiles::Side(side)) => Some(Tiling { side, ..own.unwrap_or(unscaled) }),
+        };
+        tiling
+            .map(|tiling| Tiling { overlap: self.tile_overlap.unwrap_or(tiling.overlap), ..tiling }.checked())
+            .transpose()
     }
 
     pub(super) fn rename_classes(&self, info: &mut ModelInfo) -> Result<()> {

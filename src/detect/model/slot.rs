@@ -83,9 +83,13 @@ pub(super) fn candidates(
             }
         }
     }
-    if candidates.len() > MOST_CANDIDATES {
-        candidates.select_nth_unstable_by(MOST_CANDIDATES, |a, b| b.score.total_cmp(&a.score));
-        candidates.truncate(MOST_CANDIDATES);
+    best_of(candidates, MOST_CANDIDATES)
+}
+
+pub(super) fn best_of(mut candidates: Vec<Detection>, most: usize) -> Vec<Detection> {
+    if candidates.len() > most {
+        candidates.select_nth_unstable_by(most, |a, b| b.score.total_cmp(&a.score));
+        candidates.truncate(most);
     }
     candidates.shrink_to_fit();
     candidates

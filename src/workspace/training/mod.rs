@@ -183,7 +183,8 @@ impl Training {
         }
         drop(self.state.start_renaming(jobs));
         // A run that is dropped stops, and still saves its best model with its own dataset.
-        let settings = Settings { input_size: None, grids: Vec::new(), anchors: Vec::new(), ..self.settings };
+        let (input_size, tiles, tile_overlap, grids, anchors) = Default::default();
+        let settings = Settings { input_size, tiles, tile_overlap, grids, anchors, ..self.settings };
         Self { settings, state: State { root: root.to_owned(), ..State::default() }, ..self }
     }
 

@@ -8,9 +8,10 @@ use crate::dataset::{Dataset, ImageIndex};
 use crate::detect::InputSpec;
 use crate::detect::anchors::{self, Anchors};
 use crate::detect::grid::Layout;
+use crate::detect::tiling::{Tile, Tiles, Tiling};
 use crate::geometry::{PixelSize, Size};
 use crate::support::Progress;
-use crate::train::{Budget, Example, Examples, Plan, Settings};
+use crate::train::{Budget, Example, Examples, Plan, Settings, share_of_input};
 use crate::workspace::{Derived, Pool, Workspace};
 use crate::{Error, Result};
 
@@ -19,23 +20,23 @@ const MOST_SHAPES: usize = 3000;
 const GREATEST_K: usize = 12;
 
 /// The revision that the census is of, and the settings that a plan depends on.
-type FitKey = (u64, Budget, Option<u32>, Vec<u32>, Vec<Size>, u64);
+type FitKey = (u64, Budget, Option<u32>, Tiles, Option<f64>, Vec<u32>, Vec<Size>, u64);
 
 /// Works in the background, and only while it is told to [`follow`](Self::follow).
 #[derive(Default)]
 pub struct Survey {
-    census: Derived<u64, Census>,
+    census: Derived<(u64, Option<Tiling>), Census>,
     fit: Derived<FitKey, Fit>,
 }
 
-/// What depends on the labels alone.
+/// What depends only on the labels and the tiles.
 pub struct Census {
     examples: Examples,
     pub training: Vec<ImageIndex>,
     pub held_out: Vec<ImageIndex>,
     /// How many are neither, being the test split of a dataset that has a validation split too.
     pub untouched: usize,
-    /// Training boxes as shares of their image's longer side; an even sample if there are many.
+    /// Training boxes as shares of the input's side; an even sample if there are many.
     pub shapes: Vec<Size>,
     /// The k-means of `shapes`, for k from 1 up.
     pub by_k: Vec<Anchors>,
@@ -56,18 +57,23 @@ impl Survey {
         if workspace.is_opening() {
             return;
         }
-        let jobs = workspace.jobs();
-        self.census.follow(jobs, Pool::Study, workspace.revision(), || {
+        let (jobs, tiling) = (workspace.jobs(), self.fit.latest().and_then(|fit| fit.plan.tiling));
+        self.census.follow(jobs, Pool::Study, (workspace.revision(), tiling), || {
             let dataset = workspace.dataset().clone();
-            move |progress| Census::of(&dataset, progress)
+            move |progress| Census::of(&dataset, tiling, progress)
         });
-        let Some((&counted, census)) = self.census.key().zip(self.census.latest()) else { return };
+        let Some((&(counted, _), census)) = self.census.key().zip(self.census.latest()) else { return };
         let settings = &workspace.training().settings;
-        let Settings { budget, input_size, grids, anchors, seed, .. } = settings.clone();
-        self.fit.follow(jobs, Pool::Interactive, (counted, budget, input_size, grids, anchors, seed), || {
-            let (census, settings) = (census.clone(), settings.clone());
-            move |_| Fit::of(&census, &settings)
-        });
+        let Settings { budget, input_size, tiles, tile_overlap, grids, anchors, seed, .. } = settings.clone();
+        self.fit.follow(
+            jobs,
+            Pool::Interactive,
+            (counted, budget, input_size, tiles, tile_overlap, grids, anchors, seed),
+            || {
+                let (census, settings) = (census.clone(), settings.clone());
+                move |_| Fit::of(&census, &settings)
+            },
+        );
     }
 
     pub fn census(&self) -> Option<&Arc<Census>> {
@@ -85,12 +91,16 @@ impl Survey {
 }
 
 impl Census {
-    fn of(dataset: &Dataset, progress: &Progress) -> Result<Self> {
+    fn of(dataset: &Dataset, tiling: Option<Tiling>, progress: &Progress) -> Result<Self> {
         let examples = Examples::of(dataset, progress)?;
         let by_path: HashMap<PathBuf, ImageIndex> =
             dataset.labelled().map(|(image, _)| (dataset.image_path(image), image)).collect();
         let indices = |examples: &[Example]| examples.iter().map(|example| by_path[&example.path]).collect();
-        let all: Vec<Size> = examples.training.iter().flat_map(relative_shapes).collect();
+        let all: Vec<Size> = examples
+            .training
+            .iter()
+            .flat_map(|example| example.targets().map(move |(_, rect)| share_of_input(tiling, &rect, example.size)))
+            .collect();
         let shapes: Vec<Size> = all.iter().copied().step_by(all.len().div_ceil(MOST_SHAPES).max(1)).collect();
         let by_k =
             (1..=GREATEST_K).map_while(|k| Some(anchors::find(&shapes, k, 0)).filter(|found| found.shapes.len() == k));
@@ -111,11 +121,6 @@ impl Census {
     }
 }
 
-fn relative_shapes(example: &Example) -> impl Iterator<Item = Size> {
-    let longer = f64::from(example.size.width.max(example.size.height));
-    example.targets().map(move |(_, rect)| Size::new(rect.width() / longer, rect.height() / longer))
-}
-
 impl Fit {
     fn of(census: &Census, settings: &Settings) -> Result<Self> {
         let plan = Plan::new(&census.examples, settings)?;
@@ -123,9 +128,15 @@ impl Fit {
         let layout = Layout { input: input.size.into(), grids: &plan.grids };
         let (mut shapes, mut collisions, mut crowded_images) = (Vec::new(), 0, Vec::new());
         for (example, &image) in census.examples.training.iter().zip(&census.training) {
-            let network_from_image = input.network_from_image(example.size);
-            let rects = example.targets().map(|(_, rect)| network_from_image.rect(&rect));
-            let lost = layout.collisions(rects.inspect(|rect| shapes.push(rect.size()))).len();
+            let tiles = Tile::all(plan.tiling, example.size, input.size)?;
+            let mut by_tile = vec![Vec::new(); tiles.len()];
+            for (_, rect) in example.targets() {
+                let tile = Tile::best_for(&tiles, &rect);
+                by_tile[tile].push(tiles[tile].network_from_image(&input).rect(&rect));
+                let Size { width, height } = share_of_input(plan.tiling, &rect, example.size);
+                shapes.push(Size::new(width * layout.input.width, height * layout.input.height));
+            }
+            let lost: usize = by_tile.into_iter().map(|rects| layout.collisions(rects).len()).sum();
             collisions += lost;
             if lost > 0 {
                 crowded_images.push(image);

@@ -112,6 +112,7 @@ pub fn describe(
     if is_oriented && info.input.fit == Fit::Stretch {
         return Err(Error::invalid("its oriented boxes would be skewed by stretching the image; letterbox it"));
     }
+    info.tiling = overrides.tiling(own.as_ref().and_then(|own| own.tiling), trial.size)?;
     if let Some(own) = &own {
         info.trained_on = own.trained_on.clone();
     }

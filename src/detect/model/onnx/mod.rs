@@ -92,7 +92,8 @@ impl OnnxModel {
 
     /// Bytes that differ whenever the candidates could.
     pub fn identity(&self) -> Vec<u8> {
-        let reading = format!("{:?}", (self.info.input, self.decoder.layout, self.info.classes.len()));
+        let reading =
+            format!("{:?}", (self.info.input, self.info.tiling, self.decoder.layout, self.info.classes.len()));
         [self.files.concat(), reading.into_bytes()].concat()
     }
 }
