@@ -7,6 +7,8 @@ use parking_lot::Mutex;
 use super::dataset_arguments::DatasetArguments;
 use super::progress_bar::with_progress_bar;
 use crate::dataset::{Class, Dataset, Detection};
+use crate::detect::ModelInfo;
+use crate::detect::tiling::ObjectSizes;
 use crate::detect::model::{Detector, ModelSource, Overrides};
 use crate::detect::pairing::Pairing;
 use crate::eval::{Confidence, Rules};
@@ -35,6 +37,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut dataset = arguments.dataset.open()?.dataset;
     narrow_to_image(&mut dataset, &arguments.dataset.path);
     let detector = load(&arguments.model, &arguments.overrides)?;
+    note_small_objects(&dataset, detector.info());
     let pairing = arguments.thresholds.pairing(&detector.info().classes, &dataset.classes)?;
     let settings = arguments.thresholds.settings(&pairing, detector.info().usual_nms(), Rules::default())?;
     let detector = detector.with_least_score(settings.least());
@@ -95,6 +98,13 @@ pub(super) fn load(model: &ModelSource, overrides: &Overrides) -> Result<Detecto
         eprintln!("note: {assumption}");
     }
     Ok(detector)
+}
+
+/// Says so if the labels show that the model would do better in tiles.
+pub(super) fn note_small_objects(dataset: &Dataset, model: &ModelInfo) {
+    if model.lacks_tiles(&ObjectSizes::of(dataset.images.iter().map(|image| &**image))) {
+        eprintln!("warning: the labelled objects are too small for this model once the photos are shrunk; try --tiles auto");
+    }
 }
 
 /// Gathers each image's detections from the threads that find them.

@@ -10,6 +10,7 @@ use crate::dataset::{Class, Dataset};
 use crate::detect::model::Detector;
 use crate::detect::nms::Method;
 use crate::detect::pairing::Pairing;
+use crate::detect::tiling::Tiles;
 use crate::eval::Rules;
 use crate::pretrained::Source;
 use crate::propose::{Encoder, Examples, Proposer, Urgency};
@@ -34,6 +35,9 @@ pub struct Arguments {
     /// How long the small detector trains; 0 for none
     #[arg(long, value_name = "N", default_value_t = 20.0, value_parser = seconds)]
     seconds: f64,
+    /// Look at overlapping tiles of N pixels; auto does if the labelled objects are too small otherwise
+    #[arg(long, default_value_t, value_name = "N|auto|off")]
+    tiles: Tiles,
     #[command(flatten)]
     thresholds: ThresholdArguments,
 }
@@ -52,15 +56,18 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let encoder = encoder()?;
     let can_train =
         examples.images.iter().any(|image| image.is_complete() && !image.is_test() && !image.objects.is_empty());
-    let detector = (can_train && arguments.seconds > 0.0).then(|| trained(&examples, arguments.seconds)).transpose()?;
+    let detector = (can_train && arguments.seconds > 0.0).then(|| trained(&examples, &arguments)).transpose()?;
     super::forgo_huge_pages();
 
-    let (heads, left_out) = with_progress_bar(|progress| Examples::of(&examples).learn(&encoder, progress))?;
+    let (heads, left_out) = with_progress_bar(|progress| Examples::of(&examples).in_tiles(arguments.tiles).learn(&encoder, progress))?;
     detect::warn_of_left_out(&Vec::from_iter(&left_out));
     if !heads.has_examples() && arguments.examples.is_some() {
         return Err(Error::invalid("--examples has no box to learn from outside a test split"));
     } else if !heads.has_examples() && !arguments.by_name {
         eprintln!("note: there is no box to learn from outside a test split, so this goes by the class names");
+    }
+    if let Some(tiling) = heads.tiling {
+        eprintln!("note: the photos are looked at in {tiling}. Each tile takes as long as a small photo");
     }
     let proposer = Proposer::new(heads, detector, &examples.classes);
     let images: Vec<_> = (0..dataset.images.len()).filter(|&image| !dataset.images[image].excluded).collect();
@@ -69,9 +76,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
     }
     let paths: Vec<_> = images.iter().map(|&image| dataset.image_path(image)).collect();
     let collector = Collector::new(dataset.images.len());
+    let requests: Vec<_> = paths.iter().map(|path| proposer.request(path)).collect();
     with_progress_bar(|progress| {
         progress.begin("Proposing", paths.len() as u64);
-        encoder.scenes(&paths, Urgency::Later, progress, |image, scene| {
+        encoder.scenes(&requests, Urgency::Later, progress, |image, scene| {
             let found = scene.and_then(|scene| proposer.find(&scene, &paths[image]));
             collector.put(images[image], found.map(|found| detect::confident(&found.detections, &settings, &pairing)));
         })
@@ -111,8 +119,8 @@ fn encoder() -> Result<Encoder> {
     Encoder::new(files, &cache_folder().ok_or_else(|| Error::invalid("there is no home folder to keep a cache in"))?)
 }
 
-fn trained(examples: &Dataset, seconds: f64) -> Result<Arc<Detector>> {
-    let settings = Settings { budget: Budget::Seconds(seconds), ..Settings::default() };
+fn trained(examples: &Dataset, &Arguments { seconds, tiles, .. }: &Arguments) -> Result<Arc<Detector>> {
+    let settings = Settings { budget: Budget::Seconds(seconds), tiles, ..Settings::default() };
     with_progress_bar(|progress: &Progress| {
         settings
             .backbone

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::TrainingImages;
 use super::nms::{Method, NmsSettings};
-use super::tiling::Tiling;
+use super::tiling::{ObjectSizes, Tiling};
 use crate::Result;
 use crate::dataset::{Class, Dataset};
 use crate::geometry::{PixelSize, Rect, Size, Transform};
@@ -65,6 +65,11 @@ impl ModelInfo {
         let usual = NmsSettings::default();
         let max_detections = if self.tiling.is_some() { MOST_TILED_DETECTIONS } else { usual.max_detections };
         NmsSettings { method: self.usual_nms(), max_detections, ..usual }
+    }
+
+    /// Whether it takes images whole, although these objects are too small for that.
+    pub(crate) fn lacks_tiles(&self, sizes: &ObjectSizes) -> bool {
+        self.tiling.is_none() && sizes.need_tiles(self.input.size.width.max(self.input.size.height))
     }
 
     /// How many landmarks each box carries: as many as the longest template has.

@@ -10,8 +10,11 @@ use lru::LruCache;
 use parking_lot::Mutex;
 use rayon::ThreadPool;
 
-use super::scene::normalise;
-use super::{Encoding, Scene};
+use super::traits::normalise;
+use super::{Encoding, Request, Scene};
+use crate::detect::tiling::Tile;
+use crate::geometry::{PixelSize, Transform};
+use crate::imaging::{Picture, Resampling};
 use crate::pretrained::{Dino, Files, NameEncoder, Owl};
 use crate::support::{DiskCache, Progress, Turns, Urgency, yielding_pool};
 use crate::{Error, Result, imaging};
@@ -41,6 +44,33 @@ pub struct Encoder {
     allowance: AtomicU64,
     recent: Mutex<LruCache<PathBuf, Arc<Encoding>>>,
     names: Mutex<HashMap<String, Arc<[f32]>>>,
+}
+
+/// An image's tiles and the position of one, or `None` for an image without tiles.
+type Place<'a> = Option<(&'a [Tile], usize)>;
+
+/// An image that is decoded once for all its tiles, when the first one needs it.
+struct Photo<'a> {
+    path: &'a Path,
+    picture: Option<Picture>,
+}
+
+impl Photo<'_> {
+    /// A tile as an image of its own, no smaller than `input` unless it is so in the file.
+    fn part(&mut self, place: Place, input: PixelSize) -> Result<Picture> {
+        let Some((tiles, position)) = place.filter(|(tiles, position)| !tiles[*position].is_whole()) else {
+            return imaging::load_at_least(self.path, |_| input);
+        };
+        let picture = match &mut self.picture {
+            Some(picture) => picture,
+            empty => empty.insert(imaging::load(self.path)?),
+        };
+        let (tile, size) = (&tiles[position], PixelSize::from(picture.pixels.dimensions()));
+        let region = Transform::between(&tile.image.into(), &size.into()).rect(&tile.region);
+        let kept = PixelSize::new(tile.size().width.min(input.width), tile.size().height.min(input.height));
+        let pixels = imaging::resize_region(&picture.pixels, &region, kept, Resampling::Bicubic);
+        Ok(Picture { pixels, full_size: tile.size(), damage: None })
+    }
 }
 
 impl Encoder {
@@ -78,20 +108,65 @@ impl Encoder {
     }
 
     /// The image's scene, if that needs no network to be run.
-    pub fn cached(&self, image: &Path) -> Option<Scene> {
-        self.look_up(&self.disk.entry(&self.maker, image)?).map(|encoding| Scene::new(&encoding))
+    pub fn cached(&self, image: impl Into<Request>) -> Option<Scene> {
+        // The first tile that is missing ends the search.
+        self.assemble(&image.into(), |_, entry| entry.and_then(|entry| self.look_up(&entry)).map(Some).ok_or(Error::Cancelled)).ok()
+    }
+
+    /// The scene of those of the image's tiles that have been encoded.
+    pub(crate) fn so_far(&self, request: &Request) -> Result<Scene> {
+        self.assemble(request, |_, entry| Ok(entry.and_then(|entry| self.look_up(&entry))))
     }
 
     /// The image's scene. Must not be called from a thread of a rayon pool, since it may wait for its turn.
-    pub fn scene(&self, image: &Path, urgency: Urgency, progress: &Progress) -> Result<Scene> {
-        self.encoding(image, urgency, progress).map(|encoding| Scene::new(&encoding))
+    pub fn scene(&self, image: impl Into<Request>, urgency: Urgency, progress: &Progress) -> Result<Scene> {
+        self.scene_by_tiles(&image.into(), urgency, progress, |_| ())
     }
 
-    /// Calls `on_scene`, from any thread, with the position of each path and its scene, and advances `progress` by one.
+    /// The same, with a call after each tile that tells how many the image has.
+    pub(crate) fn scene_by_tiles(
+        &self,
+        request: &Request,
+        urgency: Urgency,
+        progress: &Progress,
+        mut on_tile: impl FnMut(usize),
+    ) -> Result<Scene> {
+        let mut photo = Photo { path: &request.path, picture: None };
+        self.assemble(request, |place, entry| {
+            let encoding = self.encoding(&mut photo, place, entry, urgency, progress)?;
+            on_tile(place.map_or(1, |(tiles, _)| tiles.len()));
+            Ok(Some(encoding))
+        })
+    }
+
+    /// Asks `get` for each tile that is wanted, with its entry in the cache.
+    fn assemble(
+        &self,
+        request: &Request,
+        mut get: impl FnMut(Place<'_>, Option<PathBuf>) -> Result<Option<Arc<Encoding>>>,
+    ) -> Result<Scene> {
+        let entry = |part: String| self.disk.entry(&format!("{}{part}", self.maker), &request.path);
+        // Without tiles the photo need not be opened.
+        if request.tiling.is_none()
+            && let Some(encoding) = get(None, entry(String::new()))?
+        {
+            return Ok(Scene::whole(encoding));
+        }
+        let (tiles, wanted) = request.tiles(imaging::upright_size(&request.path)?)?;
+        let mut encodings = vec![None; tiles.len()];
+        for position in wanted {
+            let tile = &tiles[position];
+            let part = if tile.is_whole() { String::new() } else { format!(" {:?}", tile.region.sides()) };
+            encodings[position] = get(Some((&tiles, position)), entry(part))?;
+        }
+        Ok(Scene::new(tiles, encodings))
+    }
+
+    /// Calls `on_scene`, from any thread, with the position of each image and its scene, and advances `progress` by one.
     /// Fails only when cancelled, or if the networks cannot be loaded.
     pub fn scenes(
         &self,
-        images: &[PathBuf],
+        images: &[impl Into<Request> + Clone + Sync],
         urgency: Urgency,
         progress: &Progress,
         on_scene: impl Fn(usize, Result<Scene>) + Sync,
@@ -100,7 +175,7 @@ impl Encoder {
         let read = || loop {
             let position = next.fetch_add(1, Relaxed);
             let Some(image) = images.get(position) else { return Ok(()) };
-            let scene = self.scene(image, urgency, progress);
+            let scene = self.scene(image.clone(), urgency, progress);
             progress.check()?;
             self.failure().map_or(Ok(()), Err)?;
             on_scene(position, scene);
@@ -121,8 +196,7 @@ impl Encoder {
     }
 
     /// From the cache, or else made and put there.
-    pub(crate) fn encoding(&self, image: &Path, urgency: Urgency, progress: &Progress) -> Result<Arc<Encoding>> {
-        let entry = self.disk.entry(&self.maker, image);
+    fn encoding(&self, photo: &mut Photo, place: Place, entry: Option<PathBuf>, urgency: Urgency, progress: &Progress) -> Result<Arc<Encoding>> {
         let known = || self.look_up(entry.as_ref()?);
         if let Some(encoding) = known() {
             return Ok(encoding);
@@ -134,18 +208,18 @@ impl Encoder {
         }
         // An image that was begun ahead of time is finished, since it is likely the one that the user has just gone to.
         let unstoppable = Progress::default();
-        let encoding = Arc::new(self.encode(image, if urgency == Urgency::Next { &unstoppable } else { progress })?);
+        let encoding = Arc::new(self.encode(photo, place, if urgency == Urgency::Next { &unstoppable } else { progress })?);
         if let Some(entry) = entry {
             self.store(entry, encoding.clone());
         }
         Ok(encoding)
     }
 
-    fn encode(&self, image: &Path, progress: &Progress) -> Result<Encoding> {
+    fn encode(&self, photo: &mut Photo, place: Place, progress: &Progress) -> Result<Encoding> {
         let load = || self.pool.install(|| Ok((Owl::load(&self.files.owl)?, Dino::load(&self.files.dino)?)));
         let (owl, dino) = self.networks.get_or_init(load).as_ref().map_err(Error::clone)?;
         self.pool.install(|| {
-            let picture = imaging::load_at_least(image, |_| owl.input_size())?;
+            let picture = photo.part(place, owl.input_size())?;
             let (pixels, grid) = (&picture.pixels, dino.grid(picture.full_size));
             let (sighting, tokens) = (owl.look(pixels, progress)?, dino.look(pixels, grid, progress)?);
             Ok(Encoding::new(pixels, picture.full_size, &sighting, grid, &tokens))

@@ -34,7 +34,6 @@ pub struct Encoding {
 
 impl Encoding {
     /// `picture` is an image of `size`, at any scale. `tokens` are DINOv2's for `grid`.
-    #[doc(hidden)]
     pub fn new(picture: &RgbImage, size: PixelSize, sighting: &Sighting, grid: PixelSize, tokens: &Tensor) -> Self {
         let inside = |index: usize| sighting.boxes[index].clipped(&Rect::new(0.0, 0.0, 1.0, 1.0));
         let mut order: Vec<_> = (0..sighting.boxes.len()).filter(|&index| inside(index).area() > 0.0).collect();

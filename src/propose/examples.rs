@@ -1,14 +1,15 @@
 //! Which of a dataset's images are learned from.
 
 use std::collections::{HashMap, VecDeque};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::samples::Samples;
-use super::{Encoder, Heads, Scene, Urgency};
+use super::scene::choose_tiling;
+use super::{Encoder, Heads, Request, Scene, Urgency};
+use crate::detect::tiling::{ObjectSizes, Tile, Tiles, Tiling};
 use crate::dataset::{Dataset, ImageEntry, ImageIndex, LabelState, Object};
 use crate::support::Progress;
 use crate::{Error, Result};
@@ -16,12 +17,15 @@ use crate::{Error, Result};
 /// These bound a fit's time and memory. More would teach linear heads little, and the small detector learns from all.
 const MOST_IMAGES: usize = 600;
 const MOST_LABELS: usize = 3000;
+/// Of one image in tiles. Each counts as an image.
+const MOST_TILES: usize = 12;
 
 /// The images to learn from, with what the user has said of them. A test split is never among them.
 pub struct Examples<'a> {
     dataset: &'a Dataset,
     /// The most telling first.
     images: Vec<(ImageIndex, Said)>,
+    tiling: Option<Tiling>,
 }
 
 #[derive(Clone)]
@@ -35,13 +39,13 @@ struct Said {
 #[derive(Default)]
 pub struct Memory(Mutex<HashMap<ImageIndex, Remembered>>);
 
-type Remembered = (Said, Result<Arc<Samples>>);
+type Remembered = (Said, Option<Tiling>, Result<Vec<Arc<Samples>>>);
 
 /// Heads that were fitted without running a network on any image.
 pub struct Fitted {
     pub heads: Arc<Heads>,
     /// The images that have yet to be encoded.
-    pub missing: Vec<PathBuf>,
+    pub missing: Vec<Request>,
     /// Why each of the others that was left out could not be used.
     pub failures: Vec<Error>,
 }
@@ -106,16 +110,42 @@ impl<'a> Examples<'a> {
                 images.push((image, Said { entry, rejected: rejected_in(image).to_vec(), is_complete }));
             }
         }
-        Self { dataset, images }
+        Self { dataset, images, tiling: None }.in_tiles(Tiles::Auto)
+    }
+
+    /// The same with other tiles than those that the labels suggest.
+    pub fn in_tiles(mut self, tiles: Tiles) -> Self {
+        let sizes = ObjectSizes::of(self.images.iter().map(|(_, said)| &*said.entry));
+        self.tiling = choose_tiling(tiles, &sizes);
+        if self.tiling.is_some() {
+            let mut taken = 0;
+            self.images.retain(|(_, said)| {
+                taken += (1 + said.entry.objects.len().max(1)).min(MOST_TILES);
+                taken <= MOST_IMAGES
+            });
+        }
+        self
+    }
+
+    /// Only the tiles that have labels are learned from, those of each class in turn.
+    fn request(&self, position: usize) -> Request {
+        let (image, Said { entry, rejected, .. }) = &self.images[position];
+        let mut seen = HashMap::<_, usize>::new();
+        let mut objects = Vec::from_iter(entry.objects.iter().chain(rejected).map(|object| {
+            (*seen.entry(object.class).and_modify(|count| *count += 1).or_default(), object)
+        }));
+        objects.sort_by_key(|(turn, _)| *turn);
+        let rects = objects.iter().filter_map(|(_, object)| object.bounds()).collect();
+        let around = self.tiling.map(|_| (rects, MOST_TILES));
+        Request { path: self.dataset.image_path(*image), tiling: self.tiling, around }
     }
 
     /// Fits heads, after encoding the images that need it. Also says why each image that was left out could not be used.
     pub fn learn(&self, encoder: &Encoder, progress: &Progress) -> Result<(Arc<Heads>, Vec<Error>)> {
-        let (memory, paths) =
-            (Memory::default(), Vec::from_iter(self.images.iter().map(|(image, _)| self.dataset.image_path(*image))));
-        progress.begin("Looking at the examples", paths.len() as u64);
+        let (memory, requests) = (Memory::default(), Vec::from_iter((0..self.images.len()).map(|at| self.request(at))));
+        progress.begin("Looking at the examples", requests.len() as u64);
         encoder
-            .scenes(&paths, Urgency::Example, progress, |position, scene| self.remember(&memory, position, scene))?;
+            .scenes(&requests, Urgency::Example, progress, |position, scene| self.remember(&memory, position, scene))?;
         let Fitted { heads, failures, .. } = self.learn_from_cached(&memory, encoder, progress)?;
         Ok((heads, failures))
     }
@@ -127,21 +157,20 @@ impl<'a> Examples<'a> {
                     Arc::ptr_eq(&old.entry, &said.entry)
                         && (old.is_complete, &old.rejected) == (said.is_complete, &said.rejected)
                 };
-                memory.0.lock().get(image).filter(|(old, _)| is_current(old)).map(|(_, samples)| samples.clone())
+                memory.0.lock().get(image).filter(|(old, tiling, _)| is_current(old) && *tiling == self.tiling).map(|(.., samples)| samples.clone())
             };
             known().or_else(|| {
-                self.remember(memory, position, Ok(encoder.cached(&self.dataset.image_path(*image))?));
+                self.remember(memory, position, Ok(encoder.cached(self.request(position))?));
                 known()
             })
         };
         let (mut images, mut missing, mut failures) = (Vec::new(), Vec::new(), Vec::new());
-        for ((image, _), samples) in
-            self.images.iter().zip(self.images.par_iter().enumerate().map(samples).collect::<Vec<_>>())
+        for (position, samples) in self.images.par_iter().enumerate().map(samples).collect::<Vec<_>>().into_iter().enumerate()
         {
             match samples {
-                Some(Ok(samples)) => images.push(samples),
+                Some(Ok(samples)) => images.extend(samples),
                 Some(Err(error)) => failures.push(error),
-                None => missing.push(self.dataset.image_path(*image)),
+                None => missing.push(self.request(position)),
             }
         }
         memory.0.lock().retain(|image, _| self.images.iter().any(|(used, _)| used == image));
@@ -152,6 +181,7 @@ impl<'a> Examples<'a> {
         }
         let mut heads = Heads::fit(&images, &names);
         heads.unseen_share = missing.len() as f64 / self.images.len().max(1) as f64;
+        heads.tiling = self.tiling;
         Ok(Fitted { heads: heads.into(), missing, failures })
     }
 
@@ -159,8 +189,13 @@ impl<'a> Examples<'a> {
         let (image, said) = &self.images[position];
         let samples = scene.and_then(|scene| {
             said.entry.check_size(&self.dataset.root, scene.size())?;
-            Ok(Arc::new(Samples::of(&scene, &said.entry.objects, &said.rejected, said.is_complete)))
+            let of_tile = |(position, tile): (usize, &Tile)| {
+                let seen = scene.tile(position)?;
+                let [objects, rejected] = [&said.entry.objects, &said.rejected].map(|all| tile.labels(all, tile.size()));
+                Some(Arc::new(Samples::of(&seen, &objects, &rejected, said.is_complete)))
+            };
+            Ok(scene.tiles.iter().enumerate().filter_map(of_tile).collect())
         });
-        memory.0.lock().insert(*image, (said.clone(), samples));
+        memory.0.lock().insert(*image, (said.clone(), self.tiling, samples));
     }
 }

@@ -24,6 +24,8 @@ pub struct Findings {
     pub(super) boxes: Vec<(Rect, f64)>,
     /// What the small detector found by itself.
     pub(super) detected: Vec<Detection>,
+    /// Whether some of the image's tiles had yet to be encoded.
+    pub(crate) is_partial: bool,
 }
 
 /// A class that an object may have.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::samples::{Lesson, Samples, centred};
-use super::scene::Layout;
+use super::traits::Layout;
 use crate::dataset::ClassIndex;
 use crate::nn::least_squares::Gram;
 use crate::nn::{add_scaled, scale};

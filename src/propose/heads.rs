@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::fitting::{self, Taught, Weights};
 use super::samples::{Lesson, Offsets, Samples, centred};
-use super::scene::Layout;
+use super::traits::Layout;
 use crate::dataset::ClassIndex;
+use crate::detect::tiling::Tiling;
 use crate::nn::{add_scaled, dot};
 
 /// The logit of being an object: this much for each unit of predicted IoU above a half,
@@ -41,6 +42,8 @@ pub struct Heads {
     pub(super) novelty: f64,
     /// The share of the examples that had yet to be encoded.
     pub(super) unseen_share: f64,
+    /// The tiles that the examples were seen in, as other images must be too.
+    pub tiling: Option<Tiling>,
 }
 
 /// A class's labels that were learned from.
@@ -136,6 +139,7 @@ impl Heads {
             loose_share,
             novelty,
             unseen_share: 0.0,
+            tiling: None,
         }
     }
 

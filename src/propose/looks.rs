@@ -6,9 +6,11 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::encoding::direction;
-use super::scene::write_direction;
-use super::{Encoder, Urgency};
-use crate::Result;
+use super::traits::write_direction;
+use super::scene::choose_tiling;
+use super::{Encoder, Request, Urgency};
+use crate::{Result, imaging};
+use crate::detect::tiling::{ObjectSizes, Tiles};
 use crate::geometry::Rect;
 use crate::nn::dot;
 use crate::support::Progress;
@@ -22,19 +24,29 @@ const CLOSEST_ONE_IN: usize = 5;
 ///
 /// Boxes of images that cannot be read come last.
 pub fn least_alike_first(encoder: &Encoder, boxes: &[(PathBuf, Rect)], progress: &Progress) -> Result<Vec<usize>> {
-    let (mut paths, mut runs) = (Vec::new(), Vec::<std::ops::Range<usize>>::new());
+    let (mut runs, mut sized) = (Vec::<std::ops::Range<usize>>::new(), Vec::new());
     for run in boxes.chunk_by(|a, b| a.0 == b.0) {
+        progress.check()?;
         let start = runs.last().map_or(0, |last| last.end);
-        paths.push(run[0].0.clone());
         runs.push(start..start + run.len());
+        if let Ok(size) = imaging::upright_size(&run[0].0) {
+            sized.extend(run.iter().map(|(_, rect)| (0, *rect, size)));
+        }
     }
+    let tiling = choose_tiling(Tiles::Auto, &ObjectSizes::new(sized.into_iter()));
+    let request = |run: &[(PathBuf, Rect)]| {
+        let around = Some((run.iter().map(|(_, rect)| *rect).collect(), usize::MAX));
+        Request { path: run[0].0.clone(), tiling, around }
+    };
+    let requests = Vec::from_iter(runs.iter().map(|run| request(&boxes[run.clone()])));
     // Bytes, since a class may have a hundred thousand boxes.
     let looks = Mutex::new(vec![Vec::<i8>::new(); boxes.len()]);
-    progress.begin("Comparing looks", paths.len() as u64);
-    encoder.scenes(&paths, Urgency::Later, progress, |image, scene| {
+    progress.begin("Comparing looks", requests.len() as u64);
+    encoder.scenes(&requests, Urgency::Later, progress, |image, scene| {
         let Ok(scene) = scene else { return };
         for position in runs[image].clone() {
-            looks.lock()[position] = direction(&scene.traits(&boxes[position].1)[..scene.layout.look.end]).collect();
+            if let Some((tile, rect)) = scene.around(&boxes[position].1) {
+ looks.lock()[position] = direction(&tile.traits(&rect)[..tile.layout.look.end]).collect(); }
         }
     })?;
     let looks = looks.into_inner();

@@ -11,7 +11,7 @@
 //! let encoder = Encoder::new(lookonce::pretrained::Source::Hub.fetch(&progress)?, "cache".as_ref())?;
 //! let (heads, _unreadable) = Examples::of(&dataset).learn(&encoder, &progress)?;
 //! let (proposer, path) = (Proposer::new(heads, None, &dataset.classes), dataset.image_path(0));
-//! let found = proposer.find(&encoder.scene(&path, Urgency::Now, &progress)?, &path)?;
+//! let found = proposer.find(&encoder.scene(proposer.request(&path), Urgency::Now, &progress)?, &path)?;
 //! println!("{:?}", found.detections.first());
 //! # Ok::<(), lookonce::Error>(())
 //! ```
@@ -26,16 +26,18 @@ mod looks;
 mod proposer;
 mod samples;
 mod scene;
+mod traits;
 
 pub use encoder::Encoder;
-#[doc(hidden)]
-pub use encoding::Encoding;
+use encoding::Encoding;
 pub use examples::Examples;
 pub(crate) use examples::{Fitted, Memory};
 pub use findings::{Findings, Guess};
 pub use heads::Heads;
 pub use looks::least_alike_first;
 pub use proposer::Proposer;
-pub use scene::Scene;
+
+
+pub use scene::{Request, Scene};
 
 pub use crate::support::Urgency;

@@ -3,18 +3,22 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Scene;
+use rayon::prelude::*;
+
+use super::{Request, Scene};
+use super::traits::TileScene;
 use super::findings::{Findings, Guess};
 use super::heads::{Chance, Heads, Tally};
 use super::samples::moved;
 use crate::dataset::{Class, ClassIndex, Detection, Object};
 use crate::detect::model::{CANDIDATE_FLOOR, Detector};
-use crate::detect::nms::{self, NmsSettings};
+use crate::detect::nms::{self, Method, NmsSettings};
 use crate::detect::pairing::Pairing;
+use crate::detect::tiling::{self, Tile};
 use crate::geometry::Rect;
 use crate::{Result, imaging};
 
-/// The detector's best boxes, which the heads judge too.
+/// The detector's best boxes in an image or tile, which the heads judge too.
 const MOST_DETECTED: usize = 150;
 /// The detector's box speaks for another box in proportion as their IoU goes from the first of these to the second.
 const SUPPORT: [f64; 2] = [0.3, 0.7];
@@ -88,9 +92,35 @@ impl Proposer {
         Self { heads, detector, trusts }
     }
 
+    /// What to encode of an image: the tiles that the examples were seen in, if any.
+    pub fn request(&self, path: &Path) -> Request {
+        Request::new(path.to_owned(), self.heads.tiling)
+    }
+
     /// What is in the image at `path`, whose scene this is. Fails only if the detector cannot read it.
     pub fn find(&self, scene: &Scene, path: &Path) -> Result<Findings> {
-        let (detected, bounds) = (self.detect(path, scene)?, Rect::from(scene.size()));
+        let detected = self.detect(path, scene)?;
+        if let ([_], Some(whole)) = (&scene.tiles[..], scene.tile(0)) {
+            return Ok(self.find_in(&whole, detected));
+        }
+        let in_tile = |(position, tile): (usize, &Tile)| {
+            let shown = Vec::from_iter(detected.iter().filter_map(|found| tile.shown(found)).take(MOST_DETECTED));
+            let Findings { mut detections, boxes, .. } = match scene.tile(position) {
+                Some(seen) => self.find_in(&seen, shown),
+                None => Findings { boxes: shown.iter().map(|own| (own.rect, own.score)).collect(), detections: shown, ..Findings::default() },
+            };
+            tile.place(&mut detections);
+            let placed = boxes.into_iter().map(|(rect, chance)| (tile.tile_from_image().inverse().rect(&rect), chance));
+            (detections, Vec::from_iter(placed.filter(|(rect, _)| tile.suits(rect) && tile.cut_sides(rect, 1.0) == 0)))
+        };
+        let (found, boxes): (Vec<_>, Vec<_>) = scene.tiles.par_iter().enumerate().map(in_tile).unzip();
+        let merged = tiling::merge(&scene.tiles, found, Method::Off).candidates;
+        let detections = nms::survivors(&merged, &NmsSettings { max_detections: usize::MAX, ..NmsSettings::default() });
+        Ok(Findings { detections, boxes: boxes.concat(), detected, is_partial: scene.encodings.contains(&None) })
+    }
+
+    fn find_in(&self, scene: &TileScene, detected: Vec<Detection>) -> Findings {
+        let bounds = Rect::from(scene.size());
         let (mut candidates, mut boxes) = (Vec::new(), Vec::new());
         let own = scene.boxes.iter().enumerate().map(|(index, (rect, _))| (*rect, scene.own_traits(index), None));
         let others = detected.iter().map(|Detection { rect, .. }| {
@@ -113,12 +143,13 @@ impl Proposer {
             // The user may be pointing at something of a class that has yet to be learned.
             boxes.push((best.0, best.1 + verdict.object * fit.unwrap_or(1.0).powi(2) / BOLDNESS));
         }
-        Ok(Findings { detections: self.kept(candidates), boxes, detected })
+        Findings { detections: self.kept(candidates), boxes, detected, is_partial: false }
     }
 
     /// The classes that an object in this box may have, likeliest first. The image has these `labels` already.
     pub fn guess(&self, scene: &Scene, findings: &Findings, labels: &[Object], rect: &Rect) -> Vec<Guess> {
-        let chances = self.heads.judge(&scene.layout, &scene.traits(rect)).classes;
+        let Some((tile, in_tile)) = scene.around(rect) else { return Vec::new() };
+        let chances = self.heads.judge(&tile.layout, &tile.traits(&in_tile)).classes;
         let is_taught = |class: ClassIndex| self.heads.tallies[class].labels > 0;
         let untaught =
             1.0 - chances.iter().filter(|chance| is_taught(chance.class)).map(|chance| chance.share).sum::<f64>();
@@ -155,7 +186,7 @@ impl Proposer {
             candidate.rect = candidate.rect.clipped(&scene.size().into());
             candidate.class < pairing.dataset_classes() && candidate.rect.area() > 0.0
         });
-        Ok(nms::survivors(&candidates, &NmsSettings { max_detections: MOST_DETECTED, ..NmsSettings::default() }))
+        Ok(nms::survivors(&candidates, &NmsSettings { max_detections: MOST_DETECTED * scene.tiles.len(), ..NmsSettings::default() }))
     }
 
     /// A box that the heads give `score`, with what the detector says of it. `fit` is for a box of the detector's own:

@@ -1,6 +1,6 @@
 //! What one labelled image teaches.
 
-use super::scene::{Layout, Scene, normalise};
+use super::traits::{Layout, TileScene, normalise};
 use crate::dataset::{ClassIndex, Object};
 use crate::geometry::{Point, Rect, Size};
 use crate::nn::{add_scaled, dot};
@@ -65,7 +65,7 @@ pub fn moved(rect: &Rect, offsets: Offsets) -> Rect {
 }
 
 impl Samples {
-    pub fn of(scene: &Scene, objects: &[Object], rejected: &[Object], is_complete: bool) -> Self {
+    pub fn of(scene: &TileScene, objects: &[Object], rejected: &[Object], is_complete: bool) -> Self {
         let inside =
             |object: &Object| Some(object.bounds()?.clipped(&scene.size().into())).filter(|rect| rect.area() > 0.0);
         let (crowds, single): (Vec<_>, Vec<_>) = objects.iter().partition(|object| object.flags.crowd);
@@ -128,7 +128,7 @@ impl Samples {
     }
 }
 
-fn mean_traits(scene: &Scene) -> Vec<f32> {
+fn mean_traits(scene: &TileScene) -> Vec<f32> {
     const EVERY: usize = 4;
     let (count, mut mean) = (scene.boxes.len().min(LIKELY_BOXES), vec![0.0; scene.layout.len()]);
     for index in (0..count).step_by(EVERY) {

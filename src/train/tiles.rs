@@ -17,11 +17,9 @@ pub(super) const LEVELLED_SHARE: f64 = 0.99;
 
 /// The tiles and the side of their input, if the photos are not to go in whole.
 pub(super) fn choose(sizes: &ObjectSizes, settings: &Settings) -> Result<Option<(Tiling, u32)>> {
-    // An input that was made small by hand is a wish for speed, and no reason for tiles.
-    let largest = f64::from(settings.input_size.unwrap_or(0)).max(LARGEST_INPUT);
     let side = match settings.tiles {
         Tiles::Side(side) => Some(side),
-        Tiles::Auto if settings.tile_overlap.is_some() || sizes.need_tiles(largest) => None,
+        Tiles::Auto if settings.tile_overlap.is_some() || sizes.need_tiles(settings.input_size.unwrap_or(0)) => None,
         Tiles::Auto | Tiles::Off => return Ok(None),
     };
     let scale = (small_object_side(settings.budget) / sizes.small_side()).min(1.0);

@@ -3,9 +3,11 @@
 use std::fs;
 use std::process::Command;
 
-use lookonce::geometry::Rect;
+use lookonce::dataset::{Class, Dataset, ImageEntry, LabelState, Object};
+use lookonce::detect::tiling::Tiles;
+use lookonce::geometry::{Point, Rect};
 use lookonce::pretrained::Source;
-use lookonce::propose::{Encoder, Urgency};
+use lookonce::propose::{Encoder, Examples, Proposer, Urgency};
 use serde_json::{Value, json};
 
 use crate::driver::Folder;
@@ -117,4 +119,31 @@ fn an_image_is_encoded_once_and_the_cache_keeps_to_its_bound() {
         .scenes(&paths, Urgency::Later, &progress, |_, scene| assert_eq!(scene.unwrap().size(), (400, 300).into()))
         .unwrap();
     assert_eq!(cached().len(), 3);
+}
+
+#[test]
+fn in_tiles_it_learns_from_a_box_in_one_and_finds_its_like_in_the_others() {
+    let folder = folder_of(&[]);
+    // Three tiles of 400, in each of which the small networks have boxes around the multiples of 80.
+    let (rects, colours) = ([80.0, 320.0, 560.0, 880.0].map(|x| Rect::from_xywh(x - 40.0, 120.0, 80.0, 80.0)), [RED, RED, BLUE, RED]);
+    let colour = |x: u32, y: u32| rects.iter().position(|rect| rect.contains(Point::new(f64::from(x) + 0.5, f64::from(y) + 0.5)));
+    let photo = image::RgbImage::from_fn(1040, 400, |x, y| image::Rgb(colour(x, y).map_or([0; 3], |at| colours[at])));
+    photo.save(folder.data().join("wide.png")).unwrap();
+    let (size, objects) = (Some(photo.dimensions().into()), vec![Object::boxed(0, rects[3])]);
+    let image = ImageEntry { path: "wide.png".into(), size, objects, unfinished: true, state: LabelState::Labelled, ..Default::default() };
+    let dataset = Dataset { root: folder.data(), classes: vec![Class::named("cat")].into(), images: vec![image.into()] };
+
+    let (progress, path) = (Default::default(), dataset.image_path(0));
+    let encoder = Encoder::new(Source::Folder(networks(&folder)).fetch(&progress).unwrap(), folder.home()).unwrap();
+    let (heads, _) = Examples::of(&dataset).in_tiles(Tiles::Side(400)).learn(&encoder, &progress).unwrap();
+    let proposer = Proposer::new(heads, None, &dataset.classes);
+    assert!(encoder.cached(proposer.request(&path)).is_none(), "tiles without labels are not needed for learning");
+    let scene = encoder.scene(proposer.request(&path), Urgency::Now, &progress).unwrap();
+    let findings = proposer.find(&scene, &path).unwrap();
+    let sure = findings.detections.iter().filter(|found| found.score > 0.5);
+    let mut found = Vec::from_iter(sure.map(|found| rects.iter().position(|rect| rect.iou(&found.rect) > 0.8)));
+    found.sort();
+    assert_eq!(found, [Some(0), Some(1), Some(3)], "{:?}", findings.detections);
+    let (boxes, likeliest) = findings.boxes_at(rects[2].center());
+    assert!(boxes[likeliest].iou(&rects[2]) > 0.8);
 }

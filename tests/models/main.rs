@@ -9,4 +9,5 @@ mod onnx;
 mod onnx_graphs;
 mod onnx_writer;
 mod preprocessing;
+mod tiles;
 mod training_images;

@@ -1,6 +1,7 @@
 use std::fs;
 
 use lookonce::detect::model::{Detector, Overrides};
+use lookonce::detect::tiling::Tiling;
 use lookonce::geometry::{PixelSize, Size};
 use safetensors::SafeTensors;
 
@@ -25,13 +26,14 @@ fn a_saved_model_comes_back_whole() {
 
 #[test]
 fn a_file_of_each_version_opens_and_detects_as_it_did() {
-    for version in [1, 2] {
+    for version in [1, 2, 3] {
         let detector = load(&fixture(version));
         let info = detector.info();
         assert_eq!(class_names(&detector), ["Tom's \"cat\"", "Straße: {1}"]);
         assert_eq!(info.classes[0].landmarks.names, ["left eye", "right eye"]);
         assert_eq!((&info.classes[0].landmarks.mirror_pairs[..], info.input.mean), (&[(0, 1)][..], [0.4, 0.5, 0.6]));
         assert_eq!((info.grids[0].columns, info.grids[1].anchors[0]), (4, Size::new(20.0, 18.0)));
+        assert_eq!(info.tiling, (version == 3).then_some(Tiling { side: 48, overlap: 0.25, levels: 2 }));
         let slots = detector.inspect(&pattern(32, 32)).unwrap();
         for (slot, corners, objectness, landmark_x) in GOLDEN {
             assert_near(slots[slot].rect, corners);
@@ -53,7 +55,8 @@ fn what_is_not_a_whole_model_of_a_known_version_is_refused_with_the_cause() {
     let replaced = |old: &str, new: &str| with_description(&bytes, |text| Some(text.replacen(old, new, 1)));
     let not_numbers = [&bytes[..bytes.len() - 4], &f32::NAN.to_le_bytes()].concat();
     for (bytes, cause) in [
-        (replaced("\"version\":2", "\"version\":3"), "newer lookonce"),
+        (replaced("\"version\":2", "\"version\":4"), "newer lookonce"),
+        (replaced("\"grids\"", r#""tiling":{"side":0,"overlap":0.2,"levels":1},"grids""#), "a tile's side"),
         (replaced("global_average", "attention"), "attention"),
         (replaced("\"groups\":2", "\"groups\":1"), "do not fit"),
         (with_description(&bytes, |_| None), "bare weights"),

@@ -1,15 +1,19 @@
-use std::process::Command;
+use std::process::{Command, Output};
 
 use lookonce::detect::model::{Model, ModelSource};
 use lookonce::geometry::Size;
 
 use crate::common::Blocks;
 
-/// What the program printed: to stdout if it succeeded, and else to stderr.
-pub fn run(blocks: &Blocks, arguments: &str) -> Result<String, String> {
+pub fn output(blocks: &Blocks, arguments: &str) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
     command.current_dir(blocks.home()).env_clear().env("HOME", blocks.home()).env("HF_HUB_OFFLINE", "1");
-    let output = command.args(arguments.split_whitespace()).output().unwrap();
+    command.args(arguments.split_whitespace()).output().unwrap()
+}
+
+/// What the program printed: to stdout if it succeeded, and else to stderr.
+pub fn run(blocks: &Blocks, arguments: &str) -> Result<String, String> {
+    let output = output(blocks, arguments);
     let text = |bytes| String::from_utf8(bytes).unwrap();
     if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use image::{Rgb, RgbImage};
 use lookonce::dataset::{Class, Dataset, ImageEntry, LabelState, Landmark, LandmarkTemplate, Object};
 use lookonce::formats::{self, Format};
-use lookonce::geometry::{PixelSize, Point, Rect};
+use lookonce::geometry::{PixelSize, Point, Rect, Transform};
 use lookonce::train::{Backbone, Budget, Checkpoint, Settings, train};
 use tempfile::TempDir;
 
@@ -51,6 +51,30 @@ impl Blocks {
         };
         let images = (0..count).map(entry).collect();
         Self { home, dataset: Dataset { root, classes: Arc::new(classes.into()), images } }
+    }
+
+    /// Photos of 2000×500 with twelve blocks each, of about 20 px.
+    pub fn in_large_photos(count: u64) -> Self {
+        let (mut blocks, size) = (Self::new(count), PixelSize::new(2000, 500));
+        for (index, image) in (0..).zip(&mut blocks.dataset.images) {
+            let mut random = fastrand::Rng::with_seed(index);
+            let mut pixels = RgbImage::from_fn(size.width, size.height, |_, _| Rgb([random.u8(60..100); 3]));
+            let place = |column: u32| {
+                let (block, mut object) = block(index * 12 + u64::from(column));
+                let (left, top) = (column * 165 + random.u32(..100), random.u32(..size.height - SIDE));
+                image::imageops::replace(&mut pixels, &block, left.into(), top.into());
+                let shift = Transform::shift(left.into(), top.into());
+                object.rect = object.rect.map(|rect| shift.rect(&rect));
+                for landmark in &mut object.landmarks {
+                    landmark.position = shift.point(landmark.position);
+                }
+                object
+            };
+            let image = Arc::make_mut(image);
+            (image.size, image.objects) = (Some(size), (0..12).map(place).collect());
+            pixels.save(blocks.dataset.root.join(&image.path)).unwrap();
+        }
+        blocks
     }
 
     pub fn change(&mut self, images: impl IntoIterator<Item = usize>, change: impl Fn(&mut ImageEntry)) {

@@ -5,5 +5,6 @@ mod common;
 mod examples;
 mod learning;
 mod left_out;
+mod tiles;
 #[cfg(feature = "gui")]
 mod window;

@@ -13,6 +13,7 @@ use lookonce::detect::model::{Detector, ModelSource};
 use lookonce::train::{Backbone, Settings};
 use lookonce::ui::tab::Tab;
 use lookonce::ui::{App, Launch};
+use lookonce::workspace::analysis::Subject;
 use lookonce::workspace::{Workspace, WorkspaceCommand};
 
 use crate::common::{Blocks, block, quick};
@@ -283,4 +284,18 @@ fn it_asks_before_a_download_and_offline_offers_to_train_from_scratch() {
     window.press("Start training").settle().press("Download and train").settle();
     assert!(window.shows("You may be offline") && window.workspace().training().model().is_none());
     assert_eq!(window.press("Train from scratch").settle().model().info().classes.len(), 2);
+}
+
+#[test]
+fn tiles_are_announced_and_inspect_explains_how_they_gave_a_box() {
+    let blocks = Blocks::in_large_photos(2).saved();
+    let mut window = Window::open(&blocks, Settings { input_size: Some(256), ..quick(12) });
+    assert!(window.shows("learned in tiles of 256 px"));
+    window.workspace().execute(WorkspaceCommand::StartTraining);
+    window.settle().0.state_mut().tab = Tab::Inspect;
+    assert!(window.settle().shows("The model runs in 27 tiles of 256 px"));
+    let best = window.workspace().analysis().kept(0).unwrap()[0].clone();
+    window.workspace().execute(WorkspaceCommand::Explain(Some((0, Subject::of(&best)))));
+    assert!(window.settle().shows("saw all of it") || window.shows("reaches a seam"));
+    assert_eq!(window.workspace().analysis().settings.nms.max_detections, 30_000);
 }

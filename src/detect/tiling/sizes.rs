@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use super::longer_side;
-use crate::dataset::ClassIndex;
+use crate::dataset::{ClassIndex, ImageEntry};
 use crate::geometry::{PixelSize, Rect};
 
+/// Photos go in whole as long as an input of this side will do.
+const USUAL_INPUT: u32 = 768;
 /// An object that is shrunk to fewer pixels across than this is mostly missed.
 const TOO_SMALL: f64 = 14.0;
 /// Tiles are not worth their seams unless they show it this many times larger.
@@ -28,8 +30,19 @@ impl ObjectSizes {
         Self(objects.into_iter().map(|(class, rect, image)| (rect, image, weight(class))).collect())
     }
 
+    /// Of a dataset's boxes, in the images that state their size.
+    pub fn of<'a>(images: impl Iterator<Item = &'a ImageEntry>) -> Self {
+        Self::new(images.flat_map(|image| {
+            let objects = image.objects.iter().filter(|object| !object.flags.crowd);
+            objects.filter_map(|object| Some((object.class, object.rect?, image.size?)))
+        }))
+    }
+
     /// Whether too many would be lost by shrinking their images to an input of this side.
-    pub fn need_tiles(&self, input: f64) -> bool {
+    ///
+    /// A small input is a wish for speed, and no reason for tiles.
+    pub fn need_tiles(&self, input: u32) -> bool {
+        let input = f64::from(input.max(USUAL_INPUT));
         let is_lost = |(rect, image, _): &&(Rect, PixelSize, f64)| {
             let shrinking = longer_side(*image) / input;
             shrinking >= LEAST_GAIN && rect.area().sqrt() / shrinking < TOO_SMALL

@@ -10,6 +10,8 @@ use crate::detect::model::Slot;
 use crate::ui::{Icon, overlays, plots, theme, widgets};
 
 const ROW: f32 = 17.0;
+/// Two lines on the tiles.
+const NOTE: f32 = 32.0;
 const MOST_ROWS: usize = 5;
 const HEADINGS: [&str; 5] = ["p_c", "b_x", "b_y", "b_h", "b_w"];
 
@@ -18,10 +20,11 @@ pub fn height(grid_choice: &GridChoice, inspection: &Inspection) -> f32 {
     let grids = inspection.analysis.detector().map(|detector| &detector.info().grids);
     let anchors =
         grids.map_or(Some(grid_choice.own_anchors), |grids| grids.iter().map(|grid| grid.slots_per_cell()).max());
-    46.0 + anchors.map_or(0.0, |anchors| ROW * (anchors.min(MOST_ROWS) + 1) as f32)
+    let note = if grid_choice.tiles.note.is_some() { NOTE + 6.0 } else { 0.0 };
+    46.0 + note + anchors.map_or(0.0, |anchors| ROW * (anchors.min(MOST_ROWS) + 1) as f32)
 }
 
-/// The choice of grid, and the name of the cell.
+/// What there is to say of tiles, the choice of grid, and the name of the cell.
 pub fn header_ui(
     ui: &mut Ui,
     inspection: &Inspection,
@@ -29,6 +32,12 @@ pub fn header_ui(
     cell: Option<(&ImageGrids, Origin)>,
     heat: &mut bool,
 ) {
+    if let Some(note) = &grid_choice.tiles.note {
+        ui.vertical(|ui| {
+            ui.set_height(NOTE);
+            ui.label(egui::RichText::new(note).font(small()));
+        });
+    }
     ui.horizontal(|ui| {
         match inspection.analysis.detector().map(|detector| &detector.info().grids) {
             None => {

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Inspection;
+use super::image_tiles::ImageTiles;
 use crate::dataset::{Object, Origin};
 use crate::detect::grid::Layout;
 use crate::detect::model::{Detector, Slot};
+use crate::detect::tiling::Tile;
 use crate::detect::{Grid, anchors};
 use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
 use crate::imaging;
@@ -21,26 +23,32 @@ pub struct GridChoice {
     pub own_anchors: usize,
     /// The grid on show. `None` is the one that owns most of the image's objects.
     pub head: Option<usize>,
+    pub tiles: ImageTiles,
     anchors: Derived<(u64, usize), Vec<Size>>,
-    slots: Derived<(Same<Detector>, PathBuf), Vec<Slot>>,
+    slots: Derived<(Same<Detector>, PathBuf, Option<Tile>), Vec<Slot>>,
 }
 
 impl Default for GridChoice {
     fn default() -> Self {
-        Self { own_side: 7, own_anchors: 3, head: None, anchors: Derived::default(), slots: Derived::default() }
+        let (head, tiles, anchors, slots) = Default::default();
+        Self { own_side: 7, own_anchors: 3, head, tiles, anchors, slots }
     }
 }
 
 impl GridChoice {
-    /// The grids over an image of this size. `None` for a model that does not reveal any.
+    /// The grids over an image of this size, or over one of its tiles. `None` for a model that does not reveal any.
     pub fn over(&mut self, inspection: &Inspection, size: PixelSize, objects: &[Object]) -> Option<ImageGrids> {
+        self.tiles.follow(inspection, size, objects);
+        let tile = self.tiles.tile().unwrap_or(Tile::whole(size));
         let (grids, input, network_from_image) = match inspection.analysis.detector().map(|detector| detector.info()) {
-            Some(info) => (info.grids.clone(), info.input.size.into(), info.input.network_from_image(size)),
+            Some(info) => (info.grids.clone(), info.input.size.into(), tile.network_from_image(&info.input)),
             None => (vec![Grid::square(self.own_side, self.own_anchors(inspection))], OWN_INPUT, stretched(size)),
         };
-        let mut grids = ImageGrids { grids, input, network_from_image, head: 0, owners: Vec::new() };
+        let number = (!tile.is_whole()).then_some(self.tiles.current + 1);
+        let mut grids = ImageGrids { grids, input, network_from_image, head: 0, owners: Vec::new(), tile: number };
         let owner = |object: &Object| {
-            grids.layout().owner(&network_from_image.rect(&object.bounds().filter(|_| !object.flags.crowd)?))
+            let is_shown = |rect: &Rect| tile.is_whole() || tile.region.contains(rect.center()) && tile.suits(rect);
+            grids.layout().owner(&network_from_image.rect(&object.bounds().filter(|rect| !object.flags.crowd && is_shown(rect))?))
         };
         grids.owners = objects.iter().map(owner).collect();
         let owned =
@@ -66,10 +74,15 @@ impl GridChoice {
         // The boxes come first.
         inspection.analysis.main.predictor()?.candidates(image)?;
         let path = inspection.app.dataset().image_path(image);
-        let key = || (Same(detector.clone()), path.clone());
+        let tile = self.tiles.tile();
+        let picture = if tile.is_some() { Some(self.tiles.picture(inspection)?.1) } else { None };
+        let key = || (Same(detector.clone()), path.clone(), tile);
         let slots = self.slots.follow(inspection.app.jobs(), Pool::OnScreen, key(), || {
-            let (Same(detector), path) = key();
-            move |_| detector.inspect(&imaging::load(&path)?.pixels)
+            let (Same(detector), path, tile) = key();
+            move |_| match picture.zip(tile) {
+                Some((picture, tile)) => detector.inspect_tile(&picture.pixels, &tile),
+                None => detector.inspect(&imaging::load(&path)?.pixels),
+            }
         });
         slots.latest().filter(|_| slots.key() == Some(&key())).cloned()
     }
@@ -86,6 +99,8 @@ pub struct ImageGrids {
     pub head: usize,
     /// The cell and anchor of each of the image's objects.
     pub owners: Vec<Option<Origin>>,
+    /// The number, from 1, of the tile that they lie over.
+    pub tile: Option<usize>,
     input: Size,
     network_from_image: Transform,
 }
@@ -135,7 +150,8 @@ impl ImageGrids {
         let grid = self.grid_of(slot);
         let has_anchor = with_anchor && !grid.anchors.is_empty();
         let anchor = if has_anchor { format!(", anchor {}", u16::from(slot.anchor) + 1) } else { String::new() };
-        format!("{}×{} grid, column {}, row {}{anchor}", grid.columns, grid.rows, slot.column + 1, slot.row + 1)
+        let tile = self.tile.map(|number| format!("tile {number}, ")).unwrap_or_default();
+        format!("{tile}{}×{} grid, column {}, row {}{anchor}", grid.columns, grid.rows, slot.column + 1, slot.row + 1)
     }
 
     /// Whether a candidate's origin lies in these grids. That of an earlier model's may not.

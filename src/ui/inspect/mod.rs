@@ -3,6 +3,7 @@
 mod boxes;
 mod cells;
 mod image_grids;
+mod image_tiles;
 mod inspection;
 mod overlays;
 mod picking;

@@ -19,6 +19,7 @@ impl InspectTab {
         let objects = &inspection.app.dataset().images[image].objects;
         let (layers, grids) = (self.layers, self.grid_choice.over(inspection, view.size, objects));
         let pointer = view.pointer().filter(|pointer| Rect::from(view.size).contains(*pointer));
+        self.grid_choice.tiles.point_at(pointer);
         let traced = inspection.traced().filter(|_| layers.predictions);
         let in_nms = self.view == View::Suppression;
         let (step, stage) = if in_nms { (self.suppression.step, self.suppression.stage) } else { (None, Stage::After) };
@@ -55,6 +56,9 @@ impl InspectTab {
             if (layers.grid || layers.anchors) && !in_nms {
                 self.paint_cells(view, inspection, grids, objects);
             }
+        }
+        if layers.grid {
+            grid::tiles(view, &self.grid_choice.tiles);
         }
         match (subject, traced.as_ref().zip(step)) {
             (_, Some((traced, step))) => suppression::step(view, inspection, traced, step),

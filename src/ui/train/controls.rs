@@ -84,6 +84,9 @@ fn counts_ui(ui: &mut Ui, app: &AppContext, survey: &Survey) {
     if let Some(census) = census.filter(|census| census.untouched > 0) {
         widgets::hint(ui, format!("Left alone for a final test: {}.", counted(census.untouched, "image")));
     }
+    if let Some(tiling) = survey.fit().and_then(|fit| fit.plan.tiling) {
+        widgets::hint(ui, format!("The photos are learned in {tiling}."));
+    }
     ui.add_space(2.0);
 }
 

@@ -3,6 +3,7 @@
 use egui::{Button, ComboBox, Context, DragValue, Ui};
 
 use super::change_settings;
+use crate::detect::tiling::Tiles;
 use crate::geometry::Size;
 use crate::train::{Assignment, Backbone, Plan, Settings};
 use crate::ui::AppContext;
@@ -11,6 +12,7 @@ use crate::workspace::WorkspaceCommand;
 use crate::workspace::training::Survey;
 
 const INPUT_SIZES: [u32; 12] = [128, 192, 256, 320, 384, 416, 448, 512, 640, 768, 1024, 1280];
+const TILE_SIDES: [u32; 8] = [256, 384, 512, 640, 768, 1024, 1536, 2048];
 const STRIDES: [u32; 4] = [8, 16, 32, 64];
 
 #[derive(Default)]
@@ -40,6 +42,7 @@ impl HandSettings {
         ui.add_space(2.0);
         property(ui, "Backbone", |ui| self.backbone_ui(ui, app));
         property(ui, "Input size", |ui| input_ui(ui, app, plan));
+        property(ui, "Tiles", |ui| tiles_ui(ui, app, plan));
         if let Some(plan) = plan {
             property(ui, "Grids", |ui| grids_ui(ui, app, plan));
         }
@@ -113,6 +116,23 @@ fn input_ui(ui: &mut Ui, app: &AppContext, plan: Option<&Plan>) {
     });
     if chosen != before {
         change_settings(app, |settings| resize(settings, chosen));
+    }
+}
+
+fn tiles_ui(ui: &mut Ui, app: &AppContext, plan: Option<&Plan>) {
+    let before = app.workspace.training().settings.tiles;
+    let name = |tiles: Tiles| match (tiles, plan.filter(|_| before == Tiles::Auto).map(|plan| plan.tiling)) {
+        (Tiles::Auto, Some(Some(tiling))) => format!("Automatic: {} px", tiling.side),
+        (Tiles::Auto, Some(None)) => "Automatic: none".to_owned(),
+        (Tiles::Auto, None) => "Automatic".to_owned(),
+        (Tiles::Off, _) => "None".to_owned(),
+        (Tiles::Side(side), _) => format!("{side} px"),
+    };
+    let (mut chosen, choices) = (before, [Tiles::Auto, Tiles::Off].into_iter().chain(TILE_SIDES.map(Tiles::Side)));
+    widgets::drop_down(ui, ComboBox::from_id_salt("tiles").width(ui.available_width()), &mut chosen, choices, name);
+    if chosen != before {
+        // Anchors that were set by hand are for objects of another size in the input.
+        change_settings(app, |settings| (settings.tiles, settings.anchors) = (chosen, Vec::new()));
     }
 }
 

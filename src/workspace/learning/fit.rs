@@ -1,11 +1,11 @@
 //! Keeps the heads fitted to the labels, and has the labelled images encoded for that.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::dataset::{ImageIndex, Object};
-use crate::propose::{Encoder, Examples, Fitted, Heads, Memory, Urgency};
+use crate::propose::{Encoder, Examples, Fitted, Heads, Memory, Request, Urgency};
 use crate::support::Progress;
 use crate::workspace::open_dataset::Tick;
 use crate::workspace::{Derived, Job, Pool};
@@ -27,7 +27,7 @@ pub struct Fit {
     /// The job that encodes the missing examples, and how many it had done when the heads were last fitted.
     encoding: Option<(Job<()>, u64)>,
     /// Examples are tried once. One that is still missing then cannot be read, or the user has cancelled.
-    tried: HashSet<PathBuf>,
+    tried: HashMap<PathBuf, Request>,
     round: u64,
 }
 
@@ -108,13 +108,13 @@ impl Fit {
             return;
         }
         let missing = self.heads.latest().into_iter().flat_map(|fitted| &fitted.missing);
-        let paths: Vec<_> = missing.filter(|path| !self.tried.contains(*path)).cloned().collect();
-        if !paths.is_empty() {
-            self.tried.extend(paths.clone());
+        let requests: Vec<_> = missing.filter(|request| self.tried.get(&request.path) != Some(request)).cloned().collect();
+        if !requests.is_empty() {
+            self.tried.extend(requests.iter().map(|request| (request.path.clone(), request.clone())));
             let (encoder, messages, name) = (encoder.clone(), tick.messages.clone(), "Learning from your labels");
             let encode = move |progress: &Progress| {
-                progress.begin(name, paths.len() as u64);
-                encoder.scenes(&paths, Urgency::Example, progress, |_, scene| {
+                progress.begin(name, requests.len() as u64);
+                encoder.scenes(&requests, Urgency::Example, progress, |_, scene| {
                     if let Err(error) = scene {
                         messages.warn(format!("Not learned from: {error}"));
                     }

@@ -1,6 +1,7 @@
 //! Learns from each label as it is made, with the pretrained networks, and finds more like it.
 
 mod fit;
+mod screen;
 mod search;
 
 use std::collections::HashMap;
@@ -12,8 +13,9 @@ use super::{Derived, Job, Photo, PhotoVersions, Pool, Same, proposals};
 use crate::dataset::{Effect, ImageIndex, Object};
 use crate::detect::model::Detector;
 use crate::detect::pairing::Pairing;
+use crate::detect::tiling::Tiling;
 use crate::geometry::{Point, Rect};
-use crate::propose::{Encoder, Findings, Guess, Heads, Proposer, Scene, Urgency};
+use crate::propose::{Encoder, Findings, Guess, Heads, Proposer, Request, Scene, Urgency};
 use crate::support::Progress;
 
 /// What the user is about, while they are labelling. At other times the networks rest.
@@ -44,8 +46,8 @@ pub struct Learning {
     fit: fit::Fit,
     proposer: Option<(Ingredients, Arc<Proposer>)>,
     on_screen: Option<Photo>,
-    scene: Derived<Photo, Scene>,
-    findings: Derived<(Photo, Same<Proposer>), Findings>,
+    screen: screen::Screen,
+    findings: Derived<(Photo, Same<Scene>, Same<Proposer>), Findings>,
     findings_revision: u64,
     ahead: Option<(Vec<ImageIndex>, Job<()>)>,
     search: search::Search,
@@ -68,7 +70,7 @@ impl Learning {
 
     /// Whether what is found in the image on screen is yet to come, or about to change.
     pub fn is_looking(&self) -> bool {
-        self.is_on && (self.fit.is_fitting() || self.scene.making().is_some() || self.findings.making().is_some())
+        self.is_on && (self.fit.is_fitting() || self.screen.is_looking() || self.findings.making().is_some())
     }
 
     pub fn is_searching(&self) -> bool {
@@ -77,7 +79,7 @@ impl Learning {
 
     /// For the image on screen.
     pub fn findings(&self) -> Option<&Findings> {
-        let is_current = self.findings.key().map(|(photo, _)| photo) == self.on_screen.as_ref();
+        let is_current = self.findings.key().map(|(photo, ..)| photo) == self.on_screen.as_ref();
         self.findings.latest().filter(|_| is_current).map(|findings| &**findings)
     }
 
@@ -115,7 +117,7 @@ impl Learning {
     }
 
     fn current_scene(&self) -> Option<&Arc<Scene>> {
-        self.scene.latest().filter(|_| self.scene.key() == self.on_screen.as_ref())
+        self.screen.scene(self.on_screen.as_ref()?)
     }
 
     pub(super) fn note_edit(&mut self, image: ImageIndex) {
@@ -168,6 +170,7 @@ impl Learning {
         let Some(interest) = self.interest.clone().filter(|_| self.is_awake) else {
             self.fit.pause();
             self.search.pause();
+            self.screen.pause();
             self.ahead = None;
             return;
         };
@@ -192,30 +195,33 @@ impl Learning {
         }
     }
 
+    fn tiling(&self) -> Option<Tiling> {
+        self.fit.heads()?.tiling
+    }
+
     fn look_at_screen(&mut self, tick: &Tick, encoder: &Arc<Encoder>) {
         let Some(photo) = self.on_screen.clone() else { return };
-        self.scene.abandon_unless(&photo).follow(tick.jobs, Pool::Own, photo.clone(), || {
-            let (encoder, path) = (encoder.clone(), photo.path.clone());
-            move |progress: &_| encoder.scene(&path, Urgency::Now, progress)
-        });
+        self.screen.follow(tick.jobs, encoder, &photo, self.tiling());
         self.findings_revision += u64::from(self.findings.collect());
         if let Some((scene, (_, proposer))) = self.current_scene().cloned().zip(self.proposer.clone()) {
-            let key = (photo.clone(), Same(proposer.clone()));
+            let key = (photo.clone(), Same(scene.clone()), Same(proposer.clone()));
             self.findings.start(tick.jobs, Pool::OnScreen, key, || move |_: &_| proposer.find(&scene, &photo.path));
         }
     }
 
     fn look_ahead(&mut self, tick: &Tick, encoder: &Arc<Encoder>, upcoming: Vec<ImageIndex>) {
         // The image on screen must be first in the queue.
-        if self.scene.making().is_some() || self.ahead.as_ref().is_some_and(|(images, _)| *images == upcoming) {
+        if self.screen.is_looking() || self.ahead.as_ref().is_some_and(|(images, _)| *images == upcoming) {
             return;
         }
-        let paths: Vec<_> = upcoming.iter().map(|&image| tick.dataset.image_path(image)).collect();
-        let encoder = encoder.clone();
+        // One image in tiles is more work than all the usual ones, and must not hold up the examples.
+        let (most, urgency) = if self.tiling().is_some() { (1, Urgency::Later) } else { (usize::MAX, Urgency::Next) };
+        let request = |&image: &ImageIndex| Request::new(tick.dataset.image_path(image), self.tiling());
+        let (requests, encoder) = (Vec::from_iter(upcoming.iter().take(most).map(request)), encoder.clone());
         let encode = move |progress: &Progress| {
-            for path in paths {
+            for request in requests {
                 // Why an image cannot be read is told when the user gets to it.
-                encoder.encoding(&path, Urgency::Next, progress).ok();
+                encoder.scene(request, urgency, progress).ok();
                 progress.check()?;
             }
             Ok(())

@@ -27,6 +27,8 @@ pub struct Visit {
     /// The detections as they were before the user's first step here.
     unaided: Option<Vec<Detection>>,
     change: Change,
+    /// Whether `detections` are of only some of the image's tiles. Those of the others come whatever the user does.
+    is_partial: bool,
     /// The revisions of the model and of what is learned, and the settings, that `detections` are of.
     made_from: Option<((u64, Option<u64>), NmsSettings)>,
 }
@@ -94,7 +96,7 @@ impl Visit {
     ) -> bool {
         let Some((old @ (_, learned), nms)) = &self.made_from else { return true };
         let is_held = match learning.is_awake() {
-            true => learned.is_some() && self.change == Change::None,
+            true => learned.is_some() && self.change == Change::None && !self.is_partial,
             false => learned.is_none() && retraining && !Arc::ptr_eq(entry, &self.found),
         };
         *nms != analysis.settings.nms
@@ -109,7 +111,7 @@ impl Visit {
             .made_from
             .as_ref()
             .is_some_and(|((_, learned), nms)| learned.is_some() && *nms == analysis.settings.nms);
-        if self.change == Change::Fewer && learning.is_awake() && only_learning_is_new {
+        if self.change == Change::Fewer && learning.is_awake() && only_learning_is_new && !self.is_partial {
             for old in &mut self.detections {
                 let same = new.iter().find(|new| new.class == old.class && new.rect.iou(&old.rect) >= SAME_OBJECT);
                 old.score = old.score.min(same.map_or(0.0, |same| same.score));
@@ -118,6 +120,7 @@ impl Visit {
         } else {
             self.detections = new;
         }
+        self.is_partial = learning.findings().is_some_and(|findings| findings.is_partial);
         self.made_from = Some((revisions(analysis, learning), analysis.settings.nms.clone()));
     }
 }

@@ -1,4 +1,4 @@
-//! The grid, its anchors and its objectness.
+//! The tiles and the grid, its anchors and its objectness.
 
 use egui::{Color32, Mesh};
 
@@ -7,15 +7,45 @@ use crate::detect::model::Slot;
 use crate::geometry::Rect;
 use crate::ui::canvas::{CanvasView, Line};
 use crate::ui::inspect::image_grids::ImageGrids;
+use crate::ui::inspect::image_tiles::ImageTiles;
+use crate::ui::scoring::score_text;
 use crate::ui::theme;
 
 const ANCHOR: Color32 = Color32::from_rgb(255, 236, 160);
 const HEAT: Color32 = Color32::from_rgb(255, 176, 32);
 
+const TILE: Color32 = Color32::from_rgb(120, 220, 255);
+/// Lines that are closer than this on screen would only grey the tile.
+const LEAST_CELL: f32 = 4.0;
+
+/// The finest tiles and the one on show, or what each tile saw of the explained box.
+pub fn tiles(view: &CanvasView, tiles: &ImageTiles) {
+    let Some(current) = tiles.tile() else { return };
+    if let Some(group) = &tiles.group {
+        for sighting in &group.sightings {
+            view.outline(&tiles.tiles[sighting.tile].region, (1.0, TILE.gamma_multiply(0.8)), Line::Solid);
+            if group.sightings.len() > 1 {
+                view.outline(&sighting.rect, (1.2, TILE), Line::Dotted);
+            }
+            let seen = if sighting.is_cut { "a piece" } else { "whole" };
+            let text = format!("tile {}: {seen}, {}", sighting.tile + 1, score_text(sighting.score));
+            view.dark_tag(&tiles.tiles[sighting.tile].region, text, TILE);
+        }
+    } else {
+        for tile in tiles.tiles.iter().filter(|tile| tile.level == 0) {
+            view.outline(&tile.region, (1.0, TILE.gamma_multiply(0.45)), Line::Solid);
+        }
+    }
+    view.outline(&current.region, (2.0, TILE), Line::Solid);
+}
+
 /// The lines of the grid on show, light with a dark side so that they show on any photo.
 pub fn lines(view: &CanvasView, grids: &ImageGrids) {
     let (grid, extent) = (&grids.grids[grids.head], view.rect_to_screen(&grids.extent()));
-    let image = view.rect_to_screen(&view.size.into());
+    if grids.tile.is_some() && extent.width() < LEAST_CELL * grid.columns as f32 {
+        return;
+    }
+    let image = view.rect_to_screen(&view.size.into()).intersect(extent);
     let painter = view.painter.with_clip_rect(image);
     let strength = (extent.width() / grid.columns as f32 / 40.0).clamp(0.5, 1.0);
     for (shift, color) in [(1.0, Color32::from_black_alpha(60)), (0.0, Color32::from_white_alpha(80))] {

@@ -5,6 +5,7 @@ use egui::{ComboBox, DragValue, TextEdit, Ui};
 
 use crate::detect::ModelInfo;
 use crate::detect::model::{MOST_INPUT_SIDE, OutputLayout, Overrides};
+use crate::detect::tiling::{Tiles, Tiling};
 use crate::ui::{AppContext, widgets};
 use crate::workspace::analysis::{LoadRequest, Predictor, Side};
 use crate::workspace::{Level, WorkspaceCommand};
@@ -54,6 +55,7 @@ pub fn ui(ui: &mut Ui, predictor: &Predictor, info: &ModelInfo, form: &mut Optio
                 overrides.size = Some(size);
             }
         });
+        widgets::property(ui, "Tiles", |ui| tiles_ui(ui, overrides, info));
     });
     widgets::section(ui, "What comes out", |ui| {
         if predictor.detector().is_some_and(|detector| detector.model().is_none()) {
@@ -66,6 +68,25 @@ pub fn ui(ui: &mut Ui, predictor: &Predictor, info: &ModelInfo, form: &mut Optio
             form.names.split([',', '\n']).map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
         form.overrides.classes = Some(names).filter(|names| !names.is_empty());
     });
+}
+
+fn tiles_ui(ui: &mut Ui, overrides: &mut Overrides, info: &ModelInfo) {
+    let tiling = overrides.tiling(info.tiling, overrides.size.unwrap_or(info.input.size)).unwrap_or(info.tiling);
+    let mut is_on = tiling.is_some();
+    if widgets::segmented(ui, &mut is_on, &[(false, "Off"), (true, "On")]) {
+        (overrides.tiles, overrides.tile_overlap) = (Some(if is_on { Tiles::Auto } else { Tiles::Off }), None);
+    }
+    let Some(Tiling { mut side, overlap, .. }) = tiling else { return drop(ui.weak("for small objects in large photos")) };
+    let response = ui.add(DragValue::new(&mut side).range(Tiling::SIDES).speed(4).suffix(" px"));
+    if response.accessible_name("Tile size").on_hover_text("A tile's side, in pixels of the photo").changed() {
+        overrides.tiles = Some(Tiles::Side(side));
+    }
+    let percent = |share: &f64| (share * 100.0).round();
+    let (mut shown, range) = (percent(&overlap), percent(Tiling::OVERLAPS.start())..=percent(Tiling::OVERLAPS.end()));
+    let response = ui.add(DragValue::new(&mut shown).range(range).max_decimals(0).suffix("% overlap"));
+    if response.accessible_name("Tile overlap").changed() {
+        overrides.tile_overlap = Some(shown.round() / 100.0);
+    }
 }
 
 /// The buttons that load the model again, with the corrections or without any. They are laid out from the right.
