@@ -8,9 +8,9 @@ use super::dataset_arguments::DatasetArguments;
 use super::progress_bar::with_progress_bar;
 use crate::dataset::{Class, Dataset, Detection};
 use crate::detect::ModelInfo;
-use crate::detect::tiling::ObjectSizes;
 use crate::detect::model::{Detector, ModelSource, Overrides};
 use crate::detect::pairing::Pairing;
+use crate::detect::tiling::ObjectSizes;
 use crate::eval::{Confidence, Rules};
 use crate::report::{Settings, some_names};
 use crate::workspace::analysis::ThresholdArguments;
@@ -39,7 +39,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let detector = load(&arguments.model, &arguments.overrides)?;
     note_small_objects(&dataset, detector.info());
     let pairing = arguments.thresholds.pairing(&detector.info().classes, &dataset.classes)?;
-    let settings = arguments.thresholds.settings(&pairing, detector.info().usual_nms(), Rules::default())?;
+    let mut settings = arguments.thresholds.settings(&pairing, detector.info().usual_nms(), Rules::default())?;
+    settings.nms.max_detections = arguments.thresholds.limit(detector.info().usual_limit());
     let detector = detector.with_least_score(settings.least());
 
     let paths: Vec<_> = (0..dataset.images.len()).map(|image| dataset.image_path(image)).collect();
@@ -103,7 +104,9 @@ pub(super) fn load(model: &ModelSource, overrides: &Overrides) -> Result<Detecto
 /// Says so if the labels show that the model would do better in tiles.
 pub(super) fn note_small_objects(dataset: &Dataset, model: &ModelInfo) {
     if model.lacks_tiles(&ObjectSizes::of(dataset.images.iter().map(|image| &**image))) {
-        eprintln!("warning: the labelled objects are too small for this model once the photos are shrunk; try --tiles auto");
+        eprintln!(
+            "warning: the labelled objects are too small for this model once the photos are shrunk; try --tiles auto"
+        );
     }
 }
 

@@ -13,7 +13,7 @@ use super::progress_bar::with_progress_bar;
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{Class, Dataset, Detection, ImageIndex};
 use crate::detect::model::{Detector, ModelSource, Overrides};
-use crate::detect::nms::Method;
+use crate::detect::nms::{Method, NmsSettings};
 use crate::detect::pairing::Pairing;
 use crate::eval::Case;
 use crate::formats::Unmatched;
@@ -65,6 +65,7 @@ struct Source {
     name: String,
     classes: Vec<Class>,
     usual_nms: Method,
+    usual_limit: usize,
     /// For each of the dataset's images, whether it learned from it. May be empty.
     trained: Vec<bool>,
     detector: Option<Arc<Detector>>,
@@ -149,14 +150,33 @@ impl Source {
                 let predictions = read.map_or_else(|| Unmatched::read(path), Ok)?.match_to(dataset, *layout)?;
                 warn_of(&predictions.problems);
                 let (classes, detections) = (predictions.classes, predictions.detections);
-                Ok(Self { name, classes, usual_nms: Method::Off, trained: Vec::new(), detector: None, detections })
+                let usual_limit = NmsSettings::default().max_detections;
+                Ok(Self {
+                    name,
+                    classes,
+                    usual_nms: Method::Off,
+                    usual_limit,
+                    trained: Vec::new(),
+                    detector: None,
+                    detections,
+                })
             }
             LoadRequest::Model(model, overrides) => {
                 let detector = load(model, overrides)?;
                 let info = detector.info();
                 let (name, classes, usual_nms) = (info.name.clone(), info.classes.clone(), info.usual_nms());
                 let trained = info.trained_among(dataset, &Default::default())?;
-                Ok(Self { name, classes, usual_nms, trained, detector: Some(detector.into()), detections: Vec::new() })
+                super::detect::note_small_objects(dataset, info);
+                let usual_limit = info.usual_limit();
+                Ok(Self {
+                    name,
+                    classes,
+                    usual_nms,
+                    usual_limit,
+                    trained,
+                    detector: Some(detector.into()),
+                    detections: Vec::new(),
+                })
             }
         }
     }
@@ -182,7 +202,8 @@ impl Arguments {
         let pairing = Pairing::with_map(&first.classes, &dataset.classes, &map);
         // A sweep needs some NMS to vary.
         let method = if self.sweep && first.usual_nms == Method::Off { Method::default() } else { first.usual_nms };
-        let settings = thresholds.settings(&pairing, method, self.scoring.rules())?;
+        let mut settings = thresholds.settings(&pairing, method, self.scoring.rules())?;
+        settings.nms.max_detections = thresholds.limit(first.usual_limit);
         let second = second.map(|(mut source, Second { is_same, thresholds, .. })| {
             map.extend(thresholds.class_map(&source.classes, &dataset.classes)?);
             let (pairing, mut settings) =
@@ -190,9 +211,12 @@ impl Arguments {
             if is_same {
                 source.name += " with other settings";
             } else {
-                settings = settings.for_second([first.usual_nms, source.usual_nms]);
+                settings =
+                    settings.for_second([first.usual_nms, source.usual_nms], [first.usual_limit, source.usual_limit]);
             }
-            let settings = thresholds.applied_to(settings, &pairing)?;
+            let limit = thresholds.limit(settings.nms.max_detections);
+            let mut settings = thresholds.applied_to(settings, &pairing)?;
+            settings.nms.max_detections = limit;
             self.findings(source, (pairing, settings), chosen.clone(), false, dataset)
         });
         let keeps_candidates = self.sweep || self.errors || self.report.is_some();

@@ -59,7 +59,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let detector = (can_train && arguments.seconds > 0.0).then(|| trained(&examples, &arguments)).transpose()?;
     super::forgo_huge_pages();
 
-    let (heads, left_out) = with_progress_bar(|progress| Examples::of(&examples).in_tiles(arguments.tiles).learn(&encoder, progress))?;
+    let (heads, left_out) =
+        with_progress_bar(|progress| Examples::of(&examples).in_tiles(arguments.tiles).learn(&encoder, progress))?;
     detect::warn_of_left_out(&Vec::from_iter(&left_out));
     if !heads.has_examples() && arguments.examples.is_some() {
         return Err(Error::invalid("--examples has no box to learn from outside a test split"));

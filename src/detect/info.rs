@@ -15,9 +15,6 @@ use crate::geometry::{PixelSize, Rect, Size, Transform};
 use crate::nn::{Shape, Tensor, scale_levels};
 use crate::support::Progress;
 
-/// The usual 300 for each of a hundred tiles.
-const MOST_TILED_DETECTIONS: usize = 30_000;
-
 /// A model's classes, input and grids.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelInfo {
@@ -60,11 +57,14 @@ impl ModelInfo {
         }
     }
 
-    /// The NMS that it gets unless the user says otherwise: its [usual kind](Self::usual_nms), with a limit that suits its tiles.
+    /// The most detections in one image, unless the user says otherwise.
+    pub fn usual_limit(&self) -> usize {
+        if self.tiling.is_some() { Tiling::MOST_DETECTIONS } else { NmsSettings::default().max_detections }
+    }
+
+    /// The default NMS, of its usual [kind](Self::usual_nms) and with its usual [limit](Self::usual_limit).
     pub fn default_nms(&self) -> NmsSettings {
-        let usual = NmsSettings::default();
-        let max_detections = if self.tiling.is_some() { MOST_TILED_DETECTIONS } else { usual.max_detections };
-        NmsSettings { method: self.usual_nms(), max_detections, ..usual }
+        NmsSettings { method: self.usual_nms(), max_detections: self.usual_limit(), ..NmsSettings::default() }
     }
 
     /// Whether it takes images whole, although these objects are too small for that.

@@ -110,7 +110,10 @@ impl Encoder {
     /// The image's scene, if that needs no network to be run.
     pub fn cached(&self, image: impl Into<Request>) -> Option<Scene> {
         // The first tile that is missing ends the search.
-        self.assemble(&image.into(), |_, entry| entry.and_then(|entry| self.look_up(&entry)).map(Some).ok_or(Error::Cancelled)).ok()
+        self.assemble(&image.into(), |_, entry| {
+            entry.and_then(|entry| self.look_up(&entry)).map(Some).ok_or(Error::Cancelled)
+        })
+        .ok()
     }
 
     /// The scene of those of the image's tiles that have been encoded.
@@ -196,7 +199,14 @@ impl Encoder {
     }
 
     /// From the cache, or else made and put there.
-    fn encoding(&self, photo: &mut Photo, place: Place, entry: Option<PathBuf>, urgency: Urgency, progress: &Progress) -> Result<Arc<Encoding>> {
+    fn encoding(
+        &self,
+        photo: &mut Photo,
+        place: Place,
+        entry: Option<PathBuf>,
+        urgency: Urgency,
+        progress: &Progress,
+    ) -> Result<Arc<Encoding>> {
         let known = || self.look_up(entry.as_ref()?);
         if let Some(encoding) = known() {
             return Ok(encoding);
@@ -208,7 +218,8 @@ impl Encoder {
         }
         // An image that was begun ahead of time is finished, since it is likely the one that the user has just gone to.
         let unstoppable = Progress::default();
-        let encoding = Arc::new(self.encode(photo, place, if urgency == Urgency::Next { &unstoppable } else { progress })?);
+        let encoding =
+            Arc::new(self.encode(photo, place, if urgency == Urgency::Next { &unstoppable } else { progress })?);
         if let Some(entry) = entry {
             self.store(entry, encoding.clone());
         }

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::samples::Samples;
 use super::scene::choose_tiling;
 use super::{Encoder, Heads, Request, Scene, Urgency};
-use crate::detect::tiling::{ObjectSizes, Tile, Tiles, Tiling};
 use crate::dataset::{Dataset, ImageEntry, ImageIndex, LabelState, Object};
+use crate::detect::tiling::{ObjectSizes, Tile, Tiles, Tiling};
 use crate::support::Progress;
 use crate::{Error, Result};
 
@@ -131,9 +131,13 @@ impl<'a> Examples<'a> {
     fn request(&self, position: usize) -> Request {
         let (image, Said { entry, rejected, .. }) = &self.images[position];
         let mut seen = HashMap::<_, usize>::new();
-        let mut objects = Vec::from_iter(entry.objects.iter().chain(rejected).map(|object| {
-            (*seen.entry(object.class).and_modify(|count| *count += 1).or_default(), object)
-        }));
+        let mut objects = Vec::from_iter(
+            entry
+                .objects
+                .iter()
+                .chain(rejected)
+                .map(|object| (*seen.entry(object.class).and_modify(|count| *count += 1).or_default(), object)),
+        );
         objects.sort_by_key(|(turn, _)| *turn);
         let rects = objects.iter().filter_map(|(_, object)| object.bounds()).collect();
         let around = self.tiling.map(|_| (rects, MOST_TILES));
@@ -157,7 +161,12 @@ impl<'a> Examples<'a> {
                     Arc::ptr_eq(&old.entry, &said.entry)
                         && (old.is_complete, &old.rejected) == (said.is_complete, &said.rejected)
                 };
-                memory.0.lock().get(image).filter(|(old, tiling, _)| is_current(old) && *tiling == self.tiling).map(|(.., samples)| samples.clone())
+                memory
+                    .0
+                    .lock()
+                    .get(image)
+                    .filter(|(old, tiling, _)| is_current(old) && *tiling == self.tiling)
+                    .map(|(.., samples)| samples.clone())
             };
             known().or_else(|| {
                 self.remember(memory, position, Ok(encoder.cached(self.request(position))?));
@@ -165,7 +174,8 @@ impl<'a> Examples<'a> {
             })
         };
         let (mut images, mut missing, mut failures) = (Vec::new(), Vec::new(), Vec::new());
-        for (position, samples) in self.images.par_iter().enumerate().map(samples).collect::<Vec<_>>().into_iter().enumerate()
+        for (position, samples) in
+            self.images.par_iter().enumerate().map(samples).collect::<Vec<_>>().into_iter().enumerate()
         {
             match samples {
                 Some(Ok(samples)) => images.extend(samples),
@@ -191,7 +201,8 @@ impl<'a> Examples<'a> {
             said.entry.check_size(&self.dataset.root, scene.size())?;
             let of_tile = |(position, tile): (usize, &Tile)| {
                 let seen = scene.tile(position)?;
-                let [objects, rejected] = [&said.entry.objects, &said.rejected].map(|all| tile.labels(all, tile.size()));
+                let [objects, rejected] =
+                    [&said.entry.objects, &said.rejected].map(|all| tile.labels(all, tile.size()));
                 Some(Arc::new(Samples::of(&seen, &objects, &rejected, said.is_complete)))
             };
             Ok(scene.tiles.iter().enumerate().filter_map(of_tile).collect())

@@ -6,14 +6,14 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::encoding::direction;
-use super::traits::write_direction;
 use super::scene::choose_tiling;
+use super::traits::write_direction;
 use super::{Encoder, Request, Urgency};
-use crate::{Result, imaging};
 use crate::detect::tiling::{ObjectSizes, Tiles};
 use crate::geometry::Rect;
 use crate::nn::dot;
 use crate::support::Progress;
+use crate::{Result, imaging};
 
 /// Each box is compared with at most this many, spread evenly over the rest.
 const MOST_COMPARED: usize = 256;
@@ -46,7 +46,8 @@ pub fn least_alike_first(encoder: &Encoder, boxes: &[(PathBuf, Rect)], progress:
         let Ok(scene) = scene else { return };
         for position in runs[image].clone() {
             if let Some((tile, rect)) = scene.around(&boxes[position].1) {
- looks.lock()[position] = direction(&tile.traits(&rect)[..tile.layout.look.end]).collect(); }
+                looks.lock()[position] = direction(&tile.traits(&rect)[..tile.layout.look.end]).collect();
+            }
         }
     })?;
     let looks = looks.into_inner();

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Request, Scene};
-use super::traits::TileScene;
 use super::findings::{Findings, Guess};
 use super::heads::{Chance, Heads, Tally};
 use super::samples::moved;
+use super::traits::TileScene;
+use super::{Request, Scene};
 use crate::dataset::{Class, ClassIndex, Detection, Object};
 use crate::detect::model::{CANDIDATE_FLOOR, Detector};
 use crate::detect::nms::{self, Method, NmsSettings};
@@ -107,7 +107,11 @@ impl Proposer {
             let shown = Vec::from_iter(detected.iter().filter_map(|found| tile.shown(found)).take(MOST_DETECTED));
             let Findings { mut detections, boxes, .. } = match scene.tile(position) {
                 Some(seen) => self.find_in(&seen, shown),
-                None => Findings { boxes: shown.iter().map(|own| (own.rect, own.score)).collect(), detections: shown, ..Findings::default() },
+                None => Findings {
+                    boxes: shown.iter().map(|own| (own.rect, own.score)).collect(),
+                    detections: shown,
+                    ..Findings::default()
+                },
             };
             tile.place(&mut detections);
             let placed = boxes.into_iter().map(|(rect, chance)| (tile.tile_from_image().inverse().rect(&rect), chance));
@@ -186,7 +190,10 @@ impl Proposer {
             candidate.rect = candidate.rect.clipped(&scene.size().into());
             candidate.class < pairing.dataset_classes() && candidate.rect.area() > 0.0
         });
-        Ok(nms::survivors(&candidates, &NmsSettings { max_detections: MOST_DETECTED * scene.tiles.len(), ..NmsSettings::default() }))
+        Ok(nms::survivors(
+            &candidates,
+            &NmsSettings { max_detections: MOST_DETECTED * scene.tiles.len(), ..NmsSettings::default() },
+        ))
     }
 
     /// A box that the heads give `score`, with what the detector says of it. `fit` is for a box of the detector's own:

@@ -25,7 +25,9 @@ pub(super) fn choose_tiling(tiles: Tiles, sizes: &ObjectSizes) -> Option<Tiling>
         Tiles::Auto if sizes.need_tiles(INPUT) => {
             let doublings = (sizes.small_side() / SMALL_OBJECT_SIDE).log2().clamp(0.0, 6.0) as u32;
             let usual = sizes.quantile(0.5, |_, image| Some(Rect::from(image).area()));
-            let is_affordable = |tiling: &Tiling| usual / (f64::from(tiling.side) * (1.0 - tiling.overlap)).powi(2) <= MOST_TILES as f64;
+            let is_affordable = |tiling: &Tiling| {
+                usual / (f64::from(tiling.side) * (1.0 - tiling.overlap)).powi(2) <= MOST_TILES as f64
+            };
             (doublings..=6).map(|doublings| Tiling::new(INPUT << doublings)).find(is_affordable)
         }
         Tiles::Auto | Tiles::Off => None,
@@ -99,7 +101,8 @@ impl Scene {
     /// The tile at this position, if it is encoded.
     pub(super) fn tile(&self, position: usize) -> Option<Arc<TileScene>> {
         let known = self.last.lock().clone().filter(|(last, _)| *last == position);
-        let (_, scene) = known.or_else(|| Some((position, TileScene::new(self.encodings[position].as_ref()?).into())))?;
+        let (_, scene) =
+            known.or_else(|| Some((position, TileScene::new(self.encodings[position].as_ref()?).into())))?;
         *self.last.lock() = Some((position, scene.clone()));
         Some(scene)
     }

@@ -59,15 +59,18 @@ impl Settings {
         [&mut self.nms.class_iou, &mut self.class_confidence]
     }
 
-    /// Those for a second source, given the usual NMS of the first and of it. Class thresholds were chosen
+    /// Those for a second source, given the usual NMS and limit of the first and of it. Class thresholds were chosen
     /// for the first alone.
-    pub(crate) fn for_second(&self, [first, second]: [Method; 2]) -> Self {
+    pub(crate) fn for_second(&self, [first, second]: [Method; 2], limits: [usize; 2]) -> Self {
         let mut settings = self.clone();
         for thresholds in settings.class_thresholds() {
             thresholds.clear();
         }
         if first != second {
             settings.nms.method = second;
+        }
+        if settings.nms.max_detections == limits[0] {
+            settings.nms.max_detections = limits[1];
         }
         settings
     }

@@ -15,6 +15,8 @@ use crate::support::Progress;
 
 /// A model in training is scored on its better candidates only, which is far quicker while it is still unsure.
 const LEAST_SCORE: f64 = 0.01;
+/// Tiles have a hundred times as many, and look below this for pieces.
+const LEAST_TILED_SCORE: f64 = 0.05;
 /// A later checkpoint has seen more, so an earlier one is kept only if it is better by more than chance would explain.
 const CLEAR_LEAD: f64 = 0.5;
 
@@ -54,7 +56,8 @@ impl Score {
 
 impl Checkpoint {
     pub(super) fn new(model: Model, step: u32, seconds: f64, held_out: &[&Example]) -> Result<Self> {
-        let detector = Detector::new(model)?.with_least_score(LEAST_SCORE);
+        let least = if model.info.tiling.is_some() { LEAST_TILED_SCORE } else { LEAST_SCORE };
+        let detector = Detector::new(model)?.with_least_score(least);
         let score = score(&detector, held_out)?;
         Ok(Self { detector: Arc::new(detector.with_least_score(0.0)), score, step, seconds })
     }
@@ -88,7 +91,7 @@ fn score(detector: &Detector, held_out: &[&Example]) -> Result<Option<Score>> {
     let pairs = held_out.iter().zip(&found);
     let cases: Vec<_> = pairs.map(|(example, detections)| Case { objects: &example.objects, detections }).collect();
     // COCO's cap of 100 detections a class would hide most of what tiles find.
-    let cap = detector.info().tiling.map(|_| detector.info().default_nms().max_detections);
+    let cap = detector.info().tiling.map(|_| detector.info().usual_limit());
     let tiled_labels = cap.map_or(0, |_| held_out.iter().map(|example| example.targets().count()).sum());
     let summary = Summary::of(&cases, detector.info().classes.len(), &Rules { cap, ..Protocol::Coco.into() });
     let ap50 = eval::mean(summary.classes.iter().flatten().map(|class| class.ap50));

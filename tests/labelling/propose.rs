@@ -125,13 +125,24 @@ fn an_image_is_encoded_once_and_the_cache_keeps_to_its_bound() {
 fn in_tiles_it_learns_from_a_box_in_one_and_finds_its_like_in_the_others() {
     let folder = folder_of(&[]);
     // Three tiles of 400, in each of which the small networks have boxes around the multiples of 80.
-    let (rects, colours) = ([80.0, 320.0, 560.0, 880.0].map(|x| Rect::from_xywh(x - 40.0, 120.0, 80.0, 80.0)), [RED, RED, BLUE, RED]);
-    let colour = |x: u32, y: u32| rects.iter().position(|rect| rect.contains(Point::new(f64::from(x) + 0.5, f64::from(y) + 0.5)));
+    let (rects, colours) =
+        ([80.0, 320.0, 560.0, 880.0].map(|x| Rect::from_xywh(x - 40.0, 120.0, 80.0, 80.0)), [RED, RED, BLUE, RED]);
+    let colour = |x: u32, y: u32| {
+        rects.iter().position(|rect| rect.contains(Point::new(f64::from(x) + 0.5, f64::from(y) + 0.5)))
+    };
     let photo = image::RgbImage::from_fn(1040, 400, |x, y| image::Rgb(colour(x, y).map_or([0; 3], |at| colours[at])));
     photo.save(folder.data().join("wide.png")).unwrap();
     let (size, objects) = (Some(photo.dimensions().into()), vec![Object::boxed(0, rects[3])]);
-    let image = ImageEntry { path: "wide.png".into(), size, objects, unfinished: true, state: LabelState::Labelled, ..Default::default() };
-    let dataset = Dataset { root: folder.data(), classes: vec![Class::named("cat")].into(), images: vec![image.into()] };
+    let image = ImageEntry {
+        path: "wide.png".into(),
+        size,
+        objects,
+        unfinished: true,
+        state: LabelState::Labelled,
+        ..Default::default()
+    };
+    let dataset =
+        Dataset { root: folder.data(), classes: vec![Class::named("cat")].into(), images: vec![image.into()] };
 
     let (progress, path) = (Default::default(), dataset.image_path(0));
     let encoder = Encoder::new(Source::Folder(networks(&folder)).fetch(&progress).unwrap(), folder.home()).unwrap();

@@ -61,7 +61,9 @@ fn an_object_of_any_size_comes_out_once_and_whole_wherever_it_lies() {
         let found = merged(&tiles([1, 8][round % 2]), |region| {
             let [x1, y1, x2, y2] = truth.clipped(region).sides().map(|side| side + random.f64() - 0.5);
             let is_shown = truth.intersection_area(region) > 0.0;
-            Vec::from_iter(is_shown.then_some(Detection { score: 0.5 + random.f64() / 2.0, ..boxed(Rect::new(x1, y1, x2, y2)) }))
+            Vec::from_iter(
+                is_shown.then_some(Detection { score: 0.5 + random.f64() / 2.0, ..boxed(Rect::new(x1, y1, x2, y2)) }),
+            )
         });
         let rects = Vec::from_iter(found.candidates.iter().map(|candidate| candidate.rect));
         assert!(rects.len() == 1 && rects[0].iou(&truth) > 0.85, "{truth:?} came out as {rects:?}");
@@ -71,7 +73,9 @@ fn an_object_of_any_size_comes_out_once_and_whole_wherever_it_lies() {
 #[test]
 fn neighbours_that_touch_are_not_joined() {
     for side in [25.0, 70.0, 140.0] {
-        let at = |index: u8| Rect::from_xywh(7.0 + f64::from(index % 6) * side, 3.0 + f64::from(index / 6) * side, side, side);
+        let at = |index: u8| {
+            Rect::from_xywh(7.0 + f64::from(index % 6) * side, 3.0 + f64::from(index / 6) * side, side, side)
+        };
         let truths = Vec::from_iter((0..24).map(at));
         let found = merged(&tiles(1), |region| truths.iter().map(|truth| boxed(truth.clipped(region))).collect());
         assert_eq!(found.candidates.len(), truths.len(), "at {side}");
@@ -122,7 +126,8 @@ fn a_model_for_small_photos_finds_their_objects_in_a_large_one_only_in_tiles() {
         let detector = Detector::load_with(&ModelSource::Builtin, &overrides, &Default::default()).unwrap();
         let mut kept = nms::survivors(&detector.detect(&large).unwrap(), &detector.info().default_nms());
         kept.retain(|found| found.score > 0.3);
-        let is_found = |(class, rect): &&(usize, Rect)| kept.iter().any(|own| own.class == *class && own.rect.iou(rect) > 0.5);
+        let is_found =
+            |(class, rect): &&(usize, Rect)| kept.iter().any(|own| own.class == *class && own.rect.iou(rect) > 0.5);
         let hits = truths.iter().filter(is_found).count();
         [hits, kept.len().saturating_sub(hits)].map(|count| count as f64 / truths.len() as f64)
     };
@@ -145,7 +150,9 @@ fn only_a_model_with_tiles_is_closed_to_older_releases_and_its_export_has_them_t
 
 #[test]
 fn flags_change_a_models_own_tiles_and_its_fingerprint() {
-    let with = |version, tiles, tile_overlap| load_with(&fixture(version), &Overrides { tiles, tile_overlap, ..Overrides::default() });
+    let with = |version, tiles, tile_overlap| {
+        load_with(&fixture(version), &Overrides { tiles, tile_overlap, ..Overrides::default() })
+    };
     let (own, mut fingerprints) = (Tiling { side: 48, overlap: 0.25, levels: 2 }, Vec::new());
     for (version, tiles, overlap, expected) in [
         (3, Some(Tiles::Auto), None, Some(own)),

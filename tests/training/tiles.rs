@@ -41,13 +41,15 @@ fn tiles_are_chosen_only_where_shrinking_would_lose_the_objects() {
 #[test]
 fn a_class_that_comes_out_too_small_is_named() {
     let examples = examples(6000, &[20.0, 900.0]);
-    let hopeless = |tiles| Plan::new(&examples, &Settings { tiles, ..Settings::default() }).unwrap().hopeless_classes(&examples);
+    let hopeless =
+        |tiles| Plan::new(&examples, &Settings { tiles, ..Settings::default() }).unwrap().hopeless_classes(&examples);
     assert_eq!((hopeless(Tiles::Off), hopeless(Tiles::Auto)), (vec!["20"], vec![]));
 }
 
 #[test]
 fn the_largest_input_is_refused_only_for_objects_too_large_to_learn_at_it() {
-    let at = |size, side| Plan::new(&examples(6000, &[side]), &Settings { input_size: Some(size), ..Settings::default() });
+    let at =
+        |size, side| Plan::new(&examples(6000, &[side]), &Settings { input_size: Some(size), ..Settings::default() });
     assert_eq!(at(4096, 30.0).unwrap().tiling, None);
     assert!(at(4096, 3000.0).unwrap_err().to_string().contains("use 3072 or less"));
     assert!(at(3072, 3000.0).is_ok());
@@ -66,7 +68,8 @@ fn blocks_of_20_px_are_learned_in_photos_of_2000() {
     let objects = &blocks.dataset.images[3].objects;
     assert_eq!(kept.len(), objects.len());
     for object in objects {
-        let found = kept.iter().find(|found| found.class == object.class && found.rect.iou(&object.rect.unwrap()) > 0.5);
+        let found =
+            kept.iter().find(|found| found.class == object.class && found.rect.iou(&object.rect.unwrap()) > 0.5);
         let corner = found.expect("it is found").landmarks.as_ref().unwrap()[0].position;
         assert!(corner.distance(object.landmarks[0].position) < 8.0);
     }
@@ -76,7 +79,8 @@ fn blocks_of_20_px_are_learned_in_photos_of_2000() {
 fn the_commands_say_when_tiles_are_used_and_when_they_should_be() {
     let blocks = Blocks::in_large_photos(1).saved();
     let train = "train blocks --out a.safetensors --backbone none --steps 1 --input-size 64";
-    let says = |arguments: &str, text: &str| String::from_utf8(output(&blocks, arguments).stderr).unwrap().contains(text);
+    let says =
+        |arguments: &str, text: &str| String::from_utf8(output(&blocks, arguments).stderr).unwrap().contains(text);
     assert!(says(train, "learned in tiles of 64 px"));
     assert!(says(&format!("{train} --tiles off"), "will mostly be missed: red, green"));
     for command in ["detect blocks --out a.json", "eval blocks"] {

@@ -54,6 +54,8 @@ impl Tiling {
     pub const MOST_LEVELS: u8 = 8;
     /// For one image.
     pub const MOST_TILES: usize = 10_000;
+    /// The default limit for one image: the usual 300 for each of a hundred tiles.
+    pub const MOST_DETECTIONS: usize = 30_000;
 
     /// For objects of unknown sizes: the usual overlap, and every level up to the whole image.
     pub fn new(side: u32) -> Self {

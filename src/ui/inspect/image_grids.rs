@@ -48,7 +48,9 @@ impl GridChoice {
         let mut grids = ImageGrids { grids, input, network_from_image, head: 0, owners: Vec::new(), tile: number };
         let owner = |object: &Object| {
             let is_shown = |rect: &Rect| tile.is_whole() || tile.region.contains(rect.center()) && tile.suits(rect);
-            grids.layout().owner(&network_from_image.rect(&object.bounds().filter(|rect| !object.flags.crowd && is_shown(rect))?))
+            grids
+                .layout()
+                .owner(&network_from_image.rect(&object.bounds().filter(|rect| !object.flags.crowd && is_shown(rect))?))
         };
         grids.owners = objects.iter().map(owner).collect();
         let owned =

@@ -41,7 +41,8 @@ impl ImageTiles {
     pub fn follow(&mut self, inspection: &Inspection, size: PixelSize, objects: &[Object]) {
         let detector = inspection.analysis.detector();
         let tiles = detector.and_then(|detector| detector.tiles(size).ok()).filter(|tiles| tiles.len() > 1);
-        let Some(((detector, tiles), tiling)) = detector.zip(tiles).zip(detector.and_then(|own| own.info().tiling)) else {
+        let Some(((detector, tiles), tiling)) = detector.zip(tiles).zip(detector.and_then(|own| own.info().tiling))
+        else {
             let note = detector.and_then(|detector| advice(detector, size, objects));
             *self = Self { note, ..Self::default() };
             return;
@@ -60,13 +61,18 @@ impl ImageTiles {
         self.current = self.group.as_ref().map_or_else(nearest, |group| group.sightings[0].tile);
         self.note = Some(match (&self.group, subject) {
             (Some(group), _) => story(group),
-            (None, Some(Subject::Candidate(..))) if self.merged.making().is_some() || self.picture.making().is_some() => {
+            (None, Some(Subject::Candidate(..)))
+                if self.merged.making().is_some() || self.picture.making().is_some() =>
+            {
                 "Looking at what each tile saw…".to_owned()
             }
             _ => {
                 let fine = tiles.iter().filter(|tile| tile.level == 0).count();
-                let coarse = if fine < tiles.len() { format!(", and {} larger", tiles.len() - fine) } else { String::new() };
-                format!("The model runs in {fine} {tiling}{coarse}. Click a prediction to see how the tiles' boxes were merged.")
+                let coarse =
+                    if fine < tiles.len() { format!(", and {} larger", tiles.len() - fine) } else { String::new() };
+                format!(
+                    "The model runs in {fine} {tiling}{coarse}. Click a prediction to see how the tiles' boxes were merged."
+                )
             }
         });
         self.tiles = tiles;
@@ -86,14 +92,16 @@ impl ImageTiles {
     fn group_of(&mut self, inspection: &Inspection, detector: &Arc<Detector>, rect: &Rect) -> Option<Group> {
         let (path, picture) = self.picture(inspection)?;
         let key = (Same(detector.clone()), path);
-        let merged = self.merged.abandon_unless(&key).follow(inspection.app.jobs(), Pool::OnScreen, key.clone(), || {
-            let detector = detector.clone();
-            move |progress: &_| detector.merge_tiles(&picture.pixels, progress)
-        });
+        let merged =
+            self.merged.abandon_unless(&key).follow(inspection.app.jobs(), Pool::OnScreen, key.clone(), || {
+                let detector = detector.clone();
+                move |progress: &_| detector.merge_tiles(&picture.pixels, progress)
+            });
         let merged = merged.latest().filter(|_| merged.key() == Some(&key))?;
         // Another number of cores may round a box differently.
         let position = merged.candidates.iter().map(|own| own.rect.iou(rect)).enumerate();
-        let (position, _) = position.filter(|(_, iou)| *iou > 0.99).reduce(|best, own| if own.1 > best.1 { own } else { best })?;
+        let (position, _) =
+            position.filter(|(_, iou)| *iou > 0.99).reduce(|best, own| if own.1 > best.1 { own } else { best })?;
         Some(merged.groups[merged.sources[position] as usize].clone())
     }
 }

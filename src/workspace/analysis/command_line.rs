@@ -37,7 +37,7 @@ impl Analysis {
         words.switch("with-trained", self.scope.with_trained);
         words.only(&only, dataset);
         words.map(self.main.class_map());
-        words.nms(&settings.nms, names);
+        words.nms(&settings.nms, predictor.usual_limit(), names);
         words.option("confidence", settings.confidence);
         words.by_class("class-confidence", &settings.class_confidence, names);
         words.option("protocol", value_name(&rules.protocol));
@@ -67,7 +67,7 @@ impl Analysis {
             }
             _ => {
                 if let Some(pinned) = self.pinned() {
-                    second.nms(pinned, names);
+                    second.nms(pinned, self.settings.nms.max_detections, names);
                 }
             }
         }
@@ -87,13 +87,12 @@ impl Analysis {
 struct Words(Vec<String>);
 
 impl Words {
-    fn nms(&mut self, nms: &NmsSettings, names: &[String]) {
+    fn nms(&mut self, nms: &NmsSettings, usual: usize, names: &[String]) {
         self.option("nms", value_name(&nms.method));
         if nms.method != Method::Off {
             self.option(if nms.method == Method::SoftGaussian { "nms-sigma" } else { "nms-iou" }, nms.tolerance());
             self.by_class("class-nms-iou", &nms.class_iou, names);
             self.switch("agnostic", nms.agnostic);
-            let usual = NmsSettings::default().max_detections;
             self.each("max-detections", Some(nms.max_detections).filter(|most| *most != usual));
         }
     }

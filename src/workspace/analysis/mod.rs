@@ -41,6 +41,7 @@ use crate::dataset::{ClassIndex, Dataset, Detection, Effect, ImageIndex, ObjectI
 use crate::detect::model::Detector;
 use crate::detect::nms::{Method, NmsSettings};
 use crate::detect::pairing::ClassMap;
+use crate::detect::tiling::Tiling;
 use crate::eval::operating::Aim;
 use crate::geometry::Rect;
 use crate::report::{NotWrong, Settings};
@@ -126,7 +127,7 @@ impl Analysis {
     /// What the second predictor is scored under.
     pub fn compared_settings(&self) -> Option<Settings> {
         let both = [self.main.predictor()?, self.compared.predictor()?];
-        Some(self.settings.for_second(both.map(Predictor::usual_nms)))
+        Some(self.settings.for_second(both.map(Predictor::usual_nms), both.map(Predictor::usual_limit)))
     }
 
     /// What the plots compare the main results with, and its name: a second predictor, or else the pinned settings.
@@ -260,6 +261,12 @@ impl Analysis {
             && (is_special(usual) || is_special(*method))
         {
             *method = usual;
+        }
+        let limit = &mut self.settings.nms.max_detections;
+        if let Some(main) = self.main.predictor().filter(|_| !is_restored)
+            && [NmsSettings::default().max_detections, Tiling::MOST_DETECTIONS].contains(limit)
+        {
+            *limit = main.usual_limit();
         }
         self.pin(self.pinned().cloned());
         self.studies = studies::Studies::default();

@@ -5,7 +5,7 @@ use std::sync::mpsc::Receiver;
 
 use super::{CachedDetector, Candidates};
 use crate::dataset::{Detection, ImageIndex};
-use crate::detect::nms::{self, NmsSettings};
+use crate::detect::nms;
 use crate::detect::{ModelInfo, Shapes};
 use crate::workspace::open_dataset::Tick;
 use crate::workspace::{Job, Messages, Pool};
@@ -35,7 +35,7 @@ pub(crate) fn within_allowance(best_first: &[Detection], allowance: usize, model
     if best_first.len() <= allowance {
         return best_first.into();
     }
-    let settings = NmsSettings { method: model.usual_nms(), ..NmsSettings::default() };
+    let settings = model.default_nms();
     let others = nms::survivors_as(best_first, |class| class, &settings).filter(|(position, _)| *position >= allowance);
     best_first[..allowance].iter().cloned().chain(others.map(|(_, detection)| detection)).collect()
 }

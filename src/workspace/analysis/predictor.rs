@@ -8,7 +8,7 @@ use super::pass::{self, Pass};
 use super::{CachedDetector, Candidates};
 use crate::dataset::{Class, Dataset, ImageIndex, LabelState};
 use crate::detect::model::{Detector, ModelSource, Overrides};
-use crate::detect::nms::Method;
+use crate::detect::nms::{Method, NmsSettings};
 use crate::detect::pairing::{ClassMap, Pairing};
 use crate::formats::{self, BoxLayout};
 use crate::report::some_names;
@@ -136,6 +136,11 @@ impl Predictor {
     /// The NMS that it gets until the user says otherwise. Predictions are taken to have been through it.
     pub fn usual_nms(&self) -> Method {
         self.detector().map_or(Method::Off, |detector| detector.info().usual_nms())
+    }
+
+    /// The same for the limit on detections, which is higher in tiles.
+    pub fn usual_limit(&self) -> usize {
+        self.detector().map_or(NmsSettings::default().max_detections, |detector| detector.info().usual_limit())
     }
 
     pub fn pairing(&self) -> &Arc<Pairing> {

@@ -153,10 +153,11 @@ impl Analysis {
     /// Sets what `eval` would for the same flags, in place of what was remembered. Names of classes need the predictor.
     pub(super) fn obey(&mut self, flags: &ScoringArguments, tick: &Tick) -> Result<()> {
         let Some(main) = self.main.predictor() else { return Ok(()) };
-        let (usual_nms, request) = (main.usual_nms(), main.request.clone());
+        let (usual_nms, limit, request) = (main.usual_nms(), main.usual_limit(), main.request.clone());
         self.set_class_map(flags.thresholds.class_map(&main.classes, &tick.dataset.classes)?, tick.dataset);
         let pairing = self.main.predictor().map(|main| main.pairing().clone()).unwrap_or_default();
         self.settings = flags.thresholds.settings(&pairing, usual_nms, flags.rules())?;
+        self.settings.nms.max_detections = flags.thresholds.limit(limit);
         (self.attention.aim, self.compared, self.pinned) = (flags.aim(), Default::default(), None);
         let Some(second) = request.as_ref().map(|first| flags.second(first)).transpose()?.flatten() else {
             return Ok(());

@@ -33,7 +33,7 @@ pub struct ThresholdArguments {
     /// Let boxes of different classes suppress each other
     #[arg(long)]
     agnostic: bool,
-    /// The most detections that NMS keeps in one image [default: 300]
+    /// The most detections that NMS keeps in one image [default: 300, or 30000 in tiles]
     #[arg(long, value_name = "N")]
     max_detections: Option<usize>,
     /// Pair a model's class with one of the dataset's, or with none if that is left empty; may be repeated
@@ -75,6 +75,11 @@ impl ThresholdArguments {
     pub fn settings(&self, pairing: &Pairing, own: Method, rules: Rules) -> Result<Settings> {
         let nms = NmsSettings { method: own, ..Default::default() };
         self.applied_to(Settings { nms, rules, confidence: DEFAULT_CONFIDENCE, ..Settings::default() }, pairing)
+    }
+
+    /// The limit on detections, for a model that has this `usual` one.
+    pub fn limit(&self, usual: usize) -> usize {
+        self.max_detections.unwrap_or(usual)
     }
 
     /// Any flag of NMS replaces all its settings but the method.

@@ -108,7 +108,8 @@ impl Fit {
             return;
         }
         let missing = self.heads.latest().into_iter().flat_map(|fitted| &fitted.missing);
-        let requests: Vec<_> = missing.filter(|request| self.tried.get(&request.path) != Some(request)).cloned().collect();
+        let requests: Vec<_> =
+            missing.filter(|request| self.tried.get(&request.path) != Some(request)).cloned().collect();
         if !requests.is_empty() {
             self.tried.extend(requests.iter().map(|request| (request.path.clone(), request.clone())));
             let (encoder, messages, name) = (encoder.clone(), tick.messages.clone(), "Learning from your labels");

@@ -14,8 +14,10 @@ const STAGES: u64 = 6;
 pub struct Screen {
     /// Its key ends with the stage.
     scene: Derived<(Photo, Option<Tiling>, u64), Scene>,
-    /// The job that encodes the tiles, until it ends or is cancelled.
-    tiles: Option<((Photo, Tiling), Option<Job<()>>)>,
+    /// The image whose tiles have been asked for.
+    tiled: Option<(Photo, Tiling)>,
+    /// Encodes those, until it ends or is cancelled.
+    job: Option<Job<()>>,
 }
 
 impl Screen {
@@ -24,23 +26,23 @@ impl Screen {
     }
 
     pub fn is_looking(&self) -> bool {
-        self.scene.making().is_some() || matches!(self.tiles, Some((_, Some(_))))
+        self.scene.making().is_some() || self.job.is_some()
     }
 
     pub fn pause(&mut self) {
-        self.tiles = None;
+        (self.tiled, self.job) = (None, None);
     }
 
     pub fn follow(&mut self, jobs: &Jobs, encoder: &Arc<Encoder>, photo: &Photo, tiling: Option<Tiling>) {
-        let (request, wanted) = (Request::new(photo.path.clone(), tiling), tiling.map(|tiling| (photo.clone(), tiling)));
-        if self.tiles.as_ref().map(|(of, _)| of) != wanted.as_ref() {
-            self.tiles = wanted.map(|wanted| (wanted, Some(encode_tiles(jobs, encoder.clone(), request.clone()))));
+        let (request, wanted) =
+            (Request::new(photo.path.clone(), tiling), tiling.map(|tiling| (photo.clone(), tiling)));
+        if self.tiled != wanted {
+            self.job = wanted.is_some().then(|| encode_tiles(jobs, encoder.clone(), request.clone()));
+            self.tiled = wanted;
         }
-        let job = self.tiles.as_mut().and_then(|(_, job)| {
-            job.take_if(|job| job.poll().is_some());
-            job.as_ref()
-        });
-        let stage = job.map_or(u64::MAX, |job| (job.progress().fraction().unwrap_or(0.0) * STAGES as f64) as u64);
+        self.job.take_if(|job| job.poll().is_some());
+        let stage_of = |job: &Job<()>| (job.progress().fraction().unwrap_or(0.0) * STAGES as f64) as u64;
+        let stage = self.job.as_ref().map_or(u64::MAX, stage_of);
         let key = (photo.clone(), tiling, stage);
         self.scene.abandon_unless(&key).follow(jobs, Pool::Own, key, || {
             let encoder = encoder.clone();

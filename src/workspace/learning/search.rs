@@ -98,16 +98,14 @@ impl Search {
             let request = |image: ImageIndex| proposer.request(&dataset.image_path(image));
             progress.begin(name, images.len() as u64);
             let look_up = |&(image, best): &(ImageIndex, Option<f64>)| {
-                let is_due =
-                    encoder.cached(request(image)).map(|scene| deliver(image, Ok(scene))).is_none();
+                let is_due = encoder.cached(request(image)).map(|scene| deliver(image, Ok(scene))).is_none();
                 progress.advance((!is_due).into()).map(|()| is_due.then_some((best.is_some(), image))).transpose()
             };
             let mut due: Vec<_> =
                 Pool::Dataset.run(|| images.iter().par_bridge().filter_map(look_up).collect::<Result<_>>())?;
             // Those that have been searched before, and have since left the cache, come last.
             due.sort_unstable();
-            let requests: Vec<_> =
-                due.iter().filter(|_| !is_cut_short).map(|&(_, image)| request(image)).collect();
+            let requests: Vec<_> = due.iter().filter(|_| !is_cut_short).map(|&(_, image)| request(image)).collect();
             encoder.scenes(&requests, Urgency::Later, progress, |position, scene| deliver(due[position].1, scene))
         };
         self.running = Some((tick.jobs.spawn(name, search), arrivals));

@@ -76,7 +76,9 @@ fn tiles_ui(ui: &mut Ui, overrides: &mut Overrides, info: &ModelInfo) {
     if widgets::segmented(ui, &mut is_on, &[(false, "Off"), (true, "On")]) {
         (overrides.tiles, overrides.tile_overlap) = (Some(if is_on { Tiles::Auto } else { Tiles::Off }), None);
     }
-    let Some(Tiling { mut side, overlap, .. }) = tiling else { return drop(ui.weak("for small objects in large photos")) };
+    let Some(Tiling { mut side, overlap, .. }) = tiling else {
+        return drop(ui.weak("for small objects in large photos"));
+    };
     let response = ui.add(DragValue::new(&mut side).range(Tiling::SIDES).speed(4).suffix(" px"));
     if response.accessible_name("Tile size").on_hover_text("A tile's side, in pixels of the photo").changed() {
         overrides.tiles = Some(Tiles::Side(side));
