@@ -77,7 +77,7 @@ fn tiles_ui(ui: &mut Ui, overrides: &mut Overrides, info: &ModelInfo) {
         (overrides.tiles, overrides.tile_overlap) = (Some(if is_on { Tiles::Auto } else { Tiles::Off }), None);
     }
     let Some(Tiling { mut side, overlap, .. }) = tiling else {
-        return drop(ui.weak("for small objects in large photos"));
+        return drop(ui.weak("for small objects"));
     };
     let response = ui.add(DragValue::new(&mut side).range(Tiling::SIDES).speed(4).suffix(" px"));
     if response.accessible_name("Tile size").on_hover_text("A tile's side, in pixels of the photo").changed() {
