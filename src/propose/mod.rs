@@ -37,7 +37,6 @@ pub use heads::Heads;
 pub use looks::least_alike_first;
 pub use proposer::Proposer;
 
-
 pub use scene::{Request, Scene};
 
 pub use crate::support::Urgency;
