@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::coco::THRESHOLDS;
 use super::{Interpolation, Slice};
+use crate::dataset::Detection;
 
 /// A published way of matching detections to labels and of measuring AP.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -41,6 +42,14 @@ impl Protocol {
     /// Whether a detection takes the closest label that is free, and AP is averaged over ten thresholds.
     pub fn is_coco(self) -> bool {
         !matches!(self, Self::Voc | Self::Voc07)
+    }
+
+    /// The one that scores the shapes of these detections, judging by the first that has one.
+    pub fn for_shapes_of<'a>(detections: impl IntoIterator<Item = &'a Detection>) -> Option<Self> {
+        const MOST_JUDGED: usize = 100;
+        let has_shape = |detection: &&Detection| detection.geometry().is_some_and(|shape| shape.extent().is_some());
+        let first = detections.into_iter().take(MOST_JUDGED).find(has_shape)?;
+        Some(if first.corners().is_some() { Self::Obb } else { Self::CocoMasks })
     }
 
     /// Whether it compares masks or oriented boxes.

@@ -202,6 +202,17 @@ impl<'a> Evaluation<'a> {
                 format!("Detections past the protocol's cap of {cap} per image and class, not scored: {over_cap}.");
             notes.push(note);
         }
+        let mut labels = self.images.iter().flat_map(|&image| &self.dataset.images[image].objects);
+        let protocol = self.settings.rules.protocol;
+        match crate::eval::Protocol::for_shapes_of(self.detections.iter().flatten()) {
+            Some(fitting) if !protocol.scores_shapes() && labels.any(|label| !label.shape.is_box()) => {
+                notes.push(format!("This scores upright boxes. The protocol “{}” scores the shapes.", fitting.name()));
+            }
+            None if protocol.scores_shapes() => {
+                notes.push("The detections have no shapes, so their boxes stand in.".into())
+            }
+            _ => {}
+        }
         if has_heavy_ties(board) {
             let note = "Many hits share their score with a false positive, so AP depends on the order of the files.";
             notes.push(note.into());

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use egui::{Align, Layout, Rect, Role, Sense, StrokeKind, Ui, UiBuilder, Vec2, WidgetInfo, vec2};
+use egui::{Align, Layout, Rect, Role, Sense, Shape, StrokeKind, Ui, UiBuilder, Vec2, WidgetInfo, vec2};
 
-use crate::dataset::Edit;
 use crate::dataset::editing::images;
-use crate::ui::canvas::to_egui;
+use crate::dataset::{Edit, Geometry};
 use crate::ui::scoring::{Scoring, score_text};
-use crate::ui::{Command, Icon, Tab, plots, theme, widgets};
+use crate::ui::{Command, Icon, Tab, overlays, plots, theme, widgets};
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::analysis::{Correction, Exhibit, Query, Results, Subject};
 
@@ -70,15 +69,24 @@ fn tile_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, exhibit: &Exhibit,
         scoring.app.thumbnails.paint(ui, photo, &results.dataset.image_path(exhibit.image), frame.as_ref())
     {
         let painter = ui.painter_at(photo);
-        for (rect, is_label) in [(label, true), (detection, false)] {
-            let Some(rect) = rect.map(|rect| to_egui(&screen_from_image.rect(&rect))) else { continue };
-            painter.rect_stroke(rect, 0, (3.0, theme::HALO), StrokeKind::Middle);
-            if is_label {
-                painter.rect_stroke(rect, 0, (1.5, theme::DARK.accent), StrokeKind::Middle);
-            } else {
-                let corners =
-                    [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom(), rect.left_top()];
-                painter.extend(egui::Shape::dashed_line(&corners, (1.5, theme::DARK.warning), 5.0, 3.0));
+        let objects = &results.dataset.images[exhibit.image].objects;
+        let labelled = exhibit.label.and_then(|(position, ..)| objects.get(position)?.geometry());
+        let detected = exhibit.detection.as_ref().and_then(|detection| detection.geometry());
+        for (rect, geometry, is_label) in [(label, labelled.as_ref(), true), (detection, detected, false)] {
+            let Some(upright) = rect.map(|rect| Geometry::OrientedBox(rect.turned_corners(0.0))) else { continue };
+            let scored = geometry
+                .filter(|geometry| results.settings.rules.protocol.scores_shapes() && geometry.extent().is_some());
+            for ring in overlays::rings(ui.ctx(), scored.unwrap_or(&upright)).iter() {
+                let on_screen = ring.iter().map(|point| screen_from_image.point(*point));
+                let mut points: Vec<_> = on_screen.map(|point| egui::pos2(point.x as f32, point.y as f32)).collect();
+                points.dedup_by(|next, kept| next.distance(*kept) < 1.0);
+                painter.add(Shape::closed_line(points.clone(), (3.0, theme::HALO)));
+                if is_label {
+                    painter.add(Shape::closed_line(points, (1.5, theme::DARK.accent)));
+                } else {
+                    points.extend(points.first().copied());
+                    painter.extend(Shape::dashed_line(&points, (1.5, theme::DARK.warning), 5.0, 3.0));
+                }
             }
         }
     }

@@ -4,4 +4,4 @@ mod labels;
 mod shapes;
 
 pub use labels::{class_name, label, label_box, label_tag, labels, landmarks};
-pub use shapes::{detection, region, tag_place};
+pub use shapes::{detection, region, rings, tag_place};

@@ -15,21 +15,21 @@ const LONGEST_TRACED: u32 = 1024;
 /// Outlines the geometry or, if there is none to show, the box.
 pub fn region(view: &CanvasView, rect: &Rect, geometry: Option<&Geometry>, stroke: impl Into<Stroke>, line: Line) {
     let stroke = stroke.into();
-    let closed = |ring: &[Point]| view.path(ring.iter().chain(ring.first()).copied(), stroke, line);
-    match geometry.filter(|geometry| geometry.extent().is_some()) {
-        Some(Geometry::Mask(mask)) => {
-            let ctx = view.painter.ctx();
-            let rings = ctx.memory_mut(|memory| memory.caches.cache::<FrameCache<Rings, Tracer>>().get(mask).clone());
-            for ring in rings.iter() {
-                closed(ring);
-            }
+    let Some(geometry) = geometry.filter(|geometry| geometry.extent().is_some()) else {
+        return view.outline(rect, stroke, line);
+    };
+    for ring in rings(view.painter.ctx(), geometry).iter() {
+        view.path(ring.iter().chain(ring.first()).copied(), stroke, line);
+    }
+}
+
+/// The closed lines that show a geometry.
+pub fn rings(ctx: &egui::Context, geometry: &Geometry) -> Rings {
+    match geometry {
+        Geometry::Mask(mask) => {
+            ctx.memory_mut(|memory| memory.caches.cache::<FrameCache<Rings, Tracer>>().get(mask).clone())
         }
-        Some(geometry) => {
-            for ring in geometry.polygons() {
-                closed(ring);
-            }
-        }
-        None => view.outline(rect, stroke, line),
+        _ => geometry.to_polygons().into(),
     }
 }
 

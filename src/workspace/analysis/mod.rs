@@ -159,7 +159,7 @@ impl Analysis {
     ) {
         let predictor = Predictor::of_detector(CachedDetector::new(detector, None), whole_dataset);
         self.main.install(predictor, dataset, on_screen);
-        self.suit_predictor();
+        self.suit_predictor(false);
     }
 
     pub(super) fn unload(&mut self, side: Side) {
@@ -231,7 +231,7 @@ impl Analysis {
 
     pub(super) fn poll(&mut self, tick: &Tick) {
         if self.main.poll(tick) {
-            self.suit_predictor();
+            self.suit_predictor(tick.summary.shapes > 0);
         }
         if let Some(flags) = self.flags.take_if(|_| self.main.predictor().is_some() && !self.main.is_loading()) {
             tick.messages.or_report(self.obey(&flags, tick));
@@ -252,8 +252,8 @@ impl Analysis {
     }
 
     /// Turns NMS off for detections that have been through it, and on again for a model's raw candidates, unless the
-    /// settings were restored together with the predictor.
-    fn suit_predictor(&mut self) {
+    /// settings were restored together with the predictor. Likewise has shapes scored where both it and the labels have them.
+    fn suit_predictor(&mut self, labels_have_shapes: bool) {
         let (method, is_restored) = (&mut self.settings.nms.method, std::mem::take(&mut self.main.is_restored));
         let is_special = |method: Method| matches!(method, Method::Off | Method::Probiou);
         if let Some(usual) = self.main.predictor().map(Predictor::usual_nms)
@@ -267,6 +267,11 @@ impl Analysis {
             && [NmsSettings::default().max_detections, Tiling::MOST_DETECTIONS].contains(limit)
         {
             *limit = main.usual_limit();
+        }
+        let protocol = &mut self.settings.rules.protocol;
+        let fitting = self.main.predictor().and_then(Predictor::shape_protocol).filter(|_| labels_have_shapes);
+        if !is_restored && (fitting.is_some() || protocol.scores_shapes()) {
+            *protocol = fitting.unwrap_or_default();
         }
         self.pin(self.pinned().cloned());
         self.studies = studies::Studies::default();

@@ -7,9 +7,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::pass::{self, Pass};
 use super::{CachedDetector, Candidates};
 use crate::dataset::{Class, Dataset, ImageIndex, LabelState};
+use crate::detect::Shapes;
 use crate::detect::model::{Detector, ModelSource, Overrides};
 use crate::detect::nms::{Method, NmsSettings};
 use crate::detect::pairing::{ClassMap, Pairing};
+use crate::eval::Protocol;
 use crate::formats::{self, BoxLayout};
 use crate::report::some_names;
 use crate::support::Progress;
@@ -141,6 +143,17 @@ impl Predictor {
     /// The same for the limit on detections, which is higher in tiles.
     pub fn usual_limit(&self) -> usize {
         self.detector().map_or(NmsSettings::default().max_detections, |detector| detector.info().usual_limit())
+    }
+
+    /// The protocol that scores its shapes, if it gives any.
+    pub fn shape_protocol(&self) -> Option<Protocol> {
+        let Some(detector) = self.detector() else {
+            return Protocol::for_shapes_of(self.candidates.iter().flatten().flat_map(|all| all.iter()));
+        };
+        Some(match detector.info().shapes? {
+            Shapes::Masks => Protocol::CocoMasks,
+            Shapes::OrientedBoxes => Protocol::Obb,
+        })
     }
 
     pub fn pairing(&self) -> &Arc<Pairing> {
