@@ -45,7 +45,7 @@ fn a_removed_image_leaves_the_files_until_that_is_undone() {
         let reopened = folder.open();
         assert_eq!((labels(&reopened.dataset), problems(&reopened)), (labels(&opened.dataset), vec![]), "{format}");
         assert_eq!((reopened.dataset.labelled().count(), labels(&opened.dataset).len()), (2, 6), "{format}");
-        assert!(opened.dataset.image_path(1).is_file());
+        assert!(!opened.dataset.image_path(1).exists());
 
         let again = images::add(&opened.dataset, [path]);
         let undo_adding = commit(&mut opened, again);
@@ -71,12 +71,19 @@ fn problems_and_exports_pass_over_a_removed_image() {
 }
 
 #[test]
-fn flickr_logos_keeps_its_images() {
+fn flickr_logos_lets_an_image_go_but_takes_none_in() {
     let folder = pets(Format::FlickrLogos32, 2);
-    let opened = folder.open();
-    for edit in [images::remove(&opened.dataset, &[0]), images::add(&opened.dataset, ["new.png".into()])] {
-        assert!(opened.store.rules().check(&opened.dataset, &edit).unwrap_err().needs_other_format);
-    }
+    let (before, mut opened) = (folder.files(), folder.open());
+    let adding = images::add(&opened.dataset, ["new.png".into()]);
+    assert!(opened.store.rules().check(&opened.dataset, &adding).unwrap_err().needs_other_format);
+    let removing = images::remove(&opened.dataset, &[0]);
+    let undo = commit(&mut opened, removing);
+    let reopened = folder.open();
+    assert_eq!((labels(&reopened.dataset), problems(&reopened)), (labels(&opened.dataset), vec![]));
+    assert_eq!(reopened.dataset.images.len(), opened.dataset.images.len() - 1);
+    undo.apply(&mut opened.dataset);
+    opened.store.save(&opened.dataset).unwrap();
+    assert_eq!(folder.files(), before);
 }
 
 #[test]

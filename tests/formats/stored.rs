@@ -81,7 +81,7 @@ fn version_1_notes_lose_nothing_when_they_are_written_again() {
     change_classes(&mut folder.open(), |classes| classes[1].name = "cat".into());
     let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
     let mut expected = json(include_str!("stored/notes-1.json"));
-    expected["version"] = 2.into();
+    expected["version"] = 3.into();
     assert_eq!(json(&folder.read(".lookonce/notes.json")), expected);
 }
 
@@ -106,7 +106,7 @@ fn files_from_a_newer_version_are_refused_rather_than_overwritten() {
     for name in [".lookonce/notes.json", ".lookonce/journal.jsonl"] {
         let folder = version_1();
         let dataset = folder.open().dataset;
-        folder.write(name, r#"{"version": 3, "classes": 7, "files": "otherwise"}"#);
+        folder.write(name, r#"{"version": 99, "classes": 7, "files": "otherwise"}"#);
         let before = folder.files_under("");
         let opening = ["", "a.xml"].map(|path| folder.try_open(path, &OpenOptions::default()).err().unwrap());
         let switching = lookonce::formats::switch_format(&dataset, Format::Voc, Format::Coco, &Default::default());
@@ -120,7 +120,7 @@ fn files_from_a_newer_version_are_refused_rather_than_overwritten() {
 #[test]
 fn an_inner_folder_does_not_get_round_a_newer_version() {
     let folder = pets(Format::Voc, 1);
-    folder.write(".lookonce/notes.json", r#"{"version": 3}"#);
+    folder.write(".lookonce/notes.json", r#"{"version": 99}"#);
     let error = folder.try_open("JPEGImages", &OpenOptions::default()).err().unwrap();
     assert!(error.to_string().contains("newer lookonce"), "{error}");
 }

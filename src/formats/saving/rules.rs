@@ -150,7 +150,7 @@ impl EditRules {
             return Ok(());
         }
         self.check_writable()?;
-        if old.is_removed() != new.is_removed() && self.capabilities.has_class_folders {
+        if old.is_removed() && !new.is_removed() && self.capabilities.has_class_folders {
             return Err(self.cannot_hold("other images than those in its folders"));
         }
         if new.is_removed() && is_embedded(&new.path) {
