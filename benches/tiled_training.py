@@ -53,7 +53,7 @@ def specks(count: int, seed: int) -> Iterator[Photo]:
         pixels, boxes = cv2.resize(random.integers(40, 160, (100, 150, 3), np.uint8), (6000, 4000)), []
         for number in range(310):
             x, y = int(random.integers(5980)), int(random.integers(3980))
-            colour = random.permutation([255, random.integers(256), random.integers(256)]).tolist()
+            colour = random.permutation([255, int(random.integers(256)), int(random.integers(256))]).tolist()
             if number < 300:
                 cv2.line(pixels, (x, y), (x + int(random.integers(-30, 30)), y + 20), colour, 4)
             elif number % 2:

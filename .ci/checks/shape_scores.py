@@ -100,7 +100,11 @@ def check_masks() -> None:
             for spread in rng.choices([0, 0.3, 1, 3, 30], k=rng.randrange(4)):
                 guess = [[round(value + rng.gauss(0, spread), 2) for value in polygon] for polygon in polygons]
                 result = place | {"score": round(rng.random(), 2), "segmentation": rle(guess)}
-                extras = [{}, {"bbox": box_of(sum(guess, []))}, {"bbox": box_of(sum(guess, [])), "segmentation": guess}]
+                extras: list[Json] = [
+                    {},
+                    {"bbox": box_of(sum(guess, []))},
+                    {"bbox": box_of(sum(guess, [])), "segmentation": guess},
+                ]
                 results.append(result | extras[seed % 3])
         expected = reference(document(labels), results)
         assert_agrees("coco-masks", expected, f"masks, seed {seed}")
@@ -110,11 +114,8 @@ def check_masks() -> None:
 
 def corners(x: float, y: float, width: float, height: float, angle: float) -> list[float]:
     upright = shapely.box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-    return [
-        float(value)
-        for value in shapely.affinity.rotate(upright, angle, use_radians=True).exterior.coords[:4]
-        for value in value
-    ]
+    turned = shapely.affinity.rotate(upright, angle, use_radians=True)
+    return [float(value) for corner in turned.exterior.coords[:4] for value in corner]
 
 
 def polygon(numbers: list[float]) -> Any:
@@ -152,9 +153,8 @@ def check_oriented() -> None:
             members = {"segmentation": [corners(*own)], "bbox": box_of(corners(*own)), "area": own[2] * own[3]}
             labels.append(place | members | {"iscrowd": 0})
             for spread in rng.choices([0.2, 1, 4], k=rng.randrange(3)):
-                guess = corners(
-                    *(abs(value + rng.gauss(0, spread)) for value in own[:4]), own[4] + rng.gauss(0, spread / 30)
-                )
+                x, y, width, height = (abs(value + rng.gauss(0, spread)) for value in own[:4])
+                guess = corners(x, y, width, height, own[4] + rng.gauss(0, spread / 30))
                 results.append(place | {"score": round(rng.random(), 2), "poly": guess, "bbox": box_of(guess)})
         assert_agrees("obb", reference(document(labels), results, TurnedEval), f"oriented boxes, seed {seed}")
     print(f"obb: {len(SEEDS)} cases agree with pycocotools on shapely's IoU")
