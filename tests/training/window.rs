@@ -10,6 +10,7 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use lookonce::dataset::{Change, Edit, ImageEntry, LabelState};
 use lookonce::detect::model::{Detector, ModelSource};
+use lookonce::detect::tiling::Tiles;
 use lookonce::train::{Backbone, Settings};
 use lookonce::ui::tab::Tab;
 use lookonce::ui::{App, Launch};
@@ -289,11 +290,11 @@ fn it_asks_before_a_download_and_offline_offers_to_train_from_scratch() {
 #[test]
 fn tiles_are_announced_and_inspect_explains_how_they_gave_a_box() {
     let blocks = Blocks::in_large_photos(2).saved();
-    let mut window = Window::open(&blocks, Settings { input_size: Some(256), ..quick(12) });
-    assert!(window.shows("learned in tiles of 256 px"));
+    let mut window = Window::open(&blocks, Settings { tiles: Tiles::Side(500), ..quick(2) });
+    assert!(window.shows("learned in tiles of 500 px"));
     window.workspace().execute(WorkspaceCommand::StartTraining);
     window.settle().0.state_mut().tab = Tab::Inspect;
-    assert!(window.settle().shows("The model runs in 27 tiles of 256 px"));
+    assert!(window.settle().shows("The model runs in 5 tiles of 500 px"));
     let best = window.workspace().analysis().kept(0).unwrap()[0].clone();
     window.workspace().execute(WorkspaceCommand::Explain(Some((0, Subject::of(&best)))));
     assert!(window.settle().shows("saw all of it") || window.shows("reaches a seam"));
