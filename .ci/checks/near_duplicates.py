@@ -23,9 +23,9 @@ def pairs_in(folder: Path) -> set[frozenset[str]]:
 
 
 def difference(first: Path, second: Path) -> float:
-    """The largest difference in level between two images at 64×64, for telling a dataset's own copies from mistakes."""
+    """What nine in ten pixels differ by at most, at 64×64. A dataset has copies of its own, some with captions."""
     a, b = (np.asarray(Image.open(path).convert("L").resize((64, 64)), np.float32) for path in (first, second))
-    return float(abs(a - b).max())
+    return float(np.percentile(abs(a - b), 90))
 
 
 def check_dataset(name: str, folder: Path) -> None:
@@ -44,9 +44,13 @@ def check_dataset(name: str, folder: Path) -> None:
         assert found >= 0.95 * len(photos)
     originals = {frozenset(file.split("+")[-1] for file in pair) for pair in pairs}
     own = [sorted(pair) for pair in originals if len(pair) == 2]
-    mistakes = [pair for pair in own if difference(folder / pair[0], folder / pair[1]) > 24]
+    mistakes = [pair for pair in own if difference(folder / pair[0], folder / pair[1]) > 8]
     print(f"{name}: {len(own)} pairs of its own photos are copies")
     assert not mistakes, mistakes
+    strangers = [
+        pair for pair in zip(photos, photos[1:], strict=False) if sorted(file.name for file in pair) not in own
+    ]
+    assert min(difference(*pair) for pair in strangers) > 8
 
 
 def time_generated(count: int, folder: Path) -> None:

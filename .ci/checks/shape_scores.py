@@ -177,6 +177,9 @@ def untrained(name: str, pixels: Any) -> Any:
             torch.nn.init.normal_(parameter, std=0.4)
         if "cv3" in key and key.endswith(".2.bias"):
             torch.nn.init.constant_(parameter, -3)
+        # Oriented boxes are not cut to the picture, and with even odds for their 16 lengths they would dwarf it.
+        if model.task == "obb" and "cv2" in key and key.endswith(".2.bias") and len(parameter) == 64:
+            parameter.data = -2 * torch.arange(16.0).repeat(4)
     with torch.no_grad():
         planes = (
             ultralytics.data.augment.LetterBox((SIDE, SIDE))(image=pixels)[None, :, :, ::-1].transpose(0, 3, 1, 2) / 255
