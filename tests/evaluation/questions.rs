@@ -2,7 +2,7 @@
 
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use lookonce::eval::{Case, ConfusionMatrix, Rules, Scoreboard};
+use lookonce::eval::{Case, ConfusionMatrix, Protocol, Rules, Scoreboard};
 use lookonce::formats::BoxLayout;
 use lookonce::ui::Launch;
 use lookonce::ui::plots::matrix::{Matrix, Picked};
@@ -90,6 +90,9 @@ fn misses_errors_and_sizes_open_their_boxes_for_the_chosen_class() {
 #[test]
 fn a_wanted_recall_becomes_each_classs_confidence_and_can_be_undone() {
     let mut window = Window::with_street();
+    // Its labels and predictions both have outlines.
+    assert_eq!(window.analysis().settings.rules.protocol, Protocol::CocoMasks);
+    window.run(WorkspaceCommand::SetRules(Rules::default()));
     window.click("Evaluate");
     window.press("Thresholds");
     window.press("Each class");
