@@ -15,6 +15,9 @@ use crate::formats::OpenOptions;
 use crate::workspace::analysis::LoadRequest;
 use crate::workspace::{Event, Jobs, Workspace, WorkspaceCommand};
 
+/// A window is drawn once unseen, once as it appears, and again if the desktop gives it another size.
+const OPENING_FRAMES: u64 = 3;
+
 /// The whole window.
 pub struct App {
     pub parts: Parts,
@@ -27,6 +30,8 @@ pub struct App {
     system_dialogs: bool,
     /// What the command line asked for that must wait for the labels.
     launch: Option<Launch>,
+    /// How many frames have the cores to themselves: on a display the first ones are slow.
+    opening_frames: u64,
 }
 
 impl App {
@@ -53,6 +58,7 @@ impl App {
             trickle: Trickle::default(),
             system_dialogs: launch.system_dialogs,
             launch: Some(launch.clone()),
+            opening_frames: 0,
         };
         app.start(launch);
         app
@@ -84,6 +90,7 @@ impl App {
 
     /// Starts decoding the first image before there is a canvas, if the dataset is listed in next to no time.
     pub(super) fn preload(&mut self) {
+        self.opening_frames = OPENING_FRAMES;
         self.workspace.wait_for_listing(Duration::from_millis(10));
         if let Some(image) = self.workspace.current() {
             self.parts.canvas.preload(self.workspace.photo(image));
@@ -261,6 +268,11 @@ impl eframe::App for App {
     }
 
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
+        let is_opening = ui.cumulative_frame_nr() < self.opening_frames;
+        if is_opening {
+            ui.request_repaint();
+        }
+        self.parts.canvas.holds_back = is_opening;
         self.thumbnails.begin_frame(&self.workspace.photos().versions);
         self.follow_workspace();
         self.answer_keys(ui);
@@ -274,7 +286,7 @@ impl eframe::App for App {
             ui.request_repaint();
         }
         chrome::toasts_ui(ui, self.workspace.messages());
-        self.thumbnails.end_frame(self.parts.canvas.is_waiting);
+        self.thumbnails.end_frame(self.parts.canvas.is_waiting || is_opening);
         if !ui.input(|input| input.pointer.any_down()) {
             self.keep_settings();
             self.settings.write_behind(&self.workspace);

@@ -61,6 +61,8 @@ pub struct Canvas {
     pub(super) upcoming: Vec<ImageIndex>,
     /// Whether this frame showed an empty canvas for want of the picture.
     pub(super) is_waiting: bool,
+    /// Whether sharper pictures and the neighbours are to wait, as long as there is one to show.
+    pub(super) holds_back: bool,
 }
 
 impl Canvas {
@@ -76,6 +78,7 @@ impl Canvas {
             stage: None,
             upcoming: Vec::new(),
             is_waiting: false,
+            holds_back: false,
         }
     }
 
@@ -131,7 +134,9 @@ impl Canvas {
             Some(Ok(Sheet { damage: Some(damage), .. })) => banner_ui(ui, inside, format!("Damaged image: {damage}")),
             _ => {}
         }
-        self.request(ui, photos, pixels_in(inside, pixels_per_point), detail);
+        if self.is_waiting || !self.holds_back {
+            self.request(ui, photos, pixels_in(inside, pixels_per_point), detail);
+        }
         result
     }
 
