@@ -41,7 +41,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let pairing = arguments.thresholds.pairing(&detector.info().classes, &dataset.classes)?;
     let mut settings = arguments.thresholds.settings(&pairing, detector.info().usual_nms(), Rules::default())?;
     settings.nms.max_detections = arguments.thresholds.limit(detector.info().usual_limit());
-    let detector = detector.with_least_score(settings.least());
+    let detector = detector.with_least_score(settings.least()).only_for_running();
 
     let paths: Vec<_> = (0..dataset.images.len()).map(|image| dataset.image_path(image)).collect();
     let collector = Collector::new(paths.len());

@@ -45,7 +45,7 @@ impl Network {
     /// Like [`Self::run`], for a graph that may have foreign steps.
     pub fn try_run(&self, input: Tensor) -> Result<Vec<Tensor>> {
         // Inside the pool, sharing out a layer does not put the calling thread to sleep.
-        rayon::scope(|_| self.execute(vec![input], true).remove(0))
+        rayon::scope(|_| self.execute([input], true).remove(0))
     }
 
     /// The outputs for images of one size, on this thread alone. Many images are fastest with a batch per core.
@@ -54,9 +54,13 @@ impl Network {
     }
 
     /// Like [`Self::run_batch`], for a graph that may have foreign steps.
-    pub fn try_run_batch(&self, inputs: Vec<Tensor>) -> Vec<Result<Vec<Tensor>>> {
-        assert!(inputs.windows(2).all(|pair| pair[0].shape() == pair[1].shape()), "a batch mixes sizes");
-        if inputs.is_empty() { Vec::new() } else { self.execute(inputs, false) }
+    ///
+    /// Each input is used up before the next is taken, so those that are made on demand are never all in memory.
+    pub fn try_run_batch(&self, inputs: impl IntoIterator<Item = Tensor>) -> Vec<Result<Vec<Tensor>>> {
+        let mut shape = None;
+        let check =
+            |input: &Tensor| assert!(*shape.get_or_insert(input.shape()) == input.shape(), "a batch mixes sizes");
+        self.execute(inputs.into_iter().inspect(check), false)
     }
 
     /// How many images [`Self::run_batch`] should be given.
@@ -64,12 +68,18 @@ impl Network {
         if self.steps.iter().map(streamed_weights).sum::<usize>() >= FEWEST_BATCHED_WEIGHTS { BATCH } else { 1 }
     }
 
-    fn execute(&self, inputs: Vec<Tensor>, is_parallel: bool) -> Vec<Result<Vec<Tensor>>> {
-        let mut images: Vec<Values> = inputs.into_iter().map(|input| self.starting_values(input)).collect();
-        let mut start = 0;
+    fn execute(&self, inputs: impl IntoIterator<Item = Tensor>, is_parallel: bool) -> Vec<Result<Vec<Tensor>>> {
         // Each image goes as far as it can alone, while its values are in cache.
-        for run in self.steps.chunk_by(|step, next| is_shared(step) == is_shared(next)) {
-            let together = if is_shared(&run[0]) { images.len() } else { 1 };
+        let mut start = self.steps.iter().take_while(|step| !is_shared(step)).count();
+        let mut images = Vec::new();
+        for input in inputs {
+            let alone = std::slice::from_mut(images.push_mut(self.starting_values(input)));
+            for index in 0..start {
+                self.run_step(index, alone, is_parallel);
+            }
+        }
+        for run in self.steps[start..].chunk_by(|step, next| is_shared(step) == is_shared(next)) {
+            let together = if is_shared(&run[0]) { images.len().max(1) } else { 1 };
             for group in images.chunks_mut(together) {
                 (start..start + run.len()).for_each(|index| self.run_step(index, group, is_parallel));
             }

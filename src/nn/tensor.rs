@@ -138,6 +138,12 @@ impl Tensor {
         Self { shape, pitch, data: Buffer::stale(shape.pixels() * pitch) }
     }
 
+    /// Zeros for weights, as in [`Buffer::lasting`].
+    pub(super) fn lasting(shape: Shape) -> Self {
+        let pitch = padded(shape.channels);
+        Self { shape, pitch, data: Buffer::lasting(shape.pixels() * pitch) }
+    }
+
     /// The tensor padded as every layer but a dense convolution needs it.
     pub(super) fn vectorised(tensor: Cow<'_, Self>) -> Cow<'_, Self> {
         if tensor.pitch == padded(tensor.shape.channels) {

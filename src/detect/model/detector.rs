@@ -88,6 +88,17 @@ impl Detector {
         Self { floor: (least as f32).next_down().max(CANDIDATE_FLOOR), ..Self::of(self.engine) }
     }
 
+    /// Frees the weights as the file had them, for a detector that is only run: its [`model`](Self::model) and
+    /// [`fingerprint`](Self::fingerprint) are of no use afterwards.
+    pub(crate) fn only_for_running(mut self) -> Self {
+        if let Engine::Own(model, ..) = &mut self.engine {
+            for (_, conv) in model.graph.convs_mut() {
+                conv.parameters = Default::default();
+            }
+        }
+        self
+    }
+
     pub fn info(&self) -> &ModelInfo {
         match &self.engine {
             Engine::Own(model, _) => &model.info,
@@ -176,18 +187,15 @@ impl Detector {
         let work = |_| {
             while let Some(batch) = take_batch() {
                 progress.check()?;
-                let (mut loaded, mut inputs) = (Vec::new(), Vec::new());
-                for index in batch.clone() {
-                    match self.read_input(&paths[index]) {
-                        Ok((size, input)) => {
-                            inputs.push(input);
-                            loaded.push((index, size));
-                        }
-                        Err(error) => on_result(index, Err(error)),
-                    }
-                }
+                let mut loaded = Vec::new();
+                let inputs = batch.clone().filter_map(|index| {
+                    let (size, input) =
+                        self.read_input(&paths[index]).map_err(|error| on_result(index, Err(error))).ok()?;
+                    loaded.push((index, size));
+                    Some(input)
+                });
                 let outputs = match paths.len() {
-                    1 => inputs.into_iter().map(|input| self.network().try_run(input)).collect(),
+                    1 => inputs.map(|input| self.network().try_run(input)).collect(),
                     _ => self.network().try_run_batch(inputs),
                 };
                 for ((index, size), outputs) in loaded.into_iter().zip(outputs) {

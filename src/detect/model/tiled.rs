@@ -44,7 +44,7 @@ impl Detector {
         let run = |batch: &[Tile]| {
             progress.check()?;
             let input = |tile: &Tile| if tile.is_whole() { self.input(image) } else { self.input(&tile.pixels(image)) };
-            let outputs = self.network().try_run_batch(batch.iter().map(input).collect::<Result<_>>()?);
+            let outputs = self.network().try_run_batch(batch.iter().map(input).collect::<Result<Vec<_>>>()?);
             let placed = |(tile, outputs): (&Tile, Result<_>)| {
                 let mut candidates = best_of(self.candidates(outputs?, tile.size(), floor)?, allowance);
                 tile.place(&mut candidates);

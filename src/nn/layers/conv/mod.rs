@@ -69,7 +69,7 @@ impl Conv {
             return None;
         }
         let (fan_in, taps) = (conv.fan_in(), window.taps());
-        let mut reordered = Tensor::zeros(conv.weights_shape());
+        let mut reordered = Tensor::lasting(conv.weights_shape());
         // One input channel at a time reads whole cache lines and writes only `taps` rows.
         for input in 0..inputs / groups {
             for tap in 0..taps {
