@@ -206,23 +206,18 @@ fn absurd_numbers_in_the_file_bring_nothing_down() {
 }
 
 #[test]
-fn scores_follow_images_that_are_added_and_removed() {
+fn scores_follow_images_that_are_removed_and_come_back() {
     let folder = pets();
     let mut workspace = Workspace::new(Jobs::new(|_| {}), folder.path().join(".cache"));
     workspace.set_dataset(open(folder.path()).dataset().clone());
     load_model(&mut workspace, Side::Main, folder.path().join("model.cfg"));
-    fs::copy(folder.path().join("1.png"), folder.path().join("3.png")).unwrap();
     let scored = |workspace: &mut Workspace, command| {
         workspace.execute(command);
         (settle(workspace).unwrap().images.clone(), workspace.current(), workspace.summary().images)
     };
-    let add = images::add(workspace.dataset(), ["1.png".into(), "3.png".into()]);
-    assert_eq!(scored(&mut workspace, WorkspaceCommand::Edit(add)), (vec![0, 1], Some(0), 3));
-    let empty = images::set_empty(workspace.dataset(), 2, true);
-    assert_eq!(scored(&mut workspace, WorkspaceCommand::Edit(empty)).0.len(), 3);
-    let remove = images::remove(workspace.dataset(), &[0, 2]);
+    let remove = images::remove(workspace.dataset(), &[0]);
     assert_eq!(scored(&mut workspace, WorkspaceCommand::Edit(remove)), (vec![1], Some(1), 1));
-    assert_eq!(scored(&mut workspace, WorkspaceCommand::Undo).0.len(), 3);
+    assert_eq!(scored(&mut workspace, WorkspaceCommand::Undo).0.len(), 2);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Saving images that edits add and remove.
+//! Saving when images are removed, or labelled for the first time.
 
 use lookonce::dataset::editing::images;
 use lookonce::dataset::problems::file_problems;
@@ -10,29 +10,12 @@ use crate::common::*;
 const FORMATS: [Format; 5] = [Format::Coco, Format::Yolo, Format::Voc, Format::LabelMe, Format::Cvat];
 
 #[test]
-fn an_added_image_is_saved_once_it_is_labelled() {
-    for format in FORMATS {
-        let folder = pets(format, 2);
-        let mut opened = folder.open();
-        // The last has the stem of an image that is there already.
-        let paths =
-            ["new.png", "inner/deep.png", "0.jpg"].map(|name| opened.dataset.images[0].path.with_file_name(name));
-        for path in &paths {
-            folder.write(path.to_str().unwrap(), picture(100, 50));
-        }
-        let (before, edit) = (folder.files(), images::add(&opened.dataset, paths));
-        let mut undo = vec![commit(&mut opened, edit)];
-        assert_eq!(folder.files(), before, "{format}");
-        for image in 2..5 {
-            undo.push(change(&mut opened, image, |objects| objects.push(boxed(1, [5.0, 5.0, 25.0, 15.0]))));
-        }
-        let reopened = folder.open();
-        assert_eq!((labels(&reopened.dataset), problems(&reopened)), (labels(&opened.dataset), vec![]), "{format}");
-        for edit in undo.into_iter().rev() {
-            commit(&mut opened, edit);
-        }
-        assert_eq!(folder.files(), before, "{format}");
-    }
+fn an_image_that_the_folder_did_not_have_is_refused() {
+    let folder = pets(Format::Yolo, 2);
+    let (before, mut opened) = (folder.files(), folder.open());
+    opened.dataset.images.push(opened.dataset.images[0].clone());
+    assert!(opened.store.save(&opened.dataset).unwrap_err().to_string().contains("cannot add images"));
+    assert_eq!(folder.files(), before);
 }
 
 #[test]
@@ -40,21 +23,13 @@ fn a_removed_image_leaves_the_files_until_that_is_undone() {
     for format in FORMATS {
         let folder = pets(format, 3);
         let (before, mut opened) = (folder.files(), folder.open());
-        let (path, edit) = (opened.dataset.images[1].path.clone(), images::remove(&opened.dataset, &[1]));
+        let edit = images::remove(&opened.dataset, &[1]);
         let undo = commit(&mut opened, edit);
         let reopened = folder.open();
         assert_eq!((labels(&reopened.dataset), problems(&reopened)), (labels(&opened.dataset), vec![]), "{format}");
         assert_eq!((reopened.dataset.labelled().count(), labels(&opened.dataset).len()), (2, 6), "{format}");
         assert!(!opened.dataset.image_path(1).exists());
-
-        let again = images::add(&opened.dataset, [path]);
-        let undo_adding = commit(&mut opened, again);
-        assert_eq!(folder.open().dataset.labelled().count(), 2, "{format}");
-        let undo_drawing = change(&mut opened, 1, |objects| objects.push(boxed(1, [5.0, 5.0, 25.0, 15.0])));
-        assert_eq!(labels(&folder.open().dataset), labels(&opened.dataset), "{format}");
-        for edit in [undo_drawing, undo_adding, undo] {
-            commit(&mut opened, edit);
-        }
+        commit(&mut opened, undo);
         assert_eq!(folder.files(), before, "{format}");
     }
 }
@@ -71,18 +46,15 @@ fn problems_and_exports_pass_over_a_removed_image() {
 }
 
 #[test]
-fn flickr_logos_lets_an_image_go_but_takes_none_in() {
+fn flickr_logos_lets_an_image_go_and_come_back() {
     let folder = pets(Format::FlickrLogos32, 2);
     let (before, mut opened) = (folder.files(), folder.open());
-    let adding = images::add(&opened.dataset, ["new.png".into()]);
-    assert!(opened.store.rules().check(&opened.dataset, &adding).unwrap_err().needs_other_format);
     let removing = images::remove(&opened.dataset, &[0]);
     let undo = commit(&mut opened, removing);
     let reopened = folder.open();
     assert_eq!((labels(&reopened.dataset), problems(&reopened)), (labels(&opened.dataset), vec![]));
     assert_eq!(reopened.dataset.images.len(), opened.dataset.images.len() - 1);
-    undo.apply(&mut opened.dataset);
-    opened.store.save(&opened.dataset).unwrap();
+    commit(&mut opened, undo);
     assert_eq!(folder.files(), before);
 }
 

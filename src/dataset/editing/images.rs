@@ -1,30 +1,13 @@
 //! Edits to what is known of whole images.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{edit_images, objects};
-use crate::dataset::{Change, Dataset, Edit, ImageEntry, ImageIndex, LabelState};
+use crate::dataset::{Dataset, Edit, ImageEntry, ImageIndex, LabelState};
 use crate::geometry::{PixelSize, Rect, Transform};
 
 /// The usual splits, which a [`Deal`](super::splits::Deal) fills.
 pub const SPLITS: [&str; 3] = ["train", "val", "test"];
-
-/// Adds unlabelled images, by their paths from the root. Those that the dataset has already are left out.
-pub fn add(dataset: &Dataset, paths: impl IntoIterator<Item = PathBuf>) -> Edit {
-    let mut known: HashMap<_, _> = dataset.images.iter().map(|entry| entry.path.clone()).zip(0..).collect();
-    let mut added = BTreeMap::new();
-    for path in paths {
-        let next = added.last_key_value().map_or(0, |(last, _)| last + 1).max(dataset.images.len());
-        let image = *known.entry(path.clone()).or_insert(next);
-        if dataset.images.get(image).is_none_or(|entry| entry.is_removed()) {
-            added.insert(image, Arc::new(ImageEntry { path, ..ImageEntry::default() }));
-        }
-    }
-    let changes = added.into_iter().map(|(image, new)| Change::Image(image, new)).collect();
-    Edit { description: "Add images".into(), changes }
-}
 
 /// Takes images out of the dataset, with their labels. Saving moves their files to `.lookonce/removed`.
 pub fn remove(dataset: &Dataset, images: &[ImageIndex]) -> Edit {

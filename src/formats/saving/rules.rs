@@ -150,9 +150,6 @@ impl EditRules {
             return Ok(());
         }
         self.check_writable()?;
-        if old.is_removed() && !new.is_removed() && self.capabilities.has_class_folders {
-            return Err(self.cannot_hold("other images than those in its folders"));
-        }
         if new.is_removed() && is_embedded(&new.path) {
             return Err(Refusal::new("This photo is only inside its label file, and would go with it."));
         }

@@ -59,8 +59,7 @@ impl<W: SidecarWriter> Writer for Sidecars<W> {
             let target = LabelTarget { dataset: revision.now, image, label_file };
             let (opened, now) = (&revision.opened.images[image], &revision.now.images[image]);
             let patched = match baselines.of(label_file) {
-                // A file that was there before its image was added is not ours to remove.
-                text if !has_labels(now) => text.filter(|_| opened.is_removed()).map(PatchedText::unchanged),
+                _ if !has_labels(now) => None,
                 Some(text) => Some(patched(&self.0, text, &revision.changes(image), &target)?),
                 None if now.state == opened.state && now.objects.is_empty() => None,
                 None => Some(fresh(&self.0, &target)?),

@@ -176,12 +176,17 @@ impl Store {
     pub fn record(&mut self, now: &Dataset) -> Result<()> {
         self.prepare()?;
         check_numbers(&self.saved.classes, &now.classes).map_err(Error::invalid)?;
+        if now.images.len() > self.saved.images.len() {
+            return Err(Error::invalid(
+                "an edit cannot add images: put them in the folder, and open the dataset again",
+            ));
+        }
         let (old_count, new_count) = (self.saved.classes.len(), now.classes.len());
         if self.untidy_classes.is_some_and(|most| old_count < most.min(new_count)) {
             // A class whose adding was undone must be gone from every file before another gets its number.
             self.write_pending(true, &|| false)?;
         }
-        self.add_images(now);
+        self.name_label_files();
         let OpenedState { format, dataset: opened, label_files, splits_in_files, notes, .. } = &self.opened;
         let revision = Revision { label_files, opened, saved: &self.saved, now };
         let has_other_classes = self.saved.classes != now.classes;
@@ -213,14 +218,9 @@ impl Store {
         Ok(())
     }
 
-    /// Makes room for the images that edits have added, as if they had been removed ones all along.
-    fn add_images(&mut self, now: &Dataset) {
-        let OpenedState { dataset, label_files, splits_in_files, .. } = &mut self.opened;
-        for image in now.images.iter().skip(dataset.images.len()) {
-            dataset.images.push(image.removed().into());
-            self.saved.images.push(image.removed().into());
-            splits_in_files.push(None);
-        }
+    /// Gives label files to the photos that have been [taken in](Self::take_in).
+    fn name_label_files(&mut self) {
+        let OpenedState { dataset, label_files, .. } = &mut self.opened;
         if let Some(writer) = self.writer.as_mut().filter(|_| label_files.len() < dataset.images.len()) {
             writer.add_images(dataset, label_files);
         }

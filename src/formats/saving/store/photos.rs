@@ -48,11 +48,7 @@ impl Store {
         if changed.is_empty() {
             return Ok(Vec::new());
         }
-        // Undoing the adding of a photo leaves it where it was found.
-        let is_leaving = |&image: &ImageIndex| {
-            let entry = &now.images[image];
-            entry.is_removed() && !is_embedded(&entry.path) && !self.opened.dataset.images[image].is_removed()
-        };
+        let is_leaving = |&image: &ImageIndex| now.images[image].is_removed() && !is_embedded(&now.images[image].path);
         let leaving: Vec<_> =
             changed.into_iter().filter(is_leaving).map(|image| (image, &*now.images[image].path)).collect();
         self.check_movable(leaving.iter().map(|(_, photo)| *photo))?;
