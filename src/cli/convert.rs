@@ -52,17 +52,13 @@ pub(super) fn writable_format() -> impl TypedValueParser<Value = Format> {
 impl Arguments {
     fn part_of(&self, dataset: &Dataset) -> Result<Dataset> {
         let (name, status) = (self.name.clone().unwrap_or_default(), self.reviewed.then_some(Status::Reviewed));
-        let images = Filter { name, status, ..Filter::default() }.apply(dataset, 0..dataset.images.len(), |_| false);
         let find = |name: &String| {
             classes::find(&dataset.classes, name)
                 .ok_or_else(|| Error::invalid(format!("the dataset has no class named {name:?}")))
         };
-        let classes = if self.class.is_empty() {
-            dataset.live_classes()
-        } else {
-            self.class.iter().map(find).collect::<Result<_>>()?
-        };
-        Ok(subset(dataset, &images, &classes))
+        let classes: Vec<_> = self.class.iter().map(find).collect::<Result<_>>()?;
+        let takes = |class| classes.is_empty() || classes.contains(&class);
+        Ok(subset(dataset, 0..dataset.images.len(), &Filter { name, status, ..Filter::default() }, takes))
     }
 }
 

@@ -1,17 +1,21 @@
 use std::sync::Arc;
 
+use super::Filter;
 use crate::dataset::{ClassIndex, Dataset, ImageIndex, Removal};
 
-/// A copy in which all but these images and classes are removed. An image that is left without objects is empty of those classes.
-pub fn subset(dataset: &Dataset, images: &[ImageIndex], classes: &[ClassIndex]) -> Dataset {
+/// A copy with only those of `images` that pass the filter, and the classes that it `takes`: the rest are removed.
+/// An image that is left without objects is empty of those classes.
+pub fn subset(
+    dataset: &Dataset,
+    images: impl IntoIterator<Item = ImageIndex>,
+    filter: &Filter,
+    takes: impl Fn(ClassIndex) -> bool,
+) -> Dataset {
     let (mut copy, mut is_kept) = (dataset.clone(), vec![false; dataset.images.len()]);
-    for &image in images {
+    for image in filter.apply(dataset, images, |_| false) {
         is_kept[image] = true;
     }
-    let mut is_dropped = vec![true; dataset.classes.len()];
-    for &class in classes {
-        is_dropped[class] = false;
-    }
+    let is_dropped = Vec::from_iter((0..).zip(&*dataset.classes).map(|(at, class)| !class.is_removed() && !takes(at)));
     for (place, class) in
         Arc::make_mut(&mut copy.classes).iter_mut().enumerate().filter(|(place, _)| is_dropped[*place])
     {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::{ComboBox, PopupCloseBehavior, ScrollArea, Ui};
 
-use crate::dataset::query::subset;
+use crate::dataset::query::{Filter, Status, subset};
 use crate::dataset::{ClassIndex, Dataset};
 use crate::ui::AppContext;
 use crate::ui::widgets::{self, count, property};
@@ -33,15 +33,10 @@ impl ExportPart {
     }
 
     pub fn of(&self, app: &AppContext) -> Dataset {
-        let all = &app.dataset().images;
-        let images: Vec<_> = match self.images {
-            Images::All => (0..all.len()).collect(),
-            Images::Listed => app.listed.to_vec(),
-            Images::Reviewed => (0..all.len()).filter(|&image| all[image].reviewed).collect(),
-        };
-        let mut classes = app.dataset().live_classes();
-        classes.retain(|class| !self.left_out.contains(class));
-        subset(app.dataset(), &images, &classes)
+        let all = 0..app.dataset().images.len();
+        let images = if self.images == Images::Listed { app.listed.to_vec() } else { all.collect() };
+        let status = (self.images == Images::Reviewed).then_some(Status::Reviewed);
+        subset(app.dataset(), images, &Filter { status, ..Filter::default() }, |class| !self.left_out.contains(&class))
     }
 
     /// Shows only the rows that offer a choice.
