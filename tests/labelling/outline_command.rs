@@ -1,7 +1,6 @@
 //! `lookonce outline`, and the library under it.
 
 use std::fs;
-use std::process::Command;
 
 use image::{Rgb, RgbImage};
 use lookonce::dataset::{Dataset, Geometry, ImageEntry, Object};
@@ -13,18 +12,12 @@ use lookonce::support::{Progress, Urgency};
 
 use crate::driver::{Folder, labels_of};
 use crate::outlines::{BLUE_BOX, RED_BOX, blocks, folder_with};
-use crate::similar::networks;
+use crate::similar::{networks, program};
 use crate::tiny_networks::RED;
 
 /// The copy, and what the program printed to stderr.
 fn outline(folder: &Folder, arguments: &str) -> (Option<Dataset>, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-    command
-        .current_dir(folder.home())
-        .env_clear()
-        .env("HOME", folder.home())
-        .env("LOOKONCE_PRETRAINED", networks(folder));
-    let output = command.arg("outline").args(arguments.split_whitespace()).output().unwrap();
+    let output = program(folder).arg("outline").args(arguments.split_whitespace()).output().unwrap();
     let out = folder.home().join(arguments.split_whitespace().last().unwrap());
     let copy =
         output.status.success().then(|| formats::open(&out, &Default::default(), &Default::default()).unwrap().dataset);

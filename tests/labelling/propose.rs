@@ -1,7 +1,6 @@
 //! `lookonce propose`, and the library under it.
 
 use std::fs;
-use std::process::Command;
 
 use lookonce::dataset::{Class, Dataset, ImageEntry, LabelState, Object};
 use lookonce::detect::tiling::Tiles;
@@ -11,7 +10,7 @@ use lookonce::propose::{Encoder, Examples, Proposer, Urgency};
 use serde_json::{Value, json};
 
 use crate::driver::Folder;
-use crate::similar::{folder_of, networks, place};
+use crate::similar::{folder_of, networks, place, program};
 use crate::tiny_networks::{BLUE, GREEN, RED, corners};
 
 fn two_photos() -> Folder {
@@ -30,13 +29,7 @@ fn write_examples(folder: &Folder, name: &str, size: [u32; 2]) {
 
 /// The file, class and place of each result, or else what the program printed to stderr.
 fn propose(folder: &Folder, arguments: &str) -> Result<Vec<String>, String> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-    command
-        .current_dir(folder.home())
-        .env_clear()
-        .env("HOME", folder.home())
-        .env("LOOKONCE_PRETRAINED", networks(folder));
-    let output = command
+    let output = program(folder)
         .args(format!("propose data --out out.json --confidence 0.5 {arguments}").split_whitespace())
         .output()
         .unwrap();

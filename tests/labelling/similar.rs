@@ -1,6 +1,7 @@
 //! Finding more like the first box, in the window.
 
 use std::path::PathBuf;
+use std::process::Command;
 
 use egui::{Event, Key, Modifiers, MouseWheelUnit};
 use lookonce::dataset::{Dataset, LabelState};
@@ -24,6 +25,14 @@ pub fn folder_of(photos: &[&[Thing]]) -> Folder {
 
 pub fn networks(folder: &Folder) -> PathBuf {
     folder.home().join("networks")
+}
+
+/// The program, at home in the folder and with its networks.
+pub fn program(folder: &Folder) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
+    command.current_dir(folder.home()).env_clear().env("HOME", folder.home());
+    command.env("LOOKONCE_PRETRAINED", networks(folder));
+    command
 }
 
 fn offered(folder: &Folder) -> Window {
