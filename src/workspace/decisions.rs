@@ -10,19 +10,20 @@ use super::analysis::{LoadRequest, PredictorSlot, Scope};
 use super::proposals::Calibration;
 use super::{Job, Jobs, OpenDataset, Services};
 use crate::dataset::editing::classes;
-use crate::dataset::{ClassIndex, Dataset, ImageIndex, Object};
+use crate::dataset::{ClassIndex, Dataset, Geometry, ImageIndex, Object, Shape};
 use crate::detect::model::{ModelSource, Overrides};
 use crate::detect::nms::NmsSettings;
 use crate::detect::pairing::ClassMap;
 use crate::eval::suspects::Suspicion;
 use crate::formats::{BoxLayout, NOTES_FOLDER, with_slashes, write_inside};
-use crate::geometry::Rect;
+use crate::geometry::{Point, Rect};
 use crate::report::{NotWrong, Settings};
 use crate::support::AtPath;
 use crate::{Error, Result};
 
 /// Version 1 lacks the classes' confidences, the slice and `not_wrong`, which then take their defaults.
-const VERSION: u32 = 2;
+/// Version 2 has only upright boxes among the `rejected`.
+const VERSION: u32 = 3;
 /// A slider makes many decisions in a row.
 const PAUSE: Duration = Duration::from_millis(400);
 
@@ -37,13 +38,40 @@ pub struct Decisions {
     thresholds: Settings,
     pinned_nms: Option<NmsSettings>,
     scope: Scope,
-    /// For each image, the class and corners of the proposals that were turned down.
-    rejected: BTreeMap<String, Vec<(ClassIndex, [f64; 4])>>,
+    /// For each image, the class and place of the proposals that were turned down.
+    rejected: BTreeMap<String, Vec<(ClassIndex, Place)>>,
     /// For each image, the suspect labels that were dismissed.
     not_wrong: BTreeMap<String, Vec<Suspicion>>,
     least_score: Option<f64>,
     learnt_score: Calibration,
     keep_training: Option<bool>,
+}
+
+/// As much of an object's shape as tells whether a proposal repeats it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Place {
+    Sides([f64; 4]),
+    Corners([[f64; 2]; 4]),
+}
+
+impl Place {
+    fn of(object: &Object) -> Option<Self> {
+        match object.geometry() {
+            Some(Geometry::OrientedBox(corners)) => Some(Self::Corners(corners.map(|corner| [corner.x, corner.y]))),
+            _ => Some(Self::Sides(object.bounds()?.sides())),
+        }
+    }
+
+    fn object(&self, class: ClassIndex) -> Object {
+        match *self {
+            Self::Sides([x1, y1, x2, y2]) => Object::boxed(class, Rect::new(x1, y1, x2, y2)),
+            Self::Corners(corners) => {
+                let geometry = Geometry::OrientedBox(corners.map(|[x, y]| Point::new(x, y)));
+                Object { class, rect: geometry.extent(), shape: Shape::new(geometry), ..Object::default() }
+            }
+        }
+    }
 }
 
 /// A model or predictions. A path in the dataset is relative to its root, so that it still holds in a copy.
@@ -91,13 +119,13 @@ impl Choice {
 impl Decisions {
     pub fn of(open: &OpenDataset) -> Self {
         let OpenDataset { dataset, analysis, proposals, .. } = open;
-        let corners = |object: &Object| object.bounds().map(|Rect { x1, y1, x2, y2 }| (object.class, [x1, y1, x2, y2]));
+        let placed = |object: &Object| Some((object.class, Place::of(object)?));
         let path = |image: ImageIndex| with_slashes(&dataset.images[image].path);
         let rejected = proposals
             .rejected
             .iter()
             .filter(|(_, objects)| !objects.is_empty())
-            .map(|(&image, objects)| (path(image), objects.iter().filter_map(corners).collect()));
+            .map(|(&image, objects)| (path(image), objects.iter().filter_map(placed).collect()));
         Self {
             version: VERSION,
             classes: dataset.classes.iter().map(|class| class.name.clone()).collect(),
@@ -141,9 +169,7 @@ impl Decisions {
         (analysis.settings, analysis.scope) = (self.thresholds, self.scope);
         let images = dataset.images.iter().take(if self.rejected.is_empty() { 0 } else { usize::MAX });
         let images: HashMap<_, _> = images.map(|entry| with_slashes(&entry.path)).zip(0..).collect();
-        let object = |&(class, [x1, y1, x2, y2]): &(ClassIndex, [f64; 4])| {
-            Object::boxed(now(class).unwrap_or(usize::MAX), Rect::new(x1, y1, x2, y2))
-        };
+        let object = |(class, place): &(ClassIndex, Place)| place.object(now(*class).unwrap_or(usize::MAX));
         let rejected =
             self.rejected.iter().filter_map(|(path, all)| Some((*images.get(path)?, all.iter().map(object).collect())));
         (proposals.rejected, proposals.fixed_score) = (rejected.collect(), self.least_score);

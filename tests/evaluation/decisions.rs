@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use lookonce::dataset::editing::{classes, images};
-use lookonce::dataset::{Edit, Object};
+use lookonce::dataset::{Edit, Geometry, Object};
 use lookonce::detect::nms::Method;
 use lookonce::eval::Protocol;
-use lookonce::geometry::Rect;
+use lookonce::geometry::{Point, Rect};
 use lookonce::workspace::analysis::{LoadRequest, Side};
 use lookonce::workspace::{Jobs, Level, Workspace, WorkspaceCommand};
 use tempfile::{TempDir, tempdir};
@@ -160,6 +160,19 @@ fn version_2_opens_whole() {
 }
 
 #[test]
+fn version_3_opens_whole_and_a_rejected_oriented_box_stays_turned() {
+    let (folder, mut workspace) = with_file(include_str!("decisions-3.json"));
+    run(&mut workspace, WorkspaceCommand::SetConfidence(0.9));
+    drop(workspace);
+    assert!(fs::read_to_string(folder.path().join(FILE)).unwrap().contains("0.9"));
+    let workspace = open(folder.path());
+    let [upright, turned] = workspace.proposals().rejected(1) else { panic!("two were rejected") };
+    assert_eq!(*upright, Object::boxed(0, Rect::new(1.0, 2.0, 30.0, 40.0)));
+    let corners = [(20.0, 0.0), (60.0, 40.0), (50.0, 50.0), (10.0, 10.0)].map(|(x, y)| Point::new(x, y));
+    assert_eq!((turned.class, turned.geometry()), (1, Some(Geometry::OrientedBox(corners))));
+}
+
+#[test]
 fn a_drag_is_one_step_that_leaves_edits_to_be_redone() {
     let folder = pets();
     let mut workspace = open(folder.path());
@@ -180,7 +193,7 @@ fn a_drag_is_one_step_that_leaves_edits_to_be_redone() {
 
 #[test]
 fn a_file_that_cannot_be_used_is_named_and_kept_and_downloads_nothing() {
-    for text in [r#"{"version": 3}"#, "{", r#"{"thresholds": {"confidence": "high"}}"#] {
+    for text in [r#"{"version": 4}"#, "{", r#"{"thresholds": {"confidence": "high"}}"#] {
         let (folder, mut workspace) = with_file(text);
         assert!(workspace.messages().current().iter().any(|message| message.text.contains("decisions.json")));
         run(&mut workspace, WorkspaceCommand::SetConfidence(0.9));
