@@ -2,7 +2,8 @@
 
 use super::Exhibit;
 use crate::dataset::editing::objects;
-use crate::dataset::{Dataset, Edit, Geometry, Object};
+use crate::dataset::{Dataset, Detection, Edit, Geometry, Object};
+use crate::workspace::proposals::{bounds_of, detected};
 
 const OBJECTS_JUDGED: usize = 1000;
 
@@ -19,12 +20,6 @@ impl Exhibit {
     pub fn correction(&self, dataset: &Dataset) -> Option<Correction> {
         let (entry, found) = (&dataset.images[self.image], self.detection.as_ref()?);
         let (classes, name) = (&dataset.classes, &dataset.classes.get(found.class)?.name);
-        let rect = entry.size.map_or(found.rect, |size| found.rect.clipped(&size.into()));
-        if rect.area() <= 0.0
-            || entry.objects.iter().any(|object| (object.class, object.rect) == (found.class, Some(rect)))
-        {
-            return None;
-        }
         // A dataset of plain boxes is to stay one.
         let has_shapes = dataset
             .images
@@ -32,25 +27,29 @@ impl Exhibit {
             .flat_map(|image| &image.objects)
             .take(OBJECTS_JUDGED)
             .any(|object| !object.shape.is_box());
-        let geometry = found.geometry().filter(|geometry| has_shapes && geometry.extent().is_some());
-        let take_over = |object: &mut Object| match geometry {
-            Some(geometry) => objects::set_geometry(object, geometry.clone()),
-            None => objects::set_rect(object, rect),
-        };
+        let shape = found.shape.clone().filter(|_| has_shapes);
+        let new = detected(&Detection { shape, landmarks: None, ..found.clone() }, &bounds_of(entry))?;
+        let (rect, geometry) = (new.rect?, new.geometry());
+        if entry.objects.iter().any(|object| (object.class, object.rect) == (new.class, new.rect)) {
+            return None;
+        }
         let correction = |offer: String, description: String, change: &dyn Fn(&mut Vec<Object>)| {
             Some(Correction { offer, edit: Edit::objects(description, dataset, self.image, change) })
         };
         let Some((label, class, bounds)) = self.label else {
-            let add = |all: &mut Vec<Object>| take_over(all.push_mut(Object::boxed(found.class, rect)));
+            let add = |all: &mut Vec<Object>| all.push(new.clone());
             return correction(format!("Add it as a label of {name}"), format!("Add {name}"), &add);
         };
         let object =
             entry.objects.get(label).filter(|object| (object.class, object.bounds()) == (class, Some(bounds)))?;
         if class == found.class {
-            let reshape = |all: &mut Vec<Object>| take_over(&mut all[label]);
+            let reshape = |all: &mut Vec<Object>| match &geometry {
+                Some(geometry) => objects::set_geometry(&mut all[label], geometry.clone()),
+                None => objects::set_rect(&mut all[label], rect),
+            };
             object.rect?;
             correction(
-                format!("Give the label the predicted {}", geometry.map_or("box", Geometry::noun)),
+                format!("Give the label the predicted {}", geometry.as_ref().map_or("box", Geometry::noun)),
                 format!("Move the box of {name}"),
                 &reshape,
             )

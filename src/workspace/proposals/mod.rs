@@ -18,7 +18,7 @@ use super::open_dataset::Tick;
 use super::tracking::Tracking;
 use crate::dataset::editing::objects::{copy_within, set_geometry};
 use crate::dataset::{Detection, Effect, Geometry, ImageEntry, ImageIndex, LabelState, Object};
-use crate::geometry::{Point, Rect, polygon};
+use crate::geometry::{Point, Rect, RectIndex, polygon};
 use crate::track::Tracked;
 use tracked::{LEAST_TRACKED, with_tracked};
 use visit::Visit;
@@ -48,26 +48,48 @@ pub fn propose<'a>(
     least_score: f64,
     bounds: &Rect,
     labels: &[Object],
-    rejected: impl Iterator<Item = &'a Object> + Clone,
+    rejected: impl Iterator<Item = &'a Object>,
 ) -> Vec<Proposal> {
-    let mut proposals: Vec<Proposal> = Vec::new();
-    for detection in detections.iter().filter(|detection| detection.score >= least_score) {
-        let mut object = Object::boxed(detection.class, detection.rect.rounded());
-        if let Some(geometry) = detection.geometry() {
-            set_geometry(&mut object, geometry.clone());
-        }
-        object.landmarks = detection.landmarks.as_deref().unwrap_or_default().to_vec();
-        for point in &mut object.landmarks {
-            point.position = to_tenths(point.position);
-        }
-        let Some(object @ Object { rect: Some(rect), .. }) = copy_within(&object, bounds) else { continue };
-        let repeats = |other: &Object| is_repeat(&object, other);
-        let is_labelled = labels.iter().any(|label| is_answered_by(&object, label));
-        if !is_labelled && !rejected.clone().any(repeats) && !proposals.iter().any(|better| repeats(&better.object)) {
-            proposals.push(Proposal { object, rect, score: detection.score });
-        }
+    let proposal = |detection: &Detection| {
+        let object = detected(detection, bounds)?;
+        Some(Proposal { rect: object.rect?, object, score: detection.score })
+    };
+    let all = Vec::from_iter(detections.iter().filter(|detection| detection.score >= least_score).filter_map(proposal));
+    if all.is_empty() {
+        return all;
     }
-    proposals
+    // A photo in tiles may have thousands of each, and this runs in every frame.
+    let mut others = Vec::from_iter(labels);
+    for object in rejected {
+        others.push(object);
+    }
+    let first_proposal = others.len();
+    others.extend(all.iter().map(|proposal| &proposal.object));
+    let index = RectIndex::new((0..).zip(&others).filter_map(|(at, other)| Some((at, other.bounds()?))));
+    // For each of `others` so far. A proposal that is left out rules out no other.
+    let mut stands = vec![true; first_proposal];
+    for Proposal { object, rect, .. } in &all {
+        let rules_out = |at: usize| match stands.get(at) {
+            _ if at < labels.len() => is_answered_by(object, others[at]),
+            Some(true) => is_repeat(object, others[at]),
+            _ => false,
+        };
+        stands.push(!index.touching(rect).into_iter().any(|at| rules_out(at as usize)));
+    }
+    all.into_iter().zip(&stands[first_proposal..]).filter_map(|(proposal, stands)| stands.then_some(proposal)).collect()
+}
+
+/// The label that a detection would make, cut to `bounds`, unless nothing of it lies there.
+pub(super) fn detected(detection: &Detection, bounds: &Rect) -> Option<Object> {
+    let mut object = Object::boxed(detection.class, detection.rect.rounded());
+    if let Some(geometry) = detection.geometry() {
+        set_geometry(&mut object, geometry.clone());
+    }
+    object.landmarks = detection.landmarks.as_deref().unwrap_or_default().to_vec();
+    for point in &mut object.landmarks {
+        point.position = to_tenths(point.position);
+    }
+    copy_within(&object, bounds)
 }
 
 /// Whether `new` would label the thing that `old` does.
@@ -147,9 +169,15 @@ impl Proposals {
     /// The score of the best proposal for the image on screen that is too unsure to be shown.
     pub fn next_score(&self, image: ImageIndex, entry: &ImageEntry) -> Option<f64> {
         let all = self.scoring_at_least([LOWEST_SCORE; 2], image, entry, &bounds_of(entry), &[]);
-        let shown = self.on(image, entry, &bounds_of(entry));
-        let is_unsure = |proposal: &Proposal| proposal.score < self.least_scores_here()[0] && !shown.contains(proposal);
-        all.into_iter().filter(is_unsure).map(|proposal| proposal.score).reduce(f64::max)
+        let is_unsure = |proposal: &Proposal| proposal.score < self.least_scores_here()[0];
+        // Only tracked ones are shown below the least score.
+        let mut shown =
+            if self.tracked(image).is_empty() { Vec::new() } else { self.on(image, entry, &bounds_of(entry)) };
+        shown.retain(is_unsure);
+        all.into_iter()
+            .filter(|proposal| is_unsure(proposal) && !shown.contains(proposal))
+            .map(|proposal| proposal.score)
+            .reduce(f64::max)
     }
 
     /// Shows proposals down to `score`, until the user leaves the image.
@@ -299,6 +327,6 @@ impl Proposals {
     }
 }
 
-fn bounds_of(entry: &ImageEntry) -> Rect {
+pub(super) fn bounds_of(entry: &ImageEntry) -> Rect {
     entry.size.map_or(Rect::new(0.0, 0.0, f64::MAX, f64::MAX), Rect::from)
 }
