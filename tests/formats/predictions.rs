@@ -159,3 +159,14 @@ fn text_labels_in_fractions_are_scaled_as_their_predictions_are() {
     let dataset = Folder::with(&[("a.jpg", ""), ("a.txt", "cat 0.1 0.2 0.5 0.6")]).open().dataset;
     assert_eq!(dataset.images[0].objects[0].rect, Some(Rect::new(10.0, 10.0, 50.0, 30.0)));
 }
+
+#[test]
+fn a_shape_may_reach_far_outside_the_image_and_a_box_that_does_is_named() {
+    let turned = "0 2.5 0.2 2.5 0.4 0.5 0.4 0.5 0.2 0.9\n";
+    assert_eq!(read_rows(turned, BoxLayout::Corners).unwrap(), ["0 cat 0.9 50 20"]);
+    let in_pixels = "0 0.5 0.5 0.2 0.2 0.9\n".repeat(8) + "0 25 2 25 40 5 40 5 2 0.9\n";
+    let error = read_rows(&in_pixels, BoxLayout::Yolo).unwrap_err().to_string();
+    assert!(error.contains("0.txt:9: 25 is not a fraction"), "{error}");
+    let error = read_rows("0 2.5 0.5 0.2 0.2 0.9\n", BoxLayout::Yolo).unwrap_err().to_string();
+    assert!(error.contains("far outside the image: 2.5"), "{error}");
+}

@@ -84,14 +84,24 @@ fn class_and_five(row: Row<'_>) -> Parse<(&str, [f64; 5])> {
 /// As [`class_and_five`], for a row with four fractions and, before or after them, a score.
 fn class_and_fractions(row: Row<'_>) -> Option<(&str, [f64; 5])> {
     let (name, numbers) = class_and_five(row).ok()?;
-    let has_more_numbers = name.contains([' ', '\t', ',', ';']) && looks_like_row(row);
+    let has_more_numbers = name.contains([' ', '\t', ',', ';']) && is_yolo_row(row);
     let has_fractions = numbers.windows(4).any(|sides| sides.iter().all(|side| is_fraction(*side)));
     let is_whole_pixels = numbers[1..].iter().all(|side| side.fract() == 0.0) && !looks_like_row(row);
     (has_fractions && !has_more_numbers && !is_whole_pixels).then_some((name, numbers))
 }
 
+/// A predicted shape is not cut to the image, so some of its corners may lie too far out to pass for fractions.
+fn is_yolo_row(row: Row<'_>) -> bool {
+    const FEWEST_NUMBERS_OF_A_SHAPE: usize = 8;
+    let is_shape = |numbers: Vec<f64>| {
+        let fractions = numbers.iter().skip(1).filter(|number| is_fraction(**number)).count();
+        numbers.len() >= FEWEST_NUMBERS_OF_A_SHAPE && 2 * fractions > numbers.len()
+    };
+    looks_like_row(row) || row.numbers(&row.fields()).is_ok_and(is_shape)
+}
+
 fn is_in_fractions(text: &str) -> bool {
-    rows(text).take(8).all(|row| looks_like_row(row) || class_and_fractions(row).is_some())
+    rows(text).take(8).all(|row| is_yolo_row(row) || class_and_fractions(row).is_some())
 }
 
 fn judge_columns(files: &[(&PathBuf, ImageIndex)], dataset: &Dataset, problems: &mut Vec<Problem>) -> Result<Columns> {
@@ -134,7 +144,7 @@ fn read_file(
     let text = read_text(file)?;
     let size = std::cell::LazyCell::new(|| dataset.image_size(image));
     // Rows with class names and no image size are for text labels, which are then in the same fractions.
-    let has_fractions = is_in_fractions(&text) && (size.is_some() || rows(&text).take(1).all(looks_like_row));
+    let has_fractions = is_in_fractions(&text) && (size.is_some() || rows(&text).take(1).all(is_yolo_row));
     let read = |row: Row| {
         if !has_fractions {
             let (name, [score, sides @ ..]) = class_and_five(row)?;
@@ -151,8 +161,11 @@ fn read_file(
         if let Some(sides) = columns.sized_sides(&numbers) {
             check_size(row, sides)?;
         }
-        let (score, rect) =
-            columns.read(numbers, size).ok_or_else(|| row.flaw(format!("is not {columns} in fractions")))?;
+        let misfit = || match numbers.iter().find(|number| !is_fraction(**number)) {
+            Some(number) => row.flaw(format!("reaches far outside the image: {number} is not a fraction of it")),
+            None => row.flaw(format!("is not {columns} in fractions")),
+        };
+        let (score, rect) = columns.read(numbers, size).ok_or_else(misfit)?;
         let class = number(name).ok().map(|class| class_number(row, class)).transpose()?;
         let detection = Detection { class: class.unwrap_or(0), score, rect, ..Detection::default() };
         Ok((class.is_none().then(|| name.to_owned()), detection))
@@ -176,7 +189,7 @@ fn read_yolo_row(row: Row, dataset: &Dataset, size: Size) -> Parse<Detection> {
         return Err(row.flaw("expected `class x y width height score`"));
     }
     let (class, numbers) = (class_number(row, numbers[0])?, &numbers[1..]);
-    let mut detection = Detection { class, rect: fractions_to_rect(row, numbers, size)?, ..Detection::default() };
+    let mut detection = Detection { class, ..Detection::default() };
     let point = |xy: &[f64]| Point::new(xy[0] * size.width, xy[1] * size.height);
     let count = dataset.classes.iter().map(|class| class.landmarks.names.len()).max().unwrap_or(0);
     // A track id may follow the score.
@@ -200,7 +213,8 @@ fn read_yolo_row(row: Row, dataset: &Dataset, size: Size) -> Parse<Detection> {
         }
         None => return Err(row.flaw("has no score; Ultralytics writes one with save_conf=True")),
     };
-    if per_landmark.is_some() || numbers.len() <= 6 {
+    if detection.shape.is_none() || !is_yolo_row(row) {
+        detection.rect = fractions_to_rect(row, numbers, size)?;
         check_size(row, numbers)?;
     }
     Ok(Detection { score, ..detection })
