@@ -16,6 +16,8 @@ pub struct Object {
     pub landmarks: Vec<Landmark>,
     /// How scoring should treat it.
     pub flags: Flags,
+    /// Whether, as a crowd, it excuses detections of any class, as KITTI's `DontCare` does. A copy does not keep this.
+    pub is_of_every_class: bool,
     /// Its oriented box, polygons or mask, if it is more than a box.
     pub shape: Shape,
     /// The area that the file states, usually a mask's. The COCO protocol's size ranges use it.

@@ -194,6 +194,9 @@ impl ImageErrors {
                 errors.entries.extend(is_inside(label).then_some((detection.class, entry)));
                 continue;
             }
+            if targets.iter().any(|target| target.is_ignored_region && target.coverage(detection) >= threshold) {
+                continue;
+            }
             let (kind, label) = classify(detection, &targets, threshold);
             if !label.map_or_else(|| sliced.as_ref().is_none_or(|sliced| !sliced.excuses(detection)), is_inside) {
                 continue;

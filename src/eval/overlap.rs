@@ -21,6 +21,8 @@ pub(crate) struct Target<'a> {
     pub crowd: bool,
     /// Neither finding it nor missing it counts.
     pub ignored: bool,
+    /// Whether it is a crowd for every class.
+    pub is_ignored_region: bool,
     box_area: f64,
     landmarks: &'a [Landmark],
     region: Region,
@@ -62,7 +64,14 @@ impl<'a> Target<'a> {
             }
             _ => Region::Box,
         };
-        Self { class: object.class, rect, area, crowd, ignored, box_area, landmarks: &object.landmarks, region }
+        let (class, is_ignored_region) = (object.class, object.flags.crowd && object.is_of_every_class);
+        Self { class, rect, area, crowd, ignored, is_ignored_region, box_area, landmarks: &object.landmarks, region }
+    }
+
+    /// Whether it bears on the detections of a class.
+    #[inline]
+    pub fn concerns(&self, class: ClassIndex) -> bool {
+        self.class == class || self.is_ignored_region
     }
 
     /// The measure that the protocol compares with its threshold.

@@ -67,10 +67,10 @@ impl<'a> Targets<'a> {
         self.visit(self.index.as_ref(), rect, visit);
     }
 
-    /// Fills `near` with the labels of the detection's class that it overlaps by at least `least`, the closest last.
+    /// Fills `near` with the labels that concern the detection and that it overlaps by at least `least`, the closest last.
     #[inline]
     pub fn find_near(&self, near: &mut Near, detection: &Detection, least: f64) {
-        self.find_among(near, detection, least, |_, target| target.class == detection.class);
+        self.find_among(near, detection, least, |_, target| target.concerns(detection.class));
     }
 
     /// The same among any labels.

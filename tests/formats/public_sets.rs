@@ -1,7 +1,10 @@
 //! The formats of well-known datasets and of browser tools, as they are published.
 
-use lookonce::dataset::{Dataset, LabelState};
+use lookonce::dataset::{Dataset, Detection, LabelState};
+use lookonce::eval::errors::ErrorBreakdown;
+use lookonce::eval::{Case, ImageScore, Protocol, Rules, Verdict};
 use lookonce::formats::{self, Format, OpenOptions};
+use lookonce::geometry::Rect;
 
 use crate::common::*;
 
@@ -218,4 +221,22 @@ fn toplogo_takes_classes_from_folders() {
         Folder::with(&[("jpg/HH/hh1.jpg", ""), (boxes, "20 10 60 30\n"), ("ImageSets/some_test.txt", "hh1\n")]);
     assert_reads(&folder, &["", "jpg", boxes], Format::TopLogo10, &["hh1 HH 20 10 80 40"]);
     assert_eq!(images(&folder.open().dataset), ["jpg/HH/hh1.jpg test Labelled"]);
+}
+
+#[test]
+fn a_detection_of_any_class_in_an_ignored_region_counts_neither_way() {
+    let dont_care = format!("{CAR}DontCare -1 -1 -10 1 2 9 8 -1 -1 -1 -1000 -1000 -1000 -10\n");
+    for rows in [dont_care, format!("{DRONE_CAR}1,2,8,6,0,0,0,0\n")] {
+        let dataset = Folder::with(&[("a.png", ""), ("a.txt", &rows)]).open().dataset;
+        let (objects, classes) = (&dataset.images[0].objects, dataset.classes.len());
+        let car = |rect| Detection { class: objects[0].class, score: 0.9, rect, ..Detection::default() };
+        let inside = Rect::new(2.0, 3.0, 5.0, 6.0);
+        let detections = [inside, inside, inside.translated(6.0, 0.0), objects[0].rect.unwrap()].map(car);
+        let case = Case { objects, detections: &detections };
+        for rules in [Protocol::Voc, Protocol::Coco].map(Rules::from) {
+            let verdicts = Vec::from_iter(ImageScore::new(case, &rules).detections.iter().map(|own| own.verdict));
+            assert_eq!(verdicts, [Verdict::Ignored, Verdict::Ignored, Verdict::Wrong, Verdict::Found(0)]);
+            assert_eq!(ErrorBreakdown::of(&[case], classes, &rules).mistakes.len(), 1);
+        }
+    }
 }

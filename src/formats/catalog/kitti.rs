@@ -27,9 +27,6 @@ fn recognises(_: &Path, head: &str) -> bool {
 fn list(input: &ReaderInput) -> Result<Contents> {
     let mut contents = Contents { reader: Some(Box::new(Kitti)), ..pair_distinctive(input) };
     image_sets::assign_splits(input, &mut contents)?;
-    contents
-        .remarks
-        .push(format!("unlike in KITTI's own scoring, a detection in a {DONT_CARE} region counts as false"));
     Ok(contents)
 }
 
@@ -51,5 +48,6 @@ fn read_row(row: Row) -> Parse<NamedObject> {
     let mut object = Object::boxed(0, corners([x1, y1, x2, y2]).map_err(|message| row.flaw(message))?);
     object.flags.truncated = truncation > 0.0;
     object.flags.crowd = class.eq_ignore_ascii_case(DONT_CARE);
+    object.is_of_every_class = object.flags.crowd;
     Ok(NamedObject::new(class, row.start, object))
 }

@@ -44,7 +44,6 @@ pub(super) fn adapt(contents: &mut Contents) {
         let mut own = folders.filter(|folder| folder.starts_with("visdrone"));
         image.split = own.find_map(|folder| split_in(&folder)).map(Arc::from);
     }
-    contents.remarks.push(format!("unlike in VisDrone's own scoring, a detection in an {IGNORED} counts as false"));
 }
 
 impl SidecarReader for VisDrone {
@@ -66,5 +65,5 @@ pub(super) fn read_object(row: Row, numbers: &[f64]) -> Parse<NamedObject> {
     let name = class.checked_sub(1).map_or(Some(&IGNORED), |index| CLASSES.get(index));
     let name = name.map_or_else(|| placeholder_name(class), |name| (*name).to_owned());
     let flags = Flags { crowd: class == 0, difficult: class != 0 && score == 0.0, truncated: truncation > 0.0 };
-    Ok(NamedObject::new(name, row.start, Object { flags, ..Object::boxed(0, rect) }))
+    Ok(NamedObject::new(name, row.start, Object { flags, is_of_every_class: flags.crowd, ..Object::boxed(0, rect) }))
 }
