@@ -98,9 +98,13 @@ impl<'a> Target<'a> {
         self.rect.intersection_area(&detection.rect) > least_shared
     }
 
-    /// A box that a detection's must touch to have any IoU with it.
+    /// A box that a detection must touch to have any IoU with it.
     pub fn extent(&self) -> Rect {
-        let rect = if let Region::Turned(turned) = &self.region { self.rect.hull(&turned.1) } else { self.rect };
+        let rect = self.rect.hull(&match &self.region {
+            Region::Box => self.rect,
+            Region::Turned(turned) => turned.1,
+            Region::Pixels(pixels) => pixels.0.extent().unwrap_or(self.rect),
+        });
         whole_pixels(&rect).hull(&rect.translated(-1.0, -1.0))
     }
 

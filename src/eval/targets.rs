@@ -82,10 +82,12 @@ impl<'a> Targets<'a> {
         least: f64,
         is_wanted: impl Fn(usize, &Target) -> bool,
     ) {
-        // Landmarks and masks may match though the boxes lie apart.
-        let goes_by_box = least > 0.0 && !matches!(self.rules.protocol, Protocol::CocoKeypoints | Protocol::CocoMasks);
+        // Landmarks may match though the boxes lie apart, and a mask may lie outside its box.
+        let index = self.index.as_ref().filter(|_| least > 0.0 && self.rules.protocol != Protocol::CocoKeypoints);
+        let mask = detection.shape.as_ref().filter(|_| index.is_some() && self.rules.protocol == Protocol::CocoMasks);
+        let extent = mask.and_then(|shape| shape.mask().extent()).unwrap_or(detection.rect);
         near.clear();
-        self.visit(self.index.as_ref().filter(|_| goes_by_box), &detection.rect, |label, target| {
+        self.visit(index, &extent, |label, target| {
             if is_wanted(label, target) {
                 let overlap = target.overlap(detection, self.rules);
                 if reaches(overlap, least) {
