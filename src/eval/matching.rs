@@ -199,6 +199,10 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    pub fn outcomes(&self, position: usize) -> Outcomes {
+        self.score.outcomes(position)
+    }
+
     pub fn finish(self, overlapping: Vec<(u32, u32)>) -> ImageScore {
         ImageScore { overlapping, ..self.score }
     }
@@ -221,6 +225,11 @@ pub(super) struct Cap {
 impl Cap {
     pub fn new(rules: &Rules) -> Self {
         Self { most: rules.detections_per_class().unwrap_or(usize::MAX), seen: Vec::new() }
+    }
+
+    /// `None` if so many detections cannot reach it.
+    pub fn for_detections(count: usize, rules: &Rules) -> Option<Self> {
+        Some(Self::new(rules)).filter(|cap| count > cap.most)
     }
 
     /// The rank of the next detection within its class, if it is scored.

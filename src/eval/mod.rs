@@ -24,6 +24,7 @@ pub mod operating;
 pub mod suspects;
 
 pub(crate) mod ranking;
+pub(crate) mod rescored;
 pub(crate) mod subsets;
 pub(crate) mod targets;
 pub(crate) mod weighing;

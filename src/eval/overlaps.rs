@@ -51,7 +51,7 @@ impl Overlaps {
         let (targets, mut positions) = (Targets::new(objects, rules), vec![DROPPED; candidates.len()]);
         let detections = kept.iter().map(|&at| (self.class(at as usize), self.candidates[at as usize].score));
         let mut matcher = Matcher::new(&targets, rules, detections);
-        let mut cap = rules.detections_per_class().filter(|cap| kept.len() > *cap).map(|_| Cap::new(rules));
+        let mut cap = Cap::for_detections(kept.len(), rules);
         for (position, at) in kept.iter().map(|at| *at as usize).enumerate() {
             positions[at] = position as u32;
             if cap.as_mut().is_none_or(|cap| cap.admit(self.class(at)).is_some()) {

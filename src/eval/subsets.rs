@@ -49,6 +49,33 @@ pub struct SubsetScores {
     pub counts: Vec<Counts>,
 }
 
+impl SubsetScores {
+    /// Of detections that are best first, each a score, an image and its outcomes. They replace those of `ranking`.
+    pub(super) fn of(
+        ranked: impl IntoIterator<Item = (f64, u32, Outcomes)>,
+        ranking: &mut Ranking,
+        (rules, samples): (&Rules, &Samples),
+        confidences: &[f64],
+    ) -> Self {
+        let (mut counts, mut found, labels) = (Vec::new(), [0, 0], ranking.labels.len());
+        let mut unreached = confidences.iter().rev().peekable();
+        ranking.detections.clear();
+        for (score, image, outcomes) in ranked {
+            while unreached.next_if(|least| score < **least).is_some() {
+                counts.push(Counts::new(found[0], found[1], labels));
+            }
+            found = [found[0] + usize::from(outcomes.hits & 1), found[1] + usize::from(outcomes.misses & 1)];
+            if outcomes.count() {
+                ranking.detections.push((image, outcomes));
+            }
+        }
+        counts.resize(confidences.len(), Counts::new(found[0], found[1], labels));
+        counts.reverse();
+        let each = ranking.average_precisions(samples, rules.thresholds().len(), rules.protocol.interpolation());
+        Self { average_precisions: mean_of(&each), counts }
+    }
+}
+
 /// A count for each subset.
 #[derive(Clone, Copy, Default)]
 struct Counters([u32; MOST_SUBSETS]);
@@ -134,32 +161,20 @@ pub fn scores(
         entries.extend(tally.entries.iter().map(|entry| (entry.score, entry.image, entry.misses, judged(entry))));
     }
     ranking::sort(&mut entries, |(score, ..)| *score);
-    let labels = tallies.flat_map(|tally| &tally.labels).copied().collect();
-    let mut ranking = Ranking { detections: Vec::with_capacity(entries.len()), labels };
+    let mut ranking = Ranking::of_labels(tallies.flat_map(|tally| &tally.labels));
     let of_subset = |subset: usize| {
-        let (mut counts, mut found, mut rest) = (Vec::new(), [0, 0], entries.as_slice());
-        ranking.detections.clear();
-        // The last stretch, which has no confidence, runs to the end of the ranking.
-        for least in confidences.iter().rev().map(Some).chain([None]) {
-            let stretch;
-            (stretch, rest) = rest.split_at(rest.partition_point(|(score, ..)| least.is_none_or(|at| score >= at)));
-            for &(_, image, misses, judged) in stretch {
-                let bit = |subsets: u32| (subsets >> subset & 1) as u16;
-                let outcomes = match judged {
-                    None => Outcomes { hits: 0, misses: bit(misses) * ((1 << thresholds) - 1) },
-                    Some(judged) => judged.iter().rev().fold(Outcomes::default(), |stricter, own| Outcomes {
-                        hits: stricter.hits << 1 | bit(own.hits),
-                        misses: stricter.misses << 1 | bit(own.misses),
-                    }),
-                };
-                found = [found[0] + usize::from(outcomes.hits & 1), found[1] + usize::from(outcomes.misses & 1)];
-                ranking.detections.extend(outcomes.count().then_some((image, outcomes)));
-            }
-            counts.extend(least.map(|_| Counts::new(found[0], found[1], ranking.labels.len())));
-        }
-        counts.reverse();
-        let each = ranking.average_precisions(samples, thresholds, rules.protocol.interpolation());
-        SubsetScores { average_precisions: mean_of(&each), counts }
+        let bit = |subsets: u32| (subsets >> subset & 1) as u16;
+        let ranked = entries.iter().map(|&(score, image, misses, judged)| {
+            let outcomes = match judged {
+                None => Outcomes { hits: 0, misses: bit(misses) * ((1 << thresholds) - 1) },
+                Some(judged) => judged.iter().rev().fold(Outcomes::default(), |stricter, own| Outcomes {
+                    hits: stricter.hits << 1 | bit(own.hits),
+                    misses: stricter.misses << 1 | bit(own.misses),
+                }),
+            };
+            (score, image, outcomes)
+        });
+        SubsetScores::of(ranked, &mut ranking, (rules, samples), confidences)
     };
     (0..subsets).map(of_subset).collect()
 }

@@ -6,6 +6,7 @@ use std::array::from_fn;
 use super::subsets::set_bits;
 use super::{Interpolation, Outcomes, Scoreboard};
 use crate::dataset::ImageIndex;
+use crate::nn::with_wide_vectors;
 
 pub const LANES: usize = 32;
 
@@ -52,8 +53,11 @@ impl Samples {
 
     #[inline(always)]
     pub fn of(&self, image: u32) -> Lanes<i32> {
-        let times = self.0.get(image as usize).unwrap_or(&[0; LANES]);
-        from_fn(|lane| times[lane].into())
+        let (times, mut wide) = (self.0.get(image as usize).unwrap_or(&[0; LANES]), [0; LANES]);
+        for lane in 0..LANES {
+            wide[lane] = times[lane].into();
+        }
+        wide
     }
 
     /// How many of these each sample has.
@@ -82,6 +86,11 @@ pub struct Ranking {
 }
 
 impl Ranking {
+    /// One without detections.
+    pub fn of_labels<'a>(images: impl Iterator<Item = &'a u32>) -> Self {
+        Self { detections: Vec::new(), labels: images.copied().collect() }
+    }
+
     /// One for each class.
     pub fn of_classes(board: &Scoreboard) -> Vec<Self> {
         let ranking = |curve: &std::sync::Arc<super::Curve>| Self {
@@ -103,12 +112,22 @@ impl Ranking {
         let labels: Lanes = from_fn(|lane| counts[lane].max(1).into());
         // By parts: the area is the sum, over the rises of the envelope, of each rise times the width to its left.
         let mut areas = vec![[0.0; LANES]; thresholds];
-        self.walk(samples, thresholds, |threshold, hits, rises| {
-            let widths = widths(hits, &labels, interpolation);
-            for lane in 0..LANES {
-                areas[threshold][lane] += rises[lane] * widths[lane];
-            }
-        });
+        with_wide_vectors(
+            #[inline(always)]
+            || {
+                self.walk(
+                    samples,
+                    thresholds,
+                    #[inline(always)]
+                    |threshold, hits, rises| {
+                        let (area, widths) = (&mut areas[threshold], widths(hits, &labels, interpolation));
+                        for lane in 0..LANES {
+                            area[lane] += rises[lane] * widths[lane];
+                        }
+                    },
+                );
+            },
+        );
         areas.iter().map(|area| from_fn(|lane| if counts[lane] > 0 { area[lane] } else { f64::NAN })).collect()
     }
 
@@ -122,12 +141,16 @@ impl Ranking {
         for &(image, outcomes) in detections {
             tally.add(outcomes, &samples.of(image), 1);
         }
+        // Precision only rises along a run of true positives, so it is looked at only at the end of each.
+        let mut at_end_of_run = tally.all;
         for &(image, outcomes) in detections.iter().rev() {
-            for threshold in set_bits((outcomes.hits & tally.all).into()) {
+            let due = outcomes.hits & at_end_of_run;
+            at_end_of_run = (at_end_of_run & !outcomes.hits | outcomes.misses) & tally.all;
+            for threshold in set_bits(due.into()) {
                 let (hits, heights, mut rises) = (&tally.hits[threshold], &mut heights[threshold], [0.0; LANES]);
-                let mut has_risen = false;
+                let (misses, mut has_risen) = (&tally.misses[threshold], false);
                 for lane in 0..LANES {
-                    let found = hits[lane] + tally.misses[threshold][lane] + tally.misses_at_all[lane];
+                    let found = hits[lane] + misses[lane] + tally.misses_at_all[lane];
                     let precision = f64::from(hits[lane]) / f64::from(found.max(1));
                     let height = if precision > heights[lane] { precision } else { heights[lane] };
                     (rises[lane], heights[lane]) = (height - heights[lane], height);
@@ -145,15 +168,19 @@ impl Ranking {
 /// The share of the recall axis that so many true positives cover, as the interpolation measures it.
 #[inline(always)]
 fn widths(hits: &Lanes<i32>, labels: &Lanes, interpolation: Interpolation) -> Lanes {
-    let recalls: Lanes = from_fn(|lane| f64::from(hits[lane]) / labels[lane]);
-    let Interpolation::Sampled(points) = interpolation else { return recalls };
+    let mut widths = [0.0; LANES];
+    for lane in 0..LANES {
+        widths[lane] = f64::from(hits[lane]) / labels[lane];
+    }
+    let Interpolation::Sampled(points) = interpolation else { return widths };
     let (steps, share) = (f64::from(points - 1), 1.0 / f64::from(points));
     // Adding this leaves no bits for a fraction, which rounds without an instruction that older processors lack.
     const WHOLE: f64 = (1_u64 << 52) as f64;
-    from_fn(|lane| {
-        let nearest = (recalls[lane] * steps + WHOLE) - WHOLE;
-        (nearest + if nearest * (1.0 / steps) > recalls[lane] { 0.0 } else { 1.0 }) * share
-    })
+    for width in &mut widths {
+        let (recall, nearest) = (*width, (*width * steps + WHOLE) - WHOLE);
+        *width = (nearest + if nearest * (1.0 / steps) > recall { 0.0 } else { 1.0 }) * share;
+    }
+    widths
 }
 
 /// The true and false positives at each threshold. Most detections are false at all, and are counted once.

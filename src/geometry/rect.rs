@@ -71,7 +71,7 @@ impl Rect {
     }
 
     /// The corners, clockwise from the top left, once the box is turned clockwise about its centre.
-    pub(crate) fn turned_corners(&self, degrees: f64) -> [Point; 4] {
+    pub fn turned_corners(&self, degrees: f64) -> [Point; 4] {
         let Self { x1, y1, x2, y2 } = *self;
         [(x1, y1), (x2, y1), (x2, y2), (x1, y2)].map(|(x, y)| Point::new(x, y).turned(self.center(), degrees))
     }
@@ -118,6 +118,13 @@ impl Rect {
         let width = lesser(self.x2, other.x2) - greater(self.x1, other.x1);
         let height = lesser(self.y2, other.y2) - greater(self.y1, other.y1);
         greater(width, 0.0) * greater(height, 0.0)
+    }
+
+    /// Whether the two at most touch.
+    #[inline]
+    pub(crate) fn is_apart(&self, other: &Self) -> bool {
+        // One branch, not four: which side a box lies on cannot be predicted.
+        (other.x1 >= self.x2) | (other.x2 <= self.x1) | (other.y1 >= self.y2) | (other.y2 <= self.y1)
     }
 
     /// Intersection over union; 0 if neither box has an area.

@@ -32,7 +32,7 @@ mod window;
 
 pub use differentiable::{Differentiable, Gradients, Tape};
 pub use graph::{Graph, Node, ValueId};
-pub(crate) use kernels::{add_scaled, dot, scale, scale_levels};
+pub(crate) use kernels::{add_scaled, dot, scale, scale_levels, with_wide_vectors};
 pub use layers::{Activation, Conv, Foreign, Layer, Parameters};
 pub use matrix::orthogonalised;
 pub use network::Network;

@@ -6,11 +6,11 @@ use serde::Serialize;
 use super::Settings;
 use crate::Result;
 use crate::dataset::ClassIndex;
-use crate::detect::nms::{self, NmsSettings};
+use crate::detect::nms::{self, NmsSettings, SoftTrials};
 use crate::detect::pairing::Pairing;
-use crate::eval::subsets::{self, SubsetScores, Tallies};
+use crate::eval::subsets::{self, SubsetScores};
 use crate::eval::weighing::Samples;
-use crate::eval::{Case, Counts, mean};
+use crate::eval::{Case, Counts, mean, rescored};
 use crate::support::Progress;
 
 /// How many values of each threshold are tried.
@@ -18,6 +18,9 @@ pub const STEPS: usize = 19;
 
 /// The images are matched in at most this many parts, each of which keeps a tally for every class.
 const MOST_PARTS: usize = 64;
+
+/// Soft-NMS ranks the detections anew at each tolerance. This many rankings take about the memory that the detections do.
+const SOFT_STEPS_PER_PASS: usize = 5;
 
 /// 0.05, 0.10 … 0.95.
 pub fn threshold(step: usize) -> f64 {
@@ -64,9 +67,9 @@ impl Sweep {
     /// The cases' detections are a model's candidates, in its own classes.
     pub fn of(raw: &[Case], pairing: &Pairing, settings: &Settings, progress: &Progress) -> Result<Self> {
         let (nms, steps) = (&settings.nms, Vec::from_iter((0..STEPS).map(threshold)));
-        let per_pass = if nms.method.is_soft() { 1 } else { STEPS };
+        let per_pass = if nms.method.is_soft() { SOFT_STEPS_PER_PASS } else { STEPS };
         let has_own = !nms.class_iou.is_empty() && nms.method != nms::Method::SoftGaussian;
-        let passes = 1 + STEPS / per_pass * (1 + usize::from(has_own));
+        let passes = 1 + STEPS.div_ceil(per_pass) * (1 + usize::from(has_own));
         progress.begin("Trying NMS thresholds", (passes * raw.len()) as u64);
         let trial = Trial { raw, pairing, settings, samples: Samples::halves(&Vec::from_iter(0..raw.len())), progress };
         let rows = |nms: &NmsSettings| -> Result<Vec<_>> {
@@ -159,31 +162,56 @@ struct Trial<'a> {
 impl Trial<'_> {
     /// By tolerance and then class. The counts of a class with a confidence of its own end with those at that.
     fn run(&self, tolerances: &[f64], nms: &NmsSettings) -> Result<Vec<Vec<SubsetScores>>> {
-        let Self { raw, pairing, settings, samples, progress } = self;
-        let (classes, per_part) = (pairing.dataset_classes(), raw.len().div_ceil(MOST_PARTS).max(1));
-        let match_images = |(part, cases): (usize, &[Case])| {
-            let mut tallies = Tallies::new(classes);
+        let class_of = |class| self.pairing.joint_class(class);
+        let (count, scoring @ (rules, _)) = (tolerances.len(), (&self.settings.rules, &self.samples));
+        if nms.method.is_soft() {
+            let each = Vec::from_iter(tolerances.iter().map(|&tolerance| nms.with_general_tolerance(tolerance)));
+            let parts = self.match_images(rescored::Tallies::new, |tallies, image, case| {
+                let mut trials = SoftTrials::new(case.detections, class_of, nms);
+                tallies.add(image, case, &Vec::from_iter(each.iter().map(|own| trials.survivors(own))), rules);
+            })?;
+            self.score_classes(count, |class, confidences| rescored::scores(&parts, class, count, scoring, confidences))
+        } else {
+            let parts = self.match_images(subsets::Tallies::new, |tallies, image, case| {
+                tallies.add(image, case.objects, &nms::survivors_at(tolerances, case.detections, class_of, nms), rules);
+            })?;
+            self.score_classes(count, |class, confidences| subsets::scores(&parts, class, count, scoring, confidences))
+        }
+    }
+
+    /// Adds each image to the tallies of its part.
+    fn match_images<T: Send>(&self, new: fn(usize) -> T, add: impl Fn(&mut T, u32, &Case) + Sync) -> Result<Vec<T>> {
+        let per_part = self.raw.len().div_ceil(MOST_PARTS).max(1);
+        let match_part = |(part, cases): (usize, &[Case])| {
+            let mut tallies = new(self.pairing.dataset_classes());
             for (case, image) in cases.iter().zip(part * per_part..) {
-                let kept = nms::survivors_at(tolerances, case.detections, |class| pairing.joint_class(class), nms);
-                tallies.add(image as u32, case.objects, &kept, &settings.rules);
+                add(&mut tallies, image as u32, case);
             }
-            progress.advance(cases.len() as u64).map(|()| tallies)
+            self.progress.advance(cases.len() as u64).map(|()| tallies)
         };
-        let parts: Vec<_> = raw.par_chunks(per_part).enumerate().map(match_images).collect::<Result<_>>()?;
+        self.raw.par_chunks(per_part).enumerate().map(match_part).collect()
+    }
+
+    /// `score` gives a class's results at each tolerance, with counts at these confidences.
+    fn score_classes(
+        &self,
+        tolerances: usize,
+        score: impl Fn(ClassIndex, &[f64]) -> Vec<SubsetScores> + Sync,
+    ) -> Result<Vec<Vec<SubsetScores>>> {
         let score_class = |class: ClassIndex| {
-            progress.check()?;
+            self.progress.check()?;
             let (mut confidences, own) =
-                (Vec::from_iter((0..STEPS).map(threshold)), settings.class_confidence.get(&class));
+                (Vec::from_iter((0..STEPS).map(threshold)), self.settings.class_confidence.get(&class));
             let place = own.map_or(STEPS, |own| confidences.partition_point(|step| step < own));
             confidences.splice(place..place, own.copied());
-            let mut all = subsets::scores(&parts, class, tolerances.len(), (&settings.rules, samples), &confidences);
+            let mut all = score(class, &confidences);
             for scores in all.iter_mut().filter(|_| own.is_some()) {
                 scores.counts[place..].rotate_left(1);
             }
             Ok(all.into_iter())
         };
-        let mut scores: Vec<_> =
-            (0..classes).into_par_iter().with_max_len(1).map(score_class).collect::<Result<_>>()?;
-        Ok(tolerances.iter().map(|_| scores.iter_mut().filter_map(Iterator::next).collect()).collect())
+        let classes = (0..self.pairing.dataset_classes()).into_par_iter().with_max_len(1);
+        let mut scores: Vec<_> = classes.map(score_class).collect::<Result<_>>()?;
+        Ok((0..tolerances).map(|_| scores.iter_mut().filter_map(Iterator::next).collect()).collect())
     }
 }

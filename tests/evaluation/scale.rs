@@ -2,10 +2,14 @@
 
 use std::fs;
 
-use lookonce::dataset::{Detection, Object};
+use lookonce::dataset::{Class, DetectedShape, Detection, Geometry, Object, Shape};
 use lookonce::detect::nms::{self, Method, NmsSettings};
+use lookonce::detect::pairing::Pairing;
 use lookonce::eval::{Case, ConfusionMatrix, ImageScore, Protocol, Rules, Scoreboard};
 use lookonce::formats::{self, OpenOptions};
+use lookonce::geometry::{PixelSize, Rect};
+use lookonce::report::Settings;
+use lookonce::report::sweep::{self, Sweep};
 use lookonce::support::Progress;
 use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use serde_json::{Value, json};
@@ -48,6 +52,31 @@ fn one_crowded_image_scores_as_its_separate_parts_do() {
         assert!(nms::survivors(&detections, &settings).len() > 1200);
         assert_eq!(scores(&detections), Vec::from_iter(parts.iter().flat_map(|(_, own)| scores(own))));
     }
+    let classes = ["cat", "dog"].map(Class::named);
+    let nms = NmsSettings { method: Method::SoftLinear, max_detections: usize::MAX, ..NmsSettings::default() };
+    let (pairing, settings) = (Pairing::by_name(&classes, &classes), Settings { nms, ..Settings::default() });
+    let [whole, apart] = [&[Case { objects: &objects, detections: &detections }], &cases[..]].map(|cases| {
+        let sweep = Sweep::of(cases, &pairing, &settings, &Progress::default()).unwrap();
+        Vec::from_iter((0..sweep::STEPS).map(|step| sweep.average_precision(None, step).unwrap()))
+    });
+    assert_eq!(whole, apart);
+}
+
+#[test]
+fn masks_in_a_crowd_match_wherever_their_boxes_are() {
+    let square = |at: u32| {
+        Geometry::of_polygons([Rect::from_xywh(f64::from(20 * at), 0.0, 9.0, 9.0).turned_corners(0.0).into()])
+    };
+    let elsewhere = |y: f64| Rect::from_xywh(0.0, y, 9.0, 9.0);
+    let label = |at| Object { shape: Shape::new(square(at)), ..Object::boxed(0, elsewhere(100.0)) };
+    let detection = |at| {
+        let shape = Some(DetectedShape::new(square(at), PixelSize::new(4000, 300), true));
+        Detection { score: 0.9, rect: elsewhere(200.0), shape, ..Detection::default() }
+    };
+    let (objects, detections) = (Vec::from_iter((0..200).map(label)), Vec::from_iter((0..200).map(detection)));
+    let rules = Rules { cap: Some(200), ..Protocol::CocoMasks.into() };
+    let board = Scoreboard::of(&[Case { objects: &objects, detections: &detections }], 1, &rules);
+    assert_eq!(board.mean_average_precision(), Some(1.0));
 }
 
 #[test]

@@ -4,10 +4,8 @@
 //! visits the boxes kept so far, which are few, and so can stop at the limit without touching the rest. Soft-NMS fits
 //! because scores only fall: a candidate whose score fell goes back in line, and later meets only the newer boxes.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use super::kept::{Kept, Link};
+use super::line::Line;
 use super::{Fate, Method, NmsSettings, Rival, Status, best_first};
 use crate::dataset::{ClassIndex, Detection};
 
@@ -16,11 +14,9 @@ pub(super) struct Decisions<'a, F> {
     candidates: &'a [Detection],
     class_of: F,
     settings: &'a NmsSettings,
-    /// Those not yet looked at, as (score, position), best first.
-    fresh: std::iter::Peekable<std::vec::IntoIter<(f64, u32)>>,
-    /// Those that Soft-NMS has lowered, with their state in `lowered`. The bits of a positive score order as it does.
-    requeued: BinaryHeap<(u64, Reverse<u32>)>,
-    lowered: Vec<Contender>,
+    line: Line<std::vec::IntoIter<(f64, u32)>>,
+    /// The state of those that Soft-NMS has lowered, by position.
+    lowered: Vec<Option<Contender>>,
     /// The boxes that can suppress others, with their positions among the candidates.
     kept: Kept<u32>,
     detections: usize,
@@ -39,8 +35,7 @@ impl<'a, F: Fn(ClassIndex) -> ClassIndex> Decisions<'a, F> {
             candidates,
             class_of,
             settings,
-            fresh: best_first(candidates).into_iter().peekable(),
-            requeued: BinaryHeap::new(),
+            line: Line::new(best_first(candidates)),
             lowered: Vec::new(),
             kept: Kept::with_capacity(candidates.len().min(settings.max_detections)),
             detections: 0,
@@ -48,13 +43,9 @@ impl<'a, F: Fn(ClassIndex) -> ClassIndex> Decisions<'a, F> {
     }
 
     fn best_remaining(&mut self) -> Option<(usize, Contender)> {
-        let requeued = self.requeued.peek().map(|(bits, position)| (f64::from_bits(*bits), *position));
-        let goes_first = |fresh: &(f64, u32)| requeued.is_none_or(|requeued| (fresh.0, Reverse(fresh.1)) > requeued);
-        if let Some((score, position)) = self.fresh.next_if(goes_first) {
-            return Some((position as usize, Contender { score, ..Contender::default() }));
-        }
-        let (_, Reverse(position)) = self.requeued.pop()?;
-        Some((position as usize, self.lowered[position as usize]))
+        let (score, position) = self.line.next()?;
+        let lowered = self.lowered.get(position as usize).copied().flatten();
+        Some((position as usize, lowered.unwrap_or(Contender { score, ..Contender::default() })))
     }
 
     /// Lets the kept boxes that the contender has not met act on it, and tells whether they suppress it.
@@ -97,9 +88,9 @@ impl<F: Fn(ClassIndex) -> ClassIndex> Iterator for Decisions<'_, F> {
             } else if self.detections >= self.settings.max_detections {
                 Status::OverLimit
             } else if contender.score < score_in_line {
-                self.lowered.resize(self.candidates.len(), Contender::default());
-                self.lowered[position] = contender;
-                self.requeued.push((contender.score.to_bits(), Reverse(position as u32)));
+                self.lowered.resize(self.candidates.len(), None);
+                self.lowered[position] = Some(contender);
+                self.line.requeue(contender.score, position as u32);
                 continue;
             } else {
                 self.kept.push(chain, candidate.rect, position as u32);

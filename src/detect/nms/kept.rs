@@ -70,9 +70,7 @@ impl<T: Copy> Kept<T> {
     ) -> bool {
         let Some(chain) = self.chains.get(chain) else { return false };
         let first = after.map_or(chain.first, |Link(after)| self.boxes[after as usize].next);
-        // One branch, not four: which side a box lies on cannot be predicted.
-        let is_apart = move |o: &Rect| (o.x1 >= rect.x2) | (o.x2 <= rect.x1) | (o.y1 >= rect.y2) | (o.y2 <= rect.y1);
-        let mut holds = |kept: &KeptBox<T>| !is_apart(&kept.rect) && test(kept.value);
+        let mut holds = |kept: &KeptBox<T>| !rect.is_apart(&kept.rect) && test(kept.value);
         match &chain.index {
             Some(index) => {
                 index.touching(&rect).iter().any(|link| *link >= first && holds(&self.boxes[*link as usize]))

@@ -7,17 +7,17 @@ use crate::dataset::{ClassIndex, Detection};
 /// The candidates that any of at most 32 rising tolerances keeps, best first, each with a bit for every one that does.
 /// A class with a threshold of its own keeps that.
 ///
-/// Soft-NMS gives other scores at each tolerance, and so can take only one at a time.
+/// Soft-NMS gives other scores at each tolerance, and so goes by [`SoftTrials`](super::SoftTrials) instead.
 pub fn survivors_at(
     tolerances: &[f64],
     candidates: &[Detection],
     class_of: impl Fn(ClassIndex) -> ClassIndex + Copy,
     settings: &NmsSettings,
 ) -> Vec<(Detection, u32)> {
-    if settings.method.is_soft() || settings.method == Method::Off {
-        debug_assert!(tolerances.len() == 1 || !settings.method.is_soft());
-        let (settings, all) = (settings.with_general_tolerance(tolerances[0]), u32::MAX >> (32 - tolerances.len()));
-        return survivors_as(candidates, class_of, &settings).map(|(_, detection)| (detection, all)).collect();
+    debug_assert!(!settings.method.is_soft());
+    if settings.method == Method::Off {
+        let all = u32::MAX >> (32 - tolerances.len());
+        return survivors_as(candidates, class_of, settings).map(|(_, detection)| (detection, all)).collect();
     }
     let mut survivors = Vec::with_capacity(candidates.len().min(settings.max_detections));
     for_each_survivor(tolerances, candidates, class_of, settings, |position, kept_at| {

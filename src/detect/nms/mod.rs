@@ -15,11 +15,14 @@
 mod decisions;
 mod gaussian;
 mod kept;
+mod line;
 mod many;
 mod settings;
+mod soft;
 
 pub(crate) use many::{SurvivorTable, survivors_at};
 pub use settings::{Method, NmsSettings};
+pub(crate) use soft::SoftTrials;
 
 use crate::dataset::{ClassIndex, Detection};
 use decisions::Decisions;

@@ -62,6 +62,12 @@ fn lanes_of<S: Simd>(_: S) -> usize {
     S::f32s::LEN
 }
 
+/// Lets the compiler use the machine's widest vectors for the loops of an `#[inline(always)]` body.
+#[inline(always)]
+pub fn with_wide_vectors(body: impl FnOnce()) {
+    with_simd!(_ => body());
+}
+
 /// A channel count rounded up to whole vectors.
 pub fn padded(channels: usize) -> usize {
     channels.next_multiple_of(*LANES)
