@@ -2,14 +2,17 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::codecs::jpeg::JpegEncoder;
+use rayon::prelude::*;
 
+use crate::Result;
 use crate::dataset::{Detection, ImageIndex, Object};
 use crate::eval::errors::ErrorKind;
 use crate::eval::suspects::Suspect;
 use crate::geometry::{PixelSize, Rect, Size, Transform};
-use crate::imaging::{self, Resampling};
+use crate::imaging::{self, Picture, Resampling};
 use crate::report::misses::Reason;
 use crate::report::{Evaluation, Figures};
+use crate::support::Progress;
 use crate::support::text::escape;
 
 const PER_GALLERY: usize = 12;
@@ -110,16 +113,42 @@ impl Evaluation<'_> {
         }
     }
 
-    pub(super) fn tile(&self, tile: &Tile) -> String {
-        let (image, object, detection) = self.parts(tile);
-        let boxes = [
-            object.and_then(Object::bounds).map(|rect| (rect, "stroke=\"#56d4ff\"")),
-            detection.map(|detection| (detection.rect, "stroke=\"#ffb020\" stroke-dasharray=\"6 3\"")),
-        ];
-        let frame = crop_frame(boxes.iter().flatten().map(|(rect, _)| *rect), self.dataset.images[image].size);
+    /// The HTML of each tile. An image is decoded once for all of its own.
+    pub(super) fn tiles(&self, tiles: &[&Tile], progress: &Progress) -> Result<Vec<String>> {
+        let mut by_image = Vec::from_iter(tiles.iter().enumerate());
+        by_image.sort_by_key(|(_, tile)| tile.image);
+        let of_image = |own: &[(usize, &&Tile)]| {
+            progress.advance(own.len() as u64)?;
+            let narrowest = own.iter().map(|(_, tile)| self.frame(tile).width()).fold(f64::INFINITY, f64::min);
+            let scaled = |side: u32| f64::from(side) * SIDE / narrowest;
+            let needed =
+                |full: PixelSize| imaging::fit_within(full, pixels(Size::new(scaled(full.width), scaled(full.height))));
+            // The image may be missing when only labels are scored. The boxes are then drawn alone.
+            let picture = imaging::load_at_least(&self.dataset.image_path(own[0].1.image), needed).ok();
+            Ok(Vec::from_iter(own.iter().map(|(place, tile)| (*place, self.tile(tile, picture.as_ref())))))
+        };
+        let made: Vec<_> = by_image.par_chunk_by(|a, b| a.1.image == b.1.image).map(of_image).collect::<Result<_>>()?;
+        let mut made = made.concat();
+        made.sort_by_key(|(place, _)| *place);
+        Ok(made.into_iter().map(|(_, html)| html).collect())
+    }
+
+    /// Each of a tile's boxes, with how it is drawn.
+    fn boxes(&self, tile: &Tile) -> impl Iterator<Item = (Rect, &'static str)> {
+        let (_, object, detection) = self.parts(tile);
+        let label = object.and_then(Object::bounds).map(|rect| (rect, "stroke=\"#56d4ff\""));
+        label.into_iter().chain(detection.map(|found| (found.rect, "stroke=\"#ffb020\" stroke-dasharray=\"6 3\"")))
+    }
+
+    fn frame(&self, tile: &Tile) -> Rect {
+        crop_frame(self.boxes(tile).map(|(rect, _)| rect), self.dataset.images[tile.image].size)
+    }
+
+    fn tile(&self, tile: &Tile, picture: Option<&Picture>) -> String {
+        let ((image, object, detection), frame) = (self.parts(tile), self.frame(tile));
         let tile_from_image = Transform::between(&frame, &Size::new(SIDE, SIDE).into());
-        let outlines = boxes.iter().flatten().map(|(rect, stroke)| {
-            format!("<rect {} {stroke} fill=\"none\" stroke-width=\"2\"/>", placed(&tile_from_image.rect(rect)))
+        let outlines = self.boxes(tile).map(|(rect, stroke)| {
+            format!("<rect {} {stroke} fill=\"none\" stroke-width=\"2\"/>", placed(&tile_from_image.rect(&rect)))
         });
         let names = self.pairing.names();
         let caption = [
@@ -128,28 +157,28 @@ impl Evaluation<'_> {
         ];
         format!(
             "<figure><svg class=crop viewBox=\"0 0 {SIDE} {SIDE}\">{}{}</svg><figcaption>{}<small>{}</small></figcaption></figure>",
-            self.photo(image, &frame, &tile_from_image).unwrap_or_default(),
+            picture.and_then(|picture| photo(picture, &frame, &tile_from_image)).unwrap_or_default(),
             outlines.collect::<String>(),
             caption.into_iter().flatten().collect::<String>(),
             escape(self.dataset.images[image].path.file_name().unwrap_or_default().to_string_lossy()),
         )
     }
+}
 
-    /// `None` where the image is missing, as it may be when only labels are scored. The boxes are then drawn alone.
-    fn photo(&self, image: ImageIndex, frame: &Rect, tile_from_image: &Transform) -> Option<String> {
-        let pixels = |size: Size| PixelSize::new(size.width.ceil().max(1.0) as u32, size.height.ceil().max(1.0) as u32);
-        let needed = |full: PixelSize| imaging::fit_within(full, pixels(tile_from_image.size(full.into())));
-        let picture = imaging::load_at_least(&self.dataset.image_path(image), needed).ok()?;
-        let full = Rect::from(picture.full_size);
-        let visible = frame.clipped(&full);
-        let region = Transform::between(&full, &PixelSize::from(picture.pixels.dimensions()).into()).rect(&visible);
-        let target = tile_from_image.rect(&visible);
-        let crop = imaging::resize_region(&picture.pixels, &region, pixels(target.size()), Resampling::Smooth);
-        let mut jpeg = Vec::new();
-        JpegEncoder::new_with_quality(&mut jpeg, 80).encode_image(&crop).ok()?;
-        let (place, data) = (placed(&target), BASE64_STANDARD.encode(jpeg));
-        Some(format!("<image {place} preserveAspectRatio=\"none\" href=\"data:image/jpeg;base64,{data}\"/>"))
-    }
+fn pixels(size: Size) -> PixelSize {
+    PixelSize::new(size.width.ceil().max(1.0) as u32, size.height.ceil().max(1.0) as u32)
+}
+
+fn photo(picture: &Picture, frame: &Rect, tile_from_image: &Transform) -> Option<String> {
+    let full = Rect::from(picture.full_size);
+    let visible = frame.clipped(&full);
+    let region = Transform::between(&full, &PixelSize::from(picture.pixels.dimensions()).into()).rect(&visible);
+    let target = tile_from_image.rect(&visible);
+    let crop = imaging::resize_region(&picture.pixels, &region, pixels(target.size()), Resampling::Smooth);
+    let mut jpeg = Vec::new();
+    JpegEncoder::new_with_quality(&mut jpeg, 80).encode_image(&crop).ok()?;
+    let (place, data) = (placed(&target), BASE64_STANDARD.encode(jpeg));
+    Some(format!("<image {place} preserveAspectRatio=\"none\" href=\"data:image/jpeg;base64,{data}\"/>"))
 }
 
 fn placed(rect: &Rect) -> String {

@@ -7,8 +7,6 @@ pub(crate) use crops::crop_frame;
 
 use std::path::Path;
 
-use rayon::prelude::*;
-
 use super::sweep::BestF1;
 use super::table::Table;
 use super::tables;
@@ -168,15 +166,16 @@ impl Evaluation<'_> {
 
     fn galleries(&self, figures: &Figures, progress: &Progress) -> Result<String> {
         let galleries = self.exhibits(figures);
-        progress
-            .begin("Cutting out the worst errors", galleries.iter().map(|gallery| gallery.tiles.len() as u64).sum());
+        let tiles = Vec::from_iter(galleries.iter().flat_map(|gallery| &gallery.tiles));
+        progress.begin("Cutting out the worst errors", tiles.len() as u64);
+        let mut tiles = self.tiles(&tiles, progress)?.into_iter();
         let shown = |gallery: &crops::Gallery| {
-            let tiles = gallery.tiles.par_iter().map(|tile| progress.advance(1).map(|()| self.tile(tile)));
-            let tiles = format!("<div class=tiles>{}</div>", tiles.collect::<Result<String>>()?);
+            let tiles =
+                format!("<div class=tiles>{}</div>", String::from_iter(tiles.by_ref().take(gallery.tiles.len())));
             let caption = format!("{}. Labels are solid and detections dashed.", gallery.caption);
-            Ok(section(&gallery.title, &caption, Some(tiles)))
+            section(&gallery.title, &caption, Some(tiles))
         };
-        galleries.iter().filter(|gallery| !gallery.tiles.is_empty()).map(shown).collect()
+        Ok(galleries.iter().filter(|gallery| !gallery.tiles.is_empty()).map(shown).collect())
     }
 
     fn curves(&self, figures: &Figures) -> String {
