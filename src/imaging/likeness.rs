@@ -54,12 +54,21 @@ impl Sketch {
         let brightness = |sketch: &Self| sketch.levels.iter().map(|&level| u32::from(level)).sum::<u32>();
         let (darker, lighter) = if brightness(self) <= brightness(other) { (self, other) } else { (other, self) };
         let (first, second) = (with_tones_of(&darker.levels, &lighter.levels), lighter.levels.map(f32::from));
-        let [mut both, mut first_only, mut second_only] = [0.0; 3];
-        let across = (0..PIXELS).filter(|at| at % SIDE > 0).map(|at| (at, at - 1));
-        for (at, neighbour) in across.chain((SIDE..PIXELS).map(|at| (at, at - SIDE))) {
-            let (a, b) = (first[at] - first[neighbour], second[at] - second[neighbour]);
-            [both, first_only, second_only] = [both + a * b, first_only + a * a, second_only + b * b];
+        // Each column has sums of its own, so that the compiler uses vectors.
+        let [mut both, mut first_only, mut second_only] = [[0.0; SIDE]; 3];
+        let mut add_edges = |at: usize, neighbour: usize, len: usize| {
+            for x in 0..len {
+                let (a, b) = (first[at + x] - first[neighbour + x], second[at + x] - second[neighbour + x]);
+                both[x] += a * b;
+                first_only[x] += a * a;
+                second_only[x] += b * b;
+            }
+        };
+        for row in (0..PIXELS).step_by(SIDE) {
+            add_edges(row + 1, row, SIDE - 1);
+            add_edges(row, row.saturating_sub(SIDE), SIDE);
         }
+        let [both, first_only, second_only] = [both, first_only, second_only].map(|sums| sums.iter().sum::<f32>());
         // Blank pictures have no edges to go by.
         if first_only * second_only > 0.0 {
             both / (first_only * second_only).sqrt()
