@@ -19,16 +19,21 @@ use tempfile::TempDir;
 
 use crate::window::Window;
 
-const IMAGES: [usize; 2] = [5_000, 50_000];
+pub const IMAGES: [usize; 2] = [5_000, 50_000];
 const CLASSES: usize = 32;
-const BOXES_PER_IMAGE: usize = 8;
-const PHOTO: PixelSize = PixelSize { width: 768, height: 576 };
+pub const BOXES_PER_IMAGE: usize = 8;
+pub const PHOTO: PixelSize = PixelSize { width: 768, height: 576 };
 const WINDOW: egui::Vec2 = egui::vec2(1600.0, 1000.0);
 const OVER_LIST: Pos2 = pos2(100.0, 500.0);
 const OVER_MIDDLE: Pos2 = pos2(700.0, 500.0);
 
 /// The window on a new dataset, whose images are all links to one generated scene. The folder must outlive it.
-fn open(images: usize, boxes: usize, size: PixelSize) -> (TempDir, Window) {
+pub fn open(images: usize, boxes: usize, size: PixelSize) -> (TempDir, Window) {
+    open_with(images, boxes, size, |_| ())
+}
+
+/// The same, after a change to each entry.
+pub fn open_with(images: usize, boxes: usize, size: PixelSize, change: impl Fn(&mut ImageEntry)) -> (TempDir, Window) {
     let (home, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(0));
     let (root, photo, scene) = (home.path().join("logos"), home.path().join("photo.jpg"), scenes::scene(1, 0).pixels);
     imaging::save(&image::imageops::resize(&scene, size.width, size.height, image::imageops::Triangle), &photo)
@@ -40,8 +45,11 @@ fn open(images: usize, boxes: usize, size: PixelSize) -> (TempDir, Window) {
             Object::boxed((index + 5 * place) % CLASSES, Rect::from_xywh(length(), length(), length(), length()))
         };
         let (path, objects) = (format!("{index:06}.jpg").into(), (0..boxes).map(object).collect());
-        fs::hard_link(&photo, root.join(&path)).unwrap();
-        Arc::new(ImageEntry { path, size: Some(size), state: LabelState::Labelled, objects, ..ImageEntry::default() })
+        let mut entry =
+            ImageEntry { path, size: Some(size), state: LabelState::Labelled, objects, ..ImageEntry::default() };
+        change(&mut entry);
+        fs::hard_link(&photo, root.join(&entry.path)).unwrap();
+        Arc::new(entry)
     };
     let images = (0..images).map(entry).collect();
     let classes = Arc::new((0..CLASSES).map(|class| Class::named(format!("logo {class}"))).collect());
@@ -67,8 +75,12 @@ fn scroll(over: Pos2, points: f32) -> Vec<Event> {
     vec![Event::PointerMoved(over), wheel]
 }
 
+pub fn move_pointer(_: &mut Window, turn: usize) -> Vec<Event> {
+    vec![Event::PointerMoved(OVER_MIDDLE + egui::Vec2::splat(turn as f32))]
+}
+
 /// Times frames that come about 60 a second, so that background work runs between them as it would.
-fn time_frames(bencher: Bencher, window: &mut Window, mut act: impl FnMut(&mut Window, usize) -> Vec<Event>) {
+pub fn time_frames(bencher: Bencher, window: &mut Window, mut act: impl FnMut(&mut Window, usize) -> Vec<Event>) {
     window.settle();
     let mut turns = 0..;
     let pause = || std::thread::sleep(Duration::from_millis(12));
@@ -103,9 +115,7 @@ fn frame<const COUNT: usize>(bencher: Bencher, doing: &str) {
 #[divan::bench(args = [100, 1_000], sample_count = 60, sample_size = 1)]
 fn frame_with_boxes(bencher: Bencher, boxes: usize) {
     let (_home, mut window) = open(2, boxes, PHOTO);
-    time_frames(bencher, &mut window, |_, turn| {
-        vec![Event::PointerMoved(OVER_MIDDLE + egui::Vec2::splat(turn as f32))]
-    });
+    time_frames(bencher, &mut window, move_pointer);
 }
 
 /// The frame that merges two classes, or undoes that, which renumbers nearly every box.

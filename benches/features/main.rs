@@ -1,5 +1,9 @@
 //! `cargo bench`: the speed of each feature, at its usual size and ten times that.
 
+#[cfg(feature = "gui")]
+mod collections;
+#[cfg(feature = "gui")]
+mod crowds;
 mod datasets;
 mod evaluation;
 #[cfg(feature = "gui")]
@@ -8,6 +12,7 @@ mod labelling;
 mod lessons;
 mod network;
 mod pictures;
+mod shapes;
 #[cfg(feature = "gui")]
 mod window;
 
