@@ -14,7 +14,7 @@ pub struct Tag {
     pub text_color: Color32,
 }
 
-pub fn paint(painter: &Painter, mut tags: Vec<Tag>, pointer: Option<Pos2>) {
+pub fn paint(painter: &Painter, mut tags: Vec<Tag>, type_size: f32, pointer: Option<Pos2>) {
     let canvas = painter.clip_rect();
     tags.retain(|tag| canvas.intersects(tag.owner));
     let is_pointed_at = |tag: &Tag| pointer.is_some_and(|pointer| tag.owner.expand(2.0).contains(pointer));
@@ -24,7 +24,7 @@ pub fn paint(painter: &Painter, mut tags: Vec<Tag>, pointer: Option<Pos2>) {
     let mut taken: Vec<Rect> = Vec::new();
     let mut forced = None;
     for (index, tag) in tags.iter().enumerate().filter(|(index, _)| *index < MOST_TAGS || Some(*index) == pointed_at) {
-        let text = painter.layout_no_wrap(tag.text.clone(), theme::bold(theme::SMALL_SIZE), tag.text_color);
+        let text = painter.layout_no_wrap(tag.text.clone(), theme::bold(type_size), tag.text_color);
         let (owner, size) = (tag.owner.intersect(canvas).expand(1.0), text.size() + vec2(8.0, 2.0));
         let places = [
             Align2::LEFT_BOTTOM.anchor_size(owner.left_top(), size),

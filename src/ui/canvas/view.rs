@@ -1,6 +1,6 @@
 //! What an overlay draws on: an image's place on the screen.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use egui::{Color32, Painter, Pos2, Response, Shape, Stroke, StrokeKind, pos2};
 
@@ -17,6 +17,8 @@ pub struct CanvasView {
     pub screen_from_image: Transform,
     /// The upright size of the image.
     pub size: PixelSize,
+    /// The size of the tags' type.
+    pub tag_size: Cell<f32>,
     tags: RefCell<Vec<Tag>>,
 }
 
@@ -38,9 +40,16 @@ impl CanvasView {
         overlays: impl FnOnce(&Self) -> R,
     ) -> R {
         let screen_from_image = Transform::between(&size.into(), &from_egui(place));
-        let view = Self { painter, response, screen_from_image, size, tags: RefCell::default() };
+        let view = Self {
+            painter,
+            response,
+            screen_from_image,
+            size,
+            tag_size: theme::SMALL_SIZE.into(),
+            tags: RefCell::default(),
+        };
         let result = overlays(&view);
-        tags::paint(&view.painter, view.tags.take(), view.response.hover_pos());
+        tags::paint(&view.painter, view.tags.take(), view.tag_size.get(), view.response.hover_pos());
         result
     }
 
