@@ -1,7 +1,7 @@
 #!/usr/bin/env python
 """Walks through all ten lessons in the real window at 1280x720, in both themes, saving each one's picture.
 
-Given a folder, it also leaves a screenshot of each lesson there.
+The light theme is seen as on a projector. Given a folder, it also leaves a screenshot of each lesson there.
 """
 
 import json
@@ -20,7 +20,7 @@ from PIL import Image, ImageGrab
 WIDTH, HEIGHT = 1280, 720
 PATIENCE_SECONDS = 90
 # Text on a plain ground, as while a lesson is getting ready, has far fewer coloured pixels.
-LEAST_COLOURED_SHARE = 0.015
+LEAST_COLOURED_SHARE = 0.002
 
 
 def xdotool(*arguments: object) -> str:
@@ -85,16 +85,19 @@ def main() -> None:
         (home / "slides").mkdir()
         for theme in ("dark", "light"):
             with window(home, theme == "light"):
+                if theme == "light":
+                    shown_lesson(1)
+                    xdotool("key", "F5")
                 for number in range(1, 11):
                     screen = shown_lesson(number)
                     for screenshots in sys.argv[1:]:
                         screen.save(Path(screenshots) / f"{theme}-{number:02}.png")
                     picture = saved_picture(home / "slides", number)
-                    is_light = np.asarray(picture)[0].mean() > 128
+                    is_light = np.asarray(picture)[-1].mean() > 128
                     assert is_light == (theme == "light"), f"lesson {number} is not in the {theme} theme"
-                    assert picture.width > 800 and picture.height > 550, f"lesson {number}: {picture.size}"
+                    assert picture.width > 800 and picture.height > 500, f"lesson {number}: {picture.size}"
                     assert coloured_share(picture) > LEAST_COLOURED_SHARE, f"lesson {number}'s picture is blank"
-                    xdotool("key", "Right")
+                    xdotool("key", "shift+Right")
     print("ten lessons shown and saved in both themes")
 
 

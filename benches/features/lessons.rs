@@ -48,7 +48,7 @@ fn turning_to(bencher: Bencher, lesson: usize) {
     bencher.bench_local(|| open_lesson(&mut window, lesson));
 }
 
-/// The UI thread's work for one frame, while the pointer drags along the lesson's sliders in turn, and Space is held.
+/// The UI thread's work for one frame, while the pointer drags along each slider of the first slide that has any.
 #[divan::bench(args = LESSONS, sample_count = 200, sample_size = 1)]
 fn frame_while_dragging(bencher: Bencher, lesson: usize) {
     const FRAMES_PER_DRAG: usize = 20;
@@ -56,17 +56,19 @@ fn frame_while_dragging(bencher: Bencher, lesson: usize) {
     let mut window = window(folder.path());
     open_lesson(&mut window, lesson);
     window.settle();
+    while window.sliders().is_empty() {
+        let (key, modifiers) = (Key::PageDown, Modifiers::NONE);
+        window.draw(vec![Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers }]);
+        window.settle();
+    }
     let (sliders, mut frame) = (window.sliders(), 0);
-    assert!(!sliders.is_empty());
     bencher.with_inputs(|| std::thread::sleep(Duration::from_millis(4))).bench_local_values(|()| {
         let (slider, moment) = (sliders[frame / FRAMES_PER_DRAG % sliders.len()], frame % FRAMES_PER_DRAG);
         let pos =
             pos2(slider.left() + slider.width() * (moment as f32 + 0.5) / FRAMES_PER_DRAG as f32, slider.center().y);
         let button =
             |pressed| Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE };
-        let space =
-            Event::Key { key: Key::Space, physical_key: None, pressed: true, repeat: true, modifiers: Modifiers::NONE };
-        let mut events = vec![Event::PointerMoved(pos), space];
+        let mut events = vec![Event::PointerMoved(pos)];
         events.extend([0, FRAMES_PER_DRAG - 1].contains(&moment).then(|| button(moment == 0)));
         frame += 1;
         window.draw(events)

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
+use super::{Job, Jobs, Pool};
 use crate::detect::model::Detector;
 use crate::support::{AtPath, Progress};
-use crate::train::{self, Backbone, Budget, Checkpoint, Event, Settings};
-use crate::workspace::{Job, Jobs, Pool};
+use crate::train::{self, Backbone, Budget, Checkpoint, Event, Loss, Settings};
 use crate::{Result, scenes};
 
 /// With the drawing of its scenes, this stays within half a minute.
@@ -18,13 +18,13 @@ const INPUT_SIZE: u32 = 256;
 pub struct LiveTraining {
     job: Option<Job<()>>,
     news: Receiver<News>,
-    /// Seconds and loss.
-    pub losses: Vec<[f64; 2]>,
+    /// Of each step, after so many seconds.
+    pub losses: Vec<(f64, Loss)>,
     pub latest: Option<Checkpoint>,
 }
 
 enum News {
-    Loss([f64; 2]),
+    Loss(f64, Loss),
     Checkpoint(Checkpoint),
 }
 
@@ -38,7 +38,7 @@ impl LiveTraining {
             let settings =
                 Settings { budget, input_size, backbone: Backbone::None, mirror: true, ..Settings::default() };
             let observe = move |event: Event<'_>| match event {
-                Event::Step { seconds, loss, .. } => outbox.send(News::Loss([seconds, loss.total()])),
+                Event::Step { seconds, loss, .. } => outbox.send(News::Loss(seconds, loss)),
                 Event::Checkpoint(checkpoint) => outbox.send_now(News::Checkpoint(checkpoint.clone())),
                 _ => {}
             };
@@ -51,7 +51,7 @@ impl LiveTraining {
         let ending = Job::take_finished(&mut self.job);
         for news in self.news.try_iter() {
             match news {
-                News::Loss(point) => self.losses.push(point),
+                News::Loss(seconds, loss) => self.losses.push((seconds, loss)),
                 News::Checkpoint(checkpoint) => self.latest = Some(checkpoint),
             }
         }

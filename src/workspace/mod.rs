@@ -4,6 +4,7 @@
 
 pub mod analysis;
 pub mod learning;
+pub mod live_training;
 pub mod outlining;
 pub mod proposals;
 pub mod saving;

@@ -1,9 +1,10 @@
 //! A window on a lesson, with a small dataset open behind it.
 
-use egui::{Key, Pos2, Role, vec2};
+use egui::{Event, Key, Modifiers, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable, by};
-use lookonce::ui::{App, Launch};
+use lookonce::support::write_atomically;
+use lookonce::ui::{App, Launch, Tab};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -31,7 +32,7 @@ impl Classroom {
     /// The lesson on the cats and the dog.
     pub fn on_dataset(lesson: usize, predictions: &[Prediction]) -> Self {
         let mut room = Self::launch(lesson, predictions);
-        room.click("Open dataset");
+        room.click("My images");
         room
     }
 
@@ -62,11 +63,32 @@ impl Classroom {
             lesson: Some(lesson),
             ..Launch::contained_in(folder.path())
         };
+        Self::start(folder, launch)
+    }
+
+    /// The Learn tab as it comes back with this settings file.
+    pub fn with_settings(settings: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        let launch = Launch { dataset: Some(folder.path().to_owned()), ..Launch::contained_in(folder.path()) };
+        write_atomically(&launch.settings_folder.join("settings.json"), settings.as_bytes()).unwrap();
+        let mut room = Self::start(folder, launch);
+        room.harness.state_mut().tab = Tab::Learn;
+        room.settle();
+        room
+    }
+
+    fn start(folder: TempDir, launch: Launch) -> Self {
         let harness =
             Harness::builder().with_size((1280.0, 720.0)).build_eframe(|creation| App::new(&creation.egui_ctx, launch));
         let mut room = Self { harness, folder };
         room.settle();
         room
+    }
+
+    /// Closes the window, and returns the settings file that it leaves.
+    pub fn close(mut self) -> String {
+        eframe::App::on_exit(self.harness.state_mut(), None);
+        std::fs::read_to_string(Launch::contained_in(self.folder.path()).settings_folder.join("settings.json")).unwrap()
     }
 
     pub fn settle(&mut self) {
@@ -96,6 +118,7 @@ impl Classroom {
     pub fn numbers_after(&self, start: &str) -> Vec<f64> {
         self.expect(start);
         let rest = self.texts().iter().find_map(|text| Some(text.split_once(start)?.1.to_owned())).unwrap();
+        let rest = rest.replace(", ", " ").replace(',', "");
         rest.split(|c: char| !c.is_ascii_digit() && c != '.').filter_map(|number| number.parse().ok()).collect()
     }
 
@@ -113,6 +136,21 @@ impl Classroom {
 
     pub fn key(&mut self, key: Key) {
         self.harness.key_press(key);
+        self.settle();
+    }
+
+    /// Presses a clicker's forward button.
+    pub fn next(&mut self, times: usize) {
+        for _ in 0..times {
+            self.key(Key::PageDown);
+        }
+    }
+
+    pub fn write(&mut self, field: &str, text: &str) {
+        self.harness.get_by_role_and_label(Role::TextInput, field).click();
+        self.settle();
+        self.harness.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        self.harness.event(Event::Text(text.to_owned()));
         self.settle();
     }
 

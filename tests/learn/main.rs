@@ -6,4 +6,6 @@ mod classifier;
 mod classroom;
 mod frame;
 mod networks;
+mod presenting;
+mod progress;
 mod scoring;

@@ -1,5 +1,3 @@
-use egui::Key;
-
 use crate::classroom::{CAT, Classroom, DOG, Prediction};
 
 /// The cats rank right, right, wrong (the dog), right, wrong (nothing), right. The dog is found last.
@@ -14,40 +12,62 @@ const PREDICTIONS: [Prediction; 7] = [
 ];
 
 #[test]
+fn every_cell_is_named_and_only_whole_pictures_have_true_negatives() {
+    let mut room = Classroom::on_dataset(9, &PREDICTIONS);
+    room.click("True negatives");
+    room.expect("nothing, nothing: TN, countless");
+    // The dog is missed in the first picture, and rightly not reported in the second.
+    room.expect("nothing, nothing: 1 TN");
+    room.expect("accuracy = (TP + TN) / all = (0 + 1) / 2 = 0.500");
+    room.click("The matrix");
+    for cell in ["cat, cat: 3, TP", "dog, cat: 1, FP + FN", "nothing, cat: 1, FP", "cat, nothing: 1, FN"] {
+        room.expect(cell);
+    }
+    room.expect("FP = 1 on nothing + 1 of a wrong class = 2");
+    room.expect("FN = 1 missed + 1 taken for another class = 2");
+}
+
+#[test]
 fn the_threshold_turns_detections_into_misses() {
     let mut room = Classroom::on_dataset(9, &PREDICTIONS);
+    room.click("The trade");
+    room.next(1);
     room.expect("precision = TP / (TP + FP) = 3 / (3 + 2) = 0.60");
     room.expect("recall = TP / (TP + FN) = 3 / (3 + 2) = 0.60");
     room.set("Threshold", 0.85);
     room.expect("= 2 / (2 + 0) = 1.00");
     room.expect("= 2 / (2 + 3) = 0.40");
+
+    // The fourth prediction has an IoU of 9/11.
+    room.set("Threshold", 0.1);
+    room.set("Match IoU", 0.85);
+    room.expect("= 4 / (4 + 3) = 0.57");
+
+    room.click("Exercises");
+    room.set("Threshold", 0.85);
     room.expect("(precision + recall) = 0.571");
     room.expect("Task open");
     room.set("Threshold", 0.1);
-    room.expect("= 5 / (5 + 2) = 0.71");
     room.expect("(precision + recall) = 0.833");
     room.expect("Task solved");
-
-    // The fourth prediction has an IoU of 9/11.
-    room.set("Match IoU", 0.85);
-    room.expect("= 4 / (4 + 3) = 0.57");
 }
 
 #[test]
-fn the_curve_is_built_one_detection_at_a_time() {
+fn the_curve_is_built_one_detection_at_a_time_and_its_sums_are_written_out() {
     let mut room = Classroom::on_dataset(10, &PREDICTIONS);
     room.expect("precision = 1 / 1 = 1.00      recall = 1 / 4 = 0.25");
-    room.click("Step");
-    room.key(Key::Space);
+    room.next(2);
     room.expect("3, 0.80, wrong, 0.67, 0.50");
-    room.expect("envelope = 0.500      11-point AP = 6.00 / 11 = 0.545");
-
-    // (1 + 1 + 3/4 + 4/6) / 4, and 6 × 1 + 2 × 3/4 + 3 × 4/6.
-    room.click("To the end");
-    room.expect("envelope = 0.854      11-point AP = 9.50 / 11 = 0.864");
-    room.expect("(0.854 + 1.000) / 2 = 0.927");
+    room.click("The area");
+    room.expect("AP = 2/4 × 1.000 + 1/4 × 0.750 + 1/4 × 0.667 = 0.854");
+    room.next(1);
+    room.expect("11-point AP = (6 × 1.000 + 2 × 0.750 + 3 × 0.667) / 11 = 0.864");
+    room.next(1);
+    room.expect("mAP = (0.854 + 1.000) / 2 = 0.927");
+    room.next(1);
+    room.click("4, 0.70, right, 0.75, 0.75");
     room.expect("Task open");
-    room.click("Area");
+    room.click("6, 0.20, right, 0.67, 1.00");
     room.expect("Task solved");
 }
 
@@ -56,14 +76,14 @@ fn without_predictions_the_lesson_offers_the_sample() {
     let mut room = Classroom::on_dataset(9, &[]);
     room.expect("It needs a model");
     room.click("Use the sample");
-    room.expect("precision = TP");
+    room.expect("detections = TP + FP");
 }
 
 #[test]
 fn the_samples_curve_has_teeth_for_the_envelope_to_cover() {
     let mut room = Classroom::open(10);
-    room.click("To the end");
-    assert!(room.numbers_after("× envelope")[0] < 0.95);
+    room.click("The envelope");
+    assert!(room.numbers_after("or beyond = ")[0] > room.numbers_after("   precision = ")[2]);
 }
 
 #[test]
@@ -71,6 +91,7 @@ fn a_match_is_judged_by_the_iou_that_was_taught() {
     // The dog's IoU is 57/143, just under 0.4. VOC's extra pixel would make it 58/144, just over.
     let mut room =
         Classroom::on_dataset(9, &[(2, CAT, [84, 50], 0.9), (2, CAT, [250, 84], 0.9), (1, DOG, [250, 193], 0.9)]);
+    room.click("The trade");
     room.set("Match IoU", 0.4);
     room.expect("precision = TP / (TP + FP) = 2 / (2 + 1)");
 }

@@ -1,4 +1,4 @@
-//! What a lesson is: some words, a picture to manipulate, a formula and two exercises.
+//! What a lesson is: a series of slides, each with some words, a picture to manipulate and a formula.
 
 use std::sync::Arc;
 
@@ -8,19 +8,39 @@ use super::materials::Materials;
 use super::movable::MovableObjects;
 use crate::ui::AppContext;
 
-/// The part of a lesson that never changes.
+/// The part of a lesson that never changes. Its words are in [notation](super::notation), and hold no figure that
+/// depends on the pictures or the model: those belong in the formula.
 pub struct LessonInfo {
-    /// One word for the strip of lessons and for file names.
+    /// One word for the strip of lessons and for file names. Progress is stored under it, so it must not change.
     pub short_title: &'static str,
     pub title: &'static str,
-    /// In [notation](super::notation).
-    pub paragraphs: &'static [&'static str],
-    /// What the pointer and the space bar do.
-    pub hint: &'static str,
-    /// Something to bring about in the picture. [`Lesson::is_task_done`] checks it.
-    pub task: &'static str,
+    /// The last is that of the exercises. Its text is the task: something to bring about in the picture.
+    pub slides: &'static [Slide],
     pub question: Question,
     pub start: Start,
+}
+
+impl LessonInfo {
+    pub fn task(&self) -> &'static str {
+        self.slides[self.slides.len() - 1].text
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Slide {
+    pub heading: &'static str,
+    /// With the heading, about two lines of a projector.
+    pub text: &'static str,
+    /// What the lecturer would add. It is left out while presenting.
+    pub notes: &'static str,
+    /// What the pointer does.
+    pub hint: &'static str,
+}
+
+impl Slide {
+    pub const fn exercises(task: &'static str, hint: &'static str) -> Self {
+        Self { heading: "Exercises", text: task, notes: "", hint }
+    }
 }
 
 pub struct Question {
@@ -28,7 +48,10 @@ pub struct Question {
     pub choices: &'static [&'static str],
     /// A position in `choices`.
     pub answer: usize,
+    /// Shown after the right answer.
     pub reason: &'static str,
+    /// Shown after a wrong one.
+    pub clue: &'static str,
 }
 
 /// How a lesson begins, by what it needs.
@@ -41,19 +64,56 @@ pub enum Start {
     Sample(fn(&Arc<Materials>) -> Box<dyn Lesson>),
 }
 
+/// A clicker's two buttons.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    On,
+    Back,
+}
+
+impl Direction {
+    /// Moves `value` to the next of the rising `stops` this way, and tells whether there was one.
+    pub fn advance<T: PartialOrd>(self, value: &mut T, stops: impl IntoIterator<Item = T>) -> bool {
+        let mut stops = stops.into_iter();
+        let next = match self {
+            Self::On => stops.find(|stop| *stop > *value),
+            Self::Back => stops.take_while(|stop| *stop < *value).last(),
+        };
+        let Some(next) = next else { return false };
+        *value = next;
+        true
+    }
+}
+
 /// A lesson under way. Resetting it is starting it again.
 pub trait Lesson {
-    /// The sliders and buttons under the text.
-    fn controls_ui(&mut self, ui: &mut Ui, app: &AppContext);
+    /// Sets things up for the slide's first step.
+    fn enter(&mut self, slide: Slide);
+
+    /// Takes a step within the slide. Returns false if it has no more that way.
+    fn step(&mut self, _slide: Slide, _direction: Direction) -> bool {
+        false
+    }
+
+    /// Goes on to the slide's last step, for a clicker that comes to it backwards.
+    fn finish(&mut self, slide: Slide) {
+        while self.step(slide, Direction::On) {}
+    }
+
+    /// The slide's [controls](super::controls). While presenting they share one row, which holds three.
+    fn controls_ui(&mut self, ui: &mut Ui, slide: Slide, app: &AppContext);
 
     /// The pictures, within `area`.
-    fn stage_ui(&mut self, ui: &mut Ui, area: Rect, app: &AppContext);
+    fn stage_ui(&mut self, ui: &mut Ui, area: Rect, slide: Slide, app: &AppContext);
 
-    /// Up to three lines of [notation](super::notation) with the live numbers in them.
-    fn formula(&self) -> Vec<String>;
+    /// A slide that the student has just asked for on the stage.
+    fn wanted_slide(&mut self) -> Option<Slide> {
+        None
+    }
 
+    /// Up to two lines of [notation](super::notation) with the live numbers in them.
+    fn formula(&self, slide: Slide) -> Vec<String>;
+
+    /// Asked only on the slide of the exercises, and never during a drag.
     fn is_task_done(&self) -> bool;
-
-    /// What the space bar does.
-    fn step(&mut self) {}
 }

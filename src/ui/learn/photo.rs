@@ -3,6 +3,7 @@
 use egui::{Color32, Context, Role, Sense, TextureHandle, TextureOptions, Ui, WidgetInfo, vec2};
 use image::RgbImage;
 
+use super::notation::LABEL_SIZE;
 use super::stage;
 use crate::Result;
 use crate::dataset::Detection;
@@ -66,7 +67,10 @@ impl LessonPhoto {
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
         let painter = ui.painter_at(frame);
         widgets::paint_texture(&painter, &self.texture, place);
-        CanvasView::over(painter, response, place, self.size, overlays)
+        CanvasView::over(painter, response, place, self.size, |view| {
+            view.tag_size.set(LABEL_SIZE - 1.0);
+            overlays(view)
+        })
     }
 }
 

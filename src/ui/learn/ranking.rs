@@ -1,9 +1,10 @@
 //! A table of boxes by falling score, worked through from the top.
 
-use egui::{Align2, Color32, FontId, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
+use egui::{Color32, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
 
+use super::notation::LABEL_SIZE;
 use super::stage;
-use crate::ui::theme;
+use crate::ui::{plots, theme};
 
 const ROW_HEIGHT: f32 = 24.0;
 
@@ -20,12 +21,14 @@ pub fn table_ui(
     cells_of: impl Fn(usize) -> Vec<(String, Color32)>,
 ) -> Option<usize> {
     let colors = theme::colors(ui);
-    let write = |ui: &Ui, start: f32, y: f32, text: &str, font: FontId, color: Color32| {
-        let x = area.left() + 6.0 + start * (area.width() - 12.0);
-        ui.painter().text(pos2(x, y), Align2::LEFT_CENTER, text, font, color);
+    let write = |ui: &Ui, column: usize, y: f32, text: &str, color: Color32| {
+        let left =
+            |column: usize| area.left() + 6.0 + columns.get(column).map_or(1.0, |own| own.1) * (area.width() - 6.0);
+        let text = plots::fitted(ui, text, LABEL_SIZE, left(column + 1) - left(column) - 2.0, color);
+        ui.painter().galley(pos2(left(column), y - text.size().y / 2.0), text, color);
     };
-    for (heading, start) in columns {
-        write(ui, *start, area.top() + 10.0, heading, theme::bold(12.5), colors.text_weak);
+    for (column, (heading, _)) in columns.iter().enumerate() {
+        write(ui, column, area.top() + 10.0, heading, colors.text_weak);
     }
     ui.painter().hline(area.x_range(), area.top() + ROW_HEIGHT - 2.0, (1.0, colors.border));
     let body = area.with_min_y(area.top() + ROW_HEIGHT);
@@ -49,8 +52,8 @@ pub fn table_ui(
                 let fill = if current == Some(row) { colors.selected } else { colors.control };
                 ui.painter().rect_filled(place, theme::RADIUS, fill);
             }
-            for ((text, color), (_, start)) in cells.iter().zip(columns) {
-                write(ui, *start, place.center().y, text, FontId::proportional(14.0), *color);
+            for (column, (text, color)) in cells.iter().enumerate() {
+                write(ui, column, place.center().y, text, *color);
             }
             clicked = clicked.or(response.clicked().then_some(row));
         }

@@ -1,13 +1,23 @@
 //! Dividing the stage, and the pieces that several lessons put on it.
 
-use egui::{Align2, Button, FontId, Rect, Ui, UiBuilder, Vec2, vec2};
+use egui::{Align2, FontId, Rect, Ui, UiBuilder, Vec2, vec2};
 use egui_plot::{AxisHints, MarkerShape, Plot, PlotBounds, PlotUi, Points};
 
-use super::notation;
-use crate::ui::{Icon, plots, theme, widgets};
+use super::notation::{self, LABEL_SIZE};
+use crate::ui::{plots, theme};
 
 const GAP: f32 = 16.0;
-const CAPTION_HEIGHT: f32 = 22.0;
+pub const CAPTION_HEIGHT: f32 = 22.0;
+
+/// Whether there is room for more than a slide's main subject, as at a desk but never on a projector.
+pub fn is_roomy(area: Rect) -> bool {
+    area.width() >= 800.0 && area.height() >= 480.0
+}
+
+/// All but the last `width` of an area, and that.
+pub fn with_side(area: Rect, width: f32) -> (Rect, Rect) {
+    beside(area, (1.0 - (width + GAP / 2.0) / area.width()).max(0.25))
+}
 
 /// The left `share` of an area, and the rest.
 pub fn beside(area: Rect, share: f32) -> (Rect, Rect) {
@@ -34,7 +44,7 @@ pub fn cell(corner: egui::Pos2, size: Vec2, column: usize, row: usize) -> Rect {
 
 /// Writes a title at the top of an area, and returns what is left of it.
 pub fn captioned(ui: &Ui, area: Rect, caption: &str) -> Rect {
-    notation::heading(ui, area.left_top(), Align2::LEFT_TOP, caption, 13.0);
+    notation::heading(ui, area.left_top(), Align2::LEFT_TOP, caption, LABEL_SIZE);
     area.with_min_y((area.top() + CAPTION_HEIGHT).min(area.bottom()))
 }
 
@@ -62,43 +72,10 @@ pub fn verdict_marks<'a>(plot: &PlotUi, is_hit: bool, points: impl Iterator<Item
 /// A plot that fills its area, with axes that can be read from the back row.
 pub fn large_plot<'a>(ui: &Ui, name: &str, area: Rect, [x_name, y_name]: [&str; 2]) -> Plot<'a> {
     let axis = |hints: AxisHints<'a>, name: &str, thickness: f32| {
-        let hints = hints.tick_label_font(FontId::proportional(12.0)).label(name).label_spacing(1.0..=2.0);
+        let hints = hints.tick_label_font(FontId::proportional(LABEL_SIZE)).tick_label_color(theme::colors(ui).text);
+        let hints = hints.label(egui::RichText::new(name).size(LABEL_SIZE)).label_spacing(1.0..=2.0);
         vec![hints.min_thickness(if name.is_empty() { thickness - 16.0 } else { thickness })]
     };
     let plot = plots::with_axes(ui, name, area.size(), [x_name, y_name]);
-    plot.custom_x_axes(axis(AxisHints::new_x(), x_name, 34.0)).custom_y_axes(axis(AxisHints::new_y(), y_name, 48.0))
-}
-
-/// Buttons that move `done` between 0 and `steps`. Once at the end it stays there, however many steps there come to be.
-pub fn stepper_ui(ui: &mut Ui, done: &mut usize, steps: usize) {
-    *done = steps.min(*done);
-    ui.horizontal(|ui| {
-        let button = |ui: &mut Ui| widgets::primary_button(ui, widgets::icon_text(Icon::StepForward, "Step"));
-        if ui.add_enabled_ui(*done < steps, button).inner.clicked() {
-            *done += 1;
-        }
-        for (name, to) in [("Back", done.saturating_sub(1)), ("To the start", 0), ("To the end", steps)] {
-            if ui.add_enabled(to != *done, Button::new(name)).clicked() {
-                *done = to;
-            }
-        }
-    });
-    if *done == steps {
-        *done = usize::MAX;
-    }
-}
-
-/// A slider that counts pictures from 1 for a position that counts from 0.
-pub fn picture_slider_ui(ui: &mut Ui, picture: &mut usize, pictures: usize) -> bool {
-    let mut number = *picture + 1;
-    let changed = widgets::slider(ui, "Picture", &mut number, 1..=pictures).changed();
-    *picture = number - 1;
-    changed
-}
-
-/// A slider for a threshold, which moves in hundredths so that the formula shows exactly what is compared.
-pub fn threshold_ui(ui: &mut Ui, name: &str, value: &mut f64, range: std::ops::RangeInclusive<f64>) -> bool {
-    let changed = widgets::slider(ui, name, value, range).changed();
-    *value = (*value * 100.0).round() / 100.0;
-    changed
+    plot.custom_x_axes(axis(AxisHints::new_x(), x_name, 38.0)).custom_y_axes(axis(AxisHints::new_y(), y_name, 54.0))
 }

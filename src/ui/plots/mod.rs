@@ -4,6 +4,7 @@ pub mod confidence;
 pub mod matrix;
 pub mod picture;
 pub mod precision_recall;
+pub mod snapshot;
 pub mod sweep;
 
 use std::ops::RangeInclusive;

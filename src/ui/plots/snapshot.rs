@@ -1,12 +1,12 @@
-//! Saving the stage as a PNG, for slides.
+//! Saving a lesson's stage as a series of PNG files, for slides.
 
 use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
 
 use egui::{ColorImage, Context, Rect};
 
+use super::picture;
 use crate::ui::AppContext;
-use crate::ui::plots::picture;
 use crate::ui::widgets::{PathPicker, Pick};
 use crate::workspace::Job;
 

@@ -3,6 +3,7 @@
 mod buttons;
 mod finder;
 mod layout;
+mod page_saver;
 mod path_browser;
 mod path_picker;
 mod rows;
@@ -16,6 +17,7 @@ pub use buttons::{
 pub use finder::{Finder, FinderState, Found};
 pub use layout::{button_row, card, central_panel, dialog, dialog_buttons, footer, panel_frame, property, section};
 pub use layout::{section_with, side_panel, slider, tile_grid, toolbar};
+pub use page_saver::PageSaver;
 pub use path_browser::{Pick, typed_path};
 pub use path_picker::PathPicker;
 pub use rows::{drop_down, from_right, list, name_with, title_row};

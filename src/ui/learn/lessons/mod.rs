@@ -1,4 +1,4 @@
-//! A file per lesson.
+//! A folder per lesson, in which `words` has its slides and exercises.
 
 mod anchors;
 mod average_precision;
@@ -15,14 +15,14 @@ use super::LESSONS;
 use super::lesson::LessonInfo;
 
 pub const ALL_LESSONS: [&LessonInfo; LESSONS] = [
-    &localisation::INFO,
-    &windows::INFO,
-    &convolution::INFO,
-    &grid::INFO,
-    &iou::INFO,
-    &nms::INFO,
-    &anchors::INFO,
-    &detector::INFO,
-    &confusion::INFO,
-    &average_precision::INFO,
+    &localisation::words::INFO,
+    &windows::words::INFO,
+    &convolution::words::INFO,
+    &grid::words::INFO,
+    &iou::words::INFO,
+    &nms::words::INFO,
+    &anchors::words::INFO,
+    &detector::words::INFO,
+    &confusion::words::INFO,
+    &average_precision::words::INFO,
 ];

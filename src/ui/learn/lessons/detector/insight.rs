@@ -7,12 +7,10 @@ use crate::dataset::{Class, Detection};
 use crate::detect::grid::Layout;
 use crate::detect::model::{Detector, Slot};
 use crate::detect::nms::{self, NmsSettings};
-use crate::eval::DEFAULT_CONFIDENCE;
 use crate::geometry::{PixelSize, Rect, Size, Transform};
 use crate::nn::{Network, Shape, Tensor};
 use crate::ui::learn::materials::LEAST_SCORE;
 use crate::ui::learn::photo::LessonPhoto;
-use crate::ui::theme;
 
 /// How many of a layer's maps are shown, across and down.
 pub const MOSAIC: usize = 3;
@@ -20,18 +18,21 @@ pub const MOSAIC: usize = 3;
 pub struct Insight {
     pub input: Shape,
     pub classes: Vec<Class>,
+    /// How many each box carries.
+    pub landmarks: usize,
     /// Each convolution in turn. Empty for a model whose layers are not ours.
     pub layers: Vec<LayerMaps>,
     /// The coarsest first, whose cells are easiest to point at.
     pub grids: Vec<GridOutput>,
     pub slots: usize,
+    /// From the least score that any lesson shows. Raising it changes no fate, since NMS goes from the top.
     pub candidates: Vec<Detection>,
     pub kept: Vec<Detection>,
 }
 
 pub struct LayerMaps {
     pub shape: Shape,
-    /// The liveliest maps, without the padding around the picture.
+    /// The liveliest maps, without the padding around the picture. They are white, and the stronger the more opaque.
     pub maps: Vec<TextureHandle>,
 }
 
@@ -77,10 +78,9 @@ impl Insight {
 
         let mut candidates = photo.candidates(detector)?;
         candidates.retain(|candidate| candidate.score >= LEAST_SCORE);
-        let mut kept = nms::survivors(&candidates, &NmsSettings::default());
-        kept.retain(|detection| detection.score >= DEFAULT_CONFIDENCE);
-        let classes = info.classes.clone();
-        Ok(Self { input: input_shape, classes, layers, grids, slots: slots.len(), candidates, kept })
+        let kept = nms::survivors(&candidates, &NmsSettings::default());
+        let (classes, landmarks) = (info.classes.clone(), info.landmarks());
+        Ok(Self { input: input_shape, classes, landmarks, layers, grids, slots: slots.len(), candidates, kept })
     }
 }
 
@@ -111,21 +111,11 @@ impl LayerMaps {
             let (mean, reach) =
                 (moments[channel][0] / pixels.len() as f32, 3.0 * (variance(&channel) / pixels.len() as f32).sqrt());
             let (low, high) = (low.max(mean - reach), high.min(mean + reach));
-            let colors =
-                values().map(|value| glow(((value - low) / (high - low).max(f32::EPSILON)).clamp(0.0, 1.0))).collect();
+            let strength = |value: f32| ((value - low) / (high - low).max(f32::EPSILON)).clamp(0.0, 1.0);
+            let colors = values().map(|value| Color32::WHITE.gamma_multiply(strength(value))).collect();
             let image = ColorImage::new([columns.len(), rows.len()], colors);
             ctx.load_texture("feature map", image, TextureOptions::NEAREST)
         };
         Self { shape, maps: channels.iter().take(MOSAIC * MOSAIC).map(map).collect() }
-    }
-}
-
-/// From dark through blue to white: lightness alone tells the strength.
-fn glow(strength: f32) -> Color32 {
-    let blue = theme::DARK.accent_fill;
-    if strength < 0.4 {
-        theme::DARK.canvas.lerp_to_gamma(blue, strength / 0.4)
-    } else {
-        blue.lerp_to_gamma(Color32::WHITE, (strength - 0.4) / 0.6)
     }
 }

@@ -1,31 +1,14 @@
+pub mod words;
+
 use egui::{Align2, Color32, Ui, pos2, vec2};
 
 use crate::geometry::Rect;
 use crate::ui::canvas::{CanvasView, Line, strips_around};
-use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
+use crate::ui::learn::lesson::{Direction, Lesson, Slide};
 use crate::ui::learn::movable::MovableObjects;
-use crate::ui::learn::{dragging, notation, photo, stage};
+use crate::ui::learn::{controls, dragging, notation, photo, stage};
 use crate::ui::{AppContext, theme, widgets};
-
-pub const INFO: LessonInfo = LessonInfo {
-    short_title: "IoU",
-    title: "Intersection over union",
-    paragraphs: &[
-        "How good is a predicted box? Divide the area that it *shares* with the label by the area that the two \
-         *cover together*. Equal boxes give 1, and boxes that do not touch give 0.",
-        "Being a ratio, IoU treats large and small objects alike. By custom a prediction is right from 0.5 up, \
-         which is looser than most people expect.",
-    ],
-    hint: "Drag either box, or its corners",
-    task: "Make the IoU 0.50, to within 0.01, and see how poor a box still passes.",
-    question: Question {
-        text: "Slide a box sideways by half its width. What is its IoU with where it was?",
-        choices: &["1/4", "1/3", "1/2", "2/3"],
-        answer: 1,
-        reason: "Right: half a box is shared, and one and a half are covered.",
-    },
-    start: Start::OnePicture(|movable| Box::new(Iou::new(movable))),
-};
+use words::{HALF, STRICTER};
 
 const SHARED: Color32 = theme::DARK.warning;
 const COVERED: Color32 = theme::DARK.accent;
@@ -36,15 +19,38 @@ struct Iou {
     label: Rect,
     prediction: Rect,
     threshold: f64,
+    /// A position among the slide's [examples](Self::examples).
+    example: usize,
+}
+
+fn start(movable: MovableObjects) -> Box<dyn Lesson> {
+    let label = movable.rect(0);
+    let picture = movable.backdrop.around(&label, 1.6, 1.4);
+    Box::new(Iou { movable, picture, label, prediction: label, threshold: 0.5, example: 0 })
 }
 
 impl Iou {
-    fn new(movable: MovableObjects) -> Self {
-        let label = movable.rect(0);
-        let picture = movable.backdrop.around(&label, 1.6, 1.1);
-        let prediction =
-            label.translated((label.width() / 4.0).round(), -(label.height() * 0.4).round()).clipped(&picture);
-        Self { movable, picture, label, prediction, threshold: 0.5 }
+    /// The predictions that a slide goes through, each with its threshold. Their whole pixels err towards passing.
+    fn examples(&self, slide: Slide) -> Vec<(Rect, f64)> {
+        let label = self.movable.rect(0);
+        let (width, height) = (label.width(), label.height());
+        let shifted = |iou: f64| {
+            let share = 1.0 - (2.0 * iou / (1.0 + iou)).sqrt();
+            (label.translated((width * share).floor(), -(height * share).floor()), iou)
+        };
+        let grown = |dx: f64, dy: f64| (Rect::new(label.x1 - dx, label.y1 - dy, label.x2 + dx, label.y2 + dy), 0.5);
+        let margin = |side: f64| (side * (2_f64.sqrt() - 1.0) / 2.0).floor();
+        match slide {
+            HALF => vec![shifted(0.5), grown(-(width / 4.0).floor(), 0.0), grown(margin(width), margin(height))],
+            STRICTER => vec![shifted(0.75), shifted(0.9)],
+            _ => vec![(label.translated((width / 4.0).round(), -(height * 0.4).round()), 0.5)],
+        }
+    }
+
+    fn show_example(&mut self, slide: Slide, example: usize) {
+        let (prediction, threshold) = self.examples(slide)[example];
+        (self.label, self.prediction) = (self.movable.rect(0), prediction.clipped(&self.picture));
+        (self.example, self.threshold) = (example, threshold);
     }
 
     fn picture_ui(&mut self, ui: &Ui, view: &CanvasView) {
@@ -79,7 +85,7 @@ impl Iou {
         for (half, name, rects, color) in
             [(top, "intersection", &shared[..], SHARED), (bottom, "union", &[self.label, self.prediction], COVERED)]
         {
-            let room = half.shrink2(vec2(4.0, 30.0));
+            let room = half.shrink2(vec2(4.0, 16.0)).translate(vec2(0.0, if name == "union" { 12.0 } else { -12.0 }));
             let scale = (room.size() / vec2(hull.width() as f32, hull.height() as f32)).min_elem();
             let point = |x: f64, y: f64| {
                 room.center() + vec2((x - hull.center().x) as f32, (y - hull.center().y) as f32) * scale
@@ -92,7 +98,7 @@ impl Iou {
                 ui.painter().rect_stroke(place(rect), 0, (1.0, colors.text_weak), egui::StrokeKind::Middle);
             }
             let y = if name == "union" { half.top() + 12.0 } else { half.bottom() - 12.0 };
-            notation::heading(ui, pos2(half.center().x, y), Align2::CENTER_CENTER, name, 15.0);
+            notation::heading(ui, pos2(half.center().x, y), Align2::CENTER_CENTER, name, 16.0);
         }
     }
 }
@@ -107,12 +113,23 @@ fn outside(rect: egui::Rect, other: egui::Rect) -> Vec<egui::Rect> {
 }
 
 impl Lesson for Iou {
-    fn controls_ui(&mut self, ui: &mut Ui, _app: &AppContext) {
-        stage::threshold_ui(ui, "Match IoU", &mut self.threshold, 0.05..=0.95);
+    fn enter(&mut self, slide: Slide) {
+        self.show_example(slide, 0);
     }
 
-    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _app: &AppContext) {
-        let (left, right) = stage::beside(area, 0.74);
+    fn step(&mut self, slide: Slide, direction: Direction) -> bool {
+        let mut example = self.example;
+        let has_moved = direction.advance(&mut example, 0..self.examples(slide).len());
+        self.show_example(slide, example);
+        has_moved
+    }
+
+    fn controls_ui(&mut self, ui: &mut Ui, _slide: Slide, _app: &AppContext) {
+        controls::threshold(ui, "Match IoU", &mut self.threshold, 0.05..=0.95);
+    }
+
+    fn stage_ui(&mut self, ui: &mut Ui, area: egui::Rect, _slide: Slide, _app: &AppContext) {
+        let (left, right) = stage::beside(area, if stage::is_roomy(area) { 0.74 } else { 0.6 });
         let frame = self.movable.backdrop.clone().show(ui, "picture", left, self.picture, |view| {
             self.picture_ui(ui, view);
             view.response.rect
@@ -120,17 +137,18 @@ impl Lesson for Iou {
         self.fraction_ui(ui, right.with_max_y(frame.bottom()));
     }
 
-    fn formula(&self) -> Vec<String> {
+    fn formula(&self, _slide: Slide) -> Vec<String> {
         let (shared, iou) = (self.prediction.clipped(&self.label), self.label.iou(&self.prediction));
         let union = self.label.area() + self.prediction.area() - shared.area();
         let [label, prediction, intersection, union] =
             [self.label.area(), self.prediction.area(), shared.area(), union]
                 .map(|area| widgets::count(area.round() as usize));
         let verdict = if iou >= self.threshold { "right" } else { "wrong" };
-        let threshold = self.threshold;
+        let (threshold, [width, height]) = (self.threshold, [shared.width(), shared.height()].map(notation::pixels));
         vec![
-            format!("intersection = {:.0} × {:.0} = *{intersection}*", shared.width(), shared.height()),
-            format!("union = {label} + {prediction} − {intersection} = *{union}*"),
+            format!(
+                "intersection = {width} × {height} = *{intersection}*      union = {label} + {prediction} − {intersection} = *{union}*"
+            ),
             format!("IoU = {intersection} / {union} = *{iou:.3}*, so at {threshold:.2} the prediction is *{verdict}*"),
         ]
     }

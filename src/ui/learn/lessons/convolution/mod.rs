@@ -1,51 +1,32 @@
+mod race;
+pub mod words;
+
 use std::sync::Arc;
-use std::time::Instant;
 
 use egui::{Align2, Color32, Rect, Role, Sense, StrokeKind, TextureHandle, Ui, Vec2, WidgetInfo, pos2, vec2};
-use image::RgbImage;
 
 use crate::geometry::{self, PixelSize, Size};
 use crate::imaging::{self, Resampling};
 use crate::nn::Shape;
-use crate::scenes;
+use crate::scenes::{self, MOTORCYCLE};
 use crate::train::classifier::{self, BACKGROUND, Classifier, Probabilities, STRIDE, WINDOW};
-
-use crate::ui::learn::lesson::{Lesson, LessonInfo, Question, Start};
+use crate::ui::learn::lesson::{Direction, Lesson, Slide};
 use crate::ui::learn::materials::Materials;
-use crate::ui::learn::{notation, stage};
+use crate::ui::learn::notation::LABEL_SIZE;
+use crate::ui::learn::{controls, notation, stage};
 use crate::ui::{AppContext, theme, widgets};
 use crate::workspace::{Derived, Pool};
+use race::{Race, windows_of};
+use words::{DENSE, LARGER, SAME, SHARED};
 
-pub const INFO: LessonInfo = LessonInfo {
-    short_title: "Convolution",
-    title: "Windows as one convolution",
-    paragraphs: &[
-        "A dense layer that reads 5×5×16 numbers *is* a convolution with 5×5 filters, and the next ones are 1×1 \
-         convolutions. The weights stay the same.",
-        "But a convolution takes any size. Give it 16×16 and out come 2×2 answers: the four windows of 14×14, two \
-         pixels apart, from *one pass* that shares their common work.",
-    ],
-    hint: "Point at an output to light its window · Space goes to the next",
-    task: "Make the output 8×8×4, and point at its last cell.",
-    question: Question {
-        text: "Which layer sets the stride of 2 between the windows?",
-        choices: &["5×5 filters", "Pooling", "Dense layers"],
-        answer: 1,
-        reason: "Right: pooling halves the map, so one step after it is two before.",
-    },
-    start: Start::Sample(|materials| {
-        let materials = materials.clone();
-        Box::new(Convolution { materials, side: 16, cell: (0, 0), pass: None, race: Derived::default(), reruns: 0 })
-    }),
-};
-
-/// The whole picture is raced at this size, where a window is about as large as a near pedestrian.
-const RACE_SIZE: PixelSize = PixelSize::new(128, 96);
+const ANSWERS_HEIGHT: f32 = 100.0;
 /// For the input and each layer: how many places across one window covers, and how far apart windows are.
 const FOOTPRINTS: [(usize, usize); 6] = [(14, 2), (10, 2), (5, 1), (1, 1), (1, 1), (1, 1)];
 
 struct Convolution {
     materials: Arc<Materials>,
+    /// The picture and the box that the input is cut around. The box fills one window.
+    subject: (usize, geometry::Rect),
     side: u32,
     /// The column and row of the output that is looked at.
     cell: (u32, u32),
@@ -63,38 +44,30 @@ struct Pass {
     convolved: Vec<Probabilities>,
 }
 
-/// A whole picture, both ways, on one core.
-struct Race {
-    windows: usize,
-    crop_by_crop_seconds: f64,
-    one_pass_seconds: f64,
-}
-
-/// The 14×14 windows of an image, row by row.
-fn windows_of(image: &RgbImage) -> Vec<RgbImage> {
-    let starts = |side: u32| (0..=side - WINDOW).step_by(STRIDE as usize);
-    let corners = starts(image.height()).flat_map(|y| starts(image.width()).map(move |x| (x, y)));
-    corners.map(|(x, y)| image::imageops::crop_imm(image, x, y, WINDOW, WINDOW).to_image()).collect()
-}
-
-impl Race {
-    fn run(classifier: &Classifier, picture: &RgbImage) -> Self {
-        let image = imaging::resize(picture, RACE_SIZE, Resampling::Smooth);
-        let windows = windows_of(&image);
-        let best_of_three = |work: &dyn Fn()| {
-            let timed = |_| {
-                let start = Instant::now();
-                work();
-                start.elapsed().as_secs_f64()
-            };
-            (0..3).map(timed).fold(f64::MAX, f64::min)
+fn start(materials: &Arc<Materials>) -> Box<dyn Lesson> {
+    // The largest and best lit motorcycle that the classifier knows for one.
+    let motorcycles = materials.pictures.iter().enumerate().flat_map(|(index, picture)| {
+        let is_known = |rect: &geometry::Rect| {
+            Classifier::builtin().classify_densely(&classifier::crop(&picture.photo.pixels, rect))[MOTORCYCLE] > 0.9
         };
-        Self {
-            windows: windows.len(),
-            crop_by_crop_seconds: best_of_three(&|| windows.iter().for_each(|window| drop(classifier.slide(window)))),
-            one_pass_seconds: best_of_three(&|| drop(classifier.slide(&image))),
-        }
-    }
+        let rects = picture.objects.iter().filter(|object| object.class == MOTORCYCLE).filter_map(|object| object.rect);
+        rects.filter(is_known).map(move |rect| (index, rect))
+    });
+    let clarity = |(picture, rect): &(usize, geometry::Rect)| {
+        let crop = classifier::crop(&materials.pictures[*picture].photo.pixels, rect);
+        crop.iter().map(|&level| f64::from(level)).sum::<f64>() * rect.height().sqrt()
+    };
+    let subject = motorcycles.max_by(|a, b| clarity(a).total_cmp(&clarity(b)));
+    let (subject, materials) = (subject.unwrap_or((0, materials.pictures[0].photo.whole())), materials.clone());
+    Box::new(Convolution {
+        materials,
+        subject,
+        side: WINDOW,
+        cell: (0, 0),
+        pass: None,
+        race: Derived::default(),
+        reruns: 0,
+    })
 }
 
 impl Convolution {
@@ -102,12 +75,8 @@ impl Convolution {
         (self.side - WINDOW) / STRIDE + 1
     }
 
-    /// The input is cut around the first picture's largest motorcycle, which fills one window.
     fn run(&self, ctx: &egui::Context) -> Pass {
-        let picture = &self.materials.pictures[0];
-        let motorcycles =
-            picture.objects.iter().filter(|object| object.class == scenes::MOTORCYCLE).filter_map(|object| object.rect);
-        let subject = motorcycles.max_by(|a, b| a.area().total_cmp(&b.area())).unwrap_or(picture.photo.whole());
+        let (picture, subject) = (&self.materials.pictures[self.subject.0], self.subject.1);
         let growth = f64::from(self.side) / f64::from(WINDOW);
         let size = Size::new(subject.width() * growth, subject.height() * growth);
         let region = geometry::Rect::from_center_size(subject.center(), size);
@@ -134,7 +103,7 @@ impl Convolution {
         for (layer, shape) in shapes.iter().enumerate() {
             let is_flat = is_dense && shape.pixels() == 1;
             let size = match layer {
-                _ if is_flat => vec2(12.0, if shape.channels > 4 { largest } else { 44.0 }),
+                _ if is_flat => vec2(12.0, if shape.channels > 4 { largest } else { largest / 2.0 }),
                 0..=2 => Vec2::splat(largest * shape.width as f32 / self.side as f32),
                 3 | 4 => Vec2::splat(largest * 0.45),
                 _ => Vec2::splat(largest * 0.85),
@@ -151,8 +120,8 @@ impl Convolution {
             }
             let text = if is_flat { shape.channels.to_string() } else { shape.to_string() };
             let foot = pos2(place.center().x, middle + largest / 2.0 + 5.0);
-            notation::heading(ui, foot, Align2::CENTER_TOP, &text, 14.0);
-            notation::paint(ui, foot + vec2(0.0, 18.0), Align2::CENTER_TOP, names[layer], 12.0, colors.text_weak);
+            notation::heading(ui, foot, Align2::CENTER_TOP, &text, LABEL_SIZE);
+            notation::paint(ui, foot + vec2(0.0, 18.0), Align2::CENTER_TOP, names[layer], LABEL_SIZE, colors.text);
             places.push(place);
         }
         [places[0], places[places.len() - 1]]
@@ -192,19 +161,68 @@ impl Convolution {
             let response = ui.interact(rect, ui.scope_id().with(cell), Sense::click());
             let name = || format!("output row {}, column {}", cell.1 + 1, cell.0 + 1);
             response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name()));
-            if (response.hovered() || response.has_focus()) && std::mem::replace(&mut self.cell, cell) != cell {
+            let is_pointed_at = response.hovered() && ui.input(|input| input.pointer.delta() != Vec2::ZERO);
+            if (is_pointed_at || response.has_focus()) && std::mem::replace(&mut self.cell, cell) != cell {
                 ui.request_repaint();
             }
         }
         let chosen = self.footprint(place, across as usize, (1, 1));
         ui.painter().rect_stroke(chosen, 1, (3.0, colors.text_strong), StrokeKind::Middle);
     }
+
+    fn dense_ui(&self, ui: &Ui, area: Rect, pass: &Pass) {
+        let [crop, _] = self.layers_ui(ui, stage::captioned(ui, area, "One window, through dense layers"), true);
+        let part = self.footprint(widgets::WHOLE_TEXTURE, self.side as usize, FOOTPRINTS[0]);
+        ui.painter().image(pass.input.id(), crop, part, Color32::WHITE);
+    }
+
+    fn convolved_ui(&mut self, ui: &Ui, area: Rect, pass: &Pass) {
+        let [input, output] =
+            self.layers_ui(ui, stage::captioned(ui, area, "The same weights, as convolutions"), false);
+        let window = self.footprint(input, self.side as usize, FOOTPRINTS[0]);
+        ui.painter().image(pass.input.id(), input, widgets::WHOLE_TEXTURE, Color32::from_gray(110));
+        widgets::paint_texture(&ui.painter_at(window), &pass.input, input);
+        ui.painter().rect_stroke(window, 0, (2.5, theme::colors(ui).accent), StrokeKind::Middle);
+        notation::describe(ui, window, format!("window at {}, {}", self.cell.0 * STRIDE, self.cell.1 * STRIDE));
+        self.outputs_ui(ui, output, &pass.convolved);
+    }
+
+    fn answers_ui(&self, ui: &Ui, area: Rect, pass: &Pass, shows_both: bool) {
+        let index = (self.cell.1 * self.outputs_across() + self.cell.0) as usize;
+        let (left, right) = stage::beside(area, 0.5);
+        let left = stage::captioned(ui, left, "The dense layers say of the window").shrink2(vec2(8.0, 0.0));
+        notation::probabilities_ui(ui, left, "dense", &pass.dense[index], 5);
+        if shows_both {
+            let right = stage::captioned(ui, right, "Its cell of the convolution says").shrink2(vec2(8.0, 0.0));
+            notation::probabilities_ui(ui, right, "convolution", &pass.convolved[index], 5);
+        }
+    }
 }
 
 impl Lesson for Convolution {
-    fn controls_ui(&mut self, ui: &mut Ui, _app: &AppContext) {
+    fn enter(&mut self, slide: Slide) {
+        self.cell = (0, 0);
+        self.side = match slide {
+            DENSE | SAME => WINDOW,
+            LARGER => 2 * WINDOW,
+            _ => WINDOW + STRIDE,
+        };
+    }
+
+    fn step(&mut self, slide: Slide, direction: Direction) -> bool {
+        let across = self.outputs_across();
+        let mut index = self.cell.1 * across + self.cell.0;
+        let has_moved = slide == SHARED && direction.advance(&mut index, 0..across * across);
+        self.cell = (index % across, index / across);
+        has_moved
+    }
+
+    fn controls_ui(&mut self, ui: &mut Ui, slide: Slide, _app: &AppContext) {
+        if matches!(slide, DENSE | SAME | SHARED) {
+            return;
+        }
         let before = self.side;
-        widgets::slider(ui, "Input size", &mut self.side, WINDOW..=2 * WINDOW);
+        controls::slider(ui, "Input size", &mut self.side, WINDOW..=2 * WINDOW);
         // Only even sizes add a window; a step of one goes on to the next of them.
         if !self.side.is_multiple_of(STRIDE) {
             let is_step_up = self.side == before + 1 && !ui.input(|input| input.pointer.any_down());
@@ -212,69 +230,64 @@ impl Lesson for Convolution {
         }
         let last = self.outputs_across() - 1;
         self.cell = (self.cell.0.min(last), self.cell.1.min(last));
-        if ui.add_enabled(self.race.progress().is_none(), egui::Button::new("Time both ways again")).clicked() {
+        let again = egui::Button::new("Time both ways again");
+        if slide == LARGER && ui.add_enabled(self.race.progress().is_none(), again).clicked() {
             self.reruns += 1;
         }
     }
 
-    fn stage_ui(&mut self, ui: &mut Ui, area: Rect, app: &AppContext) {
-        let materials = self.materials.clone();
-        let race = move |_: &_| Ok(Race::run(Classifier::builtin(), &materials.pictures[0].photo.pixels));
-        self.race.follow(app.workspace.jobs(), Pool::Study, self.reruns, || race);
+    fn stage_ui(&mut self, ui: &mut Ui, area: Rect, slide: Slide, app: &AppContext) {
+        if slide == LARGER {
+            let materials = self.materials.clone();
+            let race = move |_: &_| Ok(Race::run(Classifier::builtin(), &materials.pictures[0].photo.pixels));
+            self.race.follow(app.workspace.jobs(), Pool::Study, self.reruns, || race);
+        }
         let pass = self.pass.take().filter(|pass| pass.side == self.side).unwrap_or_else(|| self.run(ui));
-
-        let (networks, answers) = stage::above(area, 0.77);
-        let (top, bottom) = stage::above(networks, 0.5);
-        let [crop, _] = self.layers_ui(ui, stage::captioned(ui, top, "One window, through dense layers"), true);
-        let part = self.footprint(widgets::WHOLE_TEXTURE, self.side as usize, FOOTPRINTS[0]);
-        ui.painter().image(pass.input.id(), crop, part, Color32::WHITE);
-
-        let bottom = stage::captioned(ui, bottom, "Every window at once, through the same weights as convolutions");
-        let [input, output] = self.layers_ui(ui, bottom, false);
-        let window = self.footprint(input, self.side as usize, FOOTPRINTS[0]);
-        ui.painter().image(pass.input.id(), input, widgets::WHOLE_TEXTURE, Color32::from_gray(110));
-        widgets::paint_texture(&ui.painter_at(window), &pass.input, input);
-        ui.painter().rect_stroke(window, 0, (2.5, theme::colors(ui).accent), StrokeKind::Middle);
-        notation::describe(ui, window, format!("window at {}, {}", self.cell.0 * STRIDE, self.cell.1 * STRIDE));
-        self.outputs_ui(ui, output, &pass.convolved);
-
-        let index = (self.cell.1 * self.outputs_across() + self.cell.0) as usize;
-        let (left, right) = stage::beside(answers, 0.5);
-        let left = stage::captioned(ui, left, "The dense layers say").shrink2(vec2(8.0, 0.0));
-        notation::probabilities_ui(ui, left, "dense", &pass.dense[index], 5);
-        let right = stage::captioned(ui, right, "That cell of the convolution says").shrink2(vec2(8.0, 0.0));
-        notation::probabilities_ui(ui, right, "convolution", &pass.convolved[index], 5);
+        let is_roomy = stage::is_roomy(area);
+        // A single network must not drift away from its caption and its answers.
+        let area =
+            if slide == DENSE { area.with_max_y(area.bottom().min(area.top() + area.width() * 0.42)) } else { area };
+        let mut networks = area;
+        if is_roomy || slide != SAME {
+            let answers;
+            (networks, answers) = stage::above(area, 1.0 - ANSWERS_HEIGHT / area.height());
+            self.answers_ui(ui, answers, &pass, slide != DENSE);
+        }
+        if slide == DENSE {
+            self.dense_ui(ui, networks, &pass);
+        } else if is_roomy || slide == SAME {
+            let (top, bottom) = stage::above(networks, 0.5);
+            self.dense_ui(ui, top, &pass);
+            self.convolved_ui(ui, bottom, &pass);
+        } else {
+            self.convolved_ui(ui, networks, &pass);
+        }
         self.pass = Some(pass);
     }
 
-    fn formula(&self) -> Vec<String> {
+    fn formula(&self, slide: Slide) -> Vec<String> {
         let Some(pass) = &self.pass else { return Vec::new() };
         let pairs = pass.dense.iter().flatten().zip(pass.convolved.iter().flatten());
         let difference = pairs.map(|(dense, convolved)| (dense - convolved).abs()).fold(0.0, f32::max);
-        let (side, across) = (self.side, self.outputs_across());
-        let mut lines = vec![format!(
-            "({side} − 14) / 2 + 1 = {across}, so the output is *{across}×{across}×4*      largest difference = *{difference:.7}*"
-        )];
-        if let Some(race) = self.race.latest() {
-            let millions = |size, times: usize| {
-                widgets::count((Classifier::builtin().multiplications(size) * times + 500_000) / 1_000_000)
-            };
-            let (apart, together) = (millions(PixelSize::new(WINDOW, WINDOW), race.windows), millions(RACE_SIZE, 1));
-            let (PixelSize { width, height }, windows) = (RACE_SIZE, widgets::count(race.windows));
-            lines.push(format!("a {width}×{height} picture has {windows} windows: {apart} million multiplications one by one, {together} million at once"));
-            let [slow, quick] = [race.crop_by_crop_seconds, race.one_pass_seconds].map(|seconds| seconds * 1e3);
-            lines.push(format!("measured here: {slow:.1} ms / {quick:.1} ms = *{:.1} times* as fast, mostly by reading the weights only once", slow / quick));
+        let difference = format!("largest difference between the two ways = *{difference:.7}*");
+        let shapes = Classifier::builtin().shapes(PixelSize::new(WINDOW, WINDOW));
+        let (pooled, units) = (shapes[2], shapes[3].channels);
+        let (inputs, side, across) = (pooled.pixels() * pooled.channels, self.side, self.outputs_across());
+        let weights = widgets::count(inputs * units);
+        match slide {
+            DENSE => {
+                vec![format!("the first dense layer joins {pooled} = {inputs} numbers to {units}: *{weights}* weights")]
+            }
+            SAME => vec![format!("{units} filters of {pooled} are the same *{weights}* weights"), difference],
+            LARGER => self.race.latest().map_or(Vec::new(), |race| race.formula()),
+            _ => vec![
+                format!("({side} − {WINDOW}) / {STRIDE} + 1 = {across}, so the output is *{across}×{across}×4*"),
+                difference,
+            ],
         }
-        lines
     }
 
     fn is_task_done(&self) -> bool {
         self.cell == (7, 7)
-    }
-
-    fn step(&mut self) {
-        let across = self.outputs_across();
-        let next = (self.cell.1 * across + self.cell.0 + 1) % (across * across);
-        self.cell = (next % across, next / across);
     }
 }
