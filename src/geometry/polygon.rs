@@ -32,48 +32,16 @@ pub fn area(polygons: &[&[Point]]) -> f64 {
 /// Only a polygon that is short enough to have been drawn by hand is examined. Traced ones do not cross themselves.
 fn crosses_itself(polygon: &[Point]) -> bool {
     const MOST_EXAMINED: usize = 300;
+    let side = |(a, b): (Point, Point), of: Point| (b.x - a.x) * (of.y - a.y) - (b.y - a.y) * (of.x - a.x);
     let parts = |line: (Point, Point), (a, b): (Point, Point)| side(line, a) * side(line, b) < 0.0;
     let crosses_earlier =
         |(at, edge)| edges(polygon).take(at).any(|earlier| parts(edge, earlier) && parts(earlier, edge));
     polygon.len() <= MOST_EXAMINED && edges(polygon).enumerate().any(crosses_earlier)
 }
 
-/// Positive if the point is to the right of the line on the screen, and in proportion to its distance.
-fn side((a, b): (Point, Point), of: Point) -> f64 {
-    (b.x - a.x) * (of.y - a.y) - (b.y - a.y) * (of.x - a.x)
-}
-
 /// The area that lies in both.
 pub fn shared_area(a: &[Point], b: &[Point]) -> f64 {
-    let Some((_, winding)) = convex_winding(a).zip(convex_winding(b)) else {
-        return to_geo(a).intersection(&to_geo(b)).unsigned_area();
-    };
-    // Oriented boxes are compared by the million, and cutting one along each edge of the other is many times quicker.
-    let (mut shared, mut cut) = (Vec::with_capacity(8), Vec::with_capacity(8));
-    shared.extend_from_slice(a);
-    for edge in edges(b) {
-        for (start, end) in edges(&shared) {
-            let [from, to] = [start, end].map(|point| winding * side(edge, point));
-            if from >= 0.0 {
-                cut.push(start);
-            }
-            if from * to < 0.0 {
-                // Dividing last keeps round numbers exact, and with them an IoU that lies on a threshold.
-                let crossing = |start: f64, end: f64| start + (end - start) * from / (from - to);
-                cut.push(Point::new(crossing(start.x, end.x), crossing(start.y, end.y)));
-            }
-        }
-        std::mem::swap(&mut shared, &mut cut);
-        cut.clear();
-    }
-    signed_area(&shared).abs()
-}
-
-/// For a convex polygon of four corners: 1 if they go clockwise, and otherwise −1.
-fn convex_winding(polygon: &[Point]) -> Option<f64> {
-    let &[a, b, c, d] = polygon else { return None };
-    let turns = [side((a, b), c), side((b, c), d), side((c, d), a), side((d, a), b)];
-    [1.0, -1.0].into_iter().find(|winding| turns.iter().all(|turn| winding * turn > 0.0))
+    to_geo(a).intersection(&to_geo(b)).unsigned_area()
 }
 
 /// Intersection over union; 0 if neither has an area.

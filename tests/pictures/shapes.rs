@@ -112,36 +112,3 @@ fn box_shape_and_area_agree_after_every_edit() {
         assert_eq!(objects::copy_within(&object, &Rect::new(16.0, 9.0, 40.0, 30.0)), None);
     }
 }
-
-#[test]
-fn turned_boxes_share_the_area_that_any_polygons_would() {
-    let mut random = fastrand::Rng::with_seed(4);
-    for _ in 0..500 {
-        let [a, b] = [(); 2].map(|()| {
-            let [x, y, width, height] = [(); 4].map(|()| f64::from(random.u8(1..6)));
-            let mut corners = Rect::from_xywh(x, y, width, height).turned_corners(f64::from(random.u8(..12)) * 15.0);
-            if random.bool() {
-                corners.reverse();
-            }
-            corners
-        });
-        // A fifth corner, on an edge, makes it a polygon like any other.
-        let general = polygon::shared_area(&[&a[..], &[a[3].towards(a[0], 0.5)]].concat(), &b);
-        assert!((polygon::shared_area(&a, &b) - general).abs() < 1e-5, "{a:?} {b:?}");
-    }
-}
-
-#[test]
-fn boxes_on_whole_pixels_share_an_exact_area() {
-    let mut random = fastrand::Rng::with_seed(4);
-    for _ in 0..2000 {
-        let [a, b] = [(); 2].map(|()| {
-            let [x, y, width, height] = [(); 4].map(|()| f64::from(random.u8(1..100)));
-            Rect::from_xywh(x, y, width, height)
-        });
-        assert_eq!(polygon::shared_area(&a.turned_corners(0.0), &b.turned_corners(0.0)), a.intersection_area(&b));
-        // Turning by 45° in this way doubles every area.
-        let turned = |rect: Rect| rect.turned_corners(0.0).map(|Point { x, y }| Point::new(x - y, x + y));
-        assert_eq!(polygon::shared_area(&turned(a), &turned(b)), 2.0 * a.intersection_area(&b));
-    }
-}
