@@ -21,12 +21,16 @@ Record = dict[str, Any]
 COCO128 = Path(os.environ["SHARED"]) / "data/coco128"
 SAM, REVISION = "facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5"
 PHOTOS, MOST_OBJECTS, LEAST_AREA = 32, 5, 256
+# For each `LOOKONCE_SIMD`: how far logits and ratings may be off, and the IoU of the median and the worst mask.
+# Portable code runs in floats, which shows a slip in the network that rounding would hide.
+LIMITS = {"floats": ("portable", 0.2, 0.005, (0.99, 0.99)), "8 bits": ("", 6, 0.06, (0.9, 0.5))}
 
 
-def ask(tasks: list[Record]) -> list[Any]:
+def ask(tasks: list[Record], simd: str = "") -> list[Any]:
     command = ["cargo", "bench", "--quiet", "--bench", "outlining", "--", "--serve"]
     lines = "".join(json.dumps(task) + "\n" for task in tasks)
-    output = subprocess.run(command, input=lines, stdout=subprocess.PIPE, text=True, check=True).stdout
+    variables = {**os.environ, "LOOKONCE_SIMD": simd}
+    output = subprocess.run(command, input=lines, stdout=subprocess.PIPE, text=True, check=True, env=variables).stdout
     return [json.loads(line) for line in output.splitlines()]
 
 
@@ -39,7 +43,8 @@ def check_network(folder: str, scratch: Path) -> None:
     picture = Image.open(COCO128 / "images/train2017/000000000025.jpg").convert("RGB").resize((1024, 1024))
     picture.save(scratch / "a.png")
     points = torch.tensor([[760.0, 420.0], [940.0, 860.0]])
-    [own] = ask([{"masks": [str(scratch / "a.png"), ((points + 0.5) / 1024).tolist()]}])
+    task = {"masks": [str(scratch / "a.png"), ((points + 0.5) / 1024).tolist()]}
+    own = {precision: ask([task], simd)[0] for precision, (simd, *_) in LIMITS.items()}
 
     model = Sam2Model.from_pretrained(folder)
     model.mask_decoder.dynamic_multimask_via_stability = False
@@ -49,15 +54,19 @@ def check_network(folder: str, scratch: Path) -> None:
     earlier = model(image_embeddings=embeddings, **click).pred_masks[0, :, -1:].clamp(-32, 32)
     corrected = {"input_points": points[None, None], "input_labels": torch.tensor([[[1, 0]]]), "input_masks": earlier}
     prompts = {"a click": click, "a box": {"input_boxes": points.reshape(1, 1, 4)}, "a correction": corrected}
-    for (name, prompt), answer in zip(prompts.items(), own, strict=True):
+    for index, (name, prompt) in enumerate(prompts.items()):
         outputs = [model(image_embeddings=embeddings, multimask_output=many, **prompt) for many in (False, True)]
         expected = np.concatenate([output.pred_masks[0, 0].flatten(1) for output in outputs])
         ratings = np.concatenate([output.iou_scores[0, 0] for output in outputs])
-        logits = np.array([mask["logits"] for mask in answer])
-        error, rating_error = np.abs(logits - expected).max(), np.abs([m["rating"] for m in answer] - ratings).max()
-        overlap = (((logits > 0) & (expected > 0)).sum(1) / ((logits > 0) | (expected > 0)).sum(1)).min()
-        print(f"{name}: logits within {error:.3f}, ratings within {rating_error:.4f}, masks at IoU {overlap:.4f}")
-        assert error < 0.2 and rating_error < 0.005 and overlap > 0.99
+        for precision, (_, most_error, most_rating_error, (least_median, least_overlap)) in LIMITS.items():
+            logits, rated = (np.array([mask[key] for mask in own[precision][index]]) for key in ("logits", "rating"))
+            error, rating_error = np.abs(logits - expected).max(), np.abs(rated - ratings).max()
+            overlaps = ((logits > 0) & (expected > 0)).sum(1) / ((logits > 0) | (expected > 0)).sum(1)
+            print(
+                f"{name} in {precision}: logits within {error:.3f}, ratings {rating_error:.4f}, IoU {overlaps.round(3)}"
+            )
+            assert error < most_error and rating_error < most_rating_error
+            assert np.median(overlaps) > least_median and overlaps.min() > least_overlap
 
 
 def iou(truth: COCO, annotation: Record, polygons: list[list[float]]) -> float:

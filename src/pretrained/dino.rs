@@ -9,7 +9,7 @@ use crate::Result;
 use crate::geometry::{PixelSize, Size};
 use crate::imaging::{self, Resampling};
 use crate::nn::Tensor;
-use crate::nn::transformer::{Block, LayerNorm, Nonlinearity, Sight};
+use crate::nn::transformer::{Block, LayerNorm, Nonlinearity, Precision, Sight};
 use crate::nn::weights::WeightFile;
 use crate::support::Progress;
 
@@ -33,7 +33,7 @@ pub struct Dino {
 impl Dino {
     pub fn load(path: &Path) -> Result<Self> {
         let file = WeightFile::open(path)?;
-        let layers = Layers::new(&file, "layernorm", EPSILON)?;
+        let layers = Layers::new(&file, "layernorm", EPSILON)?.with_precision(Precision::Rounded);
         let parts =
             ["embeddings.patch_embeddings.projection", "embeddings.cls_token", "embeddings.position_embeddings"];
         let embedding = PatchEmbedding::new(layers, parts, super::IMAGENET_STATISTICS)?;

@@ -50,6 +50,10 @@ impl<'a> Layers<'a> {
         Self { width, ..self }
     }
 
+    pub fn with_precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
     pub fn norm(&self, name: &str) -> Result<LayerNorm> {
         let [scale, shift] = ["weight", "bias"].map(|part| self.file.floats(&format!("{name}.{part}"), self.width));
         Ok(LayerNorm { scale: scale?, shift: shift?, epsilon: self.epsilon })
@@ -90,10 +94,14 @@ impl<'a> Layers<'a> {
             }
             Ok(Linear::new(&weights, &bias, Nonlinearity::None, self.precision))
         };
-        let [queries, keys, values] = plan.projections.map(|part| with_gain(part, width, None));
+        let [queries, keys, values] = plan.projections;
+        let [queries, values] = [queries, values].map(|part| with_gain(part, width, None));
+        // A bias on all keys changes no softmax, and would take up their range when they are rounded.
+        let (keys, _) = self.parameters(&name(keys), [width, width])?;
+        let keys = Linear::new(&keys, &vec![0.0; width], Nonlinearity::None, self.precision);
         Ok(Block {
             attention_norm: self.norm(&name(plan.norms[0]))?,
-            projections: [queries?, keys?, values?],
+            projections: [queries?, keys, values?],
             heads: width / HEAD_WIDTH,
             sight: plan.sight,
             precision: self.precision,
@@ -127,6 +135,8 @@ impl PatchEmbedding {
         let grid = (file.shape(positions)?.iter().product::<usize>() / width).saturating_sub(1).isqrt().max(1);
         let mut positions = file.floats(positions, (1 + grid * grid) * width)?;
         let class_token = file.floats(class, width)?.iter().zip(positions.drain(..width)).map(|(a, b)| a + b).collect();
+        // Its weights cancel a patch's brightness, which rounded ones would not.
+        let layers = layers.with_precision(Precision::Floats);
         let projection = layers.linear(projection, [3 * side * side, width], Nonlinearity::None)?;
         Ok(Self { side: side as u32, grid, positions, projection, class_token, levels: levels(statistics) })
     }

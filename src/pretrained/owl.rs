@@ -8,7 +8,7 @@ use super::layers::{self, BlockPlan, Layers, PatchEmbedding};
 use crate::Result;
 use crate::geometry::{PixelSize, Point, Rect, Size};
 use crate::imaging::{self, Resampling};
-use crate::nn::transformer::{Block, LayerNorm, Linear, Nonlinearity, Sight};
+use crate::nn::transformer::{Block, LayerNorm, Linear, Nonlinearity, Precision, Sight};
 use crate::nn::weights::WeightFile;
 use crate::nn::{Shape, Tensor};
 use crate::support::Progress;
@@ -56,10 +56,14 @@ pub struct Calibration {
 impl Owl {
     pub fn load(path: &Path) -> Result<Self> {
         let file = WeightFile::open(path)?;
-        let layers = Layers::new(&file, "layer_norm", EPSILON)?;
+        let layers = Layers::new(&file, "layer_norm", EPSILON)?.with_precision(Precision::Rounded);
         let parts = ["patch_embedding", "class_embedding", "position_embedding.weight"];
         let parts = parts.map(|part| format!("owlvit.vision_model.embeddings.{part}"));
         let head = |name: &str, outputs, nonlinearity| layers.linear(name, [layers.width, outputs], nonlinearity);
+        // With so few outputs, floats cost nothing.
+        let numbers = |name: &str, outputs| {
+            layers.with_precision(Precision::Floats).linear(name, [layers.width, outputs], Nonlinearity::None)
+        };
         Ok(Self {
             embedding: PatchEmbedding::new(layers, parts.each_ref().map(String::as_str), STATISTICS)?,
             first_norm: layers.norm("owlvit.vision_model.pre_layernorm")?,
@@ -69,13 +73,10 @@ impl Owl {
             box_head: [
                 head("box_head.dense0", layers.width, Nonlinearity::Gelu)?,
                 head("box_head.dense1", layers.width, Nonlinearity::Gelu)?,
-                head("box_head.dense2", 4, Nonlinearity::None)?,
+                numbers("box_head.dense2", 4)?,
             ],
             class_head: head("class_head.dense0", layers.outputs("class_head.dense0")?, Nonlinearity::None)?,
-            logit_heads: [
-                head("class_head.logit_shift", 1, Nonlinearity::None)?,
-                head("class_head.logit_scale", 1, Nonlinearity::None)?,
-            ],
+            logit_heads: [numbers("class_head.logit_shift", 1)?, numbers("class_head.logit_scale", 1)?],
         })
     }
 

@@ -15,12 +15,13 @@ use super::{Encoding, Request, Scene};
 use crate::detect::tiling::Tile;
 use crate::geometry::{PixelSize, Transform};
 use crate::imaging::{Picture, Resampling};
+use crate::nn::transformer::Precision;
 use crate::pretrained::{Dino, Files, NameEncoder, Owl};
 use crate::support::{DiskCache, Progress, Turns, Urgency, yielding_pool};
 use crate::{Error, Result, imaging};
 
 /// Raised whenever the same image would get another encoding, so that cached ones are not used.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Room for about 6,000 images.
 const DEFAULT_BOUND: u64 = 4_000_000_000;
 /// The cache is trimmed whenever this share of its bound has been written.
@@ -89,7 +90,12 @@ impl Encoder {
         let disk = DiskCache { folder: cache_folder.join("encodings") };
         let [owl, dino] = [&files.owl, &files.dino].map(|file| disk.entry("", file).unwrap_or_default());
         Ok(Self {
-            maker: format!("{VERSION} {:?} {:?}", owl.file_name(), dino.file_name()),
+            maker: format!(
+                "{VERSION} {:?} {:?} {:?}",
+                Precision::Rounded.in_effect(),
+                owl.file_name(),
+                dino.file_name()
+            ),
             files,
             networks: OnceLock::new(),
             pool: yielding_pool(niceness)?,

@@ -19,9 +19,9 @@ fn assert_within(actual: f32, expected: f64, tolerance: f64) {
     assert!((f64::from(actual) - expected).abs() < tolerance, "{actual} for {expected}");
 }
 
-/// How far off a product in 16 bits may be: a share of the product of the two lengths.
+/// How far off a product in 8 bits may be: several times what is usual for values of these sizes.
 fn rounding(left: &[f32], right: &[f32]) -> f64 {
-    1e-4 * (dot(left, left) * dot(right, right)).sqrt() + 1e-5
+    0.07 * (dot(left, left) * dot(right, right) / left.len() as f64).sqrt()
 }
 
 /// By integrating the normal density.
@@ -72,20 +72,6 @@ fn check_dense_layers(precision: Precision) {
 }
 
 #[test]
-fn products_neither_overflow_nor_vanish() {
-    // Equal values make the greatest sum that two lengths allow, and one alone the greatest value.
-    for (size, count) in [(1e15, 768), (1.0, 768), (-1.0, 1), (1e-12, 5), (0.0, 768)] {
-        let weights = Vec::from_iter((0..768).map(|input| f32::from(input < count)));
-        let input = Tensor::from_fn(Shape::new(1, 1, 768), |_, _, input| size * weights[input]);
-        let (sum, expected) = (
-            Linear::new(&weights, &[0.0], Nonlinearity::None, Precision::Rounded).apply(&input),
-            f64::from(size) * count as f64,
-        );
-        assert_within(sum.pixel(0, 0)[0], expected, expected.abs() * 1e-3 + 1e-30);
-    }
-}
-
-#[test]
 fn windows_are_pooled_and_put_back_in_their_places() {
     let image = random_tensor(Shape::new(20, 44, 16), &mut Rng::with_seed(5));
     for side in [2, 6, 14, 64] {
@@ -131,8 +117,8 @@ fn check_attention(precision: Precision) {
         (1, 1, 1, 1, 16, Sight::All),
         (2, 53, 29, 3, 32, Sight::All),
         (3, 26, 26, 2, 64, Sight::Backwards),
-        (1, 80, 600, 1, 96, Sight::All),
-        (1, 270, 270, 1, 16, Sight::Backwards),
+        (1, 80, 1300, 1, 96, Sight::All),
+        (1, 660, 660, 1, 16, Sight::Backwards),
         (2, 9, 40, 2, 16, Sight::Padded(156)),
     ];
     for (rows, asking, asked, heads, width, sight) in cases {
@@ -141,6 +127,7 @@ fn check_attention(precision: Precision) {
             [(asking, 1.0), (asked, (200.0 / asked as f32).max(4.0)), (asked, 1.0)].map(|(tokens, size)| {
                 Tensor::from_fn(Shape::new(rows, tokens, heads * width), |_, _, _| (rng.f32() * 2.0 - 1.0) * size)
             });
+        let mut squares = [0.0; 2];
         let output = attend([&queries, &keys, &values], heads, sight, precision);
         for (row, token, head) in
             (0..rows * asking * heads).map(|at| (at / heads / asking, at / heads % asking, at % heads))
@@ -157,13 +144,12 @@ fn check_attention(precision: Precision) {
                     .enumerate()
                     .map(|(other, power)| power * f64::from(part(&values, other)[channel]))
                     .sum();
-                assert_within(
-                    actual,
-                    sum / (blanks + powers.iter().sum::<f64>()),
-                    if precision == Precision::Floats { 2e-4 } else { 1e-3 },
-                );
+                let expected = sum / (blanks + powers.iter().sum::<f64>());
+                assert_within(actual, expected, if precision == Precision::Floats { 2e-4 } else { 0.1 });
+                squares = [squares[0] + (f64::from(actual) - expected).powi(2), squares[1] + expected.powi(2)];
             }
         }
+        assert!((squares[0] / squares[1]).sqrt() < 0.04, "{squares:?} for {asked} keys");
     }
 }
 

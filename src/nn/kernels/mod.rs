@@ -38,8 +38,8 @@ pub use elementwise::{
 };
 pub use finish::{Finish, Merge};
 pub use product::{Gather, Matrix, Target, multiply, multiply_lanewise, offsets, pack};
-pub use rounded::{Rounded, is_rounding_quicker, multiply_rounded, pair_count, round_columns};
-pub use transformer::{Softmax, exponentiate_rows, gelu, normalise_rows};
+pub use rounded::{GROUP, Rounded, Rounder, Sums, rounder};
+pub use transformer::{Softmax, exponentiate_rows, gelu, normalise_rows, quick_gelu};
 pub use transpose::transpose;
 pub use winograd::{Place, Places, TILE, TileTargets, tap_factor, transform_input};
 
@@ -48,11 +48,15 @@ use std::sync::LazyLock;
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
-/// The best instruction set here, unless `LOOKONCE_SIMD` asks for `avx2` or `portable`.
-static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("LOOKONCE_SIMD").as_deref() {
-    Ok("portable") => Level::baseline(),
+/// The instruction set that `LOOKONCE_SIMD` asks not to go beyond.
+static LIMIT: LazyLock<Option<String>> =
+    LazyLock::new(|| std::env::var("LOOKONCE_SIMD").ok().filter(|name| ["avx2", "portable"].contains(&name.as_str())));
+
+/// The best instruction set here, within the limit.
+static LEVEL: LazyLock<Level> = LazyLock::new(|| match LIMIT.as_deref() {
+    Some("portable") => Level::baseline(),
     #[cfg(target_arch = "x86_64")]
-    Ok("avx2") => Level::new().as_avx2().map_or_else(Level::new, Level::Avx2),
+    Some("avx2") => Level::new().as_avx2().map_or_else(Level::new, Level::Avx2),
     _ => Level::new(),
 });
 

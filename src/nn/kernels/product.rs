@@ -46,7 +46,7 @@ pub fn offsets(count: usize, step: usize) -> Vec<u32> {
 }
 
 /// The strips of columns that one tile covers, as (first column, vectors), as wide as the registers allow.
-pub(super) fn panels(columns: usize) -> impl Iterator<Item = (usize, usize)> {
+fn panels(columns: usize) -> impl Iterator<Item = (usize, usize)> {
     let lanes = *LANES;
     let has_32_registers = lanes == 16 || cfg!(target_arch = "aarch64");
     let mut column = 0;

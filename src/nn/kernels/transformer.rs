@@ -24,6 +24,19 @@ fn gelu_with<S: Simd>(simd: S, values: &mut [f32]) {
     }
 }
 
+/// x·σ(1.702·x), in place.
+pub fn quick_gelu(values: &mut [f32]) {
+    with_simd!(simd => quick_gelu_with(simd, values));
+}
+
+#[inline(always)]
+fn quick_gelu_with<S: Simd>(simd: S, values: &mut [f32]) {
+    for chunk in values.chunks_exact_mut(S::f32s::LEN) {
+        let x = S::f32s::from_slice(simd, chunk);
+        (x / exp_plus(simd, x * 1.702, -1.0, 1.0)).store_slice(chunk);
+    }
+}
+
 /// One query's softmax over the keys so far.
 #[derive(Clone, Copy)]
 pub struct Softmax {
@@ -81,12 +94,12 @@ fn normalise_rows_with<S: Simd>(simd: S, rows: &[f32], target: &mut [f32], [scal
         for chunk in row.chunks_exact(S::f32s::LEN) {
             sum += S::f32s::from_slice(simd, chunk);
         }
-        let mean = sum.as_slice().iter().sum::<f32>() / row.len() as f32;
+        let mean = sum.reduce_sum() / row.len() as f32;
         for chunk in row.chunks_exact(S::f32s::LEN) {
             let deviation = S::f32s::from_slice(simd, chunk) - mean;
             squares = deviation.mul_add(deviation, squares);
         }
-        let factor = (squares.as_slice().iter().sum::<f32>() / row.len() as f32 + epsilon).sqrt().recip();
+        let factor = (squares.reduce_sum() / row.len() as f32 + epsilon).sqrt().recip();
         for (((to, value), scale), shift) in target.iter_mut().zip(row).zip(scale).zip(shift) {
             *to = (value - mean) * factor * scale + shift;
         }

@@ -5,11 +5,11 @@ use rayon::prelude::*;
 use super::packed::{Packed, Precision};
 use crate::nn::Tensor;
 use crate::nn::buffer::Buffer;
-use crate::nn::kernels::{self, Finish, Softmax, padded};
+use crate::nn::kernels::{self, GROUP, Softmax, Sums, padded};
 
 /// The queries and the keys whose scores are held at once. They never leave the cache.
-const QUERY_BAND: usize = 72;
-const MOST_KEY_RUN: usize = 256;
+const QUERY_BAND: usize = 48;
+const MOST_KEY_RUN: usize = 640;
 
 /// Which tokens of its sequence a token attends to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub enum Sight {
 pub fn attend([queries, keys, values]: [&Tensor; 3], heads: usize, sight: Sight, precision: Precision) -> Tensor {
     let (shape, width) = (queries.shape(), queries.shape().channels / heads);
     assert!(keys.shape() == values.shape() && padded(width) * heads == keys.pitch() && keys.pitch() == queries.pitch());
-    let run_len = padded(keys.shape().width.div_ceil(keys.shape().width.div_ceil(MOST_KEY_RUN)));
+    let run_len = keys.shape().width.div_ceil(keys.shape().width.div_ceil(MOST_KEY_RUN)).next_multiple_of(GROUP);
     let head = |index: usize| {
         let [keys, values] = [keys, values].map(|all| &all.row(index / heads)[index % heads * width..]);
         let [keys, values] = [keys, values].map(|head| head.chunks(run_len * shape.channels));
@@ -83,13 +83,13 @@ impl Head {
         let (softmaxes, mut result) = (&mut [start; QUERY_BAND][..len], Buffer::zeros(len * width));
         for (index, run) in self.runs.iter().enumerate() {
             let (columns, mut scores) = (padded(run.len), Buffer::stale(len * padded(run.len)));
-            run.keys.multiply(queries, self.pitch, &mut scores, &Finish::default());
+            run.keys.multiply(queries, self.pitch, Sums { target: &mut scores, bias: None, is_added: false });
             for (query, row) in (first..).zip(scores.chunks_exact_mut(columns)) {
                 let seen = if sight == Sight::Backwards { query + 1 } else { usize::MAX };
                 row[seen.saturating_sub(index * self.runs[0].len).min(run.len)..].fill(f32::MIN);
             }
             kernels::exponentiate_rows(&mut scores, (width as f32).sqrt().recip(), softmaxes, &mut result);
-            run.values.multiply(&scores, columns, &mut result, &Finish::ACCUMULATE);
+            run.values.multiply(&scores, columns, Sums { target: &mut result, bias: None, is_added: true });
         }
         for (row, softmax) in result.chunks_exact_mut(width).zip(softmaxes) {
             let factor = softmax.sum.recip();

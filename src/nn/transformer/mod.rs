@@ -12,6 +12,7 @@ pub use windows::{map_windows, pooled};
 
 use rayon::prelude::*;
 
+use super::buffer::Buffer;
 use super::{Tensor, kernels};
 
 /// Tokens that a thread normalises in one go.
@@ -29,9 +30,13 @@ impl LayerNorm {
         assert_eq!([tokens.shape().channels, tokens.pitch(), self.shift.len()], [self.scale.len(); 3]);
         let (mut normalised, band) = (Tensor::stale(tokens.shape()), NORM_BAND * tokens.pitch());
         normalised.data_mut().par_chunks_mut(band).zip(tokens.data().par_chunks(band)).for_each(|(to, from)| {
-            kernels::normalise_rows(from, to, [&self.scale, &self.shift], self.epsilon);
+            self.write_band(from, to);
         });
         normalised
+    }
+
+    fn write_band(&self, tokens: &[f32], target: &mut [f32]) {
+        kernels::normalise_rows(tokens, target, [&self.scale, &self.shift], self.epsilon);
     }
 }
 
@@ -63,9 +68,16 @@ impl Block {
         self.finish(&attend([&queries, &keys, &values], self.heads, self.sight, self.precision), tokens);
     }
 
-    /// All that follows the attention itself.
+    /// All that follows the attention itself. A band of tokens goes through all of it while it is in the cache.
     pub fn finish(&self, attended: &Tensor, tokens: &mut Tensor) {
-        self.attention_output.add_to(attended, tokens);
-        self.narrow.add_to(&self.widen.apply(&self.dense_norm.apply(tokens)), tokens);
+        assert_eq!(attended.shape(), tokens.shape());
+        let band = linear::band_len(tokens.shape().pixels()) * tokens.pitch();
+        let bands = tokens.data_mut().par_chunks_mut(band).zip(attended.data().par_chunks(band));
+        bands.with_max_len(1).for_each(|(tokens, attended)| {
+            self.attention_output.write_band(attended, tokens, true);
+            let mut normalised = Buffer::stale(tokens.len());
+            self.dense_norm.write_band(tokens, &mut normalised);
+            self.narrow.write_band(&self.widen.band(&normalised), tokens, true);
+        });
     }
 }

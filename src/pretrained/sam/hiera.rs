@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::PRECISION;
 use super::config::{Backbone, STAGES};
 use crate::Result;
-use crate::nn::transformer::{Block, Linear, Nonlinearity, Sight, attend, map_windows, pooled};
+use crate::nn::transformer::{Block, Linear, Nonlinearity, Precision, Sight, attend, map_windows, pooled};
 use crate::nn::{Shape, Tensor, add_scaled, dot};
 use crate::pretrained::IMAGENET_STATISTICS;
 use crate::pretrained::layers::{self, Layers};
@@ -35,7 +35,7 @@ impl Hiera {
     pub fn new(layers: Layers, config: &Backbone, side: usize) -> Result<Self> {
         let layers = layers.with_width(config.embed_dim_per_stage[0]);
         let stage = |stage: usize| {
-            let block = |index| WindowBlock::new(layers, config, stage, index);
+            let block = |index| WindowBlock::new(layers.with_precision(Precision::Rounded), config, stage, index);
             (0..config.blocks_per_stage[stage]).into_par_iter().map(block).collect()
         };
         let extent = [3 * PATCH * PATCH, layers.width];
@@ -120,15 +120,15 @@ impl WindowBlock {
         }
         let projection = |part: usize| {
             let bias = if part == 0 { &bias[..width] } else { &vec![0.0; width] };
-            Linear::new(&weights[part * inputs * width..][..inputs * width], bias, Nonlinearity::None, PRECISION)
+            Linear::new(&weights[part * inputs * width..][..inputs * width], bias, Nonlinearity::None, layers.precision)
         };
         let block = Block {
             attention_norm: layers.with_width(inputs).norm(&name("layer_norm1"))?,
             projections: [0, 1, 2].map(projection),
             heads: config.num_attention_heads_per_stage[stage],
             sight: Sight::All,
-            precision: PRECISION,
-            attention_output: Linear::new(&output_weights, &output_bias, Nonlinearity::None, PRECISION),
+            precision: layers.precision,
+            attention_output: Linear::new(&output_weights, &output_bias, Nonlinearity::None, layers.precision),
             dense_norm: layers.with_width(width).norm(&name("layer_norm2"))?,
             widen: layers.linear(&name("mlp.proj_in"), [width, hidden], Nonlinearity::Gelu)?,
             narrow: layers.linear(&name("mlp.proj_out"), [hidden, width], Nonlinearity::None)?,
@@ -149,7 +149,7 @@ impl WindowBlock {
                 (tokens, queries) = (pooled(&widening.apply(&normalised), columns), pooled(&queries, columns));
             }
             let sight = Sight::Padded(window * window - keys.shape().width);
-            block.finish(&attend([&queries, &keys, &values], block.heads, sight, PRECISION), &mut tokens);
+            block.finish(&attend([&queries, &keys, &values], block.heads, sight, block.precision), &mut tokens);
             tokens
         })
     }

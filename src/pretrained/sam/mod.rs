@@ -23,7 +23,8 @@ use crate::nn::weights::WeightFile;
 use crate::support::Progress;
 
 const EPSILON: f32 = 1e-6;
-const PRECISION: Precision = Precision::Rounded;
+/// Of all but the backbone's blocks. In 8 bits, the first layer or the decoder would change masks more than all of those.
+const PRECISION: Precision = Precision::Floats;
 /// The pixels along a side of one of the decoder's tokens, and the cells of a mask.
 const TOKEN_PIXELS: usize = 16;
 const TOKEN_CELLS: usize = 4;
