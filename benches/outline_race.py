@@ -25,7 +25,7 @@ SERVE = ["cargo", "bench", "--quiet", "--bench", "outlining", "--", "--serve"]
 PLACES = [(0.5, 0.5), (0.25, 0.3), (0.7, 0.3), (0.3, 0.75), (0.8, 0.8)]
 
 
-class Encoder(torch.nn.Module):
+class Encoder(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: Sam2Model) -> None:
         super().__init__()
         self.model = model
@@ -34,7 +34,7 @@ class Encoder(torch.nn.Module):
         return self.model.get_image_embeddings(pixels)
 
 
-class FusedAttention(torch.autograd.Function):
+class FusedAttention(torch.autograd.Function):  # type: ignore[misc]
     """Exports as ONNX Runtime's own operator. The heads of a token lie side by side."""
 
     @staticmethod

@@ -41,7 +41,9 @@ fn open(folder: &Folder) -> Window {
 pub fn blocks(objects: &[Object]) -> Vec<f64> {
     let covered = |object: &Object| {
         let Some(geometry) = object.geometry() else { return 0.0 };
-        assert_eq!(geometry.extent(), object.rect);
+        // COCO's corner and size may not add up to the far corner's last bit.
+        let (extent, rect) = (geometry.extent().unwrap().sides(), object.rect.unwrap().sides());
+        assert!(extent.iter().zip(rect).all(|(a, b)| (a - b).abs() < 1e-9), "{extent:?} in {rect:?}");
         (geometry.area() / BLOCK * 10.0).round() / 10.0
     };
     objects.iter().map(covered).collect()

@@ -137,8 +137,8 @@ fn vision(weights: &mut Weights) {
     }
     // About −0.41 for a pure colour, and −1.73 for black.
     let brightness = |channel: usize| mixed([1.0; 3], channel) / WIDTH as f32;
-    // Far above zero, GELU changes nothing.
-    weights.scaled("box_head.dense0", 1.0, 10.0);
+    // Far above zero, GELU changes nothing. Much farther, and 8 bits would blur what is added to that.
+    weights.scaled("box_head.dense0", 1.0, 4.0);
     weights.scaled("box_head.dense1", 1.0, 0.0);
     let growth = |output: usize| if output < 2 { 0.0 } else { -1.3 };
     weights.layer(
