@@ -220,6 +220,7 @@ def check_backbones(bench: Bench) -> None:
     for backbone, steps in (("mobilenet", 60), ("resnet18", 30)):
         model, export = train_and_export(bench, backbone, steps)
         bench.compare(model, onnx_candidates(bench, export))
+        bench.compare(export, onnx_candidates(bench, export))
 
 
 def check_ultralytics(bench: Bench) -> None:

@@ -55,10 +55,15 @@ impl Score {
 }
 
 impl Checkpoint {
-    pub(super) fn new(model: Model, step: u32, seconds: f64, held_out: &[&Example]) -> Result<Self> {
+    pub(super) fn new(mut model: Model, step: u32, seconds: f64, held_out: &[&Example]) -> Result<Self> {
         let least = if model.info.tiling.is_some() { LEAST_TILED_SCORE } else { LEAST_SCORE };
-        let detector = Detector::new(model)?.with_least_score(least);
+        // Only boxes are scored, which the landmark stage would slow down.
+        let landmark_stage = model.landmark_stage.take();
+        let mut detector = Detector::new(model)?.with_least_score(least);
         let score = score(&detector, held_out)?;
+        if let Some(model) = detector.model().filter(|_| landmark_stage.is_some()) {
+            detector = Detector::new(Model { landmark_stage, ..model.clone() })?;
+        }
         Ok(Self { detector: Arc::new(detector.with_least_score(0.0)), score, step, seconds })
     }
 

@@ -116,7 +116,7 @@ fn count_classes(examples: &[Example], classes: usize) -> Vec<usize> {
     counts
 }
 
-fn example(dataset: &Dataset, image: &ImageEntry) -> Result<Example> {
+pub(super) fn example(dataset: &Dataset, image: &ImageEntry) -> Result<Example> {
     let path = dataset.root.join(&image.path);
     let size = imaging::upright_size(&path)?;
     image.check_size(&dataset.root, size)?;

@@ -13,6 +13,8 @@
 
 #[doc(hidden)]
 pub mod classifier;
+#[doc(hidden)]
+pub mod landmarks;
 
 mod assign;
 mod augment;

@@ -15,6 +15,8 @@ const ANCHORS_PER_GRID: usize = 3;
 const MOST_ANCHORS: usize = 64;
 /// How many pixels across the small objects should be in the input, with a minute to train.
 const SMALL_OBJECT_SIDE: f64 = 28.0;
+/// Objects with landmarks should be this many times as large, since the crops that place those come from the input.
+const LANDMARK_DETAIL: f64 = 1.5;
 /// The size that the backbones were pretrained at. Large objects gain nothing from more.
 pub(super) const SMALLEST_INPUT: f64 = 224.0;
 pub(super) const LARGEST_INPUT: f64 = 768.0;
@@ -165,7 +167,9 @@ fn suitable_input(examples: &Examples, boxes: &[Weighted], settings: &Settings) 
         passed += weighted.weight;
         passed >= ObjectSizes::SMALL_SHARE
     });
-    let wanted = small_object_side(settings.budget) / small.map_or(1.0, |small| small.shape.area().sqrt());
+    let has_landmarks = examples.classes.iter().any(|class| !class.landmarks.names.is_empty());
+    let detail = if has_landmarks { LANDMARK_DETAIL } else { 1.0 };
+    let wanted = detail * small_object_side(settings.budget) / small.map_or(1.0, |small| small.shape.area().sqrt());
     let mut sides: Vec<f64> = examples.training.iter().map(|example| longer_side(example.size)).collect();
     sides.sort_by(f64::total_cmp);
     let size = wanted.min(LARGEST_INPUT * patience(settings.budget)).min(sides[sides.len() / 2]).max(SMALLEST_INPUT);

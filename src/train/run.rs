@@ -6,6 +6,7 @@ use std::time::Instant;
 use fastrand::Rng;
 use rayon::prelude::*;
 
+use super::landmarks::{Learner, Material};
 use super::optimiser::{Optimiser, schedule};
 use super::pace::{BATCH, Pace};
 use super::supply::{Source, Supply};
@@ -94,6 +95,8 @@ struct Run<'a> {
     /// A running mean of the weights, which detects better than the latest ones while the rate is high.
     average: Graph,
     optimiser: Optimiser,
+    /// The second stage, if there are landmarks to learn.
+    landmarks: Option<Learner<'a>>,
     pace: Pace,
     /// The last value whose layer came with weights worth protecting.
     last_pretrained: ValueId,
@@ -118,7 +121,7 @@ impl<'a> Run<'a> {
             ..ModelInfo::new("trained", examples.classes.clone(), input)
         };
         head::attach(&mut graph, plan, SlotLayout::of(&info), &mut random)?;
-        let mut model = Model { codings: vec![Coding::NATIVE; info.grids.len()], info, graph };
+        let mut model = Model { codings: vec![Coding::NATIVE; info.grids.len()], info, graph, landmark_stage: None };
         model.fit_grids()?;
         let mut last_known = last_pretrained;
         if let Some(earlier) = settings.start_from.as_ref().and_then(|detector| detector.model()) {
@@ -134,7 +137,11 @@ impl<'a> Run<'a> {
         let (average, optimiser) = (model.graph.clone(), Optimiser::new(&model.graph));
         let pace = Pace::new(settings.budget, supply.pictures.max(examples.training.len()));
         let last_fixed = fine.unwrap_or_default().min(last_pretrained);
+        let material =
+            Material { classes: &examples.classes, examples: &examples.training, settings, plan: Some(plan) };
+        let earlier = settings.start_from.as_ref().and_then(|detector| detector.model()?.landmark_stage.as_ref());
         Ok(Self {
+            landmarks: Learner::new(material, earlier, progress)?,
             settings,
             plan,
             supply,
@@ -165,6 +172,9 @@ impl<'a> Run<'a> {
         let mut best: Option<Checkpoint> = None;
         loop {
             self.supply.follow(fraction, progress)?;
+            if let Some(learner) = &mut self.landmarks {
+                learner.keep_up(fraction, progress);
+            }
             if let Some(loss) = self.step(fraction)? {
                 observe(Event::Step { step: self.steps, seconds: now(), loss });
             }
@@ -178,7 +188,9 @@ impl<'a> Run<'a> {
             let is_stopped = progress.advance(units.saturating_sub(progress.counts().0)).is_err();
             let is_last = is_stopped || fraction >= 1.0 || self.setbacks > MOST_SETBACKS;
             if is_last || fraction * checkpoints >= taken + 1.0 {
-                let (seconds, model) = (now(), Model { graph: self.average.clone(), ..self.model.clone() });
+                let landmark_stage = self.landmarks.as_ref().map(|learner| learner.stage.clone());
+                let (seconds, model) =
+                    (now(), Model { graph: self.average.clone(), landmark_stage, ..self.model.clone() });
                 let latest = Checkpoint::new(model, self.steps, seconds, held_out)?;
                 (scoring_seconds, taken) = (now() - seconds, (fraction * checkpoints).floor());
                 observe(Event::Checkpoint(&latest));

@@ -6,6 +6,7 @@ pub mod analysis;
 pub mod learning;
 pub mod live_training;
 pub mod outlining;
+pub mod placing;
 pub mod proposals;
 pub mod saving;
 pub mod tracking;

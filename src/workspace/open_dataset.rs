@@ -9,6 +9,7 @@ use super::completeness::Completeness;
 use super::decisions::{Decisions, DecisionsFile};
 use super::learning::Learning;
 use super::outlining::Outlining;
+use super::placing::Placing;
 use super::proposals::Proposals;
 use super::tracking::Tracking;
 use super::training::Training;
@@ -57,6 +58,7 @@ pub struct OpenDataset {
     pub(super) analysis: Analysis,
     pub(super) learning: Learning,
     pub(super) outlining: Outlining,
+    pub(super) placing: Placing,
     pub(super) tracking: Tracking,
     pub(super) proposals: Proposals,
     pub(super) training: Training,
@@ -132,6 +134,10 @@ impl OpenDataset {
 
     pub fn outlining(&self) -> &Outlining {
         &self.outlining
+    }
+
+    pub fn placing(&self) -> &Placing {
+        &self.placing
     }
 
     pub fn tracking(&self) -> &Tracking {
@@ -235,6 +241,9 @@ impl OpenDataset {
         }
         self.training.poll(&tick, &mut self.analysis);
         self.outlining.poll(&tick, sam, &self.photos.versions);
+        let detector = self.analysis.main.predictor().and_then(|predictor| predictor.detector());
+        let selection = if self.proposals.hidden { Selection::Nothing } else { self.selection() };
+        self.placing.poll(&tick, &selection, detector, &self.photos.versions);
         self.checks.poll(&tick);
         if self.decisions.is_due(services) {
             self.write_decisions(services);

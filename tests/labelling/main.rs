@@ -17,6 +17,7 @@ mod outlines;
 mod pictures;
 mod proposals;
 mod propose;
+mod proposed_landmarks;
 mod shapes;
 mod similar;
 mod splits;

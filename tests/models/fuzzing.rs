@@ -8,6 +8,7 @@ use fastrand::Rng;
 
 use crate::common::{Folder, load_with, pattern, small_model};
 use crate::darknet::{Net, weights_file};
+use crate::landmark_stage::staged_model;
 use crate::native::with_description;
 
 const NUMBERS: [&str; 14] =
@@ -93,7 +94,7 @@ fn darknet() {
 #[test]
 fn native() {
     let folder = Folder::new();
-    small_model().save(&folder.path("a.safetensors")).unwrap();
+    staged_model().save(&folder.path("a.safetensors")).unwrap();
     let bytes = fs::read(folder.path("a.safetensors")).unwrap();
     fuzz(&folder, "a.safetensors", |random| match random.u8(..4) {
         0 => with_other_bytes(&bytes, random),

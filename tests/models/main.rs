@@ -4,6 +4,7 @@ mod common;
 mod darknet;
 mod downloads;
 mod fuzzing;
+mod landmark_stage;
 mod native;
 mod onnx;
 mod onnx_graphs;

@@ -55,7 +55,7 @@ fn what_is_not_a_whole_model_of_a_known_version_is_refused_with_the_cause() {
     let replaced = |old: &str, new: &str| with_description(&bytes, |text| Some(text.replacen(old, new, 1)));
     let not_numbers = [&bytes[..bytes.len() - 4], &f32::NAN.to_le_bytes()].concat();
     for (bytes, cause) in [
-        (replaced("\"version\":2", "\"version\":4"), "newer lookonce"),
+        (replaced("\"version\":2", "\"version\":5"), "newer lookonce"),
         (replaced("\"grids\"", r#""tiling":{"side":0,"overlap":0.2,"levels":1},"grids""#), "a tile's side"),
         (replaced("global_average", "attention"), "attention"),
         (replaced("\"groups\":2", "\"groups\":1"), "do not fit"),

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use lookonce::dataset::{Class, Detection};
 use lookonce::support::Progress;
-use lookonce::train::{Backbone, Budget, Event, Settings, train};
+use lookonce::train::{Backbone, Budget, Checkpoint, Event, Settings, train};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
@@ -26,7 +26,23 @@ fn a_short_run_learns_boxes_classes_and_landmarks() {
     };
     // Guessing the box's midpoint is off by 0.43 of its diagonal.
     let mean_error = (1000..1020).map(error_of).sum::<f64>() / 20.0;
-    assert!(mean_error < 0.2, "{mean_error}");
+    assert!(mean_error < 0.06, "{mean_error}");
+}
+
+#[test]
+fn only_landmarks_get_a_second_stage_and_a_later_run_goes_on_from_it() {
+    let mut blocks = Blocks::new(4);
+    let weights = |checkpoint: &Checkpoint| {
+        Some(checkpoint.model().landmark_stage.as_ref()?.graph.convs().next()?.1.planar_weights())
+    };
+    let first = blocks.train(&quick(2)).unwrap();
+    let change = |start_from| {
+        let later = weights(&blocks.train(&Settings { start_from, seed: 1, ..quick(1) }).unwrap()).unwrap();
+        later.iter().zip(weights(&first).unwrap()).map(|(a, b)| (a - b).abs()).sum::<f32>()
+    };
+    assert!(change(Some(first.detector.clone())) < change(None) / 10.0);
+    blocks.change(0..4, |image| image.objects[0].landmarks.clear());
+    assert_eq!(weights(&blocks.train(&quick(1)).unwrap()), None);
 }
 
 #[test]

@@ -10,12 +10,12 @@ use super::onnx::OnnxModel;
 use super::prototypes::Prototypes;
 use super::slot::Shaping;
 use super::source::Loaded;
-use super::{CANDIDATE_FLOOR, Model, ModelSource, Overrides, Slot, coding, slot};
+use super::{CANDIDATE_FLOOR, LandmarkStage, Locator, Model, ModelSource, Overrides, Slot, coding, slot};
 use crate::dataset::Detection;
 use crate::detect::{ModelInfo, Shapes};
 use crate::geometry::PixelSize;
 use crate::imaging::{self, Resampling};
-use crate::nn::{Network, Tensor};
+use crate::nn::{Graph, Network, Tensor};
 use crate::support::{AtPath, Progress, hexadecimal};
 use crate::{Error, Result};
 
@@ -44,7 +44,8 @@ pub struct Detector {
 }
 
 enum Engine {
-    Own(Box<Model>, Network),
+    /// With a [`Locator`], the network's last output is its input, which the crops are taken from.
+    Own(Box<Model>, Network, Option<Locator>),
     Onnx(Box<OnnxModel>),
 }
 
@@ -73,8 +74,11 @@ impl Detector {
     /// Prepares a native or Darknet model, unless its parts do not fit each other.
     pub fn new(mut model: Model) -> Result<Self> {
         model.fit_grids()?;
+        let (locator, grids) = (model.landmark_stage.as_ref().map(LandmarkStage::prepared), model.graph.outputs.len());
+        model.graph.outputs.extend(locator.is_some().then_some(Graph::INPUT));
         let network = Network::new(&model.graph);
-        Ok(Self::of(Engine::Own(model.into(), network)))
+        model.graph.outputs.truncate(grids);
+        Ok(Self::of(Engine::Own(model.into(), network, locator)))
     }
 
     fn of(engine: Engine) -> Self {
@@ -101,7 +105,7 @@ impl Detector {
 
     pub fn info(&self) -> &ModelInfo {
         match &self.engine {
-            Engine::Own(model, _) => &model.info,
+            Engine::Own(model, ..) => &model.info,
             Engine::Onnx(model) => &model.info,
         }
     }
@@ -109,7 +113,7 @@ impl Detector {
     /// The graph and weights of a native or Darknet model.
     pub fn model(&self) -> Option<&Model> {
         match &self.engine {
-            Engine::Own(model, _) => Some(model),
+            Engine::Own(model, ..) => Some(model),
             Engine::Onnx(_) => None,
         }
     }
@@ -118,7 +122,7 @@ impl Detector {
     pub fn fingerprint(&self) -> &str {
         self.fingerprint.get_or_init(|| {
             let model = match &self.engine {
-                Engine::Own(model, _) => model.to_bytes(),
+                Engine::Own(model, ..) => model.to_bytes(),
                 Engine::Onnx(model) => model.identity(),
             };
             let hash = Sha256::new_with_prefix(model).chain_update(self.floor.to_le_bytes());
@@ -228,7 +232,7 @@ impl Detector {
 
     pub(super) fn network(&self) -> &Network {
         match &self.engine {
-            Engine::Own(_, network) => network,
+            Engine::Own(_, network, _) => network,
             Engine::Onnx(model) => &model.body,
         }
     }
@@ -247,7 +251,13 @@ impl Detector {
 
     fn slots(&self, outputs: &[Tensor], image: PixelSize, floor: f32) -> Result<Vec<Slot>> {
         let slots = match &self.engine {
-            Engine::Own(model, _) => coding::slots(&model.info, &model.codings, outputs, floor),
+            Engine::Own(model, _, locator) => {
+                let mut slots = coding::slots(&model.info, &model.codings, outputs, floor);
+                if let Some((locator, input)) = locator.as_ref().zip(outputs.last()) {
+                    locator.refine(input, &model.info.classes, &mut slots);
+                }
+                slots
+            }
             Engine::Onnx(model) => model.slots(outputs, floor)?,
         };
         let image_from_network = self.info().input.network_from_image(image).inverse();

@@ -6,6 +6,7 @@ mod coding;
 mod companion_files;
 mod darknet;
 mod detector;
+mod landmark_stage;
 mod native;
 mod onnx;
 mod overrides;
@@ -18,6 +19,9 @@ mod tiled;
 #[doc(hidden)]
 pub use coding::{ClassCoding, Coding, SizeCoding, SlotLayout};
 pub use detector::Detector;
+#[doc(hidden)]
+pub use landmark_stage::{LandmarkStage, Locator};
+pub(crate) use landmark_stage::{Votes, sampled};
 pub(crate) use native::to_safetensors;
 pub use overrides::{OutputLayout, Overrides};
 pub use slot::{CANDIDATE_FLOOR, Slot};
@@ -49,6 +53,9 @@ pub struct Model {
     /// How to read each output.
     #[doc(hidden)]
     pub codings: Vec<Coding>,
+    /// Without one, the landmarks are those of the grids.
+    #[doc(hidden)]
+    pub landmark_stage: Option<LandmarkStage>,
 }
 
 impl Model {
@@ -77,7 +84,7 @@ impl Model {
             }
             (grid.columns, grid.rows) = (shape.width, shape.height);
         }
-        Ok(())
+        self.landmark_stage.as_ref().map_or(Ok(()), |stage| stage.check(layout.landmarks))
     }
 }
 

@@ -7,7 +7,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use super::{Coding, Model, little_endian_bytes};
+use super::{Coding, LandmarkStage, Model, little_endian_bytes};
 use crate::detect::ModelInfo;
 use crate::nn::weights::float_tensor;
 use crate::nn::{Conv, Graph, Layer, ValueId};
@@ -15,9 +15,12 @@ use crate::support::write_atomically;
 use crate::{Error, Result};
 
 const METADATA_KEY: &str = "lookonce";
-const VERSION: u32 = 3;
-/// A model without tiles is written as this version, which earlier releases open too.
-const UNTILED_VERSION: u32 = 2;
+const VERSION: u32 = 4;
+/// Begins the names of the landmark stage's tensors.
+const STAGE_PREFIX: &str = "landmarks.";
+
+/// A tensor's name, type, shape and bytes.
+type Stored = (String, Dtype, Vec<usize>, Vec<u8>);
 
 #[derive(Serialize, Deserialize)]
 struct Description {
@@ -25,9 +28,55 @@ struct Description {
     #[serde(flatten)]
     info: ModelInfo,
     codings: Vec<Coding>,
+    #[serde(flatten)]
+    network: Layers,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    landmark_stage: Option<StageDescription>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StageDescription {
+    side: usize,
+    reach: f64,
+    #[serde(flatten)]
+    network: Layers,
+}
+
+/// A graph without its weights.
+#[derive(Serialize, Deserialize)]
+struct Layers {
     /// Each layer with the values it reads.
     layers: Vec<(Layer, Vec<ValueId>)>,
     outputs: Vec<ValueId>,
+}
+
+impl Layers {
+    /// Adds the graph's weights to `tensors`.
+    fn of(graph: &Graph, prefix: &str, tensors: &mut Vec<Stored>) -> Self {
+        for (value, conv) in graph.convs() {
+            let [weights, bias] = [&conv.planar_weights(), conv.parameters.bias.pixel(0, 0)].map(little_endian_bytes);
+            tensors.push((format!("{prefix}{value}.weight"), Dtype::F32, conv.planar_shape().to_vec(), weights));
+            tensors.push((format!("{prefix}{value}.bias"), Dtype::F32, vec![conv.outputs], bias));
+        }
+        let layers = graph.nodes().iter().map(|node| (node.layer.clone(), node.inputs.clone())).collect();
+        Self { layers, outputs: graph.outputs.clone() }
+    }
+
+    fn filled(self, prefix: &str, tensors: &SafeTensors<'_>) -> Result<Graph> {
+        let mut graph = Graph::new(3);
+        for (value, (mut layer, inputs)) in (1..).zip(self.layers) {
+            if let Layer::Conv(conv) = &mut layer {
+                let name = format!("{prefix}{value}");
+                let [weights, bias] = ["weight", "bias"].map(|part| float_tensor(tensors, &format!("{name}.{part}")));
+                let filled = Conv::from_planar(conv.window, conv.inputs, conv.groups, &weights?.1, &bias?.1);
+                let filled = filled.ok_or_else(|| damaged(format!("the weights of layer {name} do not fit it")))?;
+                conv.parameters = filled.parameters;
+            }
+            graph.push(layer, &inputs)?;
+        }
+        graph.outputs = self.outputs;
+        Ok(graph)
+    }
 }
 
 impl Model {
@@ -36,20 +85,28 @@ impl Model {
         write_atomically(path, &self.to_bytes())
     }
 
+    /// The earliest version that can hold the model, so that earlier releases open what they can.
+    fn version(&self) -> u32 {
+        match (&self.landmark_stage, self.info.tiling) {
+            (Some(_), _) => VERSION,
+            (None, Some(_)) => 3,
+            (None, None) => 2,
+        }
+    }
+
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let mut tensors = Vec::new();
         let description = Description {
-            version: if self.info.tiling.is_some() { VERSION } else { UNTILED_VERSION },
+            version: self.version(),
             info: self.info.clone(),
             codings: self.codings.clone(),
-            layers: self.graph.nodes().iter().map(|node| (node.layer.clone(), node.inputs.clone())).collect(),
-            outputs: self.graph.outputs.clone(),
+            network: Layers::of(&self.graph, "", &mut tensors),
+            landmark_stage: self.landmark_stage.as_ref().map(|stage| StageDescription {
+                side: stage.side,
+                reach: stage.reach,
+                network: Layers::of(&stage.graph, STAGE_PREFIX, &mut tensors),
+            }),
         };
-        let mut tensors = Vec::new();
-        for (value, conv) in self.graph.convs() {
-            let [weights, bias] = [&conv.planar_weights(), conv.parameters.bias.pixel(0, 0)].map(little_endian_bytes);
-            tensors.push((format!("{value}.weight"), Dtype::F32, conv.planar_shape().to_vec(), weights));
-            tensors.push((format!("{value}.bias"), Dtype::F32, vec![conv.outputs], bias));
-        }
         to_safetensors(
             &tensors,
             METADATA_KEY,
@@ -58,36 +115,36 @@ impl Model {
     }
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let damaged = |cause: &dyn std::fmt::Display| Error::invalid(format!("the model file is damaged: {cause}"));
-        let (_, header) = SafeTensors::read_metadata(bytes).map_err(|error| damaged(&error))?;
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
         let json = header.metadata().as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
         let json = json.ok_or_else(|| Error::invalid("these are bare weights, not a detector that lookonce saved"))?;
-        let json: serde_json::Value = serde_json::from_str(json).map_err(|error| damaged(&error))?;
+        let json: serde_json::Value = serde_json::from_str(json).map_err(damaged)?;
         if let Some(version) = json["version"].as_u64().filter(|&version| version > VERSION.into()) {
             let message = format!("a newer lookonce saved this model (format {version}); update to open it");
             return Err(Error::invalid(message));
         }
-        let description = Description::deserialize(json).map_err(|error| damaged(&error))?;
-        let tensors = SafeTensors::deserialize(bytes).map_err(|error| damaged(&error))?;
-        let mut graph = Graph::new(3);
-        for (value, (mut layer, inputs)) in (1..).zip(description.layers) {
-            if let Layer::Conv(conv) = &mut layer {
-                let [weights, bias] = ["weight", "bias"].map(|part| float_tensor(&tensors, &format!("{value}.{part}")));
-                let filled = Conv::from_planar(conv.window, conv.inputs, conv.groups, &weights?.1, &bias?.1);
-                let filled = filled.ok_or_else(|| damaged(&format!("the weights of layer {value} do not fit it")))?;
-                conv.parameters = filled.parameters;
-            }
-            graph.push(layer, &inputs)?;
-        }
-        graph.outputs = description.outputs;
-        let mut model = Self { info: description.info, graph, codings: description.codings };
+        let description = Description::deserialize(json).map_err(damaged)?;
+        let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
+        let stage = |StageDescription { side, reach, network }| {
+            network.filled(STAGE_PREFIX, &tensors).map(|graph| LandmarkStage { graph, side, reach })
+        };
+        let mut model = Self {
+            info: description.info,
+            graph: description.network.filled("", &tensors)?,
+            codings: description.codings,
+            landmark_stage: description.landmark_stage.map(stage).transpose()?,
+        };
         model.fit_grids()?;
         Ok(model)
     }
 }
 
-/// A file of tensors, each a name, type, shape and bytes, with one entry of metadata.
-pub fn to_safetensors(tensors: &[(String, Dtype, Vec<usize>, Vec<u8>)], key: &str, value: String) -> Vec<u8> {
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("the model file is damaged: {cause}"))
+}
+
+/// A file of tensors with one entry of metadata.
+pub fn to_safetensors(tensors: &[Stored], key: &str, value: String) -> Vec<u8> {
     let views = tensors.iter().map(|(name, dtype, shape, bytes)| {
         (name, TensorView::new(*dtype, shape.clone(), bytes).expect("the bytes fill the shape"))
     });

@@ -36,6 +36,7 @@ pub fn all(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         classes,
         tools,
         proposals,
+        super::proposed_landmarks::actions,
         super::outlining::actions,
         views,
     ];

@@ -19,6 +19,7 @@ mod painting;
 mod picking;
 mod player;
 mod problems;
+mod proposed_landmarks;
 mod shape_actions;
 mod shape_parts;
 mod size_question;

@@ -26,6 +26,9 @@ impl ToolContext<'_> {
             self.paint_object(&objects[position], editor.is_selected(position), pointed_at == Some(position));
         }
         self.paint_proposals(target, new);
+        if draft.is_none() {
+            self.paint_proposed_landmarks();
+        }
         if let Some(Draft::Unsure(new)) = draft {
             paint_unclassed(self.view, new);
         } else if let Some(new) = new {
@@ -113,7 +116,9 @@ impl ToolContext<'_> {
         tool.paint(self, pointer, target, draft);
         if let Some(new) = draft.and_then(Draft::new_object).filter(|new| new.rect.is_some()) {
             self.note(pointer, size_text(new));
-        } else if let Some(&Target::Landmark { object, slot }) = target {
+        } else if let Some(&Target::Landmark { object, slot } | &Target::ProposedLandmark { object, slot, .. }) = target
+            && cursor == egui::CursorIcon::Grab
+        {
             self.note(pointer, self.template_of(object).name(slot));
         }
     }

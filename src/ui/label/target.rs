@@ -4,8 +4,8 @@ use egui::{CursorIcon, Pos2};
 
 use super::gesture::ToolContext;
 use super::shape_parts::ShapePart;
-use crate::dataset::Geometry;
 use crate::dataset::editing::objects::placed;
+use crate::dataset::{Geometry, Landmark};
 use crate::geometry::{Point, Rect, polygon};
 use crate::workspace::proposals::Proposal;
 
@@ -14,7 +14,16 @@ pub const GRIP: f32 = 7.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
-    Landmark { object: usize, slot: usize },
+    Landmark {
+        object: usize,
+        slot: usize,
+    },
+    /// One of the `landmarks` that are proposed for a label.
+    ProposedLandmark {
+        object: usize,
+        slot: usize,
+        landmarks: Vec<Landmark>,
+    },
     Handle(usize, Handle),
     ShapePart(usize, ShapePart),
     Object(usize),
@@ -101,7 +110,9 @@ impl Target {
     /// The label that this is, or is a part of.
     pub fn object(&self) -> Option<usize> {
         match self {
-            Self::Landmark { object, .. } | Self::Object(object) => Some(*object),
+            Self::Landmark { object, .. } | Self::ProposedLandmark { object, .. } | Self::Object(object) => {
+                Some(*object)
+            }
             Self::Handle(object, _) | Self::ShapePart(object, _) => Some(*object),
             Self::ProposalHandle(..) | Self::Proposal(_) => None,
         }
@@ -173,6 +184,7 @@ impl ToolContext<'_> {
         let under = self.proposals.iter().filter(is_under).filter(is_in_front);
         let proposal = under.min_by(|a, b| a.rect.area().total_cmp(&b.rect.area())).cloned().map(Target::Proposal);
         self.landmark_at(pointer, reach)
+            .or(self.proposed_landmark_at(pointer))
             .or(handle)
             .or(chosen)
             .or(proposal_handle)

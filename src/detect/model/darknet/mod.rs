@@ -29,7 +29,7 @@ pub fn load(path: &Path, weights: &Path) -> Result<Model> {
     };
     let input = input_spec(net)?;
     let info = ModelInfo::new(file_stem(path), Vec::new(), input);
-    let model = Model { info, graph: Graph::new(3), codings: Vec::new() };
+    let model = Model { info, graph: Graph::new(3), codings: Vec::new(), landmark_stage: None };
     let mut builder = Builder { model, weights: Weights::open(weights.to_owned())?, values: Vec::new(), classes: None };
     for section in layers {
         // Errors from the graph name no file; they are about this section.
@@ -172,7 +172,7 @@ impl Builder {
             anchors = chosen.ok_or_else(|| section.error("the mask names an anchor that is not listed"))?;
         }
         let cells = self.shape(input)?;
-        let Model { info, graph, codings } = &mut self.model;
+        let Model { info, graph, codings, .. } = &mut self.model;
         let mut coding = Coding { midpoint_range: 1.0, size: SizeCoding::Exponential, classes: ClassCoding::Sigmoid };
         // As in Darknet, each kind of head ignores the other's options.
         if section.name == "region" {

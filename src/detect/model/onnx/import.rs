@@ -1,6 +1,6 @@
 //! Moves as much of an ONNX graph as possible into our own.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::fallback::Fallback;
@@ -23,7 +23,13 @@ pub fn import(model: &proto::Model, input: (&str, Shape), output: &str) -> Resul
         values: HashMap::from([(input.0, Graph::INPUT)]),
         constants: constants(&model.graph),
     };
+    // What follows NMS has an entry for each box that is kept, and so no one shape.
+    let mut varying = HashSet::new();
     for node in model.graph.node.iter().filter(|node| ["", "ai.onnx"].contains(&node.domain.as_str())) {
+        if node.op_type == "NonMaxSuppression" || node.input.iter().any(|input| varying.contains(input)) {
+            varying.extend(node.output.iter().filter(|output| !output.is_empty()));
+            continue;
+        }
         if node.op_type == "Conv" && importer.focus(node).is_none() {
             importer.fetch_input(node)?;
         }

@@ -66,7 +66,7 @@ impl Tool for Boxes {
                 let is_redrawn = handle.is_corner() && redrawn.iou(&proposal.rect) > moved.iou(&proposal.rect);
                 return Some(Draft::corrected(proposal, if is_redrawn { redrawn } else { moved }));
             }
-            Some(Target::Handle(..) | Target::ShapePart(..)) => true,
+            Some(Target::Handle(..) | Target::ShapePart(..) | Target::ProposedLandmark { .. }) => true,
             Some(Target::Object(object)) => context.editor.is_chosen(*object),
             Some(Target::Proposal(_)) | None => false,
         };

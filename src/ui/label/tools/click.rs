@@ -72,7 +72,13 @@ impl Tool for Click {
         };
         let is_free = !matches!(
             context.target_at(pointer, Reach::Selection),
-            Some(Target::Handle(..) | Target::ShapePart(..) | Target::Landmark { .. } | Target::ProposalHandle(..))
+            Some(
+                Target::Handle(..)
+                    | Target::ShapePart(..)
+                    | Target::Landmark { .. }
+                    | Target::ProposedLandmark { .. }
+                    | Target::ProposalHandle(..)
+            )
         );
         self.shown = boxes.get(*position).copied().filter(|rect| is_free && rect.area() > 0.0 && !is_labelled(rect));
     }

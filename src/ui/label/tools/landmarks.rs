@@ -29,7 +29,7 @@ struct Landmarks {
 
 impl Tool for Landmarks {
     fn target(&self, context: &ToolContext, pointer: Pos2) -> Option<Target> {
-        context.landmark_at(pointer, Reach::Everything).or(context
+        context.landmark_at(pointer, Reach::Everything).or(context.proposed_landmark_at(pointer)).or(context
             .stack_at(pointer)
             .first()
             .copied()
@@ -46,7 +46,7 @@ impl Tool for Landmarks {
     }
 
     fn drag(&mut self, context: &mut ToolContext, press: &Press) -> Option<Draft> {
-        match is_point(press.target.as_ref()) {
+        match is_point(press.target.as_ref()) || matches!(press.target, Some(Target::ProposedLandmark { .. })) {
             true => Select::default().drag(context, press),
             false => Some(self.place(context, press.pointer, press)),
         }

@@ -98,7 +98,9 @@ impl Tool for Oriented {
 pub fn is_held(context: &ToolContext, target: Option<&Target>) -> bool {
     match target {
         Some(Target::Object(object)) => context.editor.is_chosen(*object),
-        Some(Target::Landmark { .. } | Target::Handle(..) | Target::ShapePart(..)) => true,
+        Some(
+            Target::Landmark { .. } | Target::ProposedLandmark { .. } | Target::Handle(..) | Target::ShapePart(..),
+        ) => true,
         Some(Target::Proposal(_) | Target::ProposalHandle(..)) | None => false,
     }
 }

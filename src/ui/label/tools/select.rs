@@ -28,6 +28,10 @@ impl Tool for Select {
             Some(Target::Landmark { .. }) => {
                 (CursorIcon::Grab, "Drag to move the point · right-click to hide or remove it")
             }
+            Some(Target::ProposedLandmark { .. }) => (
+                CursorIcon::Grab,
+                "Drag to correct the point and accept them all · Shift+Enter accepts them as they are",
+            ),
             Some(Target::Handle(_, handle)) => {
                 (handle.cursor(), "Drag to resize · Ctrl+drag draws a new box from here")
             }
@@ -79,6 +83,9 @@ impl Tool for Select {
                 object.landmarks[slot].position = to_tenths(context.inside(pointer));
                 "Move landmark"
             }),
+            Some(Target::ProposedLandmark { object, slot, landmarks }) => {
+                context.correct_landmarks(object, slot, landmarks, press)
+            }
             Some(Target::ShapePart(object, part)) => {
                 context.changed(object, |object| part.drag(context, object, pointer))
             }

@@ -1,5 +1,7 @@
 //! Writes a native or Darknet model as ONNX, with Ultralytics' input, output and metadata.
 
+mod landmark_stage;
+
 use std::path::Path;
 
 use prost::Message;
@@ -8,7 +10,7 @@ use super::metadata::OWN_KEY;
 use super::proto::{self, Attribute, Tensor, ValueInfo};
 use crate::detect::model::{ClassCoding, Coding, Model, SizeCoding, SlotLayout};
 use crate::detect::{Grid, ModelInfo};
-use crate::nn::{Activation, Layer, Shape, Window};
+use crate::nn::{Activation, Graph, Layer, Shape, Window};
 use crate::support::write_atomically;
 use crate::{Error, Result};
 
@@ -23,27 +25,26 @@ impl Model {
     /// midpoint, size, a score for each class, and x, y and visibility for each landmark.
     pub fn export_onnx(&self, path: &Path) -> Result<()> {
         let (size, layout) = (self.info.input.size, SlotLayout::of(&self.info));
-        let shapes = self.graph.shapes(size.height as usize, size.width as usize)?;
-        let mut writer = Writer::default();
-        let mut values = vec![INPUT.to_owned()];
+        let (width, height) = (size.width as usize, size.height as usize);
+        let (mut writer, mut input) = (Writer::default(), INPUT.to_owned());
         if self.info.input.mean != [0.0; 3] {
-            values[0] = writer.with_floats("Sub", INPUT, &[1, 3, 1, 1], &self.info.input.mean);
+            input = writer.with_floats("Sub", INPUT, &[1, 3, 1, 1], &self.info.input.mean);
         }
-        for (node, &output) in self.graph.nodes().iter().zip(&shapes[1..]) {
-            let inputs: Vec<&str> = node.inputs.iter().map(|&input| values[input].as_str()).collect();
-            values.push(writer.layer(&node.layer, &inputs, shapes[node.inputs[0]], output)?);
-        }
-        let heads = self.info.grids.iter().zip(&self.codings).zip(&self.graph.outputs);
+        let outputs = writer.network(&self.graph, &input, height, width)?;
+        let heads = self.info.grids.iter().zip(&self.codings).zip(&outputs);
         let decoded: Vec<String> =
-            heads.map(|((grid, coding), &raw)| writer.decode(&self.info, grid, coding, &values[raw])).collect();
-        writer.concat(&decoded, 2);
+            heads.map(|((grid, coding), (raw, _))| writer.decode(&self.info, grid, coding, raw)).collect();
+        let boxes = self.info.grids.iter().map(|grid| grid.columns * grid.rows * grid.anchors.len()).sum();
+        let (columns, dims) = (writer.concat(&decoded, 2), [1, 4 + layout.classes + 3 * layout.landmarks, boxes]);
+        if let Some(stage) = &self.landmark_stage {
+            writer.refine(&self.info, stage, &input, &columns, dims)?;
+        }
         let mut graph = proto::Graph { name: NAME.into(), ..writer.0 };
         if let Some(last) = graph.node.last_mut() {
             last.output = vec![OUTPUT.into()];
         }
-        let boxes = self.info.grids.iter().map(|grid| grid.columns * grid.rows * grid.anchors.len()).sum();
-        graph.input = vec![ValueInfo::of_floats(INPUT, &[1, 3, shapes[0].height, shapes[0].width])];
-        graph.output = vec![ValueInfo::of_floats(OUTPUT, &[1, 4 + layout.classes + 3 * layout.landmarks, boxes])];
+        graph.input = vec![ValueInfo::of_floats(INPUT, &[1, 3, height, width])];
+        graph.output = vec![ValueInfo::of_floats(OUTPUT, &dims)];
         let model = proto::Model {
             ir_version: 8,
             producer_name: "lookonce".into(),
@@ -127,6 +128,16 @@ impl Writer {
     fn slice(&mut self, input: &str, range: std::ops::Range<usize>) -> String {
         let [start, end, axis] = [range.start, range.end, 1].map(|value| self.constant(Tensor::of_ints(&[value])));
         self.plain("Slice", &[input, &start, &end, &axis])
+    }
+
+    /// Returns each of the graph's outputs with its shape.
+    fn network(&mut self, graph: &Graph, input: &str, height: usize, width: usize) -> Result<Vec<(String, Shape)>> {
+        let (shapes, mut values) = (graph.shapes(height, width)?, vec![input.to_owned()]);
+        for (node, &output) in graph.nodes().iter().zip(&shapes[1..]) {
+            let inputs: Vec<&str> = node.inputs.iter().map(|&input| values[input].as_str()).collect();
+            values.push(self.layer(&node.layer, &inputs, shapes[node.inputs[0]], output)?);
+        }
+        Ok(graph.outputs.iter().map(|&output| (values[output].clone(), shapes[output])).collect())
     }
 
     fn layer(&mut self, layer: &Layer, inputs: &[&str], input: Shape, output: Shape) -> Result<String> {
