@@ -4,21 +4,36 @@ use super::kernels::{self, Finish, Gather, Matrix, Target, offsets};
 use super::{Shape, Tensor};
 
 /// The matrix with its singular values brought near one, by Newton–Schulz iteration.
+///
+/// Each round multiplies it by a polynomial of its Gram matrix. That is the smaller, so the rounds run on it alone.
 pub fn orthogonalised(matrix: &Tensor) -> Tensor {
     // A quintic that is steep at zero; it leaves the values between about 0.7 and 1.2.
     const COEFFICIENTS: [f32; 3] = [3.4445, -4.775, 2.0315];
-    const ROUNDS: usize = 5;
+    const ROUNDS: usize = 4;
     let [linear, cubic, quintic] = COEFFICIENTS;
     let is_tall = matrix.shape().pixels() >= matrix.shape().channels;
-    let norm = matrix.data().iter().map(|value| value * value).sum::<f32>().sqrt();
-    let mut x = scaled(&if is_tall { matrix.clone() } else { transposed(matrix) }, 1.0 / (norm + 1e-20));
-    for _ in 0..ROUNDS {
-        let gram = product(&x, true, &x);
-        let mut polynomial = scaled(&product(&gram, false, &gram), quintic);
+    let length = |matrix: &Tensor| kernels::dot(matrix.data(), matrix.data()).sqrt() + 1e-20;
+    let x = scaled(&if is_tall { matrix.clone() } else { transposed(matrix) }, 1.0 / length(matrix));
+    let gram = product(&x, true, &x);
+    // A closer bound on the greatest singular value than the matrix's own length, which saves a round.
+    let bound = length(&gram);
+    let polynomial = |gram: &Tensor| {
+        let mut polynomial = scaled(&product(gram, false, gram), quintic);
         kernels::add_scaled(polynomial.data_mut(), gram.data(), cubic);
-        polynomial.pixels_mut().enumerate().for_each(|(row, values)| values[row] += linear);
-        x = product(&x, false, &polynomial);
+        for (row, values) in polynomial.pixels_mut().enumerate() {
+            values[row] += linear;
+        }
+        polynomial
+    };
+    let mut gram = scaled(&gram, 1.0 / bound);
+    let mut factor = polynomial(&gram);
+    let mut factors = scaled(&factor, 1.0 / bound.sqrt());
+    for _ in 1..ROUNDS {
+        gram = product(&factor, true, &product(&gram, false, &factor));
+        factor = polynomial(&gram);
+        factors = product(&factors, false, &factor);
     }
+    let x = product(&x, false, &factors);
     let mut result = Tensor::stale(matrix.shape());
     result.data_mut().copy_from_slice(if is_tall { x } else { transposed(&x) }.data());
     result

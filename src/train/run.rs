@@ -232,7 +232,7 @@ impl<'a> Run<'a> {
         let strength = self.pace.augmentation_at(fraction);
         let batch = (0..BATCH).map(|_| self.supply.views.draw(strength)).collect();
         let Model { graph, info, .. } = &self.model;
-        let network = Differentiable::new(graph, frozen);
+        let network = Differentiable::rounded(graph, frozen);
         let learn = |share: Vec<View>| {
             let (mut sum, mut positives, mut gradients, mut failure) =
                 (Loss::default(), 0, Gradients::new(graph), None);
@@ -249,11 +249,12 @@ impl<'a> Run<'a> {
             }
             (sum, positives, gradients, failure)
         };
-        let (mut sum, mut positives, mut gradients, mut failure) = (Loss::default(), 0, Gradients::new(graph), None);
+        let (mut sum, mut positives, mut parts, mut failure) = (Loss::default(), 0, Vec::new(), None);
         for share in even_shares(batch, self.plan.view_side).into_par_iter().map(learn).collect::<Vec<_>>() {
             (sum, positives, failure) = (sum + share.0, positives + share.1, failure.or(share.3));
-            gradients.add(share.2);
+            parts.push(share.2);
         }
+        let gradients = Gradients::sum(graph, parts);
         match failure {
             Some(error) if gradients.0.iter().all(Option::is_none) => Err(error),
             _ => Ok((sum / positives.max(1) as f64, gradients)),

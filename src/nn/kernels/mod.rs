@@ -21,6 +21,7 @@ macro_rules! unrolled {
 }
 
 mod activation;
+mod bfloat;
 mod depthwise;
 mod elementwise;
 mod finish;
@@ -31,6 +32,7 @@ mod transpose;
 mod winograd;
 
 pub use activation::{activate, multiply_by_slope};
+pub use bfloat::{Bfloat, pair_neighbours, pair_up};
 pub use depthwise::{Rows, can_slide, slide};
 pub use elementwise::{
     add_product, add_rows, add_scaled, copy_rows, dot, greatest_pixels, keep_greater, multiply_rows, scale,

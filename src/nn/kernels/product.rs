@@ -76,6 +76,19 @@ pub fn pack(row_major: &[f32], columns: usize, packed: &mut [f32]) {
 
 /// `target[row][column] = Σₖ left[row][k] · right[k][column]`
 pub fn multiply(left: Gather<'_>, right: Matrix<'_>, target: Target<'_>, finish: &Finish<'_>) {
+    for_each_panel(left, right, target, finish, |operands, panel| {
+        with_simd!(simd => operands.dense_panel(simd, Floats, panel));
+    });
+}
+
+/// Cuts a product into panels.
+pub(super) fn for_each_panel(
+    left: Gather<'_>,
+    right: Matrix<'_>,
+    target: Target<'_>,
+    finish: &Finish<'_>,
+    multiply_panel: impl Fn(&mut Operands<'_>, &Panel),
+) {
     let (Matrix::RowMajor { data, columns } | Matrix::Packed { data, columns }) = right;
     let mut operands = Operands::checked(left, 1, data, columns, target, finish);
     for start in (0..left.rows.len()).step_by(ROW_BLOCK) {
@@ -85,8 +98,8 @@ pub fn multiply(left: Gather<'_>, right: Matrix<'_>, target: Target<'_>, finish:
                 Matrix::RowMajor { .. } => (column, columns),
                 Matrix::Packed { .. } => (column * left.depth.len(), vectors * *LANES),
             };
-            let panel = Panel { rows: rows.clone(), column, right: data[offset..].as_ptr(), stride };
-            with_simd!(simd => operands.dense_panel(simd, &panel, vectors));
+            let panel = Panel { rows: rows.clone(), column, vectors, right: data[offset..].as_ptr(), stride };
+            multiply_panel(&mut operands, &panel);
         }
     }
 }
@@ -97,16 +110,32 @@ pub fn multiply_lanewise(left: Gather<'_>, right: &[f32], columns: usize, target
     with_simd!(simd => operands.lanewise(simd, right, columns));
 }
 
+/// What the 32 bits of an operand's element hold.
+pub(super) trait Elements<S: Simd>: Copy {
+    fn add_product(self, sum: S::f32s, left: S::f32s, right: S::f32s) -> S::f32s;
+}
+
+#[derive(Clone, Copy)]
+struct Floats;
+
+impl<S: Simd> Elements<S> for Floats {
+    #[inline(always)]
+    fn add_product(self, sum: S::f32s, left: S::f32s, right: S::f32s) -> S::f32s {
+        left.mul_add(right, sum)
+    }
+}
+
 /// Operands whose bounds have been checked once, so that the tiles need not.
-struct Operands<'a> {
+pub(super) struct Operands<'a> {
     left: Gather<'a>,
     target: Target<'a>,
     finish: &'a Finish<'a>,
 }
 
-struct Panel {
+pub(super) struct Panel {
     rows: std::ops::Range<usize>,
     column: usize,
+    vectors: usize,
     right: *const f32,
     stride: usize,
 }
@@ -129,15 +158,15 @@ impl<'a> Operands<'a> {
     }
 
     #[inline(always)]
-    fn dense_panel<S: Simd>(&mut self, simd: S, panel: &Panel, vectors: usize) {
+    pub(super) fn dense_panel<S: Simd>(&mut self, simd: S, elements: impl Elements<S>, panel: &Panel) {
         let has_32_registers = S::f32s::LEN == 16 || cfg!(target_arch = "aarch64");
-        match (vectors, has_32_registers) {
-            (4, true) => self.tiles::<S, 6, 4>(simd, panel),
-            (3, true) => self.tiles::<S, 8, 3>(simd, panel),
-            (2, true) => self.tiles::<S, 8, 2>(simd, panel),
-            (3, false) => self.tiles::<S, 4, 3>(simd, panel),
-            (2, false) => self.tiles::<S, 6, 2>(simd, panel),
-            _ => self.tiles::<S, 8, 1>(simd, panel),
+        match (panel.vectors, has_32_registers) {
+            (4, true) => self.tiles::<S, 6, 4>(simd, elements, panel),
+            (3, true) => self.tiles::<S, 8, 3>(simd, elements, panel),
+            (2, true) => self.tiles::<S, 8, 2>(simd, elements, panel),
+            (3, false) => self.tiles::<S, 4, 3>(simd, elements, panel),
+            (2, false) => self.tiles::<S, 6, 2>(simd, elements, panel),
+            _ => self.tiles::<S, 8, 1>(simd, elements, panel),
         }
     }
 
@@ -163,7 +192,12 @@ impl<'a> Operands<'a> {
     }
 
     #[inline(always)]
-    fn tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, panel: &Panel) {
+    fn tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        elements: impl Elements<S>,
+        panel: &Panel,
+    ) {
         simd.vectorize(
             #[inline(always)]
             || {
@@ -184,7 +218,7 @@ impl<'a> Operands<'a> {
                             for row in 0..ROWS {
                                 let value = S::f32s::splat(simd, *sources[row].add(offset as usize));
                                 for vector in 0..VECTORS {
-                                    sums[row][vector] = value.mul_add(factors[vector], sums[row][vector]);
+                                    sums[row][vector] = elements.add_product(sums[row][vector], value, factors[vector]);
                                 }
                             }
                             right = right.wrapping_add(panel.stride);

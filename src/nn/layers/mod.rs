@@ -10,7 +10,7 @@ mod multiply;
 mod upsample;
 
 pub use activation::Activation;
-pub use conv::{Chain, Conv, Parameters, PreparedConv, Purpose};
+pub use conv::{Chain, Conv, Parameters, PreparedConv, Purpose, RoundedConv};
 pub use foreign::Foreign;
 
 use std::borrow::Cow;

@@ -28,10 +28,7 @@ impl Classifier {
             let seeds = [(); STRIPS_PER_STEP].map(|()| random.u64(..));
             let passes = Differentiable::new(&graph, Graph::INPUT);
             let each: Vec<_> = seeds.into_par_iter().map(|seed| gradients(&graph, &passes, &training, seed)).collect();
-            let mut sum = Gradients::new(&graph);
-            for gradients in each {
-                sum.add(gradients);
-            }
+            let sum = Gradients::sum(&graph, each);
             optimiser.step(&mut graph, &sum, |_| schedule(step as f64 / steps as f64));
         }
 

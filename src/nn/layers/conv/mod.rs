@@ -5,10 +5,12 @@ mod bands;
 mod chain;
 mod mosaic;
 mod prepared;
+mod rounded;
 mod winograd;
 
 pub use chain::Chain;
 pub use prepared::{PreparedConv, Purpose};
+pub use rounded::RoundedConv;
 
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +40,11 @@ pub struct Parameters {
 impl Parameters {
     pub fn zeros_like(&self) -> Self {
         Self { weights: Tensor::zeros(self.weights.shape()), bias: Tensor::zeros(self.bias.shape()) }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.weights.add(&other.weights);
+        self.bias.add(&other.bias);
     }
 }
 
