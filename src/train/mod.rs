@@ -19,6 +19,7 @@ pub mod landmarks;
 mod assign;
 mod augment;
 mod backbone;
+mod batch;
 mod checkpoint;
 mod cuttings;
 mod examples;

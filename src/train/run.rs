@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use super::landmarks::{Learner, Material};
 use super::optimiser::{Optimiser, schedule};
-use super::pace::{BATCH, Pace};
+use super::pace::Pace;
 use super::supply::{Source, Supply};
 use super::view::View;
-use super::{Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, head, loss};
+use super::{Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, batch, head, loss};
 use crate::dataset::Dataset;
 use crate::detect::model::{Coding, Model, SlotLayout};
 use crate::detect::tiling::Tile;
@@ -35,8 +35,6 @@ const PROGRESS_UNITS: u64 = 1000;
 const SCORED_PIXELS: f64 = 1e6;
 /// Those are scored this many times less often, too.
 const FEWER_CHECKPOINTS: f64 = 3.0;
-/// The pixels of all the views that are learned from at once. Each takes some hundreds of bytes.
-const MOST_PIXELS_AT_ONCE: usize = 8 << 20;
 
 /// What a run reports as it goes.
 pub enum Event<'a> {
@@ -135,7 +133,8 @@ impl<'a> Run<'a> {
             drawn.par_iter().filter_map(|view| Some(supply.renderer.render(view).ok()?.input)).collect();
         head::standardise(&mut model.graph, last_known, &inputs);
         let (average, optimiser) = (model.graph.clone(), Optimiser::new(&model.graph));
-        let pace = Pace::new(settings.budget, supply.pictures.max(examples.training.len()));
+        let pace =
+            Pace::new(settings.budget, batch::cores(plan.view_side), supply.pictures.max(examples.training.len()));
         let last_fixed = fine.unwrap_or_default().min(last_pretrained);
         let material =
             Material { classes: &examples.classes, examples: &examples.training, settings, plan: Some(plan) };
@@ -230,7 +229,7 @@ impl<'a> Run<'a> {
 
     fn gradients(&mut self, fraction: f64, frozen: ValueId) -> Result<(Loss, Gradients)> {
         let strength = self.pace.augmentation_at(fraction);
-        let batch = (0..BATCH).map(|_| self.supply.views.draw(strength)).collect();
+        let views = (0..self.pace.batch).map(|_| self.supply.views.draw(strength)).collect();
         let Model { graph, info, .. } = &self.model;
         let network = Differentiable::rounded(graph, frozen);
         let learn = |share: Vec<View>| {
@@ -250,7 +249,9 @@ impl<'a> Run<'a> {
             (sum, positives, gradients, failure)
         };
         let (mut sum, mut positives, mut parts, mut failure) = (Loss::default(), 0, Vec::new(), None);
-        for share in even_shares(batch, self.plan.view_side).into_par_iter().map(learn).collect::<Vec<_>>() {
+        for share in
+            batch::even_shares(views, batch::cores(self.plan.view_side)).into_par_iter().map(learn).collect::<Vec<_>>()
+        {
             (sum, positives, failure) = (sum + share.0, positives + share.1, failure.or(share.3));
             parts.push(share.2);
         }
@@ -274,17 +275,4 @@ impl<'a> Run<'a> {
             }
         });
     }
-}
-
-/// A share for each core, alike in pixels. Fixed shares, unlike work stealing, add up in the same order every time.
-fn even_shares(mut batch: Vec<View>, view_side: u32) -> Vec<Vec<View>> {
-    let pixels = |view: &View| view.size.width * view.size.height;
-    let cores = rayon::current_num_threads().min(MOST_PIXELS_AT_ONCE / (view_side as usize).pow(2));
-    let mut shares: Vec<Vec<View>> = (0..cores.min(batch.len())).map(|_| Vec::new()).collect();
-    batch.sort_by_key(pixels);
-    while let Some(view) = batch.pop() {
-        let lightest = shares.iter_mut().min_by_key(|share| share.iter().map(pixels).sum::<u32>());
-        lightest.expect("there is a core").push(view);
-    }
-    shares
 }

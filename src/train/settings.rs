@@ -44,13 +44,21 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// About what two cores manage. Choices made from it are the same on any machine.
+    /// About what two cores manage. The model's shape follows from it, and so is the same on any machine.
     const STEPS_PER_SECOND: f64 = 25.0;
 
     pub(super) fn nominal_steps(self) -> f64 {
         match self {
             Self::Seconds(seconds) => (seconds * Self::STEPS_PER_SECOND).max(1.0),
             Self::Steps(steps) => steps.max(1).into(),
+        }
+    }
+
+    /// How many times the nominal work so many cores get through.
+    pub(super) fn speed_up(self, cores: usize) -> f64 {
+        match self {
+            Self::Seconds(_) => (cores as f64 / 2.0).max(1.0),
+            Self::Steps(_) => 1.0,
         }
     }
 
