@@ -11,7 +11,7 @@ use super::optimiser::{Optimiser, schedule};
 use super::pace::Pace;
 use super::supply::{Source, Supply};
 use super::view::View;
-use super::{Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, batch, head, loss};
+use super::{Assignment, Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, batch, head, loss};
 use crate::dataset::Dataset;
 use crate::detect::model::{Coding, Model, SlotLayout};
 use crate::detect::tiling::Tile;
@@ -119,7 +119,9 @@ impl<'a> Run<'a> {
             ..ModelInfo::new("trained", examples.classes.clone(), input)
         };
         head::attach(&mut graph, plan, SlotLayout::of(&info), &mut random)?;
-        let mut model = Model { codings: vec![Coding::NATIVE; info.grids.len()], info, graph, landmark_stage: None };
+        let (codings, box_voting) =
+            (vec![Coding::NATIVE; info.grids.len()], settings.assignment == Assignment::Generous);
+        let mut model = Model { info, graph, codings, box_voting, landmark_stage: None };
         model.fit_grids()?;
         let mut last_known = last_pretrained;
         if let Some(earlier) = settings.start_from.as_ref().and_then(|detector| detector.model()) {

@@ -116,5 +116,5 @@ pub fn small_model() -> Model {
     graph.outputs = [(joined, 2), (coarse, 1)]
         .map(|(features, anchors)| conv(&mut graph, features, point, anchors * entries, 1, Activation::Identity))
         .into();
-    Model { info, graph, codings: vec![Coding::NATIVE; 2], landmark_stage: None }
+    Model { info, graph, codings: vec![Coding::NATIVE; 2], box_voting: false, landmark_stage: None }
 }

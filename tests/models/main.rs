@@ -1,5 +1,6 @@
 //! Model files: Darknet, our own and ONNX, and downloading them. The tests make the files that they read.
 
+mod box_voting;
 mod common;
 mod darknet;
 mod downloads;

@@ -83,3 +83,31 @@ fn frozen_layers_get_no_gradient() {
     differentiable.backward(tape, of_outputs, &mut gradients);
     assert!(graph.convs().all(|(value, _)| gradients.0[value].is_some() == (value > 3)));
 }
+
+/// Odd counts of channels and pixels, and more pixels than are rounded at a time.
+#[test]
+fn rounding_to_bfloat16_changes_outputs_and_gradients_by_under_a_hundredth() {
+    let mut builder = Builder::new(3, 4);
+    let first = builder.conv(0, Window::valid(1), 37, 1, Activation::Tanh);
+    let wide = builder.conv(first, Window::valid(1), 90, 1, Activation::Silu);
+    let narrow = builder.conv(wide, Window::valid(1), 37, 1, Activation::Identity);
+    let beside = builder.conv(first, Window::valid(1), 37, 1, Activation::Identity);
+    builder.push(Layer::Add, &[narrow, beside]);
+    let Builder { graph, mut random } = builder;
+    for (height, width) in [(1, 1), (23, 25)] {
+        let [input, slopes] = [3, 37].map(|channels| random_tensor(Shape::new(height, width, channels), &mut random));
+        let [exact, rounded] = [Differentiable::new, Differentiable::rounded].map(|prepare| {
+            let (network, mut gradients) = (prepare(&graph, Graph::INPUT), Gradients::new(&graph));
+            let tape = network.forward(input.clone());
+            let mut all = vec![tape.outputs()[0].clone()];
+            network.backward(tape, vec![slopes.clone()], &mut gradients);
+            all.extend(gradients.0.into_iter().flatten().flat_map(|gradient| [gradient.weights, gradient.bias]));
+            all
+        });
+        assert_eq!(rounded.len(), 9);
+        for (exact, rounded) in exact.iter().zip(&rounded) {
+            let error: f32 = exact.values().zip(rounded.values()).map(|(a, b)| (a - b).powi(2)).sum();
+            assert!(error < 1e-4 * exact.values().map(|value| value * value).sum::<f32>(), "{error}");
+        }
+    }
+}

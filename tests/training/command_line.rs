@@ -31,8 +31,26 @@ fn input_size_grids_and_anchors_can_be_set_by_hand() {
     assert_eq!((info.name.as_str(), info.input.size.width), ("a", 96));
     assert_eq!(grids, [(6, vec![Size::new(10.0, 20.0), Size::new(20.0, 12.0)]), (3, vec![Size::new(50.0, 40.0)])]);
 
-    let textbook = train(&blocks, "--grid 3 --anchors 20,60 60,20 --assignment textbook").unwrap().info;
-    assert_eq!(Vec::from_iter(textbook.grids.iter().map(|grid| (grid.rows, grid.anchors.len()))), [(3, 2)]);
+    let textbook = train(&blocks, "--grid 3 --anchors 20,60 60,20 --assignment textbook").unwrap();
+    assert!(!textbook.box_voting);
+    assert_eq!(Vec::from_iter(textbook.info.grids.iter().map(|grid| (grid.rows, grid.anchors.len()))), [(3, 2)]);
+}
+
+#[test]
+fn more_threads_than_views_or_cores_learn_as_well() {
+    let mut blocks = Blocks::new(80);
+    blocks.change(0..80, |image| image.objects[0].landmarks.clear());
+    blocks.set_split(0..60, "train");
+    blocks.set_split(60..80, "val");
+    let blocks = blocks.saved();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
+    command.current_dir(blocks.home()).env_clear().env("HOME", blocks.home()).env("RAYON_NUM_THREADS", "16");
+    let output = command
+        .args("train blocks --out a.safetensors --backbone none --input-size 64 --steps 250".split(' '))
+        .output();
+    let summary = String::from_utf8(output.unwrap().stdout).unwrap();
+    let ap50: f64 = summary.split_once("AP50 ").expect(&summary).1[..5].parse().unwrap();
+    assert!(ap50 > 0.8, "{summary}");
 }
 
 #[test]

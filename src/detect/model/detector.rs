@@ -10,7 +10,7 @@ use super::onnx::OnnxModel;
 use super::prototypes::Prototypes;
 use super::slot::Shaping;
 use super::source::Loaded;
-use super::{CANDIDATE_FLOOR, LandmarkStage, Locator, Model, ModelSource, Overrides, Slot, coding, slot};
+use super::{CANDIDATE_FLOOR, LandmarkStage, Locator, Model, ModelSource, Overrides, Slot, coding, slot, voting};
 use crate::dataset::Detection;
 use crate::detect::{ModelInfo, Shapes};
 use crate::geometry::PixelSize;
@@ -252,7 +252,12 @@ impl Detector {
     fn slots(&self, outputs: &[Tensor], image: PixelSize, floor: f32) -> Result<Vec<Slot>> {
         let slots = match &self.engine {
             Engine::Own(model, _, locator) => {
-                let mut slots = coding::slots(&model.info, &model.codings, outputs, floor);
+                let least = if model.box_voting { floor.min(voting::LEAST_SCORE) } else { floor };
+                let mut slots = coding::slots(&model.info, &model.codings, outputs, least);
+                if model.box_voting {
+                    voting::vote(&mut slots);
+                    slots.retain(|slot| slot.objectness > floor);
+                }
                 if let Some((locator, input)) = locator.as_ref().zip(outputs.last()) {
                     locator.refine(input, &model.info.classes, &mut slots);
                 }

@@ -15,6 +15,7 @@ mod slot;
 mod source;
 mod starter;
 mod tiled;
+mod voting;
 
 #[doc(hidden)]
 pub use coding::{ClassCoding, Coding, SizeCoding, SlotLayout};
@@ -53,6 +54,9 @@ pub struct Model {
     /// How to read each output.
     #[doc(hidden)]
     pub codings: Vec<Coding>,
+    /// Whether each good box is moved to the mean of those that overlap it.
+    #[doc(hidden)]
+    pub box_voting: bool,
     /// Without one, the landmarks are those of the grids.
     #[doc(hidden)]
     pub landmark_stage: Option<LandmarkStage>,

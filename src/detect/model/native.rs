@@ -28,6 +28,8 @@ struct Description {
     #[serde(flatten)]
     info: ModelInfo,
     codings: Vec<Coding>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    box_voting: bool,
     #[serde(flatten)]
     network: Layers,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -87,10 +89,10 @@ impl Model {
 
     /// The earliest version that can hold the model, so that earlier releases open what they can.
     fn version(&self) -> u32 {
-        match (&self.landmark_stage, self.info.tiling) {
-            (Some(_), _) => VERSION,
-            (None, Some(_)) => 3,
-            (None, None) => 2,
+        match (self.box_voting || self.landmark_stage.is_some(), self.info.tiling) {
+            (true, _) => VERSION,
+            (false, Some(_)) => 3,
+            (false, None) => 2,
         }
     }
 
@@ -100,6 +102,7 @@ impl Model {
             version: self.version(),
             info: self.info.clone(),
             codings: self.codings.clone(),
+            box_voting: self.box_voting,
             network: Layers::of(&self.graph, "", &mut tensors),
             landmark_stage: self.landmark_stage.as_ref().map(|stage| StageDescription {
                 side: stage.side,
@@ -132,6 +135,7 @@ impl Model {
             info: description.info,
             graph: description.network.filled("", &tensors)?,
             codings: description.codings,
+            box_voting: description.box_voting,
             landmark_stage: description.landmark_stage.map(stage).transpose()?,
         };
         model.fit_grids()?;

@@ -117,11 +117,7 @@ impl<'a> Learner<'a> {
         };
         // Fixed shares add up in the same order every time.
         let shares: Vec<_> = seeds.par_chunks(BATCH.div_ceil(rayon::current_num_threads())).map(learn).collect();
-        let mut sum = Gradients::new(graph);
-        for share in shares {
-            sum.add(share);
-        }
-        sum
+        Gradients::sum(graph, shares)
     }
 }
 

@@ -29,7 +29,7 @@ pub fn load(path: &Path, weights: &Path) -> Result<Model> {
     };
     let input = input_spec(net)?;
     let info = ModelInfo::new(file_stem(path), Vec::new(), input);
-    let model = Model { info, graph: Graph::new(3), codings: Vec::new(), landmark_stage: None };
+    let model = Model { info, graph: Graph::new(3), codings: Vec::new(), box_voting: false, landmark_stage: None };
     let mut builder = Builder { model, weights: Weights::open(weights.to_owned())?, values: Vec::new(), classes: None };
     for section in layers {
         // Errors from the graph name no file; they are about this section.

@@ -40,13 +40,9 @@ impl Writer {
         let has_landmarks =
             Vec::from_iter(info.classes.iter().map(|class| f32::from(!class.landmarks.names.is_empty())));
         let scores = self.with_floats("Mul", scores, &[info.classes.len()], &has_landmarks);
-        let scores = self.reduce("ReduceMax", &scores, 1);
-        let (scores, most) = (self.reshape(&scores, &[count]), count.min(LandmarkStage::MOST_BOXES));
-        let wanted = self.constant(Tensor::of_ints(&[most]));
         // Not every runtime's NMS sorts the boxes first.
-        let scores = self.plain("TopK", &[&scores, &wanted]);
-        let order = format!("{scores}_positions");
-        self.0.node.last_mut().expect("it was just added").output.push(order.clone());
+        let most = count.min(LandmarkStage::MOST_BOXES);
+        let (scores, order) = self.best_rows(&scores, count, most);
         let ranked = self.plain("Gather", &[boxes, &order]);
         // The best always passes, so that the stage never runs on an empty batch.
         let lift = Vec::from_iter((0..most).map(|rank| f32::from(rank == 0)));
@@ -105,25 +101,8 @@ impl Writer {
 
     /// For each of `count` boxes and each chosen one, whether they are of the same object.
     fn are_same(&mut self, boxes: &str, chosen: &str, count: usize) -> String {
-        let chosen = self.rearrange(chosen, &[1, CROPS, 4], &[0, 2, 1], &[1, 4, CROPS]);
-        let [own, other] = [self.reshape(boxes, &[count, 4, 1]), chosen].map(|boxes| {
-            let (centres, sizes) = (self.slice(&boxes, 0..2), self.slice(&boxes, 2..4));
-            let halves = self.with_floats("Mul", &sizes, &[], &[0.5]);
-            let [start, end] = ["Sub", "Add"].map(|operator| self.plain(operator, &[&centres, &halves]));
-            (start, end, self.reduce("ReduceProd", &sizes, 1))
-        });
-        let (start, end) = (self.plain("Max", &[&own.0, &other.0]), self.plain("Min", &[&own.1, &other.1]));
-        let sides = self.plain("Sub", &[&end, &start]);
-        let sides = self.plain("Relu", &[&sides]);
-        let (shared, both) = (self.reduce("ReduceProd", &sides, 1), self.plain("Add", &[&own.2, &other.2]));
-        let union = self.plain("Sub", &[&both, &shared]);
+        let [shared, union] = self.overlaps((boxes, count), (chosen, CROPS));
         let least = self.with_floats("Mul", &union, &[], &[LandmarkStage::SAME_OBJECT]);
-        let [shared, least] = [shared, least].map(|areas| self.reshape(&areas, &[count, CROPS]));
         self.plain("Greater", &[&shared, &least])
-    }
-
-    /// The axis stays, with a length of 1.
-    fn reduce(&mut self, operator: &str, input: &str, axis: usize) -> String {
-        self.node(operator, &[input], vec![Attribute::ints("axes", &[axis])])
     }
 }

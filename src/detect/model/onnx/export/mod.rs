@@ -1,5 +1,6 @@
 //! Writes a native or Darknet model as ONNX, with Ultralytics' input, output and metadata.
 
+mod boxes;
 mod landmark_stage;
 
 use std::path::Path;
@@ -35,7 +36,10 @@ impl Model {
         let decoded: Vec<String> =
             heads.map(|((grid, coding), (raw, _))| writer.decode(&self.info, grid, coding, raw)).collect();
         let boxes = self.info.grids.iter().map(|grid| grid.columns * grid.rows * grid.anchors.len()).sum();
-        let (columns, dims) = (writer.concat(&decoded, 2), [1, 4 + layout.classes + 3 * layout.landmarks, boxes]);
+        let (mut columns, dims) = (writer.concat(&decoded, 2), [1, 4 + layout.classes + 3 * layout.landmarks, boxes]);
+        if self.box_voting {
+            columns = writer.vote(&columns, dims, layout.classes);
+        }
         if let Some(stage) = &self.landmark_stage {
             writer.refine(&self.info, stage, &input, &columns, dims)?;
         }
@@ -128,6 +132,11 @@ impl Writer {
     fn slice(&mut self, input: &str, range: std::ops::Range<usize>) -> String {
         let [start, end, axis] = [range.start, range.end, 1].map(|value| self.constant(Tensor::of_ints(&[value])));
         self.plain("Slice", &[input, &start, &end, &axis])
+    }
+
+    /// The axis stays, with a length of 1.
+    fn reduce(&mut self, operator: &str, input: &str, axis: usize) -> String {
+        self.node(operator, &[input], vec![Attribute::ints("axes", &[axis])])
     }
 
     /// Returns each of the graph's outputs with its shape.
