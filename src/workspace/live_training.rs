@@ -33,7 +33,11 @@ impl LiveTraining {
         let (outbox, news) = jobs.channel();
         let learn = move |progress: &Progress| {
             let folder = tempfile::tempdir().at(std::env::temp_dir())?;
-            let dataset = Pool::Study.run(|| scenes::write_dataset(folder.path(), SCENES, SERIES, progress))?;
+            let mut dataset = Pool::Study.run(|| scenes::write_dataset(folder.path(), SCENES, SERIES, progress))?;
+            // Landmarks would take half of the time, for a second network that the lesson does not show.
+            for object in dataset.images.iter_mut().flat_map(|image| &mut Arc::make_mut(image).objects) {
+                object.landmarks.clear();
+            }
             let (budget, input_size) = (Budget::Seconds(SECONDS), Some(INPUT_SIZE));
             let settings =
                 Settings { budget, input_size, backbone: Backbone::None, mirror: true, ..Settings::default() };

@@ -104,7 +104,7 @@ impl<'a> Learner<'a> {
 
     fn gradients(&mut self, frozen: ValueId) -> Gradients {
         let (graph, seeds) = (&self.stage.graph, [(); BATCH].map(|()| self.random.u64(..)));
-        let network = Differentiable::new(graph, frozen);
+        let network = Differentiable::rounded(graph, frozen);
         let learn = |seeds: &[u64]| {
             let mut gradients = Gradients::new(graph);
             for &seed in seeds {

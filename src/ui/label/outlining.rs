@@ -146,7 +146,7 @@ impl Dialog for OutlineBoxes {
             });
             widgets::hint(
                 ui,
-                "It takes a second or more an image, and you can go on labelling. Stopping keeps what is done. \
+                "It takes up to a second an image, and you can go on labelling. Stopping keeps what is done. \
                  A loose box shrinks to its outline. One undo takes it all back.",
             );
             if let Some(reason) = objects.and_then(BTreeSet::first).and_then(|first| self.refusal(app, first)) {
