@@ -20,7 +20,7 @@ use crate::support::{AtPath, Progress, hexadecimal};
 use crate::{Error, Result};
 
 /// Raised whenever a model would give other candidates for the same file, so that cached ones are not used.
-const CANDIDATES_VERSION: u8 = 3;
+const CANDIDATES_VERSION: u8 = 4;
 
 /// The pixels of all the inputs that are in a network at once. Each takes some 70 bytes.
 const MOST_PIXELS_AT_ONCE: usize = 36 << 20;

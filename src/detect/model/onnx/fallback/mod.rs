@@ -1,11 +1,13 @@
 //! The parts of an ONNX graph that our engine lacks, run by `rten`.
 
 mod expectation;
+mod suppression;
 
 use std::collections::{HashMap, HashSet};
 
 use prost::Message;
 
+use self::suppression::Suppression;
 use super::proto;
 use crate::nn::{Shape, Tensor, ValueId};
 use crate::{Error, Result};
@@ -13,6 +15,7 @@ use crate::{Error, Result};
 /// The nodes between values that our engine has and one that it needs.
 pub struct Fallback {
     model: rten::Model,
+    suppressions: Vec<Suppression>,
     /// What it reads, in the order that [`Self::run`] takes.
     pub inputs: Vec<ValueId>,
 }
@@ -42,6 +45,7 @@ impl Fallback {
         {
             expectation::respell(&mut part);
         }
+        let suppressions = Suppression::take_out(&mut part);
         let part = proto::Model {
             graph: part,
             ir_version: model.ir_version,
@@ -49,16 +53,22 @@ impl Fallback {
             ..Default::default()
         };
         let model = rten::Model::load(part.encode_to_vec()).map_err(cannot_run)?;
-        Ok(Self { model, inputs: inputs.into_iter().map(|(value, _)| value).collect() })
+        Ok(Self { model, suppressions, inputs: inputs.into_iter().map(|(value, _)| value).collect() })
     }
 
     /// The wanted value's extent and its floats.
     pub fn run<const RANK: usize>(&self, inputs: &[&Tensor]) -> Result<([usize; RANK], Vec<f32>)> {
-        let feed = |(&node, input): (&rten::NodeId, &&Tensor)| {
-            Ok((node, rten::Value::from_shape(batched(input.shape()), input.to_planes()).map_err(cannot_run)?.into()))
-        };
-        let inputs = self.model.input_ids().iter().zip(inputs).map(feed).collect::<Result<_>>()?;
-        let output = self.model.run(inputs, self.model.output_ids(), None).map_err(cannot_run)?.remove(0);
+        let value =
+            |input: &&Tensor| rten::Value::from_shape(batched(input.shape()), input.to_planes()).map_err(cannot_run);
+        let mut values: Vec<rten::Value> = inputs.iter().map(value).collect::<Result<_>>()?;
+        let (names, outputs) = (self.model.input_ids().iter().copied(), self.model.output_ids());
+        for suppression in &self.suppressions {
+            let known = names.clone().zip(values.iter().map(|value| value.as_view().into())).collect();
+            let operands = self.model.run(known, &outputs[suppression.operands.clone()], None).map_err(cannot_run)?;
+            values.push(suppression.run(operands)?);
+        }
+        let known = names.zip(values.into_iter().map(Into::into)).collect();
+        let output = self.model.run(known, &outputs[..1], None).map_err(cannot_run)?.remove(0);
         output.into_shape_vec().map_err(|error| Error::invalid(format!("its output is not one of boxes: {error}")))
     }
 
