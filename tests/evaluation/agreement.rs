@@ -13,8 +13,8 @@ use lookonce::workspace::WorkspaceCommand;
 use lookonce::workspace::analysis::{LoadRequest, ScoringArguments, Side};
 use serde_json::Value;
 
-use crate::command_line::lookonce;
-use crate::window::Window;
+use super::command_line::lookonce;
+use super::window::Window;
 
 /// The words of the copied command, after the program's name.
 fn copied(window: &Window) -> Vec<String> {

@@ -13,8 +13,8 @@ use lookonce::workspace::analysis::{CachedDetector, Exhibit, LoadRequest, MatchK
 use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use tempfile::tempdir;
 
-use crate::command_line::lookonce;
-use crate::{guess, write_model, write_pets};
+use super::command_line::lookonce;
+use super::{guess, write_model, write_pets};
 
 fn open_pets(workspace: &mut Workspace, folder: &Path) {
     let (truth, _) = write_pets(folder, "dog");

@@ -12,8 +12,8 @@ use lookonce::workspace::analysis::{LoadRequest, Side};
 use lookonce::workspace::{Jobs, Level, Workspace, WorkspaceCommand};
 use tempfile::{TempDir, tempdir};
 
-use crate::background::{load_model, load_predictions, set_nms, settle};
-use crate::{write_model, write_pets};
+use super::background::{load_model, load_predictions, set_nms, settle};
+use super::{write_model, write_pets};
 
 const FILE: &str = ".lookonce/decisions.json";
 

@@ -7,7 +7,7 @@ use lookonce::report::diagnosis::{Diagnosis, NmsAudit, Trace, recovering_toleran
 use lookonce::report::sweep::{self, BestAp, Sweep};
 use lookonce::support::Progress;
 
-use crate::{crowd_of_guesses, guess, label};
+use super::{crowd_of_guesses, guess, label};
 
 fn pairing() -> Pairing {
     let classes = [Class::named("cat"), Class::named("dog")];

@@ -10,9 +10,9 @@ use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
-use crate::background::settle;
-use crate::command_line::lookonce;
-use crate::{write_model, write_pets};
+use super::background::settle;
+use super::command_line::lookonce;
+use super::{write_model, write_pets};
 
 /// The pets, with these notes on their images.
 fn noted_pets(images: Value) -> TempDir {

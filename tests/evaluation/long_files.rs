@@ -4,7 +4,7 @@ use lookonce::formats::{self, BoxLayout, OpenOptions};
 use lookonce::support::Progress;
 use tempfile::tempdir;
 
-use crate::write_pets;
+use super::write_pets;
 
 /// Long lists are cut at guessed boundaries between items, and read on every core.
 #[test]

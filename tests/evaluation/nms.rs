@@ -3,7 +3,7 @@ use lookonce::detect::nms::{self, Method, NmsSettings, Rival, Status};
 use lookonce::detect::pairing::Pairing;
 use lookonce::report::Settings;
 
-use crate::{crowd_of_guesses, guess};
+use super::{crowd_of_guesses, guess};
 
 fn with_method(method: Method) -> NmsSettings {
     NmsSettings { method, ..NmsSettings::default() }

@@ -9,10 +9,10 @@ use lookonce::ui::plots::matrix::{Matrix, Picked};
 use lookonce::workspace::WorkspaceCommand;
 use lookonce::workspace::analysis::{Finding, LoadRequest, Query, Side, Topic};
 
-use crate::background::set_nms;
-use crate::command_line::lookonce;
-use crate::window::Window;
-use crate::{guess, label};
+use super::background::set_nms;
+use super::command_line::lookonce;
+use super::window::Window;
+use super::{guess, label};
 
 impl Window {
     fn press(&mut self, name: &str) {

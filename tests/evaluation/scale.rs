@@ -15,10 +15,10 @@ use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use crate::background::{load_predictions, settle};
-use crate::command_line::lookonce;
-use crate::crowd_of_guesses;
-use crate::street::write_street;
+use super::background::{load_predictions, settle};
+use super::command_line::lookonce;
+use super::crowd_of_guesses;
+use super::street::write_street;
 
 #[test]
 fn one_crowded_image_scores_as_its_separate_parts_do() {

@@ -5,7 +5,7 @@ use lookonce::eval::suspects::{self, Doubt};
 use lookonce::eval::{Case, ConfusionMatrix, Counts, ImageScore, Presence, Protocol, Rules, Scoreboard, Verdict};
 use lookonce::geometry::{Point, Rect};
 
-use crate::{crowd_of_guesses, guess, label};
+use super::{crowd_of_guesses, guess, label};
 
 fn board(objects: &[Object], detections: &[Detection], protocol: Protocol) -> Scoreboard {
     Scoreboard::of(&[Case { objects, detections }], 3, &protocol.into())

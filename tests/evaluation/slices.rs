@@ -7,7 +7,7 @@ use lookonce::report::Settings;
 use lookonce::report::slices::Slices;
 use lookonce::support::Progress;
 
-use crate::{guess, label};
+use super::{guess, label};
 
 fn within(slice: &str, protocol: Protocol) -> Rules {
     Rules { slice: Some(slice.parse().unwrap()), ..protocol.into() }

@@ -11,7 +11,7 @@ use lookonce::report::comparison::{Comparison, Judgement};
 use lookonce::report::sweep::Sweep;
 use lookonce::support::Progress;
 
-use crate::{guess, label};
+use super::{guess, label};
 
 type Image = (Vec<Object>, Vec<Detection>);
 

@@ -9,14 +9,16 @@ use lookonce::ui::{App, Launch};
 use lookonce::workspace::analysis::Side;
 use lookonce::workspace::analysis::{Analysis, LoadRequest};
 use lookonce::workspace::{Workspace, WorkspaceCommand};
+
+use crate::shown::{Shown, show};
 use tempfile::{TempDir, tempdir};
 
-use crate::background::{load_model, set_nms};
-use crate::street::write_street;
-use crate::{write_model, write_pets};
+use super::background::{load_model, set_nms};
+use super::street::write_street;
+use super::{write_model, write_pets};
 
 pub struct Window {
-    pub harness: Harness<'static, App>,
+    pub harness: Harness<'static, Shown>,
     pub folder: TempDir,
 }
 
@@ -40,8 +42,7 @@ impl Window {
     }
 
     pub fn open(launch: Launch, folder: TempDir) -> Self {
-        let harness =
-            Harness::builder().with_size((1280.0, 720.0)).build_eframe(|creation| App::new(&creation.egui_ctx, launch));
+        let harness = show(Harness::builder(), launch);
         let mut window = Self { harness, folder };
         window.settle();
         window

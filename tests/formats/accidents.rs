@@ -8,9 +8,9 @@ use lookonce::dataset::{Dataset, Edit};
 use lookonce::formats::{self, Format, OpenOptions};
 use lookonce::workspace::saving::{Recovery, SaveState, Saver};
 
-use crate::command_line::run;
-use crate::common::*;
-use crate::saving::Session;
+use super::command_line::run;
+use super::common::*;
+use super::saving::Session;
 
 const ROW: &str = "0.5 0.5 0.2 0.2";
 

@@ -8,9 +8,9 @@ use std::process::Command;
 use lookonce::formats::Format;
 use lookonce::workspace::saving::SaveState;
 
-use crate::command_line::run;
-use crate::common::*;
-use crate::saving::Session;
+use super::command_line::run;
+use super::common::*;
+use super::saving::Session;
 
 const ROWS: &str = "0 0.5 0.5 0.2 0.2\n1 0.2 0.2 0.1 0.1\n";
 

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use lookonce::formats::Format;
 
-use crate::common::*;
+use super::common::*;
 
 /// Whether the command succeeded, and all that it printed.
 pub fn run(folder: &Folder, arguments: &str) -> (bool, String) {

@@ -9,7 +9,7 @@ use lookonce::dataset::{Dataset, Edit};
 use lookonce::formats::{self, Format, OpenOptions};
 use lookonce::workspace::saving::{SaveState, Saver};
 
-use crate::common::*;
+use super::common::*;
 
 const FOLDER: &str = "LOOKONCE_TEST_VICTIM";
 const SEED: &str = "LOOKONCE_TEST_SEED";
@@ -63,7 +63,7 @@ fn kill_repeatedly(folder: &Folder) {
     for seed in 0..KILLS_PER_CASE {
         let mut expected = folder.open().dataset;
         let mut child = Command::new(std::env::current_exe().unwrap())
-            .args(["--exact", "crashes::victim", "--ignored", "--nocapture"])
+            .args(["--exact", "formats::crashes::victim", "--ignored", "--nocapture"])
             .env(FOLDER, folder.path(""))
             .env(SEED, seed.to_string())
             .stdout(Stdio::piped())

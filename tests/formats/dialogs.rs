@@ -11,10 +11,12 @@ use lookonce::ui::{App, Launch};
 use lookonce::workspace::WorkspaceCommand;
 use lookonce::workspace::saving::SaveState;
 
-use crate::common::*;
+use crate::shown::{Shown, show};
+
+use super::common::*;
 
 struct Window {
-    harness: Harness<'static, App>,
+    harness: Harness<'static, Shown>,
     _home: Folder,
 }
 
@@ -26,8 +28,7 @@ impl Window {
     fn launched(launch: impl FnOnce(Launch) -> Launch) -> Self {
         let home = Folder::with(&[]);
         let launch = launch(Launch::contained_in(&home.path("")));
-        let harness =
-            Harness::builder().with_size((1280.0, 720.0)).build_eframe(|creation| App::new(&creation.egui_ctx, launch));
+        let harness = show(Harness::builder(), launch);
         let mut window = Self { harness, _home: home };
         window.settle();
         window
@@ -80,7 +81,7 @@ fn the_first_edit_of_a_csv_goes_on_in_a_writable_format_with_the_edit_made() {
 
 #[test]
 fn the_export_dialog_names_problems_and_takes_in_unfinished_images_on_request() {
-    let folder = crate::unconfirmed::with_wrong_size();
+    let folder = super::unconfirmed::with_wrong_size();
     folder.write(".lookonce/notes.json", r#"{"version": 1, "images": {"right.jpg": {"unfinished": true}}}"#);
     let mut window = Window::on(folder.path(""));
     window.run(ActionId::Export);

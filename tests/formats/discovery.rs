@@ -3,7 +3,7 @@
 use lookonce::dataset::LabelState;
 use lookonce::formats::{self, Format, OpenOptions};
 
-use crate::common::*;
+use super::common::*;
 
 const ROW: &str = "0 0.2 0.3 0.2 0.2\n";
 

@@ -5,8 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 
 use lookonce::workspace::saving::SaveState;
 
-use crate::common::*;
-use crate::saving::Session;
+use super::common::*;
+use super::saving::Session;
 
 /// Permissions do not bind the superuser, so this gives up that rank on a thread of its own.
 fn as_ordinary_user(test: impl FnOnce() + Send) {

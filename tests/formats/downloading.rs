@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use lookonce::Error;
 use lookonce::support::{Download, Progress};
 
-use crate::common::Folder;
+use super::common::Folder;
 
 #[test]
 fn a_stalled_download_can_be_cancelled_and_leaves_nothing() {

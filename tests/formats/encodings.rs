@@ -3,7 +3,7 @@
 use encoding_rs::{GBK, WINDOWS_1252};
 use lookonce::dataset::editing::classes;
 
-use crate::common::*;
+use super::common::*;
 
 fn utf16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()

@@ -6,7 +6,7 @@ use lookonce::dataset::{Class, Geometry, LabelState, Landmark, Object, Shape};
 use lookonce::formats::{self, ExportPlan, Format};
 use lookonce::geometry::Point;
 
-use crate::common::*;
+use super::common::*;
 
 #[test]
 fn splits_and_the_order_of_classes_survive() {

@@ -8,7 +8,7 @@ use lookonce::dataset::{Edit, Landmark};
 use lookonce::formats::{BoxLayout, Format, OpenOptions, Opened, read_predictions};
 use lookonce::geometry::{Point, Rect};
 
-use crate::common::*;
+use super::common::*;
 
 const TOKENS: [&str; 30] = [
     "",

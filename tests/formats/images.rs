@@ -5,7 +5,7 @@ use lookonce::dataset::problems::file_problems;
 use lookonce::formats::{ExportPlan, Format};
 use lookonce::support::Progress;
 
-use crate::common::*;
+use super::common::*;
 
 const FORMATS: [Format; 5] = [Format::Coco, Format::Yolo, Format::Voc, Format::LabelMe, Format::Cvat];
 

@@ -5,7 +5,7 @@ use lookonce::dataset::{Class, Edit, LabelState, Landmark};
 use lookonce::formats::{Format, Opened};
 use lookonce::geometry::{Point, Rect};
 
-use crate::common::*;
+use super::common::*;
 
 const ROW: &str = "0.5 0.5 0.2 0.2";
 

@@ -7,7 +7,7 @@ use lookonce::dataset::{Edit, Geometry, LabelState, Object};
 use lookonce::formats::{Format, write_in_place};
 use lookonce::geometry::Mask;
 
-use crate::common::*;
+use super::common::*;
 
 const BOXES: &str = "classes/masks/hp/1.jpg.bboxes.txt";
 

@@ -6,7 +6,7 @@ use lookonce::formats::{self, BoxLayout, Format, OpenOptions};
 use lookonce::geometry::Point;
 use serde_json::{Value, json};
 
-use crate::common::*;
+use super::common::*;
 
 fn read(files: &[(&str, &str)]) -> Vec<String> {
     labels(&Folder::with(files).open().dataset)

@@ -7,7 +7,7 @@ use lookonce::formats::{ExportOptions, ExportPlan, Format, ShapeChoice};
 use lookonce::geometry::Rect;
 use serde_json::{Value, json};
 
-use crate::common::*;
+use super::common::*;
 
 const TRIANGLE: &str = "0 0.1 0.2 0.5 0.2 0.1 0.6\n";
 

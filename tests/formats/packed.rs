@@ -9,7 +9,7 @@ use serde_json::json;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::common::*;
+use super::common::*;
 
 /// Whether the command succeeded, and all that it printed.
 pub fn run(folder: &Folder, arguments: &str) -> (bool, String) {
@@ -107,8 +107,8 @@ fn the_window_asks_before_it_unpacks_a_zip_file_and_never_into_an_existing_folde
         ("Unpack and open", Some("pets-2")),
     ] {
         let launch = Launch { dataset: Some(folder.path("pets.zip")), ..Launch::contained_in(&home.path("")) };
-        let mut harness = Harness::builder().build_eframe(|creation| App::new(&creation.egui_ctx, launch));
-        let settle = |harness: &mut Harness<App>| {
+        let mut harness = crate::shown::show(Harness::builder(), launch);
+        let settle = |harness: &mut Harness<crate::shown::Shown>| {
             App::settle(|| {
                 harness.step();
                 harness.state().is_idle()

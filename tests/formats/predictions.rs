@@ -4,7 +4,7 @@ use lookonce::dataset::{Class, Dataset, Detection};
 use lookonce::formats::{BoxLayout, Format, Predictions, read_predictions, write_coco_results};
 use lookonce::geometry::Rect;
 
-use crate::common::*;
+use super::common::*;
 
 fn read(dataset: &Dataset, files: &[(&str, &str)], name: &str) -> lookonce::Result<Predictions> {
     read_predictions(&Folder::with(files).path(name), dataset, BoxLayout::Corners)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lookonce::dataset::problems::{ProblemKind, file_problems, fix_all, label_problems};
 use lookonce::dataset::{Class, Dataset};
 
-use crate::common::*;
+use super::common::*;
 
 fn kinds(dataset: &Dataset) -> Vec<(usize, ProblemKind)> {
     file_problems(dataset, &Default::default())

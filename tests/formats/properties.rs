@@ -9,7 +9,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::common::*;
+use super::common::*;
 
 const NAMES: [&str; 6] = ["cat", "no", "a <b> & \"c\"", "猫 é", "#1: x, y", "007"];
 const FOLDER_NAMES: [&str; 3] = ["HP", "adidas", "猫"];

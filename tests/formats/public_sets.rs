@@ -6,7 +6,7 @@ use lookonce::eval::{Case, ImageScore, Protocol, Rules, Verdict};
 use lookonce::formats::{self, Format, OpenOptions};
 use lookonce::geometry::Rect;
 
-use crate::common::*;
+use super::common::*;
 
 const CAR: &str = "Car 0.30 0 -1.5 20 10 80 40 1.6 1.6 3.9 1.0 1.7 20.0 -1.5\r\n";
 const DRONE_CAR: &str = "\u{feff}20,10,60,30,1,4,0,0,\n";

@@ -4,7 +4,7 @@ use lookonce::dataset::LabelState;
 use lookonce::formats::{BoxLayout, Format, OpenOptions};
 use lookonce::geometry::PixelSize;
 
-use crate::common::*;
+use super::common::*;
 
 const BOX: [&str; 1] = ["a cat 10 10 30 20"];
 

@@ -7,7 +7,7 @@ use lookonce::dataset::{Dataset, Edit};
 use lookonce::formats::{Format, Opened, Version};
 use lookonce::workspace::saving::{SaveState, Saver};
 
-use crate::common::*;
+use super::common::*;
 
 pub struct Session {
     pub dataset: Dataset,

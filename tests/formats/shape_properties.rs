@@ -8,8 +8,8 @@ use lookonce::geometry::{Mask, Point, Rect, polygon};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::common::*;
-use crate::properties::config;
+use super::common::*;
+use super::properties::config;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {

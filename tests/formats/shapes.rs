@@ -6,7 +6,7 @@ use lookonce::formats::{Format, Opened};
 use lookonce::geometry::{Mask, Point};
 use serde_json::{Value, json};
 
-use crate::common::*;
+use super::common::*;
 
 const BOX: &str = "0 0.3 0.4 0.4 0.4\n";
 const CORNERS: &str = "0 0.1 0.2 0.5 0.2 0.5 0.6 0.1 0.6\n";

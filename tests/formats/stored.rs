@@ -2,7 +2,7 @@
 
 use lookonce::formats::{Format, OpenOptions};
 
-use crate::common::*;
+use super::common::*;
 
 /// A dataset whose last save, which renamed a class, was interrupted.
 fn version_1() -> Folder {

@@ -7,8 +7,8 @@ use lookonce::dataset::{Class, Dataset, LabelState};
 use lookonce::formats::{self, ExportPlan, Format};
 use lookonce::train::Examples;
 
-use crate::command_line::run;
-use crate::common::*;
+use super::command_line::run;
+use super::common::*;
 
 const ROW: &str = "0 0.5 0.5 0.2 0.2\n";
 

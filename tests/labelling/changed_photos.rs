@@ -8,7 +8,7 @@ use lookonce::geometry::PixelSize;
 use lookonce::ui::Launch;
 use serde_json::{Value, json};
 
-use crate::driver::{Folder, Label, Window};
+use super::driver::{Folder, Label, Window};
 
 fn replace(folder: &Folder, name: &str, width: u32, height: u32) {
     image::RgbImage::from_pixel(width, height, image::Rgb([200, 40, 40])).save(folder.data().join(name)).unwrap();

@@ -2,7 +2,7 @@ use egui::Key;
 use lookonce::dataset::editing::classes;
 use lookonce::ui::Launch;
 
-use crate::driver::{Folder, Label, Window, labels_of};
+use super::driver::{Folder, Label, Window, labels_of};
 
 const CAT: Label = ("cat", [100, 100, 200, 200]);
 const DOG: Label = ("dog", [250, 50, 350, 120]);

@@ -8,7 +8,7 @@ use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use lookonce::ui::Launch;
 
-use crate::driver::{Folder, Window, labels_of};
+use super::driver::{Folder, Window, labels_of};
 
 const CAT: &str = "0 0.5 0.5 0.5 0.5\n";
 

@@ -3,7 +3,7 @@ use lookonce::ui::Launch;
 use lookonce::ui::actions::shortcut_text;
 use lookonce::ui::tab::Tab;
 
-use crate::driver::{Folder, Window};
+use super::driver::{Folder, Window};
 
 #[test]
 fn the_last_image_and_the_settings_come_back() {

@@ -1,6 +1,7 @@
+use eframe::App as _;
 use egui::{Event, Key, Modifiers, PointerButton};
 
-use crate::driver::{Folder, Label, labels_of};
+use super::driver::{Folder, Label, labels_of};
 
 const CAT: Label = ("cat", [100, 100, 200, 200]);
 const DOG: Label = ("dog", [250, 50, 350, 120]);
@@ -135,7 +136,7 @@ fn a_key_that_arrives_in_the_same_frame_as_a_drag_comes_after_it() {
     window.harness.input_mut().events = input.events;
     for _ in 0..3 {
         let (ctx, mut input) = (window.harness.ctx.clone(), window.harness.input_mut().take());
-        eframe::App::raw_input_hook(window.harness.state_mut(), &ctx, &mut input);
+        window.harness.state_mut().raw_input_hook(&ctx, &mut input);
         *window.harness.input_mut() = input;
         window.harness.step();
     }

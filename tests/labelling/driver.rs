@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use eframe::App as _;
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, pos2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
@@ -10,6 +11,8 @@ use lookonce::dataset::{Dataset, Object};
 use lookonce::formats;
 use lookonce::geometry::Point;
 use lookonce::ui::{App, Launch};
+
+use crate::shown::{Shown, show};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -100,16 +103,15 @@ impl egui::DroppedFile for Dropped {
 }
 
 pub struct Window {
-    pub harness: Harness<'static, App>,
+    pub harness: Harness<'static, Shown>,
     /// Clicks, drags and key presses so far.
     pub actions: usize,
 }
 
 impl Window {
     pub fn new(launch: Launch) -> Self {
-        let builder = Harness::builder().with_size((1280.0, 720.0));
-        let mut window =
-            Self { harness: builder.build_eframe(|creation| App::new(&creation.egui_ctx, launch)), actions: 0 };
+        let builder = Harness::builder();
+        let mut window = Self { harness: show(builder, launch), actions: 0 };
         window.settle();
         window
     }
@@ -238,6 +240,6 @@ impl Window {
     }
 
     pub fn close(mut self) {
-        eframe::App::on_exit(self.harness.state_mut(), None);
+        self.harness.state_mut().on_exit(None);
     }
 }

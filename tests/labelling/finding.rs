@@ -6,7 +6,7 @@ use lookonce::dataset::query::{CropOrder, Distribution, Summary, crops};
 use lookonce::dataset::{Class, Dataset, Edit, ImageEntry, LabelState, Object};
 use lookonce::geometry::{PixelSize, Rect};
 
-use crate::driver::{Folder, Label, labels_of};
+use super::driver::{Folder, Label, labels_of};
 
 const CAT: Label = ("cat", [100, 100, 200, 200]);
 const DOG: Label = ("dog", [250, 50, 350, 120]);

@@ -3,8 +3,8 @@
 use egui::Key;
 use lookonce::ui::command::ActionId;
 
-use crate::driver::*;
-use crate::proposals::proposing;
+use super::driver::*;
+use super::proposals::proposing;
 
 const CAT: Label = ("cat", [100, 100, 200, 200]);
 const DOG: Label = ("dog", [250, 50, 350, 120]);

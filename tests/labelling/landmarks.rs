@@ -1,7 +1,7 @@
 use egui::Key;
 use lookonce::dataset::Object;
 
-use crate::driver::{Folder, Window, labels_of};
+use super::driver::{Folder, Window, labels_of};
 
 /// Each slot's x, y and COCO visibility.
 fn points(object: &Object) -> Vec<(i32, i32, u8)> {

@@ -10,10 +10,10 @@ use lookonce::outline::{Form, Outliner, Prompt};
 use lookonce::pretrained::Source;
 use lookonce::support::{Progress, Urgency};
 
-use crate::driver::{Folder, labels_of};
-use crate::outlines::{BLUE_BOX, RED_BOX, blocks, folder_with};
-use crate::similar::{networks, program};
-use crate::tiny_networks::RED;
+use super::driver::{Folder, labels_of};
+use super::outlines::{BLUE_BOX, RED_BOX, blocks, folder_with};
+use super::similar::{networks, program};
+use super::tiny_networks::RED;
 
 /// The copy, and what the program printed to stderr.
 fn outline(folder: &Folder, arguments: &str) -> (Option<Dataset>, String) {

@@ -10,10 +10,10 @@ use lookonce::pretrained::Source;
 use lookonce::ui::Launch;
 use lookonce::workspace::WorkspaceCommand;
 
-use crate::driver::{At, Folder, Label, Window, labels_of};
-use crate::similar::networks;
-use crate::tiny_networks::{self, BLUE, GREEN, RED, Thing};
-use crate::tiny_sam;
+use super::driver::{At, Folder, Label, Window, labels_of};
+use super::similar::networks;
+use super::tiny_networks::{self, BLUE, GREEN, RED, Thing};
+use super::tiny_sam;
 
 /// A red L with a green block in its corner, and a blue block far from them.
 const THINGS: [Thing; 5] = [(1, 1, RED), (1, 2, RED), (2, 2, RED), (2, 1, GREEN), (4, 4, BLUE)];

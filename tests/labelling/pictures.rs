@@ -1,7 +1,7 @@
 use egui::Key;
 use lookonce::geometry::PixelSize;
 
-use crate::driver::Folder;
+use super::driver::Folder;
 
 #[test]
 fn an_image_wider_than_any_texture_is_shown_zoomed_and_labelled() {

@@ -7,7 +7,7 @@ use lookonce::ui::Launch;
 use lookonce::workspace::WorkspaceCommand;
 use lookonce::workspace::proposals::Calibration;
 
-use crate::driver::{Folder, Label, Window, labels_of, record, with};
+use super::driver::{Folder, Label, Window, labels_of, record, with};
 
 const CAT: Label = ("cat", [100, 100, 200, 200]);
 const DOG: Label = ("dog", [250, 50, 350, 120]);

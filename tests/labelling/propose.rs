@@ -9,9 +9,9 @@ use lookonce::pretrained::Source;
 use lookonce::propose::{Encoder, Examples, Proposer, Urgency};
 use serde_json::{Value, json};
 
-use crate::driver::Folder;
-use crate::similar::{folder_of, networks, place, program};
-use crate::tiny_networks::{BLUE, GREEN, RED, corners};
+use super::driver::Folder;
+use super::similar::{folder_of, networks, place, program};
+use super::tiny_networks::{BLUE, GREEN, RED, corners};
 
 fn two_photos() -> Folder {
     folder_of(&[&[(1, 1, RED), (3, 3, BLUE)], &[(2, 4, RED), (4, 1, BLUE), (1, 2, GREEN)]])

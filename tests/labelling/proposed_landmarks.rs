@@ -5,7 +5,7 @@ use lookonce::dataset::Landmark;
 use lookonce::geometry::Point;
 use serde_json::json;
 
-use crate::driver::{At, Folder, Window, record, with};
+use super::driver::{At, Folder, Window, record, with};
 
 /// On each image, the top left corner of a box of 100×100 and a bright spot within it.
 const OBJECTS: [(At, At); 6] = [

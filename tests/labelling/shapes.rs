@@ -7,7 +7,7 @@ use lookonce::dataset::{Geometry, Object};
 use lookonce::geometry::{Point, Rect};
 use serde_json::{Value, json};
 
-use crate::driver::{At, Folder, Window};
+use super::driver::{At, Folder, Window};
 
 const TRIANGLE: [At; 3] = [(50, 50), (250, 50), (50, 200)];
 

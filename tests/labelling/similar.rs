@@ -11,8 +11,8 @@ use lookonce::train::{Backbone, Budget, Settings};
 use lookonce::ui::Launch;
 use lookonce::workspace::WorkspaceCommand;
 
-use crate::driver::{At, Folder, Window};
-use crate::tiny_networks::{self, BLUE, GREEN, RED, Thing, corners};
+use super::driver::{At, Folder, Window};
+use super::tiny_networks::{self, BLUE, GREEN, RED, Thing, corners};
 
 pub fn folder_of(photos: &[&[Thing]]) -> Folder {
     let folder = Folder::of_images(0);

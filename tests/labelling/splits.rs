@@ -9,7 +9,7 @@ use lookonce::dataset::problems::{LookAlikes, ProblemKind};
 use lookonce::dataset::{Class, Dataset, ImageEntry, LabelState, Object};
 use lookonce::geometry::Rect;
 
-use crate::driver::Folder;
+use super::driver::Folder;
 
 /// An image for each list of classes.
 fn showing(classes: impl IntoIterator<Item = Vec<usize>>) -> Dataset {

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::tiny_networks::Weights;
+use super::tiny_networks::Weights;
 
 const STAGE_WIDTH: usize = 16;
 const WIDTH: usize = 128;

@@ -11,7 +11,7 @@ use lookonce::geometry::Rect;
 use lookonce::track::{Span, SpanResults};
 use serde_json::{Value, json};
 
-use crate::driver::{Folder, Window};
+use super::driver::{Folder, Window};
 
 const SIDE: i32 = 32;
 

@@ -3,7 +3,7 @@
 
 use egui_kittest::kittest::Queryable;
 
-use crate::classroom::{CAT, Classroom};
+use super::classroom::{CAT, Classroom};
 
 #[test]
 fn localisation_follows_the_box_and_the_landmarks() {

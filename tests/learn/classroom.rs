@@ -1,10 +1,13 @@
 //! A window on a lesson, with a small dataset open behind it.
 
+use eframe::App as _;
 use egui::{Event, Key, Modifiers, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable, by};
 use lookonce::support::write_atomically;
 use lookonce::ui::{App, Launch, Tab};
+
+use crate::shown::{Shown, show};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -19,7 +22,7 @@ const LABELS: [(u32, u32, [u32; 2]); 5] =
 pub type Prediction = (u32, u32, [u32; 2], f64);
 
 pub struct Classroom {
-    pub harness: Harness<'static, App>,
+    pub harness: Harness<'static, Shown>,
     pub folder: TempDir,
 }
 
@@ -78,8 +81,7 @@ impl Classroom {
     }
 
     fn start(folder: TempDir, launch: Launch) -> Self {
-        let harness =
-            Harness::builder().with_size((1280.0, 720.0)).build_eframe(|creation| App::new(&creation.egui_ctx, launch));
+        let harness = show(Harness::builder(), launch);
         let mut room = Self { harness, folder };
         room.settle();
         room
@@ -87,7 +89,7 @@ impl Classroom {
 
     /// Closes the window, and returns the settings file that it leaves.
     pub fn close(mut self) -> String {
-        eframe::App::on_exit(self.harness.state_mut(), None);
+        self.harness.state_mut().on_exit(None);
         std::fs::read_to_string(Launch::contained_in(self.folder.path()).settings_folder.join("settings.json")).unwrap()
     }
 

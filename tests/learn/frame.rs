@@ -2,7 +2,7 @@
 
 use egui::{Key, Modifiers};
 
-use crate::classroom::{Classroom, DOG};
+use super::classroom::{Classroom, DOG};
 
 #[test]
 fn a_clicker_goes_through_steps_and_slides_before_it_turns_the_lesson() {

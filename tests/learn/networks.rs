@@ -11,7 +11,7 @@ use lookonce::scenes;
 use lookonce::workspace::WorkspaceCommand;
 use lookonce::workspace::analysis::{LoadRequest, Side};
 
-use crate::classroom::Classroom;
+use super::classroom::Classroom;
 
 #[test]
 fn sliding_windows_count_their_crops_and_their_misses() {

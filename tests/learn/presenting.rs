@@ -2,7 +2,7 @@
 
 use egui::{Key, Shape};
 
-use crate::classroom::Classroom;
+use super::classroom::Classroom;
 
 /// Of the screen's height: 21 pixels at 1280×720, and 32 at 1920×1080.
 const LEAST_TYPE: f32 = 0.03;

@@ -2,7 +2,7 @@
 
 use egui::Key;
 
-use crate::classroom::Classroom;
+use super::classroom::Classroom;
 
 /// Lesson 5's exercises, with the question right at the second try.
 fn after_some_work() -> Classroom {

@@ -1,4 +1,4 @@
-use crate::classroom::{CAT, Classroom, DOG, Prediction};
+use super::classroom::{CAT, Classroom, DOG, Prediction};
 
 /// The cats rank right, right, wrong (the dog), right, wrong (nothing), right. The dog is found last.
 const PREDICTIONS: [Prediction; 7] = [

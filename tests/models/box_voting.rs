@@ -1,7 +1,7 @@
 use lookonce::detect::model::{Detector, Model, Slot};
 use lookonce::geometry::{PixelSize, Size};
 
-use crate::common::{Folder, assert_near, assert_same_candidates, load, pattern, small_model};
+use super::common::{Folder, assert_near, assert_same_candidates, load, pattern, small_model};
 
 /// The small model at another input size, with boxes that overlap their neighbours.
 fn voting_model(side: u32) -> Model {

@@ -4,7 +4,7 @@ use image::{Rgb, RgbImage};
 use lookonce::detect::model::Model;
 use lookonce::geometry::Size;
 
-use crate::common::{Folder, assert_near, assert_refused, assert_same_candidates, class_names, load, pattern};
+use super::common::{Folder, assert_near, assert_refused, assert_same_candidates, class_names, load, pattern};
 
 const NET: &str = "[net]\nwidth=32\nheight=32\nchannels=3\n";
 /// Makes a 2×2 grid of the image.

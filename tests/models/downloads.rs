@@ -8,10 +8,10 @@ use std::sync::mpsc::{self, Receiver};
 use lookonce::Error;
 use lookonce::support::{Download, Progress};
 
-use crate::common::{Folder, load, pattern};
-use crate::darknet::{Net, weights_file};
-use crate::onnx::pose;
-use crate::onnx_writer::Table;
+use super::common::{Folder, load, pattern};
+use super::darknet::{Net, weights_file};
+use super::onnx::pose;
+use super::onnx_writer::Table;
 
 struct Hub {
     home: Folder,

@@ -6,10 +6,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
 
-use crate::common::{Folder, load_with, pattern, small_model};
-use crate::darknet::{Net, weights_file};
-use crate::landmark_stage::staged_model;
-use crate::native::with_description;
+use super::common::{Folder, load_with, pattern, small_model};
+use super::darknet::{Net, weights_file};
+use super::landmark_stage::staged_model;
+use super::native::with_description;
 
 const NUMBERS: [&str; 14] =
     ["0", "1", "2", "3", "5", "-1", "-7", "255", "257", "65535", "4294967296", "18446744073709551615", "1e308", "0.5"];
@@ -106,7 +106,7 @@ fn native() {
 fn onnx() {
     let folder = Folder::new();
     small_model().export_onnx(&folder.path("a.onnx")).unwrap();
-    for bytes in [fs::read(folder.path("a.onnx")).unwrap(), crate::onnx::pose().to_bytes()] {
+    for bytes in [fs::read(folder.path("a.onnx")).unwrap(), super::onnx::pose().to_bytes()] {
         fuzz(&folder, "a.onnx", |random| with_other_bytes(&bytes, random));
     }
 }

@@ -4,8 +4,8 @@ use lookonce::detect::model::{Detector, LandmarkStage, Model, Slot};
 use lookonce::geometry::{Point, Size};
 use lookonce::nn::{Activation, Conv, Graph, Window};
 
-use crate::common::{Folder, assert_refused, assert_same_candidates, fixture, load, pattern, small_model};
-use crate::native::with_description;
+use super::common::{Folder, assert_refused, assert_same_candidates, fixture, load, pattern, small_model};
+use super::native::with_description;
 
 /// The small model, with a stage of 3×3 cells and random weights for its two landmarks.
 pub fn staged_model() -> Model {

@@ -5,7 +5,7 @@ use lookonce::detect::tiling::Tiling;
 use lookonce::geometry::{PixelSize, Size};
 use safetensors::SafeTensors;
 
-use crate::common::{Folder, assert_near, assert_refused, class_names, fixture, load, load_with, pattern, small_model};
+use super::common::{Folder, assert_near, assert_refused, class_names, fixture, load, load_with, pattern, small_model};
 
 /// The file with its metadata replaced by what `change` makes of it.
 pub fn with_description(bytes: &[u8], change: impl FnOnce(&str) -> Option<String>) -> Vec<u8> {

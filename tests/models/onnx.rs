@@ -4,9 +4,9 @@ use lookonce::detect::nms::Method;
 use lookonce::detect::{ChannelOrder, Fit};
 use lookonce::geometry::{PixelSize, Point};
 
-use crate::common::{Folder, assert_near, assert_refused, assert_same_candidates, class_names};
-use crate::common::{load, load_with, pattern, small_model};
-use crate::onnx_writer::{Table, node};
+use super::common::{Folder, assert_near, assert_refused, assert_same_candidates, class_names};
+use super::common::{load, load_with, pattern, small_model};
+use super::onnx_writer::{Table, node};
 
 /// The cells of grids of 8, 4 and 2.
 const CELLS: usize = 84;

@@ -6,8 +6,8 @@ use half::f16;
 use image::{Rgb, RgbImage};
 use lookonce::geometry::Size;
 
-use crate::common::{Folder, load};
-use crate::onnx_writer::{FLOAT, FLOAT16, INT64, Message, Table, cast, floats, node, tensor};
+use super::common::{Folder, load};
+use super::onnx_writer::{FLOAT, FLOAT16, INT64, Message, Table, cast, floats, node, tensor};
 
 const NAMES: (&str, &str) = ("names", "['cat']");
 

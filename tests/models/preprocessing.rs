@@ -8,7 +8,7 @@ use lookonce::detect::model::Detector;
 use lookonce::geometry::PixelSize;
 use lookonce::imaging::{self, Resampling};
 
-use crate::common::{Folder, load, pattern, small_model};
+use super::common::{Folder, load, pattern, small_model};
 
 #[test]
 fn a_large_jpeg_gives_the_candidates_of_the_same_pixels_in_a_png() {
@@ -50,7 +50,7 @@ fn candidates_that_were_cached_from_reduced_jpegs_are_not_found_again() {
     /// What version 0.1.0 filed this model's candidates under.
     const RELEASED: &str = "5194eb0135604dc20ad09304ed031ba3";
     let folder = Folder::new();
-    folder.write("pose.onnx", crate::onnx::pose().to_bytes());
+    folder.write("pose.onnx", super::onnx::pose().to_bytes());
     let detector = load(&folder.path("pose.onnx"));
     assert_ne!(detector.fingerprint(), RELEASED);
 }

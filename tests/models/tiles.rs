@@ -9,7 +9,7 @@ use lookonce::detect::tiling::{Merged, Tile, Tiles, Tiling, Way, merge};
 use lookonce::geometry::{Mask, PixelSize, Point, Rect, polygon};
 use lookonce::scenes::scene;
 
-use crate::common::{Folder, fixture, load, load_with, pattern, small_model};
+use super::common::{Folder, fixture, load, load_with, pattern, small_model};
 
 const IMAGE: PixelSize = PixelSize::new(1000, 700);
 const SQUARE: PixelSize = PixelSize::new(64, 64);

@@ -7,7 +7,7 @@ use std::process::Command;
 use lookonce::detect::TrainingImages;
 use lookonce::detect::model::{Model, Overrides};
 
-use crate::common::{Folder, fixture, load, load_with, small_model};
+use super::common::{Folder, fixture, load, load_with, small_model};
 
 /// Stands for a photo: only its bytes count.
 fn photo(length: usize) -> Vec<u8> {

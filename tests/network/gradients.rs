@@ -2,7 +2,7 @@
 
 use lookonce::nn::{Activation, Differentiable, Gradients, Graph, Layer, Shape, Tensor, Window};
 
-use crate::reference::{self, ACTIVATIONS, Builder, random_tensor};
+use super::reference::{self, ACTIVATIONS, Builder, random_tensor};
 
 fn assert_gradients_match(Builder { graph, mut random }: Builder, height: usize, width: usize) {
     let input = random_tensor(Shape::new(height, width, graph.channels(0)), &mut random);

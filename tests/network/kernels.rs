@@ -1,6 +1,6 @@
 use lookonce::nn::{Activation, Differentiable, Graph, Layer, Network, Shape, Tensor, Window, orthogonalised};
 
-use crate::reference::{self, ACTIVATIONS, Builder, random_tensor};
+use super::reference::{self, ACTIVATIONS, Builder, random_tensor};
 
 /// Checks one image at a time, a batch, and the trainer's forward pass.
 fn assert_matches_reference(mut builder: Builder, height: usize, width: usize, images: usize) {
@@ -226,7 +226,7 @@ fn graphs_refuse_what_they_cannot_run() {
 fn narrower_instruction_sets_pass_too() {
     for level in ["avx2", "portable"] {
         let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
-        tests.args(["kernels::", "gradients::", "transformer::", "--skip", "narrower"]).env("LOOKONCE_SIMD", level);
+        tests.args(["network::", "--skip", "narrower"]).env("LOOKONCE_SIMD", level);
         let output = tests.output().unwrap();
         let report = String::from_utf8_lossy(&output.stdout);
         assert!(output.status.success() && report.contains("winograd"), "{level}: {report}");

@@ -5,7 +5,7 @@ use lookonce::nn::least_squares::Gram;
 use lookonce::nn::transformer::{LayerNorm, Linear, Nonlinearity, Precision, Sight, attend, map_windows, pooled};
 use lookonce::nn::{Shape, Tensor};
 
-use crate::reference::random_tensor;
+use super::reference::random_tensor;
 
 fn random(len: usize, size: f32, random: &mut Rng) -> Vec<f32> {
     (0..len).map(|_| (random.f32() * 2.0 - 1.0) * size).collect()

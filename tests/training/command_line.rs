@@ -3,7 +3,7 @@ use std::process::{Command, Output};
 use lookonce::detect::model::{Model, ModelSource};
 use lookonce::geometry::Size;
 
-use crate::common::Blocks;
+use super::common::Blocks;
 
 pub fn output(blocks: &Blocks, arguments: &str) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));

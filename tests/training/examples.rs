@@ -3,7 +3,7 @@
 use lookonce::dataset::Dataset;
 use lookonce::train::{Example, Examples};
 
-use crate::common::Blocks;
+use super::common::Blocks;
 
 fn numbers(examples: &[Example]) -> Vec<usize> {
     examples.iter().map(|example| example.path.file_stem().unwrap().to_str().unwrap().parse().unwrap()).collect()

@@ -6,7 +6,7 @@ use lookonce::train::{Backbone, Budget, Checkpoint, Event, Settings, train};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
-use crate::common::{Blocks, block, quick};
+use super::common::{Blocks, block, quick};
 
 #[test]
 fn a_short_run_learns_boxes_classes_and_landmarks() {

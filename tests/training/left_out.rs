@@ -4,8 +4,8 @@ use lookonce::detect::anchors::shapes_of;
 use lookonce::geometry::{PixelSize, Transform};
 use lookonce::train::Examples;
 
-use crate::command_line::run;
-use crate::common::Blocks;
+use super::command_line::run;
+use super::common::Blocks;
 
 #[test]
 fn a_test_split_is_not_held_out_in_place_of_a_validation_split() {

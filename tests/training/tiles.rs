@@ -6,8 +6,8 @@ use lookonce::detect::tiling::Tiles;
 use lookonce::geometry::{PixelSize, Rect};
 use lookonce::train::{Example, Examples, Plan, Settings};
 
-use crate::command_line::{output, run};
-use crate::common::{Blocks, quick};
+use super::command_line::{output, run};
+use super::common::{Blocks, quick};
 
 /// One photo with an object of each side, each of a class of its own.
 fn examples(width: u32, sides: &[f64]) -> Examples {

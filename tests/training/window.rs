@@ -17,15 +17,17 @@ use lookonce::ui::{App, Launch};
 use lookonce::workspace::analysis::Subject;
 use lookonce::workspace::{Workspace, WorkspaceCommand};
 
-use crate::common::{Blocks, block, quick};
+use crate::shown::{Shown, show};
 
-struct Window(Harness<'static, App>);
+use super::common::{Blocks, block, quick};
+
+struct Window(Harness<'static, Shown>);
 
 impl Window {
     fn open(blocks: &Blocks, settings: Settings) -> Self {
         let launch = Launch { dataset: Some(blocks.dataset.root.clone()), ..Launch::contained_in(blocks.home()) };
-        let builder = Harness::builder().with_size((1280.0, 720.0)).with_step_dt(0.05);
-        let mut window = Self(builder.build_eframe(|creation| App::new(&creation.egui_ctx, launch)));
+        let builder = Harness::builder().with_step_dt(0.05);
+        let mut window = Self(show(builder, launch));
         window.settle().0.state_mut().tab = Tab::Train;
         window.workspace().execute(WorkspaceCommand::SetTrainingSettings(settings));
         window.settle();
