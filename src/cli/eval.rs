@@ -214,9 +214,7 @@ impl Arguments {
                 settings =
                     settings.for_second([first.usual_nms, source.usual_nms], [first.usual_limit, source.usual_limit]);
             }
-            let limit = thresholds.limit(settings.nms.max_detections);
-            let mut settings = thresholds.applied_to(settings, &pairing)?;
-            settings.nms.max_detections = limit;
+            let settings = thresholds.applied_to(settings, &pairing)?;
             self.findings(source, (pairing, settings), chosen.clone(), false, dataset)
         });
         let keeps_candidates = self.sweep || self.errors || self.report.is_some();

@@ -14,6 +14,7 @@ use lookonce::workspace::analysis::{LoadRequest, ScoringArguments, Side};
 use serde_json::Value;
 
 use super::command_line::lookonce;
+use super::street::write_street;
 use super::window::Window;
 
 /// The words of the copied command, after the program's name.
@@ -157,4 +158,14 @@ fn a_slice_of_the_listed_images_is_copied_and_the_window_takes_what_it_copies() 
         };
         assert_eq!(maps(&again), maps(&window));
     }
+}
+
+#[test]
+fn other_nms_settings_are_compared_under_the_same_limit_as_in_eval() {
+    let folder = tempfile::tempdir().unwrap();
+    let (dataset, predictions) = (Some(write_street(folder.path())), Some(folder.path().join("first.json")));
+    let Flags { scoring, .. } = Flags::parse_from("eval . --max-detections 2 --compare-set nms-iou=0.7".split(' '));
+    let window = Window::open(Launch { dataset, predictions, scoring, ..Launch::contained_in(folder.path()) }, folder);
+    let pinned = window.analysis().pinned().unwrap();
+    assert_eq!((pinned.iou, pinned.max_detections), (0.7, 2));
 }

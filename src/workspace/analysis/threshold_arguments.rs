@@ -82,7 +82,7 @@ impl ThresholdArguments {
         self.max_detections.unwrap_or(usual)
     }
 
-    /// Any flag of NMS replaces all its settings but the method.
+    /// Any flag of NMS replaces all its settings but the method and the limit.
     pub fn applied_to(&self, mut settings: Settings, pairing: &Pairing) -> Result<Settings> {
         let (usual, classes) = (NmsSettings::default(), Vec::from_iter(pairing.names().iter().map(Class::named)));
         let by_class = |given: &[(String, f64)], owner: &str| -> Result<BTreeMap<_, _>> {
@@ -98,7 +98,7 @@ impl ThresholdArguments {
                 class_iou: by_class(&self.class_nms_iou, "--class-nms-iou: the dataset")?,
                 sigma: self.nms_sigma.unwrap_or(usual.sigma),
                 agnostic: self.agnostic,
-                max_detections: self.max_detections.unwrap_or(usual.max_detections),
+                max_detections: self.limit(settings.nms.max_detections),
             };
         }
         settings.confidence = self.confidence.unwrap_or(settings.confidence);
