@@ -25,6 +25,8 @@ pub struct Examples<'a> {
     dataset: &'a Dataset,
     /// The most telling first.
     images: Vec<(ImageIndex, Said)>,
+    /// Those after `images` that the tiles leave no room for.
+    spare: Vec<(ImageIndex, Said)>,
     tiling: Option<Tiling>,
 }
 
@@ -110,16 +112,17 @@ impl<'a> Examples<'a> {
                 images.push((image, Said { entry, rejected: rejected_in(image).to_vec(), is_complete }));
             }
         }
-        Self { dataset, images, tiling: None }.in_tiles(Tiles::Auto)
+        Self { dataset, images, spare: Vec::new(), tiling: None }.in_tiles(Tiles::Auto)
     }
 
     /// The same with other tiles than those that the labels suggest.
     pub fn in_tiles(mut self, tiles: Tiles) -> Self {
+        self.images.append(&mut self.spare);
         let sizes = ObjectSizes::of(self.images.iter().map(|(_, said)| &*said.entry));
         self.tiling = choose_tiling(tiles, &sizes);
         if self.tiling.is_some() {
             let mut taken = 0;
-            self.images.retain(|(_, said)| {
+            (self.images, self.spare) = self.images.into_iter().partition(|(_, said)| {
                 taken += (1 + said.entry.objects.len().max(1)).min(MOST_TILES);
                 taken <= MOST_IMAGES
             });
@@ -130,14 +133,12 @@ impl<'a> Examples<'a> {
     /// Only the tiles that have labels are learned from, those of each class in turn.
     fn request(&self, position: usize) -> Request {
         let (image, Said { entry, rejected, .. }) = &self.images[position];
-        let mut seen = HashMap::<_, usize>::new();
-        let mut objects = Vec::from_iter(
-            entry
-                .objects
-                .iter()
-                .chain(rejected)
-                .map(|object| (*seen.entry(object.class).and_modify(|count| *count += 1).or_default(), object)),
-        );
+        let (mut objects, mut turns) = (Vec::new(), HashMap::<_, usize>::new());
+        for object in entry.objects.iter().chain(rejected) {
+            let turn = turns.entry(object.class).or_default();
+            objects.push((*turn, object));
+            *turn += 1;
+        }
         objects.sort_by_key(|(turn, _)| *turn);
         let rects = objects.iter().filter_map(|(_, object)| object.bounds()).collect();
         let around = self.tiling.map(|_| (rects, MOST_TILES));
@@ -208,5 +209,27 @@ impl<'a> Examples<'a> {
             Ok(scene.tiles.iter().enumerate().filter_map(of_tile).collect())
         });
         memory.0.lock().insert(*image, (said.clone(), self.tiling, samples));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dataset::Class;
+    use crate::geometry::{PixelSize, Rect};
+
+    #[test]
+    fn without_tiles_there_is_room_for_the_images_that_tiles_would_leave_out() {
+        let entry = ImageEntry {
+            size: Some(PixelSize::new(4000, 3000)),
+            state: LabelState::Labelled,
+            objects: vec![Object::boxed(0, Rect::new(0.0, 0.0, 20.0, 20.0)); MOST_TILES],
+            ..ImageEntry::default()
+        };
+        let images = Vec::from_iter(std::iter::repeat_n(Arc::new(entry), 60));
+        let dataset = Dataset { classes: vec![Class::named("ant")], images, ..Dataset::default() };
+        let examples = Examples::of(&dataset);
+        assert_eq!(examples.images.len(), MOST_IMAGES / MOST_TILES);
+        assert_eq!(examples.in_tiles(Tiles::Off).images.len(), 60);
     }
 }
