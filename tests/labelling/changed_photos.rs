@@ -6,9 +6,11 @@ use egui::{Event, Key};
 use lookonce::formats::{self, Format};
 use lookonce::geometry::PixelSize;
 use lookonce::ui::Launch;
+use lookonce::ui::tab::Tab;
 use serde_json::{Value, json};
 
 use super::driver::{Folder, Label, Window};
+use crate::models::common::small_model;
 
 fn replace(folder: &Folder, name: &str, width: u32, height: u32) {
     image::RgbImage::from_pixel(width, height, image::Rgb([200, 40, 40])).save(folder.data().join(name)).unwrap();
@@ -51,6 +53,21 @@ fn the_thumbnail_and_candidates_of_a_replaced_photo_are_made_again() {
         [4, 5].map(|image| std::sync::Arc::ptr_eq(&candidates(&window, image), &before[image - 4])),
         [true, false]
     );
+}
+
+#[test]
+fn a_replaced_photo_is_no_longer_shown_as_trained_on() {
+    let (folder, mut model) = (Folder::of_images(1), small_model());
+    let path = folder.home().join("model.safetensors");
+    model.info.trained_on.add(&[&folder.data().join("0.png")]);
+    model.save(&path).unwrap();
+    let mut window = Window::new(Launch { model: Some(path.display().to_string()), ..folder.launch() });
+    window.harness.state_mut().tab = Tab::Train;
+    window.settle();
+    assert!(window.shows("Trained on") && !window.shows("Never seen"));
+    replace(&folder, "0.png", 200, 100);
+    return_to(&mut window);
+    assert!(window.shows("Never seen"));
 }
 
 const CAT: Label = ("cat", [100, 100, 200, 200]);

@@ -1,7 +1,7 @@
 //! Model files: Darknet, our own and ONNX, and downloading them. The tests make the files that they read.
 
 mod box_voting;
-mod common;
+pub mod common;
 mod darknet;
 mod downloads;
 mod fuzzing;

@@ -1,6 +1,5 @@
 //! The grids laid over the image: the model's, or without one the user's own.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Inspection;
@@ -12,7 +11,7 @@ use crate::detect::tiling::Tile;
 use crate::detect::{Grid, anchors};
 use crate::geometry::{PixelSize, Point, Rect, Size, Transform};
 use crate::imaging;
-use crate::workspace::{Derived, Pool, Same};
+use crate::workspace::{Derived, Photo, Pool, Same};
 
 /// The input that the user's own grid is taken to lie over.
 const OWN_INPUT: Size = Size::new(416.0, 416.0);
@@ -25,7 +24,7 @@ pub struct GridChoice {
     pub head: Option<usize>,
     pub tiles: ImageTiles,
     anchors: Derived<(u64, usize), Vec<Size>>,
-    slots: Derived<(Same<Detector>, PathBuf, Option<Tile>), Vec<Slot>>,
+    slots: Derived<(Same<Detector>, Photo, Option<Tile>), Vec<Slot>>,
 }
 
 impl Default for GridChoice {
@@ -75,15 +74,15 @@ impl GridChoice {
         let (detector, image) = (inspection.analysis.detector()?, inspection.app.workspace.current()?);
         // The boxes come first.
         inspection.analysis.main.predictor()?.candidates(image)?;
-        let path = inspection.app.dataset().image_path(image);
+        let photo = inspection.app.workspace.photo(image);
         let tile = self.tiles.tile();
         let picture = if tile.is_some() { Some(self.tiles.picture(inspection)?.1) } else { None };
-        let key = || (Same(detector.clone()), path.clone(), tile);
+        let key = || (Same(detector.clone()), photo.clone(), tile);
         let slots = self.slots.follow(inspection.app.jobs(), Pool::OnScreen, key(), || {
-            let (Same(detector), path, tile) = key();
+            let (Same(detector), photo, tile) = key();
             move |_| match picture.zip(tile) {
                 Some((picture, tile)) => detector.inspect_tile(&picture.pixels, &tile),
-                None => detector.inspect(&imaging::load(&path)?.pixels),
+                None => detector.inspect(&imaging::load(&photo.path)?.pixels),
             }
         });
         slots.latest().filter(|_| slots.key() == Some(&key())).cloned()

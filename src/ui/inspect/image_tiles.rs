@@ -1,6 +1,5 @@
 //! The tiles of the image on screen, and how a box came from them.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Inspection;
@@ -12,7 +11,7 @@ use crate::imaging::{self, Picture};
 use crate::ui::scoring::score_text;
 use crate::ui::widgets::counted;
 use crate::workspace::analysis::Subject;
-use crate::workspace::{Derived, Pool, Same};
+use crate::workspace::{Derived, Photo, Pool, Same};
 
 #[derive(Default)]
 pub struct ImageTiles {
@@ -25,8 +24,8 @@ pub struct ImageTiles {
     /// What there is to say of the tiles, or of the lack of them.
     pub note: Option<String>,
     pointer: Option<Point>,
-    picture: Derived<PathBuf, Picture>,
-    merged: Derived<(Same<Detector>, PathBuf), Merged>,
+    picture: Derived<Photo, Picture>,
+    merged: Derived<(Same<Detector>, Photo), Merged>,
 }
 
 impl ImageTiles {
@@ -79,19 +78,19 @@ impl ImageTiles {
     }
 
     /// The image on screen, once it is decoded. It is kept, since every tile that is pointed at needs it.
-    pub fn picture(&mut self, inspection: &Inspection) -> Option<(PathBuf, Arc<Picture>)> {
-        let path = inspection.app.dataset().image_path(inspection.app.workspace.current()?);
-        let picture = self.picture.follow(inspection.app.jobs(), Pool::OnScreen, path.clone(), || {
-            let path = path.clone();
+    pub fn picture(&mut self, inspection: &Inspection) -> Option<(Photo, Arc<Picture>)> {
+        let photo = inspection.app.workspace.photo(inspection.app.workspace.current()?);
+        let picture = self.picture.follow(inspection.app.jobs(), Pool::OnScreen, photo.clone(), || {
+            let path = photo.path.clone();
             move |_| imaging::load(&path)
         });
-        picture.latest().filter(|_| picture.key() == Some(&path)).map(|picture| (path, picture.clone()))
+        picture.latest().filter(|_| picture.key() == Some(&photo)).map(|picture| (photo, picture.clone()))
     }
 
     /// Candidates are stored without their history, so the first question about one runs the tiles again.
     fn group_of(&mut self, inspection: &Inspection, detector: &Arc<Detector>, rect: &Rect) -> Option<Group> {
-        let (path, picture) = self.picture(inspection)?;
-        let key = (Same(detector.clone()), path);
+        let (photo, picture) = self.picture(inspection)?;
+        let key = (Same(detector.clone()), photo);
         let merged =
             self.merged.abandon_unless(&key).follow(inspection.app.jobs(), Pool::OnScreen, key.clone(), || {
                 let detector = detector.clone();

@@ -1,14 +1,12 @@
 //! The open image with its labels, and with what the model makes of it so far.
 
-use std::path::PathBuf;
-
 use egui::{Color32, RichText, Ui};
 
 use crate::dataset::ImageIndex;
 use crate::detect::model::Detector;
 use crate::ui::canvas::{Canvas, CanvasView, Line, PrimaryDrag};
 use crate::ui::{AppContext, Icon, overlays, theme, widgets};
-use crate::workspace::{Derived, Pool, Same};
+use crate::workspace::{Derived, Photo, Pool, Same};
 
 const MOST_BOXES: usize = 300;
 /// A model that is still learning is sure of nothing, so its best guesses show faintly.
@@ -18,7 +16,7 @@ const MOST_GUESSES: usize = 5;
 pub struct Picture {
     labels: bool,
     predictions: bool,
-    was_trained_on: Derived<(Same<Detector>, PathBuf), bool>,
+    was_trained_on: Derived<(Same<Detector>, Photo), bool>,
 }
 
 impl Default for Picture {
@@ -56,13 +54,13 @@ impl Picture {
     fn familiarity_ui(&mut self, ui: &mut Ui, app: &AppContext) {
         let shown = app.analysis().detector().filter(|detector| !detector.info().trained_on.is_empty());
         let Some((detector, image)) = shown.zip(app.workspace.current()) else { return };
-        let path = app.dataset().image_path(image);
-        let key = || (Same(detector.clone()), path.clone());
+        let photo = app.workspace.photo(image);
+        let key = || (Same(detector.clone()), photo.clone());
         let known = self.was_trained_on.follow(app.jobs(), Pool::Interactive, key(), || {
-            let (Same(detector), path) = key();
-            move |_| Ok(detector.info().was_trained_on(&path))
+            let (Same(detector), photo) = key();
+            move |_| Ok(detector.info().was_trained_on(&photo.path))
         });
-        let (icon, text, color) = match known.latest().filter(|_| known.key().is_some_and(|key| key.1 == path)) {
+        let (icon, text, color) = match known.latest().filter(|_| known.key().is_some_and(|key| key.1 == photo)) {
             Some(was) if **was => (Icon::GraduationCap, "Trained on", theme::colors(ui).text_weak),
             Some(_) => (Icon::EyeOff, "Never seen", theme::colors(ui).good),
             None => return,
