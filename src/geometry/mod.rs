@@ -38,6 +38,11 @@ impl Point {
         Self::new(self.x + (other.x - self.x) * fraction, self.y + (other.y - self.y) * fraction)
     }
 
+    /// To a tenth of a pixel, which keeps label files readable.
+    pub(crate) fn to_tenths(self) -> Self {
+        Self::new((self.x * 10.0).round() / 10.0, (self.y * 10.0).round() / 10.0)
+    }
+
     /// Turned clockwise on the screen about `centre`.
     pub fn turned(self, centre: Self, degrees: f64) -> Self {
         let ((sin, cos), dx, dy) = (degrees.to_radians().sin_cos(), self.x - centre.x, self.y - centre.y);

@@ -37,6 +37,7 @@ impl Rect {
     }
 
     /// Left, top, right and bottom.
+    #[inline]
     pub fn sides(&self) -> [f64; 4] {
         [self.x1, self.y1, self.x2, self.y2]
     }
@@ -59,6 +60,11 @@ impl Rect {
     #[inline]
     pub fn area(&self) -> f64 {
         self.width() * self.height()
+    }
+
+    #[inline]
+    pub fn longer_side(&self) -> f64 {
+        self.width().max(self.height())
     }
 
     pub fn diagonal(&self) -> f64 {

@@ -45,7 +45,7 @@ pub fn resize_region(image: &RgbImage, region: &Rect, size: PixelSize, resamplin
         Resampling::Bilinear => ResizeAlg::Interpolation(FilterType::Bilinear),
     };
     // Multiples of 1/1024 add exactly, so rounding cannot push the far edge out of the image.
-    let [x1, y1, x2, y2] = [region.x1, region.y1, region.x2, region.y2].map(|edge| (edge * 1024.0).round() / 1024.0);
+    let [x1, y1, x2, y2] = region.sides().map(|edge| (edge * 1024.0).round() / 1024.0);
     let options = ResizeOptions::new().resize_alg(algorithm).crop(x1, y1, x2 - x1, y2 - y1);
 
     let mut resized = RgbImage::new(size.width, size.height);

@@ -14,19 +14,21 @@ const MARGIN: f64 = 0.1;
 
 /// Few regions, each with the positions of the boxes that are large enough in it.
 pub fn regions_for(boxes: &[Rect], image: PixelSize) -> Vec<(Rect, Vec<usize>)> {
-    let widest = |at: usize| (longer_side(&boxes[at]) * MOST_RATIO).max(LEAST_SIDE);
+    let widest = |at: usize| (boxes[at].longer_side() * MOST_RATIO).max(LEAST_SIDE);
     let (whole, mut regions) = (Rect::from(image), Vec::new());
     let (large, mut small): (Vec<_>, Vec<_>) =
-        (0..boxes.len()).partition(|&at| widest(at) * LEAST_GAIN > longer_side(&whole));
-    regions.extend((!large.is_empty()).then_some((whole, large)));
+        (0..boxes.len()).partition(|&at| widest(at) * LEAST_GAIN > whole.longer_side());
+    if !large.is_empty() {
+        regions.push((whole, large));
+    }
     small.sort_by(|&a, &b| widest(b).total_cmp(&widest(a)));
     // The smallest box that is left sets the scale, and takes along its nearest neighbours for as long as they fit.
     while let Some(first) = small.pop() {
         let (side, mut hull, mut members) = (widest(first), boxes[first], vec![first]);
         let mut others = small.clone();
-        others.sort_by(|&a, &b| longer_side(&hull.hull(&boxes[a])).total_cmp(&longer_side(&hull.hull(&boxes[b]))));
+        others.sort_by(|&a, &b| hull.hull(&boxes[a]).longer_side().total_cmp(&hull.hull(&boxes[b]).longer_side()));
         for other in others {
-            if longer_side(&hull.hull(&boxes[other])) <= side * (1.0 - 2.0 * MARGIN) {
+            if hull.hull(&boxes[other]).longer_side() <= side * (1.0 - 2.0 * MARGIN) {
                 hull = hull.hull(&boxes[other]);
                 members.push(other);
             }
@@ -46,10 +48,6 @@ pub fn zoomed_region(visible: &Rect, held: Option<Rect>, image: PixelSize) -> Op
     let is_much_wider = |region: &Rect| region.area() >= wanted.area() * LEAST_GAIN.powi(2);
     let serves = |held: &Rect| held.hull(&visible) == *held && !is_much_wider(held);
     held.filter(serves).or(is_much_wider(&whole).then_some(wanted))
-}
-
-fn longer_side(rect: &Rect) -> f64 {
-    rect.width().max(rect.height())
 }
 
 /// In whole pixels, and moved or cut to lie in the image.

@@ -22,7 +22,7 @@ pub struct Grid {
 impl Grid {
     /// The longer one, in pixels.
     pub fn cell_side(&self) -> f64 {
-        self.region.width().max(self.region.height()) / self.logits.side as f64
+        self.region.longer_side() / self.logits.side as f64
     }
 
     pub fn surest_point(&self) -> Point {
@@ -56,9 +56,7 @@ impl Grid {
         let extent = Rect::enclosing(rings.iter().flat_map(|(_, ring)| ring).copied()).unwrap_or_default();
         let tolerance = (extent.diagonal() * DIAGONAL_TOLERANCE).max(self.cell_side() * CELL_TOLERANCE);
         let tidied = |ring: &[Point]| {
-            let rounded = |point: Point| {
-                bounds.nearest(Point::new((point.x * 10.0).round() / 10.0, (point.y * 10.0).round() / 10.0))
-            };
+            let rounded = |point: Point| bounds.nearest(point.to_tenths());
             polygon::simplify(&Vec::from_iter(ring.iter().copied().map(rounded)), tolerance)
         };
         let mut pieces: Vec<(&[Point], Vec<Vec<Point>>)> = Vec::new();

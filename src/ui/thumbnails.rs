@@ -136,7 +136,7 @@ fn make(ctx: &Context, request: &ThumbnailKey, last: &mut Option<(Photo, Picture
         }
         None => full.into(),
     };
-    let scale = |full: PixelSize| f64::from(request.side) / region(full).width().max(region(full).height()).max(1.0);
+    let scale = |full: PixelSize| f64::from(request.side) / region(full).longer_side().max(1.0);
     let scaled = |size: Size, scale: f64| {
         PixelSize::new((size.width * scale).ceil().max(1.0) as u32, (size.height * scale).ceil().max(1.0) as u32)
     };

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::open_dataset::Tick;
-use super::proposals::to_tenths;
 use super::{Derived, Job, Photo, PhotoVersions, Pool, Same, Selection};
 use crate::dataset::editing::objects::placed;
 use crate::dataset::{Class, Dataset, ImageIndex, Landmark, Object};
@@ -125,7 +124,7 @@ fn propose(
         landmarks.truncate(class.landmarks.names.len());
         for landmark in &mut landmarks {
             *landmark = match landmark.is_placed() && bounds.contains(landmark.position) {
-                true => Landmark { position: to_tenths(landmark.position), ..*landmark },
+                true => Landmark { position: landmark.position.to_tenths(), ..*landmark },
                 false => Landmark::default(),
             };
         }

@@ -26,12 +26,12 @@ pub fn vote(slots: &mut [Slot]) {
         let (mut shifts, mut total) = ([0.0; 4], f64::from(INERTIA));
         for other in voters.iter().filter(|other| other.rect.intersection_area(&voter.rect) > 0.0) {
             let weight = (voter.rect.iou(&other.rect) - f64::from(LEAST_IOU)).max(0.0) * voter.agreement(other);
-            for ((shift, own), other) in shifts.iter_mut().zip(edges(&voter.rect)).zip(edges(&other.rect)) {
+            for ((shift, own), other) in shifts.iter_mut().zip(voter.rect.sides()).zip(other.rect.sides()) {
                 *shift += weight * (other - own);
             }
             total += weight;
         }
-        let [x1, y1, x2, y2] = std::array::from_fn(|edge| edges(&voter.rect)[edge] + shifts[edge] / total);
+        let [x1, y1, x2, y2] = std::array::from_fn(|edge| voter.rect.sides()[edge] + shifts[edge] / total);
         slots[voter.slot].rect = Rect { x1, y1, x2, y2 };
     }
 }
@@ -60,8 +60,4 @@ impl Voter {
         };
         self.margins.iter().filter_map(product).sum()
     }
-}
-
-fn edges(rect: &Rect) -> [f64; 4] {
-    [rect.x1, rect.y1, rect.x2, rect.y2]
 }

@@ -74,7 +74,7 @@ impl Tile {
 
     /// Whether a box is large enough for this tile's level.
     pub(crate) fn suits(&self, rect: &Rect) -> bool {
-        rect.width().max(rect.height()) >= self.least_side
+        rect.longer_side() >= self.least_side
     }
 
     /// A bit for each side at which a box comes within so many `margins` of a seam. The image's own edges are no seams.

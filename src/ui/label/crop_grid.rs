@@ -49,7 +49,7 @@ impl CropGrid {
         ui.painter().galley(caption.min + egui::vec2(1.0, 2.0), text, colors.text_weak);
         let is_selected = self.selected.contains(&tile);
         response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, format!("Crop {}", tile + 1)));
-        let side = rect.width().max(rect.height()).max(16.0) * CONTEXT;
+        let side = rect.longer_side().max(16.0) * CONTEXT;
         let region = Rect::from_center_size(rect.center(), Size::new(side * f64::from(place.aspect_ratio()), side));
         let (painter, path) = (ui.painter(), app.dataset().image_path(image));
         if let Some(screen_from_image) = app.thumbnails.paint(ui, place, &path, Some(&region)) {

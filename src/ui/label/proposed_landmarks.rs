@@ -11,7 +11,6 @@ use crate::dataset::Landmark;
 use crate::geometry::Rect;
 use crate::ui::canvas::Line;
 use crate::ui::{AppContext, Icon, Menu, theme};
-use crate::workspace::proposals::to_tenths;
 
 impl Editor {
     /// Each selected object for which landmarks are proposed, with those.
@@ -55,7 +54,7 @@ impl ToolContext<'_> {
         self.editor.select([object]);
         self.changed(object, |object| {
             object.landmarks = landmarks;
-            object.landmarks[slot].position = to_tenths(self.inside(press.pointer));
+            object.landmarks[slot].position = self.inside(press.pointer).to_tenths();
             "Correct landmarks"
         })
     }

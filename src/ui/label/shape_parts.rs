@@ -9,7 +9,6 @@ use crate::dataset::editing::shapes::{self, Vertex};
 use crate::dataset::{Geometry, Object};
 use crate::geometry::{Point, polygon};
 use crate::ui::canvas::{CanvasView, Line};
-use crate::workspace::proposals::to_tenths;
 
 /// How far, in screen points, the knob stands off an oriented box.
 const KNOB_DISTANCE: f64 = 22.0;
@@ -52,7 +51,7 @@ impl ShapePart {
 
     /// Drags it to the pointer, and tells what to call the step.
     pub fn drag(self, context: &ToolContext, object: &mut Object, pointer: Point) -> &'static str {
-        let inside = to_tenths(context.inside(pointer));
+        let inside = context.inside(pointer).to_tenths();
         match self {
             Self::Vertex(vertex) => {
                 shapes::move_vertex(object, vertex, inside);

@@ -44,8 +44,9 @@ impl MovableObjects {
     /// The largest objects of a real picture, in classes of their own. `None` if it has no box.
     pub fn from_labels(backdrop: Arc<LessonPhoto>, all_classes: &[Class], labels: &[Object]) -> Option<Self> {
         // In whole pixels, the sums that a lesson shows come out as they are written.
-        let whole = |rect: Rect| Rect::new(rect.x1.round(), rect.y1.round(), rect.x2.round(), rect.y2.round());
-        let bounds = |label: &Object| label.bounds().map(whole).filter(|rect| rect.area() > 0.0 && !label.flags.crowd);
+        let bounds = |label: &Object| {
+            label.bounds().as_ref().map(Rect::rounded).filter(|rect| rect.area() > 0.0 && !label.flags.crowd)
+        };
         let mut boxed: Vec<_> = labels.iter().filter_map(|label| Some((label, bounds(label)?))).collect();
         boxed.sort_by(|a, b| b.1.area().total_cmp(&a.1.area()));
         let (mut chosen, mut objects) = (Vec::new(), Vec::new());

@@ -87,7 +87,7 @@ pub(super) fn detected(detection: &Detection, bounds: &Rect) -> Option<Object> {
     }
     object.landmarks = detection.landmarks.as_deref().unwrap_or_default().to_vec();
     for point in &mut object.landmarks {
-        point.position = to_tenths(point.position);
+        point.position = point.position.to_tenths();
     }
     copy_within(&object, bounds)
 }
@@ -132,11 +132,6 @@ pub(super) fn is_open(entry: &ImageEntry, with_labelled: bool) -> bool {
     !entry.reviewed
         && !entry.excluded
         && (entry.state == LabelState::Unlabelled || entry.is_unfinished() || with_labelled && entry.is_labelled())
-}
-
-/// Landmarks are kept to a tenth of a pixel, which keeps label files readable.
-pub fn to_tenths(point: Point) -> Point {
-    Point::new((point.x * 10.0).round() / 10.0, (point.y * 10.0).round() / 10.0)
 }
 
 /// What has been proposed and turned down in the open dataset.

@@ -6,7 +6,6 @@ use crate::dataset::editing::objects::{self, placed};
 use crate::dataset::{Landmark, Visibility};
 use crate::ui::{ActionId, widgets};
 use crate::workspace::Selection;
-use crate::workspace::proposals::to_tenths;
 
 pub const KIND: ToolKind = ToolKind {
     name: "Landmark tool",
@@ -132,7 +131,7 @@ impl Landmarks {
 
     fn place(&self, context: &mut ToolContext, point: Point, press: &Press) -> Draft {
         let visibility = if press.modifiers.shift { Visibility::Hidden } else { Visibility::Visible };
-        let landmark = Landmark { position: to_tenths(context.inside(point)), visibility };
+        let landmark = Landmark { position: context.inside(point).to_tenths(), visibility };
         let Some((object, slot)) = self.destination(context, point) else {
             let mut object = Object { class: context.armed(), ..Object::default() };
             objects::set_landmark(&mut object, self.first_slot(context.editor), landmark);

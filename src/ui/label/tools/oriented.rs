@@ -8,7 +8,6 @@ use crate::geometry::polygon;
 use crate::ui::canvas::Line;
 use crate::ui::label::shape_parts::TURN_STEP;
 use crate::ui::theme;
-use crate::workspace::proposals::to_tenths;
 
 pub const KIND: ToolKind = ToolKind {
     name: "Oriented box tool",
@@ -49,7 +48,7 @@ impl Tool for Oriented {
             (None, _) if press.target.is_some() && !press.modifiers.command => {
                 return self.select.click(context, press);
             }
-            (None, _) => self.start = Some(to_tenths(context.inside(press.origin))),
+            (None, _) => self.start = Some(context.inside(press.origin).to_tenths()),
             (Some(start), None) => self.end = side_end(context, start, press.pointer),
             (Some(_), Some(_)) => {
                 let draft = self.preview(context, press.pointer)?;
@@ -64,7 +63,7 @@ impl Tool for Oriented {
         if is_held(context, press.target.as_ref()) && !press.modifiers.command {
             return self.select.drag(context, press);
         }
-        self.start.get_or_insert(to_tenths(context.inside(press.origin)));
+        self.start.get_or_insert(context.inside(press.origin).to_tenths());
         if press.is_released { self.click(context, press) } else { self.preview(context, press.pointer) }
     }
 
@@ -107,7 +106,7 @@ pub fn is_held(context: &ToolContext, target: Option<&Target>) -> bool {
 
 /// Where the side from `start` ends, unless it has no length.
 fn side_end(context: &ToolContext, start: Point, pointer: Point) -> Option<Point> {
-    let end = to_tenths(context.inside(pointer));
+    let end = context.inside(pointer).to_tenths();
     let degrees = start.bearing(end);
     let snap = if context.modifiers().shift { (degrees / TURN_STEP).round() * TURN_STEP - degrees } else { 0.0 };
     (start.distance(end) >= 1.0).then(|| end.turned(start, snap))

@@ -11,7 +11,6 @@ use crate::ui::canvas::Line;
 use crate::ui::label::shape_parts::ShapePart;
 use crate::ui::label::target::GRIP;
 use crate::ui::theme;
-use crate::workspace::proposals::to_tenths;
 
 pub const KIND: ToolKind = ToolKind {
     name: "Polygon tool",
@@ -173,7 +172,7 @@ impl Polygons {
         {
             self.purpose = Purpose::Piece;
         }
-        self.vertices.extend(points.iter().map(|&point| to_tenths(context.inside(point))));
+        self.vertices.extend(points.iter().map(|&point| context.inside(point).to_tenths()));
         self.vertices.dedup();
     }
 

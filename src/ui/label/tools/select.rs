@@ -4,7 +4,6 @@ use super::*;
 use crate::dataset::editing::{objects, shapes};
 use crate::ui::label::gesture::SAME_PLACE;
 use crate::ui::label::shape_parts::ShapePart;
-use crate::workspace::proposals::to_tenths;
 
 pub const KIND: ToolKind = ToolKind {
     name: "Select tool",
@@ -80,7 +79,7 @@ impl Tool for Select {
         let marquee = Draft::Marquee(Rect::new(origin.x, origin.y, pointer.x, pointer.y));
         Some(match press.target.clone() {
             Some(Target::Landmark { object, slot }) => context.changed(object, |object| {
-                object.landmarks[slot].position = to_tenths(context.inside(pointer));
+                object.landmarks[slot].position = context.inside(pointer).to_tenths();
                 "Move landmark"
             }),
             Some(Target::ProposedLandmark { object, slot, landmarks }) => {

@@ -60,10 +60,8 @@ impl Localisation {
     /// Each landmark, and the answer for it with the least squared error over the muddled training set.
     fn best_guesses(&self) -> Vec<(Point, Point)> {
         let pairs = self.label.landmarks.iter().zip(self.label.landmarks.iter().rev());
-        let guess = |(own, other): (&Landmark, &Landmark)| {
-            let (own, other) = (own.position, other.position);
-            (own, Point::new(own.x + (other.x - own.x) * self.reversed, own.y + (other.y - own.y) * self.reversed))
-        };
+        let guess =
+            |(own, other): (&Landmark, &Landmark)| (own.position, own.position.towards(other.position, self.reversed));
         pairs.filter(|(own, other)| own.is_placed() && other.is_placed()).map(guess).collect()
     }
 
