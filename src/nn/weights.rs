@@ -1,11 +1,12 @@
 //! Weights in safetensors files.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use safetensors::tensor::{Metadata, TensorInfo};
+use safetensors::tensor::{Metadata, TensorInfo, TensorView};
 use safetensors::{Dtype, SafeTensors};
 
 use crate::support::AtPath;
@@ -70,6 +71,17 @@ pub fn float_tensor(tensors: &SafeTensors<'_>, name: &str) -> Result<(Vec<usize>
     Ok((tensor.shape().to_vec(), checked_floats(name, tensor.dtype(), tensor.data())?))
 }
 
+/// A tensor's name, type, shape and bytes.
+pub(crate) type Stored = (String, Dtype, Vec<usize>, Vec<u8>);
+
+/// A file of tensors with one entry of metadata.
+pub(crate) fn to_safetensors(tensors: &[Stored], key: &str, value: String) -> Vec<u8> {
+    let views = tensors.iter().map(|(name, dtype, shape, bytes)| {
+        (name, TensorView::new(*dtype, shape.clone(), bytes).expect("the bytes fill the shape"))
+    });
+    safetensors::serialize(views, Some(HashMap::from([(key.to_owned(), value)]))).expect("the views are whole")
+}
+
 fn missing(name: &str) -> Error {
     Error::invalid(format!("the tensor {name} is missing"))
 }
@@ -87,4 +99,8 @@ fn checked_floats(name: &str, dtype: Dtype, bytes: &[u8]) -> Result<Vec<f32>> {
 
 pub fn little_endian_floats(bytes: &[u8]) -> Vec<f32> {
     bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+}
+
+pub(crate) fn little_endian_bytes(values: &[f32]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_le_bytes()).collect()
 }

@@ -9,6 +9,7 @@
 //! ```
 
 mod decoder;
+mod sieve;
 mod stamp;
 
 pub use stamp::time_of;
@@ -20,9 +21,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::geometry::PixelSize;
-use crate::imaging::Glance;
 use crate::support::{AtPath, Error, Progress, Result, has_extension};
 use decoder::{Decoded, Decoder};
+use sieve::Sieve;
 
 /// The endings, in lower case, of the files that count as videos.
 pub const EXTENSIONS: [&str; 15] =
@@ -123,33 +124,4 @@ fn stage_and_move(video: &Path, folder: &Path, choice: Choice, progress: &Progre
     }
     let damage = |cause| Error::file(video, format!("some frames may be missing or spoilt: {cause}"));
     Ok(Extracted { frames, damage: decoder.damage.take().map(damage) })
-}
-
-/// Keeps a frame once enough has changed for long enough, so that a moving camera does not keep them all.
-#[derive(Default)]
-struct Sieve {
-    /// The last frame that was kept, and its time.
-    kept: Option<(Glance, f64)>,
-}
-
-impl Sieve {
-    /// Less of the picture than this is a clock or a flicker.
-    const LEAST_SHARE: f64 = 0.001;
-    /// The seconds to wait when the whole picture changes. A change of a hundredth of it waits ten times as long.
-    const SHORTEST_WAIT: f64 = 0.1;
-    /// From this unlikeness on it is another scene, which does not wait.
-    const CUT: f64 = 0.5;
-
-    fn keeps(&mut self, frame: &Decoded) -> bool {
-        let glance = Glance::at(&frame.pixels);
-        let differs = self.kept.as_ref().is_none_or(|(kept, seconds)| {
-            let share = kept.changed_share(&glance);
-            let has_waited = share.sqrt() * (frame.seconds - seconds).abs() >= Self::SHORTEST_WAIT;
-            share >= Self::LEAST_SHARE && (has_waited || kept.unlikeness(&glance) >= Self::CUT)
-        });
-        if differs {
-            self.kept = Some((glance, frame.seconds));
-        }
-        differs
-    }
 }

@@ -1,10 +1,10 @@
 //! The files that lie beside a model and complete it: weights, cfg, class names.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::read_text;
+use super::files::{file_stem, read_text};
 use crate::dataset::Class;
+use crate::support::{entries_of, has_extension};
 use crate::{Error, Result};
 
 /// What a model tells of its number of classes.
@@ -16,9 +16,8 @@ pub enum ClassCount {
 }
 
 fn files_in(folder: &Path, endings: &[&str]) -> Vec<PathBuf> {
-    let mut files: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    files.retain(|path| crate::support::has_extension(path, endings) && path.is_file());
+    let mut files: Vec<PathBuf> = entries_of(folder).map(|entry| entry.path()).collect();
+    files.retain(|path| has_extension(path, endings) && path.is_file());
     files.sort();
     files
 }
@@ -44,8 +43,7 @@ fn with_ending(model: &Path, ending: &str) -> (Option<PathBuf>, Vec<PathBuf>) {
 /// A cfg's weights, or weights' cfg. Darknet trains `a.cfg` into `a_best.weights` and the like, so failing the same
 /// name it is the only such file whose name differs by a suffix.
 pub fn partner(model: &Path, ending: &str) -> Result<PathBuf> {
-    let extends =
-        |long: &Path, short: &Path| super::file_stem(long).starts_with(&format!("{}_", super::file_stem(short)));
+    let extends = |long: &Path, short: &Path| file_stem(long).starts_with(&format!("{}_", file_stem(short)));
     let (own, mut others) = with_ending(model, ending);
     others.retain(|other| if ending == "cfg" { extends(model, other) } else { extends(other, model) });
     match (own, &others[..]) {
@@ -82,7 +80,7 @@ pub fn classes_beside(model: &Path, count: ClassCount, assumptions: &mut Vec<Str
         assumptions.push(format!("The class names are those in {}.", path.file_name().unwrap_or_default().display()));
         return Ok(classes.clone());
     }
-    let name = format!("{}.names", super::file_stem(model));
+    let name = format!("{}.names", file_stem(model));
     assumptions.push(format!("The classes are numbered, as the model has no names. List them in {name}, one a line."));
     Ok((0..count).map(|class| Class::named(class.to_string())).collect())
 }

@@ -6,6 +6,7 @@ mod coding;
 mod companion_files;
 mod darknet;
 mod detector;
+mod files;
 mod landmark_stage;
 mod native;
 mod onnx;
@@ -20,25 +21,19 @@ mod voting;
 #[doc(hidden)]
 pub use coding::{ClassCoding, Coding, SizeCoding, SlotLayout};
 pub use detector::Detector;
+pub(crate) use files::read_file;
 #[doc(hidden)]
 pub use landmark_stage::{LandmarkStage, Locator};
 pub(crate) use landmark_stage::{Votes, sampled};
-pub(crate) use native::to_safetensors;
 pub use overrides::{OutputLayout, Overrides};
 pub use slot::{CANDIDATE_FLOOR, Slot};
 pub use source::ModelSource;
 
-use std::fs;
-use std::path::Path;
-
 use super::ModelInfo;
 use super::tiling::Tiling;
 use crate::nn::{Graph, Shape};
-use crate::support::AtPath;
 use crate::{Error, Result};
 
-/// The largest model file.
-const MOST_BYTES: u64 = 2 << 30;
 /// The longest side of a network's input.
 pub const MOST_INPUT_SIDE: u32 = 4096;
 /// The most values that all of a network's layers may yield for one image.
@@ -109,36 +104,4 @@ fn check_memory(shapes: &[Shape]) -> Result<()> {
         )));
     }
     Ok(())
-}
-
-/// Reads a model file, unless it is absurdly large.
-pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
-    checked_len(path)?;
-    fs::read(path).at(path)
-}
-
-fn checked_len(path: &Path) -> Result<usize> {
-    match fs::metadata(path).at(path)?.len() {
-        len if len > MOST_BYTES => {
-            Err(Error::file(path, format!("a model file may have {} GiB at most", MOST_BYTES >> 30)))
-        }
-        len => Ok(len as usize),
-    }
-}
-
-fn read_text(path: &Path) -> Result<String> {
-    let text = crate::support::text::decode(path, read_file(path)?)?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
-}
-
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-fn file_stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-pub(crate) fn little_endian_bytes(values: &[f32]) -> Vec<u8> {
-    values.iter().flat_map(|value| value.to_le_bytes()).collect()
 }

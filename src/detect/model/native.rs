@@ -1,15 +1,13 @@
 //! lookonce's own model file: safetensors, with the rest as JSON in its metadata. `docs/models.md` describes it.
 
-use std::collections::HashMap;
 use std::path::Path;
 
-use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use super::{Coding, LandmarkStage, Model, little_endian_bytes};
+use super::{Coding, LandmarkStage, Model};
 use crate::detect::ModelInfo;
-use crate::nn::weights::float_tensor;
+use crate::nn::weights::{Stored, float_tensor, little_endian_bytes, to_safetensors};
 use crate::nn::{Conv, Graph, Layer, ValueId};
 use crate::support::write_atomically;
 use crate::{Error, Result};
@@ -18,9 +16,6 @@ const METADATA_KEY: &str = "lookonce";
 const VERSION: u32 = 4;
 /// Begins the names of the landmark stage's tensors.
 const STAGE_PREFIX: &str = "landmarks.";
-
-/// A tensor's name, type, shape and bytes.
-type Stored = (String, Dtype, Vec<usize>, Vec<u8>);
 
 #[derive(Serialize, Deserialize)]
 struct Description {
@@ -145,12 +140,4 @@ impl Model {
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!("the model file is damaged: {cause}"))
-}
-
-/// A file of tensors with one entry of metadata.
-pub fn to_safetensors(tensors: &[Stored], key: &str, value: String) -> Vec<u8> {
-    let views = tensors.iter().map(|(name, dtype, shape, bytes)| {
-        (name, TensorView::new(*dtype, shape.clone(), bytes).expect("the bytes fill the shape"))
-    });
-    safetensors::serialize(views, Some(HashMap::from([(key.to_owned(), value)]))).expect("the views are whole")
 }

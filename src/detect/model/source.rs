@@ -3,7 +3,8 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use super::companion_files::{only_model_in, partner};
-use super::{Model, darknet, extension, read_file, starter};
+use super::files::{extension, read_file};
+use super::{Model, darknet, starter};
 use crate::support::{AtPath, HubFile, Progress, has_extension};
 use crate::{Error, Result};
 

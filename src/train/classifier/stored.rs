@@ -3,8 +3,7 @@
 use safetensors::{Dtype, SafeTensors};
 
 use super::{Classifier, untrained};
-use crate::detect::model::{little_endian_bytes, to_safetensors};
-use crate::nn::weights::float_tensor;
+use crate::nn::weights::{float_tensor, little_endian_bytes, to_safetensors};
 use crate::{Error, Result};
 
 impl Classifier {

@@ -1,6 +1,7 @@
 //! A model's candidates for the open dataset, and the scores that follow from them.
 
 mod cache;
+mod cache_format;
 mod command_line;
 mod correction;
 mod gallery;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
-use crate::detect::model::checked_len;
+use crate::detect::model::files::checked_len;
 use crate::support::AtPath;
 use crate::{Error, Result};
 

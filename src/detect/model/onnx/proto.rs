@@ -3,8 +3,7 @@
 use prost::Message;
 use prost::bytes::Bytes;
 
-use crate::detect::model::little_endian_bytes;
-use crate::nn::weights::little_endian_floats;
+use crate::nn::weights::{little_endian_bytes, little_endian_floats};
 
 pub const FLOAT: i32 = 1;
 const INT64: i32 = 7;
