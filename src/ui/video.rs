@@ -9,7 +9,7 @@ use super::AppContext;
 use super::widgets::{self, counted, hint};
 use crate::Error;
 use crate::report::unused_path;
-use crate::video::{self, Choice, Outline};
+use crate::video::{self, Choice, Overview};
 use crate::workspace::{Job, Level};
 
 const TITLE: &str = "Open a video";
@@ -29,7 +29,7 @@ enum Step {
 
 struct Offer {
     video: PathBuf,
-    outline: Outline,
+    overview: Overview,
     /// A folder that does not exist yet.
     target: PathBuf,
     /// The folder that its frames may have been written to before.
@@ -55,14 +55,23 @@ impl VideoOpening {
             if video.is_dir() {
                 return Ok(Step::Done(video, None));
             }
-            let outline = match video::outline(&video, progress) {
-                Ok(outline) => outline,
+            let overview = match video::overview(&video, progress) {
+                Ok(overview) => overview,
                 Err(error) => return Ok(Step::Refusing(error)),
             };
             let (folder, name) = (video.with_file_name(""), video.file_stem().unwrap_or_default().to_string_lossy());
             let (target, earlier) =
                 (unused_path(&folder, &name, ""), Some(folder.join(&*name)).filter(|old| old.is_dir()));
-            Ok(Step::Asking(Offer { video, outline, target, earlier, open, joins: false, is_distinct: true, every: 5 }))
+            Ok(Step::Asking(Offer {
+                video,
+                overview,
+                target,
+                earlier,
+                open,
+                joins: false,
+                is_distinct: true,
+                every: 5,
+            }))
         })));
     }
 
@@ -101,7 +110,7 @@ impl Offer {
     fn ask(mut self, ctx: &Context, app: &AppContext) -> Option<Step> {
         let mut next = None;
         let is_open = widgets::dialog(ctx, TITLE, WIDTH, |ui| {
-            let Outline { size, seconds } = self.outline;
+            let Overview { size, seconds } = self.overview;
             let length = seconds.map(|seconds| format!(", {}", counted(seconds.ceil() as usize, "second")));
             ui.label(format!("{}: {}×{}{}", name(&self.video), size.width, size.height, length.unwrap_or_default()));
             ui.add_space(6.0);

@@ -46,7 +46,7 @@ pub enum Choice {
 
 /// What the start of a video tells of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Outline {
+pub struct Overview {
     /// That of its frames, upright.
     pub size: PixelSize,
     /// Its length, if the file states that.
@@ -54,10 +54,10 @@ pub struct Outline {
 }
 
 /// Reads a video's first frame. It fails as [`extract`] would if ffmpeg is missing or the file is no video.
-pub fn outline(video: &Path, progress: &Progress) -> Result<Outline> {
+pub fn overview(video: &Path, progress: &Progress) -> Result<Overview> {
     let mut decoder = Decoder::open(video, 1)?;
     let size = decoder.next(progress)?.map(|first| first.pixels.dimensions().into()).unwrap_or_default();
-    Ok(Outline { size, seconds: decoder.duration })
+    Ok(Overview { size, seconds: decoder.duration })
 }
 
 /// What [`extract`] has written.

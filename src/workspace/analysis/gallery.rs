@@ -1,6 +1,6 @@
 //! The boxes behind any figure, so that every figure can be a link.
 
-use super::{MatchKind, Query, Results, Setting, Side};
+use super::{MatchKind, Query, QueryContext, Results, Side};
 use crate::dataset::{ClassIndex, Dataset, Detection, ImageIndex};
 use crate::eval::suspects::Suspicion;
 use crate::eval::targets::Targets;
@@ -45,8 +45,8 @@ pub struct Gallery {
 type Pointer = (ImageIndex, Option<usize>, Option<usize>);
 
 impl Query {
-    pub fn answer(&self, results: &Results, setting: &Setting) -> Gallery {
-        let (confidence, chosen) = (&results.settings, setting.class);
+    pub fn answer(&self, results: &Results, context: &QueryContext) -> Gallery {
+        let (confidence, chosen) = (&results.settings, context.class);
         let is_of = |wanted: &Option<ClassIndex>, class| {
             wanted.map_or(class < results.pairing.dataset_classes(), |wanted| class == wanted)
         };
@@ -83,9 +83,9 @@ impl Query {
             Self::Missed(reason) => results.missed(*reason, chosen),
             Self::Objects(slice) => results.objects(slice.or(results.settings.rules.slice), chosen),
             Self::OnlyFound(side) => {
-                setting.baseline.as_ref().map(|other| results.only_found(other, *side, chosen)).unwrap_or_default()
+                context.baseline.as_ref().map(|other| results.only_found(other, *side, chosen)).unwrap_or_default()
             }
-            Self::Suspects => results.suspects(setting),
+            Self::Suspects => results.suspects(context),
             Self::LostToNms => results.nms_mistakes(chosen, |audit| audit.lost),
             Self::Duplicates => results.nms_mistakes(chosen, |audit| audit.duplicates),
         }
@@ -175,16 +175,16 @@ impl Results {
         finder.best_first(labels.iter().filter_map(pointer).collect())
     }
 
-    fn suspects(&self, setting: &Setting) -> Gallery {
+    fn suspects(&self, context: &QueryContext) -> Gallery {
         let detections = self.detections();
         let evaluation = self.evaluation("", &detections);
         let mut queue = evaluation.suspects(&self.board);
         queue.retain(|suspect| {
             let is_detected =
-                suspect.detection.is_some_and(|at| Some(detections[suspect.case][at].class) == setting.class);
+                suspect.detection.is_some_and(|at| Some(detections[suspect.case][at].class) == context.class);
             let is_labelled =
-                suspect.label.map_or(setting.class.is_none(), |at| self.is_of(setting.class, suspect.case, at));
-            (is_detected || is_labelled) && !evaluation.is_dismissed(suspect, &setting.not_wrong)
+                suspect.label.map_or(context.class.is_none(), |at| self.is_of(context.class, suspect.case, at));
+            (is_detected || is_labelled) && !evaluation.is_dismissed(suspect, &context.not_wrong)
         });
         gallery(queue, |suspect| {
             let case =

@@ -24,7 +24,7 @@ pub use gallery::{Exhibit, Gallery};
 pub(super) use judgements::Judgements;
 pub(crate) use pass::{best_first, candidate_allowance, within_allowance};
 pub use predictor::{LoadRequest, Predictor};
-pub use query::{MatchKind, Query, Setting};
+pub use query::{MatchKind, Query, QueryContext};
 pub use reporter::Reporter;
 pub use results::{Candidates, Inputs, Results, ResultsKey};
 pub use scope::{Coverage, Only, Scope};

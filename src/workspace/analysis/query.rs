@@ -31,7 +31,7 @@ pub enum Query {
         labelled: bool,
         detected: bool,
     },
-    /// This and the rest are of the [`Setting`]'s class.
+    /// This and the rest are of the [`QueryContext`]'s class.
     Error(ErrorKind),
     Missed(Reason),
     /// The labels of a slice, or else those that count now: the missed first, and then the worst fitted.
@@ -45,7 +45,7 @@ pub enum Query {
 
 /// What a [`Query`] is asked in.
 #[derive(Clone, Default)]
-pub struct Setting {
+pub struct QueryContext {
     /// The class that the user has chosen, if any.
     pub class: Option<ClassIndex>,
     /// It must be [comparable](Results::is_comparable).
@@ -61,7 +61,7 @@ pub enum MatchKind {
 }
 
 impl Query {
-    /// `chosen` is the [`Setting`]'s class.
+    /// `chosen` is the [`QueryContext`]'s class.
     pub fn title(&self, names: &[String], chosen: Option<ClassIndex>) -> String {
         let name = |class: ClassIndex| names.get(class).map_or("?", String::as_str);
         let of = |class: &Option<ClassIndex>| class.map(|class| format!(": {}", name(class))).unwrap_or_default();

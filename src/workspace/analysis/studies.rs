@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Analysis, Gallery, Query, Results, ResultsKey, Setting, Side};
+use super::{Analysis, Gallery, Query, QueryContext, Results, ResultsKey, Side};
 use crate::dataset::ClassIndex;
 use crate::eval::Counts;
 use crate::eval::coco::Summary;
@@ -113,7 +113,7 @@ impl Topic {
     }
 
     /// Settings that do not bear on the finding are set to a constant.
-    fn key(&self, results: &Results, setting: &Setting) -> StudyKey {
+    fn key(&self, results: &Results, context: &QueryContext) -> StudyKey {
         let mut settings = results.settings.clone();
         match self {
             Self::Summary | Self::SummaryIntervals => {
@@ -126,15 +126,15 @@ impl Topic {
             Self::Slices { .. } => settings.rules.slice = None,
             Self::Misses | Self::Comparison { .. } | Self::Trial(_) | Self::Gallery(_) => {}
         }
-        let baseline = setting.baseline.as_ref().filter(|_| self.needs_baseline());
+        let baseline = context.baseline.as_ref().filter(|_| self.needs_baseline());
         StudyKey {
             own: (results.key.clone(), settings),
             baseline: baseline.map(|other| (other.key.clone(), other.settings.clone())),
-            gallery: matches!(self, Self::Gallery(_)).then(|| (setting.class, Same(setting.not_wrong.clone()))),
+            gallery: matches!(self, Self::Gallery(_)).then(|| (context.class, Same(context.not_wrong.clone()))),
         }
     }
 
-    fn find(&self, results: &Results, setting: &Setting, progress: &Progress) -> Result<Finding> {
+    fn find(&self, results: &Results, context: &QueryContext, progress: &Progress) -> Result<Finding> {
         let Results { pairing, settings, board, .. } = results;
         let (joint, own, rules) = (pairing.names().len(), pairing.dataset_classes(), &settings.rules);
         Ok(match self {
@@ -156,7 +156,7 @@ impl Topic {
             ),
             Self::Comparison { with_intervals } => {
                 let other =
-                    setting.baseline.as_ref().ok_or_else(|| Error::invalid("there is nothing to compare with"))?;
+                    context.baseline.as_ref().ok_or_else(|| Error::invalid("there is nothing to compare with"))?;
                 let comparison = results.compared_with(other);
                 Finding::Comparison(Box::new(if *with_intervals { comparison.resample(progress)? } else { comparison }))
             }
@@ -167,7 +167,7 @@ impl Topic {
                 let (mean_average_precision, counts) = results.under(trial);
                 Finding::Trial(mean_average_precision, counts)
             }
-            Self::Gallery(query) => Finding::Gallery(query.answer(results, setting)),
+            Self::Gallery(query) => Finding::Gallery(query.answer(results, context)),
         })
     }
 }
@@ -175,12 +175,12 @@ impl Topic {
 impl Analysis {
     /// What is known on a topic, of the main results or of the baseline's.
     pub fn study(&self, topic: &Topic, results: &Arc<Results>) -> Study<'_> {
-        let setting = self.setting(results);
-        let can_start = !topic.needs_baseline() || setting.baseline.is_some();
+        let context = self.query_context(results);
+        let can_start = !topic.needs_baseline() || context.baseline.is_some();
         let Some(place) = self.study_place(topic, results) else {
             return Study { is_due: can_start, ..Study::default() };
         };
-        let (derived, key) = (&self.studies.0[place].1, topic.key(results, &setting));
+        let (derived, key) = (&self.studies.0[place].1, topic.key(results, &context));
         let is_current = derived.key() == Some(&key);
         let is_free = derived.making().is_none_or(|making| topic.is_slow() && *making != key);
         let finding = derived.latest().map(|finding| &**finding);
@@ -190,18 +190,18 @@ impl Analysis {
     pub(in crate::workspace) fn start_study(&mut self, topic: Topic, results: &Arc<Results>, jobs: &Jobs) {
         let known = self.study_place(&topic, results).map(|place| self.studies.0.remove(place));
         let (name, mut derived) = known.unwrap_or_else(|| ((topic.clone(), self.side(results)), Derived::default()));
-        let (setting, results) = (self.setting(results), results.clone());
-        let key = topic.key(&results, &setting);
+        let (context, results) = (self.query_context(results), results.clone());
+        let key = topic.key(&results, &context);
         derived
             .abandon_unless(&key)
-            .start(jobs, Pool::Study, key, || move |progress: &_| topic.find(&results, &setting, progress));
+            .start(jobs, Pool::Study, key, || move |progress: &_| topic.find(&results, &context, progress));
         self.studies.0.drain(..self.studies.0.len().saturating_sub(MOST_KEPT - 1));
         self.studies.0.push((name, derived));
     }
 
-    fn setting(&self, results: &Results) -> Setting {
+    fn query_context(&self, results: &Results) -> QueryContext {
         let baseline = self.baseline().map(|(_, other)| other).filter(|other| other.is_comparable(results));
-        Setting { class: self.attention.class, baseline: baseline.cloned(), not_wrong: self.not_wrong.clone() }
+        QueryContext { class: self.attention.class, baseline: baseline.cloned(), not_wrong: self.not_wrong.clone() }
     }
 
     fn study_place(&self, topic: &Topic, results: &Arc<Results>) -> Option<usize> {

@@ -30,12 +30,12 @@ fn is_plain_square(graph: &Graph, value: &str) -> bool {
         ("Mul", [left, right]) => left == right,
         _ => false,
     };
-    let base = computer(graph, value).filter(is_square).and_then(|square| computer(graph, &square.input[0]));
+    let base = producer(graph, value).filter(is_square).and_then(|square| producer(graph, &square.input[0]));
     base.is_some_and(|base| !["Mul", "Add"].contains(&base.op_type.as_str()))
 }
 
 /// The node that computes a value, seen through any casts.
-fn computer<'a>(graph: &'a Graph, mut value: &'a str) -> Option<&'a Node> {
+fn producer<'a>(graph: &'a Graph, mut value: &'a str) -> Option<&'a Node> {
     for node in graph.node.iter().rev() {
         if node.output.iter().any(|output| output == value) {
             if node.op_type != "Cast" {

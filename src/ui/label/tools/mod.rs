@@ -100,12 +100,12 @@ pub trait Tool: std::any::Any {
     fn step(&mut self, _steps: isize) {}
 
     /// What to show between clicks.
-    fn preview(&self, _scene: &ToolContext, _pointer: Point) -> Option<Draft> {
+    fn preview(&self, _context: &ToolContext, _pointer: Point) -> Option<Draft> {
         None
     }
 
     /// Paints beneath the labels, while the pointer is on the canvas.
-    fn paint(&self, _scene: &ToolContext, _pointer: Point, _target: Option<&Target>, _draft: Option<&Draft>) {}
+    fn paint(&self, _context: &ToolContext, _pointer: Point, _target: Option<&Target>, _draft: Option<&Draft>) {}
 
     /// Its controls in the toolbar, for the armed class.
     fn toolbar_ui(&self, _ui: &mut Ui, _app: &AppContext, _armed: Option<&Class>) {}
