@@ -98,7 +98,9 @@ impl Mask {
             end = start + rows.len() as u32;
         }
         let rest = size.width.saturating_mul(size.height) - end;
-        runs.extend((rest > 0 || runs.is_empty()).then_some(rest));
+        if rest > 0 || runs.is_empty() {
+            runs.push(rest);
+        }
         runs
     }
 
@@ -147,7 +149,11 @@ impl Mask {
             if a.column == b.column {
                 shared += u64::from(a.bottom.min(b.bottom).saturating_sub(a.top.max(b.top)));
             }
-            *if (a.column, a.bottom) < (b.column, b.bottom) { &mut i } else { &mut j } += 1;
+            if (a.column, a.bottom) < (b.column, b.bottom) {
+                i += 1;
+            } else {
+                j += 1;
+            }
         }
         shared as f64
     }

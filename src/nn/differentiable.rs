@@ -140,7 +140,9 @@ impl<'a> Differentiable<'a> {
     /// Adds one image's gradients to `sum`, given the gradient of the loss for each of the graph's outputs.
     pub fn backward(&self, tape: Tape, of_outputs: Vec<Tensor>, sum: &mut Gradients) {
         let mut pending: Vec<Option<Tensor>> = vec![None; tape.values.len()];
-        self.graph.outputs.iter().zip(of_outputs).for_each(|(&output, gradient)| merge(&mut pending[output], gradient));
+        for (&output, gradient) in self.graph.outputs.iter().zip(of_outputs) {
+            merge(&mut pending[output], gradient);
+        }
         for value in (self.frozen + 1..tape.values.len()).rev() {
             let Some(gradient) = pending[value].take() else { continue };
             let (node, output) = (&self.graph.nodes()[value - 1], &tape.values[value]);
@@ -163,7 +165,9 @@ impl<'a> Differentiable<'a> {
                 }
             } else {
                 let of_inputs = node.layer.backward(&inputs, output, gradient);
-                node.inputs.iter().zip(of_inputs).for_each(|(&input, gradient)| merge(&mut pending[input], gradient));
+                for (&input, gradient) in node.inputs.iter().zip(of_inputs) {
+                    merge(&mut pending[input], gradient);
+                }
             }
         }
     }

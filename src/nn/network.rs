@@ -31,9 +31,13 @@ impl Network {
         let steps = plan::steps(graph);
         let mut last_reader = vec![0; graph.nodes().len() + 1];
         for (index, step) in steps.iter().enumerate() {
-            step.inputs.iter().for_each(|&input| last_reader[input] = index);
+            for &input in &step.inputs {
+                last_reader[input] = index;
+            }
         }
-        graph.outputs.iter().for_each(|&output| last_reader[output] = usize::MAX);
+        for &output in &graph.outputs {
+            last_reader[output] = usize::MAX;
+        }
         Self { steps, outputs: graph.outputs.clone(), last_reader }
     }
 
@@ -81,7 +85,9 @@ impl Network {
         for run in self.steps[start..].chunk_by(|step, next| is_shared(step) == is_shared(next)) {
             let together = if is_shared(&run[0]) { images.len().max(1) } else { 1 };
             for group in images.chunks_mut(together) {
-                (start..start + run.len()).for_each(|index| self.run_step(index, group, is_parallel));
+                for index in start..start + run.len() {
+                    self.run_step(index, group, is_parallel);
+                }
             }
             start += run.len();
         }

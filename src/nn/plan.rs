@@ -18,10 +18,14 @@ pub enum Work {
 
 pub fn steps(graph: &Graph) -> Vec<Step> {
     let mut readers = vec![0; graph.nodes().len() + 1];
-    graph.outputs.iter().for_each(|&output| readers[output] += 1);
+    for &output in &graph.outputs {
+        readers[output] += 1;
+    }
     for (index, node) in graph.nodes().iter().enumerate().rev() {
         if readers[index + 1] > 0 {
-            node.inputs.iter().for_each(|&input| readers[input] += 1);
+            for &input in &node.inputs {
+                readers[input] += 1;
+            }
         }
     }
     let mut steps: Vec<Step> = Vec::new();

@@ -150,7 +150,9 @@ impl Tensor {
             return tensor;
         }
         let mut copy = Self::zeros(tensor.shape);
-        copy.pixels_mut().zip(tensor.pixels()).for_each(|(to, from)| to.copy_from_slice(from));
+        for (to, from) in copy.pixels_mut().zip(tensor.pixels()) {
+            to.copy_from_slice(from);
+        }
         Cow::Owned(copy)
     }
 

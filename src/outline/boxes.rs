@@ -52,7 +52,8 @@ impl Outlined {
             boxes.retain_mut(|OutlinedBox { position, object: old, .. }| {
                 let now =
                     objects.iter().position(|new| (new.id, new.rect, &new.shape) == (old.id, old.rect, &old.shape));
-                now.map(|now| *position = now).is_some()
+                *position = now.unwrap_or(*position);
+                now.is_some()
             });
         }
     }

@@ -73,12 +73,15 @@ impl Prompt {
     /// With one more point, which is on the object or not. The box grows to take in one that is.
     pub fn corrected(&self, earlier: Option<Outline>, point: Point, is_inside: bool) -> Self {
         let mut prompt = Self { earlier, ..self.clone() };
-        if is_inside { &mut prompt.inside } else { &mut prompt.outside }.push(point);
+        if is_inside {
+            prompt.inside.push(point);
+        } else {
+            prompt.outside.push(point);
+        }
         // How far the added part reaches is not known, so the box gives way to a point on what it held.
         if let Some(rect) = prompt.rect.take_if(|rect| is_inside && !rect.contains(point)) {
-            prompt
-                .inside
-                .insert(0, prompt.earlier.as_ref().map_or(rect.center(), |earlier| earlier.grid.surest_point()));
+            let held = prompt.earlier.as_ref().map_or(rect.center(), |earlier| earlier.grid.surest_point());
+            prompt.inside.insert(0, held);
         }
         prompt
     }
@@ -134,8 +137,9 @@ impl Outline {
 
     /// Whether it reaches an edge of its view that is not the image's, and so may go on unseen.
     fn is_cut(&self, view: &View) -> bool {
-        let sides = self.extent.sides().into_iter().zip(view.region.sides()).zip(Rect::from(view.image_size).sides());
-        { sides }.any(|((own, seen), image)| seen != image && (own - seen).abs() < self.grid.cell_side())
+        let mut sides =
+            self.extent.sides().into_iter().zip(view.region.sides()).zip(Rect::from(view.image_size).sides());
+        sides.any(|((own, seen), image)| seen != image && (own - seen).abs() < self.grid.cell_side())
     }
 }
 

@@ -186,7 +186,9 @@ impl Encoder {
             let Some(image) = images.get(position) else { return Ok(()) };
             let scene = self.scene(image.clone(), urgency, progress);
             progress.check()?;
-            self.failure().map_or(Ok(()), Err)?;
+            if let Some(error) = self.failure() {
+                return Err(error);
+            }
             on_scene(position, scene);
             progress.advance(1)?;
         };

@@ -46,7 +46,10 @@ impl<'a> Reel<'a> {
         let scaled = |side: u32| (f64::from(side) * self.scale).ceil() as u32;
         let wanted = |full: PixelSize| PixelSize::new(scaled(full.width), scaled(full.height));
         let loaded = self.cache.get_or_load(at, || imaging::load_at_least(&self.paths[at], wanted));
-        loaded.map_err(|error| self.failures.lock().insert(at, error)).ok()
+        if let Err(error) = &loaded {
+            self.failures.lock().insert(at, error.clone());
+        }
+        loaded.ok()
     }
 
     /// Each object's sightings, from its label on, and whether the frames ended in a cut. `way` lists the frames, each

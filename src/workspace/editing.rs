@@ -20,7 +20,9 @@ impl Workspace {
     /// Makes an edit as one undoable step, in which `rejected` proposals of the image on screen are turned down.
     /// Returns whether it did; if not for want of a change, the user is told why.
     pub(super) fn apply(&mut self, edit: Edit, rejected: Vec<Object>) -> bool {
-        self.make(edit, rejected).map(|inverse| self.open.history.record(inverse)).is_some()
+        let Some(inverse) = self.make(edit, rejected) else { return false };
+        self.open.history.record(inverse);
+        true
     }
 
     /// Like [`apply`](Self::apply), but a quick run of the same edit, such as nudges, is one step.

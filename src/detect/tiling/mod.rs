@@ -65,7 +65,7 @@ impl Tiling {
     /// Itself, unless a number is out of its range.
     pub fn checked(self) -> Result<Self> {
         let Self { side, overlap, levels } = self;
-        Err(Error::invalid(if !Self::SIDES.contains(&side) {
+        let fault = if !Self::SIDES.contains(&side) {
             format!("a tile's side is {} to {} pixels, not {side}", Self::SIDES.start(), Self::SIDES.end())
         } else if !Self::OVERLAPS.contains(&overlap) {
             let (least, most) = Self::OVERLAPS.into_inner();
@@ -74,7 +74,8 @@ impl Tiling {
             format!("tiles have 1 to {} levels, not {levels}", Self::MOST_LEVELS)
         } else {
             return Ok(self);
-        }))
+        };
+        Err(Error::invalid(fault))
     }
 
     /// The tiles for a network with an `input` of this shape: the finest level first, and each row by row.

@@ -9,7 +9,9 @@ pub fn forward(input: &Tensor) -> Tensor {
 pub fn backward(input: Shape, gradient: &Tensor) -> Tensor {
     let share = shared_out(gradient, input);
     let mut spread = Tensor::stale(input);
-    spread.data_mut().chunks_exact_mut(share.pitch()).for_each(|pixel| pixel.copy_from_slice(share.data()));
+    for pixel in spread.data_mut().chunks_exact_mut(share.pitch()) {
+        pixel.copy_from_slice(share.data());
+    }
     spread
 }
 

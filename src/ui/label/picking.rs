@@ -45,7 +45,11 @@ impl ClassChoice {
     }
 
     pub fn set_hidden(&mut self, class: ClassIndex, hidden: bool) {
-        _ = if hidden { self.hidden.insert(class) } else { self.hidden.remove(&class) };
+        if hidden {
+            self.hidden.insert(class);
+        } else {
+            self.hidden.remove(&class);
+        }
     }
 
     /// Arms another class if the armed one has gone.

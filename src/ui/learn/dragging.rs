@@ -29,13 +29,17 @@ fn dragged(ui: &Ui, view: &CanvasView, name: &str, grip: egui::Rect, held: Point
 /// Lets a point be dragged. Returns whether it is.
 pub fn point(ui: &Ui, view: &CanvasView, name: &str, point: &mut Point) -> bool {
     let grip = egui::Rect::from_center_size(view.to_screen(*point), Vec2::splat(GRIP));
-    dragged(ui, view, name, grip, *point).map(|moved| *point = moved).is_some()
+    let Some(moved) = dragged(ui, view, name, grip, *point) else { return false };
+    *point = moved;
+    true
 }
 
 /// Lets a box be moved.
 pub fn body(ui: &Ui, view: &CanvasView, name: &str, rect: &mut Rect) -> bool {
     let (middle, grip) = (rect.center(), view.rect_to_screen(rect).expand(3.0));
-    dragged(ui, view, name, grip, middle).map(|to| *rect = rect.translated(to.x - middle.x, to.y - middle.y)).is_some()
+    let Some(to) = dragged(ui, view, name, grip, middle) else { return false };
+    *rect = rect.translated(to.x - middle.x, to.y - middle.y);
+    true
 }
 
 /// Lets an object be moved, with its landmarks.

@@ -93,7 +93,10 @@ impl<'a> Matrix<'a> {
             _ => format!("Labelled {labelled}\nPredicted {predicted}\n{count}, or {percent:.0}% of the row"),
         };
         read_out(&response, text);
-        (count > 0).then(|| ui.set_cursor_icon(CursorIcon::PointingHand))?;
+        if count == 0 {
+            return None;
+        }
+        ui.set_cursor_icon(CursorIcon::PointingHand);
         response.clicked().then(|| match (rows[row].clone(), &columns[column]) {
             (classes, column) if classes.len() > 1 && column.len() != 1 => {
                 Picked::Folded { classes, are_right: !column.is_empty() }
@@ -269,7 +272,11 @@ fn scroll(ui: &Ui, area: Rect, cell: Vec2, hidden: Vec2) -> Vec2 {
     let start = area.min + first.round() * cell / whole * area.size();
     let end = area.max - (hidden - first.round()) * cell / whole * area.size();
     let stroke = (3.0, theme::colors(ui).text_weak);
-    (hidden.x > 0.0).then(|| ui.painter().hline(start.x..=end.x, area.top() - 3.0, stroke));
-    (hidden.y > 0.0).then(|| ui.painter().vline(area.right() + 3.0, start.y..=end.y, stroke));
+    if hidden.x > 0.0 {
+        ui.painter().hline(start.x..=end.x, area.top() - 3.0, stroke);
+    }
+    if hidden.y > 0.0 {
+        ui.painter().vline(area.right() + 3.0, start.y..=end.y, stroke);
+    }
     first.round()
 }

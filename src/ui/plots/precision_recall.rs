@@ -117,7 +117,11 @@ impl PrecisionRecall<'_> {
         let recall = recall.min(recall_at(low));
         for _ in 0..20 {
             let middle = (low + high) / 2.0;
-            *(if recall_at(middle) >= recall { &mut low } else { &mut high }) = middle;
+            if recall_at(middle) >= recall {
+                low = middle;
+            } else {
+                high = middle;
+            }
         }
         // The lowest score that is still counted: that of a real detection.
         let counted = curves.iter().filter_map(|curve| curve.ranked()[..curve.counts(low).detections()].last());

@@ -108,7 +108,10 @@ fn list_ui(ui: &mut Ui, app: &AppContext, fit: &Fit, mut anchors: Vec<Size>) {
             });
         });
     }
-    if removed.map(|index| anchors.remove(index)).is_some() || is_changed {
+    if let Some(index) = removed {
+        anchors.remove(index);
+    }
+    if removed.is_some() || is_changed {
         set_by_hand(app, fit, anchors);
     }
 }

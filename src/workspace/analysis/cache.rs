@@ -69,7 +69,10 @@ impl CachedDetector {
         let look_up = |(position, image): (usize, &PathBuf)| {
             let entry = self.entry(image);
             let cached = entry.as_deref().and_then(|entry| self.read(entry));
-            let missing = cached.map(|candidates| on_result(position, Ok(candidates))).is_none();
+            let missing = cached.is_none();
+            if let Some(candidates) = cached {
+                on_result(position, Ok(candidates));
+            }
             progress.advance(1).map(|()| missing.then_some((position, entry))).transpose()
         };
         let missing: Vec<_> = images.par_iter().enumerate().filter_map(look_up).collect::<Result<_>>()?;

@@ -121,7 +121,9 @@ impl Predictor {
         let pass = if matches!(model.pass, Pass::Stopped) { Pass::Stopped } else { Pass::Due };
         *model = RunningModel::new(model.detector.clone(), pass);
         for &image in images {
-            self.candidates.get_mut(image).map(Option::take);
+            if let Some(candidates) = self.candidates.get_mut(image) {
+                *candidates = None;
+            }
         }
         self.revision = fresh_revision();
     }

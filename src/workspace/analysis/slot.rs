@@ -118,7 +118,10 @@ impl PredictorSlot {
     /// Tells whether a new predictor has been installed.
     pub(super) fn poll(&mut self, tick: &Tick) -> bool {
         let loaded = self.poll_loading(tick);
-        let is_new = loaded.map(|predictor| self.install(predictor, tick.dataset, tick.current.unwrap_or(0))).is_some();
+        let is_new = loaded.is_some();
+        if let Some(predictor) = loaded {
+            self.install(predictor, tick.dataset, tick.current.unwrap_or(0));
+        }
         if let Some(predictor) = &mut self.predictor {
             predictor.poll(tick);
         }

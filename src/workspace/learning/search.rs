@@ -42,7 +42,9 @@ impl Search {
 
     pub fn forget(&mut self, images: impl IntoIterator<Item = ImageIndex>) {
         for image in images {
-            self.found.get_mut(image).map(Option::take);
+            if let Some(found) = self.found.get_mut(image) {
+                *found = None;
+            }
         }
         (self.started_for, self.running, self.revision) = (None, None, self.revision + 1);
     }
@@ -98,7 +100,11 @@ impl Search {
             let request = |image: ImageIndex| proposer.request(&dataset.image_path(image));
             progress.begin(name, images.len() as u64);
             let look_up = |&(image, best): &(ImageIndex, Option<f64>)| {
-                let is_due = encoder.cached(request(image)).map(|scene| deliver(image, Ok(scene))).is_none();
+                let cached = encoder.cached(request(image));
+                let is_due = cached.is_none();
+                if let Some(scene) = cached {
+                    deliver(image, Ok(scene));
+                }
                 progress.advance((!is_due).into()).map(|()| is_due.then_some((best.is_some(), image))).transpose()
             };
             let mut due: Vec<_> =

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 use std::mem;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Orders, Recovery, SaveState, Shared};
+use crate::Result;
 use crate::dataset::Dataset;
 use crate::formats::Store;
-use crate::{Error, Result};
+use crate::workspace::jobs::guarded;
 
 /// A large file is rewritten once there has been no edit for this long. Until then its edits are in the journal.
 const PAUSE: Duration = Duration::from_secs(1);
@@ -34,8 +34,8 @@ pub fn run(store: Store, shared: &Shared, wake: &(dyn Fn() + Sync)) {
     let mut orders = Orders::default();
     loop {
         let is_last = orders.close;
-        let outcome = catch_unwind(AssertUnwindSafe(|| worker.carry_out(orders)));
-        worker.publish(outcome.unwrap_or_else(|_| Err(Error::invalid("saving met an internal error"))));
+        let outcome = guarded("Saving", || worker.carry_out(orders));
+        worker.publish(outcome);
         if is_last {
             break;
         }

@@ -93,7 +93,9 @@ pub fn describe(
         Some(own) => InputSpec { mean: [0.0; 3], size: trial.size, ..own.input },
         None => {
             let (guess, reason) = guess_input(model, layout, trial.size);
-            assumptions.extend((overrides.input(guess) == guess).then(|| reason.to_owned()));
+            if overrides.input(guess) == guess {
+                assumptions.push(reason.to_owned());
+            }
             guess
         }
     };

@@ -81,7 +81,9 @@ impl Conv {
         for input in 0..inputs / groups {
             for tap in 0..taps {
                 let sources = weights[input * taps + tap..].iter().step_by(fan_in);
-                reordered.pixel_mut(tap, input).iter_mut().zip(sources).for_each(|(to, from)| *to = *from);
+                for (to, from) in reordered.pixel_mut(tap, input).iter_mut().zip(sources) {
+                    *to = *from;
+                }
             }
         }
         let bias = Tensor::from_fn(Shape::new(1, 1, outputs), |_, _, output| bias[output]);

@@ -104,7 +104,9 @@ impl Winograd {
         matrices.collect::<Vec<_>>().into_par_iter().enumerate().for_each(|(plane, packed)| {
             let mut matrix = Buffer::zeros(packed.len());
             for (rows, (_, terms)) in matrix.chunks_exact_mut(conv.inputs * columns).zip(terms(plane)) {
-                terms.into_iter().for_each(|(tap, factor)| kernels::add_scaled(rows, taps.row(tap), factor));
+                for (tap, factor) in terms {
+                    kernels::add_scaled(rows, taps.row(tap), factor);
+                }
             }
             kernels::pack(&matrix, columns, packed);
         });
