@@ -167,7 +167,7 @@ fn report(bencher: Bencher, images: usize) {
         let Corpus { dataset, pairing, candidates, folder } = corpus;
         let (settings, images) = (&Settings::default(), &Vec::from_iter(0..images));
         let evaluation = Evaluation { source: "model", dataset, pairing, settings, images, detections: candidates };
-        let figures = evaluation.figures_with(&Extras::default().for_report(), &Progress::default()).unwrap();
+        let figures = evaluation.figures(&Extras::default().for_report(), &Progress::default()).unwrap();
         evaluation.write_report(&figures, folder.path(), &Progress::default()).unwrap();
     });
 }

@@ -3,9 +3,8 @@
 use serde_json::json;
 
 use super::dataset_arguments::DatasetArguments;
-use super::eval::leave_out_wrong_sizes;
 use super::print_result;
-use super::train::note_left_out;
+use super::warnings::{leave_out_wrong_sizes, note_left_out};
 use crate::detect::{InputSpec, anchors};
 use crate::geometry::{PixelSize, Transform};
 use crate::{Error, Result};

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::dataset_arguments::{DatasetArguments, warn_of};
+use super::dataset_arguments::DatasetArguments;
 use super::print_result;
 use super::progress_bar::with_progress_bar;
+use super::warnings::warn_of;
 use crate::dataset::Dataset;
 use crate::dataset::editing::classes;
 use crate::dataset::query::{Filter, Status, subset};

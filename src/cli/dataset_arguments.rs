@@ -1,18 +1,13 @@
 //! The arguments that name a dataset.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use rustc_hash::FxHashMap;
-
 use super::progress_bar::with_progress_bar;
+use super::warnings::warn_of;
 use crate::Result;
 use crate::dataset::LabelState;
-use crate::dataset::problems::Problem;
 use crate::formats::{self, BoxLayout, Format, OpenOptions, Opened};
 
-/// How many problems are printed as warnings before the rest are only counted.
-const MOST_WARNINGS: usize = 10;
 const HEADING: &str = "Reading the dataset";
 
 #[derive(clap::Args)]
@@ -69,31 +64,5 @@ impl DatasetArguments {
             eprintln!("note: {remark}");
         }
         Ok(opened)
-    }
-}
-
-/// Problems with the same cause share a line. Files that were left out come first, and are always counted.
-pub fn warn_of(problems: &[Problem]) {
-    let (mut groups, mut places) = (Vec::<(&Problem, usize)>::new(), FxHashMap::default());
-    for problem in problems {
-        let place = *places.entry((problem.kind, &problem.message)).or_insert(groups.len());
-        match groups.get_mut(place) {
-            Some((_, count)) => *count += 1,
-            None => groups.push((problem, 1)),
-        }
-    }
-    groups.sort_by_key(|(first, _)| !first.kind.leaves_out());
-    let mut hidden = BTreeMap::<_, usize>::new();
-    for (place, (first, count)) in groups.into_iter().enumerate() {
-        if place >= MOST_WARNINGS {
-            *hidden.entry(first.kind).or_default() += count;
-        } else if count == 1 {
-            eprintln!("warning: {first}");
-        } else {
-            eprintln!("warning: {first} (and {} more like it)", count - 1);
-        }
-    }
-    for (kind, count) in hidden {
-        eprintln!("warning: {}: {count} more are not shown", kind.title());
     }
 }

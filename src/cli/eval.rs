@@ -5,19 +5,18 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
-use super::dataset_arguments::{DatasetArguments, warn_of};
-use super::detect::{Collector, load};
+use super::dataset_arguments::DatasetArguments;
+use super::detections::{Collector, load_model, note_small_objects};
 use super::progress_bar::with_progress_bar;
-use crate::dataset::problems::{Problem, ProblemKind};
+use super::warnings::{leave_out_wrong_sizes, warn_of};
 use crate::dataset::{Class, Dataset, Detection, ImageIndex};
 use crate::detect::model::{Detector, ModelSource, Overrides};
 use crate::detect::nms::{Method, NmsSettings};
 use crate::detect::pairing::Pairing;
 use crate::eval::Case;
 use crate::formats::Unmatched;
-use crate::report::{Evaluation, Extras, Settings};
+use crate::report::{Evaluation, Extras, NotWrong, Settings};
 use crate::workspace::Decisions;
 use crate::workspace::analysis::{self, CachedDetector, Coverage, LoadRequest, ScoringArguments, Second};
 use crate::{Error, Result, support};
@@ -107,9 +106,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let case =
         |&at: &ImageIndex| Some(Case { objects: &dataset.images[at].objects, detections: first.candidates.get(at)? });
     let candidates: Option<Vec<_>> = first.images.iter().map(case).collect();
-    let decisions = arguments.report.as_ref().map(|_| Decisions::read(&dataset.root)).transpose();
-    let decisions = decisions.inspect_err(|error| eprintln!("warning: {error}")).ok().flatten().flatten();
-    let not_wrong = decisions.map(|decisions| decisions.not_wrong(&dataset));
+    let not_wrong = if arguments.report.is_some() { dismissed_suspects(&dataset) } else { None };
     let extras = Extras {
         errors: arguments.errors,
         intervals: arguments.scoring.intervals,
@@ -121,9 +118,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         compared: second.as_ref().map(|second| second.evaluation(&dataset)),
         not_wrong: not_wrong.as_ref(),
     };
-    let (evaluation, extras) =
-        (first.evaluation(&dataset), arguments.report.as_ref().map_or(extras, |_| extras.for_report()));
-    let mut figures = with_progress_bar(|progress| evaluation.figures_with(&extras, progress))?;
+    let extras = if arguments.report.is_some() { extras.for_report() } else { extras };
+    let evaluation = first.evaluation(&dataset);
+    let mut figures = with_progress_bar(|progress| evaluation.figures(&extras, progress))?;
     first.coverage.annotate(&mut figures, extras.sweep || extras.aim.is_some());
     for note in figures.all_notes() {
         eprintln!("note: {note}");
@@ -139,6 +136,17 @@ pub fn run(arguments: Arguments) -> Result<()> {
     // The process is about to end, which frees half a million boxes faster than dropping them does.
     std::mem::forget((dataset, first, second, figures));
     super::print_result(text)
+}
+
+/// A report can do without them, so decisions that cannot be read are only warned of.
+fn dismissed_suspects(dataset: &Dataset) -> Option<NotWrong> {
+    match Decisions::read(&dataset.root) {
+        Ok(decisions) => Some(decisions?.not_wrong(dataset)),
+        Err(error) => {
+            eprintln!("warning: {error}");
+            None
+        }
+    }
 }
 
 impl Source {
@@ -162,11 +170,11 @@ impl Source {
                 })
             }
             LoadRequest::Model(model, overrides) => {
-                let detector = load(model, overrides)?;
+                let detector = load_model(model, overrides)?;
                 let info = detector.info();
                 let (name, classes, usual_nms) = (info.name.clone(), info.classes.clone(), info.usual_nms());
                 let trained = info.trained_among(dataset, &Default::default())?;
-                super::detect::note_small_objects(dataset, info);
+                note_small_objects(dataset, info);
                 let usual_limit = info.usual_limit();
                 Ok(Self {
                     name,
@@ -188,15 +196,16 @@ impl Arguments {
         let second =
             second.map(|second| Source::open(&second.request, None, dataset).map(|own| (own, second))).transpose()?;
         let both = || [Some(&first), second.as_ref().map(|(source, _)| source)].into_iter().flatten();
-        let chosen =
+        let (images, coverage) =
             self.scoring.scope(dataset)?.select(dataset, |at| both().any(|own| own.trained.get(at) == Some(&true)));
-        if chosen.0.is_empty() {
+        if images.is_empty() {
             return Err(Error::invalid("no image with labels passes the --only flags"));
-        } else if (self.sweep || self.scoring.aim().is_some()) && !chosen.1.can_tune() {
+        } else if (self.sweep || self.scoring.aim().is_some()) && !coverage.can_tune() {
             return Err(Error::invalid(
                 "there are only test images, and thresholds chosen on those would flatter their score; sweep a validation split",
             ));
         }
+        let chosen = (images, coverage);
         let thresholds = &self.scoring.thresholds;
         let mut map = thresholds.class_map(&first.classes, &dataset.classes)?;
         let pairing = Pairing::with_map(&first.classes, &dataset.classes, &map);
@@ -265,23 +274,6 @@ impl Arguments {
         coverage.waiting = failed.len();
         Ok(Findings { name, pairing, settings, images, coverage, detections, candidates: candidates.into_inner() })
     }
-}
-
-/// Warns of each image whose labels state another size than it has, and returns their number. Fails if that is all.
-pub(super) fn leave_out_wrong_sizes(dataset: &Dataset, images: &mut Vec<ImageIndex>) -> Result<usize> {
-    let problem = |&image: &ImageIndex| {
-        let entry = &dataset.images[image];
-        let problem = Problem::from_error(ProblemKind::WrongSize, &entry.path, entry.wrong_size(&dataset.root)?);
-        Some(Problem { image: Some(image), message: problem.message + ", so it is left out", ..problem })
-    };
-    let problems: Vec<_> = images.par_iter().filter_map(problem).collect();
-    warn_of(&problems);
-    let wrong: FxHashSet<_> = problems.iter().filter_map(|problem| problem.image).collect();
-    images.retain(|image| !wrong.contains(image));
-    if images.is_empty() && !wrong.is_empty() {
-        return Err(Error::invalid("every image has another size than its labels state"));
-    }
-    Ok(wrong.len())
 }
 
 impl Findings {

@@ -1,4 +1,4 @@
-//! The command line: a file per subcommand, each a thin layer over the library.
+//! The command line: a file per subcommand, each a thin layer over the library, and files for what several share.
 
 mod anchors;
 mod check;
@@ -6,6 +6,7 @@ mod classes;
 mod convert;
 mod dataset_arguments;
 mod detect;
+mod detections;
 mod eval;
 mod export;
 mod frames;
@@ -17,6 +18,7 @@ mod sample;
 mod saving_arguments;
 mod track;
 mod train;
+mod warnings;
 mod window;
 
 use std::io::{ErrorKind, Write};

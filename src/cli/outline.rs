@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use super::convert::{copy, writable_format};
 use super::dataset_arguments::DatasetArguments;
-use super::detect::warn_of_left_out;
 use super::progress_bar::with_progress_bar;
+use super::warnings::warn_of_left_out;
 use crate::dataset::editing::objects::ObjectAddress;
-use crate::dataset::{Dataset, Geometry, Object};
+use crate::dataset::{Dataset, Geometry, ImageEntry, Object};
 use crate::formats::{ExportOptions, ExportPlan, Format, ShapeChoice};
 use crate::outline::{Form, Outliner};
 use crate::pretrained::Source;
@@ -51,13 +51,15 @@ pub fn run(arguments: Arguments) -> Result<()> {
     } else {
         outline(&mut dataset, &objects, form)?;
     }
-    copy(&dataset, to, options, Some(&arguments.out), false).map(drop)
+    copy(&dataset, to, options, Some(&arguments.out), false)?;
+    Ok(())
 }
 
 fn due(dataset: &Dataset, arguments: &Arguments) -> BTreeSet<ObjectAddress> {
     let is_due = |object: &Object| object.rect.is_some() && (arguments.replace || !has_outline(object));
     let mut objects = BTreeSet::new();
-    for (image, entry) in dataset.labelled().filter(|(_, entry)| arguments.with_unfinished || !entry.unfinished) {
+    let is_copied = |entry: &ImageEntry| entry.is_complete() || arguments.with_unfinished && entry.is_unfinished();
+    for (image, entry) in dataset.labelled().filter(|(_, entry)| is_copied(entry)) {
         objects.extend((0..entry.objects.len()).filter(|&at| is_due(&entry.objects[at])).map(|at| (image, at)));
     }
     objects

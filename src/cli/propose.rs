@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::dataset_arguments::DatasetArguments;
-use super::detect::{self, Collector};
+use super::detections::{Collector, confident, narrow_to_image, write_results};
 use super::progress_bar::with_progress_bar;
+use super::warnings::{note_left_out, warn_of_left_out};
 use crate::dataset::{Class, Dataset};
 use crate::detect::model::Detector;
 use crate::detect::nms::Method;
@@ -50,7 +51,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     formats::check_results_path(&arguments.out)?;
     let mut dataset = arguments.dataset.open()?.dataset;
     let examples = examples(&arguments, &dataset)?;
-    detect::narrow_to_image(&mut dataset, &arguments.dataset.path);
+    narrow_to_image(&mut dataset, &arguments.dataset.path)?;
     let pairing = arguments.thresholds.pairing(&examples.classes, &dataset.classes)?;
     let settings = arguments.thresholds.settings(&pairing, Method::Off, Rules::default())?;
     let encoder = encoder()?;
@@ -61,7 +62,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
     let (heads, left_out) =
         with_progress_bar(|progress| Examples::of(&examples).in_tiles(arguments.tiles).learn(&encoder, progress))?;
-    detect::warn_of_left_out(&Vec::from_iter(&left_out));
+    warn_of_left_out(&Vec::from_iter(&left_out));
     if !heads.has_examples() && arguments.examples.is_some() {
         return Err(Error::invalid("--examples has no box to learn from outside a test split"));
     } else if !heads.has_examples() && !arguments.by_name {
@@ -82,10 +83,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
         progress.begin("Proposing", paths.len() as u64);
         encoder.scenes(&requests, Urgency::Later, progress, |image, scene| {
             let found = scene.and_then(|scene| proposer.find(&scene, &paths[image]));
-            collector.put(images[image], found.map(|found| detect::confident(&found.detections, &settings, &pairing)));
+            collector.put(images[image], found.map(|found| confident(&found.detections, &settings, &pairing)));
         })
     })?;
-    detect::write_results(&arguments.out, &dataset, &pairing, &collector.finish()?.0)
+    write_results(&arguments.out, &dataset, &pairing, &collector.finish()?.0)
 }
 
 /// The labels to learn from, if any, with all the classes of both datasets.
@@ -95,7 +96,7 @@ fn examples(arguments: &Arguments, dataset: &Dataset) -> Result<Dataset> {
         None if arguments.by_name => Dataset { images: Vec::new(), ..dataset.clone() },
         None => dataset.clone(),
     };
-    super::train::note_left_out(&examples, "Images not learned from");
+    note_left_out(&examples, "Images not learned from");
     if examples.images.iter().any(|image| image.is_unfinished()) {
         eprintln!("note: only the small detector leaves out the boxes of unfinished images");
     }

@@ -20,12 +20,14 @@ impl SavingArguments {
         }
         save(store).map_err(|error| {
             let flags = store.not_allowed().iter().map(|folder| format!(" --allow {folder:?}")).collect::<String>();
-            match () {
-                () if !flags.is_empty() => Error::invalid(format!("{error}. To change the files there, add{flags}")),
-                () if store.has_pending() => Error::invalid(format!(
-                    "{error}. Some files lack the change, though none is wrong; `lookonce recover --finish` completes it"
-                )),
-                () => error,
+            if !flags.is_empty() {
+                Error::invalid(format!("{error}. To change the files there, add{flags}"))
+            } else if store.has_pending() {
+                let advice =
+                    "Some files lack the change, though none is wrong; `lookonce recover --finish` completes it";
+                Error::invalid(format!("{error}. {advice}"))
+            } else {
+                error
             }
         })
     }

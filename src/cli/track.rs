@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::dataset_arguments::DatasetArguments;
-use super::detect;
+use super::detections::write_results;
 use super::progress_bar::with_progress_bar;
+use super::warnings::warn_of_left_out;
 use crate::dataset::{Sequence, sequences};
 use crate::detect::pairing::Pairing;
 use crate::eval::DEFAULT_CONFIDENCE;
@@ -43,13 +44,17 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let total: usize = spans.iter().map(wanted).sum();
     let results = with_progress_bar(|progress| {
         progress.begin("Tracking", total as u64);
-        let track = |span: &Span| Ok((span.track(progress)?, progress.advance(wanted(span) as u64)?).0);
+        let track = |span: &Span| {
+            let found = span.track(progress)?;
+            progress.advance(wanted(span) as u64)?;
+            Ok(found)
+        };
         spans.par_iter().with_max_len(1).map(track).collect::<Result<Vec<_>>>()
     })?;
 
     let mut left_out: Vec<_> = results.iter().flat_map(|span| &span.left_out).collect();
     left_out.dedup();
-    detect::warn_of_left_out(&left_out);
+    warn_of_left_out(&left_out);
     if let count @ 1.. = dataset.images.iter().filter(|image| !image.is_complete()).count() - total {
         eprintln!("note: images left out, because no frame of their clip is labelled: {count}");
     }
@@ -60,5 +65,5 @@ pub fn run(arguments: Arguments) -> Result<()> {
         detections[*image] = confident.map(Tracked::detection).collect();
     }
     let pairing = Pairing::by_name(&dataset.classes, &dataset.classes);
-    detect::write_results(&arguments.out, &dataset, &pairing, &detections)
+    write_results(&arguments.out, &dataset, &pairing, &detections)
 }

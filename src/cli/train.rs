@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::dataset_arguments::DatasetArguments;
 use super::progress_bar::with_progress_bar;
-use crate::dataset::{Dataset, ImageEntry, LabelState};
+use super::warnings::note_left_out;
 use crate::detect::model::{Detector, ModelSource};
 use crate::detect::tiling::Tiles;
 use crate::geometry::Size;
@@ -125,23 +125,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
     model.info.name = out.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     model.save(&out)?;
     super::print_result(format!("{}: {}", out.display(), summary(&best)))
-}
-
-/// Says how many images may steer neither weights nor anchors, if any.
-pub(super) fn note_left_out(dataset: &Dataset, heading: &str) {
-    let count = |is_one: fn(&ImageEntry) -> bool| dataset.images.iter().filter(|image| is_one(image)).count();
-    let counts = [
-        (count(ImageEntry::awaits_labels), "unlabelled"),
-        (count(|image| image.excluded), "excluded"),
-        (count(|image| image.state == LabelState::Unreadable), "with unreadable labels"),
-        (count(ImageEntry::is_unfinished), "unfinished"),
-        (count(|image| image.is_complete() && image.is_test()), "in the test split"),
-    ];
-    let parts: Vec<_> =
-        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    if !parts.is_empty() {
-        eprintln!("note: {heading}: {}.", parts.join(", "));
-    }
 }
 
 fn report_start(examples: &Examples, plan: &Plan) {

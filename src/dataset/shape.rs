@@ -62,6 +62,10 @@ impl Shape {
         self.parsed().is_some_and(|shape| test(&shape.geometry))
     }
 
+    pub(crate) fn is_oriented_box(&self) -> bool {
+        self.is(|geometry| matches!(geometry, Geometry::OrientedBox(_)))
+    }
+
     /// Near enough that of its geometry, which need not be parsed for it.
     fn extent(&self) -> Option<Rect> {
         match *self.0.as_ref()? {

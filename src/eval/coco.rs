@@ -8,9 +8,8 @@ use rayon::prelude::*;
 
 use super::matching::within_cap;
 use super::overlap::{Target, detected_area};
-use super::subsets::set_bits;
 use super::targets::Targets;
-use super::{Case, Protocol, Rules, mean, ranking};
+use super::{Case, Protocol, Rules, mean, ranking, set_bits};
 
 /// As numpy spaces them, the ninth included.
 pub(super) const THRESHOLDS: [f64; 10] = [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.8999999999999999, 0.95];
@@ -162,8 +161,9 @@ fn match_image(case: &Case, rules: &Rules, tallies: &mut [Tally]) {
     let counts_in: Vec<_> =
         targets.iter().map(|t| if t.ignored { 0 } else { of_fitting_sizes(t.area, criteria_of) }).collect();
     for (target, criteria) in targets.iter().zip(&counts_in) {
-        (0..SIZES.len())
-            .for_each(|size| tallies[target.class].labels[size] += usize::from(criteria & criteria_of(size) != 0));
+        for (size, labels) in tallies[target.class].labels.iter_mut().enumerate() {
+            *labels += usize::from(criteria & criteria_of(size) != 0);
+        }
     }
     let (mut taken_in, mut near) = (vec![0_u64; targets.len()], Vec::new());
     for (position, rank) in within_cap(case.detections, rules) {

@@ -1,7 +1,6 @@
 //! The precision/recall curve and the area under it.
 
-use super::subsets::set_bits;
-use super::{Counts, Outcomes};
+use super::{Counts, Outcomes, set_bits};
 
 /// How the area under the precision envelope is measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

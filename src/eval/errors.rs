@@ -179,7 +179,9 @@ impl ImageErrors {
         let find = |(_, detection): &(u32, &Detection)| {
             let free = counted().filter(|(label, target)| target.class == detection.class && !found[*label]);
             let best = closest(free.map(|(label, target)| (label, target.iou(detection))));
-            best.filter(|(_, iou)| *iou >= threshold).map(|(label, _)| label).inspect(|label| found[*label] = true)
+            let (label, _) = best.filter(|(_, iou)| *iou >= threshold)?;
+            found[label] = true;
+            Some(label)
         };
         let hits: Vec<_> = ranked.iter().map(find).collect();
 
@@ -191,7 +193,9 @@ impl ImageErrors {
             let rank_key = ranking::key(detection.score);
             if let Some(label) = hit {
                 let entry = Entry { rank_key, kind: None, hit: Some(true), hit_once_fixed: None };
-                errors.entries.extend(is_inside(label).then_some((detection.class, entry)));
+                if is_inside(label) {
+                    errors.entries.push((detection.class, entry));
+                }
                 continue;
             }
             if targets.iter().any(|target| target.is_ignored_region && target.coverage(detection) >= threshold) {

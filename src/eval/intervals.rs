@@ -50,7 +50,7 @@ impl Intervals {
     }
 }
 
-/// The interval of one board's AP less another's, from the same samples for both. They must be of the same images.
+/// The intervals of the second's AP less the first's, from the same samples for both. They must be of the same images.
 pub fn paired(first: &Scoreboard, second: &Scoreboard, progress: &Progress) -> Result<Intervals> {
     let (first, second) = (Batch::all(first, progress)?, Batch::all(second, progress)?);
     let over = |values: &(dyn Fn(&Batch) -> Lanes + Sync)| {

@@ -57,7 +57,7 @@ impl Outcomes {
     }
 
     /// Whether it counts at any of them.
-    pub fn count(self) -> bool {
+    pub fn is_counted(self) -> bool {
         self.hits | self.misses != 0
     }
 }

@@ -34,8 +34,8 @@ mod counts;
 mod curve;
 mod matching;
 mod overlap;
-mod overlaps;
 mod presence;
+mod rematching;
 mod rules;
 mod scoreboard;
 mod slice;
@@ -44,8 +44,8 @@ pub use confusion::{Confusion, ConfusionMatrix};
 pub use counts::Counts;
 pub use curve::{Curve, CurvePoint, Interpolation, Ranked};
 pub use matching::{ImageScore, Outcomes, ScoredDetection, ScoredLabel, Verdict};
-pub(crate) use overlaps::Overlaps;
 pub use presence::Presence;
+pub(crate) use rematching::Overlaps;
 pub use rules::{Protocol, Rules};
 pub use scoreboard::Scoreboard;
 pub use slice::{Aspect, Slice};
@@ -94,4 +94,13 @@ pub fn tie_order(dataset: &Dataset) -> Vec<ImageIndex> {
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (sum, count) = values.into_iter().fold((0.0, 0_u32), |(sum, count), value| (sum + value, count + 1));
     (count > 0).then(|| sum / f64::from(count))
+}
+
+/// The positions of the ones, from the lowest.
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
 }

@@ -41,7 +41,7 @@ impl<'a> Target<'a> {
     pub fn new(object: &'a Object, protocol: Protocol) -> Self {
         let bounds = object.bounds();
         let rect = bounds.unwrap_or_default();
-        let has_shapes = matches!(protocol, Protocol::CocoMasks | Protocol::Obb);
+        let has_shapes = protocol.scores_shapes();
         let geometry = has_shapes.then(|| object.geometry()).flatten().filter(|geometry| *geometry != Geometry::Other);
         // A label whose mask has no pixels cannot be found, but pycocotools counts it.
         let geometry = geometry.or((has_shapes && object.area == Some(0.0)).then(|| Geometry::Mask(Mask::default())));

@@ -55,17 +55,15 @@ impl Scoreboard {
         let thresholds = self.rules.thresholds().len();
         let classes = self.curves.par_iter_mut().zip(&mut self.average_precisions).enumerate().with_max_len(1);
         classes.for_each(|(class, (curve, average_precision))| {
-            let ([old, new], mut stays) = ([&old, &new].map(|parts| ClassShare::joined(parts, class)), false);
+            let [old, new] = [&old, &new].map(|parts| ClassShare::joined(parts, class));
             if old == new {
                 return;
             }
             let mut ranked = new.ranked;
             ranking::sort(&mut ranked, |entry| entry.score);
-            for entry in curve.entries().filter(|entry| !is_changed[entry.image as usize]) {
-                ranked.push(*entry);
-                stays = true;
-            }
-            if stays {
+            let new_entries = ranked.len();
+            ranked.extend(curve.entries().filter(|entry| !is_changed[entry.image as usize]));
+            if ranked.len() > new_entries {
                 // Two sorted runs, which a stable sort merges in one pass.
                 ranked.sort_by_key(|entry| (ranking::key(entry.score), tie_ranks[entry.image as usize]));
             }
@@ -84,7 +82,7 @@ impl Scoreboard {
                 }
                 for (scored, detection) in score.detections.iter().zip(0..) {
                     let outcomes = score.outcomes(detection as usize);
-                    if outcomes.count() {
+                    if outcomes.is_counted() {
                         let entry =
                             Ranked { score: scored.score, image, detection, hit: outcomes.hits & 1 == 1, outcomes };
                         shares[scored.class].ranked.push(entry);

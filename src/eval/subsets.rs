@@ -65,7 +65,7 @@ impl SubsetScores {
                 counts.push(Counts::new(found[0], found[1], labels));
             }
             found = [found[0] + usize::from(outcomes.hits & 1), found[1] + usize::from(outcomes.misses & 1)];
-            if outcomes.count() {
+            if outcomes.is_counted() {
                 ranking.detections.push((image, outcomes));
             }
         }
@@ -177,13 +177,4 @@ pub fn scores(
         SubsetScores::of(ranked, &mut ranking, (rules, samples), confidences)
     };
     (0..subsets).map(of_subset).collect()
-}
-
-/// The positions of the ones, from the lowest.
-pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
 }

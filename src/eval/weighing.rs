@@ -3,8 +3,7 @@
 
 use std::array::from_fn;
 
-use super::subsets::set_bits;
-use super::{Interpolation, Outcomes, Scoreboard};
+use super::{Interpolation, Outcomes, Scoreboard, set_bits};
 use crate::dataset::ImageIndex;
 use crate::nn::with_wide_vectors;
 

@@ -32,6 +32,7 @@ pub(crate) mod archive;
 mod capabilities;
 mod catalog;
 mod export;
+mod mask_forms;
 mod notes;
 mod opening;
 mod paths;

@@ -1,12 +1,9 @@
-//! The forms that label files give to shapes.
+//! The forms that label files give to polygons and oriented boxes.
 
-use std::io::Cursor;
-
-use image::{GrayImage, ImageFormat, Luma};
 use rustc_hash::FxHashMap;
 
 use crate::dataset::{Geometry, Object, Shape};
-use crate::geometry::{Mask, PixelSize, Point, Rect, Size, polygon};
+use crate::geometry::{Point, Rect, Size, polygon};
 
 /// The field by which lookonce tells an oriented box from any other polygon of four corners.
 pub const ORIENTED: &str = "oriented";
@@ -52,6 +49,13 @@ pub fn direction([a, b, ..]: &[Point; 4]) -> f64 {
     (b.y - a.y).atan2(b.x - a.x).rem_euclid(std::f64::consts::TAU)
 }
 
+/// The upright box around an ellipse that is turned about its centre.
+pub fn ellipse_extent(center: Point, [radius_x, radius_y]: [f64; 2], radians: f64) -> Rect {
+    let (sin, cos) = radians.sin_cos();
+    let size = Size::new(2.0 * (radius_x * cos).hypot(radius_y * sin), 2.0 * (radius_x * sin).hypot(radius_y * cos));
+    Rect::from_center_size(center, size)
+}
+
 /// One polygon for all the pieces, which short seams of no width tie to the first.
 pub fn joined(geometry: &Geometry) -> Vec<Point> {
     let mut pieces = geometry.to_polygons();
@@ -95,56 +99,4 @@ pub fn split(points: Vec<Point>) -> Geometry {
         first.pop();
     }
     Geometry::of_polygons([first].into_iter().chain(others))
-}
-
-/// The pixels that are not black, of a picture whose file holds these bytes.
-pub fn mask_of_picture(bytes: &[u8]) -> Result<Mask, String> {
-    let picture = image::load_from_memory(bytes).map_err(|error| error.to_string())?.into_luma8();
-    let mut rows = Vec::new();
-    for (y, row) in (0..).zip(picture.as_raw().chunks(picture.width().max(1) as usize)) {
-        let mut x = 0;
-        // Most rows are black, and this finds that many pixels at a time.
-        let runs =
-            (row.iter().fold(0, |any, value| any | value) > 0).then(|| row.chunk_by(|a, b| (*a > 0) == (*b > 0)));
-        for run in runs.into_iter().flatten() {
-            let columns = x..x + run.len() as u32;
-            x = columns.end;
-            rows.extend((run[0] > 0).then_some((y, columns)));
-        }
-    }
-    Ok(transposed(&Mask::from_spans(rows)))
-}
-
-/// A PNG file with one channel, in which the mask is white.
-pub fn picture_of_mask(mask: &Mask, size: PixelSize) -> Vec<u8> {
-    let mut picture = GrayImage::new(size.width, size.height);
-    for (x, rows) in mask.clipped(&size.into()).spans() {
-        for y in rows {
-            picture.put_pixel(x, y, Luma([255]));
-        }
-    }
-    let mut bytes = Cursor::new(Vec::new());
-    picture.write_to(&mut bytes, ImageFormat::Png).expect("a picture has pixels, and memory takes any bytes");
-    bytes.into_inner()
-}
-
-/// The mask moved so that it touches the axes, and the size of the box around it.
-pub fn cropped(mask: &Mask) -> (Mask, PixelSize) {
-    let [left, top, right, bottom] = mask.extent().unwrap_or_default().sides().map(|side| side as u32);
-    let moved = mask.spans().map(|(column, rows)| (column - left, rows.start - top..rows.end - top));
-    (Mask::from_spans(moved), PixelSize::new((right - left).max(1), (bottom - top).max(1)))
-}
-
-/// The mask with its columns as rows, for files whose runs go along rows.
-pub fn transposed(mask: &Mask) -> Mask {
-    // A run along a row begins or ends wherever a column differs from the one before it.
-    let sides = |(x, rows): (u32, std::ops::Range<u32>)| {
-        [(x, rows.start), (x, rows.end), (x + 1, rows.start), (x + 1, rows.end)]
-    };
-    let mut corners: Vec<_> = mask.spans().flat_map(sides).collect();
-    corners.sort_unstable();
-    let differing = |&[(x, top), (_, bottom)]: &[(u32, u32); 2]| (top..bottom).map(move |y| (y, x));
-    let mut ends: Vec<_> = corners.as_chunks().0.iter().flat_map(differing).collect();
-    ends.sort_unstable();
-    Mask::from_spans(ends.as_chunks().0.iter().map(|&[(y, left), (_, right)]| (y, left..right)))
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::misses::Misses;
 use super::slices::Slices;
 use super::sweep::Sweep;
-use super::{Compared, LabelGaps, Settings, some_names};
+use super::{Compared, Extras, LabelGaps, Settings, some_names};
 use crate::dataset::{Dataset, Detection, ImageIndex};
 use crate::detect::pairing::Pairing;
 use crate::eval::coco::{ClassSummary, Summary};
@@ -32,15 +32,6 @@ pub struct Evaluation<'a> {
     pub detections: &'a [Vec<Detection>],
 }
 
-/// How much to work out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Detail {
-    /// AP, the counts and the confusion matrix.
-    Scores,
-    /// Also the whole curves and the kinds of error.
-    Errors,
-}
-
 /// All that an [`Evaluation`] finds.
 pub struct Figures {
     /// The mean over the classes that have labels, if any has.
@@ -55,11 +46,11 @@ pub struct Figures {
     pub summary: Option<Summary>,
     /// Over the joint classes.
     pub matrix: ConfusionMatrix,
-    /// With [`Detail::Errors`].
+    /// With [`Extras::errors`].
     pub errors: Option<ErrorBreakdown>,
-    /// With [`Detail::Errors`], the likeliest first. Their cases are the dataset's images. Reviewed ones are left out.
+    /// With [`Extras::errors`], the likeliest first. Their cases are the dataset's images. Reviewed ones are left out.
     pub suspects: Vec<Suspect>,
-    /// This and the next six are there if the [`Extras`](super::Extras) ask for them.
+    /// This and the next six are there if the [`Extras`] ask for them.
     pub sweep: Option<Sweep>,
     /// Of the mAP and each class's AP.
     pub intervals: Option<Intervals>,
@@ -108,12 +99,9 @@ impl<'a> Evaluation<'a> {
         self.images.iter().map(|image| self.case(*image)).collect()
     }
 
-    /// The figures that need no more than this evaluation. [`figures_with`](Self::figures_with) gives others.
-    pub fn figures(&self, detail: Detail) -> Figures {
-        self.basic_figures(detail, detail == Detail::Errors)
-    }
-
-    pub(super) fn basic_figures(&self, detail: Detail, needs_curves: bool) -> Figures {
+    /// Those that need no more than one matching of the detections.
+    pub(super) fn basic_figures(&self, extras: &Extras) -> Figures {
+        let needs_curves = extras.errors || extras.intervals || extras.aim.is_some() || extras.compared.is_some();
         let (settings, rules) = (self.settings, &self.settings.rules);
         let (cases, joint, own) = (self.cases(), self.pairing.names().len(), self.pairing.dataset_classes());
         let summary = rules.protocol.is_coco().then(|| Summary::of(&cases, joint, rules));
@@ -137,8 +125,8 @@ impl<'a> Evaluation<'a> {
             classes,
             totals: board.counts(0..own, settings),
             matrix: ConfusionMatrix::new(&board, settings),
-            errors: (detail == Detail::Errors).then(|| ErrorBreakdown::of(&cases, own, rules)),
-            suspects: if detail == Detail::Errors { self.suspects(&board) } else { Vec::new() },
+            errors: extras.errors.then(|| ErrorBreakdown::of(&cases, own, rules)),
+            suspects: if extras.errors { self.suspects(&board) } else { Vec::new() },
             sweep: None,
             intervals: None,
             summary_intervals: Vec::new(),
@@ -146,7 +134,7 @@ impl<'a> Evaluation<'a> {
             slices: None,
             misses: None,
             operating_points: None,
-            lists_images: false,
+            lists_images: extras.by_image,
             gaps: LabelGaps::of(self.dataset, 0..self.dataset.images.len(), self.images),
             notes: self.notes(&board, summary.as_ref().map_or(0, |summary| summary.over_cap)),
             summary,

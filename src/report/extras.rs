@@ -6,7 +6,7 @@ use super::comparison::Comparison;
 use super::misses::Misses;
 use super::slices::{Slices, summary_intervals};
 use super::sweep::Sweep;
-use super::{Detail, Evaluation, Figures, Settings};
+use super::{Evaluation, Figures, Settings};
 use crate::Result;
 use crate::dataset::ImageIndex;
 use crate::eval::Case;
@@ -66,13 +66,11 @@ pub struct Compared {
 }
 
 impl Evaluation<'_> {
-    /// Fails only if it is cancelled.
-    pub fn figures_with(&self, extras: &Extras, progress: &Progress) -> Result<Figures> {
-        let needs_curves = extras.errors || extras.intervals || extras.aim.is_some() || extras.compared.is_some();
-        let mut figures = self.basic_figures(if extras.errors { Detail::Errors } else { Detail::Scores }, needs_curves);
+    /// AP, the counts, the confusion matrix, and whatever `extras` ask for. Fails only if it is cancelled.
+    pub fn figures(&self, extras: &Extras, progress: &Progress) -> Result<Figures> {
+        let mut figures = self.basic_figures(extras);
         let Self { pairing, settings, .. } = *self;
         let (cases, joint, own) = (self.cases(), pairing.names().len(), pairing.dataset_classes());
-        figures.lists_images = extras.by_image;
         figures.suspects.retain(|suspect| !extras.not_wrong.is_some_and(|all| self.is_dismissed(suspect, all)));
         figures.misses = extras.candidates.filter(|_| extras.errors).map(|raw| Misses::of(raw, pairing, settings));
         if extras.intervals {

@@ -27,7 +27,7 @@ impl LabelGaps {
                 gaps.excluded += 1;
             } else if entry.is_unfinished() {
                 gaps.unfinished += 1;
-            } else if !entry.is_scorable() {
+            } else if !entry.is_scorable() && !entry.is_removed() {
                 gaps.unlabelled += 1;
             }
         }

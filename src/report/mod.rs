@@ -27,6 +27,7 @@ pub mod advice;
 pub mod comparison;
 pub mod diagnosis;
 pub mod misses;
+pub mod nms_audit;
 pub mod slices;
 pub mod sweep;
 
@@ -38,23 +39,16 @@ mod page;
 mod settings;
 mod table;
 mod tables;
+mod wording;
 
-pub use evaluation::{ClassFigures, Detail, Evaluation, Figures};
+pub use evaluation::{ClassFigures, Evaluation, Figures};
 pub use extras::{Compared, Extras, NotWrong};
 pub use gaps::LabelGaps;
 pub(crate) use page::crop_frame;
 pub use settings::Settings;
-
-use std::path::{Path, PathBuf};
+pub(crate) use wording::{apart_from, fraction_text, gain_text, interval_text, some_names};
 
 use crate::eval::Counts;
-
-/// A path in the folder that nothing has yet: the name, numbered if need be, and the ending.
-pub(crate) fn unused_path(folder: &Path, name: &str, ending: &str) -> PathBuf {
-    let numbered = (2_u64..).map(|number| format!("{name}-{number}{ending}"));
-    let mut paths = [format!("{name}{ending}")].into_iter().chain(numbered).map(|name| folder.join(name));
-    paths.find(|path| !path.exists()).expect("there are more numbers than files")
-}
 
 /// Precision, recall and F1 as lines over so many even steps of the confidence, each where it is defined.
 pub(crate) fn against_confidence(steps: u32, counts_at: impl Fn(f64) -> Counts) -> [Vec<[f64; 2]>; 3] {
@@ -62,33 +56,4 @@ pub(crate) fn against_confidence(steps: u32, counts_at: impl Fn(f64) -> Counts) 
     let samples: Vec<_> = confidences.map(|at| (at, counts_at(at))).collect();
     [Counts::precision, Counts::recall, Counts::f1]
         .map(|measure| samples.iter().filter_map(|(at, counts)| Some([*at, measure(counts)?])).collect())
-}
-
-/// A fraction to three places, or "n/a" if it is undefined.
-pub(crate) fn fraction_text(value: Option<f64>) -> String {
-    value.map_or_else(|| "n/a".to_owned(), |value| format!("{value:.3}"))
-}
-
-/// A difference to three places, with its sign.
-pub(crate) fn gain_text(value: Option<f64>) -> String {
-    value.map_or_else(|| "n/a".to_owned(), |value| format!("{:+.3}", (value * 1000.0).round() / 1000.0 + 0.0))
-}
-
-/// "0.412–0.498", or nothing.
-pub(crate) fn interval_text(interval: Option<[f64; 2]>) -> String {
-    interval.map(|[low, high]| format!("{low:.3}–{high:.3}")).unwrap_or_default()
-}
-
-/// A value to two places, or to as many more as tell it from a threshold that it is compared with.
-pub(crate) fn apart_from(value: f64, threshold: f64) -> String {
-    let places = (2..=4).find(|&places| format!("{value:.places$}") != format!("{threshold:.places$}")).unwrap_or(2);
-    format!("{value:.places$}")
-}
-
-/// The first few names and how many more there are: "cat, dog and 12 more".
-pub(crate) fn some_names<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 8;
-    let more = names.len().saturating_sub(SHOWN);
-    let shown = names.take(SHOWN).collect::<Vec<_>>().join(", ");
-    if more == 0 { shown } else { format!("{shown} and {more} more") }
 }

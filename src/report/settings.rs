@@ -45,7 +45,10 @@ impl Settings {
 
     /// Sets the confidence for one class, or for those without their own.
     pub fn set_confidence(&mut self, class: Option<ClassIndex>, confidence: f64) {
-        *class.map_or(&mut self.confidence, |class| self.class_confidence.entry(class).or_default()) = confidence;
+        match class {
+            Some(class) => *self.class_confidence.entry(class).or_default() = confidence,
+            None => self.confidence = confidence,
+        }
     }
 
     /// What to print beside a count: "confidence 0.25".

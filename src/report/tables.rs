@@ -1,4 +1,4 @@
-//! An evaluation's figures as CSV and plain text.
+//! An evaluation's figures as tables, for the page, the CSV files and the terminal.
 
 use std::cmp::Reverse;
 
@@ -64,12 +64,15 @@ impl Evaluation<'_> {
         class.map_or(BACKGROUND, |class| &self.pairing.names()[class])
     }
 
+    fn row_name(&self, class: Option<ClassIndex>) -> String {
+        class.map_or("all classes", |class| &self.pairing.names()[class]).to_owned()
+    }
+
     /// The classes that were labelled or detected, and then `None` for all, each as a row of its name alone.
     fn class_rows(&self, figures: &Figures) -> (Vec<Option<ClassIndex>>, Table) {
         let in_use = (0..figures.classes.len()).filter(|class| figures.classes[*class].counts != Counts::default());
         let classes: Vec<_> = in_use.map(Some).chain([None]).collect();
-        let name = |class: &Option<ClassIndex>| class.map_or("all classes", |class| &self.pairing.names()[class]);
-        let table = Table::headed(&["class"], classes.iter().map(|class| vec![name(class).to_owned()]));
+        let table = Table::headed(&["class"], classes.iter().map(|class| vec![self.row_name(*class)]));
         (classes, table)
     }
 
@@ -234,7 +237,7 @@ impl Evaluation<'_> {
         let sweep = figures.sweep.as_ref()?;
         let row = |class: Option<ClassIndex>| {
             let (ap, f1) = (sweep.best_ap(class)?, sweep.best_f1(class)?);
-            let name = class.map_or("all classes", |class| &self.pairing.names()[class]).to_owned();
+            let name = self.row_name(class);
             let [ap_at, f1_at, confidence] = [ap.nms, f1.nms, f1.confidence].map(|threshold| format!("{threshold:.2}"));
             Some(vec![name, fraction_text(Some(ap.ap)), ap_at, fraction_text(Some(f1.f1)), f1_at, confidence])
         };

@@ -1,11 +1,18 @@
 //! Looking at files and their names.
 
 use std::fs::{self, DirEntry};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Whether the name has one of these endings, in any case.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
+}
+
+/// A path in the folder that nothing has yet: the name, numbered if need be, and the ending.
+pub fn unused_path(folder: &Path, name: &str, ending: &str) -> PathBuf {
+    let numbered = (2_u64..).map(|number| format!("{name}-{number}{ending}"));
+    let mut paths = [format!("{name}{ending}")].into_iter().chain(numbered).map(|name| folder.join(name));
+    paths.find(|path| !path.exists()).expect("there are more numbers than files")
 }
 
 /// What can be listed of a folder, which is nothing if it is not there.

@@ -34,7 +34,7 @@ pub use download::Download;
 pub(crate) use download::hexadecimal;
 pub(crate) use error::AtPath;
 pub use error::{Error, Result};
-pub(crate) use files::{entries_of, has_extension};
+pub(crate) use files::{entries_of, has_extension, unused_path};
 pub use hub::HubFile;
 pub use progress::Progress;
 pub(crate) use turns::Turns;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::support::write_atomically;
 use crate::workspace::{Job, Workspace};
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 pub struct SettingsFile {
     path: PathBuf,
@@ -23,7 +23,9 @@ impl SettingsFile {
         let path = folder.join("settings.json");
         let entries = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let mut entries: Map<_, _> = entries.unwrap_or_default();
-        entries.entry("version").or_insert(VERSION.into());
+        // A later version's entries are kept, and so is its number.
+        let version = entries.get("version").and_then(Value::as_u64).unwrap_or(0).max(VERSION);
+        entries.insert("version".to_owned(), version.into());
         Self { path, entries, changed: false, writing: None }
     }
 

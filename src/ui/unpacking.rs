@@ -7,7 +7,7 @@ use egui::Context;
 use super::AppContext;
 use super::widgets::{button_row, dialog, hint, primary_button};
 use crate::formats::{OpenOptions, archive};
-use crate::report::unused_path;
+use crate::support::unused_path;
 use crate::workspace::Job;
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use egui::{Context, DragValue, Ui};
 use super::AppContext;
 use super::widgets::{self, counted, hint};
 use crate::Error;
-use crate::report::unused_path;
+use crate::support::unused_path;
 use crate::video::{self, Choice, Overview};
 use crate::workspace::{Job, Level};
 

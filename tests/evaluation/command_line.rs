@@ -72,6 +72,22 @@ fn the_sweep_names_the_threshold_that_keeps_both_cats() {
 }
 
 #[test]
+fn detect_runs_on_the_one_image_that_is_named_whether_or_not_the_labels_list_it() {
+    let folder = pets("dog");
+    fs::create_dir(folder.path().join("images")).unwrap();
+    for (from, to) in [("1.png", "images/1.png"), ("2.png", "images/2.png")] {
+        fs::rename(folder.path().join(from), folder.path().join(to)).unwrap();
+    }
+    fs::copy(folder.path().join("images/1.png"), folder.path().join("new.png")).unwrap();
+    for (image, id) in [("images/2.png", json!(2)), ("new.png", json!("new.png"))] {
+        let output = lookonce(folder.path(), &["detect", image, "--model", "model.cfg", "--out", ".out.json"]);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let written: Vec<Value> = serde_json::from_slice(&fs::read(folder.path().join(".out.json")).unwrap()).unwrap();
+        assert_eq!(Vec::from_iter(written.iter().map(|found| &found["image_id"])), [&id; 4]);
+    }
+}
+
+#[test]
 fn detect_writes_the_datasets_ids_and_eval_scores_them_as_it_does_the_model() {
     let folder = pets("dog");
     let options = ["--model", "model.cfg", "--map", "wolf=dog", "--confidence", "0.01"];

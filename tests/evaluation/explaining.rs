@@ -3,7 +3,8 @@ use lookonce::detect::nms::{Method, NmsSettings, Rival};
 use lookonce::detect::pairing::Pairing;
 use lookonce::eval::{Case, Protocol, Rules, Scoreboard};
 use lookonce::report::Settings;
-use lookonce::report::diagnosis::{Diagnosis, NmsAudit, Trace, recovering_tolerance};
+use lookonce::report::diagnosis::{Diagnosis, Trace, recovering_tolerance};
+use lookonce::report::nms_audit::NmsAudit;
 use lookonce::report::sweep::{self, BestAp, Sweep};
 use lookonce::support::Progress;
 

@@ -3,8 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use lookonce::dataset::Dataset;
+use lookonce::dataset::editing::images;
 use lookonce::detect::model::ModelSource;
 use lookonce::formats::{self, BoxLayout, OpenOptions};
+use lookonce::report::LabelGaps;
 use lookonce::workspace::analysis::{LoadRequest, Side};
 use lookonce::workspace::{Jobs, Workspace, WorkspaceCommand};
 use serde_json::{Value, json};
@@ -107,4 +110,11 @@ fn a_model_is_not_scored_against_labels_made_for_another_size() {
         .execute(WorkspaceCommand::Load(Side::Main, LoadRequest::Model(ModelSource::File(model), Default::default())));
     let results = settle(&mut workspace).unwrap();
     assert_eq!((&results.images[..], results.coverage.wrong_size), (&[1][..], 1));
+}
+
+#[test]
+fn a_removed_image_is_not_counted_as_unlabelled() {
+    let mut dataset = Dataset { images: vec![Default::default(); 2], ..Dataset::default() };
+    images::remove(&dataset, &[0]).apply(&mut dataset);
+    assert_eq!(LabelGaps::of(&dataset, 0..2, &[]), LabelGaps { unlabelled: 1, ..LabelGaps::default() });
 }

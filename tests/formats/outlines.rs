@@ -187,3 +187,16 @@ fn a_mask_has_the_same_runs_however_it_is_packed() {
     assert!(matches!(mask(json!(runs)), Some(Geometry::Mask(mask)) if mask.column_runs((100, 50).into()) == runs));
     assert_eq!(mask(json!("T3d0n0A_f4")), mask(json!(runs)));
 }
+
+#[test]
+fn no_mask_is_drawn_for_a_missing_photo_that_is_said_to_be_enormous() {
+    let file = json!({
+        "images": [{"id": 1, "file_name": "a.jpg", "width": 900_000_000, "height": 900_000_000}],
+        "categories": [{"id": 1, "name": "cat"}],
+        "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "segmentation": [[10, 10, 50, 10, 10, 30]]}],
+    });
+    let folder = Folder::with(&[("annotations.json", &file.to_string())]);
+    let (copy, losses) = chosen(&folder.open().dataset, Format::FlickrLogos32, ShapeChoice::Keep);
+    assert_eq!(losses, ["Missing 1", "Polygons 1"]);
+    assert_eq!(copy.read("classes/masks/cat/a.jpg.bboxes.txt"), "x y width height\n10 10 40 20\n");
+}

@@ -277,6 +277,15 @@ fn a_cvat_shape_changes_its_kind_and_keeps_the_rest() {
 }
 
 #[test]
+fn a_new_cvat_piece_joins_a_group_whatever_that_is_called() {
+    let polygon = r#"<polygon label="cat" group_id="a&quot;&lt;b" points="10,10;50,10;10,30"/>"#;
+    let file = format!(r#"<annotations><image name="a.jpg" width="100" height="50">{polygon}</image></annotations>"#);
+    let folder = Folder::with(&[("a.jpg", ""), ("annotations.xml", &file)]);
+    change(&mut folder.open(), 0, |objects| set_geometry(&mut objects[0], two_pieces()));
+    assert_eq!(geometries(&folder.open()), [Some(two_pieces())]);
+}
+
+#[test]
 fn dota_is_read_wherever_its_files_lie() {
     let rows = "\u{feff}imagesource:GoogleEarth\r\ngsd:null\r\n50 10 80 30 50 50 20 30 ship 0\r\n1 1 9 1 9 5 1 5 small-vehicle 2\r\n1 2 3\r\n";
     for place in ["labelTxt", "labels", "images"] {

@@ -24,7 +24,23 @@ fn settings_of_the_first_version_open_and_unknown_entries_are_kept() {
     assert_eq!(window.harness.ctx.theme(), egui::Theme::Light);
     assert!(window.ctrl(Key::K).write("recent").shows("photos/logos"));
     window.close();
-    assert!(std::fs::read_to_string(file).unwrap().contains("from a later version"));
+    let saved = std::fs::read_to_string(file).unwrap();
+    assert!(saved.contains("from a later version") && saved.contains("\"version\": 2"), "{saved}");
+}
+
+#[test]
+fn settings_of_the_second_version_open_whole() {
+    let (folder, text) = (Folder::of_images(1), include_str!("settings-v2.json"));
+    let file = folder.home().join("settings/settings.json");
+    lookonce::support::write_atomically(&file, text.as_bytes()).unwrap();
+    folder.open().close();
+    // Each part writes back what it holds, so a setting that was not read comes back as its default.
+    let [stored, saved] =
+        [text, &std::fs::read_to_string(file).unwrap()].map(|text| text.parse::<serde_json::Value>().unwrap());
+    for part in ["window", "label", "inspect"] {
+        assert_eq!(saved[part], stored[part]);
+    }
+    assert!(saved["files"]["recent"].is_array());
 }
 
 #[test]

@@ -44,6 +44,16 @@ fn every_box_of_the_copy_has_a_shape() {
 }
 
 #[test]
+fn an_excluded_image_is_not_outlined() {
+    let folder = folder_with([&[("cat", RED_BOX)], &[("dog", BLUE_BOX)]]);
+    let notes = br#"{"version": 3, "images": {"1.png": {"excluded": true}}}"#;
+    lookonce::support::write_atomically(&folder.data().join(".lookonce/notes.json"), notes).unwrap();
+    let (copy, said) = outline(&folder, "data --out copy");
+    assert_eq!(copy.expect(&said).images.len(), 1);
+    assert!(said.contains("outlined 1 of 1"), "{said}");
+}
+
+#[test]
 fn what_cannot_be_done_is_named() {
     let folder = folder_with([&[("cat", RED_BOX)], &[("dog", BLUE_BOX)]]);
     RgbImage::new(300, 400).save(folder.data().join("1.png")).unwrap();

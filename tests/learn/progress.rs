@@ -50,7 +50,7 @@ fn the_page_to_hand_in_has_the_name_the_working_and_every_try() {
 /// Lessons are stored by their short titles and answers by their words, so this fails if one of those is changed.
 #[test]
 fn stored_progress_opens_whole() {
-    let room = Classroom::with_settings(include_str!("settings-v1-progress.json"));
+    let room = Classroom::with_settings(include_str!("settings-v2-progress.json"));
     room.expect("20 of 20");
     room.expect("Lesson 4 of 10");
     assert!(room.close().contains("Ada"));

@@ -32,10 +32,11 @@ pub fn by_digit(classes: &[Class]) -> [Option<ClassIndex>; 9] {
 /// Gives a class a digit from 1 to 9. The class that had it takes this one's in return.
 #[doc(hidden)]
 pub fn give_digit(dataset: &Dataset, class: ClassIndex, digit: u8) -> Edit {
-    let (mut classes, holders) = (dataset.classes.to_vec(), (1..).zip(by_digit(&dataset.classes)));
+    let mut classes = dataset.classes.to_vec();
+    let mut holders = (1..).zip(by_digit(&dataset.classes));
     let former = holders.clone().find(|&(_, holder)| holder == Some(class)).map(|(former, _)| former);
     let unless_usual = |class: ClassIndex, digit: Option<u8>| digit.filter(|&digit| usize::from(digit) != class + 1);
-    if let Some(other) = holders.into_iter().find(|&(held, _)| held == digit).and_then(|(_, holder)| holder) {
+    if let Some(other) = holders.find(|&(held, _)| held == digit).and_then(|(_, holder)| holder) {
         classes[other].digit = unless_usual(other, former);
     }
     classes[class].digit = unless_usual(class, Some(digit));

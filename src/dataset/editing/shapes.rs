@@ -30,7 +30,9 @@ pub fn add_vertex(object: &mut Object, after: Vertex, at: Point) {
 
 /// Removes a vertex. A triangle goes as a whole, unless it is the object's only piece.
 pub fn remove_vertex(object: &mut Object, vertex: Vertex) {
-    edit_piece(object, vertex, |piece| _ = piece.remove(vertex.index));
+    edit_piece(object, vertex, |piece| {
+        piece.remove(vertex.index);
+    });
 }
 
 /// Removes the polygon that has this vertex, unless it is the object's only one.

@@ -104,9 +104,7 @@ impl Dealer {
         }
         let mut rarest_first = Vec::from_iter(0..self.holders.len());
         rarest_first.sort_by_key(|&class| self.holders[class].len());
-        for (&class, split) in rarest_first.iter().flat_map(|class| [0, 1, 2].map(|split| (class, split))) {
-            self.cover(class, split);
-        }
+        self.cover_all(&rarest_first);
         for &class in &rarest_first {
             for at in self.holders[class].clone() {
                 self.balance(at, Some(class));
@@ -115,8 +113,15 @@ impl Dealer {
         for at in 0..self.bundles.len() {
             self.balance(at, None);
         }
-        for (&class, split) in rarest_first.iter().flat_map(|class| [0, 1, 2].map(|split| (class, split))) {
-            self.cover(class, split);
+        // Now that all are dealt, a split may be able to spare a bundle that it needed before.
+        self.cover_all(&rarest_first);
+    }
+
+    fn cover_all(&mut self, classes: &[ClassIndex]) {
+        for &class in classes {
+            for split in 0..SPLITS.len() {
+                self.cover(class, split);
+            }
         }
     }
 
@@ -137,9 +142,8 @@ impl Dealer {
             (bundles[at].split.is_none(), if split == 0 { size } else { -size }, gaps_filled, Reverse(at))
         };
         let free = self.holders[class].iter().copied().filter(|&at| !is_needed(at));
-        let largest = free.clone().take(MOST_CONSIDERED);
-        let best =
-            if split == 0 { largest.max_by_key(worth) } else { free.rev().take(MOST_CONSIDERED).max_by_key(worth) };
+        let (largest, smallest) = (free.clone().take(MOST_CONSIDERED), free.rev().take(MOST_CONSIDERED));
+        let best = if split == 0 { largest.max_by_key(worth) } else { smallest.max_by_key(worth) };
         if let Some(best) = best {
             self.put(best, split);
         }

@@ -1,6 +1,7 @@
 //! Landmark templates: the presets, and changing a class's without scrambling its points.
 
 use super::classes::{edit_class, with_objects};
+use super::objects::placed;
 use crate::dataset::{ClassIndex, Dataset, Edit, LandmarkTemplate};
 
 /// The presets with their titles.
@@ -54,7 +55,7 @@ pub fn set_template(
 pub fn points_by_slot(dataset: &Dataset, class: ClassIndex) -> Vec<usize> {
     let mut counts = vec![0; dataset.classes[class].landmarks.names.len()];
     for object in dataset.images.iter().flat_map(|entry| &entry.objects).filter(|object| object.class == class) {
-        for (slot, _) in object.landmarks.iter().enumerate().filter(|(_, point)| point.is_placed()) {
+        for (slot, _) in placed(object) {
             counts.resize(counts.len().max(slot + 1), 0);
             counts[slot] += 1;
         }

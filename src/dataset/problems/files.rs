@@ -97,9 +97,11 @@ fn leaks(
 ) -> Result<Vec<Problem>> {
     let split = |image: ImageIndex| dataset.images[image].split.as_deref().filter(|_| !dataset.images[image].excluded);
     let mut alike: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    glances
-        .filter(|(image, (length, _))| split(*image).is_some() && *length > 0)
-        .for_each(|(image, glance)| alike.entry(glance).or_default().push(image));
+    for (image, glance @ (length, _)) in glances {
+        if split(image).is_some() && length > 0 {
+            alike.entry(glance).or_default().push(image);
+        }
+    }
     let suspects = alike.into_values().filter(|images| images.iter().any(|&image| split(image) != split(images[0])));
     let digest = |image: ImageIndex| {
         progress.check().map(|()| fs::read(dataset.image_path(image)).ok().map(|bytes| (image, Sha256::digest(bytes))))

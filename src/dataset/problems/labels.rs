@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Problem, ProblemKind};
 use crate::dataset::editing::objects::{placed, set_geometry, set_rect};
-use crate::dataset::{Class, Dataset, Geometry, ImageEntry, Object};
+use crate::dataset::{Class, Dataset, ImageEntry, Object};
 use crate::geometry::Rect;
 
 /// How far past the edge a box may reach, in pixels. Files that count from 1 or round fractions reach this far.
@@ -22,9 +22,11 @@ pub fn label_problems(dataset: &Dataset) -> Vec<Problem> {
             let message = describe(dataset, entry, &entry.objects[object], kind);
             Problem { object: Some(object), ..Problem::of_image(kind, dataset, image, message) }
         };
-        let fault_of_class = |(index, object): (usize, &Object)| match placeholders[object.class] {
-            true => Some((index, ProblemKind::DeletedClass)),
-            false => has_odd_landmark_count(dataset, object).then_some((index, ProblemKind::LandmarkOrder)),
+        let fault_of_class = |(index, object): (usize, &Object)| {
+            if placeholders[object.class] {
+                return Some((index, ProblemKind::DeletedClass));
+            }
+            has_odd_landmark_count(dataset, object).then_some((index, ProblemKind::LandmarkOrder))
         };
         let found = faulty_boxes(entry).into_iter().chain(entry.objects.iter().enumerate().filter_map(fault_of_class));
         let found = found.chain(is_in_fractions(entry).then_some((0, ProblemKind::OddRecord)));
@@ -45,14 +47,17 @@ fn faulty_boxes(image: &ImageEntry) -> Vec<(usize, ProblemKind)> {
         let steps = rect.sides().map(|side| (side / DUPLICATE_STEP).round() as i64);
         let key = (object.class, steps, placed(object).count());
         let first = *seen.entry(key).or_insert(index);
-        // The corners of an oriented box often lie outside, and cutting them off would leave no box.
-        let is_oriented = || object.shape.is(|geometry| matches!(geometry, Geometry::OrientedBox(_)));
-        let kind = match () {
-            () if object.stray_extent().is_some() => ProblemKind::StrayBox,
-            () if rect.width() <= 0.0 || rect.height() <= 0.0 => ProblemKind::ZeroSize,
-            () if first != index && image.objects[first].geometry() == object.geometry() => ProblemKind::Duplicate,
-            () if reach.is_some_and(|reach| rect.clipped(&reach) != rect) && !is_oriented() => ProblemKind::OutOfImage,
-            () => return None,
+        let kind = if object.stray_extent().is_some() {
+            ProblemKind::StrayBox
+        } else if rect.width() <= 0.0 || rect.height() <= 0.0 {
+            ProblemKind::ZeroSize
+        } else if first != index && image.objects[first].geometry() == object.geometry() {
+            ProblemKind::Duplicate
+        } else if reach.is_some_and(|reach| rect.clipped(&reach) != rect) && !object.shape.is_oriented_box() {
+            // The corners of an oriented box often lie outside, and cutting them off would leave no box.
+            ProblemKind::OutOfImage
+        } else {
+            return None;
         };
         Some((index, kind))
     };
@@ -113,12 +118,12 @@ pub fn fix(image: &mut ImageEntry, problems: &[&Problem]) {
 
 /// Cuts an object's box and shape to the frame. Returns whether anything is left of them.
 fn cut(object: &mut Object, frame: &Rect) -> bool {
-    match object.geometry() {
-        Some(geometry) => geometry.clipped(frame).map(|inside| set_geometry(object, inside)).is_some(),
-        None => {
-            let inside = object.rect.unwrap_or_default().clipped(frame);
-            set_rect(object, inside);
-            inside.area() > 0.0
-        }
-    }
+    let Some(geometry) = object.geometry() else {
+        let inside = object.rect.unwrap_or_default().clipped(frame);
+        set_rect(object, inside);
+        return inside.area() > 0.0;
+    };
+    let Some(inside) = geometry.clipped(frame) else { return false };
+    set_geometry(object, inside);
+    true
 }

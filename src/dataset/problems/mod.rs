@@ -149,7 +149,9 @@ impl Problem {
 pub fn fix_all(dataset: &Dataset, problems: &[Problem]) -> Option<Edit> {
     let mut by_image: BTreeMap<ImageIndex, Vec<&Problem>> = BTreeMap::new();
     for problem in problems.iter().filter(|problem| problem.kind.fix_name().is_some()) {
-        by_image.entry(problem.image.unwrap_or(usize::MAX)).or_default().push(problem);
+        if let Some(image) = problem.image {
+            by_image.entry(image).or_default().push(problem);
+        }
     }
     let fix_image = |(image, problems): (ImageIndex, Vec<&Problem>)| {
         let old = dataset.images.get(image)?;

@@ -42,7 +42,10 @@ impl LookAlikes {
             progress.advance(1)
         })?;
         let scenes = alike_pairs(&sketches, SAME_SCENE);
-        let is_copy = |pair: &[ImageIndex; 2]| matches!(pair.map(|image| &sketches[image]), [Some(a), Some(b)] if a.likeness(b) >= SAME_PICTURE);
+        let is_copy = |pair: &[ImageIndex; 2]| {
+            let [Some(first), Some(second)] = pair.map(|image| &sketches[image]) else { return false };
+            first.likeness(second) >= SAME_PICTURE
+        };
         Ok(Self { copies: scenes.par_iter().copied().filter(is_copy).collect(), scenes, sketches })
     }
 

@@ -26,10 +26,9 @@ pub fn recognises(_: &Path, head: &str) -> bool {
 }
 
 fn list(input: &ReaderInput) -> Result<Contents> {
-    let all: Vec<_> = input.survey.with_extension(&["txt"]).map(PathBuf::as_path).collect();
-    let folders = recognised_folders(input, &all);
-    let is_labels = |file: &&PathBuf| folders.contains(folder_of(file)) && !is_called(file, "classes.txt");
-    let contents = pair(input, input.survey.with_extension(&["txt"]).filter(is_labels).collect());
+    let mut labels = texts_in_recognised_folders(input);
+    labels.retain(|file| !is_called(file, "classes.txt"));
+    let contents = pair(input, labels);
     Ok(Contents { reader: Some(Box::new(Dota)), ..contents })
 }
 
@@ -47,7 +46,9 @@ fn read_row(row: Row) -> Parse<NamedObject> {
     // The tools that cut photos into tiles write 2 for an object that they have cut.
     let difficulty = if fields.len() > 9 { fields.pop_if(|last| is_number(last)) } else { None };
     let numbers = row.numbers(&fields[..8])?;
-    numbers.iter().try_for_each(|&number| coordinate(number).map(drop)).map_err(|message| row.flaw(message))?;
+    for &number in &numbers {
+        coordinate(number).map_err(|message| row.flaw(message))?;
+    }
     let corners = std::array::from_fn(|corner| Point::new(numbers[2 * corner], numbers[2 * corner + 1]));
     let mut object = outlined(Geometry::OrientedBox(corners));
     object.flags.difficult = difficulty.is_some_and(|stated| number(stated) != Ok(0.0));

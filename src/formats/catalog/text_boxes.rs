@@ -30,10 +30,7 @@ fn recognises(_: &Path, head: &str) -> bool {
 }
 
 fn list(input: &ReaderInput) -> Result<Contents> {
-    let all: Vec<_> = input.survey.with_extension(&["txt"]).map(|file| file.as_path()).collect();
-    let folders = recognised_folders(input, &all);
-    let labels: Vec<_> =
-        input.survey.with_extension(&["txt"]).filter(|file| folders.contains(folder_of(file))).collect();
+    let labels = texts_in_recognised_folders(input);
     // One row that cannot be corners puts all the others in doubt.
     let misfit = labels.par_iter().find_map_first(|file| {
         let text = input.read(file).ok()?;

@@ -11,6 +11,7 @@ pub(super) use crate::dataset::{
     Object, ParsedShape, Shape, ShapeFile, SplitRole, Visibility,
 };
 pub(super) use crate::formats::capabilities::{Capabilities, Landmarks, Shapes, Splits};
+pub(super) use crate::formats::mask_forms;
 pub(super) use crate::formats::paths::{
     embedded_folder, file_name, folder_of, is_called, is_embedded, is_kind_folder, is_part_folder, name_within,
     relative_to, split_in, split_of_document, split_of_folder, stated_path, stem, tidied, usual_split_name,
@@ -19,7 +20,7 @@ pub(super) use crate::formats::paths::{
 pub(super) use crate::formats::reading::{
     BoxLayout, Contents, Labels, ListedImage, Locator, NamedObject, ParsedDocument, ReaderInput, SidecarReader, Survey,
     add_unlisted, class_name, head, identify, list_documents, pair, pair_distinctive, placeholder_name, read_documents,
-    recognised_folders, rotate, unlabelled,
+    rotate, texts_in_recognised_folders, unlabelled,
 };
 pub(super) use crate::formats::saving::{
     ChangedImages, Changes, DocumentFile, Documents, ImagePlace, Kept, LabelTarget, Limits, NewFile, PatchDocument,

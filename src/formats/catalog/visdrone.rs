@@ -35,9 +35,7 @@ fn list(input: &ReaderInput) -> Result<Contents> {
 /// Declares the scored classes, and takes splits from folders such as `VisDrone2019-DET-val`.
 pub(super) fn adapt(contents: &mut Contents) {
     for name in &CLASSES[..10] {
-        if contents.classes.find(name).is_none() {
-            contents.classes.declare(Class::named(*name));
-        }
+        contents.classes.declare_if_new(Class::named(*name));
     }
     for image in contents.images.iter_mut().filter(|image| image.split.is_none()) {
         let folders = folder_of(&image.path).iter().map(|folder| folder.to_string_lossy().to_lowercase());

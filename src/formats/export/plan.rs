@@ -16,6 +16,7 @@ use crate::formats::Format;
 use crate::formats::capabilities::{Capabilities, Feature, Landmarks, Shapes, Splits};
 use crate::formats::saving::image_ids;
 use crate::geometry::Rect;
+use crate::imaging::MAX_PIXELS;
 use crate::support::Progress;
 use crate::{Error, Result};
 
@@ -42,12 +43,7 @@ pub struct ExportPlan {
 impl ExportPlan {
     /// The plan for a copy of the finished images. Fails for a format that can only be read. Writes nothing.
     pub fn new(dataset: &Dataset, format: Format) -> Result<Self> {
-        Self::of(dataset, format, false, &Progress::default())
-    }
-
-    /// As [`new`](Self::new), and `with_unfinished` takes in the unfinished images that have any object too.
-    pub fn of(dataset: &Dataset, format: Format, with_unfinished: bool, progress: &Progress) -> Result<Self> {
-        Self::with_options(dataset, format, ExportOptions { with_unfinished, ..ExportOptions::default() }, progress)
+        Self::with_options(dataset, format, ExportOptions::default(), &Progress::default())
     }
 
     /// As [`new`](Self::new), with every choice. Fails for a kind of shape that the format does not hold.
@@ -244,8 +240,10 @@ fn fit_image(
         fit_to_one_class(&mut entry.objects, losses);
     }
     let is_fractional = |rect: Rect| rect.sides().iter().any(|side| (side - side.round()).abs() > 0.01);
+    // A mask's picture is as large as its photo, and a label file may state any size for a photo that is missing.
+    let picture_size = entry.size.filter(|size| u64::from(size.width) * u64::from(size.height) <= MAX_PIXELS);
     for object in &mut entry.objects {
-        fit_shape(object, shapes, holds, entry.size, losses);
+        fit_shape(object, shapes, holds, picture_size, losses);
         if let Some(size) = entry.size.filter(|_| holds.is_in_fractions) {
             fit_to_frame(object, size.into(), losses);
         }

@@ -41,12 +41,12 @@ impl ShapeChoice {
         let mut objects = dataset.images.iter().filter(|image| image.is_labelled()).flat_map(|image| &image.objects);
         let mut shapes =
             objects.clone().map(|object| &object.shape).filter(|shape| !shape.is_box() && !shape.is_rigid());
-        match () {
-            () if shapes.clone().next().is_none() || objects.any(|object| placed(object).next().is_some()) => {
-                Self::Boxes
-            }
-            () if shapes.all(|shape| shape.is(|geometry| four_corners(geometry).is_some())) => Self::Oriented,
-            () => Self::Polygons,
+        if shapes.clone().next().is_none() || objects.any(|object| placed(object).next().is_some()) {
+            Self::Boxes
+        } else if shapes.all(|shape| shape.is(|geometry| four_corners(geometry).is_some())) {
+            Self::Oriented
+        } else {
+            Self::Polygons
         }
     }
 }

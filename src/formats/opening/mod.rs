@@ -11,7 +11,7 @@ use finding::find;
 use super::Format;
 use super::notes::Notes;
 use super::paths::usual_split_name;
-use super::reading::{BoxLayout, Contents, look_alikes, read_sidecars};
+use super::reading::{BoxLayout, Contents, read_sidecars, remark_on_similar_names};
 use super::saving::{EditRules, OpenedState, Store};
 use super::storage::Files;
 use crate::dataset::problems::Problem;
@@ -145,7 +145,7 @@ impl Listing {
         }
         notes.apply(&mut classes, &mut images);
         problems.splice(0..0, files.problems());
-        remarks.extend(look_alikes(&classes));
+        remarks.extend(remark_on_similar_names(&classes));
         let dataset = Dataset { root, classes: Arc::new(classes), images: images.into_iter().map(Arc::new).collect() };
         let rules = EditRules::new(format.capabilities(), limits);
         let opened = OpenedState { format, dataset: dataset.clone(), label_files, image_lists, splits_in_files, notes };

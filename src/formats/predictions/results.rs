@@ -142,11 +142,12 @@ impl Results {
                 detection.class = categories.place(category);
                 by_image.push((image, file_name), detection);
             }
-            Err(flaw) => drop(first_flaw.get_or_insert(flaw)),
+            Err(flaw) => first_flaw = first_flaw.take().or(Some(flaw)),
         });
-        let outcome =
-            list.and_then(|list| json::expect_end(&text, list.end)).and(first_flaw.map_or(Ok(()), Err::<(), Flaw>));
-        outcome.map_err(|flaw| flaw.in_file(path, &text))?;
+        let broken_syntax = list.and_then(|list| json::expect_end(&text, list.end)).err();
+        if let Some(flaw) = broken_syntax.or(first_flaw) {
+            return Err(flaw.in_file(path, &text));
+        }
         let message = format!("detections with a negative width or height were left out: {}", inverted.len());
         let flaws = Vec::from_iter(inverted.first().map(|&start| Flaw::new(start, message)));
         Ok(Self { by_image, categories, problems: problems_from(path, &text, flaws) })

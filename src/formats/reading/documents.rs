@@ -91,9 +91,7 @@ pub fn read_documents<L: Default + Send>(
         let (document, parsed, paths) = outcome?;
         let (label_file, split) = (Arc::<Path>::from(&*document.file), split_of_document(&document.file));
         for class in parsed.classes {
-            if contents.classes.find(&class.name).is_none() {
-                contents.classes.declare(class);
-            }
+            contents.classes.declare_if_new(class);
         }
         for (listed, path) in parsed.images.into_iter().zip(paths) {
             let image = *places.entry(path.into_os_string()).or_insert_with_key(|path| {

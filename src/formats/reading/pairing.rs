@@ -58,8 +58,15 @@ pub fn unlabelled(path: &Path) -> ImageEntry {
     ImageEntry { path: path.to_owned(), split: split_of_folder(path).map(Into::into), ..ImageEntry::default() }
 }
 
+/// The text files of the folders that hold the format.
+pub fn texts_in_recognised_folders<'a>(input: &ReaderInput<'a>) -> Vec<&'a PathBuf> {
+    let texts = || input.survey.with_extension(&["txt"]);
+    let folders = recognised_folders(input, &Vec::from_iter(texts().map(PathBuf::as_path)));
+    texts().filter(|file| folders.contains(folder_of(file))).collect()
+}
+
 /// The folders in which one of the first few files is in the format.
-pub fn recognised_folders<'a>(input: &ReaderInput, labels: &[&'a Path]) -> FxHashSet<&'a Path> {
+fn recognised_folders<'a>(input: &ReaderInput, labels: &[&'a Path]) -> FxHashSet<&'a Path> {
     let by_folder = labels.chunk_by(|a, b| folder_of(a) == folder_of(b));
     let is_in_format = |label: &&Path| identify(input.root(), label) == Some(input.format);
     by_folder.filter(|files| files.iter().take(64).any(is_in_format)).map(|files| folder_of(files[0])).collect()

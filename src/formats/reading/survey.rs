@@ -172,7 +172,9 @@ impl Survey {
             if *in_folder <= SAMPLES_PER_FOLDER || in_folder.is_power_of_two() {
                 let of_kind = per_kind.entry(kind).or_default();
                 *of_kind += 1;
-                samples.extend((*of_kind <= MOST_SAMPLES_PER_KIND || *in_folder == 1).then_some(file));
+                if *of_kind <= MOST_SAMPLES_PER_KIND || *in_folder == 1 {
+                    samples.push(file);
+                }
             }
         }
         samples

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::dataset::{Change, Dataset, Edit, Geometry, Object};
+use crate::dataset::{Change, Dataset, Edit, Object};
 use crate::formats::shapes::four_corners;
 
 /// The shapes that one edit brings.
@@ -23,7 +23,7 @@ fn is_four_cornered(object: &Object) -> bool {
 }
 
 fn is_oriented(object: &Object) -> bool {
-    object.shape.is(|geometry| matches!(geometry, Geometry::OrientedBox(_)))
+    object.shape.is_oriented_box()
 }
 
 impl Reshaping {

@@ -208,7 +208,9 @@ fn reshaped<'a>(old: &'a [Object], new: &'a [Object]) -> Result<Vec<(Option<&'a 
         if after.rect.is_none() || after.stray_extent().is_some() || same.is_some() && !is_fitted() {
             return Err(Refusal::new("A box cannot be parted from its shape."));
         }
-        reshaped.extend(same.is_none().then_some((before, after)));
+        if same.is_none() {
+            reshaped.push((before, after));
+        }
     }
     Ok(reshaped)
 }

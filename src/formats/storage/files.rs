@@ -111,7 +111,8 @@ impl Files {
         if let Some(entry) = self.journal.get(file).filter(|entry| entry.after != fingerprint) {
             let newer = entry.replay(bytes.as_deref());
             let mut log = self.log.lock();
-            if newer.is_some() { &mut log.behind } else { &mut log.diverged }.insert(file.to_owned());
+            let list = if newer.is_some() { &mut log.behind } else { &mut log.diverged };
+            list.insert(file.to_owned());
             if let Some(newer) = newer.filter(|_| !self.is_restored) {
                 (bytes, fingerprint) = (newer, entry.after);
             }

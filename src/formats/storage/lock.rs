@@ -18,7 +18,9 @@ impl Lock {
 impl Drop for Lock {
     fn drop(&mut self) {
         // A child process that is just starting shares the handle, so closing it may not be enough.
-        let _ = self.0.as_ref().map(File::unlock);
+        if let Some(file) = &self.0 {
+            let _ = file.unlock();
+        }
     }
 }
 

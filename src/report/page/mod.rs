@@ -2,6 +2,7 @@
 
 mod charts;
 mod crops;
+mod galleries;
 
 pub(crate) use crops::crop_frame;
 
@@ -28,7 +29,7 @@ const MOST_IMAGES: usize = 30;
 impl Evaluation<'_> {
     /// Writes `report.html`, `report.json`, `classes.csv`, `images.csv` and `confusion.csv` into the folder.
     ///
-    /// The figures must have been worked out with [`Detail::Errors`](super::Detail::Errors).
+    /// The figures must have been worked out with [`Extras::errors`](super::Extras::errors).
     pub fn write_report(&self, figures: &Figures, folder: &Path, progress: &Progress) -> Result<()> {
         let page = self.page(figures, progress)?;
         let exact = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
@@ -42,8 +43,12 @@ impl Evaluation<'_> {
     fn page(&self, figures: &Figures, progress: &Progress) -> Result<String> {
         let dataset_name = self.dataset.root.file_name().unwrap_or_default().to_string_lossy();
         let title = escape(format!("{} on {dataset_name}", self.source));
-        let parts =
-            [self.headline(figures), self.findings(figures), self.details(figures), self.galleries(figures, progress)?];
+        let parts = [
+            self.headline(figures),
+            self.findings(figures),
+            self.details(figures),
+            self.gallery_sections(figures, progress)?,
+        ];
         Ok(format!(
             "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width\">\
              <title>{title}</title><style>{STYLE}</style><h1>{title}</h1>\n{}</html>\n",
@@ -164,12 +169,12 @@ impl Evaluation<'_> {
         sections
     }
 
-    fn galleries(&self, figures: &Figures, progress: &Progress) -> Result<String> {
-        let galleries = self.exhibits(figures);
+    fn gallery_sections(&self, figures: &Figures, progress: &Progress) -> Result<String> {
+        let galleries = self.galleries(figures);
         let tiles = Vec::from_iter(galleries.iter().flat_map(|gallery| &gallery.tiles));
         progress.begin("Cutting out the worst errors", tiles.len() as u64);
         let mut tiles = self.tiles(&tiles, progress)?.into_iter();
-        let shown = |gallery: &crops::Gallery| {
+        let shown = |gallery: &galleries::Gallery| {
             let tiles =
                 format!("<div class=tiles>{}</div>", String::from_iter(tiles.by_ref().take(gallery.tiles.len())));
             let caption = format!("{}. Labels are solid and detections dashed.", gallery.caption);

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::dataset::problems::Problem;
 use crate::dataset::query::{Filter, Status};
 use crate::formats::{ExportOptions, ExportPlan, Format, ShapeChoice};
-use crate::report::unused_path;
+use crate::support::unused_path;
 use crate::ui::widgets::{self, PathPicker, Pick, count, counted, dialog, dialog_buttons, hint, notice, property};
 use crate::ui::{AppContext, Icon};
 use crate::workspace::saving::SaveState;

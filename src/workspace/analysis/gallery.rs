@@ -6,8 +6,8 @@ use crate::eval::suspects::Suspicion;
 use crate::eval::targets::Targets;
 use crate::eval::{Case, ImageScore, Rules, ScoredDetection, Slice, ranking};
 use crate::geometry::Rect;
-use crate::report::diagnosis::{NmsAudit, NmsMistake};
 use crate::report::misses::Reason;
+use crate::report::nms_audit::{NmsAudit, NmsMistake};
 use crate::report::{apart_from, crop_frame};
 
 /// Nobody scrolls further, and a gallery of every weak false positive would take tens of megabytes.

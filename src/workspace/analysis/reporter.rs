@@ -7,8 +7,9 @@ use super::{Analysis, Results};
 use crate::Result;
 use crate::detect::nms::Method;
 use crate::eval::operating::Aim;
-use crate::report::{Extras, NotWrong, unused_path};
+use crate::report::{Extras, NotWrong};
 use crate::support::Progress;
+use crate::support::unused_path;
 
 /// All that a report needs, so that it can be written in the background.
 pub struct Reporter {
@@ -46,7 +47,7 @@ impl Reporter {
             ..Extras::default()
         };
         let evaluation = results.evaluation(name, &detections);
-        let mut figures = evaluation.figures_with(&extras.for_report(), progress)?;
+        let mut figures = evaluation.figures(&extras.for_report(), progress)?;
         results.coverage.annotate(&mut figures, true);
         evaluation.write_report(&figures, &folder, progress)?;
         Ok(folder.join("report.html"))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::detect::model::{Detector, Model, ModelSource};
 use crate::formats::{NOTES_FOLDER, write_inside};
-use crate::report::unused_path;
+use crate::support::unused_path;
 use crate::support::{AtPath, Progress};
 use crate::{Error, Result};
 

@@ -69,7 +69,9 @@ fn choose_files(input: &ReaderInput, remarks: &mut Vec<String>) -> Result<Vec<(P
     files.retain(|file| {
         let boxes = file.with_file_name(file_name(file).replace("person_keypoints_", "instances_"));
         let is_second = boxes != *file && all.contains(&boxes);
-        remarks.extend(is_second.then(|| format!("{} was left out; open that file to use it", file.display())));
+        if is_second {
+            remarks.push(format!("{} was left out; open that file to use it", file.display()));
+        }
         !is_second
     });
     let is_alone = files.len() == 1;

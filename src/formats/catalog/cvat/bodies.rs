@@ -47,8 +47,8 @@ impl Body {
 
     /// The runs go along the rows of the box around the mask.
     fn of_mask(mask: &Mask) -> Self {
-        let (extent, (cropped, size)) = (mask.extent().unwrap_or_default(), shapes::cropped(mask));
-        let runs = shapes::transposed(&cropped).column_runs(PixelSize::new(size.height, size.width));
+        let (extent, (cropped, size)) = (mask.extent().unwrap_or_default(), mask_forms::cropped(mask));
+        let runs = mask_forms::transposed(&cropped).column_runs(PixelSize::new(size.height, size.width));
         let mut attributes = vec![("rle", Vec::from_iter(runs.iter().map(u32::to_string)).join(", "))];
         let place = [extent.x1, extent.y1, size.width.into(), size.height.into()].map(pixels);
         attributes.extend(["left", "top", "width", "height"].into_iter().zip(place));

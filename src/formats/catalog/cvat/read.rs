@@ -150,15 +150,16 @@ impl<'a, 'i> Group<'a, 'i> {
     /// `None` for a plain box.
     fn geometry(&self) -> Parse<Option<Geometry>> {
         let (node, is_marked) = (self.shape, has_flag(self.shape, ORIENTED));
-        Ok(match () {
-            () if xml::is(node, "box") && rotation(node) == 0.0 && !is_marked => None,
-            () if xml::is(node, "box") => Some(Geometry::OrientedBox(box_corners(node)?)),
-            () if xml::is(node, "polygon") => {
-                let polygons = Geometry::of_polygons(self.bodies().map(points).collect::<Parse<Vec<_>>>()?);
-                Some(if is_marked { shapes::oriented(polygons) } else { polygons })
-            }
-            () if xml::is(node, "mask") => Some(mask(node).map_or(Geometry::Other, Geometry::Mask)),
-            () => Some(Geometry::Other),
+        Ok(if xml::is(node, "box") {
+            let is_oriented = is_marked || rotation(node) != 0.0;
+            if is_oriented { Some(Geometry::OrientedBox(box_corners(node)?)) } else { None }
+        } else if xml::is(node, "polygon") {
+            let polygons = Geometry::of_polygons(self.bodies().map(points).collect::<Parse<Vec<_>>>()?);
+            Some(if is_marked { shapes::oriented(polygons) } else { polygons })
+        } else if xml::is(node, "mask") {
+            Some(mask(node).map_or(Geometry::Other, Geometry::Mask))
+        } else {
+            Some(Geometry::Other)
         })
     }
 
@@ -226,18 +227,16 @@ fn mask(node: Node) -> Option<Mask> {
         attribute(node, "rle")?.split(',').map(|run| run.trim().parse().ok()).collect::<Option<_>>()?;
     let size =
         stated_size(Some(width), Some(height)).filter(|_| width * height <= crate::imaging::MAX_PIXELS as f64)?;
-    let mask = shapes::transposed(&Mask::from_column_runs(PixelSize::new(size.height, size.width), &runs)?);
+    let mask = mask_forms::transposed(&Mask::from_column_runs(PixelSize::new(size.height, size.width), &runs)?);
     Some(mask.transformed(&Transform::shift(left, top))).filter(|mask| mask.extent().is_some())
 }
 
 fn extent(node: Node) -> Parse<Rect> {
-    let (sin, cos) = rotation(node).to_radians().sin_cos();
     if xml::is(node, "box") {
         Ok(Rect::enclosing(box_corners(node)?).unwrap_or_default())
     } else if xml::is(node, "ellipse") {
         let [x, y, rx, ry] = four(node, ["cx", "cy", "rx", "ry"])?;
-        let size = Size::new(2.0 * (rx * cos).hypot(ry * sin), 2.0 * (rx * sin).hypot(ry * cos));
-        Ok(Rect::from_center_size(Point::new(x, y), size))
+        Ok(shapes::ellipse_extent(Point::new(x, y), [rx, ry], rotation(node).to_radians()))
     } else if xml::is(node, "mask") {
         corner_and_size(four(node, ["left", "top", "width", "height"])?).map_err(|message| xml::flaw(node, message))
     } else {

@@ -204,7 +204,7 @@ impl CvatPatcher {
 }
 
 fn common_attributes(class: &Class, group: Option<&str>) -> String {
-    let group = group.map(|id| format!(" group_id=\"{id}\"")).unwrap_or_default();
+    let group = group.map(|id| format!(" group_id=\"{}\"", escaped(id))).unwrap_or_default();
     format!("label=\"{}\" source=\"manual\" z_order=\"0\"{group}", escaped(&class.name))
 }
 

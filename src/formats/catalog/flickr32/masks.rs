@@ -42,7 +42,7 @@ pub fn read(files: &Files, boxes_file: &Path, labels: &mut Labels) -> Vec<Proble
     let (mut masks, mut problems) = (Vec::new(), Vec::new());
     let rows = labels.objects.len() + labels.skipped.len();
     for (number, file) in numbered(boxes_file, rows, |file| files.has(file)) {
-        let decode = |bytes: Vec<u8>| shapes::mask_of_picture(&bytes).map_err(Error::invalid);
+        let decode = |bytes: Vec<u8>| mask_forms::mask_of_picture(&bytes).map_err(Error::invalid);
         match files.read_raw(&file).and_then(|bytes| bytes.map(decode).transpose()) {
             Ok(mask) => masks.extend(mask.and_then(|mask| Some((number, file, mask.extent()?, mask)))),
             Err(error) => problems.push(Problem::from_error(ProblemKind::UnreadableLabels, file, error)),
@@ -94,7 +94,7 @@ pub fn create(dataset: &Dataset, image: ImageIndex) -> NewPictures {
         return Vec::new();
     };
     let masks = masks_of(&Vec::from_iter(&entry.objects), &usual_boxes_file(&entry.path), size);
-    masks.into_iter().map(|(file, mask)| (file, shapes::picture_of_mask(&mask, size))).collect()
+    masks.into_iter().map(|(file, mask)| (file, mask_forms::picture_of_mask(&mask, size))).collect()
 }
 
 #[derive(Default)]
@@ -156,11 +156,13 @@ fn wanted(revision: &Revision, image: ImageIndex, opened: &BTreeMap<PathBuf, Vec
     let unsized_photo =
         || Error::file(revision.now.image_path(image), "cannot be read, so its masks cannot be written");
     let size = revision.now.image_size(image).ok_or_else(unsized_photo)?;
-    let known: Vec<_> =
-        opened.iter().filter_map(|(file, bytes)| Some((file, shapes::mask_of_picture(bytes).ok()?, bytes))).collect();
+    let known: Vec<_> = opened
+        .iter()
+        .filter_map(|(file, bytes)| Some((file, mask_forms::mask_of_picture(bytes).ok()?, bytes)))
+        .collect();
     let picture = |(file, mask): (PathBuf, Mask)| {
         let same = known.iter().filter(|(_, old, _)| *old == mask).min_by_key(|(old_file, ..)| **old_file != file);
-        (file, same.map_or_else(|| shapes::picture_of_mask(&mask, size), |(.., bytes)| bytes.to_vec()))
+        (file, same.map_or_else(|| mask_forms::picture_of_mask(&mask, size), |(.., bytes)| bytes.to_vec()))
     };
     Ok(masks_of(&rows, &revision.label_files[image], size).into_iter().map(picture).collect())
 }

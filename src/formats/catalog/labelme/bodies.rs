@@ -19,10 +19,12 @@ impl Dialect {
     /// That of a file, if it shows.
     pub fn of(text: &str) -> Option<Self> {
         let has_type = |kind| has_key(text, "shape_type", &quoted(kind));
-        match () {
-            () if has_type("oriented_rectangle") => Some(Self::LabelMe),
-            () if has_type("rotation") || has_key(text, "kie_linking", "[") => Some(Self::XAnyLabeling),
-            () => None,
+        if has_type("oriented_rectangle") {
+            Some(Self::LabelMe)
+        } else if has_type("rotation") || has_key(text, "kie_linking", "[") {
+            Some(Self::XAnyLabeling)
+        } else {
+            None
         }
     }
 }
@@ -64,8 +66,8 @@ impl Body {
             }
             Some(Geometry::Mask(mask)) => {
                 let (Rect { x1, y1, x2, y2 }, (cropped, size)) =
-                    (mask.extent().unwrap_or(rect), shapes::cropped(&mask));
-                let picture = quoted(&BASE64_STANDARD.encode(shapes::picture_of_mask(&cropped, size)));
+                    (mask.extent().unwrap_or(rect), mask_forms::cropped(&mask));
+                let picture = quoted(&BASE64_STANDARD.encode(mask_forms::picture_of_mask(&cropped, size)));
                 // The second point is the last pixel, and not its far corner.
                 let points = [Point::new(x1, y1), Point::new(x2 - 1.0, y2 - 1.0)];
                 vec![Self { extra: Some(("mask", picture)), ..Self::new("mask", &points) }]
@@ -98,6 +100,6 @@ pub fn points_text(points: &[Point]) -> String {
 
 /// The mask in a shape's picture, whose top left is at `corner`.
 pub fn read_mask(picture: &str, corner: Point) -> Option<Mask> {
-    let mask = shapes::mask_of_picture(&BASE64_STANDARD.decode(picture).ok()?).ok()?;
+    let mask = mask_forms::mask_of_picture(&BASE64_STANDARD.decode(picture).ok()?).ok()?;
     Some(mask.transformed(&Transform::shift(corner.x.trunc(), corner.y.trunc()))).filter(|mask| mask.extent().is_some())
 }

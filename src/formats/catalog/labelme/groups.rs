@@ -36,7 +36,7 @@ impl Groups {
 
     /// Notes that an object has this id. Returns whether it would then be read apart from the others.
     pub fn claim(&mut self, id: &Id, object: &Object, class: &Class) -> bool {
-        let is_box = object.shape.is_box() || object.shape.is(|shape| matches!(shape, Geometry::OrientedBox(_)));
+        let is_box = object.shape.is_box() || object.shape.is_oriented_box();
         // A box with landmarks is never a piece.
         if is_box && has_landmarks(object) {
             return true;

@@ -192,8 +192,9 @@ pub fn read(text: &str) -> Parse<Document<'_>> {
 }
 
 fn checked(start: usize, shape: Stated) -> Parse<Stated> {
-    let in_range = shape.points.iter().flatten().try_for_each(|number| coordinate(number.0).map(drop));
-    in_range.map_err(|message| Flaw::new(start, message))?;
+    for number in shape.points.iter().flatten() {
+        coordinate(number.0).map_err(|message| Flaw::new(start, message))?;
+    }
     if shape.points.is_empty() { Err(Flaw::new(start, "a shape has no points")) } else { Ok(shape) }
 }
 

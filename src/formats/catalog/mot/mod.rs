@@ -154,9 +154,7 @@ fn read_sequence(input: &ReaderInput, file: &Path, contents: &mut Contents) -> R
     let columns = Columns::of(input, file, &text)?;
     if let Columns::Classes(Some(names)) = &columns {
         for name in names {
-            if contents.classes.find(name).is_none() {
-                contents.classes.declare(Class::named(name));
-            }
+            contents.classes.declare_if_new(Class::named(name));
         }
     }
     let mut listed = std::collections::BTreeMap::<_, ListedImage>::new();

@@ -105,9 +105,8 @@ impl Region {
         let enclosed = |rect| Object { rect, shape: Shape::new(Geometry::Other), ..Object::default() };
         let center = || Ok::<_, String>(Point::new(field("cx")?, field("cy")?));
         let round = |rx: f64, ry: f64| {
-            let (sin, cos) = field("theta").unwrap_or(0.0).sin_cos();
-            let size = Size::new(2.0 * (rx * cos).hypot(ry * sin), 2.0 * (rx * sin).hypot(ry * cos));
-            center().map(|center| enclosed(Some(Rect::from_center_size(center, size))))
+            let radians = field("theta").unwrap_or(0.0);
+            center().map(|center| enclosed(Some(shapes::ellipse_extent(center, [rx, ry], radians))))
         };
         match shape["name"].as_str().unwrap_or_default() {
             "rect" => {

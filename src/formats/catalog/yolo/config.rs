@@ -113,7 +113,7 @@ pub fn yaml_names(path: &Path, text: &str) -> Result<Option<Vec<String>>> {
 }
 
 /// The names in a file with one on each line.
-pub fn listed_names(text: &str) -> Vec<&str> {
+fn listed_names(text: &str) -> Vec<&str> {
     rows::lines(text).map(|row| row.text).collect()
 }
 

@@ -98,7 +98,9 @@ fn find_folders(
         let nearby = [own.to_owned(), own.join("labels"), folder_of(own).join("labels"), Path::new("labels").join(own)];
         let used =
             mirrored.iter().chain(&nearby).find(|folder| listings.has_labels_for(folder, images_in(own))).cloned();
-        without_labels.extend(used.is_none().then_some(own));
+        if used.is_none() {
+            without_labels.push(own);
+        }
         let usual = mirrored.filter(|folder| has_config || root.join(folder).is_dir() || root.join("labels").is_dir());
         label_folders.insert(own.as_os_str().to_owned(), used.or(usual).unwrap_or_else(|| own.to_owned()));
     }
@@ -114,7 +116,10 @@ fn find_folders(
     without_labels.retain(|own| {
         let Some(folders) = by_place.get_mut(&place_among_kinds(own)) else { return true };
         let found = folders.iter().position(|folder| listings.has_labels_for(folder, images_in(own)));
-        found.and_then(|found| label_folders.insert(own.into(), folders.remove(found).clone())).is_none()
+        if let Some(found) = found {
+            label_folders.insert(own.into(), folders.remove(found).clone());
+        }
+        found.is_none()
     });
     contents.has_labels |= without_labels.len() < by_folder.len();
     let is_listed =

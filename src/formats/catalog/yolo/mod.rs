@@ -43,13 +43,12 @@ fn recognises(path: &Path, head: &str) -> bool {
             head.split(['\n', '\r']).filter_map(|line| line.trim_start_matches(['{', '"', ' ']).strip_prefix(key));
         rests.into_iter().any(|rest| rest.trim_start_matches(['"', ' ']).starts_with([':', '=']))
     };
-    match () {
-        () if has_extension(path, YAML) => {
-            has_key("names") || has_key("has_visible") || has_key("nc") && has_key("train")
-        }
-        () if has_extension(path, &["data"]) => has_key("names"),
-        () if has_extension(path, &["names"]) => true,
-        () => rows(head).take(8).any(rows::looks_like_row),
+    if has_extension(path, YAML) {
+        has_key("names") || has_key("has_visible") || has_key("nc") && has_key("train")
+    } else if has_extension(path, &["data"]) {
+        has_key("names")
+    } else {
+        has_extension(path, &["names"]) || rows(head).take(8).any(rows::looks_like_row)
     }
 }
 
