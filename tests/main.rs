@@ -7,6 +7,7 @@ mod learn;
 mod models;
 mod network;
 mod pictures;
+mod program;
 #[cfg(feature = "gui")]
 mod shown;
 mod training;

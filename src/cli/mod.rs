@@ -75,7 +75,8 @@ enum Command {
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
     exit_if_command_is_misspelt();
-    match run(Arguments::parse()) {
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| exit_with(&error));
+    match run(arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -96,13 +97,18 @@ fn exit_if_command_is_misspelt() {
         && error.kind() == clap::error::ErrorKind::InvalidSubcommand
         && error.get(clap::error::ContextKind::SuggestedSubcommand).is_some()
     {
-        error.exit()
+        exit_with(&error)
     }
+}
+
+fn exit_with(error: &clap::Error) -> ! {
+    window::tell_without_console(error);
+    error.exit()
 }
 
 fn run(arguments: Arguments) -> Result<()> {
     match arguments.command {
-        None => window::run(arguments.window),
+        None => window::run(arguments.window).inspect_err(|error| window::tell_without_console(error)),
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Classes(arguments)) => classes::run(arguments),
         Some(Command::Recover(arguments)) => recover::run(arguments),

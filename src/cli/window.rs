@@ -36,8 +36,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         return Err(Error::file(path, "no such file or folder"));
     }
     super::forgo_huge_pages();
-    let folders =
-        crate::support::user_folders().ok_or_else(|| Error::invalid("there is no home folder to keep settings in"))?;
+    let folders = crate::support::settings_folder().zip(crate::support::cache_folder());
+    let (settings_folder, cache_folder) =
+        folders.ok_or_else(|| Error::invalid("there is no home folder to keep settings in"))?;
     crate::ui::run(crate::ui::Launch {
         dataset: arguments.dataset,
         options: arguments.options.options(),
@@ -46,8 +47,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
         predictions: arguments.predictions,
         scoring: arguments.scoring,
         lesson: arguments.lesson.map(usize::from),
-        settings_folder: folders.config_dir().to_owned(),
-        cache_folder: folders.cache_dir().to_owned(),
+        settings_folder,
+        cache_folder,
         pretrained: Some(crate::pretrained::Source::from_environment()),
         system_dialogs: true,
     })
@@ -56,4 +57,13 @@ pub fn run(arguments: Arguments) -> Result<()> {
 #[cfg(not(feature = "gui"))]
 pub fn run(_: Arguments) -> Result<()> {
     Err(Error::invalid("this build has no window (the `gui` feature is off); see `lookonce --help` for its commands"))
+}
+
+/// Says in a dialog why no window opens, if nobody would see it printed.
+#[cfg_attr(not(feature = "gui"), expect(unused_variables))]
+pub fn tell_without_console(text: &dyn std::fmt::Display) {
+    #[cfg(feature = "gui")]
+    if crate::support::windows::lacks_console() {
+        rfd::MessageDialog::new().set_title("lookonce").set_description(text.to_string()).show();
+    }
 }

@@ -8,7 +8,9 @@ use sha2::{Digest, Sha256};
 use zip::ZipArchive;
 
 use super::paths::folder_of;
-use crate::support::{AtPath, Progress, cache_folder, entries_of, has_extension, hexadecimal};
+use crate::support::{
+    AtPath, Progress, cache_folder, canonical, entries_of, has_extension, hexadecimal, rename, windows,
+};
 use crate::{Error, Result};
 
 const MOST_ENTRIES: usize = 2_000_000;
@@ -43,6 +45,9 @@ pub(crate) fn unpack(zip: &Path, target: &Path, progress: &Progress) -> Result<(
         if entry.is_symlink() {
             return Err(refused(&format!("{name:?} is a link")));
         }
+        if cfg!(windows) && !path.iter().all(|part| windows::is_file_name(&part.to_string_lossy())) {
+            return Err(refused(&format!("Windows allows no file called {name:?}")));
+        }
         bytes = bytes.saturating_add(entry.size());
         files.push((path, entry.is_dir(), entry.size()));
     }
@@ -69,7 +74,7 @@ pub(crate) fn unpack(zip: &Path, target: &Path, progress: &Progress) -> Result<(
         write().map_err(|error| refused(&format!("{}: {error}", name.display())))?;
         progress.advance(size)?;
     }
-    fs::rename(content, target).at(target)
+    rename(&content, target).at(target)
 }
 
 fn copies_folder() -> Option<PathBuf> {
@@ -103,5 +108,5 @@ pub(crate) fn folder_name(zip: &Path) -> String {
 
 /// Whether a canonical path lies in a cached copy, where an edit would be lost.
 pub(super) fn is_cached(path: &Path) -> bool {
-    copies_folder().and_then(|copies| dunce::canonicalize(copies).ok()).is_some_and(|copies| path.starts_with(copies))
+    copies_folder().and_then(|copies| canonical(&copies).ok()).is_some_and(|copies| path.starts_with(copies))
 }

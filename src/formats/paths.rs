@@ -1,7 +1,7 @@
 //! What the names of files and folders say.
 
 use std::ffi::OsStr;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::support::cache_folder;
@@ -126,12 +126,22 @@ pub fn folder_of(path: &Path) -> &Path {
 
 /// A path as a label file states it, with either kind of slash.
 pub fn stated_path(text: &str) -> PathBuf {
-    text.trim().replace('\\', "/").into()
+    native_path(text.trim())
+}
+
+/// A path with the system's own slashes. Many tables go by a path's bytes, so no other spelling may get in.
+pub fn native_path(text: &str) -> PathBuf {
+    text.replace(if MAIN_SEPARATOR == '/' { '\\' } else { '/' }, MAIN_SEPARATOR_STR).into()
 }
 
 /// A path as label files should state it.
 pub fn with_slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// What paths share that differ only in case and in their slashes.
+pub fn lowered(path: &Path) -> String {
+    with_slashes(path).to_lowercase()
 }
 
 /// The path without `.` and without folders that `..` leaves again.
@@ -150,7 +160,7 @@ pub fn tidied(path: &Path) -> PathBuf {
 /// The way from `folder` to `path`, which are both tidy and start from the same place.
 pub fn relative_to(path: &Path, folder: &Path) -> PathBuf {
     let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
-    if shared == 0 && path.is_absolute() {
+    if shared == 0 && path.has_root() {
         return path.to_owned();
     }
     folder.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-use super::{AtPath, Result, access};
+use super::{AtPath, Result, access, rename};
 
 /// Replaces the file's content all at once: a crash or a full disk leaves the old bytes.
 ///
@@ -30,11 +30,19 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) ->
     write(new.as_file_mut())?;
     new.as_file().sync_data().at(path)?;
     let old = needs_old_file.then(|| second_name(&target, folder));
-    new.persist(&target).map_err(|failure| failure.error).at(path)?;
+    put_in_place(new, &target).at(path)?;
     if let Some(Ok(old)) = old {
         // The content is safe by now, and failing here only leaves the file with its new owner.
         let _ = refill(old, &target);
     }
+    Ok(())
+}
+
+/// On Windows, `NamedTempFile::persist` fails on a long path and while anybody reads the target.
+fn put_in_place(file: NamedTempFile, target: &Path) -> io::Result<()> {
+    let mut name = file.into_temp_path();
+    rename(&name, target)?;
+    name.disable_cleanup(true);
     Ok(())
 }
 
@@ -60,6 +68,5 @@ fn refill(mut old: NamedTempFile, target: &Path) -> io::Result<()> {
     let length = io::copy(&mut File::open(target)?, old.as_file_mut())?;
     old.as_file().set_len(length)?;
     old.as_file().sync_data()?;
-    old.persist(target)?;
-    Ok(())
+    put_in_place(old, target)
 }

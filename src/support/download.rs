@@ -12,7 +12,7 @@ use ureq::config::RedirectAuthHeaders;
 use ureq::http::{Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::{AtPath, Error, Progress, Result, write_atomically_with};
+use super::{AtPath, Error, Progress, Result, rename, write_atomically_with};
 
 const MOST_BYTES: u64 = 2 << 30;
 /// How soon cancelling takes effect while nothing arrives.
@@ -56,7 +56,7 @@ impl Download<'_> {
             fs::remove_file(&partial).ok();
         }
         outcome?;
-        file.sync_data().and_then(|()| fs::rename(&partial, target)).at(target)
+        file.sync_data().and_then(|()| rename(&partial, target)).at(target)
     }
 
     fn complete(&self, file: &mut File, target: &Path, progress: &Progress) -> Result<()> {

@@ -1,7 +1,10 @@
-//! Looking at files and their names.
+//! Looking at files and their names, and moving them.
 
 use std::fs::{self, DirEntry};
+use std::io;
 use std::path::{Path, PathBuf};
+
+use super::windows;
 
 /// Whether the name has one of these endings, in any case.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -18,4 +21,14 @@ pub fn unused_path(folder: &Path, name: &str, ending: &str) -> PathBuf {
 /// What can be listed of a folder, which is nothing if it is not there.
 pub fn entries_of(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// The one path of an existing file, with its links followed. Only paths from here can be compared with a dataset's root.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).map(windows::without_prefix)
+}
+
+/// Moves a file or folder, over any file of that name, even if another program is just looking at either.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    windows::patiently(|| fs::rename(from, to))
 }

@@ -15,6 +15,7 @@
 
 pub(crate) mod access;
 pub(crate) mod text;
+pub(crate) mod windows;
 
 mod atomic;
 mod disk_cache;
@@ -25,6 +26,10 @@ mod hub;
 mod progress;
 mod turns;
 
+use std::path::{Path, PathBuf};
+
+use directories::ProjectDirs;
+
 #[doc(hidden)]
 pub use atomic::write_atomically;
 pub(crate) use atomic::{replace_file, temporary_file, write_atomically_with};
@@ -34,20 +39,27 @@ pub use download::Download;
 pub(crate) use download::hexadecimal;
 pub(crate) use error::AtPath;
 pub use error::{Error, Result};
-pub(crate) use files::{entries_of, has_extension, unused_path};
+pub(crate) use files::{canonical, entries_of, has_extension, rename, unused_path};
 pub use hub::HubFile;
 pub use progress::Progress;
 pub(crate) use turns::Turns;
 pub use turns::Urgency;
 
-/// This user's folders for lookonce's settings and caches, if there is a home folder.
-pub(crate) fn user_folders() -> Option<directories::ProjectDirs> {
-    directories::ProjectDirs::from("", "", "lookonce")
+/// The folder that `variable` names, on any system, or else the system's usual one if there is a home folder.
+fn user_folder(variable: &str, usual: fn(&ProjectDirs) -> &Path) -> Option<PathBuf> {
+    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
+    chosen.map(|folder| folder.join("lookonce")).or_else(|| Some(usual(&ProjectDirs::from("", "", "lookonce")?).into()))
+}
+
+/// Where this user's settings go.
+#[cfg(feature = "gui")]
+pub(crate) fn settings_folder() -> Option<PathBuf> {
+    user_folder("XDG_CONFIG_HOME", ProjectDirs::config_dir)
 }
 
 /// Where this user's copies of things that can be made again go.
-pub(crate) fn cache_folder() -> Option<std::path::PathBuf> {
-    user_folders().map(|folders| folders.cache_dir().to_owned())
+pub(crate) fn cache_folder() -> Option<PathBuf> {
+    user_folder("XDG_CACHE_HOME", ProjectDirs::cache_dir)
 }
 
 /// Has this thread, and those that it starts, give way to the window's. `steps` is Unix's niceness.

@@ -12,7 +12,7 @@ use super::{AppContext, Command};
 use crate::Result;
 use crate::dataset::ImageEntry;
 use crate::imaging::is_image_name;
-use crate::support::{AtPath, Progress, entries_of, write_atomically};
+use crate::support::{AtPath, Progress, canonical, entries_of, write_atomically};
 use crate::workspace::{Job, WorkspaceCommand};
 
 #[derive(Default)]
@@ -30,7 +30,7 @@ impl Adding {
         if !is_own || !is_image_name(&dropped[0]) {
             return false;
         }
-        let (dataset, first) = (app.dataset(), dunce::canonicalize(&dropped[0]).unwrap_or_default());
+        let (dataset, first) = (app.dataset(), canonical(&dropped[0]).unwrap_or_default());
         match dataset.images.iter().position(|entry| !entry.is_removed() && dataset.root.join(&entry.path) == first) {
             Some(image) => app.send(Command::Show(image)),
             None => self.dropped = dropped.iter().filter(|path| is_image_name(path)).cloned().collect(),
@@ -51,7 +51,7 @@ impl Adding {
         let Some(first) = self.dropped.first() else { return };
         // A link may lead out of the dataset, and the user must see what they agree to.
         let folder = app.dataset().root.join(folder_for_new_photos(app));
-        let folder = dunce::canonicalize(&folder).unwrap_or(folder);
+        let folder = canonical(&folder).unwrap_or(folder);
         let is_open = widgets::dialog(ctx, &format!("Add {}", counted(self.dropped.len(), "photo")), 440.0, |ui| {
             ui.label(format!("Copies go into {}, without labels.", folder.display()));
             if ui.link("Open their own folder instead").clicked() {
@@ -77,7 +77,7 @@ fn folder_for_new_photos<'a>(app: &AppContext<'a>) -> &'a Path {
     let has_class_folders = app.workspace.files().is_some_and(|files| files.format.capabilities().has_class_folders);
     let is_background = |entry: &ImageEntry| has_class_folders && entry.is_empty();
     let model = entries
-        .find(|entry| entry.path.is_relative() && !entry.is_removed() && !entry.is_test() && !is_background(entry));
+        .find(|entry| !entry.path.has_root() && !entry.is_removed() && !entry.is_test() && !is_background(entry));
     model.and_then(|entry| entry.path.parent()).unwrap_or(Path::new(""))
 }
 

@@ -65,10 +65,18 @@ pub fn run(launch: Launch) -> Result<()> {
 
 fn explain(error: eframe::Error) -> Error {
     let advice = match error {
+        eframe::Error::Winit(_) | eframe::Error::WinitEventLoop(_) if !cfg!(target_os = "linux") => {
+            "there is no display to open a window on."
+        }
         eframe::Error::Winit(_) | eframe::Error::WinitEventLoop(_) => {
             "there is no display to open a window on.\n\
              Run lookonce in a desktop session, or over `ssh -X`. On Debian or Ubuntu it needs the packages \
              libx11-xcb1, libxcursor1, libxi6 and libxkbcommon-x11-0."
+        }
+        _ if cfg!(windows) => {
+            "the window needs OpenGL 2.0, which is not available.\n\
+             Install your graphics driver. Without a GPU, as in a virtual machine, put Mesa's opengl32.dll and the \
+             files that come with it beside lookonce.exe."
         }
         _ => {
             "the window needs OpenGL 2.0, which is not available.\n\

@@ -120,7 +120,7 @@ fn stage_and_move(video: &Path, folder: &Path, choice: Choice, progress: &Progre
 
     let frames: Vec<_> = names.iter().map(|name| folder.join(name)).collect();
     for (name, path) in names.iter().zip(&frames).filter(|(_, path)| !path.exists()) {
-        fs::rename(staging.path().join(name), path).at(path)?;
+        crate::support::rename(&staging.path().join(name), path).at(path)?;
     }
     let damage = |cause| Error::file(video, format!("some frames may be missing or spoilt: {cause}"));
     Ok(Extracted { frames, damage: decoder.damage.take().map(damage) })

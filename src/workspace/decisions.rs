@@ -18,7 +18,7 @@ use crate::eval::suspects::Suspicion;
 use crate::formats::{BoxLayout, NOTES_FOLDER, with_slashes, write_inside};
 use crate::geometry::{Point, Rect};
 use crate::report::{NotWrong, Settings};
-use crate::support::AtPath;
+use crate::support::{AtPath, canonical};
 use crate::{Error, Result};
 
 /// Version 1 lacks the classes' confidences, the slice and `not_wrong`, which then take their defaults.
@@ -89,6 +89,9 @@ impl Choice {
     fn of(slot: &PredictorSlot, root: &Path) -> Self {
         let stated = |path: &Path| {
             let path = std::path::absolute(path).unwrap_or_default();
+            // The root is canonical, and the way to it may have been a link, a mapped drive or another spelling.
+            let real = canonical(&path).ok().filter(|real| real.starts_with(root) && !path.starts_with(root));
+            let path = real.unwrap_or(path);
             with_slashes(&path.strip_prefix(root).map_or(path.clone(), |inner| Path::new(".").join(inner)))
         };
         let choice = Self { pairing: slot.class_map().clone(), ..Self::default() };

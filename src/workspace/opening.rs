@@ -1,6 +1,5 @@
 //! Opening a dataset in the background. Its images are shown first, and its labels follow.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
@@ -145,7 +144,7 @@ fn read(
     progress.check()?;
     let dataset = listing.dataset();
     // The path may name one image of the dataset, or one of its folders.
-    let named = fs::canonicalize(path).unwrap_or_default();
+    let named = crate::support::canonical(path).unwrap_or_default();
     let find = |wanted: &Path| {
         let wanted = wanted.strip_prefix(&dataset.root).ok()?;
         dataset.images.iter().position(|image| image.path.starts_with(wanted))

@@ -1,6 +1,6 @@
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
@@ -8,14 +8,7 @@ use tempfile::{TempDir, tempdir};
 use super::{write_model, write_pets};
 
 pub fn lookonce(folder: &Path, arguments: &[&str]) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-    command
-        .args(arguments)
-        .current_dir(folder)
-        .env("HOME", folder)
-        .env("XDG_CACHE_HOME", folder.join(".cache"))
-        .output()
-        .unwrap()
+    crate::program::at_home(folder).args(arguments).output().unwrap()
 }
 
 fn pets(dog: &str) -> TempDir {

@@ -1,15 +1,13 @@
 //! `check`, `convert` and a new user's mistakes.
 
-use std::process::Command;
-
 use lookonce::formats::Format;
 
 use super::common::*;
 
 /// Whether the command succeeded, and all that it printed.
 pub fn run(folder: &Folder, arguments: &str) -> (bool, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-    command.current_dir(folder.path("")).env_clear().env("HOME", folder.path(".home"));
+    let mut command = crate::program::at_home(&folder.path(".home"));
+    command.current_dir(folder.path(""));
     let output = command.args(arguments.split(' ')).output().unwrap();
     (output.status.success(), String::from_utf8([output.stderr, output.stdout].concat()).unwrap())
 }

@@ -4,8 +4,8 @@ use lookonce::dataset::problems::file_problems;
 use lookonce::formats::OpenOptions;
 use lookonce::support::Progress;
 
+use super::command_line::run;
 use super::common::*;
-use super::packed::run;
 
 #[test]
 fn photos_that_cannot_be_decoded_are_counted_by_every_command() {

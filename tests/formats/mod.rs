@@ -31,5 +31,6 @@ mod saving;
 mod shape_properties;
 mod shapes;
 mod stored;
+mod systems;
 mod tracking_sets;
 mod unconfirmed;

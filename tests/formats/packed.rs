@@ -2,22 +2,14 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::process::Command;
 
 use base64::Engine;
 use serde_json::json;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+use super::command_line::run;
 use super::common::*;
-
-/// Whether the command succeeded, and all that it printed.
-pub fn run(folder: &Folder, arguments: &str) -> (bool, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-    command.current_dir(folder.path("")).env_clear().env("HOME", folder.path(".home"));
-    let output = command.args(arguments.split(' ')).output().unwrap();
-    (output.status.success(), String::from_utf8([output.stderr, output.stdout].concat()).unwrap())
-}
 
 fn write_zip(folder: &Folder, name: &str, files: &[(&str, &[u8])]) {
     let mut zip = ZipWriter::new(File::create(folder.path(name)).unwrap());
@@ -74,6 +66,17 @@ fn a_zip_file_that_escapes_links_swells_or_is_damaged_is_refused_whole() {
         assert!(!has_succeeded && text.contains("cannot be unpacked") && text.contains(cause), "{text}");
     }
     assert!(folder.files_under("").keys().all(|name| name.ends_with(".zip")));
+}
+
+#[test]
+#[cfg(windows)]
+fn a_zip_file_with_a_name_that_windows_reserves_is_refused() {
+    let folder = Folder::with(&[]);
+    for name in ["aux.jpg", "con/a.jpg", "at 10:30.jpg", "a.jpg."] {
+        write_zip(&folder, "odd.zip", &[(name, &picture(100, 50))]);
+        let (has_succeeded, text) = run(&folder, "check odd.zip");
+        assert!(!has_succeeded && text.contains(&format!("Windows allows no file called {name:?}")), "{text}");
+    }
 }
 
 #[test]

@@ -86,12 +86,8 @@ fn a_copy_in_another_split_is_a_leak_that_moving_it_fixes() {
 #[test]
 fn check_prints_counts_and_places_problems_by_file_and_line() {
     let folder = Folder::with(&[("a.jpg", ""), ("a.xml", &voc(&voc_object("cat").repeat(2)))]);
-    let output = std::process::Command::new(env!("CARGO_BIN_EXE_lookonce"))
-        .arg("check")
-        .arg(folder.path(""))
-        .arg("--json")
-        .output()
-        .unwrap();
+    let output =
+        crate::program::at_home(&folder.path("")).arg("check").arg(folder.path("")).arg("--json").output().unwrap();
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert!(output.status.success());
     assert_eq!(

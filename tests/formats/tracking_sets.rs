@@ -5,8 +5,8 @@ use std::sync::Arc;
 use lookonce::dataset::{Class, Dataset, Object};
 use lookonce::formats::{self, Format, OpenOptions};
 
+use super::command_line::run;
 use super::common::*;
-use super::packed::run;
 use super::public_sets::{assert_reads, images};
 
 const ROWS: &str = "1,5,20,10,60,30,1,1,0.8\n1,6,1,2,8,6,0,7,1\n3,5,21.5,10,60,30,1,1,1\n";

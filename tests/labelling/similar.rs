@@ -29,8 +29,7 @@ pub fn networks(folder: &Folder) -> PathBuf {
 
 /// The program, at home in the folder and with its networks.
 pub fn program(folder: &Folder) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-    command.current_dir(folder.home()).env_clear().env("HOME", folder.home());
+    let mut command = crate::program::at_home(folder.home());
     command.env("LOOKONCE_PRETRAINED", networks(folder));
     command
 }

@@ -1,7 +1,7 @@
 //! Videos, their frames, and tracking through those.
 
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
 use std::sync::Arc;
 
 use egui::{Key, Modifiers};
@@ -189,8 +189,7 @@ fn frames_play_to_the_end_and_photos_have_no_player() {
 }
 
 fn lookonce(home: &Path, arguments: &[&str]) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-    command.current_dir(home).env_clear().env("PATH", home).args(arguments).output().unwrap()
+    crate::program::at_home(home).env("PATH", home).args(arguments).output().unwrap()
 }
 
 #[test]

@@ -167,10 +167,7 @@ fn a_detector_trained_in_the_lesson_takes_the_built_in_one_s_place() {
 fn an_onnx_model_has_no_layers_to_choose_from() {
     let mut room = Classroom::on_dataset(8, &[]);
     let path = room.folder.path().join("model.onnx");
-    let export = std::process::Command::new(env!("CARGO_BIN_EXE_lookonce"))
-        .args(["export", "builtin", "--out"])
-        .arg(&path)
-        .output();
+    let export = crate::program::at_home(room.folder.path()).args(["export", "builtin", "--out"]).arg(&path).output();
     assert!(export.unwrap().status.success());
     room.harness
         .state_mut()

@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::process::Command;
 use std::sync::mpsc::{self, Receiver};
 
 use lookonce::Error;
@@ -58,12 +57,8 @@ impl Hub {
 
     /// Runs the program, and gives what it printed to stderr if it failed.
     fn run(&self, arguments: &str, variables: &[(&str, &str)]) -> Result<(), String> {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-        command
-            .current_dir(self.home.path(""))
-            .env_clear()
-            .env("HOME", self.home.path(""))
-            .envs(variables.iter().copied());
+        let mut command = crate::program::at_home(&self.home.path(""));
+        command.envs(variables.iter().copied());
         command.env("HF_HOME", self.home.path("hf")).env("HF_ENDPOINT", &self.address);
         let output = command.args(arguments.split(' ')).output().unwrap();
         if output.status.success() { Ok(()) } else { Err(String::from_utf8(output.stderr).unwrap()) }

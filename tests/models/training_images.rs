@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
 use lookonce::detect::TrainingImages;
 use lookonce::detect::model::{Model, Overrides};
@@ -93,8 +92,7 @@ fn what_is_made_from_a_file_of_version_1_knows_its_images_without_naming_them() 
 fn a_trained_model_and_its_export_leave_the_same_images_out_of_their_scores() {
     let folder = Folder::new();
     let run = |arguments: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-        command.current_dir(folder.path("")).env("XDG_CACHE_HOME", folder.path("cache"));
+        let mut command = crate::program::at_home(&folder.path(""));
         let output = command.args(arguments.split(' ')).output().unwrap();
         let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(output.status.success(), "{said}");

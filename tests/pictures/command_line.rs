@@ -1,12 +1,11 @@
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use lookonce::{formats, scenes};
 use serde_json::{Value, json};
 
 fn lookonce(home: &Path, arguments: &[&str]) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-    command.current_dir(home).env_clear().env("HOME", home).args(arguments).output().unwrap()
+    crate::program::at_home(home).args(arguments).output().unwrap()
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use std::process::{Command, Output};
+use std::process::Output;
 
 use lookonce::detect::model::{Model, ModelSource};
 use lookonce::geometry::Size;
@@ -6,8 +6,8 @@ use lookonce::geometry::Size;
 use super::common::Blocks;
 
 pub fn output(blocks: &Blocks, arguments: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-    command.current_dir(blocks.home()).env_clear().env("HOME", blocks.home()).env("HF_HUB_OFFLINE", "1");
+    let mut command = crate::program::at_home(blocks.home());
+    command.env("HF_HUB_OFFLINE", "1");
     command.args(arguments.split_whitespace()).output().unwrap()
 }
 
@@ -43,8 +43,8 @@ fn more_threads_than_views_or_cores_learn_as_well() {
     blocks.set_split(0..60, "train");
     blocks.set_split(60..80, "val");
     let blocks = blocks.saved();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lookonce"));
-    command.current_dir(blocks.home()).env_clear().env("HOME", blocks.home()).env("RAYON_NUM_THREADS", "16");
+    let mut command = crate::program::at_home(blocks.home());
+    command.env("RAYON_NUM_THREADS", "16");
     let output = command
         .args("train blocks --out a.safetensors --backbone none --input-size 64 --steps 250".split(' '))
         .output();

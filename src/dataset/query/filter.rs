@@ -66,7 +66,7 @@ impl Filter {
         images: impl IntoIterator<Item = ImageIndex>,
         has_problems: impl Fn(ImageIndex) -> bool,
     ) -> Vec<ImageIndex> {
-        let name = self.name.trim().to_lowercase();
+        let name = self.name.trim().to_lowercase().replace('/', std::path::MAIN_SEPARATOR_STR);
         let has_status = |image: ImageIndex, entry: &ImageEntry, status| match status {
             Status::Unlabelled => entry.awaits_labels(),
             Status::Labelled => entry.is_labelled(),

@@ -21,7 +21,7 @@ fn recognises(path: &Path, _: &str) -> bool {
 fn list(input: &ReaderInput) -> Result<Contents> {
     let mut contents = Contents { reader: Some(Box::new(Flickr47)), has_labels: true, ..Contents::default() };
     let surveyed = input.survey.texts.iter().find(|file| file.ends_with(CLASS_LIST)).cloned();
-    let above = ["..", "../.."].into_iter().map(|folder| Path::new(folder).join(CLASS_LIST));
+    let above = ["..", "../.."].into_iter().map(|folder| native_path(folder).join(CLASS_LIST));
     if let Some(list) = surveyed.into_iter().chain(above).find(|list| input.root().join(list).is_file()) {
         let text = input.read(&list)?;
         let mut numbers = FxHashSet::default();

@@ -13,9 +13,9 @@ pub(super) use crate::dataset::{
 pub(super) use crate::formats::capabilities::{Capabilities, Landmarks, Shapes, Splits};
 pub(super) use crate::formats::mask_forms;
 pub(super) use crate::formats::paths::{
-    embedded_folder, file_name, folder_of, is_called, is_embedded, is_kind_folder, is_part_folder, name_within,
-    relative_to, split_in, split_of_document, split_of_folder, stated_path, stem, tidied, usual_split_name,
-    with_slashes,
+    embedded_folder, file_name, folder_of, is_called, is_embedded, is_kind_folder, is_part_folder, lowered,
+    name_within, native_path, relative_to, split_in, split_of_document, split_of_folder, stated_path, stem, tidied,
+    usual_split_name, with_slashes,
 };
 pub(super) use crate::formats::reading::{
     BoxLayout, Contents, Labels, ListedImage, Locator, NamedObject, ParsedDocument, ReaderInput, SidecarReader, Survey,

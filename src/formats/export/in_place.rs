@@ -20,7 +20,7 @@ use crate::{Error, Result};
 fn files_in_place(dataset: &Dataset, plan: &ExportPlan) -> Result<Vec<NewFile>> {
     let format = plan.format;
     let mut images = dataset.images.iter().filter(|image| !image.is_removed());
-    let is_stray = |path: &Path| path.starts_with("..") || path.is_absolute() || !dataset.root.join(path).is_file();
+    let is_stray = |path: &Path| path.starts_with("..") || path.has_root() || !dataset.root.join(path).is_file();
     if format.capabilities().has_class_folders {
         let title = format.title();
         return Err(Error::invalid(format!("{title} needs its images in folders of its own; export a copy instead")));

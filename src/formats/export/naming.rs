@@ -9,6 +9,7 @@ use crate::dataset::{Dataset, ImageEntry};
 use crate::formats::Format;
 use crate::formats::paths::stem;
 use crate::imaging::is_image_name;
+use crate::support::windows::{is_device, is_forbidden};
 
 /// Leaves room within the usual limit of 255 bytes for a number and the longest extension.
 const LONGEST_NAME: usize = 200;
@@ -34,17 +35,9 @@ impl Namer {
 
 /// One part of a path, whatever `name` holds.
 pub fn safe(name: &str) -> String {
-    let name = name[..name.floor_char_boundary(LONGEST_NAME)]
-        .replace(|c: char| c.is_control() || "/\\:*?\"<>|".contains(c), "_");
+    let name = name[..name.floor_char_boundary(LONGEST_NAME)].replace(is_forbidden, "_");
     let name = name.trim_matches(|c: char| c == '.' || c.is_whitespace());
     if name.is_empty() || is_device(name) { format!("_{name}") } else { name.to_owned() }
-}
-
-/// Whether Windows takes the name for a device's, as it does whatever follows a dot.
-fn is_device(name: &str) -> bool {
-    let name = name.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
-    let port = name.strip_suffix(|c: char| c.is_numeric());
-    ["con", "prn", "aux", "nul"].contains(&&*name) || matches!(port, Some("com" | "lpt"))
 }
 
 /// As [`safe`], for a name that also goes into lists which are split at spaces or commas, and into glob patterns.

@@ -14,7 +14,7 @@ use crate::formats::saving::{Revision, Rewrite, Writer};
 use crate::formats::storage::Baselines;
 use crate::formats::{Format, archive};
 use crate::imaging::is_image_name;
-use crate::support::{AtPath, has_extension};
+use crate::support::{AtPath, canonical, has_extension};
 use crate::{Error, Result};
 
 /// How far above one of its folders a dataset's root is looked for.
@@ -36,13 +36,13 @@ impl Writer for ZipWriter {
 
 pub fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Result<Listing> {
     if fs::metadata(path).at(path)?.is_dir() {
-        return find_in_folder(&dunce::canonicalize(path).at(path)?, options, only_split);
+        return find_in_folder(&canonical(path).at(path)?, options, only_split);
     }
     if archive::is_zip(path) {
         let copy = archive::cached_copy(path)?;
         return find(&copy, options, only_split).map_err(|error| match error {
             Error::File { path: inner, line, message } => {
-                let inside = inner.strip_prefix(dunce::canonicalize(&copy).unwrap_or(copy));
+                let inside = inner.strip_prefix(canonical(&copy).unwrap_or(copy));
                 let path = inside.map_or(inner.clone(), |inside| path.iter().chain(inside).collect());
                 Error::File { path, line, message }
             }
@@ -50,7 +50,7 @@ pub fn find(path: &Path, options: &OpenOptions, only_split: Option<&str>) -> Res
         });
     }
     let absolute = std::path::absolute(path).at(path)?;
-    let folder = dunce::canonicalize(folder_of(&absolute)).at(path)?;
+    let folder = canonical(folder_of(&absolute)).at(path)?;
     let name = Path::new(absolute.file_name().unwrap_or_default());
     if is_image_name(name) {
         return find_in_folder(&folder, options, only_split);

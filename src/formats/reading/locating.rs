@@ -8,11 +8,12 @@ use rustc_hash::FxHashSet;
 use super::uploads::Uploads;
 use super::{Contents, ReaderInput, unlabelled};
 use crate::formats::paths::{
-    file_name, folder_of, is_part_folder, split_in, split_of_document, stated_path, stem, tidied,
+    file_name, folder_of, is_part_folder, native_path, split_in, split_of_document, stated_path, stem, tidied,
 };
 use crate::formats::saving::Documents;
 use crate::imaging::{EXTENSIONS, is_image_name};
 use crate::support::entries_of;
+use crate::support::windows::is_rooted;
 
 /// How many of a file's names are tried in each folder.
 const PROBES: usize = 12;
@@ -37,8 +38,12 @@ impl Start {
     fn resolve(&self, stated: &Path) -> PathBuf {
         let mut parts = stated.components();
         // Images that were labelled here are named from the root, among the absolute names.
-        let foreign = if stated.is_absolute() || self.foreign_parts == NAME_ONLY { self.foreign_parts } else { 0 };
+        let foreign = if is_rooted(stated) || self.foreign_parts == NAME_ONLY { self.foreign_parts } else { 0 };
         for _ in 0..foreign.min(parts.clone().count().saturating_sub(1)) {
+            parts.next();
+        }
+        // On Windows a root follows the drive, and would lead back to the original.
+        if foreign > 0 && parts.as_path().has_root() {
             parts.next();
         }
         tidied(&self.folder.join(parts))
@@ -81,7 +86,7 @@ impl<'a> Locator<'a> {
             folders.iter().map(move |folder| Start { folder: folder.clone(), foreign_parts })
         });
         // An absolute path may lead to the original of which this dataset is a copy, so its tails come first.
-        let absolute = missing.first().map(|name| stated_path(name)).filter(|path| path.is_absolute());
+        let absolute = missing.first().map(|name| stated_path(name)).filter(|path| is_rooted(path));
         let tails = (1..absolute.map_or(0, |path| path.components().count()))
             .map(|foreign_parts| Start { folder: PathBuf::new(), foreign_parts });
         for start in tails.chain([first.clone()]).chain(others) {
@@ -103,7 +108,7 @@ impl<'a> Locator<'a> {
     /// The existing file that a name means. A space before it is usually stray, but may be the file's own. VoTT
     /// writes names as in a URL, and sometimes names its copies of the images so too.
     fn find(&self, start: &Start, name: &str) -> Option<PathBuf> {
-        let spaced = name.starts_with(' ').then(|| PathBuf::from(name.trim_end().replace('\\', "/")));
+        let spaced = name.starts_with(' ').then(|| native_path(name.trim_end()));
         let decoded = name.contains('%').then(|| stated_path(&percent_decode_str(name).decode_utf8_lossy()));
         let mut spellings =
             spaced.into_iter().chain([stated_path(name)]).chain(decoded).map(|path| start.resolve(&path));
@@ -158,7 +163,7 @@ fn likely_folders(root: &Path, document: &Path) -> Vec<PathBuf> {
     if root.file_name().is_some_and(is_part_folder) {
         folders.extend(subfolders(Path::new("..")).into_iter().filter(is_part));
     }
-    folders.extend(["../images", "../JPEGImages", ".."].map(PathBuf::from));
+    folders.extend(["../images", "../JPEGImages", ".."].map(native_path));
     let (split, name) = (split_of_document(document), stem(document));
     folders.sort_by_cached_key(|folder| match (split_in(&folder.to_string_lossy()), &split) {
         (Some(theirs), Some(ours)) if theirs != &**ours => 3,
@@ -176,6 +181,7 @@ pub fn add_unlisted<L>(input: &ReaderInput, contents: &mut Contents, documents: 
     if input.survey.images.is_empty() {
         return;
     }
+    input.survey.respell(contents.images.iter_mut().map(|image| &mut image.path));
     let listed: FxHashSet<_> = contents.images.iter().map(|image| image.path.as_os_str()).collect();
     let unlisted = input.survey.images.iter().filter(|image| !listed.contains(image.as_os_str()));
     let covering = documents.covering();

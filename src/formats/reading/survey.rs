@@ -1,16 +1,19 @@
 //! One walk over a folder, and the formats that its files are in.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::WalkDir;
 
-use crate::formats::paths::{NOTES_FOLDER, boxes_file_of_mask, folder_of, is_called, is_litter, is_part_folder};
+use crate::formats::paths::{
+    NOTES_FOLDER, boxes_file_of_mask, folder_of, is_called, is_litter, is_part_folder, lowered,
+};
 use crate::formats::{Format, archive};
 use crate::imaging::is_image_name;
 use crate::support::text::encoding_of;
@@ -116,6 +119,18 @@ impl Survey {
     pub fn include(&mut self, file: &Path) {
         if self.named.is_none() && !file.starts_with(NOTES_FOLDER) && is_label_name(file) {
             self.texts.push(file.to_owned());
+        }
+    }
+
+    /// Where the system ignores case, a stated path may spell a surveyed image differently. It is given the file's own
+    /// spelling, or the image would be listed twice.
+    pub fn respell<'a>(&self, stated: impl Iterator<Item = &'a mut PathBuf>) {
+        let surveyed: FxHashSet<_> = self.images.iter().map(|image| image.as_os_str()).collect();
+        let spellings = LazyCell::new(|| FxHashMap::from_iter(self.images.iter().map(|image| (lowered(image), image))));
+        for path in stated.filter(|path| !surveyed.contains(path.as_os_str())) {
+            if let Some(own) = spellings.get(&lowered(path)).filter(|_| self.root.join(&*path).is_file()) {
+                path.clone_from(own);
+            }
         }
     }
 
@@ -260,7 +275,10 @@ fn sort_naturally(paths: &mut [PathBuf]) {
                 key.extend([b'0', digits.len() as u8]);
                 key.extend(digits);
             } else {
-                key.extend(run.iter().map(u8::to_ascii_lowercase));
+                // Images come in the same order, and so get the same ids, on every system.
+                key.extend(
+                    run.iter().map(|&byte| if is_separator(byte.into()) { b'/' } else { byte.to_ascii_lowercase() }),
+                );
             }
         }
         key.push(0);

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::in_parallel;
 use crate::formats::paths::folder_of;
-use crate::support::{AtPath, access, replace_file, temporary_file};
+use crate::support::windows::patiently;
+use crate::support::{AtPath, access, canonical, replace_file, temporary_file};
 use crate::{Error, Result};
 
 /// Fails if the root has gone, or is only an empty folder of the same name.
@@ -25,7 +26,7 @@ pub fn gone(folder: &Path) -> Error {
 
 /// Where a path leads once its links are followed. It need not exist.
 pub fn real_path(path: &Path) -> PathBuf {
-    let resolved = |start: &Path| Some(dunce::canonicalize(start).ok()?.join(path.strip_prefix(start).ok()?));
+    let resolved = |start: &Path| Some(canonical(start).ok()?.join(path.strip_prefix(start).ok()?));
     path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned()).components().collect()
 }
 
@@ -56,7 +57,7 @@ pub fn check_permissions(root: &Path, files: &[&Path]) -> Result<()> {
 pub fn check_writable(path: &Path) -> Result<()> {
     match fs::metadata(path) {
         Ok(metadata) if metadata.permissions().readonly() => Err(Error::file(path, "is read-only")),
-        Ok(_) => File::options().write(true).open(path).map(drop).at(path),
+        Ok(_) => patiently(|| File::options().write(true).open(path)).map(drop).at(path),
         Err(_) => Ok(()),
     }
 }
@@ -113,7 +114,7 @@ fn check_inside(root: &Path, file: &Path) -> Result<()> {
 }
 
 pub fn remove_if_there(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
+    match patiently(|| fs::remove_file(path)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         other => other.at(path),
     }

@@ -12,7 +12,7 @@ use super::backups::{confined, unconfined};
 use super::folder;
 use crate::Result;
 use crate::formats::paths::{NOTES_FOLDER, folder_of};
-use crate::support::{AtPath, has_extension};
+use crate::support::{AtPath, has_extension, rename};
 
 const EXTENSION: &str = "removed";
 
@@ -55,11 +55,11 @@ fn is_taken(path: &Path) -> bool {
 fn relocate(root: &Path, from: &Path, to: &Path) -> Result<()> {
     folder::make_folder(root, folder_of(to))?;
     let source = root.join(from);
-    match fs::rename(&source, root.join(to)) {
+    match rename(&source, &root.join(to)) {
         // A linked folder of images may be on another disk.
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
             folder::write(root, to, &fs::read(&source).at(&source)?)?;
-            fs::remove_file(&source).at(&source)
+            folder::remove_if_there(&source)
         }
         outcome => outcome.at(&source),
     }

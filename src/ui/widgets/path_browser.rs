@@ -146,9 +146,10 @@ impl PathBrowser {
     }
 }
 
-/// A path as a shell would take it, with `~` for the home folder.
+/// A path as a shell would take it, with `~` for the home folder. Explorer copies one in quotes.
 pub fn typed_path(typed: &str) -> PathBuf {
-    let path = Path::new(typed.trim());
+    let typed = typed.trim();
+    let path = Path::new(typed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(typed));
     let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     in_home.unwrap_or_else(|| path.to_owned())
 }

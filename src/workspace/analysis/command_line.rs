@@ -13,7 +13,7 @@ use crate::detect::pairing::ClassMap;
 use crate::formats::{BoxLayout, OpenOptions, with_slashes};
 
 impl Analysis {
-    /// A `lookonce eval` command for a POSIX shell, which without `eval` opens the window as it is now.
+    /// A `lookonce eval` command for this system's shell, which without `eval` opens the window as it is now.
     /// `None` without a model or predictions that a file holds.
     pub fn command_line(&self, dataset: &Dataset, path: &Path, options: &OpenOptions) -> Option<String> {
         let (predictor, settings) = (self.main.predictor()?, &self.settings);
@@ -138,6 +138,9 @@ fn value_name(value: &impl ValueEnum) -> String {
 }
 
 fn quoted(word: &str) -> String {
+    if cfg!(windows) {
+        return crate::support::windows::quoted(word);
+    }
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,".contains(c));
     if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

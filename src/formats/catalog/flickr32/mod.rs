@@ -66,7 +66,6 @@ fn list(input: &ReaderInput) -> Result<Contents> {
 /// Lists the photos in the classes' folders under `photos`, each with its file among `boxes`.
 pub(super) fn pair_photos(input: &ReaderInput, photos: &str, boxes: &[PathBuf]) -> Result<Contents> {
     let mut contents = Contents { reader: Some(Box::new(Flickr32)), ..Contents::default() };
-    let lowered = |file: &Path| file.to_string_lossy().to_lowercase();
     let mut unclaimed: FxHashMap<_, _> = boxes.iter().map(|file| (lowered(file), file.clone())).collect();
     let mask_folders: FxHashSet<_> = unclaimed.values().map(|file| class_of(file).into_owned()).collect();
     for photo in input.survey.images.iter().filter(|image| folder_of(folder_of(image)).ends_with(photos)) {
@@ -90,7 +89,7 @@ pub(super) fn pair_photos(input: &ReaderInput, photos: &str, boxes: &[PathBuf]) 
 }
 
 fn image_folder(image: &ImageEntry, dataset: &Dataset) -> PathBuf {
-    Path::new(PHOTOS).join(image.objects.first().map_or(NO_LOGO, |object| &dataset.classes[object.class].name))
+    native_path(PHOTOS).join(image.objects.first().map_or(NO_LOGO, |object| &dataset.classes[object.class].name))
 }
 
 fn create(dataset: &Dataset, _: Placement) -> Result<Vec<NewFile>> {

@@ -46,7 +46,7 @@ fn create(dataset: &Dataset, placement: Placement) -> Result<Vec<NewFile>> {
     for image in &dataset.images {
         *lists.entry(image.split.as_deref().unwrap_or("default")).or_default() += &format!("{}\n", stem(&image.path));
     }
-    files.extend(lists.into_iter().map(|(split, list)| (Path::new(LISTS).join(format!("{split}.txt")), list)));
+    files.extend(lists.into_iter().map(|(split, list)| (native_path(LISTS).join(format!("{split}.txt")), list)));
     Ok(files)
 }
 

@@ -10,6 +10,7 @@ use super::rows::{Pose, Rows};
 use super::{label_files, pose};
 use crate::formats::catalog::dota;
 use crate::formats::catalog::toolkit::*;
+use crate::support::windows::is_rooted;
 
 /// How many of the images that a list names in one folder are looked for, to find that folder.
 const PROBES: usize = 32;
@@ -95,7 +96,7 @@ fn read_splits(input: &ReaderInput, config: &Config, contents: &mut Contents) ->
     if let Some(base) = config.base.as_deref().map(stated_path) {
         let stated = [Some(home.join(&base)), std::path::absolute(&base).ok()].into_iter().flatten();
         // Who opens a folder means the images in it, even if it is a copy whose `path` points to the original.
-        let at = usize::from(input.survey.named.is_none() || base.is_absolute());
+        let at = usize::from(input.survey.named.is_none() || is_rooted(&base));
         bases.splice(at..at, stated);
     }
     let mut splits = Vec::new();
@@ -106,12 +107,13 @@ fn read_splits(input: &ReaderInput, config: &Config, contents: &mut Contents) ->
             continue;
         };
         let place = relative_to(&place, input.root());
-        let images = if input.root().join(&place).is_dir() {
+        let mut images = if input.root().join(&place).is_dir() {
             images_under(input, &place)?
         } else {
             contents.image_lists.push(place.clone());
             images_listed(input, &place, &bases)?
         };
+        input.survey.respell(images.iter_mut());
         splits.push((Arc::from(&**split), images));
     }
     Ok(splits)
@@ -134,7 +136,7 @@ pub fn locate(root: &Path, bases: &[PathBuf], stated: &Path) -> Option<PathBuf> 
 fn local_places(root: &Path, bases: &[PathBuf], stated: &Path) -> impl Iterator<Item = PathBuf> {
     let parts: Vec<_> = stated.components().filter(|part| matches!(part, Component::Normal(_))).collect();
     // A bare `images` could be any split's.
-    let shortest = if parts.len() > 1 && stated.ends_with("images") && !stated.is_absolute() { 2 } else { 1 };
+    let shortest = if parts.len() > 1 && stated.ends_with("images") && !is_rooted(stated) { 2 } else { 1 };
     let tails = (0..(parts.len() + 1).saturating_sub(shortest)).map(move |first| PathBuf::from_iter(&parts[first..]));
     let bases =
         bases.iter().map(|base| tidied(base)).filter(move |base| base.starts_with(root)).chain([root.to_owned()]);
@@ -142,8 +144,12 @@ fn local_places(root: &Path, bases: &[PathBuf], stated: &Path) -> impl Iterator<
 }
 
 fn images_under(input: &ReaderInput, folder: &Path) -> Result<Vec<PathBuf>> {
-    if input.survey.named.is_none() && !folder.starts_with("..") && folder.is_relative() {
-        return Ok(input.survey.images.iter().filter(|image| image.starts_with(folder)).cloned().collect());
+    if input.survey.named.is_none() && !folder.starts_with("..") && !folder.has_root() {
+        let surveyed = Vec::from_iter(input.survey.images.iter().filter(|image| image.starts_with(folder)).cloned());
+        // Otherwise the folder may be spelt in another case.
+        if !surveyed.is_empty() {
+            return Ok(surveyed);
+        }
     }
     Ok(Survey::of_folder(&input.root().join(folder))?.images.iter().map(|image| folder.join(image)).collect())
 }
