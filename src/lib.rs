@@ -38,6 +38,8 @@
 //! ```
 
 pub mod geometry;
+#[doc(hidden)]
+pub mod platform;
 pub mod support;
 
 pub mod imaging;

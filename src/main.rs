@@ -1,7 +1,14 @@
-/// It keeps freed memory and asks for huge pages, which takes a fifth off scoring large files.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+use std::process::ExitCode;
 
-fn main() -> std::process::ExitCode {
+use lookonce::platform::Allocator;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
+fn main() -> ExitCode {
+    #[cfg(feature = "gui")]
+    if lookonce::platform::IS_BROWSER {
+        return lookonce::ui::run_in_page().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     lookonce::cli::main()
 }

@@ -63,7 +63,5 @@ pub fn run(_: Arguments) -> Result<()> {
 #[cfg_attr(not(feature = "gui"), expect(unused_variables))]
 pub fn tell_without_console(text: &dyn std::fmt::Display) {
     #[cfg(feature = "gui")]
-    if crate::support::windows::lacks_console() {
-        rfd::MessageDialog::new().set_title("lookonce").set_description(text.to_string()).show();
-    }
+    crate::platform::window::tell_without_console(&text.to_string());
 }

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::platform::{IS_BROWSER, files};
 use crate::support::hexadecimal;
 
 /// A file up to this length is hashed whole.
@@ -109,6 +110,10 @@ fn content_hash(image: &Path) -> io::Result<String> {
     type Version = (PathBuf, u64, SystemTime);
     static KNOWN: LazyLock<Mutex<HashMap<Version, String>>> = LazyLock::new(Mutex::default);
 
+    if IS_BROWSER {
+        // Its files have no dates.
+        return files::read(image).and_then(|bytes| read_hash(io::Cursor::new(&bytes), bytes.len() as u64));
+    }
     let file = image.metadata()?;
     let version = (image.to_owned(), file.len(), file.modified()?);
     if let Some(hash) = KNOWN.lock().get(&version) {
@@ -119,7 +124,7 @@ fn content_hash(image: &Path) -> io::Result<String> {
     Ok(hash)
 }
 
-fn read_hash(mut file: File, length: u64) -> io::Result<String> {
+fn read_hash(mut file: impl Read + Seek, length: u64) -> io::Result<String> {
     let mut read = |start: u64, count: u64| {
         let mut bytes = vec![0; count.min(length - start) as usize];
         file.seek(SeekFrom::Start(start))?;

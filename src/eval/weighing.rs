@@ -38,7 +38,10 @@ impl Samples {
         let (mut samples, mut random, mut order) =
             (Self::without(images), fastrand::Rng::with_seed(0), images.to_vec());
         for half in Self::HALVES.step_by(2) {
-            random.shuffle(&mut order);
+            // `Rng::shuffle` would deal otherwise where a `usize` has 32 bits, as in a browser.
+            for place in 1..order.len() {
+                order.swap(place, random.u64(..=place as u64) as usize);
+            }
             for (place, &image) in order.iter().enumerate() {
                 (samples.0[image][Self::WHOLE], samples.0[image][half + place % 2]) = (1, 1);
             }

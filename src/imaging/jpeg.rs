@@ -1,6 +1,5 @@
 //! JPEG goes to zune-jpeg directly, for the reduced decoding and header-only reading that `image` hides.
 
-use std::fs::File;
 use std::io::BufReader;
 
 use image::RgbImage;
@@ -13,6 +12,7 @@ use zune_jpeg::errors::DecodeErrors;
 
 use super::stored::{Header, Stored};
 use crate::geometry::{PixelSize, Size};
+use crate::platform::files::File;
 
 /// Smallest first. The odd eighths are left out: they decode no faster than the whole image.
 const SCALES: [JpegScale; 3] = [JpegScale::Eighth, JpegScale::Quarter, JpegScale::Half];

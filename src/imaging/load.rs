@@ -1,4 +1,3 @@
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
@@ -7,6 +6,7 @@ use image::{DynamicImage, ImageError, ImageFormat, RgbImage};
 use super::stored::{Header, Stored};
 use super::{MAX_PIXELS, Resampling, fit_within, jpeg, other_formats, rare_tiff, resize_region};
 use crate::geometry::{PixelSize, Rect};
+use crate::platform::files::{self, File};
 use crate::support::{AtPath, Error, Result};
 
 /// A decoded image.
@@ -59,8 +59,8 @@ fn decode(path: &Path, wanted: impl FnOnce(PixelSize) -> PixelSize, resampling: 
     }
     let wanted = header.turned(wanted(full_size));
     let Stored { mut pixels, extent, damage } = match decoding {
-        Decoding::Jpeg => jpeg::decode(&std::fs::read(path).at(path)?, header.stored_size, wanted).at(path)?,
-        Decoding::RareTiff => rare_tiff::decode(std::fs::read(path).at(path)?, header.stored_size).at(path)?,
+        Decoding::Jpeg => jpeg::decode(&files::read(path).at(path)?, header.stored_size, wanted).at(path)?,
+        Decoding::RareTiff => rare_tiff::decode(files::read(path).at(path)?, header.stored_size).at(path)?,
         Decoding::Other(decoder) => other_formats::decode(decoder).map_err(other_formats::describe).at(path)?,
     };
     if let Some(resampling) = resampling.filter(|_| extent != wanted.into()) {

@@ -1,6 +1,5 @@
 //! Every format but JPEG, and the conversion of its samples to 8-bit RGB.
 
-use std::fs::File;
 use std::io::{BufReader, ErrorKind};
 
 use image::metadata::Orientation;
@@ -9,6 +8,7 @@ use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Lim
 use super::MAX_PIXELS;
 use super::stored::{Header, Stored};
 use crate::geometry::PixelSize;
+use crate::platform::files::File;
 
 /// What shows through transparency: a grey on which both black and white artwork can be seen.
 const BACKDROP: f32 = 204.0;

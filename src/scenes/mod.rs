@@ -28,13 +28,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use image::{RgbImage, RgbaImage};
-use rayon::prelude::*;
 use tiny_skia::{Pixmap, Transform};
 
 use crate::dataset::{Class, ClassIndex, Dataset, ImageEntry, LabelState, Landmark, LandmarkTemplate, Object};
 use crate::geometry::{PixelSize, Point};
-use crate::imaging;
 use crate::support::{Progress, Result};
+use crate::{imaging, platform};
 use dice::Dice;
 use street::Street;
 
@@ -140,32 +139,36 @@ pub fn cutout(class: ClassIndex, seed: u64, pixels_per_metre: f32) -> Cutout {
 
 /// Writes the first `count` pictures of a series into `folder`. Their labels are in the result, not on disk.
 pub fn write_dataset(folder: &Path, count: u32, series: u32, progress: &Progress) -> Result<Dataset> {
-    write_scenes(folder, count, progress, |index| (format!("scene-{series}-{index:05}.png"), scene(series, index)))
+    let named_scene = |index| (format!("scene-{series}-{index:05}.png"), scene(series, index));
+    platform::run_unpaused(write_scenes(folder, count, progress, named_scene))
 }
 
 /// As [`write_dataset`], for the built-in sample.
 #[doc(hidden)]
 pub fn showcase(folder: &Path, progress: &Progress) -> Result<Dataset> {
-    write_scenes(folder, SHOWCASE_LENGTH, progress, |index| {
-        (format!("street-{:02}.png", index + 1), showcase_scene(index))
-    })
+    platform::run_unpaused(showcase_in_slices(folder, progress))
 }
 
-fn write_scenes(
+pub(crate) async fn showcase_in_slices(folder: &Path, progress: &Progress) -> Result<Dataset> {
+    let named_scene = |index| (format!("street-{:02}.png", index + 1), showcase_scene(index));
+    write_scenes(folder, SHOWCASE_LENGTH, progress, named_scene).await
+}
+
+async fn write_scenes(
     folder: &Path,
     count: u32,
     progress: &Progress,
     named_scene: impl Fn(u32) -> (String, Scene) + Sync,
 ) -> Result<Dataset> {
     progress.begin("Drawing scenes", count.into());
-    let images = (0..count).into_par_iter().map(|index| {
+    let images = platform::map_in_slices(0..count, |index| {
         let (name, Scene { pixels, objects }) = named_scene(index);
         imaging::save(&pixels, &folder.join(&name))?;
         progress.advance(1)?;
         let state = LabelState::Labelled;
         Ok(Arc::new(ImageEntry { path: name.into(), size: Some(SIZE), state, objects, ..ImageEntry::default() }))
     });
-    Ok(Dataset { root: folder.to_owned(), classes: Arc::new(classes()), images: images.collect::<Result<_>>()? })
+    Ok(Dataset { root: folder.to_owned(), classes: Arc::new(classes()), images: images.await? })
 }
 
 fn painted(street: &Street, dice: &mut Dice, zoom: u32) -> Pixmap {

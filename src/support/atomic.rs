@@ -1,21 +1,14 @@
 //! Replacing a file all at once.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use tempfile::NamedTempFile;
 
 use super::{AtPath, Result, access, rename};
 
-/// Replaces the file's content all at once: a crash or a full disk leaves the old bytes.
-///
-/// Missing folders are made, a symbolic link is followed, and an existing file keeps its owner and permissions.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_atomically_with(path, |file| file.write_all(bytes).at(path))
-}
-
-/// Like [`write_atomically`], with the content that `write` gives. If that fails, nothing changes.
+/// Like [`write_atomically`](super::write_atomically), with the content that `write` gives. If that fails, nothing changes.
 pub fn write_atomically_with(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path)).at(path)?;
     replace_file(path, write)

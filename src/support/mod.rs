@@ -19,7 +19,6 @@ pub(crate) mod windows;
 
 mod atomic;
 mod disk_cache;
-mod download;
 mod error;
 mod files;
 mod hub;
@@ -30,20 +29,19 @@ use std::path::{Path, PathBuf};
 
 use directories::ProjectDirs;
 
-#[doc(hidden)]
-pub use atomic::write_atomically;
 pub(crate) use atomic::{replace_file, temporary_file, write_atomically_with};
 pub(crate) use disk_cache::DiskCache;
-#[doc(hidden)]
-pub use download::Download;
-pub(crate) use download::hexadecimal;
 pub(crate) use error::AtPath;
 pub use error::{Error, Result};
 pub(crate) use files::{canonical, entries_of, has_extension, rename, unused_path};
 pub use hub::HubFile;
 pub use progress::Progress;
+pub(crate) use text::hexadecimal;
 pub(crate) use turns::Turns;
 pub use turns::Urgency;
+
+#[doc(hidden)]
+pub use crate::platform::{Download, files::write_atomically};
 
 /// The folder that `variable` names, on any system, or else the system's usual one if there is a home folder.
 fn user_folder(variable: &str, usual: fn(&ProjectDirs) -> &Path) -> Option<PathBuf> {

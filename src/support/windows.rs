@@ -69,15 +69,6 @@ pub fn quoted(word: &str) -> String {
     format!("\"{}\"", Vec::from_iter(word.split('"').map(before_quote)).join("\"\""))
 }
 
-/// Whether nobody would see what is printed, as when the window is started from Explorer.
-#[cfg(feature = "gui")]
-pub fn lacks_console() -> bool {
-    cfg_select! {
-        windows => std::os::windows::io::AsRawHandle::as_raw_handle(&io::stderr()).is_null(),
-        _ => false,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -31,7 +31,7 @@ pub struct Checkpoint {
 }
 
 /// Mean average precision on the held-out images, by the COCO protocol.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Score {
     /// At an IoU of 0.5.
     pub ap50: f64,

@@ -3,7 +3,7 @@
 //! Decoding such a photo takes as long as learning from a dozen views, and few of them fit in memory. So a run decodes
 //! what it has time for once a *round*, and keeps each photo's objects with their surroundings, and some of the rest.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use fastrand::Rng;
 use image::RgbImage;
@@ -16,6 +16,7 @@ use crate::dataset::Object;
 use crate::detect::tiling::{Tile, Tiling, longer_side};
 use crate::geometry::{PixelSize, Rect, Transform};
 use crate::imaging::{self, Resampling};
+use crate::platform::Instant;
 use crate::support::Progress;
 use crate::{Error, Result};
 

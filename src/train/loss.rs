@@ -22,7 +22,7 @@ const LANDMARK_WEIGHT: f64 = 24.0;
 const VISIBILITY_WEIGHT: f32 = 0.4;
 
 /// The parts of the loss, each already weighted.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Loss {
     pub boxes: f64,
     pub objectness: f64,

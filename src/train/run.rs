@@ -1,7 +1,6 @@
 //! The training loop.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -18,6 +17,7 @@ use crate::detect::tiling::Tile;
 use crate::detect::{InputSpec, ModelInfo};
 use crate::geometry::{PixelSize, Size};
 use crate::nn::{Differentiable, Gradients, Graph, Tensor, ValueId};
+use crate::platform::{Instant, within};
 use crate::support::Progress;
 use crate::{Error, Result};
 
@@ -58,7 +58,7 @@ pub fn train(
     settings.backbone.fetch(progress)?;
     let started = Instant::now();
     // A pool of its own, so that the program's other work does not queue behind the run.
-    rayon::ThreadPoolBuilder::new().build().map_err(Error::invalid)?.install(|| {
+    within(rayon::ThreadPoolBuilder::new().build().ok().as_ref(), || {
         progress.begin("Preparing to train", 0);
         let mut examples = Examples::of(dataset, progress)?;
         if let Some(earlier) = &settings.start_from {

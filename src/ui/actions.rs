@@ -8,6 +8,7 @@ use super::Icon;
 use super::command::ActionId;
 use super::context::AppContext;
 use super::tab::Tab;
+use crate::platform::IS_BROWSER;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Menu {
@@ -54,6 +55,8 @@ pub struct Action<P> {
     pub is_drastic: bool,
     /// The only tab in which it is offered. Rows of different tabs may share a key.
     pub tab: Option<Tab>,
+    /// Whether this platform can do it.
+    pub is_possible: bool,
     pub(super) run: Run<P>,
 }
 
@@ -74,13 +77,14 @@ impl<P: 'static> Action<P> {
             checked: None,
             is_drastic: false,
             tab: None,
+            is_possible: true,
             run: Rc::new(run),
         }
     }
 
     /// A row that buttons can run too.
     pub fn of(id: ActionId, run: impl Fn(&mut P, &AppContext) + 'static) -> Self {
-        Self { id: Some(id), ..Self::new(id.label(), run) }
+        Self { id: Some(id), is_possible: id.is_possible(), ..Self::new(id.label(), run) }
     }
 
     pub fn icon(self, icon: Icon) -> Self {
@@ -133,6 +137,10 @@ impl<P: 'static> Action<P> {
         Self { tab: Some(tab), ..self }
     }
 
+    pub fn only_on_desktop(self) -> Self {
+        Self { is_possible: !IS_BROWSER, ..self }
+    }
+
     /// Its icon, or for a switch a tick while it is on.
     pub(super) fn shown_icon(&self) -> Option<Icon> {
         self.checked.map_or(self.icon, |checked| checked.then_some(Icon::Check))
@@ -144,10 +152,39 @@ impl<P: 'static> Action<P> {
 
     /// The same row for whatever owns the part.
     pub fn lift<Owner: 'static>(self, part: fn(&mut Owner) -> &mut P) -> Action<Owner> {
-        let Self { id, label, icon, keys, menu, submenu, starts_group, family, enabled, checked, is_drastic, tab, run } =
-            self;
+        let Self {
+            id,
+            label,
+            icon,
+            keys,
+            menu,
+            submenu,
+            starts_group,
+            family,
+            enabled,
+            checked,
+            is_drastic,
+            tab,
+            is_possible,
+            run,
+        } = self;
         let run: Run<Owner> = Rc::new(move |owner, app| run(part(owner), app));
-        Action { id, label, icon, keys, menu, submenu, starts_group, family, enabled, checked, is_drastic, tab, run }
+        Action {
+            id,
+            label,
+            icon,
+            keys,
+            menu,
+            submenu,
+            starts_group,
+            family,
+            enabled,
+            checked,
+            is_drastic,
+            tab,
+            is_possible,
+            run,
+        }
     }
 
     /// Whether a key press is one of its shortcuts.

@@ -1,6 +1,6 @@
 //! Runs each frame, and carries out what the parts ask for.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use egui::{Context, RawInput, Ui};
 
@@ -12,6 +12,7 @@ use super::thumbnails::Thumbnails;
 use super::{Action, AppContext, Command, Launch, Tab, chrome, theme};
 use crate::detect::model::ModelSource;
 use crate::formats::OpenOptions;
+use crate::platform::{IS_BROWSER, Instant};
 use crate::workspace::analysis::LoadRequest;
 use crate::workspace::{Event, Jobs, Workspace, WorkspaceCommand};
 
@@ -68,12 +69,18 @@ impl App {
         if let Some(source) = launch.pretrained {
             self.workspace.execute(WorkspaceCommand::OfferPretrained(source));
         }
-        let stored = self.parts.all().map(|(name, _)| self.settings.get(name));
+        let stored = Vec::from_iter(self.parts.all().into_iter().map(|(name, _)| self.settings.get(name)));
         self.with_parts(|parts, app| {
             for ((_, part), settings) in parts.all().into_iter().zip(stored) {
                 if let Some(settings) = settings {
                     part.restore(settings, app);
                 }
+            }
+            if let Some(lesson) = launch.lesson {
+                parts.learn.open_lesson(lesson);
+            }
+            if IS_BROWSER {
+                return;
             }
             let is_bare = launch.dataset.is_none() && launch.model.is_none() && launch.lesson.is_none();
             let last = parts.files.last_dataset().filter(|_| is_bare);
@@ -82,9 +89,6 @@ impl App {
             }
             let dataset = launch.dataset.or(last).unwrap_or_else(|| app.workspace.samples_folder());
             parts.files.open(app, &dataset, launch.options);
-            if let Some(lesson) = launch.lesson {
-                parts.learn.open_lesson(lesson);
-            }
         });
     }
 
@@ -102,6 +106,7 @@ impl App {
         for event in self.workspace.take_events() {
             match event {
                 Event::DatasetReplaced => self.parts.replace_dataset(),
+                _ if IS_BROWSER => {}
                 Event::Opened => self.welcome_dataset(),
                 Event::Refused(refusal, edit) => self.parts.files.dialogs.refused(refusal, edit),
             }
@@ -263,6 +268,10 @@ impl eframe::App for App {
     fn logic(&mut self, ctx: &Context, _frame: &mut eframe::Frame) {
         if ctx.input(|input| input.events.contains(&egui::Event::WindowFocused(true))) {
             self.workspace.execute(WorkspaceCommand::LookForChangedPhotos);
+            // Each link to a lesson may open another tab, and none must write over what was solved in the others.
+            if let Some(progress) = self.settings.changed_elsewhere("learn") {
+                self.parts.learn.adopt_progress(progress);
+            }
         }
         self.workspace.poll();
     }

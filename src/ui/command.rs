@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::tab::Tab;
 use crate::dataset::ImageIndex;
 use crate::geometry::Rect;
+use crate::platform::IS_BROWSER;
 use crate::workspace::WorkspaceCommand;
 
 pub enum Command {
@@ -36,6 +37,17 @@ impl From<ActionId> for Command {
     }
 }
 
+impl ActionId {
+    /// Whether this platform can do it. Of the rows that buttons run, a browser has few.
+    pub fn is_possible(self) -> bool {
+        match self {
+            Self::TryPhoto => IS_BROWSER,
+            Self::Palette | Self::NextImage | Self::PreviousImage | Self::Exclude => true,
+            _ => !IS_BROWSER,
+        }
+    }
+}
+
 macro_rules! action_ids {
     ($($id:ident = $label:literal,)*) => {
         /// The rows of the action table that buttons run too.
@@ -55,6 +67,7 @@ macro_rules! action_ids {
 action_ids! {
     OpenFolder = "Open a folder…",
     OpenSamples = "Open the sample scenes",
+    TryPhoto = "Try a photo of your own…",
     Export = "Export a copy…",
     RestoreOriginals = "Restore original labels…",
     Quit = "Quit",

@@ -101,19 +101,9 @@ impl Files {
     }
 
     fn take_drops(&mut self, ctx: &Context, app: &AppContext) {
-        let (is_hovering, dropped) = ctx.input(|input| {
-            (
-                !input.raw.hovered_files.is_empty(),
-                Vec::from_iter(input.raw.dropped_files.iter().map(|file| file.path().to_owned())),
-            )
-        });
-        if is_hovering {
-            let (painter, window) = (ctx.layer_painter(egui::LayerId::debug()), ctx.content_rect());
-            painter.rect_filled(window, 0, theme::HALO);
-            let (text, align) =
-                ("Drop a dataset, a video or a model to open it, or photos to add them", egui::Align2::CENTER_CENTER);
-            painter.text(window.center(), align, text, theme::bold(20.0), theme::DARK.text_strong);
-        }
+        widgets::drop_advice(ctx, "Drop a dataset, a video or a model to open it, or photos to add them");
+        let dropped =
+            ctx.input(|input| Vec::from_iter(input.raw.dropped_files.iter().map(|file| file.path().to_owned())));
         let Some(path) = dropped.first().cloned() else { return };
         // A dialog may hold an edit, which must not reach another dataset.
         if ctx.memory(|memory| memory.top_modal_layer().is_some()) {

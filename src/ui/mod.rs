@@ -32,6 +32,7 @@ mod launch;
 mod parts;
 mod scoring;
 mod settings;
+mod site;
 mod unpacking;
 mod video;
 
@@ -39,7 +40,7 @@ pub use actions::{Action, Menu};
 pub use app::App;
 pub use command::{ActionId, Command};
 pub use context::AppContext;
-pub use launch::{Launch, run};
+pub use launch::{Launch, run, run_in_page};
 pub use lucide_icons::Icon;
 pub use part::Part;
 pub use tab::Tab;

@@ -10,12 +10,15 @@ use super::files::Files;
 use super::inspect::InspectTab;
 use super::label::LabelTab;
 use super::learn::LearnTab;
+use super::site::Site;
 use super::train::TrainTab;
 use super::{Action, AppContext, Menu, Part, Surround, Tab, TabUi};
+use crate::platform::IS_BROWSER;
 use crate::workspace::Jobs;
 
 pub struct Parts {
     pub(super) files: Files,
+    pub(super) site: Site,
     chrome: Chrome,
     pub canvas: Canvas,
     pub dataset: DatasetParts,
@@ -36,6 +39,7 @@ impl Parts {
     pub(super) fn new(ctx: &Context, jobs: &Jobs) -> Self {
         Self {
             files: Files::default(),
+            site: Site::default(),
             chrome: Chrome::default(),
             canvas: Canvas::new(ctx.clone(), jobs.clone()),
             dataset: DatasetParts::default(),
@@ -52,19 +56,20 @@ impl Parts {
         self.files.dialogs.start_afresh();
     }
 
-    /// Each part with the name of its entry in the settings file.
-    pub(super) fn all(&mut self) -> [(&'static str, &mut dyn Part); 9] {
-        [
-            ("files", &mut self.files),
-            ("window", &mut self.chrome),
-            ("images", &mut self.dataset.browser),
-            ("canvas", &mut self.canvas),
-            ("label", &mut self.dataset.label),
-            ("inspect", &mut self.inspect),
-            ("evaluate", &mut self.evaluate),
-            ("train", &mut self.dataset.train),
-            ("learn", &mut self.learn),
-        ]
+    /// Each part that this platform has, with the name of its entry in the settings file.
+    pub(super) fn all(&mut self) -> Vec<(&'static str, &mut dyn Part)> {
+        let all: [(_, Option<&mut dyn Part>); _] = [
+            ("files", if IS_BROWSER { Some(&mut self.site) } else { Some(&mut self.files) }),
+            ("window", Some(&mut self.chrome)),
+            ("images", Some(&mut self.dataset.browser)),
+            ("canvas", Some(&mut self.canvas)),
+            ("label", if IS_BROWSER { None } else { Some(&mut self.dataset.label) }),
+            ("inspect", Some(&mut self.inspect)),
+            ("evaluate", Some(&mut self.evaluate)),
+            ("train", if IS_BROWSER { None } else { Some(&mut self.dataset.train) }),
+            ("learn", Some(&mut self.learn)),
+        ];
+        all.into_iter().filter_map(|(name, part)| Some((name, part?))).collect()
     }
 
     /// The action table, in the order of the menus.
@@ -75,6 +80,7 @@ impl Parts {
             part: fn(&mut Parts) -> &mut P,
         ) -> Vec<Action<Parts>> {
             let mut rows: Vec<_> = part(parts).actions(app).into_iter().map(|action| action.lift(part)).collect();
+            rows.retain(|row| row.is_possible);
             for menu in Menu::ALL {
                 if let Some(first) = rows.iter_mut().find(|row| row.menu == Some(menu)) {
                     first.starts_group = true;
@@ -83,14 +89,18 @@ impl Parts {
             rows
         }
         let tables = [
-            rows(self, app, |parts| &mut parts.files),
+            if IS_BROWSER {
+                rows(self, app, |parts| &mut parts.site)
+            } else {
+                rows(self, app, |parts| &mut parts.files)
+            },
             rows(self, app, |parts| &mut parts.chrome),
             rows(self, app, |parts| &mut parts.dataset.browser),
             rows(self, app, |parts| &mut parts.canvas),
-            rows(self, app, |parts| &mut parts.dataset.label),
+            if IS_BROWSER { Vec::new() } else { rows(self, app, |parts| &mut parts.dataset.label) },
             rows(self, app, |parts| &mut parts.inspect),
             rows(self, app, |parts| &mut parts.evaluate),
-            rows(self, app, |parts| &mut parts.dataset.train),
+            if IS_BROWSER { Vec::new() } else { rows(self, app, |parts| &mut parts.dataset.train) },
             rows(self, app, |parts| &mut parts.learn),
         ];
         tables.into_iter().flatten().collect()
@@ -98,6 +108,7 @@ impl Parts {
 
     fn tab(&mut self, tab: Tab) -> (&mut dyn TabUi, &mut Canvas) {
         let content: &mut dyn TabUi = match tab {
+            Tab::Label | Tab::Train if IS_BROWSER => &mut self.inspect,
             Tab::Label => &mut self.dataset.label,
             Tab::Inspect => &mut self.inspect,
             Tab::Evaluate => &mut self.evaluate,
@@ -127,7 +138,9 @@ pub(super) fn window_ui(ui: &mut Ui, parts: &mut Parts, app: &AppContext) {
     }
     parts.canvas.upcoming = parts.dataset.browser.upcoming(app.workspace);
     parts.canvas.is_waiting = false;
-    if lacks_dataset {
+    if lacks_dataset && IS_BROWSER {
+        parts.site.waiting_ui(ui);
+    } else if lacks_dataset {
         parts.files.welcome_ui(ui, app);
     } else {
         let (content, canvas) = parts.tab(app.tab);
@@ -137,6 +150,7 @@ pub(super) fn window_ui(ui: &mut Ui, parts: &mut Parts, app: &AppContext) {
         (actions[row].run)(parts, app);
         ui.request_repaint();
     }
+    parts.site.link((app.tab == Tab::Learn).then(|| parts.learn.lesson()));
     if *app.requests.hint.borrow() != last_hint {
         ui.request_repaint();
     }

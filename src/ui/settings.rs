@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+use crate::platform::files;
 use crate::support::write_atomically;
 use crate::workspace::{Job, Workspace};
 
@@ -21,8 +22,7 @@ impl SettingsFile {
     /// A missing or damaged file gives the defaults.
     pub fn read(folder: &Path) -> Self {
         let path = folder.join("settings.json");
-        let entries = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let mut entries: Map<_, _> = entries.unwrap_or_default();
+        let mut entries = entries_in(&path);
         // A later version's entries are kept, and so is its number.
         let version = entries.get("version").and_then(Value::as_u64).unwrap_or(0).max(VERSION);
         entries.insert("version".to_owned(), version.into());
@@ -31,6 +31,12 @@ impl SettingsFile {
 
     pub fn get(&self, name: &str) -> Option<Value> {
         self.entries.get(name).cloned()
+    }
+
+    /// An entry that another window has written since this one did.
+    pub fn changed_elsewhere(&self, name: &str) -> Option<Value> {
+        let is_written = !self.changed && self.writing.is_none();
+        entries_in(&self.path).remove(name).filter(|entry| is_written && self.entries.get(name) != Some(entry))
     }
 
     pub fn set(&mut self, name: &str, value: Value) {
@@ -59,4 +65,8 @@ impl SettingsFile {
         self.write_behind(workspace);
         self.writing.take().map(Job::wait);
     }
+}
+
+fn entries_in(path: &Path) -> Map<String, Value> {
+    files::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
@@ -17,7 +17,8 @@ use super::{DatasetFiles, Job, Jobs, Workspace};
 use crate::Result;
 use crate::dataset::{Change, Dataset, Edit, ImageEntry, ImageIndex, LabelState};
 use crate::formats;
-use crate::imaging::is_image_name;
+use crate::imaging::{is_image_name, upright_size};
+use crate::platform::Instant;
 use crate::support::{Progress, entries_of};
 
 /// How long the folders must have been still. Copying takes a while, and label files may follow their photos.
@@ -230,6 +231,21 @@ impl Workspace {
         if !images.is_empty() {
             self.follow_disk(Edit { description: String::new(), changes }, &images);
         }
+    }
+
+    pub(super) fn add_photos(&mut self, paths: Vec<PathBuf>) {
+        let first = self.dataset.images.len();
+        let images = Vec::from_iter(first..first + paths.len());
+        let add = |(path, image): (PathBuf, ImageIndex)| {
+            let size = upright_size(&self.dataset.root.join(&path)).ok();
+            Change::Image(
+                image,
+                Arc::new(ImageEntry { path, size, state: LabelState::Unlabelled, ..ImageEntry::default() }),
+            )
+        };
+        let changes = paths.into_iter().zip(first..).map(add).collect();
+        self.follow_disk(Edit { description: String::new(), changes }, &images);
+        self.open.go_to(first);
     }
 
     /// Whether every edit will be saved without the user's help.

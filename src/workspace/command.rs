@@ -11,7 +11,7 @@ use super::proposals::Match;
 use super::training::Answer;
 use super::{Selection, Workspace};
 use crate::dataset::editing::objects::ObjectAddress;
-use crate::dataset::{ClassIndex, Edit, ImageIndex, Object};
+use crate::dataset::{ClassIndex, Dataset, Edit, ImageIndex, Object};
 use crate::detect::model::Detector;
 use crate::detect::nms::NmsSettings;
 use crate::detect::pairing::ClassMap;
@@ -21,12 +21,17 @@ use crate::eval::suspects::Suspicion;
 use crate::formats::{OpenOptions, Refusal};
 use crate::geometry::PixelSize;
 use crate::outline::Form;
+use crate::platform::IS_BROWSER;
 use crate::report::Settings;
 use crate::{pretrained, train};
 
 pub enum WorkspaceCommand {
     /// Opens a dataset, at this image file if it has that.
     Open(PathBuf, OpenOptions, Option<PathBuf>),
+    /// Shows a dataset that is only in memory.
+    Show(Dataset),
+    /// Lists photos that have been put into such a dataset's folder, and goes to the first.
+    AddPhotos(Vec<PathBuf>),
     GoTo(ImageIndex),
     Select(Selection),
     /// Has the image files looked into for problems as well as the labels.
@@ -143,7 +148,10 @@ impl Workspace {
         open.decisions.notice(!is_browsing);
         let Attention { class, subject, query, aim } = &mut open.analysis.attention;
         match command {
+            Open(..) if IS_BROWSER => {}
             Open(path, options, resume_at) => self.open(&path, options, resume_at),
+            Show(dataset) => self.set_dataset(dataset),
+            AddPhotos(paths) => self.add_photos(paths),
             GoTo(image) => open.go_to(image),
             Select(selection) => open.select(&selection),
             CheckImageFiles => open.checks.include_files(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,7 @@ use crate::detect::pairing::ClassMap;
 use crate::eval::suspects::Suspicion;
 use crate::formats::{BoxLayout, NOTES_FOLDER, with_slashes, write_inside};
 use crate::geometry::{Point, Rect};
+use crate::platform::Instant;
 use crate::report::{NotWrong, Settings};
 use crate::support::{AtPath, canonical};
 use crate::{Error, Result};

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::jobs::{Job, Jobs, Work};
-use crate::Result;
+use super::jobs::{Job, Jobs, Kind, SlicedWork, Work, unsliced};
 use crate::support::Progress;
+use crate::{Result, platform};
 
 /// Which threads a job's parallel loops run on. A loop over a whole dataset keeps its pool busy until it ends, so
 /// quick work must not share one with it.
@@ -27,15 +27,17 @@ pub enum Pool {
 
 impl Pool {
     pub fn run<T: Send>(self, work: impl FnOnce() -> T + Send) -> T {
-        fn pool(spare: usize) -> ThreadPool {
+        platform::within(self.threads(), work)
+    }
+
+    pub(super) fn threads(self) -> Option<&'static ThreadPool> {
+        static POOLS: [OnceLock<Option<ThreadPool>>; 4] = [const { OnceLock::new() }; 4];
+        let start = || {
             let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-            ThreadPoolBuilder::new().num_threads((cores - spare).max(1)).build().expect("threads can be started")
-        }
-        if matches!(self, Self::Own) {
-            return work();
-        }
-        static POOLS: [OnceLock<ThreadPool>; 4] = [const { OnceLock::new() }; 4];
-        POOLS[self as usize].get_or_init(|| pool(matches!(self, Self::Dataset).into())).install(work)
+            let spare = usize::from(matches!(self, Self::Dataset));
+            ThreadPoolBuilder::new().num_threads((cores - spare).max(1)).build().ok()
+        };
+        if matches!(self, Self::Own) { None } else { POOLS[self as usize].get_or_init(start).as_ref() }
     }
 }
 
@@ -76,9 +78,26 @@ impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
 
     /// The second half of [`follow`](Self::follow), for an owner that must see every value arrive.
     pub fn start<W: Work<V>>(&mut self, jobs: &Jobs, pool: Pool, key: K, prepare: impl FnOnce() -> W) {
+        self.start_sliced(jobs, pool, key, || unsliced(prepare()));
+    }
+
+    /// [`follow`](Self::follow) for work that is long in a browser too.
+    pub fn follow_sliced<W: SlicedWork<V>>(
+        &mut self,
+        jobs: &Jobs,
+        pool: Pool,
+        key: K,
+        prepare: impl FnOnce() -> W,
+    ) -> &mut Self {
+        self.collect();
+        self.start_sliced(jobs, pool, key, prepare);
+        self
+    }
+
+    /// Likewise for [`start`](Self::start).
+    pub fn start_sliced<W: SlicedWork<V>>(&mut self, jobs: &Jobs, pool: Pool, key: K, prepare: impl FnOnce() -> W) {
         if self.making.is_none() && self.key() != Some(&key) {
-            let work = prepare();
-            self.making = Some((key, jobs.spawn_unlisted("The analysis", move |progress| pool.run(|| work(progress)))));
+            self.making = Some((key, jobs.start("The analysis".into(), Kind::Unlisted, pool, prepare())));
         }
     }
 

@@ -1,11 +1,12 @@
 //! Undo and redo.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Selection;
 use super::analysis::Judgements;
 use crate::dataset::{Change, Edit, ImageIndex, Object, ObjectId};
+use crate::platform::Instant;
 
 const MOST_STEPS: usize = 2_000;
 /// Bounds the memory that dataset-wide steps hold on to. The latest step is kept whatever its size.

@@ -1,16 +1,17 @@
 //! Background work: typed, cancellable, and unable to bring the window down.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::Pool;
 use crate::support::Progress;
-use crate::{Error, Result};
+use crate::{Error, Result, platform};
 
 /// How long progress and streamed results may wait to be shown, so that a busy job does not cost a frame per step.
 const BATCH_DELAY: Duration = Duration::from_millis(200);
@@ -23,10 +24,20 @@ pub struct Jobs {
     has_started: Arc<AtomicBool>,
 }
 
-/// What a job does, on a thread of its own.
+/// What a job does, on a thread of its own. In a browser the page stands still until it ends.
 pub trait Work<T>: FnOnce(&Progress) -> Result<T> + Send + 'static {}
 
 impl<T, F: FnOnce(&Progress) -> Result<T> + Send + 'static> Work<T> for F {}
+
+/// Work that is too long for that, and so [pauses](platform::pause) between slices.
+pub trait SlicedWork<T>: AsyncFnOnce(&Progress) -> Result<T> + Send + 'static {}
+
+impl<T, F: AsyncFnOnce(&Progress) -> Result<T> + Send + 'static> SlicedWork<T> for F {}
+
+/// Work as one slice.
+pub(super) fn unsliced<T>(work: impl Work<T>) -> impl SlicedWork<T> {
+    async move |progress: &Progress| work(progress)
+}
 
 /// A job as the status line shows it.
 pub struct RunningJob {
@@ -36,7 +47,7 @@ pub struct RunningJob {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub(super) enum Kind {
     Unlisted,
     Listed,
     Writing,
@@ -62,20 +73,36 @@ impl Jobs {
 
     /// Runs `work` on a thread of its own, shown in the status line with its progress and a cancel button.
     pub fn spawn<T: Send + 'static>(&self, name: impl Into<String>, work: impl Work<T>) -> Job<T> {
-        self.start(name.into(), Kind::Listed, work)
+        self.start(name.into(), Kind::Listed, Pool::Own, unsliced(work))
     }
 
     /// Like [`spawn`](Self::spawn), for work that writes the user's files. Quitting waits for it.
     pub fn spawn_writing<T: Send + 'static>(&self, name: impl Into<String>, work: impl Work<T>) -> Job<T> {
-        self.start(name.into(), Kind::Writing, work)
+        self.start(name.into(), Kind::Writing, Pool::Own, unsliced(work))
     }
 
     /// Like [`spawn`](Self::spawn), for work that the user need not know of. The name appears only if it panics.
     pub fn spawn_unlisted<T: Send + 'static>(&self, name: impl Into<String>, work: impl Work<T>) -> Job<T> {
-        self.start(name.into(), Kind::Unlisted, work)
+        self.start(name.into(), Kind::Unlisted, Pool::Own, unsliced(work))
     }
 
-    fn start<T: Send + 'static>(&self, name: String, kind: Kind, work: impl Work<T>) -> Job<T> {
+    /// Like [`spawn`](Self::spawn), for work that is long in a browser too.
+    pub fn spawn_sliced<T: Send + 'static>(
+        &self,
+        name: impl Into<String>,
+        pool: Pool,
+        work: impl SlicedWork<T>,
+    ) -> Job<T> {
+        self.start(name.into(), Kind::Listed, pool, work)
+    }
+
+    pub(super) fn start<T: Send + 'static>(
+        &self,
+        name: String,
+        kind: Kind,
+        pool: Pool,
+        work: impl SlicedWork<T>,
+    ) -> Job<T> {
         let (sender, result) = mpsc::channel();
         let (wake, is_listed) = (self.wake.clone(), kind != Kind::Unlisted);
         let progress = if is_listed { Progress::observed(move |_| wake(BATCH_DELAY)) } else { Progress::default() };
@@ -85,13 +112,18 @@ impl Jobs {
         }
         self.running.lock().push(job.clone());
         self.has_started.store(true, Ordering::Relaxed);
-        thread::spawn(move || {
-            let wanted = sender.send(guarded(&job.name, || work(&job.progress))).is_ok();
-            jobs.running.lock().retain(|other| !Arc::ptr_eq(other, &job));
-            if wanted || is_listed {
-                jobs.wake();
-            }
-        });
+        let own_progress = progress.clone();
+        platform::spawn(
+            pool.threads(),
+            async move || work(&own_progress).await,
+            move |outcome| {
+                let wanted = sender.send(outcome.unwrap_or_else(|panic| Err(internal_error(&job.name, panic)))).is_ok();
+                jobs.running.lock().retain(|other| !Arc::ptr_eq(other, &job));
+                if wanted || is_listed {
+                    jobs.wake();
+                }
+            },
+        );
         Job { progress, result }
     }
 
@@ -129,10 +161,12 @@ impl Jobs {
 
 /// Runs `work`, turning a panic into an error that names it.
 pub(super) fn guarded<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::invalid(format!("{name} stopped on an internal error: {}", cause.unwrap_or("unknown cause"))))
-    })
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(internal_error(name, panic)))
+}
+
+fn internal_error(name: &str, panic: Box<dyn Any + Send>) -> Error {
+    let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    Error::invalid(format!("{name} stopped on an internal error: {}", cause.unwrap_or("unknown cause")))
 }
 
 impl<T> Job<T> {

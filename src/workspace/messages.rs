@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::platform::Instant;
 use crate::{Error, Result};
 
 const MOST_SHOWN: usize = 4;

@@ -35,7 +35,7 @@ pub use command::{Event, WorkspaceCommand};
 pub(crate) use decisions::Decisions;
 pub use derived::{Derived, Pool, Same};
 pub use history::History;
-pub use jobs::{Job, Jobs, Outbox, RunningJob};
+pub use jobs::{Job, Jobs, Outbox, RunningJob, SlicedWork};
 pub use messages::{Level, Message, Messages};
 pub use networks::Pretrained;
 pub use on_demand::OnDemand;
@@ -49,6 +49,7 @@ use std::path::PathBuf;
 
 use crate::dataset::{Dataset, ImageEntry};
 use crate::outline::Outliner;
+use crate::platform::IS_BROWSER;
 use crate::propose::Encoder;
 
 /// Everything that is open. It reads as its [`OpenDataset`] too.
@@ -115,6 +116,9 @@ impl Workspace {
 
     /// Collects what background jobs have finished and starts what is due. Called once a frame.
     pub fn poll(&mut self) {
+        if IS_BROWSER {
+            return self.follow_edits();
+        }
         self.poll_opening();
         if self.opening.is_none() {
             self.open.follow_photos(&self.services.jobs);

@@ -17,6 +17,7 @@ use super::{Checks, DatasetFiles, History, Jobs, Messages, Photo, Photos, Pretra
 use crate::dataset::query::Summary;
 use crate::dataset::{Dataset, Edit, ImageEntry, ImageIndex, ObjectId};
 use crate::outline::Outliner;
+use crate::platform::IS_BROWSER;
 use crate::propose::Encoder;
 
 /// What outlasts every dataset.
@@ -232,6 +233,10 @@ impl OpenDataset {
         let (dataset, revision, current) = (&self.dataset, self.revision, self.current());
         let tick = Tick { dataset, summary: &self.summary, revision, current, jobs, messages, cache_folder };
         self.analysis.poll(&tick);
+        if IS_BROWSER {
+            // The rest is for labelling.
+            return self.checks.poll(&tick);
+        }
         let predictor = self.analysis.main.predictor();
         self.learning.poll(&tick, pretrained.ready(), &self.photos.versions, &self.proposals.rejected, predictor);
         self.tracking.poll(&tick, self.learning.interest());

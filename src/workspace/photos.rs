@@ -5,7 +5,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
@@ -13,6 +13,7 @@ use super::{Job, Jobs};
 use crate::dataset::{Dataset, ImageIndex};
 use crate::geometry::PixelSize;
 use crate::imaging;
+use crate::platform::{Instant, files};
 
 /// How often the photo on screen is looked at while the window is in use. An idle window looks at nothing.
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
@@ -64,7 +65,7 @@ impl Photos {
     /// No two datasets may have the same `opening` number.
     pub(super) fn new(opening: u64) -> Self {
         let versions = PhotoVersions { opening, changes: Arc::default() };
-        Self { versions, opened_at: Some(SystemTime::now()), is_sweep_due: true, ..Self::default() }
+        Self { versions, opened_at: Some(files::now()), is_sweep_due: true, ..Self::default() }
     }
 
     /// Has every photo looked at, the one on screen first.
@@ -133,7 +134,7 @@ impl FileState {
             return false;
         }
         match (std::mem::replace(self, now), now) {
-            (Self::NotSeen, Self::Seen { modified, .. }) => (opened_at..=SystemTime::now()).contains(&modified),
+            (Self::NotSeen, Self::Seen { modified, .. }) => (opened_at..=files::now()).contains(&modified),
             (Self::NotSeen, _) => false,
             (before, _) => before != now,
         }

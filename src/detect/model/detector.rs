@@ -16,6 +16,7 @@ use crate::detect::{ModelInfo, Shapes};
 use crate::geometry::PixelSize;
 use crate::imaging::{self, Resampling};
 use crate::nn::{Graph, Network, Tensor};
+use crate::platform::{IS_BROWSER, desktop_only};
 use crate::support::{AtPath, Progress, hexadecimal};
 use crate::{Error, Result};
 
@@ -64,6 +65,7 @@ impl Detector {
                 overrides.rename_classes(&mut model.info)?;
                 Self::new(*model)
             }
+            Loaded::Onnx(_) if IS_BROWSER => Err(desktop_only()),
             Loaded::Onnx(path) => {
                 let locate = |name: &Path| source.file_beside(&path, name, progress);
                 Ok(Self::of(Engine::Onnx(OnnxModel::load(&path, &locate, overrides)?.into())))

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::companion_files::{only_model_in, partner};
 use super::files::{extension, read_file};
 use super::{Model, darknet, starter};
+use crate::platform::{IS_BROWSER, desktop_only};
 use crate::support::{AtPath, HubFile, Progress, has_extension};
 use crate::{Error, Result};
 
@@ -70,6 +71,7 @@ impl ModelSource {
         let own = |model: Model| Loaded::Own(Box::new(model));
         match self {
             Self::Builtin => Model::from_bytes(BUILTIN).map(own),
+            _ if IS_BROWSER => Err(desktop_only()),
             Self::Starter => starter::load(progress).map(own),
             Self::File(path) => load_file(path),
             Self::Hub(file) => load_from_hub(file, progress),

@@ -131,18 +131,18 @@ fn line(entries: &[Entry]) -> Vec<u8> {
 
 /// A path as a string with `/` between its parts or, if it is not Unicode, in the system's own form.
 mod any_path {
-    use std::ffi::OsString;
     use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     use crate::formats::paths::with_slashes;
+    use crate::platform::files::NativePath;
 
     #[derive(Serialize, Deserialize)]
     #[serde(untagged)]
     enum Form {
         Unicode(String),
-        Native(OsString),
+        Native(NativePath),
     }
 
     pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {

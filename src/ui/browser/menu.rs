@@ -5,6 +5,7 @@ use egui::{Key, Modifiers, Ui};
 use super::Browser;
 use crate::dataset::editing::images::{self, SPLITS};
 use crate::dataset::{Dataset, ImageIndex};
+use crate::platform::IS_BROWSER;
 use crate::ui::widgets::counted;
 use crate::ui::{Action, ActionId, AppContext, Icon, Menu, Tab};
 use crate::workspace::WorkspaceCommand;
@@ -15,6 +16,9 @@ pub fn image_menu_ui(ui: &mut Ui, app: &AppContext, image: ImageIndex) {
     let help = "It keeps its labels, but is not trained on, scored or exported";
     if ui.button(if entry.excluded { "Include the image" } else { "Exclude the image" }).on_hover_text(help).clicked() {
         app.edit(images::set_excluded(dataset, &[image], !entry.excluded));
+    }
+    if IS_BROWSER {
+        return;
     }
     if ui.button("Remove the image").on_hover_text("With its labels. Its file moves to .lookonce/removed").clicked() {
         app.send(removal(dataset, image));

@@ -163,6 +163,7 @@ impl Part for Browser {
             Action::new("Next unlabelled image", |browser: &mut Self, app| browser.go_to_next_unlabelled(app))
                 .icon(Icon::SkipForward)
                 .key(Key::N)
+                .only_on_desktop()
                 .enabled(is_any),
         ]
         .map(|action| action.menu(Menu::Go))

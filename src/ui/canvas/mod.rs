@@ -7,7 +7,7 @@ mod view;
 
 pub use view::{CanvasView, Line, from_egui, to_egui};
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use egui::emath::GuiRounding;
 use egui::{Context, Key, Painter, Popup, PopupCloseBehavior, Role, Sense, Ui, UiBuilder, Vec2, WidgetInfo};
@@ -15,6 +15,7 @@ use egui::{Context, Key, Painter, Popup, PopupCloseBehavior, Role, Sense, Ui, Ui
 use super::{Action, AppContext, Icon, Menu, Part, theme, widgets};
 use crate::dataset::ImageIndex;
 use crate::geometry::{PixelSize, Rect, Transform};
+use crate::platform::Instant;
 use crate::workspace::{Jobs, Level, Photo, WorkspaceCommand};
 use camera::{Camera, Stage, pixels_in};
 use pictures::{Adjustment, Pictures, Sheet, SheetKind, SheetRequest};

@@ -5,7 +5,9 @@ use egui::{IconData, Id, TextureHandle, TextureOptions, Ui};
 const SIDE: f32 = 20.0;
 
 pub fn window_icon() -> IconData {
-    eframe::icon_data::from_png_bytes(include_bytes!("../../../assets/lookonce.png")).unwrap_or_default()
+    let pixels =
+        image::load_from_memory(include_bytes!("../../../assets/lookonce.png")).unwrap_or_default().into_rgba8();
+    IconData { width: pixels.width(), height: pixels.height(), rgba: pixels.into_raw() }
 }
 
 pub fn logo_ui(ui: &mut Ui) {

@@ -18,6 +18,7 @@ use serde_json::Value;
 
 use super::widgets::{Finder, FinderState};
 use super::{Action, ActionId, AppContext, Command, Icon, Menu, Part, Tab};
+use crate::platform::IS_BROWSER;
 use crate::workspace::WorkspaceCommand;
 
 /// The state of the surroundings, and the actions that belong to no tab.
@@ -82,9 +83,11 @@ impl Chrome {
 impl Part for Chrome {
     fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
         let tabs =
-            Tab::ALL.into_iter().zip([Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5]).map(|(tab, key)| {
+            Tab::OFFERED.iter().zip([Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5]).map(|(&tab, key)| {
                 let open = move |_: &mut Self, app: &AppContext| app.send(Command::OpenTab(tab));
-                Action::new(format!("{} tab", tab.name()), open).icon(tab.icon()).ctrl(key).menu(Menu::View)
+                let action = Action::new(format!("{} tab", tab.name()), open).icon(tab.icon()).menu(Menu::View);
+                // A browser keeps those keys for its own tabs.
+                if IS_BROWSER { action } else { action.ctrl(key) }
             });
         let zoom = |label, zoom: f32| {
             Action::new(label, move |chrome: &mut Self, _| chrome.look.zoom = zoom)

@@ -1,9 +1,8 @@
 //! Messages, floating over the bottom of the window.
 
-use std::time::Instant;
-
 use egui::{Align2, Area, Context, Frame, Id, Order, Sense};
 
+use crate::platform::Instant;
 use crate::ui::widgets;
 use crate::workspace::{Level, Messages};
 

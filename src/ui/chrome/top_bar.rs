@@ -29,13 +29,20 @@ pub fn top_bar_ui<P: 'static>(ui: &mut Ui, app: &AppContext, actions: &[Action<P
                     ui.menu_button(menu.name(), |ui| menu_ui(ui, &rows, &mut chosen));
                 }
             }
-            ui.add_space((bar.center().x - 2.5 * TAB_WIDTH - ui.cursor().left()).max(8.0));
-            for tab in Tab::ALL {
+            ui.add_space((bar.center().x - Tab::OFFERED.len() as f32 * TAB_WIDTH / 2.0 - ui.cursor().left()).max(8.0));
+            for &tab in Tab::OFFERED {
                 tab_ui(ui, app, tab, bar.height());
             }
             widgets::from_right(ui, |ui| {
                 app.on_click(widgets::icon_button(ui, Icon::Search, "Find a command (Ctrl+K)"), ActionId::Palette);
                 ui.add_space(6.0);
+                if ActionId::TryPhoto.is_possible() {
+                    let button = ui.button(widgets::icon_text(Icon::ImagePlus, "Try your photo…"));
+                    app.on_click(
+                        button.on_hover_text("Or drop it here. It never leaves this device"),
+                        ActionId::TryPhoto,
+                    );
+                }
                 ui.add(egui::Label::new(RichText::new(title).weak()).truncate());
             });
         });

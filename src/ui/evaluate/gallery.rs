@@ -6,6 +6,7 @@ use egui::{Align, Layout, Rect, Role, Sense, Shape, StrokeKind, Ui, UiBuilder, V
 
 use crate::dataset::editing::images;
 use crate::dataset::{Edit, Geometry};
+use crate::platform::IS_BROWSER;
 use crate::ui::scoring::{Scoring, score_text};
 use crate::ui::{Command, Icon, Tab, overlays, plots, theme, widgets};
 use crate::workspace::WorkspaceCommand;
@@ -26,11 +27,17 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, query: &Query,
             scoring.app.on_click(link, WorkspaceCommand::Undismiss);
         }
         if let Some(gallery) = gallery.as_ref().filter(|gallery| gallery.total > 0) {
-            if widgets::icon_button(ui, Icon::Images, "Go through these images in the Label tab").clicked() {
+            if widgets::icon_button(
+                ui,
+                Icon::Images,
+                &format!("Go through these images in the {} tab", Tab::FOR_CROPS.name()),
+            )
+            .clicked()
+            {
                 let mut seen = rustc_hash::FxHashSet::default();
                 let images = gallery.exhibits.iter().map(|exhibit| exhibit.image).filter(|image| seen.insert(*image));
                 scoring.app.send(Command::ListOnly(title.clone(), images.collect()));
-                scoring.app.send(Command::OpenTab(Tab::Label));
+                scoring.app.send(Command::OpenTab(Tab::FOR_CROPS));
             }
             let (shown, total) = (widgets::count(gallery.exhibits.len()), widgets::count(gallery.total));
             ui.weak(if shown == total { total } else { format!("{shown} of {total}") });
@@ -38,11 +45,18 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring, results: &Arc<Results>, query: &Query,
     });
     let advice = if *query == Query::Suspects {
         "Where the model (dashed) confidently disagrees with the labels (solid), likeliest first. \
-         The tick takes the model's word, and the cross says that the label is not wrong. Click a crop to edit it yourself, or right-click for more."
+         The tick takes the model's word, and the cross says that the label is not wrong."
     } else {
-        "Labels are solid, predictions dashed. Click a crop to edit it, or right-click for more."
+        "Labels are solid, predictions dashed."
     };
-    widgets::hint(ui, advice);
+    let click = if IS_BROWSER {
+        "explain it"
+    } else if *query == Query::Suspects {
+        "edit it yourself"
+    } else {
+        "edit it"
+    };
+    widgets::hint(ui, format!("{advice} Click a crop to {click}, or right-click for more."));
     match gallery {
         None => widgets::waiting(ui, "Looking", "This takes a moment."),
         Some(gallery) if gallery.total == 0 => {
@@ -125,7 +139,9 @@ fn tile_ui(ui: &mut Ui, scoring: &Scoring, results: &Results, exhibit: &Exhibit,
         }
     }
     let response = response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text(format!("{what}\n{file}"));
-    if is_first_click(&response) {
+    if is_first_click(&response) && IS_BROWSER {
+        explain(scoring, exhibit);
+    } else if is_first_click(&response) {
         match exhibit.label {
             Some((label, ..)) => scoring.app.send(Command::SelectObject(exhibit.image, label)),
             None => scoring.app.send(WorkspaceCommand::GoTo(exhibit.image)),
@@ -142,10 +158,14 @@ fn is_first_click(response: &egui::Response) -> bool {
     response.clicked() && !response.double_clicked() && !response.triple_clicked()
 }
 
+fn explain(scoring: &Scoring, exhibit: &Exhibit) {
+    let label = exhibit.label.map(|(label, ..)| Subject::Label(label));
+    scoring.explain(exhibit, exhibit.detection.as_ref().map(Subject::of).or(label));
+}
+
 fn menu_ui(ui: &mut Ui, scoring: &Scoring, exhibit: &Exhibit) {
     if ui.button(widgets::icon_text(Icon::ScanSearch, "Explain it")).clicked() {
-        let label = exhibit.label.map(|(label, ..)| Subject::Label(label));
-        scoring.explain(exhibit, exhibit.detection.as_ref().map(Subject::of).or(label));
+        explain(scoring, exhibit);
     }
     let dataset = scoring.app.dataset();
     if let Some(Correction { offer, edit }) = exhibit.correction(dataset)

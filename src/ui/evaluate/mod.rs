@@ -116,10 +116,11 @@ impl EvaluateTab {
         }
         let is_narrow = ui.available_width() < 220.0;
         widgets::from_right(ui, |ui| {
-            for (icon, text, action) in [
+            let buttons = [
                 (Icon::FileChartLine, "Report…", ActionId::SaveReport),
                 (Icon::GitCompareArrows, "Compare…", ActionId::Compare),
-            ] {
+            ];
+            for (icon, text, action) in buttons.into_iter().filter(|(.., action)| action.is_possible()) {
                 let button = match is_narrow {
                     true => widgets::icon_button(ui, icon, text),
                     false => ui.button(widgets::icon_text(icon, text)).on_hover_text(action.label()),

@@ -9,6 +9,7 @@ use super::overlays::{suppression, verdict_style};
 use crate::detect::nms::{Rival, Status};
 use crate::eval::Verdict;
 use crate::geometry::Rect;
+use crate::platform::IS_BROWSER;
 use crate::report::apart_from;
 use crate::report::diagnosis::{Attempt, Diagnosis};
 use crate::ui::scoring::score_text;
@@ -124,7 +125,9 @@ fn label_ui(
             }
             link_ui(ui, inspection, "The candidate", Subject::of(traced.candidate(attempt.candidate)));
         }
-        inspection.app.on_click(ui.link("Edit the label"), Command::SelectObject(image, label));
+        if !IS_BROWSER {
+            inspection.app.on_click(ui.link("Edit the label"), Command::SelectObject(image, label));
+        }
     });
     if let Some((grids, bounds)) = grids.zip(object.bounds()) {
         anchors_ui(ui, grids, label, &bounds);

@@ -1,6 +1,6 @@
 //! The models' corner of the side panel: proposals, and learning while you label.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use egui::{Button, Slider, Ui};
 
@@ -9,6 +9,7 @@ use super::tools::Need;
 use super::{LabelTab, View};
 use crate::dataset::ImageIndex;
 use crate::detect::model::Detector;
+use crate::platform::Instant;
 use crate::ui::widgets::{self, counted};
 use crate::ui::{ActionId, AppContext, Command, Icon, Tab, theme};
 use crate::workspace::analysis::Predictor;

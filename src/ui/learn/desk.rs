@@ -7,6 +7,7 @@ use super::lessons::ALL_LESSONS;
 use super::loader::LessonData;
 use super::record::EXERCISES;
 use super::{LESSONS, LearnTab, notation};
+use crate::platform::IS_BROWSER;
 use crate::ui::{AppContext, Icon, theme, widgets};
 
 const TEXT_WIDTH: f32 = 372.0;
@@ -56,7 +57,8 @@ impl LearnTab {
             }
             let choices = [(LessonData::Sample, "Sample"), (LessonData::OpenDataset, "My images")];
             let mut data = self.loader.data;
-            if !matches!(self.course.info().start, Start::Sample(_)) && widgets::segmented(ui, &mut data, &choices) {
+            let has_choice = !IS_BROWSER && !matches!(self.course.info().start, Start::Sample(_));
+            if has_choice && widgets::segmented(ui, &mut data, &choices) {
                 self.loader.choose(data);
                 self.course.reset_all();
             }

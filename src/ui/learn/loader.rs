@@ -75,7 +75,7 @@ impl LessonLoader {
         };
         // The sample's pictures are drawn even if this lesson needs none, so that the next starts at once.
         let materials = if self.data == LessonData::Sample || matches!(info.start, Start::Sample(_)) {
-            self.sample.follow(jobs, Pool::Study, (), || Materials::of_sample(ctx, street.clone()))
+            self.sample.follow_sliced(jobs, Pool::Study, (), || Materials::of_sample(ctx, street.clone()))
         } else {
             self.open_dataset
                 .follow(jobs, Pool::Study, (), || Materials::of_open_dataset(ctx, app.workspace, street.clone()))

@@ -13,8 +13,9 @@ use crate::detect::nms::{self, NmsSettings};
 use crate::detect::pairing::Pairing;
 use crate::eval::{Case, Protocol, Rules, Scoreboard};
 use crate::geometry::{PixelSize, Rect, Size, Transform};
+use crate::platform::map_in_slices;
 use crate::support::Progress;
-use crate::workspace::Workspace;
+use crate::workspace::{SlicedWork, Workspace};
 use crate::{Error, Result, imaging, scenes};
 
 /// Candidates that score less are left out, so that lists stay short enough to read.
@@ -67,14 +68,14 @@ impl WorkspaceVersion {
 
 impl Materials {
     /// The work that makes them.
-    pub fn of_sample(ctx: &Context, street: MovableObjects) -> impl FnOnce(&Progress) -> Result<Self> + use<> {
+    pub fn of_sample(ctx: &Context, street: MovableObjects) -> impl SlicedWork<Self> + use<> {
         let ctx = ctx.clone();
-        move |progress| {
+        async move |progress: &Progress| {
             let (classes, detector) = (scenes::classes(), Detector::load(&ModelSource::Builtin, progress)?);
             let draw = |index| progress.check().map(|()| scenes::showcase_scene(index));
-            let scenes: Vec<_> = (0..SCENES_FOR_BOXES).into_par_iter().map(draw).collect::<Result<_>>()?;
+            let scenes = map_in_slices(0..SCENES_FOR_BOXES, draw).await?;
             let boxes = scenes.iter().map(|scene| stretched(&scene.objects, scenes::SIZE)).collect();
-            let pictures = scenes.into_par_iter().take(PICTURES).map(|scene| {
+            let pictures = map_in_slices(scenes.into_iter().take(PICTURES), |scene| {
                 progress.check()?;
                 Specimen::detected(
                     LessonPhoto::new(&ctx, scene.pixels, scenes::SIZE),
@@ -83,7 +84,7 @@ impl Materials {
                     &classes,
                 )
             });
-            let pictures = pictures.collect::<Result<_>>()?;
+            let pictures = pictures.await?;
             let (classes, detector) = (Arc::new(classes), Some(Arc::new(detector)));
             Ok(Self { is_sample: true, classes, pictures, movable: street.clone(), street, boxes, detector })
         }

@@ -80,7 +80,8 @@ impl Part for LearnTab {
                 .menu(Menu::File),
             Action::new("Save the lesson's picture in another folder…", |tab: &mut Self, app| {
                 tab.snapshot.take_elsewhere(app)
-            }),
+            })
+            .only_on_desktop(),
             Action::new("Your progress, to hand in…", |tab: &mut Self, _| tab.record_dialog.is_open = true)
                 .icon(Icon::ListChecks)
                 .menu(Menu::File)
@@ -149,6 +150,16 @@ impl LearnTab {
             course.open_lesson(number.saturating_sub(1));
             course.open_slide(0);
         });
+    }
+
+    /// The open lesson, from 1.
+    pub fn lesson(&self) -> usize {
+        self.course.place().0 + 1
+    }
+
+    /// Takes over the progress that another window has stored, and stays where it is.
+    pub fn adopt_progress(&mut self, settings: Value) {
+        self.record = serde_json::from_value(settings).unwrap_or_default();
     }
 
     fn go(&mut self, go: impl FnOnce(&mut Course)) {

@@ -1,10 +1,11 @@
 //! Presenting: one slide fills the screen, in type that reads from the back row.
 
-use egui::{Align, CentralPanel, Context, Frame, Layout, Margin, Panel, RichText, Ui, Vec2, ViewportCommand, vec2};
+use egui::{Align, CentralPanel, Context, Frame, Layout, Margin, Panel, RichText, Ui, Vec2, vec2};
 
 use super::exercises::Attempt;
 use super::lesson::{Direction, Question};
 use super::{LearnTab, notation};
+use crate::platform::window;
 use crate::ui::{AppContext, Icon, theme, widgets};
 
 /// The room, in points, that a slide is laid out for. The smallest type, 13 points, is then 3% of the screen's height.
@@ -40,7 +41,7 @@ enum Phase {
 impl Presenting {
     pub fn update(&mut self, ctx: &Context) {
         if self.wanted != self.zoom_before.is_some() {
-            ctx.send_viewport_cmd(ViewportCommand::Fullscreen(self.wanted));
+            window::set_fullscreen(ctx, self.wanted);
             match self.zoom_before.take() {
                 Some(zoom) => ctx.set_zoom_factor(zoom),
                 None => self.zoom_before = Some(ctx.zoom_factor()),

@@ -6,6 +6,7 @@ use std::sync::mpsc::Receiver;
 use egui::{ColorImage, Context, Rect};
 
 use super::picture;
+use crate::platform::files;
 use crate::ui::AppContext;
 use crate::ui::widgets::{PathPicker, Pick};
 use crate::workspace::Job;
@@ -50,7 +51,7 @@ impl Snapshot {
         {
             // The first number that is free, so that no slide is overwritten.
             let mut paths = (1..).map(move |number| folder.join(format!("{name}-{number}.png")));
-            let free = move || paths.find(|path| !path.exists()).unwrap_or_default();
+            let free = move || paths.find(|path| !files::exists(path)).unwrap_or_default();
             self.writing = Some(picture::save(app, picture, free));
         }
         match Job::take_finished(&mut self.writing) {

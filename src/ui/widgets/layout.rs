@@ -149,3 +149,12 @@ pub fn dialog_buttons(ui: &mut Ui, deed: &str, enabled: bool) -> bool {
         confirmed
     })
 }
+
+/// Covers the window with `text` while files are dragged over it.
+pub fn drop_advice(ctx: &Context, text: &str) {
+    if ctx.input(|input| !input.raw.hovered_files.is_empty()) {
+        let (painter, window) = (ctx.layer_painter(egui::LayerId::debug()), ctx.content_rect());
+        painter.rect_filled(window, 0, theme::HALO);
+        painter.text(window.center(), egui::Align2::CENTER_CENTER, text, theme::bold(20.0), theme::DARK.text_strong);
+    }
+}

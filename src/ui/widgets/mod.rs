@@ -16,7 +16,7 @@ pub use buttons::{
 };
 pub use finder::{Finder, FinderState, Found};
 pub use layout::{button_row, card, central_panel, dialog, dialog_buttons, footer, panel_frame, property, section};
-pub use layout::{section_with, side_panel, slider, tile_grid, toolbar};
+pub use layout::{drop_advice, section_with, side_panel, slider, tile_grid, toolbar};
 pub use page_saver::PageSaver;
 pub use path_browser::{Pick, typed_path};
 pub use path_picker::PathPicker;

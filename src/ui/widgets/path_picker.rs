@@ -1,12 +1,13 @@
 //! Choosing a file or folder: the system's dialog, or one of our own where there is none.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use egui::Context;
 
 use super::dialog;
 use super::path_browser::{PathBrowser, Pick, Purpose};
+use crate::platform::{Instant, PathWanted, files, window};
 use crate::ui::AppContext;
 use crate::workspace::Job;
 
@@ -22,6 +23,8 @@ pub struct PathPicker {
     /// What the system's dialog gives, and how long it took.
     system: Option<Job<(Option<PathBuf>, Duration)>>,
     last_folder: Option<PathBuf>,
+    /// The answer where the user has no say.
+    foregone: Option<PathBuf>,
 }
 
 impl PathPicker {
@@ -36,30 +39,30 @@ impl PathPicker {
     }
 
     fn start(&mut self, app: &AppContext, title: &'static str, purpose: Purpose) {
+        if let Some(folder) = files::SAVING_FOLDER.map(PathBuf::from) {
+            self.foregone = Some(if let Purpose::Save { name, .. } = purpose { folder.join(name) } else { folder });
+            return app.jobs().wake();
+        }
         if self.system.is_some() {
             return;
         }
         let folder = self.last_folder.clone().unwrap_or_else(|| first_folder(app));
         (self.title, self.browser) = (title, Some(PathBrowser::new(&folder, purpose.clone())));
+        let wanted = match purpose {
+            Purpose::Open(Pick::Folder) => PathWanted::Folder,
+            Purpose::Open(Pick::File(extensions)) => PathWanted::File(extensions),
+            Purpose::Save { name, extension } => PathWanted::NewFile { name, extension },
+        };
         let ask = move |_: &_| {
-            let (started, dialog) = (Instant::now(), rfd::FileDialog::new().set_title(title).set_directory(folder));
-            let path = match purpose {
-                Purpose::Open(Pick::Folder) => dialog.pick_folder(),
-                Purpose::Open(Pick::File(extensions)) => {
-                    dialog.add_filter(extensions.join(", "), extensions).pick_file()
-                }
-                Purpose::Save { name, extension } => {
-                    dialog.add_filter(&extension, &[&extension]).set_file_name(name).save_file()
-                }
-            };
-            Ok((path, started.elapsed()))
+            let started = Instant::now();
+            Ok((window::ask_for_path(title, &folder, wanted), started.elapsed()))
         };
         self.system = app.system_dialogs.then(|| app.workspace.jobs().spawn_unlisted("The file dialog", ask));
     }
 
     /// The user's choice, on the frame that it is made.
     pub fn poll(&mut self, ctx: &Context, app: &AppContext) -> Option<PathBuf> {
-        let browser = self.browser.as_mut()?;
+        let Some(browser) = &mut self.browser else { return self.foregone.take() };
         let mut chosen = None;
         let is_open = match Job::take_finished(&mut self.system) {
             Some(Ok((Some(path), _))) => {

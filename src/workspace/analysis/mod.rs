@@ -45,6 +45,7 @@ use crate::detect::pairing::ClassMap;
 use crate::detect::tiling::Tiling;
 use crate::eval::operating::Aim;
 use crate::geometry::Rect;
+use crate::platform::IS_BROWSER;
 use crate::report::{NotWrong, Settings};
 use slot::Scorer;
 
@@ -234,7 +235,9 @@ impl Analysis {
         if self.main.poll(tick) {
             self.suit_predictor(tick.summary.shapes > 0);
         }
-        if let Some(flags) = self.flags.take_if(|_| self.main.predictor().is_some() && !self.main.is_loading()) {
+        if !IS_BROWSER
+            && let Some(flags) = self.flags.take_if(|_| self.main.predictor().is_some() && !self.main.is_loading())
+        {
             tick.messages.or_report(self.obey(&flags, tick));
         }
         if self.compared.inherited_map != self.main.class_map {

@@ -1,5 +1,6 @@
 //! Running a model over the whole dataset in the background.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
@@ -7,6 +8,8 @@ use super::{CachedDetector, Candidates};
 use crate::dataset::{Detection, ImageIndex};
 use crate::detect::nms;
 use crate::detect::{ModelInfo, Shapes};
+use crate::platform::{IS_BROWSER, map_in_slices};
+use crate::support::Progress;
 use crate::workspace::open_dataset::Tick;
 use crate::workspace::{Job, Messages, Pool};
 use crate::{Error, Result};
@@ -58,7 +61,7 @@ impl Pass {
         }
         let (outbox, arrivals) = tick.jobs.channel();
         let (dataset, name) = (tick.dataset.clone(), format!("Running {}", detector.detector().info().name));
-        let job = tick.jobs.spawn(name, move |progress| {
+        let job = tick.jobs.spawn_sliced(name, Pool::Dataset, async move |progress: &Progress| {
             images.sort_by_key(|image| !dataset.images[*image].is_labelled());
             let paths: Vec<_> = images.iter().map(|image| dataset.image_path(*image)).collect();
             let info = detector.detector().info();
@@ -69,7 +72,16 @@ impl Pass {
                     candidates.map(|all| within_allowance(&best_first(all), allowance, info)),
                 ));
             };
-            Pool::Dataset.run(|| detector.detect_files(&paths, progress, deliver))
+            if !IS_BROWSER {
+                return detector.detect_files(&paths, progress, deliver);
+            }
+            // A batch would be too long a slice.
+            progress.begin("Detecting", paths.len() as u64);
+            let detect = |(position, path): (usize, &PathBuf)| {
+                deliver(position, detector.detect_file(path));
+                progress.advance(1)
+            };
+            map_in_slices(paths.iter().enumerate(), detect).await.map(drop)
         });
         Self::Running { job, arrivals, failures: Vec::new() }
     }

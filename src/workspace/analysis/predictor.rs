@@ -13,6 +13,7 @@ use crate::detect::nms::{Method, NmsSettings};
 use crate::detect::pairing::{ClassMap, Pairing};
 use crate::eval::Protocol;
 use crate::formats::{self, BoxLayout};
+use crate::platform::{IS_BROWSER, desktop_only};
 use crate::report::some_names;
 use crate::support::Progress;
 use crate::workspace::open_dataset::Tick;
@@ -82,6 +83,7 @@ impl Predictor {
                 let detector = Detector::load_with(model, overrides, progress)?;
                 Self::of_detector(CachedDetector::new(Arc::new(detector), Some(cache)), true)
             }
+            LoadRequest::Predictions(..) if IS_BROWSER => return Err(desktop_only()),
             LoadRequest::Predictions(path, layout) => {
                 let formats::Predictions { classes, detections, problems, .. } =
                     formats::read_predictions(path, dataset, *layout)?;

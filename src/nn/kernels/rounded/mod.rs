@@ -54,6 +54,7 @@ pub fn rounder() -> Option<&'static dyn Rounder> {
 }
 
 /// The slowest first.
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), expect(unused))]
 fn rounders() -> Vec<Box<dyn Rounder>> {
     fn boxed(dot: Option<impl Dot + 'static>) -> Option<Box<dyn Rounder>> {
         Some(Box::new(dot?))

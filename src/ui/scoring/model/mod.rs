@@ -10,6 +10,7 @@ use egui::{ComboBox, Context, Key, RichText, ScrollArea, TextEdit, Ui};
 use super::Scoring;
 use crate::detect::model::{ModelSource, OutputLayout, Overrides};
 use crate::formats::BoxLayout;
+use crate::platform::IS_BROWSER;
 use crate::ui::widgets::{self, PathPicker, Pick};
 use crate::ui::{Action, ActionId, AppContext, Command, Icon, Menu, Tab, theme};
 use crate::workspace::analysis::{LoadRequest, Predictor, Side};
@@ -43,6 +44,9 @@ pub struct ModelPanel {
 
 impl ModelPanel {
     pub fn actions(&self, app: &AppContext) -> Vec<Action<Self>> {
+        if IS_BROWSER {
+            return Vec::new();
+        }
         let analysis = app.analysis();
         let (predictor, has_second) = (analysis.main.predictor(), analysis.compared.predictor().is_some());
         let open = |dialog| {
@@ -81,6 +85,9 @@ impl ModelPanel {
     }
 
     pub fn update(&mut self, ctx: &Context, app: &AppContext) {
+        if IS_BROWSER {
+            return;
+        }
         if let Some(command) = self.to_copy.take() {
             app.messages().info(format!("Copied: {command}"));
             ctx.copy_text(command);
@@ -219,7 +226,7 @@ pub fn header_ui(ui: &mut Ui, scoring: &Scoring) {
         ui.spacing_mut().item_spacing.x = 2.0;
         let buttons = [(Icon::Settings2, ActionId::ModelSettings), (Icon::FolderOpen, ActionId::OpenModel)];
         let copy = predictor.request.as_ref().map(|_| (Icon::Terminal, ActionId::CopyCommand));
-        for (icon, action) in buttons.into_iter().chain(copy) {
+        for (icon, action) in buttons.into_iter().chain(copy).filter(|(_, action)| action.is_possible()) {
             scoring.app.on_click(widgets::icon_button(ui, icon, action.label()), action);
         }
     });
@@ -248,7 +255,7 @@ pub fn resume_ui(ui: &mut Ui, scoring: &Scoring) {
 }
 
 pub fn empty_ui(ui: &mut Ui, scoring: &Scoring) {
-    if scoring.analysis.main.is_loading() {
+    if scoring.analysis.main.is_loading() || !ActionId::OpenModel.is_possible() {
         return widgets::waiting(ui, "Loading", "The predictions will appear in a moment.");
     }
     let advice = "Open one to see its predictions, why each lived or died, and its scores. The starter model knows everyday things.";

@@ -239,8 +239,9 @@ impl Lesson for Convolution {
     fn stage_ui(&mut self, ui: &mut Ui, area: Rect, slide: Slide, app: &AppContext) {
         if slide == LARGER {
             let materials = self.materials.clone();
-            let race = move |_: &_| Ok(Race::run(Classifier::builtin(), &materials.pictures[0].photo.pixels));
-            self.race.follow(app.workspace.jobs(), Pool::Study, self.reruns, || race);
+            let race =
+                async move |_: &_| Ok(Race::run(Classifier::builtin(), &materials.pictures[0].photo.pixels).await);
+            self.race.follow_sliced(app.workspace.jobs(), Pool::Study, self.reruns, || race);
         }
         let pass = self.pass.take().filter(|pass| pass.side == self.side).unwrap_or_else(|| self.run(ui));
         let is_roomy = stage::is_roomy(area);

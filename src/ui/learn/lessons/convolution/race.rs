@@ -1,16 +1,16 @@
 //! Timing every window of a picture, one by one and in one pass.
 
-use std::time::Instant;
-
 use image::RgbImage;
 
 use crate::geometry::PixelSize;
 use crate::imaging::{self, Resampling};
+use crate::platform::{Instant, pause};
 use crate::train::classifier::{Classifier, STRIDE, WINDOW};
 use crate::ui::widgets;
 
 /// The whole picture is raced at this size, where a window is about as large as a near pedestrian.
 const RACE_SIZE: PixelSize = PixelSize::new(128, 96);
+const WINDOWS_PER_SLICE: usize = 200;
 
 /// A whole picture, both ways, on one core.
 pub struct Race {
@@ -27,21 +27,13 @@ pub fn windows_of(image: &RgbImage) -> Vec<RgbImage> {
 }
 
 impl Race {
-    pub fn run(classifier: &Classifier, picture: &RgbImage) -> Self {
+    pub async fn run(classifier: &Classifier, picture: &RgbImage) -> Self {
         let image = imaging::resize(picture, RACE_SIZE, Resampling::Smooth);
         let windows = windows_of(&image);
-        let best_of_three = |work: &dyn Fn()| {
-            let timed = |_| {
-                let start = Instant::now();
-                work();
-                start.elapsed().as_secs_f64()
-            };
-            (0..3).map(timed).fold(f64::MAX, f64::min)
-        };
         Self {
             windows: windows.len(),
-            crop_by_crop_seconds: best_of_three(&|| windows.iter().for_each(|window| drop(classifier.slide(window)))),
-            one_pass_seconds: best_of_three(&|| drop(classifier.slide(&image))),
+            crop_by_crop_seconds: best_of_three(classifier, &windows).await,
+            one_pass_seconds: best_of_three(classifier, &[image]).await,
         }
     }
 
@@ -59,4 +51,22 @@ impl Race {
             format!("measured here: {slow:.1} ms / {quick:.1} ms = *{:.1} times* as fast", slow / quick),
         ]
     }
+}
+
+/// The seconds that the classifier takes for all the images, without the pauses between slices.
+async fn best_of_three(classifier: &Classifier, images: &[RgbImage]) -> f64 {
+    let mut best = f64::MAX;
+    for _ in 0..3 {
+        let mut seconds = 0.0;
+        for slice in images.chunks(WINDOWS_PER_SLICE) {
+            pause().await;
+            let start = Instant::now();
+            for image in slice {
+                classifier.slide(image);
+            }
+            seconds += start.elapsed().as_secs_f64();
+        }
+        best = best.min(seconds);
+    }
+    best
 }

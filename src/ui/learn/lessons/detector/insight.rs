@@ -9,6 +9,7 @@ use crate::detect::model::{Detector, Slot};
 use crate::detect::nms::{self, NmsSettings};
 use crate::geometry::{PixelSize, Rect, Size, Transform};
 use crate::nn::{Network, Shape, Tensor};
+use crate::platform::pause;
 use crate::ui::learn::materials::LEAST_SCORE;
 use crate::ui::learn::photo::LessonPhoto;
 
@@ -45,10 +46,11 @@ pub struct GridOutput {
 }
 
 impl Insight {
-    pub fn of(ctx: &Context, detector: &Detector, photo: &LessonPhoto) -> Result<Self> {
+    pub async fn of(ctx: &Context, detector: &Detector, photo: &LessonPhoto) -> Result<Self> {
         let (info, reduced) = (detector.info(), PixelSize::from(photo.pixels.dimensions()));
         let (input, slots) = (detector.input(&photo.pixels)?, detector.inspect(&photo.pixels)?);
         let (input_shape, placement) = (input.shape(), info.input.placement(reduced));
+        pause().await;
         let layers = detector.model().map_or(Vec::new(), |model| {
             let mut graph = model.graph.clone();
             graph.outputs = model.graph.convs().map(|(value, _)| value).collect();
@@ -76,6 +78,7 @@ impl Insight {
         let mut grids: Vec<_> = grids.collect();
         grids.sort_by_key(|grid| grid.shape.width);
 
+        pause().await;
         let mut candidates = photo.candidates(detector)?;
         candidates.retain(|candidate| candidate.score >= LEAST_SCORE);
         let kept = nms::survivors(&candidates, &NmsSettings::default());

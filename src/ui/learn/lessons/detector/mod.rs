@@ -71,10 +71,10 @@ impl WholeDetector {
             ctx.request_repaint();
         }
         let detector = self.training.as_ref().and_then(LiveTraining::detector).unwrap_or(&self.trained);
-        self.insight.start(app.workspace.jobs(), Pool::Study, (Same(detector.clone()), self.picture), || {
+        self.insight.start_sliced(app.workspace.jobs(), Pool::Study, (Same(detector.clone()), self.picture), || {
             let (ctx, detector, photo) =
                 (ctx.clone(), detector.clone(), self.materials.pictures[self.picture].photo.clone());
-            move |_: &_| Insight::of(&ctx, &detector, &photo)
+            async move |_: &_| Insight::of(&ctx, &detector, &photo).await
         });
     }
 

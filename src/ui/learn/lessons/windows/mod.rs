@@ -64,9 +64,9 @@ impl Windows {
             (self.window, self.crop) = (None, None);
             self.scan.error().inspect(|error| app.workspace.messages().error(error));
         }
-        self.scan.start(app.workspace.jobs(), Pool::Study, self.plan, || {
+        self.scan.start_sliced(app.workspace.jobs(), Pool::Study, self.plan, || {
             let (ctx, plan, materials) = (ctx.clone(), self.plan, self.materials.clone());
-            move |progress: &Progress| plan.scan(&ctx, &materials.pictures[plan.picture], progress)
+            async move |progress: &Progress| plan.scan(&ctx, &materials.pictures[plan.picture], progress).await
         });
     }
 

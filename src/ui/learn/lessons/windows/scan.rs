@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 
 use egui::{ColorImage, TextureHandle, TextureOptions};
-use rayon::prelude::*;
 
 use crate::Result;
 use crate::dataset::ClassIndex;
 use crate::eval::Counts;
 use crate::geometry::{Point, Rect};
+use crate::platform::map_in_slices;
 use crate::scenes::{self, SIZE};
 use crate::support::Progress;
 use crate::train::classifier::{self, BACKGROUND, Classifier, FITTING_IOU, Probabilities};
@@ -82,14 +82,14 @@ impl Plan {
         (rects().filter(|rect| self.fits(rect)).count(), rects().count())
     }
 
-    pub fn scan(self, ctx: &egui::Context, picture: &Specimen, progress: &Progress) -> Result<Scan> {
+    pub async fn scan(self, ctx: &egui::Context, picture: &Specimen, progress: &Progress) -> Result<Scan> {
         let windows: Vec<_> = (0..self.crops()).map(|index| self.window(index)).collect();
-        let rows = windows.par_chunks(self.columns()).map(|row| {
+        let rows = map_in_slices(windows.chunks(self.columns()), |row| {
             progress.check()?;
             let crops: Vec<_> = row.iter().map(|window| classifier::crop(&picture.photo.pixels, window)).collect();
             Ok(Classifier::builtin().classify(&crops))
         });
-        let probabilities = rows.collect::<Result<Vec<_>>>()?.concat();
+        let probabilities = rows.await?.concat();
         let mut counts = Counts::default();
         for (window, answer) in windows.iter().zip(&probabilities) {
             let mut rects = picture.objects.iter().filter_map(|object| object.rect);

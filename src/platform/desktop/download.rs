@@ -12,7 +12,8 @@ use ureq::config::RedirectAuthHeaders;
 use ureq::http::{Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::{AtPath, Error, Progress, Result, rename, write_atomically_with};
+use crate::platform::Download;
+use crate::support::{AtPath, Error, Progress, Result, hexadecimal, rename, write_atomically_with};
 
 const MOST_BYTES: u64 = 2 << 30;
 /// How soon cancelling takes effect while nothing arrives.
@@ -21,16 +22,6 @@ const CANCEL_DELAY: Duration = Duration::from_millis(50);
 const PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
 /// The longest wait that a server may ask for.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-
-/// A file to fetch.
-pub struct Download<'a> {
-    /// HTTP or HTTPS.
-    pub url: &'a str,
-    /// In lower-case hexadecimal, where it is known.
-    pub sha256: Option<&'a str>,
-    /// Sent to the URL's own host only.
-    pub bearer_token: Option<&'a str>,
-}
 
 impl Download<'_> {
     /// Saves the file as `target`, trusting the system's certificates.
@@ -223,8 +214,4 @@ fn wait(pause: Duration, progress: &Progress) -> Result<()> {
         std::thread::sleep(CANCEL_DELAY);
     }
     Ok(())
-}
-
-pub fn hexadecimal(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
