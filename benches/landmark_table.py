@@ -38,7 +38,7 @@ def splits(binary: str, name: str, data: Path, scratch: Path) -> list[Path]:
             source = data / f"dlib-faces/{split}_with_face_landmarks.xml"
             run(binary, "convert", source, "--to", "coco", "--out", scratch / split)
         else:
-            run(binary, "sample", "--out", scratch / split, "--images", images, "--seed", seed)
+            run(binary, "sample", "--out", scratch / split, "--images", images, "--seed", seed, "--easy")
     return [next((scratch / split).rglob("*.json")) for split in ("training", "testing")]
 
 

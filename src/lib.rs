@@ -17,9 +17,10 @@
 //! use lookonce::detect::model::{Detector, ModelSource};
 //! use lookonce::detect::{nms, pairing::Pairing};
 //! use lookonce::eval::{Case, Rules, Scoreboard};
+//! use lookonce::scenes::{self, Series};
 //!
 //! let (folder, progress) = (tempfile::tempdir().unwrap(), Default::default());
-//! let dataset = lookonce::scenes::write_dataset(folder.path(), 4, 7, &progress)?;
+//! let dataset = scenes::write_dataset(folder.path(), 4, Series::easy(7), &progress)?;
 //! let detector = Detector::load(&ModelSource::Builtin, &progress)?;
 //! let pairing = Pairing::by_name(&detector.info().classes, &dataset.classes);
 //!

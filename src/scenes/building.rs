@@ -5,6 +5,7 @@ use super::dice::Dice;
 use super::figure::Figure;
 use super::light::Light;
 use super::person::pedestrian;
+use super::weather::Weather;
 
 /// A street takes all its walls from one palette, so that they go together.
 pub const PALETTES: [&[u32]; 3] = [
@@ -89,7 +90,7 @@ fn shop(house: &mut Figure, dice: &mut Dice, light: &Light, width: f32) {
     if dice.chance(0.1) {
         // A shop dummy: only the glass before it tells it from a passer-by.
         let x = dice.between(window.0 + 0.5, window.1 - 0.5);
-        house.add(pedestrian(dice).transformed(Transform::from_translate(x, 0.5).pre_scale(0.9, 0.9)));
+        house.add(pedestrian(dice, Weather::Fair).transformed(Transform::from_translate(x, 0.5).pre_scale(0.9, 0.9)));
         house.block(pane.faded(0.4), (window.0, 0.45), (window.1, 2.4));
     }
     let glint = window.0 + 0.3;

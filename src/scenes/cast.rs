@@ -1,6 +1,6 @@
 //! Who and what is in the street, and where.
 
-use super::car::car;
+use super::car::{bus, car};
 use super::dice::Dice;
 use super::figure::{Figure, Xy};
 use super::furniture::{AUTUMN, BLOSSOM, GREENS, odds_and_ends, street_lamp, traffic_light, tree};
@@ -97,6 +97,10 @@ impl Cast<'_> {
 
     fn drive(&mut self) {
         let (street, light) = (self.street, &self.street.light);
+        if self.dice.hard_chance(0.2) {
+            let (foot, figure) = ((self.dice.between(0.0, WIDTH), street.road_row(0.32)), bus(self.dice, light));
+            self.place(figure, None, foot, false);
+        }
         // Parked along the far kerb, then a lane each way.
         for (share, faces_right, parked, most) in
             [(0.1, false, true, 3), (0.32, false, false, 3), (0.76, true, false, 2)]
@@ -112,7 +116,7 @@ impl Cast<'_> {
                 let placed = self.place(figure, class, foot, faces_right);
                 if placed && class == Some(CAR) && !parked && self.dice.chance(0.3) {
                     // The textbook case: a pedestrian whose midpoint is almost the car's.
-                    let figure = pedestrian(self.dice);
+                    let figure = pedestrian(self.dice, street.weather);
                     self.place_either_way(figure, Some(PEDESTRIAN), (foot.0, foot.1 + street.scale_at(foot.1) * 0.2));
                 }
             }
@@ -154,7 +158,7 @@ impl Cast<'_> {
             feet.push(street.ground(side, street.distant_row(self.dice.between(1.1, 1.5))));
         }
         for foot in feet {
-            let figure = pedestrian(self.dice);
+            let figure = pedestrian(self.dice, street.weather);
             self.place_either_way(figure, Some(PEDESTRIAN), foot);
         }
     }

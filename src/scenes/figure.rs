@@ -21,8 +21,11 @@ struct Shape {
     path: Path,
     color: Color,
     fill: Fill,
+    /// It hides what lies behind it, but is outside the box.
+    is_carried: bool,
 }
 
+#[derive(Clone, Copy)]
 enum Fill {
     Flat,
     /// An upright rectangle on whole pixels: crisp, and several times quicker.
@@ -35,7 +38,7 @@ enum Fill {
 
 impl Figure {
     fn push(&mut self, path: Option<Path>, color: Color, fill: Fill) {
-        self.shapes.extend(path.map(|path| Shape { path, color, fill }));
+        self.shapes.extend(path.map(|path| Shape { path, color, fill, is_carried: false }));
     }
 
     pub fn block(&mut self, color: Color, a: Xy, b: Xy) {
@@ -132,6 +135,18 @@ impl Figure {
         self.shapes.extend(other.shapes);
     }
 
+    /// Draws over this figure something that is no part of it, such as an umbrella.
+    pub fn carry(&mut self, other: Self) {
+        self.shapes.extend(other.shapes.into_iter().map(|shape| Shape { is_carried: true, ..shape }));
+    }
+
+    /// Its faint image in wet ground, if it stands on this row of pixels.
+    pub fn reflection(&self, row: f32) -> Self {
+        let faint = |shape: &Shape| Shape { path: shape.path.clone(), color: shape.color.faded(0.1), ..*shape };
+        let upright = Self { shapes: self.solid().map(faint).collect(), landmarks: Vec::new() };
+        upright.transformed(Transform::from_row(1.0, 0.0, 0.0, -0.7, 0.0, 1.7 * row))
+    }
+
     pub fn transformed(self, transform: Transform) -> Self {
         let moved = |shape: Shape| Some(Shape { path: shape.path.transform(transform)?, ..shape });
         let landmarks = self.landmarks.into_iter().map(|(x, y)| {
@@ -142,9 +157,14 @@ impl Figure {
         Self { landmarks: landmarks.collect(), shapes: self.shapes.into_iter().filter_map(moved).collect() }
     }
 
-    /// The thing itself, without its shadow or the light it throws.
+    /// All but its shadow and the light it throws.
+    fn solid(&self) -> impl Iterator<Item = &Shape> {
+        self.shapes.iter().filter(|shape| shape.color.alpha >= 1.0)
+    }
+
+    /// The thing itself.
     fn body(&self) -> impl Iterator<Item = &Path> {
-        self.shapes.iter().filter(|shape| shape.color.alpha >= 1.0).map(|shape| &shape.path)
+        self.solid().filter(|shape| !shape.is_carried).map(|shape| &shape.path)
     }
 
     pub fn bounds(&self) -> crate::geometry::Rect {
@@ -160,9 +180,16 @@ impl Figure {
         }
     }
 
+    /// Its silhouette with what it carries.
+    pub fn fill_cover(&self, mask: &mut Mask, transform: Transform) {
+        for shape in self.solid() {
+            mask.fill_path(&shape.path, FillRule::EvenOdd, false, transform);
+        }
+    }
+
     /// Paints a figure that has been transformed into pixels.
     pub fn paint(&self, pixmap: &mut Pixmap, light: &Light, haze: f32) {
-        for Shape { path, color, fill } in &self.shapes {
+        for Shape { path, color, fill, .. } in &self.shapes {
             let area = path.bounds();
             if area.right() < 0.0 || area.left() > pixmap.width() as f32 || area.bottom() < 0.0 {
                 continue;

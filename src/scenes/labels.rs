@@ -22,7 +22,7 @@ pub fn label(things: &mut Vec<Thing>) -> Vec<Object> {
     let (mut covered, mut objects) = (blank(), Vec::new());
     things.retain(|thing| {
         let Some(class) = thing.class else {
-            thing.figure.fill_silhouette(&mut covered, coarse);
+            thing.figure.fill_cover(&mut covered, coarse);
             return true;
         };
         let mut silhouette = blank();
@@ -50,9 +50,7 @@ pub fn label(things: &mut Vec<Thing>) -> Vec<Object> {
             flags: Flags { truncated: inside < 0.99, ..Flags::default() },
             ..Object::boxed(class, Rect::new(tidy(x1), tidy(y1), tidy(x2), tidy(y2)))
         });
-        for (cover, own) in covered.data_mut().iter_mut().zip(silhouette.data()) {
-            *cover |= own;
-        }
+        thing.figure.fill_cover(&mut covered, coarse);
         true
     });
     objects

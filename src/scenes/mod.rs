@@ -1,7 +1,8 @@
 //! Generated street scenes with exact labels: the built-in sample, and the pictures of the lessons.
 //!
-//! Cars, pedestrians and motorcycles are labelled, each with four landmarks. Bicycles, riders, shop dummies and
-//! street furniture are not, and are there to be mistaken for them.
+//! Cars, pedestrians and motorcycles are labelled, each with four landmarks. Buses, bicycles, shop dummies and
+//! street furniture are not, and are there to be mistaken for them. The built-in model learned from easy [`Series`]
+//! alone, so the others catch it out as the world catches out a real one.
 //!
 //! ```
 //! use lookonce::scenes;
@@ -23,6 +24,7 @@ mod light;
 mod person;
 mod street;
 mod two_wheelers;
+mod weather;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -36,10 +38,11 @@ use crate::support::{Progress, Result};
 use crate::{imaging, platform};
 use dice::Dice;
 use street::Street;
+use weather::Weather;
 
 /// Someone on foot.
 pub const PEDESTRIAN: ClassIndex = 0;
-/// Any of seven body styles, from a city car to a van.
+/// Any of nine body styles, from a bubble car to a van.
 pub const CAR: ClassIndex = 1;
 /// A motorcycle or scooter, with its rider if it has one.
 pub const MOTORCYCLE: ClassIndex = 2;
@@ -49,10 +52,35 @@ pub const SIZE: PixelSize = PixelSize::new(768, 576);
 const WIDTH: f32 = SIZE.width as f32;
 const HEIGHT: f32 = SIZE.height as f32;
 
+/// Goes up whenever the built-in sample changes, so that a stored copy of an earlier one is not taken for it.
+pub(crate) const EDITION: u32 = 2;
 /// The series that the window shows. No built-in model is trained on it.
 const SHOWCASE_SERIES: u32 = u32::MAX;
-const SHOWCASE_START: u32 = 25;
+const SHOWCASE_OPENER: u32 = 691;
+const SHOWCASE_START: u32 = 80;
 const SHOWCASE_LENGTH: u32 = 40;
+
+/// An endless run of scenes. A bare seed stands for a hard one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Series {
+    /// Tells it from the others.
+    pub seed: u32,
+    /// Leaves out bad weather, distant views, buses, and vehicles that turn or look like another class.
+    pub is_easy: bool,
+}
+
+impl Series {
+    /// Scenes like those that the built-in model learned from.
+    pub const fn easy(seed: u32) -> Self {
+        Self { seed, is_easy: true }
+    }
+}
+
+impl From<u32> for Series {
+    fn from(seed: u32) -> Self {
+        Self { seed, is_easy: false }
+    }
+}
 
 /// A picture and its labels.
 #[derive(Clone, Debug, PartialEq)]
@@ -72,7 +100,7 @@ pub struct Cutout {
     pub landmarks: Vec<Landmark>,
 }
 
-/// The three classes and their landmark templates. All are seen from the side, so a mirror swaps no points.
+/// The three classes and their landmark templates. All points are on the side that shows, so a mirror swaps none.
 pub fn classes() -> Vec<Class> {
     let chain = [(0, 1), (1, 2), (2, 3)];
     let classes = [
@@ -88,40 +116,46 @@ pub fn classes() -> Vec<Class> {
     classes.map(class).into()
 }
 
-/// The scene at `index` in a series. The same two numbers always give the same scene.
-pub fn scene(series: u32, index: u32) -> Scene {
-    let mut dice = Dice::new(fastrand::Rng::with_seed(u64::from(series) << 32 | u64::from(index)).u64(..));
-    let light = *dice.pick(&light::ALL);
-    let street = Street::new(&mut dice, light);
+/// The scene at `index` in a series. The same two always give the same scene.
+pub fn scene(series: impl Into<Series>, index: u32) -> Scene {
+    let series = series.into();
+    let seed = fastrand::Rng::with_seed(u64::from(series.seed) << 32 | u64::from(index)).u64(..);
+    let mut dice = if series.is_easy { Dice::easy(seed) } else { Dice::hard(seed) };
+    let (weather, light) = weather::forecast(&mut dice);
+    let street = Street::new(&mut dice, light, weather);
     let mut things = cast::populate(&street, &mut dice);
     let objects = labels::label(&mut things);
     let mut pixmap = painted(&street, &mut dice, 1);
-    for thing in things.iter().rev() {
-        let haze = ((street.far_kerb - thing.row) / 250.0).max(0.0);
-        thing.figure.paint(&mut pixmap, &light, haze);
+    for thing in things.iter().filter(|thing| street.is_wet_at(thing.row)) {
+        thing.figure.reflection(thing.row).paint(&mut pixmap, &light, 0.0);
     }
+    for thing in things.iter().rev() {
+        thing.figure.paint(&mut pixmap, &light, street.haze_at(thing.row));
+    }
+    weather.fall(&mut dice).paint(&mut pixmap, &light, 0.0);
     Scene { pixels: without_alpha(&pixmap), objects }
 }
 
-/// A scene of the built-in sample. The first has a pedestrian before a car, both in one cell.
+/// A scene of the built-in sample. The first has few objects, a pedestrian before a car in one cell, and a bicycle
+/// that the built-in model takes for a motorcycle.
 #[doc(hidden)]
 pub fn showcase_scene(index: u32) -> Scene {
-    scene(SHOWCASE_SERIES, SHOWCASE_START + index)
+    scene(SHOWCASE_SERIES, if index == 0 { SHOWCASE_OPENER } else { SHOWCASE_START + index })
 }
 
 /// A street at noon with nothing in it, twice as wide and high as a scene so that it bears a closer look.
 #[doc(hidden)]
 pub fn empty_street(seed: u64) -> RgbImage {
-    let mut dice = Dice::new(seed);
-    without_alpha(&painted(&Street::new(&mut dice, light::NOON), &mut dice, 2))
+    let mut dice = Dice::easy(seed);
+    without_alpha(&painted(&Street::new(&mut dice, light::NOON, Weather::Fair), &mut dice, 2))
 }
 
 /// An object of a class at noon, facing right.
 #[doc(hidden)]
 pub fn cutout(class: ClassIndex, seed: u64, pixels_per_metre: f32) -> Cutout {
-    let mut dice = Dice::new(seed);
+    let mut dice = Dice::easy(seed);
     let figure = match class {
-        PEDESTRIAN => person::pedestrian(&mut dice),
+        PEDESTRIAN => person::pedestrian(&mut dice, Weather::Fair),
         CAR => car::car(&mut dice, &light::NOON),
         _ => two_wheelers::motorcycle(&mut dice, &light::NOON, true),
     };
@@ -138,8 +172,9 @@ pub fn cutout(class: ClassIndex, seed: u64, pixels_per_metre: f32) -> Cutout {
 }
 
 /// Writes the first `count` pictures of a series into `folder`. Their labels are in the result, not on disk.
-pub fn write_dataset(folder: &Path, count: u32, series: u32, progress: &Progress) -> Result<Dataset> {
-    let named_scene = |index| (format!("scene-{series}-{index:05}.png"), scene(series, index));
+pub fn write_dataset(folder: &Path, count: u32, series: impl Into<Series>, progress: &Progress) -> Result<Dataset> {
+    let series = series.into();
+    let named_scene = |index| (format!("scene-{}-{index:05}.png", series.seed), scene(series, index));
     platform::run_unpaused(write_scenes(folder, count, progress, named_scene))
 }
 

@@ -3,6 +3,7 @@ use tiny_skia::Transform;
 use super::color::{Color, RUBBER, hex};
 use super::dice::Dice;
 use super::figure::{Figure, Xy};
+use super::weather::Weather;
 
 const SKINS: [u32; 6] = [0xf9d3b4, 0xf0b98f, 0xd99a6c, 0xb5744a, 0x8a5536, 0x65402c];
 const HAIRS: [u32; 6] = [0x25202b, 0x25202b, 0x4c3028, 0x8c4a2b, 0xe0b25c, 0xd9d9de];
@@ -33,6 +34,20 @@ impl Pose {
         Self { hip, shoulder, near_arm: arm, far_arm: arm, near_leg: leg, far_leg: leg }
     }
 
+    /// As seen from nearly ahead, where lengths shrink to this share.
+    pub fn foreshortened(&self, share: f32) -> Self {
+        let seen = |(x, y): Xy| (x * share, y);
+        let spread = |limb: [Xy; 2], side: f32| limb.map(seen).map(|(x, y)| (x + side, y));
+        Self {
+            hip: seen(self.hip),
+            shoulder: seen(self.shoulder),
+            near_arm: spread(self.near_arm, -0.24),
+            far_arm: spread(self.far_arm, 0.2),
+            near_leg: spread(self.near_leg, -0.22),
+            far_leg: spread(self.far_leg, 0.14),
+        }
+    }
+
     /// `stride` is the angle of the near thigh, in radians; each arm swings against its leg.
     fn walking(stride: f32) -> Self {
         let hanging = |from: Xy, length: f32, angle: f32, bend: f32| {
@@ -49,17 +64,31 @@ impl Pose {
 }
 
 /// Landmarks: head, hip, front foot, back foot.
-pub fn pedestrian(dice: &mut Dice) -> Figure {
+pub fn pedestrian(dice: &mut Dice, weather: Weather) -> Figure {
     let swing = if dice.chance(0.2) { 0.1 } else { dice.between(0.24, 0.46) };
     let pose = Pose::walking(swing * dice.pick(&[-1.0, 1.0]));
     let mut figure = Figure::default();
     figure.shadow(0.42, 0.07);
     person(&mut figure, dice, &pose, None);
+    if weather == Weather::Rain && dice.chance(0.7) {
+        figure.carry(umbrella(dice, pose.near_arm[1], pose.head()));
+    }
     let (near, far) = (pose.near_leg[1], pose.far_leg[1]);
     figure.landmarks =
         if near.0 > far.0 { vec![pose.head(), pose.hip, near, far] } else { vec![pose.head(), pose.hip, far, near] };
     let height = if dice.chance(0.1) { dice.between(0.68, 0.8) } else { dice.between(0.96, 1.1) };
     figure.transformed(Transform::from_scale(height * dice.between(1.0, 1.14), height))
+}
+
+fn umbrella(dice: &mut Dice, hand: Xy, head: Xy) -> Figure {
+    let (mut umbrella, cloth, (x, y)) = (Figure::default(), dice.color(&TOPS), (head.0 + 0.04, head.1 + 0.1));
+    umbrella.line(RUBBER, &[hand, (x, y + 0.4)], 0.025);
+    for (reach, shade) in [(0.56, 0.15), (0.24, 0.0)] {
+        let (left, right, top) = (x - reach, x + reach, y + 0.34);
+        let dome = [(left, y, 0.0), (x - reach * 0.8, top, 0.5), (x + reach * 0.8, top, 0.5), (right, y, 0.0)];
+        umbrella.rounded(cloth.darker(shade), &dome);
+    }
+    umbrella
 }
 
 /// Someone in clothes of their own. Riders wear a helmet and no skirt.

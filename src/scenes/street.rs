@@ -7,6 +7,7 @@ use super::color::{Color, LAMPLIGHT, SHADE, WHITE, hex};
 use super::dice::Dice;
 use super::figure::{Figure, Xy};
 use super::light::Light;
+use super::weather::Weather;
 use super::{HEIGHT, WIDTH};
 
 const MARKING: Color = hex(0xf3f1e7);
@@ -14,6 +15,7 @@ const MARKING: Color = hex(0xf3f1e7);
 /// Where things are. Rows and columns are in pixels.
 pub struct Street {
     pub light: Light,
+    pub weather: Weather,
     vanishing_point: Xy,
     /// In metres above the ground.
     eye_height: f32,
@@ -28,12 +30,14 @@ pub struct Street {
 }
 
 impl Street {
-    pub fn new(dice: &mut Dice, light: Light) -> Self {
+    pub fn new(dice: &mut Dice, light: Light, weather: Weather) -> Self {
         let vanishing_point = (WIDTH * dice.between(0.25, 0.75), HEIGHT * dice.between(0.42, 0.5));
-        let eye_height = dice.between(3.6, 4.5);
-        let wall = (vanishing_point.1 + eye_height * dice.between(19.0, 24.0)).round();
+        let from_afar = if dice.hard_chance(0.4) { dice.between(1.3, 1.8) } else { 1.0 };
+        let eye_height = dice.between(3.6, 4.5) * from_afar;
+        let wall = (vanishing_point.1 + eye_height * dice.between(19.0, 24.0) / from_afar).round();
         Self {
             light,
+            weather,
             vanishing_point,
             eye_height,
             wall,
@@ -64,6 +68,20 @@ impl Street {
         self.vanishing_point.1 + (self.wall - self.vanishing_point.1) / times
     }
 
+    /// How much the air pales something that stands on this row.
+    pub fn haze_at(&self, row: f32) -> f32 {
+        ((self.far_kerb - row) / 250.0).max(self.weather_haze_at(row))
+    }
+
+    fn weather_haze_at(&self, row: f32) -> f32 {
+        self.weather.haze(self.scale_at(self.wall) / self.scale_at(row))
+    }
+
+    /// Whether what stands on this row is mirrored in the road.
+    pub fn is_wet_at(&self, row: f32) -> bool {
+        self.weather == Weather::Rain && (self.far_kerb..self.near_kerb).contains(&row)
+    }
+
     /// Stands a figure on the ground, in pixels.
     pub fn stand(&self, figure: Figure, (x, row): Xy, faces_right: bool) -> Figure {
         let scale = self.scale_at(row);
@@ -73,7 +91,13 @@ impl Street {
     /// Fills the pixmap, which may be larger than a scene.
     pub fn paint(&self, pixmap: &mut Pixmap, dice: &mut Dice) {
         let palette = *dice.pick(&PALETTES);
-        let surfaces = (dice.color(&[0x687086, 0x5d6678, 0x757a8a]), dice.color(&[0xdcd3c8, 0xd0d3d8, 0xe2cdb8]));
+        let (tarmac, paving) =
+            (dice.color(&[0x687086, 0x5d6678, 0x757a8a]), dice.color(&[0xdcd3c8, 0xd0d3d8, 0xe2cdb8]));
+        let surfaces = match self.weather {
+            Weather::Rain => (tarmac.darker(0.25), paving.darker(0.15)),
+            Weather::Snow => (tarmac.lighter(0.45), WHITE),
+            Weather::Fair | Weather::Fog => (tarmac, paving),
+        };
         self.paint_part(pixmap, self.sky(dice), 0.0);
         for (tallest, haze) in [(230.0, 0.72), (150.0, 0.5)] {
             self.paint_part(pixmap, self.skyline(dice, tallest), haze);
@@ -83,6 +107,19 @@ impl Street {
         }
         self.paint_part(pixmap, self.road(surfaces), 0.0);
         self.paint_part(pixmap, self.houses(dice, palette), 0.1);
+        if self.weather != Weather::Fair {
+            self.paint_part(pixmap, self.veil(), 0.0);
+        }
+    }
+
+    /// The weather's haze over the empty street, which thins towards the eye.
+    fn veil(&self) -> Figure {
+        let (mut veil, at) = (Figure::default(), |row| self.light.horizon.faded(self.weather_haze_at(row)));
+        veil.block(at(self.wall), (0.0, 0.0), (WIDTH, self.wall));
+        for rows in [self.wall, self.far_kerb, self.road_row(0.4), HEIGHT].windows(2) {
+            veil.gradient(at(rows[0]), at(rows[1]), (0.0, rows[0]), (WIDTH, rows[1]));
+        }
+        veil
     }
 
     fn paint_part(&self, pixmap: &mut Pixmap, part: Figure, haze: f32) {
@@ -99,8 +136,10 @@ impl Street {
             sky.disc(WHITE.glowing().faded(dice.between(0.3, 0.9)), star, dice.between(0.6, 1.3));
         }
         let (sun, sunlight) = ((dice.between(60.0, WIDTH - 60.0), dice.between(35.0, 90.0)), hex(0xfff8dc).glowing());
-        sky.disc(sunlight.faded(0.18), sun, 36.0);
-        sky.disc(sunlight, sun, 22.0);
+        if matches!(self.weather, Weather::Fair | Weather::Fog) {
+            sky.disc(sunlight.faded(0.18), sun, 36.0);
+            sky.disc(sunlight, sun, 22.0);
+        }
         for _ in 0..dice.count(2, 5) {
             let (x, y, size) = (dice.between(0.0, WIDTH), dice.between(30.0, 140.0), dice.between(11.0, 22.0));
             sky.line(light.cloud, &[(x - 2.3 * size, y), (x + 2.3 * size, y)], size * 1.1);
@@ -184,7 +223,7 @@ impl Street {
         road.block(paving, (0.0, self.wall), (WIDTH, self.far_kerb));
         road.gradient(tarmac.lighter(0.1), tarmac.darker(0.1), (0.0, self.far_kerb), (WIDTH, self.near_kerb));
         road.block(paving, (0.0, self.near_kerb), (WIDTH, HEIGHT));
-        for joint in (-24..24).map(|index| index as f32 * 1.3) {
+        for joint in (-42..42).map(|index| index as f32 * 1.3) {
             for rows in [(self.wall, self.far_kerb), (self.near_kerb, HEIGHT)] {
                 self.patch(&mut road, paving.darker(0.1), (joint, joint + 0.03), rows);
             }
@@ -199,7 +238,7 @@ impl Street {
             self.patch(&mut road, tarmac.lighter(0.1), mouth, (self.wall, self.far_kerb + 4.0));
         }
         let middle = self.road_row(0.42);
-        for dash in (-8..8).map(|index| index as f32 * 2.6) {
+        for dash in (-14..14).map(|index| index as f32 * 2.6) {
             if self.crossing.is_none_or(|crossing| (dash + 0.7 - crossing).abs() > 2.3) {
                 self.patch(&mut road, MARKING, (dash, dash + 1.4), (middle - 1.6, middle + 1.6));
             }

@@ -1,5 +1,7 @@
 //! Motorcycles, and the bicycles that a detector must learn not to mistake for them.
 
+use tiny_skia::Transform;
+
 use super::car::{PAINTS, beam, wheel};
 use super::color::{CHROME, Color, IRON, RUBBER, hex};
 use super::dice::Dice;
@@ -26,14 +28,37 @@ pub fn motorcycle(dice: &mut Dice, light: &Light, ridden: bool) -> Figure {
         if dice.chance(0.35) { scooter(&mut figure, paint) } else { roadster(&mut figure, paint, dice.chance(0.5)) };
     figure.line(RUBBER, &[frame.handlebar, (frame.handlebar.0 + 0.12, frame.handlebar.1 + 0.01)], 0.055);
     figure.oval(hex(0xfff6cf).glowing(), frame.headlight, (0.06, 0.075));
+    figure.landmarks = vec![frame.seat, frame.axles[0], frame.axles[1], frame.handlebar];
+    let mut pose = Pose::riding((frame.seat.0, frame.seat.1 + 0.1), frame.lean, frame.handlebar, frame.footrest);
+    if ridden && dice.hard_chance(0.3) {
+        // Turning towards the eye, it has the outline of someone on foot.
+        let share = dice.between(0.35, 0.55);
+        (figure, pose) = (figure.transformed(Transform::from_scale(share, 1.0)), pose.foreshortened(share));
+    } else {
+        if dice.hard_chance(0.3) {
+            canopy(&mut figure, paint, frame.headlight);
+        }
+        if ridden {
+            beam(&mut figure, frame.headlight, light);
+        }
+    }
     if ridden {
-        beam(&mut figure, frame.headlight, light);
-        let pose = Pose::riding((frame.seat.0, frame.seat.1 + 0.1), frame.lean, frame.handlebar, frame.footrest);
         let helmet = dice.color(&PAINTS);
         person(&mut figure, dice, &pose, Some(helmet));
     }
-    figure.landmarks = vec![frame.seat, frame.axles[0], frame.axles[1], frame.handlebar];
     figure
+}
+
+/// A courier's roof, windscreen and box, which give the outline of a small car.
+fn canopy(figure: &mut Figure, paint: Color, (x, y): Xy) {
+    figure.rounded(
+        hex(0x4a6f96),
+        &[(x + 0.06, y + 0.05, 0.0), (0.3, 1.84, 0.1), (0.16, 1.8, 0.0), (x - 0.2, y + 0.1, 0.0)],
+    );
+    figure.line(paint, &[(-0.85, 1.2), (-0.74, 1.74), (-0.5, 1.86), (0.24, 1.84)], 0.1);
+    figure.slab(paint, (-1.25, 0.62), (-0.56, 1.32), 0.12);
+    figure.line(paint.lighter(0.45), &[(-1.16, 1.12), (-0.65, 1.12)], 0.035);
+    figure.oval(hex(0xff3d4a).glowing(), (-1.2, 0.76), (0.07, 0.06));
 }
 
 fn roadster(figure: &mut Figure, paint: Color, racer: bool) -> Frame {

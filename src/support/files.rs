@@ -15,7 +15,7 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 pub fn unused_path(folder: &Path, name: &str, ending: &str) -> PathBuf {
     let numbered = (2_u64..).map(|number| format!("{name}-{number}{ending}"));
     let mut paths = [format!("{name}{ending}")].into_iter().chain(numbered).map(|name| folder.join(name));
-    paths.find(|path| !path.exists()).expect("there are more numbers than files")
+    paths.find(|path| !crate::platform::files::exists(path)).expect("there are more numbers than files")
 }
 
 /// What can be listed of a folder, which is nothing if it is not there.

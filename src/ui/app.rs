@@ -123,7 +123,7 @@ impl App {
         self.with_parts(|parts, app| {
             let (files, main) = (app.workspace.files(), &app.analysis().main);
             let options = files.map(|files| files.options.clone()).unwrap_or_default();
-            let is_samples = files.is_some_and(|files| files.path == app.workspace.samples_folder());
+            let is_samples = app.workspace.shows_samples();
             let builtin =
                 (is_samples && main.predictor().is_none() && !main.is_loading()).then_some(ModelSource::Builtin);
             let model = model.and_then(|model| app.messages().or_report(model.parse())).or(builtin);

@@ -66,6 +66,7 @@ macro_rules! action_ids {
 
 action_ids! {
     OpenFolder = "Open a folder…",
+    InspectFolder = "Inspect a folder…",
     OpenSamples = "Open the sample scenes",
     TryPhoto = "Try a photo of your own…",
     Export = "Export a copy…",
@@ -74,6 +75,7 @@ action_ids! {
     Palette = "Command palette…",
     NextImage = "Next image",
     PreviousImage = "Previous image",
+    NextMistake = "Explain the next mistake",
     OpenModel = "Open a model or predictions…",
     StarterModel = "Get the starter model",
     Compare = "Compare with another model…",

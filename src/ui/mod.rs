@@ -33,6 +33,7 @@ mod parts;
 mod scoring;
 mod settings;
 mod site;
+mod start;
 mod unpacking;
 mod video;
 

@@ -11,6 +11,7 @@ use super::inspect::InspectTab;
 use super::label::LabelTab;
 use super::learn::LearnTab;
 use super::site::Site;
+use super::start::Start;
 use super::train::TrainTab;
 use super::{Action, AppContext, Menu, Part, Surround, Tab, TabUi};
 use crate::platform::IS_BROWSER;
@@ -20,6 +21,7 @@ pub struct Parts {
     pub(super) files: Files,
     pub(super) site: Site,
     chrome: Chrome,
+    start: Start,
     pub canvas: Canvas,
     pub dataset: DatasetParts,
     pub inspect: InspectTab,
@@ -41,6 +43,7 @@ impl Parts {
             files: Files::default(),
             site: Site::default(),
             chrome: Chrome::default(),
+            start: Start::default(),
             canvas: Canvas::new(ctx.clone(), jobs.clone()),
             dataset: DatasetParts::default(),
             inspect: InspectTab::default(),
@@ -61,6 +64,7 @@ impl Parts {
         let all: [(_, Option<&mut dyn Part>); _] = [
             ("files", if IS_BROWSER { Some(&mut self.site) } else { Some(&mut self.files) }),
             ("window", Some(&mut self.chrome)),
+            ("start", Some(&mut self.start)),
             ("images", Some(&mut self.dataset.browser)),
             ("canvas", Some(&mut self.canvas)),
             ("label", if IS_BROWSER { None } else { Some(&mut self.dataset.label) }),
@@ -95,6 +99,7 @@ impl Parts {
                 rows(self, app, |parts| &mut parts.files)
             },
             rows(self, app, |parts| &mut parts.chrome),
+            rows(self, app, |parts| &mut parts.start),
             rows(self, app, |parts| &mut parts.dataset.browser),
             rows(self, app, |parts| &mut parts.canvas),
             if IS_BROWSER { Vec::new() } else { rows(self, app, |parts| &mut parts.dataset.label) },
@@ -134,7 +139,7 @@ pub(super) fn window_ui(ui: &mut Ui, parts: &mut Parts, app: &AppContext) {
     }
     let lacks_dataset = app.workspace.current().is_none() && app.tab != Tab::Learn;
     if surround == Surround::ImageList && !lacks_dataset {
-        parts.dataset.browser.ui(ui, app);
+        parts.dataset.browser.ui(ui, app, |ui| parts.start.ui(ui, app, &actions));
     }
     parts.canvas.upcoming = parts.dataset.browser.upcoming(app.workspace);
     parts.canvas.is_waiting = false;

@@ -15,7 +15,7 @@ use crate::{Error, Result, scenes};
 /// With the drawing of its scenes, this stays within half a minute. A browser has one core, and narrow vectors.
 pub const SECONDS: f64 = if IS_BROWSER { 60.0 } else { 25.0 };
 const SCENES: u32 = if IS_BROWSER { 100 } else { 200 };
-const SERIES: u32 = 8;
+const SERIES: scenes::Series = scenes::Series::easy(8);
 const INPUT_SIZE: u32 = 256;
 
 pub struct LiveTraining {

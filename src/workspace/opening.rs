@@ -49,7 +49,11 @@ struct Read {
 impl Workspace {
     /// Where the generated sample scenes are kept. Opening this path makes them if need be.
     pub fn samples_folder(&self) -> PathBuf {
-        self.services.cache_folder.join(concat!("v", env!("CARGO_PKG_VERSION"))).join("Sample scenes")
+        self.services.cache_folder.join(format!("scenes-{}", scenes::EDITION)).join("Sample scenes")
+    }
+
+    pub fn shows_samples(&self) -> bool {
+        self.files().is_some_and(|files| files.path == self.samples_folder())
     }
 
     /// Starts opening a dataset, at the image file `resume_at` if it has that. The open one stays if it cannot be listed.

@@ -6,6 +6,8 @@ mod background;
 mod command_line;
 mod decisions;
 mod explaining;
+#[cfg(feature = "gui")]
+mod first_screen;
 mod left_out;
 mod long_files;
 mod nms;

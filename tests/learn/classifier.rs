@@ -4,7 +4,7 @@ use lookonce::train::classifier::{self, Classifier};
 /// The share of the large objects in some unseen scenes that a window on their own box names rightly.
 fn share_named(classifier: &Classifier) -> f64 {
     let (mut crops, mut classes) = (Vec::new(), Vec::new());
-    for scene in (0..6).map(|index| scenes::scene(99, index)) {
+    for scene in (0..6).map(|index| scenes::scene(scenes::Series::easy(99), index)) {
         for object in scene.objects.iter().filter(|object| object.rect.unwrap().height() > 50.0) {
             crops.push(classifier::crop(&scene.pixels, &object.rect.unwrap()));
             classes.push(object.class);

@@ -7,7 +7,7 @@ use lookonce::detect::model::{Detector, ModelSource, Overrides};
 use lookonce::detect::nms::{self, Method};
 use lookonce::detect::tiling::{Merged, Tile, Tiles, Tiling, Way, merge};
 use lookonce::geometry::{Mask, PixelSize, Point, Rect, polygon};
-use lookonce::scenes::scene;
+use lookonce::scenes::{Series, scene};
 
 use super::common::{Folder, fixture, load, load_with, pattern, small_model};
 
@@ -114,10 +114,10 @@ fn joined_pieces_carry_their_landmarks_masks_and_turned_boxes() {
 
 #[test]
 fn a_model_for_small_photos_finds_their_objects_in_a_large_one_only_in_tiles() {
-    let (width, height) = scene(5, 0).pixels.dimensions();
+    let (width, height) = scene(Series::easy(5), 0).pixels.dimensions();
     let (mut large, mut truths) = (image::RgbImage::new(5 * width, height), Vec::new());
     for index in 0..5 {
-        let (scene, left) = (scene(5, index as _), f64::from(index * width));
+        let (scene, left) = (scene(Series::easy(5), index as _), f64::from(index * width));
         image::imageops::replace(&mut large, &scene.pixels, left as i64, 0);
         truths.extend(scene.objects.iter().map(|object| (object.class, object.rect.unwrap().translated(left, 0.0))));
     }

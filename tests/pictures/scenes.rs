@@ -3,13 +3,21 @@ use lookonce::detect::Grid;
 use lookonce::detect::grid::Layout;
 use lookonce::geometry::Rect;
 use lookonce::imaging;
-use lookonce::scenes::{self, CAR, PEDESTRIAN, SIZE};
+use lookonce::scenes::{self, CAR, PEDESTRIAN, SIZE, Series};
 use lookonce::support::Progress;
 
 #[test]
 fn a_scene_depends_on_its_series_and_index_alone() {
     assert!(scenes::scene(1, 2) == scenes::scene(1, 2));
     assert_ne!(scenes::scene(1, 2).objects, scenes::scene(2, 1).objects);
+}
+
+/// The built-in model and the lessons' classifier learned from these, and classes have shared them by their seed.
+#[test]
+fn easy_scenes_stay_as_they_were() {
+    let objects = scenes::scene(Series::easy(5), 23).objects;
+    assert_eq!((objects.len(), objects[0].rect), (4, Some(Rect::from_xywh(108.25, 401.0, 227.5, 92.75))));
+    assert_ne!(objects, scenes::scene(5, 23).objects);
 }
 
 #[test]

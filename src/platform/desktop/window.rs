@@ -2,23 +2,44 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Context, IconData, ViewportCommand};
+use egui::{Context, IconData, Vec2, ViewportCommand, vec2};
 
 use crate::platform::PathWanted;
 use crate::{Error, Result};
+
+const SIZE: Vec2 = vec2(1440.0, 900.0);
+/// It fits under a title bar and over a panel on a screen of 1366×768 at 125%.
+const LEAST_SIZE: Vec2 = vec2(960.0, 520.0);
+/// What a desktop may take of the screen for title bar, panels and dock.
+const DESKTOP_SHARE: Vec2 = vec2(80.0, 130.0);
 
 /// Shows the app until the user closes it.
 pub fn show(icon: IconData, make_app: impl FnOnce(&Context) -> Box<dyn eframe::App> + 'static) -> Result<()> {
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("lookonce")
         .with_icon(icon)
-        .with_inner_size([1440.0, 900.0])
-        .with_min_inner_size([960.0, 600.0]);
+        .with_inner_size(SIZE)
+        .with_min_inner_size(LEAST_SIZE);
     let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
     // The app comes first, so that the dataset is listed and its first image decoded while OpenGL starts.
     let ctx = Context::default();
     let app = make_app(&ctx);
-    eframe::run_native_ext("lookonce", options, Some(ctx), Box::new(|_| Ok(app))).map_err(explain)
+    let create: eframe::AppCreator = Box::new(|creation| {
+        fit_screen(creation);
+        Ok(app)
+    });
+    eframe::run_native_ext("lookonce", options, Some(ctx), create).map_err(explain)
+}
+
+/// Only the desktop knows how much of a small screen is free, so there it is asked to maximise the window.
+fn fit_screen(creation: &eframe::CreationContext) {
+    let Some(window) = creation.winit_window() else { return };
+    // Wayland names no monitor for a window that is not yet shown.
+    let Some(monitor) = window.current_monitor().or_else(|| window.available_monitors().next()) else { return };
+    let (screen, needed) = (monitor.size().to_logical::<f32>(monitor.scale_factor()), SIZE + DESKTOP_SHARE);
+    if screen.width < needed.x || screen.height < needed.y {
+        window.set_maximized(true);
+    }
 }
 
 fn explain(error: eframe::Error) -> Error {

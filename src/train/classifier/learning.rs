@@ -8,10 +8,10 @@ use crate::Result;
 use crate::dataset::ClassIndex;
 use crate::geometry::{Point, Rect, Size};
 use crate::nn::{Differentiable, Gradients, Graph, Tensor};
-use crate::scenes::{self, Scene};
+use crate::scenes::{self, Scene, Series};
 use crate::train::optimiser::{Optimiser, schedule};
 
-const SERIES: u32 = 14;
+const SERIES: Series = Series::easy(14);
 const STRIPS_PER_STEP: usize = 8;
 
 impl Classifier {

@@ -124,9 +124,10 @@ impl Browser {
         }
     }
 
-    pub(super) fn ui(&mut self, ui: &mut Ui, app: &AppContext) {
+    pub(super) fn ui(&mut self, ui: &mut Ui, app: &AppContext, top_ui: impl FnOnce(&mut Ui)) {
         let frame = widgets::panel_frame().inner_margin(6);
         Panel::left("images").frame(frame).default_size(216.0).size_range(170.0..=480.0).show(ui, |ui| {
+            top_ui(ui);
             self.filters_ui(ui, app);
             self.refresh(app.workspace);
             self.list_ui(ui, app);

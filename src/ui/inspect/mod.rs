@@ -5,6 +5,7 @@ mod cells;
 mod image_grids;
 mod image_tiles;
 mod inspection;
+mod mistakes;
 mod overlays;
 mod picking;
 mod remedy;
@@ -19,13 +20,17 @@ use super::canvas::{Canvas, PrimaryDrag};
 use super::plots::picture::{self, Photographer};
 use super::scoring::model::{self, ModelPanel};
 use super::scoring::{scores, thresholds, tuning};
-use super::{Action, AppContext, Icon, Menu, Part, Tab, TabUi, widgets};
+use super::{Action, ActionId, AppContext, Icon, Menu, Part, Tab, TabUi, widgets};
 use crate::dataset::{ImageIndex, Origin};
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::analysis::Subject;
 use image_grids::{GridChoice, ImageGrids};
 use inspection::{Inspection, LastTrace};
+use mistakes::MistakeSearch;
 use suppression::SuppressionView;
+
+/// The search for a shared cell takes time that grows with the square of this.
+const MOST_OWNERS: usize = 50;
 
 #[derive(Default)]
 pub struct InspectTab {
@@ -34,6 +39,7 @@ pub struct InspectTab {
     model: ModelPanel,
     grid_choice: GridChoice,
     suppression: SuppressionView,
+    search: MistakeSearch,
     traces: [LastTrace; 3],
     photographer: Photographer,
     /// The cell under the pointer, and the one that was last clicked.
@@ -65,7 +71,7 @@ impl Default for Layers {
             compared: true,
             grid: true,
             anchors: true,
-            landmarks: true,
+            landmarks: false,
             objectness: false,
         }
     }
@@ -158,7 +164,11 @@ impl InspectTab {
 
     /// The cell that the strip describes.
     fn cell_in_view(&self, inspection: &Inspection, grids: &ImageGrids) -> Origin {
-        let owners = grids.owners.iter().copied();
+        // A cell that several objects share shows best what anchors are for.
+        let sharers = |cell: &Origin| grids.slots_of(*cell).filter(|slot| grids.owners.contains(&Some(*slot))).count();
+        let shared =
+            grids.owners.iter().take(MOST_OWNERS).copied().filter(|owner| owner.iter().any(|cell| sharers(cell) > 1));
+        let owners = shared.chain(grids.owners.iter().copied());
         let choices = [self.hovered_cell, subject_cell(inspection, grids), self.clicked_cell].into_iter().chain(owners);
         let in_grid = |cell: &Origin| {
             let grid = &grids.grids[grids.head];
@@ -206,7 +216,10 @@ impl Part for InspectTab {
         });
         let deselect = deselect.key(Key::Escape).enabled(app.analysis().attention.subject.is_some());
         let photograph = photograph.icon(Icon::ImageDown).menu(Menu::File).enabled(self.canvas_rect.is_some());
-        let own = [deselect, photograph].map(|action| action.only_in(Tab::Inspect));
+        let mistake = Action::of(ActionId::NextMistake, |tab: &mut Self, _| tab.search = MistakeSearch::Next);
+        let has_model = app.analysis().main.predictor().is_some() || app.analysis().main.is_loading();
+        let mistake = mistake.icon(Icon::ScanSearch).key(Key::M).menu(Menu::Go).enabled(has_model);
+        let own = [deselect, photograph, mistake].map(|action| action.only_in(Tab::Inspect));
         let model = self.model.actions(app).into_iter().map(|action| action.lift(|tab: &mut Self| &mut tab.model));
         model.chain(switches).chain(own).collect()
     }
@@ -231,6 +244,7 @@ impl TabUi for InspectTab {
         let entry = app.workspace.current_entry();
         let size = entry.and_then(|entry| entry.size.or(canvas.image_size()));
         let grids = entry.zip(size).and_then(|(entry, size)| self.grid_choice.over(inspection, size, &entry.objects));
+        self.search.advance(inspection);
         self.follow_subject(inspection, grids.as_ref());
         widgets::side_panel("inspect", 360.0).min_size(340.0).show(ui, |ui| {
             self.side_ui(ui, inspection, grids.as_ref());

@@ -18,8 +18,10 @@ use crate::workspace::analysis::Subject;
 pub const MOST_BOXES: usize = 300;
 /// With more missed labels than this, their names would bury the image, and only those under the pointer have one.
 const MOST_NAMED_MISSES: usize = 8;
+/// Likewise for right predictions, which have less to tell.
+const MOST_NAMED_HITS: usize = 5;
 
-/// A found label goes without its name, which the prediction that found it already gives.
+/// A found label is drawn thin and without its name, which the prediction that found it already gives.
 pub fn labels(view: &CanvasView, inspection: &Inspection, objects: &[Object], traced: Option<&TracedImage>) {
     let classes = &inspection.app.dataset().classes;
     let misses =
@@ -34,7 +36,8 @@ pub fn labels(view: &CanvasView, inspection: &Inspection, objects: &[Object], tr
             (None | Some(Diagnosis::Ignored), _) | (_, None) => overlays::label(view, classes, object, 1.5),
             (Some(diagnosis), Some(bounds)) => {
                 let color = inspection.class_color(object.class);
-                overlays::region(view, &bounds, object.geometry().as_ref(), (1.5, color), Line::Solid);
+                let width = if diagnosis.is_miss() { 1.5 } else { 1.0 };
+                overlays::region(view, &bounds, object.geometry().as_ref(), (width, color), Line::Solid);
                 if diagnosis.is_miss() && is_named(&bounds) {
                     view.tag(&bounds, format!("{} · missed", overlays::class_name(classes, object.class)), color);
                 } else if diagnosis.is_miss() {
@@ -45,9 +48,20 @@ pub fn labels(view: &CanvasView, inspection: &Inspection, objects: &[Object], tr
     }
 }
 
+/// The wrong ones come first, so that their tags find room.
 pub fn predictions(view: &CanvasView, inspection: &Inspection, traced: &TracedImage) {
-    for &candidate in traced.shown.iter().take(MOST_BOXES) {
+    let (hits, others): (Vec<usize>, Vec<usize>) =
+        traced.shown.iter().take(MOST_BOXES).partition(|&&candidate| traced.is_hit(candidate) == Some(true));
+    for candidate in others {
         prediction(view, inspection, traced, candidate, 1.5);
+    }
+    for &candidate in &hits {
+        let detection = traced.candidate(candidate);
+        if hits.len() <= MOST_NAMED_HITS || view.pointer().is_some_and(|at| detection.rect.contains(at)) {
+            prediction(view, inspection, traced, candidate, 1.5);
+        } else {
+            overlays::detection(view, detection, (1.5, color_of(inspection, traced, candidate)), Line::Dashed);
+        }
     }
 }
 
