@@ -194,7 +194,8 @@ def train_and_export(bench: Bench, backbone: str, steps: int) -> tuple[Path, Pat
 def check_backbones(bench: Bench) -> None:
     """The first step leaves the backbone as it was, so timm's features must be among the values of its export."""
     for backbone, name, modules in (
-        ("mobilenet", "mobilenetv3_small_100.lamb_in1k", ["blocks.0", "blocks.1", "blocks.2", "blocks.3"]),
+        ("mobilenet", "mobilenetv3_small_100.lamb_in1k", [f"blocks.{stage}" for stage in range(6)]),
+        ("mobilenet-large", "mobilenetv3_large_100.ra_in1k", [f"blocks.{stage}" for stage in range(7)]),
         ("resnet18", "resnet18.a1_in1k", ["layer1", "layer2", "layer3", "layer4"]),
     ):
         exported = onnx.load(train_and_export(bench, backbone, 1)[1])
@@ -204,7 +205,7 @@ def check_backbones(bench: Bench) -> None:
         weights = Path(os.environ["HF_HOME"]) / "lookonce/timm" / name / "model.safetensors"
         reference.load_state_dict(safetensors.torch.load_file(weights))
         features: list[Floats] = []
-        for module in modules + ["blocks.4", "blocks.5"] * (backbone == "mobilenet"):
+        for module in modules:
             reference.get_submodule(module).register_forward_hook(
                 lambda *call, to=features: to.append(call[2].numpy().copy())
             )
@@ -221,6 +222,11 @@ def check_backbones(bench: Bench) -> None:
         model, export = train_and_export(bench, backbone, steps)
         bench.compare(model, onnx_candidates(bench, export))
         bench.compare(export, onnx_candidates(bench, export))
+    for backbone in ("mobilenet", "mobilenet-large"):
+        earlier, later = bench.scratch / f"{backbone}-1.safetensors", bench.scratch / "later.safetensors"
+        lookonce("train", bench.scenes, "--out", later, "--start-from", earlier, "--steps", 1, "--input-size", SIDE)
+        layers = [safetensors.torch.load_file(model).keys() for model in (earlier, later)]
+        assert layers[0] == layers[1], f"going on from a model on {backbone} chose another backbone"
 
 
 def check_ultralytics(bench: Bench) -> None:

@@ -29,7 +29,7 @@ pub struct Arguments {
     /// Train for this many updates instead, which is repeatable
     #[arg(long, conflicts_with = "seconds", value_parser = clap::value_parser!(u32).range(1..))]
     steps: Option<u32>,
-    /// mobilenet, resnet18, none (from scratch), or timm's .safetensors file of either
+    /// auto, mobilenet, mobilenet-large, resnet18, none (from scratch), or timm's .safetensors file of one
     #[arg(long, default_value_t, value_name = "NAME")]
     backbone: Backbone,
     /// The side of the network's input, a multiple of 32 [default: from the labels]
@@ -113,7 +113,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         };
         let mut recent = Vec::new();
         train(&dataset, &settings, progress, |event| match event {
-            Event::Started { examples, plan } => report_start(examples, plan),
+            Event::Started { examples, plan, backbone } => report_start(examples, plan, backbone),
             Event::Step { loss, .. } => recent.push(loss.total()),
             Event::Checkpoint(checkpoint) => {
                 let loss = crate::eval::mean(recent.drain(..)).unwrap_or(f64::NAN);
@@ -127,7 +127,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     super::print_result(format!("{}: {}", out.display(), summary(&best)))
 }
 
-fn report_start(examples: &Examples, plan: &Plan) {
+fn report_start(examples: &Examples, plan: &Plan, backbone: &Backbone) {
     for error in &examples.unreadable {
         eprintln!("\rwarning: left out {error}");
     }
@@ -135,7 +135,9 @@ fn report_start(examples: &Examples, plan: &Plan) {
         plan.grids.iter().map(|grid| format!("{0}×{0}×{1}", grid.columns, grid.anchors.len())).collect();
     let (training, held_out, grids) = (examples.training.len(), examples.held_out.len(), grids.join(" and "));
     let side = plan.input_size;
-    eprintln!("\rTraining on {training} images ({held_out} held out) at {side} px, with cells×anchors of {grids}");
+    eprintln!(
+        "\rTraining on {training} images ({held_out} held out) at {side} px, with backbone {backbone} and cells×anchors of {grids}"
+    );
     if let Some(tiling) = plan.tiling {
         eprintln!("The photos are learned in {tiling}, and the model will run in them");
     }

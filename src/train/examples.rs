@@ -106,6 +106,10 @@ impl Examples {
                 .retain_mut(|object| positions[object.class].inspect(|&class| object.class = class).is_some());
         }
     }
+
+    pub(super) fn have_landmarks(&self) -> bool {
+        self.classes.iter().any(|class| !class.landmarks.names.is_empty())
+    }
 }
 
 fn count_classes(examples: &[Example], classes: usize) -> Vec<usize> {

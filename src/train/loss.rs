@@ -5,7 +5,7 @@ use std::ops::{Add, Div};
 
 use super::view::Sample;
 use super::{Assignment, assign};
-use crate::dataset::{Landmark, Object, Origin, Visibility};
+use crate::dataset::{Landmark, Origin, Visibility};
 use crate::detect::grid::Layout;
 use crate::detect::model::{Coding, SlotLayout};
 use crate::detect::{Grid, ModelInfo};
@@ -92,7 +92,13 @@ pub fn judge(info: &ModelInfo, assignment: Assignment, sample: &Sample, outputs:
                 let origin = Origin::new(index, anchor, column, row);
                 let mut slot = LearningSlot { raw, slopes, cell, anchor: grid.anchors[anchor], layout: slot_layout };
                 match next_positive.next_if(|(claimed, _)| *claimed == origin) {
-                    Some(&(_, object)) => loss = loss + slot.learn(&sample.objects[object], &rects[object]),
+                    Some(&(_, object)) => {
+                        loss = loss + slot.learn_place(&rects[object]);
+                        if sample.are_faithful[object] {
+                            loss.classes += slot.learn_class(sample.objects[object].class);
+                            loss.landmarks += slot.learn_landmarks(&sample.objects[object].landmarks, &rects[object]);
+                        }
+                    }
                     None if sample.ignored.iter().any(|region| region.contains(cell.center())) => {}
                     None => loss.objectness += slot.learn_objectness(0.0),
                 }
@@ -112,15 +118,10 @@ struct LearningSlot<'a> {
 }
 
 impl LearningSlot<'_> {
-    fn learn(&mut self, object: &Object, rect: &Rect) -> Loss {
+    fn learn_place(&mut self, rect: &Rect) -> Loss {
         // Objectness learns how well the box fits, so that NMS keeps the best fitting one.
         let fit = CODING.rect(self.raw, &self.cell, self.anchor).iou(rect);
-        Loss {
-            boxes: self.learn_box(rect),
-            objectness: self.learn_objectness(fit as f32),
-            classes: self.learn_class(object.class),
-            landmarks: self.learn_landmarks(&object.landmarks, rect),
-        }
+        Loss { boxes: self.learn_box(rect), objectness: self.learn_objectness(fit as f32), ..Loss::default() }
     }
 
     fn learn_objectness(&mut self, target: f32) -> f64 {

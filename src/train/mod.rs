@@ -32,6 +32,7 @@ mod run;
 mod settings;
 mod supply;
 mod tiles;
+mod tilt;
 mod view;
 
 pub use backbone::Backbone;

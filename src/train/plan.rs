@@ -167,8 +167,7 @@ fn suitable_input(examples: &Examples, boxes: &[Weighted], settings: &Settings) 
         passed += weighted.weight;
         passed >= ObjectSizes::SMALL_SHARE
     });
-    let has_landmarks = examples.classes.iter().any(|class| !class.landmarks.names.is_empty());
-    let detail = if has_landmarks { LANDMARK_DETAIL } else { 1.0 };
+    let detail = if examples.have_landmarks() { LANDMARK_DETAIL } else { 1.0 };
     let wanted = detail * small_object_side(settings.budget) / small.map_or(1.0, |small| small.shape.area().sqrt());
     let mut sides: Vec<f64> = examples.training.iter().map(|example| longer_side(example.size)).collect();
     sides.sort_by(f64::total_cmp);

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use fastrand::Rng;
 use rayon::prelude::*;
 
+use super::augment::Variety;
 use super::landmarks::{Learner, Material};
 use super::optimiser::{Optimiser, schedule};
-use super::pace::Pace;
+use super::pace::{Pace, ramp};
 use super::supply::{Source, Supply};
 use super::view::View;
-use super::{Assignment, Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, batch, head, loss};
+use super::{
+    Assignment, Backbone, Budget, Checkpoint, Example, Examples, Loss, Plan, Settings, backbone, batch, head, loss,
+};
 use crate::dataset::Dataset;
 use crate::detect::model::{Coding, Model, SlotLayout};
 use crate::detect::tiling::Tile;
@@ -22,7 +25,7 @@ use crate::support::Progress;
 use crate::{Error, Result};
 
 /// The part of the run over which a pretrained backbone starts to learn.
-const THAW: std::ops::Range<f64> = 0.03..0.08;
+const THAW: [f64; 2] = [0.03, 0.08];
 /// A pretrained backbone's layers up to this stride never learn: edges and colours suit any photo, and cost the most.
 const FIXED_STRIDE: usize = 4;
 const STANDARDISING_VIEWS: usize = 8;
@@ -39,7 +42,7 @@ const FEWER_CHECKPOINTS: f64 = 3.0;
 /// What a run reports as it goes.
 pub enum Event<'a> {
     /// The geometry has been chosen, and the first step is about to be taken.
-    Started { examples: &'a Examples, plan: &'a Plan },
+    Started { examples: &'a Examples, plan: &'a Plan, backbone: &'a Backbone },
     /// One update is done. The loss is for each slot that had an object.
     Step { step: u32, seconds: f64, loss: Loss },
     /// There is a new model to try.
@@ -66,8 +69,9 @@ pub fn train(
             examples.held_out.retain(|example| !earlier.info().was_trained_on(&example.path));
         }
         let (plan, examples) = (Plan::new(&examples, settings)?, Arc::new(examples));
-        let run = Run::new(&examples, &plan, settings, progress)?;
-        observe(Event::Started { examples: &examples, plan: &plan });
+        let backbone = backbone::choose(settings, &examples, &plan);
+        let run = Run::new(&examples, &plan, &backbone, settings, progress)?;
+        observe(Event::Started { examples: &examples, plan: &plan, backbone: &backbone });
         run.finish(&held_out_sample(&examples, &plan, settings.budget), started, progress, &mut observe)
     })
 }
@@ -105,9 +109,15 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn new(examples: &'a Arc<Examples>, plan: &'a Plan, settings: &'a Settings, progress: &Progress) -> Result<Self> {
+    fn new(
+        examples: &'a Arc<Examples>,
+        plan: &'a Plan,
+        backbone: &Backbone,
+        settings: &'a Settings,
+        progress: &Progress,
+    ) -> Result<Self> {
         let mut random = Rng::with_seed(settings.seed);
-        let body = settings.backbone.load(&mut random, progress)?;
+        let body = backbone.load(&mut random, progress)?;
         let (mut graph, side) = (body.graph, plan.input_size as usize);
         let last_pretrained = if body.is_pretrained { graph.nodes().len() } else { Graph::INPUT };
         let fine = graph.shapes(side, side)?.iter().rposition(|shape| shape.width * FIXED_STRIDE >= side);
@@ -130,13 +140,13 @@ impl<'a> Run<'a> {
         }
         model.info.trained_on.add(&Vec::from_iter(examples.training.iter().map(|example| example.path.as_path())));
         let mut supply = Supply::new(Source { examples, plan, settings, input, random: random.fork() }, progress)?;
-        let drawn: Vec<View> = (0..STANDARDISING_VIEWS).map(|_| supply.views.draw(1.0)).collect();
+        let drawn: Vec<View> = (0..STANDARDISING_VIEWS).map(|_| supply.views.draw(Variety::USUAL)).collect();
         let inputs: Vec<Tensor> =
             drawn.par_iter().filter_map(|view| Some(supply.renderer.render(view).ok()?.input)).collect();
         head::standardise(&mut model.graph, last_known, &inputs);
         let (average, optimiser) = (model.graph.clone(), Optimiser::new(&model.graph));
-        let pace =
-            Pace::new(settings.budget, batch::cores(plan.view_side), supply.pictures.max(examples.training.len()));
+        let pictures = supply.pictures.max(examples.training.len());
+        let pace = Pace::new(settings.budget, batch::cores(plan.view_side), pictures, body.is_pretrained);
         let last_fixed = fine.unwrap_or_default().min(last_pretrained);
         let material =
             Material { classes: &examples.classes, examples: &examples.training, settings, plan: Some(plan) };
@@ -207,7 +217,7 @@ impl<'a> Run<'a> {
     /// One update. `None` if its loss was not a number, in which case the run has gone back to calmer weights.
     fn step(&mut self, fraction: f64) -> Result<Option<Loss>> {
         // A random head would wreck the pretrained features, so at first it learns alone.
-        let thaw = ((fraction - THAW.start) / (THAW.end - THAW.start)).clamp(0.0, 1.0) as f32;
+        let thaw = ramp(fraction, THAW) as f32;
         let (loss, gradients) =
             self.gradients(fraction, if thaw > 0.0 { self.last_fixed } else { self.last_pretrained })?;
         let rate = schedule(fraction) * 0.5_f32.powi(self.setbacks);
@@ -230,8 +240,8 @@ impl<'a> Run<'a> {
     }
 
     fn gradients(&mut self, fraction: f64, frozen: ValueId) -> Result<(Loss, Gradients)> {
-        let strength = self.pace.augmentation_at(fraction);
-        let views = (0..self.pace.batch).map(|_| self.supply.views.draw(strength)).collect();
+        let variety = self.pace.variety_at(fraction);
+        let views = (0..self.pace.batch).map(|_| self.supply.views.draw(variety)).collect();
         let Model { graph, info, .. } = &self.model;
         let network = Differentiable::rounded(graph, frozen);
         let learn = |share: Vec<View>| {

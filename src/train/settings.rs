@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use super::Backbone;
+use super::batch::BATCH;
 use crate::detect::model::Detector;
 use crate::detect::tiling::Tiles;
 use crate::geometry::Size;
@@ -21,7 +22,7 @@ pub struct Settings {
     /// In pixels of the input. They are shared out among the grids by area, the smallest to the finest.
     pub anchors: Vec<Size>,
     pub assignment: Assignment,
-    /// Whether to show mirror images too. Off by default, since text and logos are not the same mirrored.
+    /// Whether a mirror image is of the same class. Off by default, since text and logos are not.
     pub mirror: bool,
     pub seed: u64,
     /// An earlier result, whose weights are taken over wherever the new network has the same layers.
@@ -52,6 +53,11 @@ impl Budget {
             Self::Seconds(seconds) => (seconds * Self::STEPS_PER_SECOND).max(1.0),
             Self::Steps(steps) => steps.max(1).into(),
         }
+    }
+
+    /// How often each of so many images is seen in the nominal steps.
+    pub(super) fn nominal_passes(self, images: usize) -> f64 {
+        self.nominal_steps() * BATCH as f64 / images as f64
     }
 
     /// How many times the nominal work so many cores get through.

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use image::{Rgb, RgbImage};
 
+use super::tilt::Tilt;
 use super::{Budget, Example, Examples};
 use crate::Result;
 use crate::dataset::{Class, Landmark, Object};
 use crate::detect::InputSpec;
-use crate::geometry::{PixelSize, Rect, Transform};
+use crate::geometry::{PixelSize, Point, Rect, Transform};
 use crate::imaging::{self, Cache, Picture, Resampling};
 use crate::nn::Tensor;
 
@@ -32,8 +33,12 @@ pub struct Patch {
     pub example: usize,
     /// A negative `scale_x` mirrors.
     pub view_from_image: Transform,
+    /// It follows `view_from_image`.
+    pub tilt: Tilt,
     pub frame: Rect,
     pub tint: Tint,
+    /// Whether the objects still have their class and landmarks, which a mirror image of text has not.
+    pub is_faithful: bool,
 }
 
 pub struct Tint {
@@ -47,6 +52,8 @@ pub struct Sample {
     pub input: Tensor,
     /// In the view's pixels; each has a box.
     pub objects: Vec<Object>,
+    /// For each object, whether its class and landmarks are to be learned.
+    pub are_faithful: Vec<bool>,
     /// Where a detection is neither right nor wrong.
     pub ignored: Vec<Rect>,
 }
@@ -84,23 +91,24 @@ impl Renderer {
 
     pub fn render(&self, view: &View) -> Result<Sample> {
         let mut canvas = RgbImage::from_pixel(view.size.width, view.size.height, Rgb([self.input.padding; 3]));
-        let (mut objects, mut ignored) = (Vec::new(), Vec::new());
+        let (mut objects, mut are_faithful, mut ignored) = (Vec::new(), Vec::new(), Vec::new());
         for patch in &view.patches {
             self.paint(patch, &mut canvas)?;
             for object in &self.examples.training[patch.example].objects {
-                let whole = patch.view_from_image.rect(&object.rect.unwrap_or_default());
+                let whole = patch.rect(&object.rect.unwrap_or_default());
                 let rect = whole.clipped(&patch.frame);
                 let share = rect.area() / whole.area();
                 if !object.flags.crowd && share >= LEAST_TAUGHT_SHARE {
                     let landmarks = patch.landmarks(object, &self.examples.classes[object.class]);
                     objects.push(Object { landmarks, ..Object::boxed(object.class, rect) });
+                    are_faithful.push(patch.is_faithful);
                 } else if object.flags.crowd || share > LEAST_IGNORED_SHARE {
                     ignored.push(rect);
                 }
             }
         }
         let input = InputSpec { size: view.size, ..self.input }.tensor(&canvas, &view.size.into());
-        Ok(Sample { input, objects, ignored })
+        Ok(Sample { input, objects, are_faithful, ignored })
     }
 
     fn paint(&self, patch: &Patch, canvas: &mut RgbImage) -> Result<()> {
@@ -108,8 +116,8 @@ impl Renderer {
         let side = (f64::from(self.input.size.width) * CACHED_ZOOM) as u32;
         let load = || imaging::load_within(&example.path, PixelSize::new(side, side));
         let picture = self.pictures.get_or_load(patch.example, load)?;
-        let Rect { x1, y1, x2, y2 } = patch.view_from_image.rect(&example.size.into()).clipped(&patch.frame);
-        let place = Rect::new(x1.round(), y1.round(), x2.round(), y2.round());
+        let mut place =
+            patch.view_from_image.rect(&example.size.into()).clipped(&patch.tilt.source_of(&patch.frame)).rounded();
         let size = PixelSize::new(place.width() as u32, place.height() as u32);
         let picture_from_image =
             Transform::between(&example.size.into(), &PixelSize::from(picture.pixels.dimensions()).into());
@@ -118,9 +126,14 @@ impl Renderer {
         if patch.view_from_image.scale_x < 0.0 {
             image::imageops::flip_horizontal_in_place(&mut pixels);
         }
+        if !patch.tilt.is_level() {
+            let corner = Point::new(place.x1, place.y1);
+            place = patch.frame.rounded();
+            pixels = patch.tilt.pixels(&pixels, corner, &place, Rgb([self.input.padding; 3]));
+        }
         let canvas_width = canvas.width() as usize;
         let rows = canvas.as_chunks_mut().0.chunks_exact_mut(canvas_width).skip(place.y1 as usize);
-        for (to, from) in rows.zip(pixels.as_chunks().0.chunks_exact(size.width.max(1) as usize)) {
+        for (to, from) in rows.zip(pixels.as_chunks().0.chunks_exact(pixels.width().max(1) as usize)) {
             patch.tint.apply(from, &mut to[place.x1 as usize..]);
         }
         Ok(())
@@ -130,7 +143,11 @@ impl Renderer {
 impl Patch {
     /// The parts of the example's boxes that show.
     pub fn boxes(&self, example: &Example) -> impl Iterator<Item = Rect> {
-        example.targets().map(|(_, rect)| self.view_from_image.rect(&rect).clipped(&self.frame))
+        example.targets().map(|(_, rect)| self.rect(&rect).clipped(&self.frame))
+    }
+
+    fn rect(&self, rect: &Rect) -> Rect {
+        self.tilt.rect(&self.view_from_image.rect(rect))
     }
 
     /// Empty for an object whose landmarks nobody has placed, which teaches nothing about them.
@@ -139,7 +156,7 @@ impl Patch {
             return Vec::new();
         }
         let shown = |landmark: &Landmark| {
-            let position = self.view_from_image.point(landmark.position);
+            let position = self.tilt.point(self.view_from_image.point(landmark.position));
             if self.frame.contains(position) { Landmark { position, ..*landmark } } else { Landmark::default() }
         };
         let mut landmarks: Vec<Landmark> = object.landmarks.iter().map(shown).collect();

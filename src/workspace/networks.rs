@@ -30,8 +30,7 @@ impl Networks for Encoder {
     const JOB: &str = "Getting the pretrained models";
 
     fn missing_megabytes(source: &Source) -> u64 {
-        let backbone = backbone(source).filter(Backbone::needs_download).and_then(|backbone| backbone.download());
-        source.missing_megabytes() + backbone.map_or(0, |(_, megabytes)| megabytes.into())
+        source.missing_megabytes() + backbone(source).map_or(0, |backbone| backbone.missing_megabytes())
     }
 
     fn get(source: &Source, cache_folder: &Path, progress: &Progress) -> Result<Self> {

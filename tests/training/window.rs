@@ -280,8 +280,8 @@ fn it_asks_before_a_download_and_offline_offers_to_train_from_scratch() {
         return assert!(report.contains("ok. 1 passed"), "{report}");
     }
     let blocks = Blocks::new(3).saved();
-    let mut window = Window::open(&blocks, Settings { backbone: Backbone::MobileNet, ..quick(1) });
-    assert!(window.press("Keep training as I label").settle().shows("10 MB, once"));
+    let mut window = Window::open(&blocks, Settings { backbone: Backbone::default(), ..quick(1) });
+    assert!(window.press("Keep training as I label").settle().shows("32 MB, once"));
     assert!(!window.press("Cancel").settle().workspace().training().keep_training());
 
     window.press("Start training").settle().press("Download and train").settle();

@@ -1,5 +1,6 @@
 //! The networks that turn an image into features.
 
+mod choice;
 mod mobilenet;
 mod resnet;
 mod scratch;
@@ -11,26 +12,44 @@ use std::str::FromStr;
 
 use safetensors::SafeTensors;
 
+pub(super) use self::choice::choose;
 use self::timm::Timm;
 use crate::detect::model::read_file;
 use crate::nn::Graph;
 use crate::support::{AtPath, HubFile, Progress};
 use crate::{Error, Result};
 
-const MOBILENET: &str = "timm/mobilenetv3_small_100.lamb_in1k";
-const RESNET: &str = "timm/resnet18.a1_in1k";
+const MOBILENET: Weights = Weights { repository: "timm/mobilenetv3_small_100.lamb_in1k", megabytes: 10 };
+const LARGE_MOBILENET: Weights = Weights { repository: "timm/mobilenetv3_large_100.ra_in1k", megabytes: 22 };
+const RESNET: Weights = Weights { repository: "timm/resnet18.a1_in1k", megabytes: 47 };
+
+/// Pretrained weights on Hugging Face.
+struct Weights {
+    repository: &'static str,
+    megabytes: u64,
+}
+
+impl Weights {
+    fn file(&self) -> HubFile {
+        format!("{}/model.safetensors", self.repository).parse().expect("it names a repository and a file")
+    }
+}
 
 /// Where the body of a new detector comes from. It parses from, and prints as, the command line's `--backbone`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Backbone {
-    /// MobileNetV3-small, pretrained on ImageNet.
+    /// Either MobileNet: the large one if there is time to see each photo many times.
     #[default]
+    Auto,
+    /// MobileNetV3-small, pretrained on ImageNet.
     MobileNet,
+    /// MobileNetV3-large, pretrained on ImageNet.
+    LargeMobileNet,
     /// ResNet-18, pretrained on ImageNet.
     ResNet,
     /// A small network with random weights.
     None,
-    /// Either pretrained network, from timm's safetensors file.
+    /// One of the pretrained networks, from timm's safetensors file.
     File(PathBuf),
 }
 
@@ -48,18 +67,21 @@ impl FromStr for Backbone {
 
     fn from_str(text: &str) -> Result<Self> {
         let name = text.to_lowercase();
-        let names = |repository: &str, least: &str| {
+        let names = |Weights { repository, .. }: Weights, least: &str| {
             let name = name.trim_start_matches("timm/");
             name.starts_with(least) && repository.trim_start_matches("timm/").starts_with(name)
         };
         Ok(match name.as_str() {
+            "auto" => Self::Auto,
             "none" => Self::None,
+            "mobilenet-large" => Self::LargeMobileNet,
             _ if names(MOBILENET, "mobilenet") => Self::MobileNet,
+            _ if names(LARGE_MOBILENET, "mobilenet") => Self::LargeMobileNet,
             _ if names(RESNET, "resnet") => Self::ResNet,
             _ if name.ends_with(".safetensors") => Self::File(text.into()),
             _ => {
                 return Err(Error::invalid(
-                    "a backbone is mobilenet, resnet18, none, or a .safetensors file of either",
+                    "a backbone is auto, mobilenet, mobilenet-large, resnet18, none, or a .safetensors file of one",
                 ));
             }
         })
@@ -69,7 +91,9 @@ impl FromStr for Backbone {
 impl fmt::Display for Backbone {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Auto => formatter.write_str("auto"),
             Self::MobileNet => formatter.write_str("mobilenet"),
+            Self::LargeMobileNet => formatter.write_str("mobilenet-large"),
             Self::ResNet => formatter.write_str("resnet18"),
             Self::None => formatter.write_str("none"),
             Self::File(path) => path.display().fmt(formatter),
@@ -78,45 +102,50 @@ impl fmt::Display for Backbone {
 }
 
 impl Backbone {
-    /// The Hugging Face repository of its weights and their size in megabytes.
-    pub fn download(&self) -> Option<(&'static str, u32)> {
-        match self {
-            Self::MobileNet => Some((MOBILENET, 10)),
-            Self::ResNet => Some((RESNET, 47)),
-            Self::None | Self::File(_) => None,
-        }
+    /// The size of the download that training with it would start with.
+    pub fn missing_megabytes(&self) -> u64 {
+        self.weights().iter().filter(|weights| weights.file().cached().is_none()).map(|weights| weights.megabytes).sum()
     }
 
     /// Whether training with it would start with a download.
     pub fn needs_download(&self) -> bool {
-        self.hub_file().is_some_and(|file| file.cached().is_none())
+        self.missing_megabytes() > 0
     }
 
-    /// Where its weights are on disk, after downloading them if need be.
-    pub fn fetch(&self, progress: &Progress) -> Result<Option<PathBuf>> {
-        if let Self::File(path) = self {
-            return Ok(Some(path.clone()));
+    /// Downloads whatever it needs and does not have.
+    pub fn fetch(&self, progress: &Progress) -> Result<()> {
+        for weights in self.weights() {
+            weights.file().fetch(progress)?;
         }
-        self.hub_file().map(|file| file.fetch(progress)).transpose()
+        Ok(())
     }
 
-    /// Builds the network. `random` gives the weights of one that is not pretrained.
+    /// Builds the network, the small MobileNet if none was [chosen](choose). `random` gives the weights of one that is
+    /// not pretrained.
     pub(super) fn load(&self, random: &mut fastrand::Rng, progress: &Progress) -> Result<Body> {
-        let Some(path) = self.fetch(progress)? else {
-            return Ok(Body { graph: scratch::build(random)?, mean: [0.45; 3], is_pretrained: false });
+        let path = match (self, self.weights()) {
+            (Self::File(path), _) => path.clone(),
+            (_, [weights, ..]) => weights.file().fetch(progress)?,
+            (_, []) => return Ok(Body { graph: scratch::build(random)?, mean: [0.45; 3], is_pretrained: false }),
         };
         let bytes = read_file(&path)?;
         let mut timm = Timm::new(SafeTensors::deserialize(&bytes).at(&path)?);
         let outputs = match (timm.has("conv_stem"), timm.has("layer1.0.conv1")) {
             (true, _) => mobilenet::build(&mut timm),
             (_, true) => resnet::build(&mut timm),
-            _ => Err(Error::invalid("these are not timm's weights of MobileNetV3-small or ResNet-18")),
+            _ => Err(Error::invalid("these are not timm's weights of MobileNetV3 or ResNet-18")),
         };
         timm.graph.outputs = outputs.at(&path)?;
         Ok(Body { graph: timm.graph, mean: timm::MEAN, is_pretrained: true })
     }
 
-    fn hub_file(&self) -> Option<HubFile> {
-        format!("{}/model.safetensors", self.download()?.0).parse().ok()
+    fn weights(&self) -> &'static [Weights] {
+        match self {
+            Self::Auto => &[MOBILENET, LARGE_MOBILENET],
+            Self::MobileNet => &[MOBILENET],
+            Self::LargeMobileNet => &[LARGE_MOBILENET],
+            Self::ResNet => &[RESNET],
+            Self::None | Self::File(_) => &[],
+        }
     }
 }

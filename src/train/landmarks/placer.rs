@@ -61,7 +61,7 @@ impl Placer {
         let examples = Vec::from_iter(photos.iter().filter_map(|image| example(dataset, image).ok()));
         let settings = Settings {
             budget: Budget::Steps(STEPS),
-            backbone: Some(Backbone::default()).filter(|own| !own.needs_download()).unwrap_or(Backbone::None),
+            backbone: Some(Backbone::MobileNet).filter(|own| !own.needs_download()).unwrap_or(Backbone::None),
             seed: examples.iter().map(|example| example.objects.len() as u64).sum(),
             ..Settings::default()
         };

@@ -20,9 +20,11 @@ pub struct HandSettings {
     picker: PathPicker,
 }
 
-pub fn backbone_name(backbone: &Backbone) -> String {
+fn backbone_name(backbone: &Backbone) -> String {
     match backbone {
+        Backbone::Auto => "Automatic".into(),
         Backbone::MobileNet => "MobileNetV3-small".into(),
+        Backbone::LargeMobileNet => "MobileNetV3-large".into(),
         Backbone::ResNet => "ResNet-18".into(),
         Backbone::None => "None, from scratch".into(),
         Backbone::File(path) => path.file_name().unwrap_or_default().display().to_string(),
@@ -85,7 +87,12 @@ impl HandSettings {
         let combo = ComboBox::from_id_salt("backbone").width(ui.available_width()).truncate();
         combo.selected_text(backbone_name(chosen)).show_ui(ui, |ui| {
             for (backbone, advice) in [
+                (
+                    Backbone::Auto,
+                    "The large MobileNet if there is time to see each photo many times, or else the small",
+                ),
                 (Backbone::MobileNet, "Pretrained on ImageNet, and quick"),
+                (Backbone::LargeMobileNet, "Pretrained on ImageNet; half as quick, and learns more from few photos"),
                 (Backbone::ResNet, "Pretrained on ImageNet; several times slower, for long budgets"),
                 (Backbone::None, "Needs no download, but far more images and time"),
             ] {

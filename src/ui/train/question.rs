@@ -2,23 +2,21 @@
 
 use egui::{Context, Ui};
 
-use super::hand_settings::backbone_name;
 use crate::ui::{AppContext, widgets};
 use crate::workspace::WorkspaceCommand;
 use crate::workspace::training::{Answer, Question};
 
 pub fn ui(ctx: &Context, app: &AppContext) {
     let training = app.workspace.training();
-    let Some((question, (repository, megabytes))) = training.question().zip(training.settings.backbone.download())
-    else {
-        return;
-    };
-    let (name, mut answer) = (backbone_name(&training.settings.backbone), None);
+    let Some(question) = training.question() else { return };
+    let mut answer = None;
     let is_open = match question {
-        Question::Download => widgets::dialog(ctx, "Download a pretrained backbone?", 440.0, |ui| {
-            ui.label(format!("Training starts from {name}, which already knows what photos look like. That is how a few images and a minute can be enough."));
-            let source = format!("{megabytes} MB, once, from {repository} on Hugging Face.");
-            widgets::hint(ui, source + " Your images and labels stay here.");
+        Question::Download { megabytes } => widgets::dialog(ctx, "Download a pretrained backbone?", 440.0, |ui| {
+            ui.label("Training starts from a network that already knows what photos look like. That is how a few images and a minute can be enough.");
+            widgets::hint(
+                ui,
+                format!("{megabytes} MB, once, from timm on Hugging Face. Your images and labels stay here."),
+            );
             answer =
                 buttons_ui(ui, [(Answer::Download, "Download and train"), (Answer::FromScratch, "Train from scratch")]);
         }),

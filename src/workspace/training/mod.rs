@@ -72,7 +72,7 @@ enum StartedBy {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Question {
     /// Whether the backbone's weights may be downloaded.
-    Download,
+    Download { megabytes: u64 },
     /// What to do now that they could not be.
     Offline(Error),
 }

@@ -88,7 +88,7 @@ fn work(order: Order, outbox: &Outbox<News>, progress: &Progress) -> Result<RunE
         lower_thread_priority(10);
     }
     if settings.backbone.needs_download() && !may_download {
-        return Ok(RunEnd::Asks(Question::Download));
+        return Ok(RunEnd::Asks(Question::Download { megabytes: settings.backbone.missing_megabytes() }));
     }
     if let Err(error) = settings.backbone.fetch(progress) {
         return progress.check().map(|()| RunEnd::Asks(Question::Offline(error)));
