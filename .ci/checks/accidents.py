@@ -190,7 +190,7 @@ class Trial:
         if self.script in COMMANDS:
             done = self.run(lookonce, "classes", self.data, *self.script.split(), inject=inject)
         else:
-            done = self.run(self.home / "editor", "--exact", "accidents::editor", "--ignored", inject=inject)
+            done = self.run(self.home / "editor", "--exact", "formats::accidents::editor", "--ignored", inject=inject)
         self.verify(about)
         found = set(READERS[self.kind](self.data))
         assert done.returncode or found == self.states[-1], f"{about}: reports success with {found ^ self.states[-1]}"
@@ -252,9 +252,9 @@ def try_script(home: Path, kind: str, script: str) -> Counter[str]:
 
 
 def editor() -> str:
-    command = ["cargo", "test", "--release", "--test", "formats", "--no-run", "--message-format=json"]
+    command = ["cargo", "test", "--release", "--test", "main", "--no-run", "--message-format=json"]
     messages = map(json.loads, subprocess.check_output(command).splitlines())
-    return next(str(m["executable"]) for m in messages if m.get("executable") and m["target"]["name"] == "formats")
+    return next(str(m["executable"]) for m in messages if m.get("executable") and m["target"]["name"] == "main")
 
 
 def main() -> None:
