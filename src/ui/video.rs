@@ -116,13 +116,12 @@ impl Offer {
             ui.add_space(6.0);
             widgets::section(ui, "Frames to keep", |ui| self.choice_ui(ui));
             widgets::section(ui, "Folder", |ui| {
-                ui.radio_value(
-                    &mut self.joins,
-                    false,
-                    format!("A new one, “{}”, beside the video", name(&self.target)),
-                );
+                let new = format!("A new one, “{}”, beside the video", name(&self.target));
                 if let Some((folder, _)) = &self.open {
+                    ui.radio_value(&mut self.joins, false, new);
                     ui.radio_value(&mut self.joins, true, format!("“{}”, in the open dataset", name(folder)));
+                } else {
+                    ui.label(new);
                 }
                 if let Some(earlier) = &self.earlier
                     && ui

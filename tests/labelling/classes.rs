@@ -127,7 +127,8 @@ fn a_class_that_takes_a_digit_gives_its_own_in_return() {
 fn a_free_digit_asks_for_a_class_and_can_create_one() {
     let folder = Folder::labelled([&[], &[]]);
     let mut window = folder.open();
-    window.key(Key::Num7).write("fox").key(Key::ArrowDown).key(Key::Enter).key(Key::Num1).key(Key::Num7);
+    assert_eq!(window.key(Key::Num7).write("brid").key(Key::Enter).key(Key::Escape).class_names().len(), 3, "a typo");
+    window.key(Key::Num7).write("fox").key(Key::Enter).key(Key::Num1).key(Key::Num7);
     assert_eq!(window.drag((10, 10), (40, 40)).labels(), [("fox", BIRD.1)]);
     assert_eq!(window.ctrl(Key::Z).ctrl(Key::Z).class_names(), ["cat", "dog", "bird"]);
 }

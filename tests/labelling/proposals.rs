@@ -62,6 +62,18 @@ fn a_box_drawn_over_a_proposal_takes_its_class_unless_ctrl_is_held() {
 }
 
 #[test]
+fn a_class_that_has_just_been_picked_is_that_of_the_next_box_even_over_a_proposal() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = proposing(&folder, &[(0, DOG, 0.9)]);
+    assert_eq!(window.key(Key::Num3).drag((240, 40), (355, 125)).labels(), [("bird", [240, 40, 355, 125])]);
+    window.ctrl(Key::Z).key(Key::Num3).drag((350, 120), (245, 45));
+    assert_eq!(window.labels(), [("bird", [245, 45, 350, 120])]);
+    assert_eq!(window.ctrl(Key::Z).drag((240, 40), (355, 125)).labels()[0].0, "dog", "the pick is used up");
+    window.ctrl(Key::Z).key(Key::Num3).key(Key::D).key(Key::A);
+    assert_eq!(window.drag((240, 40), (355, 125)).labels()[0].0, "dog", "it was for another visit");
+}
+
+#[test]
 fn dragging_a_proposals_corner_accepts_it_with_that_corner_moved() {
     let folder = Folder::labelled([&[], &[]]);
     let mut window = proposing(&folder, &[(0, DOG, 0.9)]);

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use egui::{Key, Modifiers};
 use image::{Rgb, RgbImage};
-use lookonce::dataset::{self, Dataset, ImageEntry, LabelState, Object};
+use lookonce::dataset::{self, Change, Dataset, Edit, ImageEntry, LabelState, Object};
 use lookonce::geometry::Rect;
 use lookonce::track::{Span, SpanResults};
+use lookonce::workspace::WorkspaceCommand;
 use serde_json::{Value, json};
 
 use super::driver::{Folder, Window};
@@ -147,6 +148,18 @@ fn numbered_photos_are_not_tracked() {
         pixels.save(folder.path().join(&entry.path)).unwrap();
     }
     assert_eq!(track(&dataset).found, [(1, Vec::new())]);
+}
+
+#[test]
+fn an_unfinished_photo_does_not_make_numbered_photos_a_video() {
+    let folder = Folder::of_images(24);
+    let mut window = folder.open();
+    window.drag((10, 10), (90, 90)).write("cat").key(Key::Enter);
+    let mut entry = (*window.dataset().images[0]).clone();
+    entry.unfinished = true;
+    let edit = Edit { description: "Leave unfinished".into(), changes: vec![Change::Image(0, entry.into())] };
+    window.harness.state_mut().execute(WorkspaceCommand::Edit(edit));
+    assert!(window.settle().dataset().images[0].is_unfinished() && !window.shows("Play ("));
 }
 
 fn walk() -> Folder {

@@ -107,20 +107,21 @@ impl LabelTab {
             // The panel grows upwards, so what comes and goes stands above the buttons.
             unfinished_ui(ui, app);
             let is_busy = pretrained_ui(ui, app);
-            if app.workspace.summary().examples() < 2 && super::player::clip_on_screen(app).is_some() {
+            let (examples, is_learning) = (app.workspace.summary().examples(), app.workspace.learning().is_on());
+            let awaits_classes = is_learning && app.dataset().classes.is_empty();
+            if examples < 2 && super::player::clip_on_screen(app).is_some() {
                 widgets::hint(ui, "Label a few frames, and the rest are tracked. U goes to the least sure.");
-            }
-            if can_propose && app.dataset().classes.is_empty() && app.workspace.learning().is_on() {
+            } else if can_propose && awaits_classes {
                 widgets::hint(ui, "Draw one box, or name your classes, and the rest are proposed.");
-            } else if can_propose {
-                if app.workspace.learning().is_on() && app.workspace.summary().examples() < FIRST_TRAINING_AT {
-                    widgets::hint(ui, "Q boxes an object with one click. B shows the matches in all images.");
-                }
+            } else if can_propose && is_learning && examples < FIRST_TRAINING_AT {
+                widgets::hint(ui, "Q boxes an object with one click. B shows the matches in all images.");
+            }
+            if can_propose && !awaits_classes {
                 self.proposals_ui(ui, app);
             }
             // An unanswered question must not stand in the way of training.
-            if !is_busy || app.workspace.summary().examples() >= FIRST_TRAINING_AT {
-                training_ui(ui, app, app.workspace.learning().is_on() || app.analysis().main.predictor().is_some());
+            if !is_busy || examples >= FIRST_TRAINING_AT {
+                training_ui(ui, app, is_learning || app.analysis().main.predictor().is_some());
             }
         });
     }

@@ -1,4 +1,5 @@
-//! Picking a class by typing. A typo never becomes a class: a new one has to be chosen from the list.
+//! Picking a class by typing. A typo never becomes a class: a new one has to be chosen from the list, unless
+//! the user has asked for one and its name is like no other.
 
 use egui::{Context, Ui};
 
@@ -51,7 +52,10 @@ impl LabelTab {
                 "Later boxes keep this class until you pick another from the list or by its digit.",
             ),
             false if first_object.is_some() => ("Which class is it?", FOOTER),
-            false if digit.is_some() => ("No class has this digit: find or name one", FOOTER),
+            false if digit.is_some() => (
+                "Name a new class for this digit",
+                "Enter creates it. If its name is close to another's, press ↓ first.",
+            ),
             false => ("Find a class", FOOTER),
         };
         let row_ui = |ui: &mut Ui, row: &Found<Choice>| {
@@ -61,7 +65,7 @@ impl LabelTab {
             }
             ui.label(&row.name);
         };
-        match finder.show(ctx, prompt, footer, |typed| find(dataset, typed, guesses), row_ui) {
+        match finder.show(ctx, prompt, footer, |typed| find(dataset, typed, guesses, digit.is_some()), row_ui) {
             FinderState::Open => return,
             FinderState::Closed => {}
             FinderState::Picked(Choice::Existing(class)) => match first_object.take() {
@@ -111,7 +115,7 @@ impl LabelTab {
     }
 }
 
-fn find(dataset: &Dataset, typed: &str, guesses: &[ClassIndex]) -> Vec<Found<Choice>> {
+fn find(dataset: &Dataset, typed: &str, guesses: &[ClassIndex], wants_new: bool) -> Vec<Found<Choice>> {
     let existing =
         |class| Found { value: Choice::Existing(class), name: dataset.classes[class].name.clone(), is_obvious: true };
     let mut found = find_classes(dataset, typed);
@@ -121,7 +125,12 @@ fn find(dataset: &Dataset, typed: &str, guesses: &[ClassIndex]) -> Vec<Found<Cho
     let mut rows: Vec<_> = found.into_iter().map(existing).collect();
     if !typed.is_empty() && classes::find(&dataset.classes, typed).is_none() {
         let name = format!("Create the class “{typed}”");
-        rows.push(Found { value: Choice::New(typed.to_owned()), name, is_obvious: dataset.classes.is_empty() });
+        let is_misspelt = |class: &ClassIndex| {
+            strsim::osa_distance(&dataset.classes[*class].name.to_lowercase(), &typed.to_lowercase()) <= 1
+        };
+        let is_new = rows.is_empty() && !dataset.live_classes().iter().any(is_misspelt);
+        let is_obvious = dataset.classes.is_empty() || wants_new && is_new;
+        rows.push(Found { value: Choice::New(typed.to_owned()), name, is_obvious });
     }
     rows
 }

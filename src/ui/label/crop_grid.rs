@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use egui::{Align2, Color32, Response, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo};
 
 use super::painting::size_text;
-use crate::dataset::{ClassIndex, ImageIndex, Object};
+use crate::dataset::{ClassIndex, Geometry, ImageIndex, Object};
 use crate::geometry::{Rect, Size};
 use crate::ui::browser::image_menu_ui;
 use crate::ui::{ActionId, AppContext, Command, Icon, canvas, plots, theme};
@@ -26,6 +26,8 @@ pub struct CropGrid {
 pub struct Crop {
     pub image: ImageIndex,
     pub rect: Rect,
+    /// Its polygons are drawn in place of the box.
+    pub geometry: Option<Geometry>,
     pub class: ClassIndex,
     /// For a box that is only proposed.
     pub score: Option<f64>,
@@ -41,7 +43,7 @@ impl CropGrid {
     }
 
     pub fn tile_ui(&mut self, ui: &mut Ui, app: &AppContext, tile: usize, crop: Crop, size: Vec2) -> Response {
-        let (Crop { image, rect, class, score }, colors) = (crop, theme::colors(ui));
+        let (Crop { image, rect, geometry, class, score }, colors) = (crop, theme::colors(ui));
         let (whole, response) = ui.allocate_exact_size(size, Sense::CLICK);
         let (place, caption) = whole.split_top_bottom_at_y(whole.bottom() - CAPTION.y);
         let name = app.dataset().images[image].path.file_stem().unwrap_or_default().to_string_lossy();
@@ -55,8 +57,16 @@ impl CropGrid {
         if let Some(screen_from_image) = app.thumbnails.paint(ui, place, &path, Some(&region)) {
             let outline = canvas::to_egui(&screen_from_image.rect(&rect)).intersect(place);
             let color = theme::class_color(&app.dataset().classes, class);
+            let polygons = geometry.as_ref().map(Geometry::polygons).unwrap_or_default();
             for stroke in [(3.0, theme::HALO.gamma_multiply(0.5)), (1.0, color)] {
-                painter.rect_stroke(outline, 0, stroke, StrokeKind::Middle);
+                if polygons.is_empty() {
+                    painter.rect_stroke(outline, 0, stroke, StrokeKind::Middle);
+                }
+                for polygon in &polygons {
+                    let points = polygon.iter().map(|&point| screen_from_image.point(point));
+                    let points = points.map(|point| egui::pos2(point.x as f32, point.y as f32)).collect();
+                    ui.painter_at(place).add(egui::Shape::closed_line(points, stroke));
+                }
             }
         }
         if let Some(score) = score {

@@ -71,6 +71,7 @@ impl Editor {
         // The unfinished mark may change in the middle of a drag, which must go on.
         if is_changed && (is_other || entry.objects != self.entry.objects) {
             gesture.cancel(self.tool);
+            choice.is_just_picked = false;
             // What has just been drawn or pasted must not vanish into a hidden class.
             let added = entry.objects.iter().rev().take_while(|new| !is_other && self.entry.position(new.id).is_none());
             for object in added {

@@ -8,7 +8,7 @@ use egui::{Ui, Vec2};
 use super::crop_grid::{CAPTION, Crop, CropGrid};
 use crate::dataset::editing::objects::ObjectAddress;
 use crate::dataset::query::{self, CropOrder};
-use crate::dataset::{ClassIndex, ImageIndex};
+use crate::dataset::{ClassIndex, ImageIndex, Object};
 use crate::geometry::Rect;
 use crate::propose::least_alike_first;
 use crate::support::Progress;
@@ -112,7 +112,12 @@ impl Gallery {
         ui.push_id((class, order), |ui| {
             widgets::tile_grid(ui, crops.len(), Vec2::splat(side) + CAPTION, |ui, tile, size| {
                 let ((image, object), rect) = crops[tile];
-                if self.grid.tile_ui(ui, app, tile, Crop { image, rect, class, score: None }, size).double_clicked() {
+                let geometry = app.dataset().images[image].objects.get(object).and_then(Object::geometry);
+                if self
+                    .grid
+                    .tile_ui(ui, app, tile, Crop { image, rect, geometry, class, score: None }, size)
+                    .double_clicked()
+                {
                     app.send(Command::SelectObject(image, object));
                 }
             });

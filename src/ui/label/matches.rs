@@ -93,7 +93,13 @@ impl Matches {
         }
         widgets::tile_grid(ui, self.page.len(), TILE, |ui, tile, size| {
             let Match { image, ref proposal, .. } = self.page[tile];
-            let crop = Crop { image, rect: proposal.rect, class, score: Some(proposal.score) };
+            let crop = Crop {
+                image,
+                rect: proposal.rect,
+                geometry: proposal.object.geometry(),
+                class,
+                score: Some(proposal.score),
+            };
             if self.grid.tile_ui(ui, app, tile, crop, size).double_clicked() {
                 self.grid.deselect();
                 app.send(Command::Show(image));

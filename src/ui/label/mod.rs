@@ -161,6 +161,7 @@ impl LabelTab {
     /// Arms a class, and offers it to the box just drawn: many draw first and name the class afterwards.
     fn arm(&mut self, app: &AppContext, class: ClassIndex, name: &str) {
         self.classes.arm(class);
+        self.classes.is_just_picked = true;
         let differs = self.view == View::Image && self.editor.selected().any(|object| object.class != class);
         if let Selection::Fresh { offer, .. } = &mut self.editor.selection {
             *offer = differs.then_some(class);

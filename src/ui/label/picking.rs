@@ -10,6 +10,8 @@ pub struct ClassChoice {
     pub is_newly_armed: bool,
     /// Whether each box gets the class that it looks like. Picking a class ends that.
     pub is_auto: bool,
+    /// Whether the user has picked the armed class on this image, and has drawn nothing since.
+    pub is_just_picked: bool,
     armed: ClassIndex,
     /// Whether the dataset has that class. Adding it may have been refused.
     is_there: bool,
@@ -38,6 +40,11 @@ impl ClassChoice {
         if !self.is_auto {
             self.arm(class);
         }
+    }
+
+    /// Whether the next box is meant to be of another class than a proposal of this one.
+    pub fn overrules(&self, proposed: ClassIndex) -> bool {
+        self.is_just_picked && !self.is_auto && self.armed != proposed
     }
 
     pub fn is_hidden(&self, class: ClassIndex) -> bool {

@@ -115,7 +115,10 @@ impl Tracking {
         let Some(results) = self.running.as_ref().and_then(|(_, job)| job.poll()) else { return };
         let Some((span, _)) = self.running.take() else { return };
         let results = tick.messages.or_report(results).unwrap_or_default();
-        self.has_found |= results.found.iter().any(|(_, objects)| !objects.is_empty());
+        // An unfinished image's own labels are among what is found, and do not show it to be a frame.
+        let is_followed =
+            |(image, objects): &(ImageIndex, Vec<Tracked>)| objects.iter().any(|object| object.source.0 != *image);
+        self.has_found |= results.found.iter().any(is_followed);
         Arc::make_mut(&mut self.found).extend(results.found.into_iter().map(|(image, all)| (image, all.into())));
         self.done.insert(first_image(&span), (span, results.links));
         (self.settled, self.revision) = (None, self.revision + 1);

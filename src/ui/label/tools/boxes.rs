@@ -64,6 +64,9 @@ impl Tool for Boxes {
                 let redrawn = between(context, press.origin, press.pointer);
                 let moved = handle.dragged(&proposal.rect, context.snapped(press.pointer));
                 let is_redrawn = handle.is_corner() && redrawn.iou(&proposal.rect) > moved.iou(&proposal.rect);
+                if is_redrawn && context.choice.overrules(proposal.object.class) {
+                    return Some(context.draft_box(redrawn, "Draw box"));
+                }
                 return Some(Draft::corrected(proposal, if is_redrawn { redrawn } else { moved }));
             }
             Some(Target::Handle(..) | Target::ShapePart(..) | Target::ProposedLandmark { .. }) => true,
@@ -113,12 +116,16 @@ fn new_box(context: &ToolContext, from: Point, to: Point) -> Draft {
     over_proposals(context, between(context, from, to))
 }
 
-/// A box over a proposal corrects it, unless Ctrl is held.
+/// A box over a proposal corrects it, unless Ctrl is held or another class has just been picked.
 pub fn over_proposals(context: &ToolContext, rect: Rect) -> Draft {
     let is_plain = context.modifiers().command;
     let overlaps = context.proposals.iter().map(|proposal| (proposal, proposal.rect.iou(&rect)));
     match overlaps.max_by(|a, b| a.1.total_cmp(&b.1)) {
-        Some((proposal, iou)) if iou >= SAME_OBJECT && !is_plain => Draft::corrected(proposal, rect),
+        Some((proposal, iou))
+            if iou >= SAME_OBJECT && !is_plain && !context.choice.overrules(proposal.object.class) =>
+        {
+            Draft::corrected(proposal, rect)
+        }
         _ => context.draft_box(rect, "Draw box"),
     }
 }

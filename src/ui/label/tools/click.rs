@@ -38,6 +38,7 @@ impl Click {
     fn proposal<'a>(&self, context: &'a ToolContext) -> Option<&'a Proposal> {
         let pointer = context.view.pointer().filter(|_| self.held_at.is_none())?;
         meant_proposal(&context.proposals, pointer, &self.shown?)
+            .filter(|proposal| !context.choice.overrules(proposal.object.class))
     }
 
     fn draft(&self, context: &ToolContext) -> Option<Draft> {
