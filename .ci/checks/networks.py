@@ -195,7 +195,7 @@ def check_backbones(bench: Bench) -> None:
     """The first step leaves the backbone as it was, so timm's features must be among the values of its export."""
     for backbone, name, modules in (
         ("mobilenet", "mobilenetv3_small_100.lamb_in1k", [f"blocks.{stage}" for stage in range(6)]),
-        ("mobilenet-large", "mobilenetv3_large_100.ra_in1k", [f"blocks.{stage}" for stage in range(7)]),
+        ("mobilenet-large", "mobilenetv3_large_100.ra_in1k", [f"blocks.{stage}" for stage in range(6)]),
         ("resnet18", "resnet18.a1_in1k", ["layer1", "layer2", "layer3", "layer4"]),
     ):
         exported = onnx.load(train_and_export(bench, backbone, 1)[1])

@@ -15,7 +15,7 @@ use crate::detect::tiling::ObjectSizes;
 use crate::eval::Confidence;
 use crate::imaging::is_image_name;
 use crate::report::{Settings, some_names};
-use crate::support::AtPath;
+use crate::support::{self, AtPath};
 use crate::{Error, Result, formats};
 
 /// The candidates that NMS keeps and that reach the confidence, in the pairing's joint classes. Empty masks are left out.
@@ -44,10 +44,10 @@ pub fn narrow_to_image(dataset: &mut Dataset, path: &Path) -> Result<()> {
     if !is_image_name(path) || path.is_dir() {
         return Ok(());
     }
-    let real = dunce::canonicalize(path).at(path)?;
+    let real = support::canonical(path).at(path)?;
     let is_named = |entry: &&Arc<ImageEntry>| {
         entry.path.file_name() == path.file_name()
-            && dunce::canonicalize(dataset.root.join(&entry.path)).is_ok_and(|own| own == real)
+            && support::canonical(&dataset.root.join(&entry.path)).is_ok_and(|own| own == real)
     };
     let entry = dataset.images.iter().find(is_named).cloned().unwrap_or_else(|| {
         // The label files do not list it. It goes by its name, since a number could be that of an image which they do.

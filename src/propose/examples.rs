@@ -227,7 +227,7 @@ mod tests {
             ..ImageEntry::default()
         };
         let images = Vec::from_iter(std::iter::repeat_n(Arc::new(entry), 60));
-        let dataset = Dataset { classes: vec![Class::named("ant")], images, ..Dataset::default() };
+        let dataset = Dataset { classes: vec![Class::named("ant")].into(), images, ..Dataset::default() };
         let examples = Examples::of(&dataset);
         assert_eq!(examples.images.len(), MOST_IMAGES / MOST_TILES);
         assert_eq!(examples.in_tiles(Tiles::Off).images.len(), 60);

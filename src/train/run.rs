@@ -26,8 +26,6 @@ use crate::{Error, Result};
 
 /// The part of the run over which a pretrained backbone starts to learn.
 const THAW: [f64; 2] = [0.03, 0.08];
-/// A pretrained backbone's layers up to this stride never learn: edges and colours suit any photo, and cost the most.
-const FIXED_STRIDE: usize = 4;
 const STANDARDISING_VIEWS: usize = 8;
 /// How often the loss may stop being a number before the run gives up.
 const MOST_SETBACKS: i32 = 6;
@@ -118,9 +116,8 @@ impl<'a> Run<'a> {
     ) -> Result<Self> {
         let mut random = Rng::with_seed(settings.seed);
         let body = backbone.load(&mut random, progress)?;
-        let (mut graph, side) = (body.graph, plan.input_size as usize);
+        let (last_fixed, mut graph) = (body.last_fixed()?, body.graph);
         let last_pretrained = if body.is_pretrained { graph.nodes().len() } else { Graph::INPUT };
-        let fine = graph.shapes(side, side)?.iter().rposition(|shape| shape.width * FIXED_STRIDE >= side);
         let input =
             InputSpec { mean: body.mean, ..InputSpec::letterboxed(PixelSize::new(plan.input_size, plan.input_size)) };
         let info = ModelInfo {
@@ -147,7 +144,6 @@ impl<'a> Run<'a> {
         let (average, optimiser) = (model.graph.clone(), Optimiser::new(&model.graph));
         let pictures = supply.pictures.max(examples.training.len());
         let pace = Pace::new(settings.budget, batch::cores(plan.view_side), pictures, body.is_pretrained);
-        let last_fixed = fine.unwrap_or_default().min(last_pretrained);
         let material =
             Material { classes: &examples.classes, examples: &examples.training, settings, plan: Some(plan) };
         let earlier = settings.start_from.as_ref().and_then(|detector| detector.model()?.landmark_stage.as_ref());

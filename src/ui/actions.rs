@@ -109,6 +109,11 @@ impl<P: 'static> Action<P> {
         Self { menu: Some(menu), ..self }
     }
 
+    /// For a row that would only be in the way for the rest of the time. The palette always has it.
+    pub fn menu_if(self, is_shown: bool, menu: Menu) -> Self {
+        Self { menu: is_shown.then_some(menu), ..self }
+    }
+
     pub fn submenu(self, menu: Menu, submenu: &'static str) -> Self {
         Self { submenu: Some(submenu), ..self.menu(menu) }
     }

@@ -42,7 +42,7 @@ impl ActionId {
     pub fn is_possible(self) -> bool {
         match self {
             Self::TryPhoto => IS_BROWSER,
-            Self::Palette | Self::NextImage | Self::PreviousImage | Self::Exclude => true,
+            Self::Palette | Self::NextImage | Self::PreviousImage | Self::NextMistake | Self::Exclude => true,
             _ => !IS_BROWSER,
         }
     }

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::widgets::{self, PathPicker, Pick};
 use super::{Action, ActionId, AppContext, Command, Icon, Menu, Part, Tab, theme};
+use crate::platform::IS_BROWSER;
 
 struct Way {
     /// Where it leads.
@@ -33,6 +34,7 @@ const WAYS: [Way; 3] = [
             ("Its next mistake", ActionId::NextMistake),
             ("Try another model…", ActionId::OpenModel),
             ("Use my own photos…", ActionId::InspectFolder),
+            ("Try my own photo…", ActionId::TryPhoto),
         ],
     },
     Way {
@@ -68,7 +70,7 @@ impl Start {
                 let close = |ui: &mut Ui| widgets::icon_button(ui, Icon::X, "Close. The Help menu brings it back");
                 self.is_closed |= widgets::from_right(ui, close).clicked();
             });
-            for way in WAYS.iter().filter(|way| Tab::ALL.contains(&way.tab)) {
+            for way in WAYS.iter().filter(|way| Tab::OFFERED.contains(&way.tab)) {
                 if way_ui(ui, way).clicked() {
                     self.taken = Some(way.tab);
                     app.send((way.first_step)());
@@ -109,7 +111,7 @@ impl Part for Start {
     fn actions(&self, _app: &AppContext) -> Vec<Action<Self>> {
         let offer = |start: &mut Self, app: &AppContext| {
             start.is_closed = false;
-            app.send(ActionId::OpenSamples);
+            app.send(if IS_BROWSER { Command::OpenTab(Tab::Inspect) } else { ActionId::OpenSamples.into() });
         };
         let pick = |start: &mut Self, app: &AppContext| start.picker.open(app, "Open a folder", Pick::Folder);
         vec![

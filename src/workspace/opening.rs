@@ -11,6 +11,7 @@ use super::{Event, Job, Outbox, Workspace};
 use crate::dataset::problems::{Problem, ProblemKind};
 use crate::dataset::{Dataset, ImageIndex, LabelState};
 use crate::formats::{self, Format, OpenOptions, Opened};
+use crate::platform::IS_BROWSER;
 use crate::support::Progress;
 use crate::{Result, scenes};
 
@@ -52,8 +53,9 @@ impl Workspace {
         self.services.cache_folder.join(format!("scenes-{}", scenes::EDITION)).join("Sample scenes")
     }
 
+    /// A browser has nothing else.
     pub fn shows_samples(&self) -> bool {
-        self.files().is_some_and(|files| files.path == self.samples_folder())
+        IS_BROWSER || self.files().is_some_and(|files| files.path == self.samples_folder())
     }
 
     /// Starts opening a dataset, at the image file `resume_at` if it has that. The open one stays if it cannot be listed.

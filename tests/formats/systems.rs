@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use lookonce::formats::{Format, Opened};
 
-use crate::common::*;
+use super::common::*;
 
 const CAT: &str = r#"{"id": 1, "name": "cat"}"#;
 const BOX: &str = r#"{"id": 1, "image_id": 7, "category_id": 1, "bbox": [10, 10, 20, 10]}"#;

@@ -159,7 +159,8 @@ fn an_unfinished_photo_does_not_make_numbered_photos_a_video() {
     entry.unfinished = true;
     let edit = Edit { description: "Leave unfinished".into(), changes: vec![Change::Image(0, entry.into())] };
     window.harness.state_mut().execute(WorkspaceCommand::Edit(edit));
-    assert!(window.settle().dataset().images[0].is_unfinished() && !window.shows("Play ("));
+    window.settle();
+    assert!(window.dataset().images[0].is_unfinished() && !window.shows("Play ("));
 }
 
 fn walk() -> Folder {

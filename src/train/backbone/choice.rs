@@ -3,10 +3,11 @@
 use super::{Backbone, mobilenet};
 use crate::train::{Examples, Plan, Settings};
 
-/// The large MobileNet takes half as many steps, and learns more from each photo. So it pays once the photos, not the
-/// steps, are what a run is short of: from so many passes over them, and so many seconds.
-const LEAST_PASSES: f64 = 90.0;
+/// The large MobileNet takes about half as many steps, and learns more from each. That pays from so many passes over
+/// the photos, and from so many seconds at an input of `USUAL_SIDE`.
+const LEAST_PASSES: f64 = 30.0;
 const LEAST_SECONDS: f64 = 45.0;
+const USUAL_SIDE: f64 = 320.0;
 
 /// The backbone of the detector's first stage. Like the plan, it is the same on any machine.
 pub fn choose(settings: &Settings, examples: &Examples, plan: &Plan) -> Backbone {
@@ -18,8 +19,9 @@ pub fn choose(settings: &Settings, examples: &Examples, plan: &Plan) -> Backbone
         // Cuttings are many pictures for each photo, and a landmark stage takes half of the time.
         None if plan.has_cuttings() || examples.have_landmarks() => false,
         None => {
+            let cost = (f64::from(plan.view_side) / USUAL_SIDE).powi(2).max(1.0);
             settings.budget.nominal_passes(examples.training.len()) >= LEAST_PASSES
-                && settings.budget.nominal_seconds() >= LEAST_SECONDS
+                && settings.budget.nominal_seconds() >= LEAST_SECONDS * cost
         }
     };
     if is_large { Backbone::LargeMobileNet } else { Backbone::MobileNet }
@@ -42,11 +44,12 @@ mod tests {
     }
 
     #[test]
-    fn the_large_mobilenet_is_for_runs_that_are_short_of_photos_and_not_of_steps() {
-        assert_eq!(chosen(Backbone::Auto, 60.0, 100, 400), Backbone::LargeMobileNet);
+    fn the_large_mobilenet_is_for_runs_that_have_time_for_enough_of_its_steps() {
+        assert_eq!(chosen(Backbone::Auto, 60.0, 100, 200), Backbone::LargeMobileNet);
+        assert_eq!(chosen(Backbone::Auto, 60.0, 100, 800), Backbone::MobileNet);
         assert_eq!(chosen(Backbone::Auto, 600.0, 1000, 400), Backbone::LargeMobileNet);
-        assert_eq!(chosen(Backbone::Auto, 60.0, 1000, 400), Backbone::MobileNet);
-        assert_eq!(chosen(Backbone::Auto, 20.0, 10, 400), Backbone::MobileNet);
+        assert_eq!(chosen(Backbone::Auto, 60.0, 1000, 200), Backbone::MobileNet);
+        assert_eq!(chosen(Backbone::Auto, 20.0, 10, 200), Backbone::MobileNet);
         assert_eq!(chosen(Backbone::Auto, 60.0, 10, 6000), Backbone::MobileNet);
         assert_eq!(chosen(Backbone::ResNet, 60.0, 100, 400), Backbone::ResNet);
     }

@@ -38,8 +38,11 @@ pub fn build(timm: &mut Timm<'_>) -> Result<Vec<ValueId>> {
             value = if index > 0 { timm.graph.push(Layer::Add, &[narrow, value])? } else { narrow };
         }
     }
-    let last = format!("blocks.{}.0", stages.len() + 1);
-    features.push(timm.conv(value, (&format!("{last}.conv"), Some(&format!("{last}.bn1"))), 1, HardSwish)?);
+    // The large one's last layer only widens for the classifier, and its time is better spent on more steps.
+    if !is_large {
+        value = timm.conv(value, ("blocks.5.0.conv", Some("blocks.5.0.bn1")), 1, HardSwish)?;
+    }
+    features.push(value);
     Ok(features.split_off(features.len() - 3))
 }
 

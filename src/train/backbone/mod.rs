@@ -15,10 +15,11 @@ use safetensors::SafeTensors;
 pub(super) use self::choice::choose;
 use self::timm::Timm;
 use crate::detect::model::read_file;
-use crate::nn::Graph;
+use crate::nn::{Graph, ValueId};
 use crate::support::{AtPath, HubFile, Progress};
 use crate::{Error, Result};
 
+const FIXED_STRIDE: usize = 4;
 const MOBILENET: Weights = Weights { repository: "timm/mobilenetv3_small_100.lamb_in1k", megabytes: 10 };
 const LARGE_MOBILENET: Weights = Weights { repository: "timm/mobilenetv3_large_100.ra_in1k", megabytes: 22 };
 const RESNET: Weights = Weights { repository: "timm/resnet18.a1_in1k", megabytes: 47 };
@@ -38,7 +39,7 @@ impl Weights {
 /// Where the body of a new detector comes from. It parses from, and prints as, the command line's `--backbone`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Backbone {
-    /// Either MobileNet: the large one if there is time to see each photo many times.
+    /// Either MobileNet: the large one if there is time for enough of its steps.
     #[default]
     Auto,
     /// MobileNetV3-small, pretrained on ImageNet.
@@ -60,6 +61,22 @@ pub struct Body {
     /// What to subtract from RGB values between 0 and 1.
     pub mean: [f32; 3],
     pub is_pretrained: bool,
+}
+
+impl Body {
+    /// The last value that never learns. Edges and colours suit any photo, and their layers cost the most.
+    pub fn last_fixed(&self) -> Result<ValueId> {
+        const SIDE: usize = 64;
+        Ok(if !self.is_pretrained {
+            Graph::INPUT
+        } else if mobilenet::is_large(&self.graph) {
+            // It has layers to spare, and so learns only from the one that gives its finest features.
+            self.graph.outputs[0] - 1
+        } else {
+            let shapes = self.graph.shapes(SIDE, SIDE)?;
+            shapes.iter().rposition(|shape| shape.width * FIXED_STRIDE >= SIDE).unwrap_or_default()
+        })
+    }
 }
 
 impl FromStr for Backbone {

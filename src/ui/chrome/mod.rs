@@ -85,7 +85,8 @@ impl Part for Chrome {
         let tabs =
             Tab::OFFERED.iter().zip([Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5]).map(|(&tab, key)| {
                 let open = move |_: &mut Self, app: &AppContext| app.send(Command::OpenTab(tab));
-                let action = Action::new(format!("{} tab", tab.name()), open).icon(tab.icon()).menu(Menu::View);
+                let action =
+                    Action::new(format!("{} tab", tab.name()), open).icon(tab.icon()).submenu(Menu::View, "Tabs");
                 // A browser keeps those keys for its own tabs.
                 if IS_BROWSER { action } else { action.ctrl(key) }
             });

@@ -47,6 +47,10 @@ fn in_menu(menu: Menu, rows: impl IntoIterator<Item = Action>) -> impl Iterator<
     rows.into_iter().map(move |action| action.menu(menu))
 }
 
+fn in_submenu(menu: Menu, name: &'static str, rows: impl IntoIterator<Item = Action>) -> impl Iterator<Item = Action> {
+    rows.into_iter().map(move |action| action.submenu(menu, name))
+}
+
 fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
     let (editor, on_image) = (&tab.editor, tab.view == View::Image);
     let has_selection = on_image && editor.has_selection();
@@ -87,6 +91,8 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
             has_selection && !tab.gesture.tool.is_under_way()
                 || tab.view == View::Gallery && tab.gallery.grid.has_selection(),
         ),
+    ];
+    let selecting = [
         Action::new("Select all", select_all)
             .ctrl(Key::A)
             .enabled(has_objects || matches!(tab.view, View::Gallery | View::Matches))
@@ -107,7 +113,7 @@ fn selection(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         };
         Action::of(id, toggle).checked(is_set).enabled(has_selection).submenu(Menu::Edit, "Flags")
     });
-    in_menu(Menu::Edit, rows).chain(flags).collect()
+    in_menu(Menu::Edit, rows).chain(in_submenu(Menu::Edit, "Select", selecting)).chain(flags).collect()
 }
 
 fn cancel(tab: &mut LabelTab, _: &AppContext) {
@@ -216,7 +222,7 @@ fn classes(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         Action::of(ActionId::AddClasses, |tab, _| tab.open(AddClasses::default())).icon(Icon::Plus),
         Action::of(ActionId::EditTemplate, edit_template).icon(Icon::Waypoints).enabled(templated.is_some()),
     ];
-    digits.chain(in_menu(Menu::Edit, others)).collect()
+    digits.chain(in_submenu(Menu::Edit, "Classes", others)).collect()
 }
 
 fn tools(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
@@ -260,12 +266,11 @@ fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         _ => "Find similar objects".to_owned(),
     };
     let next_score = state.next_score(image, &tab.editor.entry).filter(|_| tab.view == View::Image);
+    let switch = |_: &mut LabelTab, app: &AppContext| {
+        app.send(WorkspaceCommand::UsePretrained(!app.workspace.pretrained().is_on()))
+    };
+    let switch = Action::new(find_similar, switch).checked(pretrained.is_on()).enabled(pretrained.is_offered());
     let rows = [
-        Action::new(find_similar, |_, app| {
-            app.send(WorkspaceCommand::UsePretrained(!app.workspace.pretrained().is_on()))
-        })
-        .checked(pretrained.is_on())
-        .enabled(pretrained.is_offered()),
         Action::of(ActionId::AcceptAll, accept).icon(Icon::CheckCheck).key(Key::Enter).enabled(has_proposals),
         Action::of(ActionId::RejectAll, reject).icon(Icon::X).key(Key::X).enabled(has_proposals),
         Action::of(ActionId::OneMoreProposal, move |_, app| {
@@ -288,7 +293,8 @@ fn proposals(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         .icon(Icon::Play)
         .shortcut(Modifiers::SHIFT, Key::Space)
         .enabled(tab.view == View::Image && super::player::clip_on_screen(app).is_some());
-    in_menu(Menu::Model, rows).chain(in_menu(Menu::Go, [seek.key(Key::U).enabled(has_model), play])).collect()
+    let going = in_menu(Menu::Go, [seek.key(Key::U).enabled(has_model), play]);
+    in_menu(Menu::Model, [switch]).chain(in_submenu(Menu::Model, "Proposals", rows)).chain(going).collect()
 }
 
 fn views(tab: &LabelTab, app: &AppContext) -> Vec<Action> {

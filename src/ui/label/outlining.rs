@@ -21,7 +21,7 @@ const FORMS: [(Form, &str); 3] = [(Form::Polygon, "Polygon"), (Form::OrientedBox
 pub fn actions(_: &LabelTab, app: &AppContext) -> Vec<Action> {
     let all = Action::new("Outline all boxes…", |tab, _| tab.open(OutlineBoxes::new(tab, None)));
     let is_enabled = app.workspace.sam().is_offered() && !app.listed.is_empty();
-    vec![all.icon(OUTLINE_TOOL.icon).enabled(is_enabled).menu(Menu::Model).starts_group()]
+    vec![all.icon(OUTLINE_TOOL.icon).enabled(is_enabled).menu(Menu::Model)]
 }
 
 /// It asks first only if that takes a download.

@@ -29,9 +29,10 @@ pub fn actions(tab: &LabelTab, app: &AppContext) -> Vec<Action> {
         app.edit(tab.editor.replace(app, "Accept landmarks", objects));
     };
     let is_free = tab.view == View::Image && !tab.gesture.tool.is_under_way();
-    let action = Action::new("Accept the proposed landmarks", accept).icon(Icon::Waypoints).menu(Menu::Model);
+    let action = Action::new("Accept the proposed landmarks", accept).icon(Icon::Waypoints);
     vec![
         action
+            .submenu(Menu::Model, "Proposals")
             .shortcut(Modifiers::SHIFT, Key::Enter)
             .enabled(is_free && !tab.editor.proposed_landmarks(app).is_empty()),
     ]

@@ -84,15 +84,18 @@ impl Part for TrainTab {
             Action::new("Train a detector", Self::start)
                 .icon(Icon::Play)
                 .ctrl(Key::T)
-                .enabled(has_labels && !is_running),
+                .enabled(has_labels && !is_running)
+                .menu_if(!is_running, Menu::Model),
             Action::new("Stop training", |_, app| app.send(WorkspaceCommand::StopTraining))
                 .icon(Icon::Square)
-                .enabled(is_running),
+                .enabled(is_running)
+                .menu_if(is_running, Menu::Model),
             Action::new("Train again as labels change", move |_, app| app.send(WorkspaceCommand::KeepTraining(!keeps)))
-                .checked(keeps),
+                .checked(keeps)
+                .menu(Menu::Model),
         ];
         let copies = model::Copier::actions(app).map(|action| action.lift(|tab: &mut Self| &mut tab.copier));
-        own.into_iter().chain(copies).map(|action| action.menu(Menu::Model)).collect()
+        own.into_iter().chain(copies.map(|action| action.menu_if(training.model().is_some(), Menu::Model))).collect()
     }
 
     fn update(&mut self, ctx: &Context, app: &AppContext) {

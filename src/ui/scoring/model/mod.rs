@@ -63,25 +63,30 @@ impl ModelPanel {
             app.send(WorkspaceCommand::Load(Side::Main, LoadRequest::Model(ModelSource::Starter, Overrides::default())))
         };
         let unload = |_: &mut Self, app: &AppContext| app.send(WorkspaceCommand::Unload(Side::Main));
-        [
-            Action::of(ActionId::OpenModel, open(Dialog::Open(Side::Main))).icon(Icon::Box).ctrl(Key::M),
+        let with_model = [
+            Action::of(ActionId::ModelSettings, open(Dialog::Settings)).icon(Icon::Settings2),
+            Action::of(ActionId::Compare, open(Dialog::Open(Side::Compared))).icon(Icon::GitCompareArrows),
+            Action::new("Unload the model", unload),
+        ];
+        let mut rows = vec![
+            Action::of(ActionId::OpenModel, open(Dialog::Open(Side::Main)))
+                .icon(Icon::Box)
+                .ctrl(Key::M)
+                .menu(Menu::Model),
             Action::of(ActionId::StarterModel, starter).icon(Icon::Download),
-            Action::of(ActionId::ModelSettings, open(Dialog::Settings))
-                .icon(Icon::Settings2)
-                .enabled(predictor.is_some()),
-            Action::new("Unload the model", unload).enabled(predictor.is_some()),
-            Action::of(ActionId::Compare, open(Dialog::Open(Side::Compared)))
-                .icon(Icon::GitCompareArrows)
-                .enabled(predictor.is_some())
-                .starts_group(),
+        ];
+        rows.extend(with_model.map(|row| row.enabled(predictor.is_some()).menu_if(predictor.is_some(), Menu::Model)));
+        let can_copy = predictor.is_some_and(|predictor| predictor.request.is_some());
+        rows.extend([
             Action::new("Stop comparing", |_, app| app.send(WorkspaceCommand::Unload(Side::Compared)))
-                .enabled(has_second),
+                .enabled(has_second)
+                .menu_if(has_second, Menu::Model),
             Action::of(ActionId::CopyCommand, copy)
                 .icon(Icon::Terminal)
-                .enabled(predictor.is_some_and(|predictor| predictor.request.is_some())),
-        ]
-        .map(|action| action.menu(Menu::Model))
-        .into()
+                .enabled(can_copy)
+                .menu_if(can_copy, Menu::Model),
+        ]);
+        rows
     }
 
     pub fn update(&mut self, ctx: &Context, app: &AppContext) {
