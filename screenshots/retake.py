@@ -172,7 +172,7 @@ def label_train_accept(folder: Path) -> None:
             keys("Return")
             film(800)
             keys("d")
-        command("train again")
+        command("keep training")
         keys("ctrl+4", "ctrl+t")
         take("train", 45)
     # Median cut spends the palette on sky and road, and turns the buttons and the classes' colours grey.

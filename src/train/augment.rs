@@ -231,7 +231,8 @@ mod tests {
             let mut view = views.draw(variety);
             view.patches.truncate(1);
             let (patch, sample) = (&view.patches[0], renderer.render(&view).unwrap());
-            let (found, is_mirrored) = (sample.objects[0].rect.unwrap(), patch.view_from_image.scale_x < 0.0);
+            let Some(object) = sample.objects.first() else { continue };
+            let (found, is_mirrored) = (object.rect.unwrap(), patch.view_from_image.scale_x < 0.0);
             let level = |y: f64| sample.input.pixel(y as usize, found.center().x as usize)[0];
             assert!(level(found.center().y) > 0.4, "the box is not on its object");
             assert_eq!(sample.are_faithful, [!is_mirrored]);

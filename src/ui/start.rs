@@ -40,7 +40,7 @@ const WAYS: [Way; 3] = [
     Way {
         tab: Tab::Learn,
         title: "Learn how it works",
-        detail: "Ten lessons, from IoU to mAP",
+        detail: "Ten hands-on lessons",
         first_step: || Command::OpenTab(Tab::Learn),
         next_steps: &[],
     },

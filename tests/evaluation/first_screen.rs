@@ -62,6 +62,7 @@ fn the_sample_has_mistakes_to_learn_from_and_each_way_in_leads_somewhere() {
     window.click("Help");
     window.click("Start here");
 
+    window.click("Inspect a model");
     window.click("Use my own photos");
     window.choose_folder("inspected");
     window.assert_shows("No model yet");

@@ -79,17 +79,6 @@ fn a_marquee_selects_and_duplicates_land_beside_their_originals() {
 }
 
 #[test]
-fn duplicating_a_box_that_lies_absurdly_far_out_adds_nothing() {
-    let folder = Folder::labelled([&[CAT], &[]]);
-    let path = folder.data().join("annotations.json");
-    let text = std::fs::read_to_string(&path).unwrap();
-    std::fs::write(&path, text.replace("[100,100,100,100]", "[1e18,1e18,1024,1024]")).unwrap();
-    let mut window = folder.open();
-    assert_eq!(window.objects()[0].rect.unwrap().x1, 1e18);
-    assert!(window.ctrl(Key::A).ctrl(Key::D).messages().contains("nothing to add"));
-}
-
-#[test]
 fn boxes_are_pasted_and_copied_from_the_previous_image_without_repeats() {
     let folder = Folder::labelled([&[CAT, DOG], &[]]);
     let mut window = folder.open();

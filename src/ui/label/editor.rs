@@ -228,10 +228,9 @@ impl Editor {
         let extent = objects::extent(&originals).unwrap_or_default();
         let towards = |room_ahead: f64| if room_ahead >= offset { offset } else { -offset };
         let (dx, dy) = (towards(bounds.x2 - extent.x2), towards(bounds.y2 - extent.y2));
-        // A damaged file may put a box so far out that adding the offset changes nothing.
-        let can_move = |rect: &Rect| rect.translated(dx, dy) != *rect;
-        let is_covered = |rect: Rect| self.entry.objects.iter().any(|old| old.bounds() == Some(rect));
-        while originals.iter().filter_map(Object::bounds).filter(can_move).any(is_covered) {
+        let is_covered =
+            |new: &Object| new.bounds().is_some() && self.entry.objects.iter().any(|old| old.bounds() == new.bounds());
+        while originals.iter().any(is_covered) && extent.diagonal() < f64::from(u32::MAX) {
             for object in &mut originals {
                 objects::shift(object, dx, dy);
             }

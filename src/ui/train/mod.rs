@@ -90,7 +90,7 @@ impl Part for TrainTab {
                 .icon(Icon::Square)
                 .enabled(is_running)
                 .menu_if(is_running, Menu::Model),
-            Action::new("Train again as labels change", move |_, app| app.send(WorkspaceCommand::KeepTraining(!keeps)))
+            Action::new("Keep training as I label", move |_, app| app.send(WorkspaceCommand::KeepTraining(!keeps)))
                 .checked(keeps)
                 .menu(Menu::Model),
         ];
