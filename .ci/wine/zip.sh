@@ -32,3 +32,21 @@ xdotool windowmove "$window" 0 0 windowsize "$window" 1280 720 windowfocus "$win
 xdotool mousemove 500 200 sleep 0.5 mousedown 1 sleep 0.5 mousemove 540 230 sleep 0.5 mouseup 1
 is_saved() { [ "$(boxes)" -eq $((before + 1)) ]; }
 wait_until is_saved
+
+# With no backbone to be had, the second Enter trains from scratch.
+xdotool key ctrl+t sleep 3 key Return sleep 3 key Return
+wait_until test -f streets/.lookonce/model.safetensors
+mkdir report
+xdotool key ctrl+3 sleep 15 key ctrl+k sleep 1 type "save a report"
+xdotool sleep 1 key Return sleep 5 type "$(winepath --windows report)"
+xdotool key Return sleep 2 key Return
+has_report() { compgen -G 'report/*/report.json' >/dev/null; }
+wait_until has_report
+score() { tr -d ' \r\n' | grep -o '"map":[0-9.e-]*' | sed -n '1s/.*://p'; }
+shown=$(cat report/*/report.json | score)
+printed=$(lookonce eval streets --model streets/.lookonce/model.safetensors --json | score)
+awk "BEGIN { exit !($shown > 0.05 && ($shown - $printed) ^ 2 < 1e-8) }" || fail "the window scores $shown, and eval $printed"
+
+xdotool windowfocus "$window" key ctrl+q
+wait $app || fail "quitting ended with status $?"
+echo "zip: the window saves a box, trains, and scores $shown as eval does"
