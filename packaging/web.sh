@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the lessons, Inspect and Evaluate as a static site in target/web. Arguments go to `cargo build`.
-# Needs `rustup target add wasm32-unknown-unknown`. The first run also builds wasm-bindgen, into target/.
+# Needs Python 3 and `rustup target add wasm32-unknown-unknown`. The first run also builds wasm-bindgen, into target/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 target=${CARGO_TARGET_DIR:-target}
@@ -36,5 +36,6 @@ folder=app-$(find "$site/new" -type f | LC_ALL=C sort | xargs cat | cksum | cut 
 mv "$site/new" "$site/$folder"
 bytes=$(($(wc -c <"$site/$folder/lookonce.bin")))
 sed "s/@FOLDER@/$folder/; s/@BYTES@/$bytes/" packaging/web/index.html >"$site/index.html"
-cp LICENSE-MIT LICENSE-APACHE assets/fonts/OFL.txt "$site"
+cp LICENSE-MIT LICENSE-APACHE "$site"
+python3 packaging/notices.py wasm32-unknown-unknown >"$site/licences.txt"
 echo "Built $site, $((bytes / 1000)) kB. To try it: python3 -m http.server --directory $site"

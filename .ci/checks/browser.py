@@ -5,6 +5,7 @@ The site is that of packaging/web.sh, from a plain file server. Given a folder, 
 """
 
 import functools
+import gzip
 import io
 import json
 import os
@@ -23,6 +24,7 @@ import numpy as np
 from lessons import HEIGHT, PATIENCE_SECONDS, WIDTH, window, xdotool
 from PIL import Image, ImageGrab
 from playwright.sync_api import Page, sync_playwright
+from scipy import ndimage
 
 SITE = Path("target/web")
 MOST_BYTES = 8_000_000
@@ -30,13 +32,20 @@ Point = tuple[int, int]
 Area = tuple[int, int, int, int]
 # Between the top bar and the status line, which differ.
 CONTENT = (0, 78, WIDTH, 690)
-SCORES = (922, 85, WIDTH, 690)
+PLOTS, CANVAS = (290, 85, WIDTH, 690), (222, 78, 918, 690)
 NOWHERE = (1100, 600)
+RED = (200, 30, 30)
 # Lesson and slide, from 1, whose figures go by the clock: the race, and the training.
-RACE, TRAINING = (3, 3), (8, 6)
-# Lesson 3's formula shows the rounding error of floats, which depends on the processor's instructions.
-ABOVE_FORMULA = (0, 78, WIDTH, 652)
+RACE, TRAINING = (3, 4), (8, 6)
 X_KEYS = {"ArrowRight": "Right", "Enter": "Return", "Control+a": "ctrl+a", "Control+k": "ctrl+k"}
+
+
+def look_alike(first: Image.Image, second: Image.Image) -> bool:
+    """Two OpenGLs may put an edge a pixel apart, which makes a straight line. Another digit makes a blot."""
+    differs = np.abs(np.asarray(first, int) - np.asarray(second, int)).max(axis=2) > 60
+    differs &= ~(ndimage.binary_opening(differs, np.ones((1, 12))) | ndimage.binary_opening(differs, np.ones((12, 1))))
+    blots, _ = ndimage.label(differs, structure=np.ones((3, 3)))
+    return not any(min(differs[blot].shape) > 1 and differs[blot].sum() > 3 for blot in ndimage.find_objects(blots))
 
 
 @dataclass
@@ -93,19 +102,17 @@ class Both:
         return Image.open(io.BytesIO(self.page.screenshot())).convert("RGB")
 
     def agree(self, name: str, area: Area) -> None:
-        """Waits until no pixel differs by as much as one of another digit would."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             page, desktop = self.picture(), ImageGrab.grab((0, 0, WIDTH, HEIGHT)).convert("RGB")
-            gaps = np.abs(np.asarray(page.crop(area), int) - np.asarray(desktop.crop(area), int)).max(axis=2)
-            differing = int((gaps > 100).sum())
-            if differing < 4 or time.monotonic() > deadline:
+            is_same = look_alike(page.crop(area), desktop.crop(area))
+            if is_same or time.monotonic() > deadline:
                 break
             time.sleep(0.2)
         for folder in sys.argv[1:]:
             page.save(Path(folder) / f"{name}.png")
             desktop.save(Path(folder) / f"{name} on the desktop.png")
-        assert differing < 4, f"{name}: {differing} pixels differ from the desktop's"
+        assert is_same, f"{name} is not as on the desktop"
 
 
 def do_task(both: Both, lesson: int) -> None:
@@ -174,24 +181,23 @@ def watch_training(both: Both) -> None:
 
 
 def give_lessons(both: Both) -> int:
-    steps = 0
+    steps, place_before = 0, (0, 0)
     both.point(NOWHERE)
     for lesson, slides in enumerate(SLIDES, 1):
-        area = ABOVE_FORMULA if lesson == 3 else CONTENT
         while (here := place(both.page)) != (lesson, slides):
-            if here == TRAINING:
+            if here == TRAINING and place_before == TRAINING:
                 watch_training(both)
-            elif here != RACE:
-                both.agree(f"lesson {lesson} step {steps}", area)
-            steps += 1
+            elif here not in (RACE, TRAINING):
+                both.agree(f"lesson {lesson} step {steps}", CONTENT)
+            steps, place_before = steps + 1, here
             assert steps < 500, f"the lessons never get past {here}"
             both.key("ArrowRight")
-        both.agree(f"lesson {lesson} exercises", area)
+        both.agree(f"lesson {lesson} exercises", CONTENT)
         assert both.page.url.endswith(f"?lesson={lesson}")
         do_task(both, lesson)
         both.click(ANSWERS[lesson - 1])
         both.point(NOWHERE)
-        both.agree(f"lesson {lesson} solved", area)
+        both.agree(f"lesson {lesson} solved", CONTENT)
         both.key("ArrowRight")
     return steps
 
@@ -203,22 +209,20 @@ def hand_in(page: Page) -> None:
     page.mouse.click(1145, 58)
     page.wait_for_timeout(1000)
     with page.expect_download() as download:
-        page.mouse.click(SAVE[0], SAVE[1])
+        page.mouse.click(730, 530)
     text = download.value.path().read_text()
     assert "20 of 20" in text, f"not all is solved: {text[text.find('<div>') :]}"
 
 
-SAVE = (730, 530)
-
-
 def try_photo(both: Both, photo: Path) -> None:
-    page = both.page
-    before = both.picture().crop(CONTENT)
-    with page.expect_file_chooser() as chooser:
-        page.mouse.click(1170, 20)
+    def is_shown() -> bool:
+        return bool(np.abs(np.median(both.picture().crop(CANVAS), axis=(0, 1)) - RED).max() < 10)
+
+    Image.new("RGB", (4000, 3000), RED).save(photo)
+    with both.page.expect_file_chooser() as chooser:
+        both.page.mouse.click(1170, 20)
     chooser.value.set_files(photo)
-    wait_for("the photo", lambda: both.picture().getpixel((560, 150)) == (200, 30, 30), page)
-    assert both.picture().crop(CONTENT) != before
+    wait_for("the photo", is_shown, both.page)
 
 
 class QuietFiles(SimpleHTTPRequestHandler):
@@ -235,7 +239,7 @@ def file_server() -> Iterator[str]:
 
 
 def main() -> None:
-    size = sum(file.stat().st_size for file in SITE.rglob("*") if file.is_file())
+    size = sum(len(gzip.compress(file.read_bytes())) for file in SITE.rglob("*") if file.is_file())
     assert 0 < size < MOST_BYTES, f"the site has {size} bytes"
     with tempfile.TemporaryDirectory() as folder, file_server() as address, sync_playwright() as playwright:
         home = Path(folder)
@@ -253,13 +257,12 @@ def main() -> None:
             wait_for("the settings", lambda: page.evaluate("localStorage.length"), page)
             steps = give_lessons(both)
             hand_in(page)
-            for tab, area in (("Evaluate", CONTENT), ("Inspect", SCORES)):
+            for tab, area in (("Evaluate", PLOTS), ("Inspect", CANVAS)):
                 both.key("Control+k")
                 both.write(f"{tab} tab")
                 both.key("Enter")
                 both.point((700, 710))
                 both.agree(tab, area)
-        Image.new("RGB", (4000, 3000), (200, 30, 30)).save(home / "mine.png")
         requests_before = len(requests)
         try_photo(both, home / "mine.png")
         assert len(requests) == requests_before, f"the photo caused {requests[requests_before:]}"

@@ -31,7 +31,7 @@ use crate::{Error, Result};
 /// Label images, train a detector, see why it predicts what it does, and measure it.
 #[derive(Parser)]
 #[command(name = "lookonce", version, args_conflicts_with_subcommands = true)]
-struct Arguments {
+struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -75,7 +75,7 @@ enum Command {
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
     exit_if_command_is_misspelt();
-    let arguments = Arguments::try_parse().unwrap_or_else(|error| exit_with(&error));
+    let arguments = CommandLine::try_parse().unwrap_or_else(|error| exit_with(&error));
     match run(arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -106,7 +106,7 @@ fn exit_with(error: &clap::Error) -> ! {
     error.exit()
 }
 
-fn run(arguments: Arguments) -> Result<()> {
+fn run(arguments: CommandLine) -> Result<()> {
     match arguments.command {
         None => window::run(arguments.window).inspect_err(|error| window::tell_without_console(error)),
         Some(Command::Check(arguments)) => check::run(arguments),
@@ -125,7 +125,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Sample(arguments)) => sample::run(arguments),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "lookonce", &mut script);
+            clap_complete::generate(shell, &mut CommandLine::command(), "lookonce", &mut script);
             print_result(String::from_utf8_lossy(&script).trim_end())
         }
     }

@@ -41,12 +41,13 @@ pub(crate) fn unpack(zip: &Path, target: &Path, progress: &Progress) -> Result<(
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index).map_err(|error| refused(&error))?;
         let name = entry.name().unwrap_or_default();
+        let is_allowed = |part: &str| matches!(part, "." | "..") || windows::is_file_name(part);
+        if cfg!(windows) && !name.split(['/', '\\']).all(is_allowed) {
+            return Err(refused(&format!("Windows allows no file called {name:?}")));
+        }
         let path = entry.enclosed_name().ok_or_else(|| refused(&format!("{name:?} would lie outside its folder")))?;
         if entry.is_symlink() {
             return Err(refused(&format!("{name:?} is a link")));
-        }
-        if cfg!(windows) && !path.iter().all(|part| windows::is_file_name(&part.to_string_lossy())) {
-            return Err(refused(&format!("Windows allows no file called {name:?}")));
         }
         bytes = bytes.saturating_add(entry.size());
         files.push((path, entry.is_dir(), entry.size()));

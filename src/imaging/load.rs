@@ -7,7 +7,7 @@ use super::stored::{Header, Stored};
 use super::{MAX_PIXELS, Resampling, fit_within, jpeg, other_formats, rare_tiff, resize_region};
 use crate::geometry::{PixelSize, Rect};
 use crate::platform::files::{self, File};
-use crate::support::{AtPath, Error, Result};
+use crate::support::{AtPath, Error, Result, windows};
 
 /// A decoded image.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,6 +78,10 @@ enum Decoding {
 }
 
 fn open(path: &Path) -> Result<(Decoding, Header)> {
+    // Labels from another system may name `COM1.png`, and reading that would wait for a device.
+    if cfg!(windows) && windows::is_device(&path.file_name().unwrap_or_default().to_string_lossy()) {
+        return Err(Error::file(path, "Windows allows no file of this name"));
+    }
     let mut reader = BufReader::new(File::open(path).at(path)?);
     let start = reader.fill_buf().at(path)?;
     if start.is_empty() {

@@ -24,7 +24,7 @@ fn copied(window: &Window) -> Vec<String> {
         window.analysis().command_line(dataset, &dataset.root.join("annotations.json"), &OpenOptions::default());
     let command = command.unwrap();
     let words = command
-        .split('\'')
+        .split(if cfg!(windows) { '"' } else { '\'' })
         .enumerate()
         .flat_map(|(at, part)| if at % 2 == 1 { vec![part] } else { part.split_whitespace().collect() });
     words.skip(1).map(str::to_owned).collect()

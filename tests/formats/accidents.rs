@@ -167,7 +167,10 @@ fn mistakes_in_naming_classes_change_nothing() {
 
 /// A dataset whose cats were being deleted when the program ended.
 fn interrupted() -> Folder {
-    let folder = zoo();
+    interrupt(zoo())
+}
+
+fn interrupt(folder: Folder) -> Folder {
     let mut opened = folder.open();
     classes::delete(&opened.dataset, 1).apply(&mut opened.dataset);
     opened.store.record(&opened.dataset).unwrap();
@@ -188,11 +191,14 @@ fn an_interrupted_save_is_reported_and_then_finished() {
 #[test]
 fn an_interrupted_save_is_not_replayed_over_restored_files() {
     for (recovery, boxes) in [(Recovery::Discard, 4), (Recovery::Finish, 2)] {
-        let folder = interrupted();
+        let folder = zoo();
         let (file, backup) = (folder.path("labels/a.txt"), folder.read("labels/a.txt"));
         let date = fs::metadata(&file).unwrap().modified().unwrap();
         // The clock of a file system moves in steps.
-        std::thread::sleep(std::time::Duration::from_millis(30));
+        let tick = || std::thread::sleep(std::time::Duration::from_millis(30));
+        tick();
+        let folder = interrupt(folder);
+        tick();
         folder.write("labels/a.txt", backup);
         fs::File::options().write(true).open(&file).unwrap().set_modified(date).unwrap();
         let before = folder.files();

@@ -146,12 +146,22 @@ fn a_save_that_stops_at_any_step_is_finished_later() {
 #[test]
 fn another_program_never_finds_a_mask_with_the_wrong_box() {
     let folder = logos();
-    let (mut opened, is_done) = (folder.open(), std::sync::atomic::AtomicBool::new(false));
+    let mut opened = folder.open();
     let stamp =
         || fs::metadata(folder.path(BOXES)).and_then(|found| Ok((found.modified()?, folder.read(BOXES)))).unwrap();
-    let watch = || {
-        let mut compared = 0;
-        while !is_done.load(std::sync::atomic::Ordering::Relaxed) {
+    let edit = || {
+        for left in 0..40 {
+            change(&mut opened, 0, |objects| {
+                objects.remove(0);
+                objects.push(outlined(0, Geometry::Mask(wedge(left))));
+            });
+        }
+    };
+    std::thread::scope(|scope| {
+        let (editor, mut compared) = (scope.spawn(edit), 0);
+        while !editor.is_finished() {
+            // Wine replaces no file that is open.
+            std::thread::sleep(std::time::Duration::from_millis(if cfg!(windows) { 50 } else { 0 }));
             let (rows, pictures, rows_after) = (stamp(), [0, 1, 2].map(|number| mask_in(&folder, number)), stamp());
             // Only while the rows stayed the same is this a view of one instant.
             for (number, mask) in pictures.iter().enumerate().filter(|_| rows == rows_after) {
@@ -160,17 +170,6 @@ fn another_program_never_finds_a_mask_with_the_wrong_box() {
                 compared += 1;
             }
         }
-        compared
-    };
-    std::thread::scope(|scope| {
-        let watcher = scope.spawn(watch);
-        for left in 0..40 {
-            change(&mut opened, 0, |objects| {
-                objects.remove(0);
-                objects.push(outlined(0, Geometry::Mask(wedge(left))));
-            });
-        }
-        is_done.store(true, std::sync::atomic::Ordering::Relaxed);
-        assert!(watcher.join().unwrap() > 0);
+        assert!(compared > 0);
     });
 }

@@ -22,7 +22,7 @@ fn settings_of_the_first_version_open_and_unknown_entries_are_kept() {
     lookonce::support::write_atomically(&file, include_bytes!("settings-v1.json")).unwrap();
     let mut window = folder.open();
     assert_eq!(window.harness.ctx.theme(), egui::Theme::Light);
-    assert!(window.ctrl(Key::K).write("recent").shows("photos/logos"));
+    assert!(window.ctrl(Key::K).write("recent").shows(&format!("photos{}logos", std::path::MAIN_SEPARATOR)));
     window.close();
     let saved = std::fs::read_to_string(file).unwrap();
     assert!(saved.contains("from a later version") && saved.contains("\"version\": 2"), "{saved}");

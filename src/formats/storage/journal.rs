@@ -42,7 +42,7 @@ pub struct Entry {
 }
 
 /// A time, in seconds and nanoseconds, that changes when a file is put back from a copy, even with its old date.
-pub fn last_touched(path: &Path) -> Option<[i64; 2]> {
+fn last_touched(path: &Path) -> Option<[i64; 2]> {
     let metadata = fs::metadata(path).ok()?;
     #[cfg(unix)]
     {
@@ -54,6 +54,17 @@ pub fn last_touched(path: &Path) -> Option<[i64; 2]> {
         let time = metadata.created().ok().max(metadata.modified().ok())?.duration_since(std::time::UNIX_EPOCH).ok()?;
         Some([time.as_secs() as i64, time.subsec_nanos().into()])
     }
+}
+
+/// That time, for a file that is about to be replaced. Windows does not give it, so there the file gets a date that no
+/// backup has.
+pub fn mark(path: &Path) -> Option<[i64; 2]> {
+    if cfg!(windows)
+        && let Ok(file) = fs::File::options().write(true).open(path)
+    {
+        let _ = file.set_modified(std::time::SystemTime::now());
+    }
+    last_touched(path)
 }
 
 impl Entry {

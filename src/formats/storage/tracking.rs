@@ -11,7 +11,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs::Encoding;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::journal::{Entry, last_touched};
+use super::journal::{Entry, mark};
 use super::{Body, Content, Fingerprint, LARGE_FILE, Log, in_parallel, read_bytes};
 use crate::Result;
 use crate::formats::syntax::PatchedText;
@@ -168,7 +168,7 @@ impl Baselines {
             Some(Body::Bytes(bytes)) => (Vec::new(), Some(BASE64_STANDARD.encode(bytes))),
             None => (Vec::new(), None),
         };
-        let (before, touched) = (self.expected(file), last_touched(&self.root.join(file)));
+        let (before, touched) = (self.expected(file), mark(&self.root.join(file)));
         Entry { file: file.to_owned(), before, after: content.fingerprint, pieces, bytes, touched }
     }
 }

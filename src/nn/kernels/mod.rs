@@ -7,10 +7,11 @@ macro_rules! with_simd {
     };
 }
 
-/// Repeats the body for each of up to 7 indices. In a loop, a tile would move from registers to the stack.
+/// Repeats the body for each of up to 9 indices. In a loop, a tile would move from registers to the stack, above all in a
+/// browser, for which the program is made small.
 macro_rules! unrolled {
     (for $index:ident in 0..$len:ident $body:block) => {
-        unrolled!(0 1 2 3 4 5 6: $index $len $body)
+        unrolled!(0 1 2 3 4 5 6 7 8: $index $len $body)
     };
     ($($value:literal)*: $index:ident $len:ident $body:block) => {$(
         if const { $value < $len } {

@@ -212,15 +212,15 @@ impl<'a> Operands<'a> {
                     unsafe {
                         for &offset in self.left.depth {
                             let mut factors = [S::f32s::splat(simd, 0.0); VECTORS];
-                            for (index, factor) in factors.iter_mut().enumerate() {
-                                *factor = load(simd, right.add(index * S::f32s::LEN));
-                            }
-                            for row in 0..ROWS {
+                            unrolled!(for index in 0..VECTORS {
+                                factors[index] = load(simd, right.add(index * S::f32s::LEN));
+                            });
+                            unrolled!(for row in 0..ROWS {
                                 let value = S::f32s::splat(simd, *sources[row].add(offset as usize));
-                                for vector in 0..VECTORS {
+                                unrolled!(for vector in 0..VECTORS {
                                     sums[row][vector] = elements.add_product(sums[row][vector], value, factors[vector]);
-                                }
-                            }
+                                });
+                            });
                             right = right.wrapping_add(panel.stride);
                             if ROWS == 6 {
                                 prefetch(ahead);
@@ -246,9 +246,9 @@ impl<'a> Operands<'a> {
                 unsafe {
                     for &offset in self.left.depth {
                         let (factor, offset) = (load(simd, right), offset as usize + column);
-                        for ([sum], source) in sums.iter_mut().zip(sources) {
-                            *sum = load(simd, source.add(offset)).mul_add(factor, *sum);
-                        }
+                        unrolled!(for row in 0..LANEWISE_ROWS {
+                            sums[row][0] = load(simd, sources[row].add(offset)).mul_add(factor, sums[row][0]);
+                        });
                         right = right.wrapping_add(columns);
                     }
                     self.finish.write(simd, sums, &targets, column);

@@ -191,10 +191,10 @@ impl Convolution {
         let index = (self.cell.1 * self.outputs_across() + self.cell.0) as usize;
         let (left, right) = stage::beside(area, 0.5);
         let left = stage::captioned(ui, left, "The dense layers say of the window").shrink2(vec2(8.0, 0.0));
-        notation::probabilities_ui(ui, left, "dense", &pass.dense[index], 5);
+        notation::probabilities_ui(ui, left, "dense", &pass.dense[index], 3);
         if shows_both {
             let right = stage::captioned(ui, right, "Its cell of the convolution says").shrink2(vec2(8.0, 0.0));
-            notation::probabilities_ui(ui, right, "convolution", &pass.convolved[index], 5);
+            notation::probabilities_ui(ui, right, "convolution", &pass.convolved[index], 3);
         }
     }
 }
@@ -270,7 +270,7 @@ impl Lesson for Convolution {
         let Some(pass) = &self.pass else { return Vec::new() };
         let pairs = pass.dense.iter().flatten().zip(pass.convolved.iter().flatten());
         let difference = pairs.map(|(dense, convolved)| (dense - convolved).abs()).fold(0.0, f32::max);
-        let difference = format!("largest difference between the two ways = *{difference:.7}*");
+        let difference = format!("largest difference between the two ways = *{difference:.4}*");
         let shapes = Classifier::builtin().shapes(PixelSize::new(WINDOW, WINDOW));
         let (pooled, units) = (shapes[2], shapes[3].channels);
         let (inputs, side, across) = (pooled.pixels() * pooled.channels, self.side, self.outputs_across());
