@@ -8,8 +8,6 @@ import functools
 import gzip
 import io
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import threading
@@ -216,7 +214,7 @@ def hand_in(page: Page) -> None:
 
 def try_photo(both: Both, photo: Path) -> None:
     def is_shown() -> bool:
-        return bool(np.abs(np.median(both.picture().crop(CANVAS), axis=(0, 1)) - RED).max() < 10)
+        return bool(np.abs(np.median(np.asarray(both.picture().crop(CANVAS)), axis=(0, 1)) - RED).max() < 10)
 
     Image.new("RGB", (4000, 3000), RED).save(photo)
     with both.page.expect_file_chooser() as chooser:

@@ -1,8 +1,9 @@
 //! A window of the system's, and its file dialog.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use egui::{Context, IconData, Vec2, ViewportCommand, vec2};
+use egui::{Context, IconData, Ui, Vec2, ViewportCommand, vec2};
 
 use crate::platform::PathWanted;
 use crate::{Error, Result};
@@ -38,7 +39,13 @@ fn fit_screen(creation: &eframe::CreationContext) {
     let Some(monitor) = window.current_monitor().or_else(|| window.available_monitors().next()) else { return };
     let (screen, needed) = (monitor.size().to_logical::<f32>(monitor.scale_factor()), SIZE + DESKTOP_SHARE);
     if screen.width < needed.x || screen.height < needed.y {
-        window.set_maximized(true);
+        // Weston crashes on maximising a window that has drawn nothing yet.
+        let maximise = |ui: &mut Ui| match ui.cumulative_frame_nr() {
+            0 => ui.request_repaint(),
+            1 => ui.send_viewport_cmd(ViewportCommand::Maximized(true)),
+            _ => {}
+        };
+        creation.egui_ctx.on_end_pass("maximise", Arc::new(maximise));
     }
 }
 

@@ -215,10 +215,8 @@ fn pretrained_ui(ui: &mut Ui, app: &AppContext) -> bool {
         let later = "Model › Find similar objects turns it on later";
         app.on_click(ui.button(no).on_hover_text(later), WorkspaceCommand::UsePretrained(false));
     });
-    if app.workspace.can_propose() {
-        // The buttons below are for the model that is there.
-        ui.separator();
-    }
+    // The buttons below have nothing to do with the download.
+    ui.separator();
     true
 }
 
