@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What the scripts for each system share. They run from the source folder, and leave their package in target/packages.
 # Their arguments go to cargo.
 

@@ -67,9 +67,9 @@ pub fn train(
             examples.held_out.retain(|example| !earlier.info().was_trained_on(&example.path));
         }
         let (plan, examples) = (Plan::new(&examples, settings)?, Arc::new(examples));
-        let backbone = backbone::choose(settings, &examples, &plan);
-        let run = Run::new(&examples, &plan, &backbone, settings, progress)?;
-        observe(Event::Started { examples: &examples, plan: &plan, backbone: &backbone });
+        let settings = &Settings { backbone: backbone::choose(settings, &examples, &plan), ..settings.clone() };
+        let run = Run::new(&examples, &plan, settings, progress)?;
+        observe(Event::Started { examples: &examples, plan: &plan, backbone: &settings.backbone });
         run.finish(&held_out_sample(&examples, &plan, settings.budget), started, progress, &mut observe)
     })
 }
@@ -107,15 +107,9 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn new(
-        examples: &'a Arc<Examples>,
-        plan: &'a Plan,
-        backbone: &Backbone,
-        settings: &'a Settings,
-        progress: &Progress,
-    ) -> Result<Self> {
+    fn new(examples: &'a Arc<Examples>, plan: &'a Plan, settings: &'a Settings, progress: &Progress) -> Result<Self> {
         let mut random = Rng::with_seed(settings.seed);
-        let body = backbone.load(&mut random, progress)?;
+        let body = settings.backbone.load(&mut random, progress)?;
         let (last_fixed, mut graph) = (body.last_fixed()?, body.graph);
         let last_pretrained = if body.is_pretrained { graph.nodes().len() } else { Graph::INPUT };
         let input =

@@ -181,3 +181,19 @@ fn folded_classes_that_are_taken_for_each_other_are_off_the_diagonal() {
         assert!(matches!(harness.state(), Some(Picked::Folded { are_right, .. }) if *are_right == is_right));
     }
 }
+
+#[test]
+fn two_that_are_compared_can_trade_places() {
+    let mut window = Window::with_street();
+    let second = LoadRequest::Predictions(window.folder.path().join("second.json"), BoxLayout::default());
+    window.workspace().execute(WorkspaceCommand::Load(Side::Compared, second));
+    window.settle();
+    window.click("Evaluate");
+    let scores = |window: &Window| {
+        [&window.analysis().main, &window.analysis().compared]
+            .map(|slot| slot.results().unwrap().board.mean_average_precision())
+    };
+    let [first, second] = scores(&window);
+    window.click("Swap them");
+    assert!(first != second && scores(&window) == [second, first], "{first:?} {second:?} {:?}", scores(&window));
+}

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use lookonce::dataset::editing::objects::{set_geometry, shift};
+use lookonce::dataset::editing::objects::{remove_geometry, set_geometry, shift};
 use lookonce::dataset::{Edit, Geometry, LabelState, Object};
-use lookonce::formats::{Format, write_in_place};
+use lookonce::formats::{ExportPlan, Format, write_in_place};
 use lookonce::geometry::Mask;
 
 use super::common::*;
@@ -52,6 +52,17 @@ fn masks(folder: &Folder) -> Vec<Option<Geometry>> {
 
 fn wedges(lefts: &[u32]) -> Vec<Option<Geometry>> {
     lefts.iter().map(|&left| Some(Geometry::Mask(wedge(left)))).collect()
+}
+
+#[test]
+fn a_copy_counts_the_boxes_that_get_no_mask_unless_none_has_one() {
+    let folder = logos();
+    let mut dataset = folder.open().dataset;
+    for (object, expected) in [Some(1), Some(2), None].into_iter().enumerate() {
+        Edit::objects("Edit", &dataset, 0, |objects| remove_geometry(&mut objects[object])).apply(&mut dataset);
+        let plan = ExportPlan::new(&dataset, Format::FlickrLogos32).unwrap();
+        assert_eq!(plan.losses().find(|(loss, _)| loss.contains("no outline")).map(|(_, count)| count), expected);
+    }
 }
 
 #[test]

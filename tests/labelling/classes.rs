@@ -134,6 +134,22 @@ fn a_free_digit_asks_for_a_class_and_can_create_one() {
 }
 
 #[test]
+fn a_class_that_is_created_after_a_box_is_for_the_next_or_for_that_one() {
+    let folder = Folder::labelled([&[], &[]]);
+    let mut window = folder.open();
+    window.drag((250, 50), (350, 120)).key(Key::Slash).write("fox").key(Key::ArrowDown).key(Key::Enter);
+    window
+        .drag((10, 10), (40, 40))
+        .key(Key::Slash)
+        .write("owl")
+        .key(Key::ArrowDown)
+        .key(Key::ArrowDown)
+        .key(Key::Enter);
+    assert_eq!(window.labels(), [("cat", DOG.1), ("owl", BIRD.1)]);
+    assert_eq!(window.ctrl(Key::Z).labels(), [("cat", DOG.1), ("fox", BIRD.1)]);
+}
+
+#[test]
 fn picking_a_class_twice_relabels_the_box_just_drawn() {
     let folder = Folder::labelled([&[], &[]]);
     let mut window = folder.open();

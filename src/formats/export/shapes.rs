@@ -33,15 +33,18 @@ impl ShapeChoice {
         }
     }
 
-    /// Rows are all of one kind, so keeping their shapes means choosing the kind that loses least.
+    /// Rows are all of one kind, so keeping their shapes means choosing the kind that loses least. A dataset
+    /// without shapes misses no masks.
     pub(super) fn settled(self, dataset: &Dataset, holds: &Capabilities) -> Self {
-        if self != Self::Keep || holds.shapes != Shapes::Rows {
+        if self != Self::Keep || !matches!(holds.shapes, Shapes::Rows | Shapes::Pictures) {
             return self;
         }
         let mut objects = dataset.images.iter().filter(|image| image.is_labelled()).flat_map(|image| &image.objects);
         let mut shapes =
             objects.clone().map(|object| &object.shape).filter(|shape| !shape.is_box() && !shape.is_rigid());
-        if shapes.clone().next().is_none() || objects.any(|object| placed(object).next().is_some()) {
+        if holds.shapes == Shapes::Pictures && shapes.clone().next().is_some() {
+            Self::Keep
+        } else if shapes.clone().next().is_none() || objects.any(|object| placed(object).next().is_some()) {
             Self::Boxes
         } else if shapes.all(|shape| shape.is(|geometry| four_corners(geometry).is_some())) {
             Self::Oriented
@@ -77,6 +80,9 @@ pub(super) fn fit_shape(
     let keeps_its_box = object.stray_extent().is_some() && !matches!(holds.shapes, Shapes::ForBox | Shapes::Rows);
     if was_stray && !object.shape.is_box() && !keeps_its_box {
         losses.push(Loss::StrayBox);
+    }
+    if holds.shapes == Shapes::Pictures && choice == ShapeChoice::Keep && object.shape.is_box() {
+        losses.push(Loss::NoMask);
     }
     if holds.shapes == Shapes::Rows && choice != ShapeChoice::Boxes && object.shape.is_box() {
         set_geometry(object, Geometry::OrientedBox(object.bounds().unwrap_or_default().turned_corners(0.0)));

@@ -9,7 +9,7 @@ const LEAST_PASSES: f64 = 30.0;
 const LEAST_SECONDS: f64 = 45.0;
 const USUAL_SIDE: f64 = 320.0;
 
-/// The backbone of the detector's first stage. Like the plan, it is the same on any machine.
+/// Like the plan, it is the same on any machine.
 pub fn choose(settings: &Settings, examples: &Examples, plan: &Plan) -> Backbone {
     if settings.backbone != Backbone::Auto {
         return settings.backbone.clone();

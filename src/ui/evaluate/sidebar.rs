@@ -18,6 +18,18 @@ pub fn ui(ui: &mut Ui, scoring: &Scoring) {
         ui.horizontal(|ui| {
             let stop = widgets::icon_button(ui, Icon::X, "Stop comparing");
             scoring.app.on_click(stop, WorkspaceCommand::Unload(Side::Compared));
+            let first = scoring.analysis.main.predictor().and_then(|first| first.request.as_ref());
+            if let Some((first, second)) = first.zip(second.request.as_ref())
+                && widgets::icon_button(
+                    ui,
+                    Icon::ArrowUpDown,
+                    "Swap them. Slices, crops and thresholds are the first's",
+                )
+                .clicked()
+            {
+                scoring.app.send(WorkspaceCommand::Load(Side::Main, second.clone()));
+                scoring.app.send(WorkspaceCommand::Load(Side::Compared, first.clone()));
+            }
             let name = egui::RichText::new(format!("against {}", second.name)).color(theme::colors(ui).warning);
             let help = "It has the same general thresholds, but not those that classes have of their own.";
             ui.add(egui::Label::new(name).truncate()).on_hover_text(help);

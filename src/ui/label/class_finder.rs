@@ -25,7 +25,8 @@ pub struct ClassFinder {
 
 enum Choice {
     Existing(ClassIndex),
-    New(String),
+    /// Its name, and whether the box just drawn is to have it.
+    New(String, bool),
 }
 
 impl ClassFinder {
@@ -46,6 +47,12 @@ impl LabelTab {
     pub(super) fn finder_ui(&mut self, ctx: &Context, app: &AppContext) {
         let Some(ClassFinder { finder, first_object, guesses, digit }) = &mut self.finder else { return };
         let (dataset, digit) = (app.dataset(), *digit);
+        // Some name a class before they draw its box, and some after.
+        let has_fresh_box = first_object.is_none()
+            && self.view == View::Image
+            && !self.classes.is_auto
+            && self.editor.has_selection()
+            && !self.editor.selection.is_chosen();
         let (prompt, footer) = match dataset.classes.is_empty() {
             true => (
                 "Name the first class",
@@ -56,16 +63,21 @@ impl LabelTab {
                 "Name a new class for this digit",
                 "Enter creates it. If its name is close to another's, press ↓ first.",
             ),
+            false if has_fresh_box => (
+                "Find a class",
+                "Enter picks the class of the next box. To create one, type its name and choose with ↓ and Enter.",
+            ),
             false => ("Find a class", FOOTER),
         };
         let row_ui = |ui: &mut Ui, row: &Found<Choice>| {
             match row.value {
                 Choice::Existing(class) => widgets::swatch(ui, theme::class_color(&dataset.classes, class)),
-                Choice::New(_) => drop(ui.label(Icon::Plus.unicode().to_string())),
+                Choice::New(..) => drop(ui.label(Icon::Plus.unicode().to_string())),
             }
             ui.label(&row.name);
         };
-        match finder.show(ctx, prompt, footer, |typed| find(dataset, typed, guesses, digit.is_some()), row_ui) {
+        let rows = |typed: &str| find(dataset, typed, guesses, digit.is_some(), has_fresh_box);
+        match finder.show(ctx, prompt, footer, rows, row_ui) {
             FinderState::Open => return,
             FinderState::Closed => {}
             FinderState::Picked(Choice::Existing(class)) => match first_object.take() {
@@ -87,8 +99,11 @@ impl LabelTab {
                     self.pick_class(app, class);
                 }
             },
-            FinderState::Picked(Choice::New(name)) => {
+            FinderState::Picked(Choice::New(name, is_for_fresh_box)) => {
                 let first_object = first_object.take();
+                if is_for_fresh_box {
+                    self.editor.select(self.editor.selection.objects().clone());
+                }
                 self.create_class(app, &name, digit, first_object);
             }
         }
@@ -115,7 +130,13 @@ impl LabelTab {
     }
 }
 
-fn find(dataset: &Dataset, typed: &str, guesses: &[ClassIndex], wants_new: bool) -> Vec<Found<Choice>> {
+fn find(
+    dataset: &Dataset,
+    typed: &str,
+    guesses: &[ClassIndex],
+    wants_new: bool,
+    has_fresh_box: bool,
+) -> Vec<Found<Choice>> {
     let existing =
         |class| Found { value: Choice::Existing(class), name: dataset.classes[class].name.clone(), is_obvious: true };
     let mut found = find_classes(dataset, typed);
@@ -130,7 +151,17 @@ fn find(dataset: &Dataset, typed: &str, guesses: &[ClassIndex], wants_new: bool)
         };
         let is_new = rows.is_empty() && !dataset.live_classes().iter().any(is_misspelt);
         let is_obvious = dataset.classes.is_empty() || wants_new && is_new;
-        rows.push(Found { value: Choice::New(typed.to_owned()), name, is_obvious });
+        let row = |name, is_for_fresh_box, is_obvious| Found {
+            value: Choice::New(typed.to_owned(), is_for_fresh_box),
+            name,
+            is_obvious,
+        };
+        if has_fresh_box {
+            rows.push(row(format!("{name} for the next box"), false, is_obvious));
+            rows.push(row(format!("Give the box just drawn the new class “{typed}”"), true, false));
+        } else {
+            rows.push(row(name, false, is_obvious));
+        }
     }
     rows
 }

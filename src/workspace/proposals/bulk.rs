@@ -132,8 +132,13 @@ impl Outlook {
             let Some((size, proposals)) = self.proposals(image, &self.detections_at(place), LOWEST_SCORE) else {
                 continue;
             };
-            let own = proposals.into_iter().filter(|proposal| proposal.object.class == class);
-            matches.extend(own.map(|proposal| Match { image, size, proposal }));
+            let first = matches.len();
+            for proposal in proposals.into_iter().filter(|proposal| proposal.object.class == class).take(most) {
+                // Scores this low bring many looser and tighter boxes of one thing.
+                if !matches[first..].iter().any(|better| is_answered_by(&proposal.object, &better.proposal.object)) {
+                    matches.push(Match { image, size, proposal });
+                }
+            }
             matches.sort_by(|a, b| b.proposal.score.total_cmp(&a.proposal.score));
             matches.truncate(most);
         }
