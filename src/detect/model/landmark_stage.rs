@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// The network that places landmarks, and the crops that it takes.
 #[derive(Clone, Debug)]
 pub struct LandmarkStage {
-    /// Its one output is a grid of [`Votes`].
+    /// Its one output is a grid of `Votes`.
     pub graph: Graph,
     /// In pixels of the square that each crop is stretched to.
     pub side: usize,
