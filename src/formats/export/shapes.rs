@@ -62,6 +62,9 @@ pub(super) fn fit_shape(
     size: Option<PixelSize>,
     losses: &mut Vec<Loss>,
 ) {
+    if holds.shapes == Shapes::Pictures && choice == ShapeChoice::Keep && object.shape.is_box() {
+        losses.push(Loss::NoMask);
+    }
     let was_stray = object.stray_extent().is_some();
     let is_kept = choice == ShapeChoice::Keep && holds.shapes != Shapes::Pictures && holds.holds(&object.shape);
     if let Some(old) = if is_kept { None } else { object.geometry() } {
@@ -80,9 +83,6 @@ pub(super) fn fit_shape(
     let keeps_its_box = object.stray_extent().is_some() && !matches!(holds.shapes, Shapes::ForBox | Shapes::Rows);
     if was_stray && !object.shape.is_box() && !keeps_its_box {
         losses.push(Loss::StrayBox);
-    }
-    if holds.shapes == Shapes::Pictures && choice == ShapeChoice::Keep && object.shape.is_box() {
-        losses.push(Loss::NoMask);
     }
     if holds.shapes == Shapes::Rows && choice != ShapeChoice::Boxes && object.shape.is_box() {
         set_geometry(object, Geometry::OrientedBox(object.bounds().unwrap_or_default().turned_corners(0.0)));
