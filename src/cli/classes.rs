@@ -6,6 +6,7 @@ use super::saving_arguments::SavingArguments;
 use crate::dataset::editing::classes;
 use crate::dataset::{Change, ClassIndex, Dataset, Edit};
 use crate::formats::Opened;
+use crate::support::wording::with_noun;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -38,7 +39,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     arguments.saving.run(&mut store, |store| store.save(&dataset))?;
     let edit = arguments.change.edit(&dataset);
     if let Some(save) = interrupted {
-        eprintln!("note: finished an interrupted save, in {} files", save.files);
+        eprintln!("note: finished an interrupted save, in {}", with_noun(save.files, "file"));
         // That may have been this very command.
         if let Err(error) = &edit {
             return print_result(format!("Nothing more was changed: {error}"));
@@ -50,7 +51,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let images = edit.changes.iter().filter(|change| matches!(change, Change::Image(..))).count();
     edit.apply(&mut dataset);
     arguments.saving.run(&mut store, |store| store.save(&dataset))?;
-    let extent = if images == 0 { String::new() } else { format!(", in {images} images") };
+    let extent = if images == 0 { String::new() } else { format!(", in {}", with_noun(images, "image")) };
     print_result(format!("{description}: done{extent}"))
 }
 

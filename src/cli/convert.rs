@@ -13,6 +13,7 @@ use crate::dataset::Dataset;
 use crate::dataset::editing::classes;
 use crate::dataset::query::{Filter, Status, subset};
 use crate::formats::{ExportOptions, ExportPlan, Format, ShapeChoice};
+use crate::support::wording::with_noun;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -102,6 +103,7 @@ pub(super) fn copy(
     let verb = if dry_run { "Would write" } else { "Wrote" };
     let place = out.map(|out| format!(" to {}", out.display())).unwrap_or_default();
     let (images, objects, title) = (plan.image_count(), plan.object_count(), to.title());
-    print_result(format!("{verb} {images} images with {objects} objects{place} as {title}"))?;
+    let (images, objects) = (with_noun(images, "image"), with_noun(objects, "object"));
+    print_result(format!("{verb} {images} with {objects}{place} as {title}"))?;
     Ok(plan)
 }

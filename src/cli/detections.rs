@@ -15,6 +15,7 @@ use crate::detect::tiling::ObjectSizes;
 use crate::eval::Confidence;
 use crate::imaging::is_image_name;
 use crate::report::{Settings, some_names};
+use crate::support::wording::with_noun;
 use crate::support::{self, AtPath};
 use crate::{Error, Result, formats};
 
@@ -36,7 +37,8 @@ pub fn write_results(out: &Path, dataset: &Dataset, pairing: &Pairing, detection
     let classes: Vec<_> = dataset.classes.iter().cloned().chain(extras.iter().map(Class::named)).collect();
     formats::write_coco_results(out, dataset, &classes, detections)?;
     let count: usize = detections.iter().map(Vec::len).sum();
-    super::print_result(format!("{count} detections in {} images written to {}", detections.len(), out.display()))
+    let (found, images) = (with_noun(count, "detection"), with_noun(detections.len(), "image"));
+    super::print_result(format!("{found} in {images} written to {}", out.display()))
 }
 
 /// An image opens the dataset around it, for its classes and ids, but it alone is meant.

@@ -12,6 +12,7 @@ use crate::dataset::{Dataset, Geometry, ImageEntry, Object};
 use crate::formats::{ExportOptions, ExportPlan, Format, ShapeChoice};
 use crate::outline::{Form, Outliner};
 use crate::pretrained::Source;
+use crate::support::wording::with_noun;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -86,7 +87,7 @@ fn outline(dataset: &mut Dataset, objects: &BTreeSet<ObjectAddress>, form: Form)
         one.geometry = one.object.rect.map(|rect| Geometry::of_polygons([rect.turned_corners(0.0).into()]));
         rectangles += 1;
     }
-    eprintln!("note: outlined {found} of {} boxes", objects.len());
+    eprintln!("note: outlined {found} of {}", with_noun(objects.len(), "box"));
     if rectangles > 0 {
         eprintln!("warning: crowds, and boxes that no outline fills, whose shape is the box itself: {rectangles}");
     }

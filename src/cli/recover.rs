@@ -5,6 +5,7 @@ use super::print_result;
 use super::saving_arguments::SavingArguments;
 use crate::Result;
 use crate::formats::Store;
+use crate::support::wording::with_noun;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("choice").args(["finish", "discard"]).required(true))]
@@ -32,5 +33,5 @@ pub fn run(arguments: Arguments) -> Result<()> {
         store.finish_interrupted_save()?;
         store.write_pending(true, &|| false)
     })?;
-    print_result(format!("Finished the interrupted save, in {} files", save.files))
+    print_result(format!("Finished the interrupted save, in {}", with_noun(save.files, "file")))
 }

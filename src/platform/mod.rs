@@ -31,6 +31,8 @@ pub fn desktop_only() -> Error {
 
 /// A file to fetch.
 pub struct Download<'a> {
+    /// What the user is told is being downloaded.
+    pub name: &'a str,
     /// HTTP or HTTPS.
     pub url: &'a str,
     /// In lower-case hexadecimal, where it is known.

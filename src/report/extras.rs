@@ -10,6 +10,7 @@ use super::{Evaluation, Figures, Settings};
 use crate::Result;
 use crate::dataset::ImageIndex;
 use crate::eval::Case;
+use crate::eval::errors::ErrorBreakdown;
 use crate::eval::intervals::{self, Bands, FEWEST_IMAGES, Intervals};
 use crate::eval::operating::{Aim, OperatingPoints};
 use crate::eval::suspects::{Suspect, Suspicion};
@@ -63,6 +64,8 @@ pub struct Compared {
     pub settings: Settings,
     /// How it differs from the first.
     pub comparison: Comparison,
+    /// Its kinds of error, if the first's were asked for and both have scored the same images.
+    pub errors: Option<ErrorBreakdown>,
 }
 
 impl Evaluation<'_> {
@@ -92,8 +95,10 @@ impl Evaluation<'_> {
                     .notes
                     .push(format!("The comparison is of the {} images that both have scored.", comparison.images));
             }
-            figures.compared =
-                Some(Compared { source: other.source.to_owned(), settings: other.settings.clone(), comparison });
+            let errors = (extras.errors && other.images == self.images)
+                .then(|| ErrorBreakdown::of(&other.cases(), own, &settings.rules));
+            let (source, settings) = (other.source.to_owned(), other.settings.clone());
+            figures.compared = Some(Compared { source, settings, comparison, errors });
         }
 
         let may_tune = |image: &ImageIndex| !self.dataset.images[*image].is_test();

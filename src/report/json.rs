@@ -10,7 +10,7 @@ use super::{Compared, Evaluation, Figures, Settings};
 use crate::dataset::ClassIndex;
 use crate::detect::nms::NmsSettings;
 use crate::eval::Counts;
-use crate::eval::errors::ErrorKind;
+use crate::eval::errors::{ErrorBreakdown, ErrorKind};
 use crate::eval::operating::OperatingPoint;
 
 impl Evaluation<'_> {
@@ -40,7 +40,7 @@ impl Evaluation<'_> {
             all["summary_intervals"] =
                 figures.summary_intervals.iter().map(|(name, ends)| (*name, json!(ends))).collect();
         }
-        if let Some(Compared { source, settings, comparison }) = &figures.compared {
+        if let Some(Compared { source, settings, comparison, errors }) = &figures.compared {
             let Comparison { boards: [_, board], images, wins, only_found, totals, .. } = comparison;
             all["difference"] = difference_json(comparison, None);
             all["compared"] = json!({ "source": source, "map": board.mean_average_precision(), "images": images });
@@ -48,11 +48,12 @@ impl Evaluation<'_> {
             all["compared"]["totals"] = counts_json(totals[1]);
             all["compared"]["wins"] = json!({ "first": wins[0].len(), "second": wins[1].len() });
             all["compared"]["only_found"] = json!({ "first": only_found[0].len(), "second": only_found[1].len() });
+            if let Some(errors) = errors {
+                all["compared"]["errors"] = errors_json(errors);
+            }
         }
         if let Some(errors) = &figures.errors {
-            let entry =
-                |kind: ErrorKind| json!({ "count": errors.counts[kind as usize], "cost": errors.costs[kind as usize] });
-            all["errors"] = ErrorKind::ALL.into_iter().map(|kind| (kind.code(), entry(kind))).collect();
+            all["errors"] = errors_json(errors);
         }
         if let Some(misses) = &figures.misses {
             let key = |name: &str| name.to_lowercase().replace(' ', "_");
@@ -179,6 +180,11 @@ fn point_json(point: Option<OperatingPoint>) -> Value {
     point.map_or(Value::Null, |OperatingPoint { confidence, counts, held_out }| {
         json!({ "confidence": confidence, "precision": counts.precision(), "recall": counts.recall(), "held_out": held_out })
     })
+}
+
+fn errors_json(errors: &ErrorBreakdown) -> Value {
+    let entry = |kind: ErrorKind| json!({ "count": errors.counts[kind as usize], "cost": errors.costs[kind as usize] });
+    ErrorKind::ALL.into_iter().map(|kind| (kind.code(), entry(kind))).collect()
 }
 
 fn counts_json(counts: Counts) -> Value {

@@ -8,6 +8,7 @@ use crate::dataset::ClassIndex;
 use crate::detect::nms::Method;
 use crate::eval::errors::ErrorKind;
 use crate::eval::{Confusion, Counts, Presence};
+use crate::support::wording::with_noun;
 
 /// A confusion matrix of more classes than this is given by its cells that are not 0.
 pub(super) const MOST_DENSE_CLASSES: usize = 500;
@@ -44,11 +45,11 @@ impl Evaluation<'_> {
         };
         let interval = figures.intervals.as_ref().map(|own| format!("; 95% interval {}", interval_text(own.mean)));
         parts.push(format!(
-            "mAP {} ({}{}) on {} images{assumed}; counts at {}; NMS: {}",
+            "mAP {} ({}{}) on {}{assumed}; counts at {}; NMS: {}",
             fraction_text(figures.mean_average_precision),
             figures.measure,
             interval.unwrap_or_default(),
-            self.images.len(),
+            with_noun(self.images.len(), "image"),
             self.settings.describe_confidence(),
             self.settings.nms.describe(),
         ));
@@ -141,7 +142,7 @@ impl Evaluation<'_> {
     }
 
     pub(super) fn comparison_table(&self, figures: &Figures) -> Option<Table> {
-        let Compared { source, settings, comparison } = figures.compared.as_ref()?;
+        let Compared { source, settings, comparison, .. } = figures.compared.as_ref()?;
         let row = |name: &str, cell: &dyn Fn(usize) -> String| vec![name.to_owned(), cell(0), cell(1)];
         let (settings, totals) = ([self.settings, settings], comparison.totals);
         let rows = [
@@ -279,10 +280,14 @@ pub(super) fn slice_table(figures: &Figures) -> Option<Table> {
 }
 
 pub(super) fn error_table(figures: &Figures) -> Option<Table> {
-    let errors = figures.errors.as_ref()?;
-    let row = |kind: ErrorKind| {
-        let name = format!("{} ({})", kind.name(), kind.code());
-        vec![name, errors.counts[kind as usize].to_string(), fraction_text(Some(errors.costs[kind as usize]))]
-    };
-    Some(Table::headed(&["error", "count", "mAP lost"], ErrorKind::ALL.map(row)))
+    let compared = figures.compared.as_ref().and_then(|compared| compared.errors.as_ref());
+    let mut table =
+        Table::headed(&["error"], ErrorKind::ALL.map(|kind| vec![format!("{} ({})", kind.name(), kind.code())]));
+    let sides = [("", Some(figures.errors.as_ref()?)), ("compared ", compared)];
+    for (side, errors) in sides {
+        let Some(errors) = errors else { continue };
+        table.add(&format!("{side}count"), &ErrorKind::ALL, |kind| errors.counts[kind as usize].to_string());
+        table.add(&format!("{side}mAP lost"), &ErrorKind::ALL, |kind| fraction_text(Some(errors.costs[kind as usize])));
+    }
+    Some(table)
 }

@@ -88,7 +88,8 @@ impl HubFile {
         let (revision, sha256) = pin.map_or(("main", None), |[commit, sha256]| (commit, Some(sha256)));
         let path = utf8_percent_encode(path, ESCAPED);
         let url = format!("{}/{owner}/{repository}/resolve/{revision}/{path}", endpoint.trim_end_matches('/'));
-        Download { url: &url, sha256, bearer_token: token().as_deref() }.save_as(&self.own_copy(), progress)?;
+        Download { name: repository, url: &url, sha256, bearer_token: token().as_deref() }
+            .save_as(&self.own_copy(), progress)?;
         Ok(self.own_copy())
     }
 

@@ -16,6 +16,7 @@
 pub(crate) mod access;
 pub(crate) mod text;
 pub(crate) mod windows;
+pub(crate) mod wording;
 
 mod atomic;
 mod disk_cache;

@@ -11,6 +11,7 @@ use crate::dataset::editing::objects::ObjectAddress;
 use crate::dataset::{Dataset, ImageIndex};
 use crate::geometry::Rect;
 use crate::outline::{Form, Outlined, Outliner, View};
+use crate::support::wording::with_noun;
 use crate::support::{Progress, Urgency};
 
 /// How long a zoomed view must stay before it is looked at.
@@ -130,7 +131,7 @@ impl Workspace {
             outlined.follow(&self.dataset);
             let (found, missed) = outlined.counts();
             if self.apply(outlined.edit(&self.dataset), Vec::new()) && outlined.boxes.len() > 1 {
-                self.messages().note(format!("Outlined {found} boxes. Ctrl+Z takes it back."));
+                self.messages().note(format!("Outlined {}. Ctrl+Z takes it back.", with_noun(found, "box")));
             }
             if missed > 0 {
                 self.messages()

@@ -117,6 +117,22 @@ fn window_report_and_copied_command_agree_under_every_protocol() {
     assert_eq!(headlines.len(), Protocol::ALL.len(), "each protocol measures something else");
 }
 
+#[test]
+fn a_comparison_gives_the_second_the_kinds_of_error_that_it_has_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let dataset = write_street(folder.path());
+    let printed = |flags: &str| {
+        let words =
+            ["eval", dataset.to_str().unwrap(), "--errors", "--predictions"].into_iter().chain(flags.split(' '));
+        String::from_utf8(lookonce(folder.path(), &Vec::from_iter(words)).stdout).unwrap()
+    };
+    let [both, alone] = ["first.json --compare second.json --json", "second.json --json"]
+        .map(|flags| serde_json::from_str::<Value>(&printed(flags)).unwrap());
+    assert_eq!(both["compared"]["errors"], alone["errors"]);
+    assert_ne!(both["errors"], alone["errors"]);
+    assert!(printed("first.json --compare second.json").contains("compared mAP lost"));
+}
+
 #[derive(Parser)]
 struct Flags {
     dataset: std::path::PathBuf,

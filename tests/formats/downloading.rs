@@ -16,7 +16,9 @@ fn a_stalled_download_can_be_cancelled_and_leaves_nothing() {
         let url = format!("http://{}/model", server.local_addr().unwrap());
         let (target, shared, (done, outcome)) = (folder.path("model"), progress.clone(), std::sync::mpsc::channel());
         std::thread::spawn(move || {
-            done.send(Download { url: &url, sha256: None, bearer_token: None }.save_as(&target, &shared))
+            done.send(
+                Download { name: "a file", url: &url, sha256: None, bearer_token: None }.save_as(&target, &shared),
+            )
         });
         let (mut stream, _) = server.accept().unwrap();
         assert!(stream.read(&mut [0; 1024]).unwrap() > 0);

@@ -173,7 +173,7 @@ fn the_wait_for_another_attempt_can_be_cancelled() {
             progress.cancel();
         }
     });
-    let download = Download { url: &hub.address, sha256: None, bearer_token: None };
+    let download = Download { name: "a model", url: &hub.address, sha256: None, bearer_token: None };
     assert_eq!(download.save_as(&hub.home.path("hf/model"), &progress), Err(Error::Cancelled));
     assert_eq!((hub.tokens().len(), hub.cached_files().len()), (1, 0));
 }
@@ -238,8 +238,10 @@ fn a_download_whose_hash_is_known_goes_on_where_it_broke_off() {
     for (answers, starts) in cases {
         let mut answers = [broken("200 OK", b"0123456789", 6)].into_iter().chain(answers);
         let hub = Hub::start(move |_| answers.next().unwrap());
-        let (download, target) =
-            (Download { url: &hub.address, sha256: Some(SHA256), bearer_token: None }, hub.home.path("hf/model"));
+        let (download, target) = (
+            Download { name: "a model", url: &hub.address, sha256: Some(SHA256), bearer_token: None },
+            hub.home.path("hf/model"),
+        );
         if download.save_as(&target, &Progress::default()).is_err() {
             assert_eq!(hub.cached_files(), ["model.partial"]);
             download.save_as(&target, &Progress::default()).unwrap();

@@ -32,7 +32,7 @@ pub fn load(progress: &Progress) -> Result<Model> {
     for (name, sha256) in FILES {
         let (path, url) = (folder.join("starter").join(name), format!("{folder_url}/{name}"));
         if !path.is_file() {
-            Download { url: &url, sha256: Some(sha256), bearer_token: None }.save_as(&path, progress)?;
+            Download { name, url: &url, sha256: Some(sha256), bearer_token: None }.save_as(&path, progress)?;
         }
     }
     let [cfg, weights] = FILES.map(|(name, _)| folder.join("starter").join(name));

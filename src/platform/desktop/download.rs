@@ -51,7 +51,7 @@ impl Download<'_> {
     }
 
     fn complete(&self, file: &mut File, target: &Path, progress: &Progress) -> Result<()> {
-        let stage = format!("Downloading {}", target.file_name().unwrap_or_default().display());
+        let stage = format!("Downloading {}", self.name);
         let (mut pauses, mut most) = (PAUSES.into_iter(), 0);
         while let Err(failure) = self.attempt(file, target, &stage, progress)? {
             let arrived = file.stream_position().at(target)?;

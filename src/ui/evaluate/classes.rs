@@ -96,8 +96,10 @@ fn heading_ui(ui: &mut Ui, ap_name: &str) {
     let row = allocate_row(ui, 20.0);
     let columns = Columns::of(row);
     write(ui, columns.ap, Align2::LEFT_CENTER, format!("{ap_name}, with its 95% interval"), colors.text_weak);
-    write(ui, columns.bars, Align2::LEFT_CENTER, "TP, then FP, then FN", colors.text_weak);
     let names = [("TP", colors.good), ("FP", colors.bad), ("FN", colors.text_weak), ("TN", colors.text_weak)];
+    for (at, (name, color)) in names[..3].iter().enumerate() {
+        write(ui, columns.bars.with_min_x(columns.bars.left() + 26.0 * at as f32), Align2::LEFT_CENTER, name, *color);
+    }
     for (place, (name, color)) in columns.boxes.into_iter().zip(names).chain(columns.images.into_iter().zip(names)) {
         write(ui, place, Align2::RIGHT_CENTER, name, color);
     }

@@ -1,5 +1,6 @@
 use egui::{Color32, Frame, Label, Margin, Response, RichText, Sense, TextEdit, Ui, Vec2, vec2};
 
+use crate::support::wording::noun_after;
 use crate::ui::{Icon, theme};
 use crate::workspace::Level;
 
@@ -10,12 +11,7 @@ pub fn count(number: usize) -> String {
 
 /// A number and its noun: "1 box", "3 boxes".
 pub fn counted(number: usize, noun: &str) -> String {
-    let ending = match number {
-        1 => "",
-        _ if noun.ends_with(['s', 'x']) => "es",
-        _ => "s",
-    };
-    format!("{} {noun}{ending}", count(number))
+    format!("{} {}", count(number), noun_after(number, noun))
 }
 
 /// A quiet line of explanation.
