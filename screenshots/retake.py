@@ -3,7 +3,7 @@
 
     cargo build --release && python3 screenshots/retake.py
 
-Needs Xvfb, xdotool and Pillow, takes about three minutes, and downloads the training backbone.
+Needs Xvfb, xdotool and Pillow, takes about three minutes, and downloads the pretrained models unless they are there.
 Set LOOKONCE to use another binary.
 """
 
@@ -18,16 +18,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from PIL import Image, ImageChops, ImageGrab
+from PIL import Image, ImageGrab
 
 HERE = Path(__file__).resolve().parent
 LOOKONCE = os.environ.get("LOOKONCE", str(HERE.parent / "target/release/lookonce"))
 WIDTH, HEIGHT = 1440, 900
 # Where the Label tab fits the image: left, top, right, bottom.
 CANVAS = (230, 90, WIDTH - 278, HEIGHT - 40)
-PRIMARY_BUTTON = (0x2A, 0x6B, 0xE0)
-# The animation draws the boxes of one scene. This many before it are labelled already, so that it stays short.
-LABELLED = 15
+
+# Left, top, width, height.
+Box = list[float]
 
 
 def xdotool(*words: object) -> None:
@@ -40,12 +40,6 @@ def keys(*names: str) -> None:
         time.sleep(0.4)
 
 
-def command(words: str) -> None:
-    keys("ctrl+k")
-    xdotool("type", words)
-    keys("Return")
-
-
 def screen(wait: float = 0.5) -> Image.Image:
     time.sleep(wait)
     return ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).convert("RGB")
@@ -53,15 +47,6 @@ def screen(wait: float = 0.5) -> Image.Image:
 
 def take(name: str, wait: float = 2.0) -> None:
     screen(wait).save(HERE / f"{name}.png", optimize=True)
-
-
-def click_primary_button(left: int, top: int, right: int, bottom: int) -> None:
-    """Clicks the blue button in that part of the window."""
-    part = screen().crop((left, top, right, bottom))
-    difference = ImageChops.difference(part, Image.new("RGB", part.size, PRIMARY_BUTTON))
-    found = difference.convert("L").point(lambda level: 255 * (level == 0)).getbbox()
-    assert found, "the button is not there"
-    xdotool("mousemove", left + (found[0] + found[2]) // 2, top + (found[1] + found[3]) // 2, "click", 1)
 
 
 @contextmanager
@@ -83,56 +68,46 @@ def window(*arguments: str) -> Iterator[None]:
         yield
 
 
-def tabs() -> None:
+def tabs(folder: Path) -> None:
     with window():
         take("inspect", 6)
         keys("ctrl+3")
         take("evaluate", 4)
-        keys("ctrl+1", "bracketright")
-        take("label")
-        keys("Escape", "g")
-        take("gallery", 3)
-        command("light theme")
-        keys("ctrl+2")
-        take("inspect-light")
-        command("light theme")
-        time.sleep(1)
+    # The sample has too few scenes to hold out enough for a score.
+    subprocess.run([LOOKONCE, "sample", "--out", folder, "--images", "150"], check=True, stdout=subprocess.DEVNULL)
+    with window(str(folder)):
+        keys("ctrl+4", "ctrl+t")
+        take("train", 52)
     with window("--lesson", "4"):
         take("learn")
 
 
-def partly_labelled_scenes(folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """Returns the first unlabelled image's record, and the boxes that belong on it."""
-    subprocess.run([LOOKONCE, "sample", "--out", folder, "--images", "40"], check=True, stdout=subprocess.DEVNULL)
+def unlabelled_scenes(folder: Path) -> list[tuple[dict[str, Any], list[Box]]]:
+    """Returns each image's record, with its cars from left to right."""
+    command = [LOOKONCE, "sample", "--out", str(folder), "--images", "24", "--easy"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     shutil.rmtree(folder / ".lookonce", ignore_errors=True)
-    (file,) = folder.rglob("*.json")
-    coco = json.loads(file.read_text())
-    image = coco["images"][LABELLED]
-    boxes = [box for box in coco["annotations"] if box["image_id"] == image["id"]]
-    coco["images"] = coco["images"][:LABELLED]
-    kept = {image["id"] for image in coco["images"]}
-    plain = ("id", "image_id", "category_id", "bbox")
-    coco["annotations"] = [{key: box[key] for key in plain} for box in coco["annotations"] if box["image_id"] in kept]
-    digits = {category["id"]: digit for digit, category in enumerate(coco["categories"], 1)}
-    coco["categories"] = [{"id": category["id"], "name": category["name"]} for category in coco["categories"]]
-    file.write_text(json.dumps(coco))
-    return image, [{**box, "digit": digits[box["category_id"]]} for box in boxes]
+    coco = json.loads((folder / "annotations.json").read_text())
+    (folder / "annotations.json").unlink()
+    (car,) = (category["id"] for category in coco["categories"] if category["name"] == "car")
+    cars = [box for box in coco["annotations"] if box["category_id"] == car]
+    return [(image, sorted(box["bbox"] for box in cars if box["image_id"] == image["id"])) for image in coco["images"]]
 
 
-def check_drawn(folder: Path, image: dict[str, Any], boxes: list[dict[str, Any]]) -> None:
-    """Stops if the drags have missed, as they will when the canvas has moved."""
-    time.sleep(2)
-    (file,) = (file for file in folder.rglob("*.json") if ".lookonce" not in file.parts)
-    coco = json.loads(file.read_text())
-    ids = [other["id"] for other in coco["images"] if other["file_name"] == image["file_name"]]
-    drawn = [box["bbox"] for box in coco["annotations"] if box["image_id"] in ids]
-    assert len(drawn) == len(boxes), "a drag drew no box"
-    misses = [abs(got[at] - meant["bbox"][at]) for got, meant in zip(drawn, boxes, strict=True) for at in range(4)]
-    assert max(misses) <= 2, "the boxes are out of place: correct CANVAS"
+def saved_boxes(folder: Path, image: dict[str, Any]) -> list[Box]:
+    time.sleep(1)
+    labels = json.loads((folder / image["file_name"]).with_suffix(".json").read_text())
+    corners = [shape["points"] for shape in labels["shapes"]]
+    return [[left, top, right - left, bottom - top] for (left, top), (right, bottom) in corners]
 
 
-def label_train_accept(folder: Path) -> None:
-    image, boxes = partly_labelled_scenes(folder)
+def is_near(box: Box, true: Box, share: float) -> bool:
+    return all(abs(box[at] - true[at]) <= share * true[2 + at % 2] for at in range(4))
+
+
+def label_from_one_box(folder: Path) -> None:
+    scenes = unlabelled_scenes(folder)
+    image, (box, *_) = scenes[0]
     left, top, right, bottom = CANVAS
     scale = min((right - left) / image["width"], (bottom - top) / image["height"])
     frames: list[tuple[Image.Image, int]] = []
@@ -145,40 +120,59 @@ def label_train_accept(folder: Path) -> None:
         frames.append((screen(wait).resize((WIDTH * 3 // 4, HEIGHT * 3 // 4), Image.Resampling.LANCZOS), milliseconds))
 
     with window(str(folder)):
-        keys("n")
-        film(700)
-        for box in boxes:
-            x, y, width, height = box["bbox"]
-            keys("Escape", str(box["digit"]))
-            move_to(x, y)
-            xdotool("mousedown", 1)
-            for part in (0.35, 0.7, 1.0):
-                move_to(x + width * part, y + height * part)
-                film(110)
-            xdotool("mouseup", 1)
-            film(300)
-        keys("d")
+        film(700, 10)
+        x, y, width, height = box
+        move_to(x, y)
+        xdotool("sleep", 0.3, "mousedown", 1)
+        for part in (0.25, 0.5, 0.75, 1.0):
+            move_to(x + width * part, y + height * part)
+            film(140)
+        xdotool("mouseup", 1, "sleep", 1, "type", "car")
         film(900)
-        check_drawn(folder, image, boxes)
-        click_primary_button(WIDTH - 264, HEIGHT - 200, WIDTH, HEIGHT)
-        time.sleep(1)
-        click_primary_button(WIDTH // 2 - 240, HEIGHT // 2 - 120, WIDTH // 2 + 240, HEIGHT // 2 + 120)
+        keys("Return")
         xdotool("mousemove", WIDTH // 2, HEIGHT - 4)
-        for _ in range(4):
-            film(450, 7)
-        take("proposals")
-        for _ in range(3):
-            film(1100, 1)
+        film(1600, 4)
+        assert is_near(saved_boxes(folder, image)[0], box, 0.05), "the box is out of place: correct CANVAS"
+        for scene, cars in scenes[:3]:
+            # Accepting and undoing tells the script what is proposed, so that it can reject the wrong ones as a user would.
+            keys("Return")
+            wrong = [box for box in saved_boxes(folder, scene) if not any(is_near(box, car, 0.3) for car in cars)]
+            keys("ctrl+z")
+            for x, y, width, height in wrong:
+                move_to(x + width / 2, y + height / 2)
+                film(400, 1)
+                xdotool("click", 3)
+                film(400)
+            xdotool("mousemove", WIDTH // 2, HEIGHT - 4)
             keys("Return")
             film(800)
             keys("d")
-        command("keep training")
-        keys("ctrl+4", "ctrl+t")
-        take("train", 45)
+            film(1300, 3)
+        take("proposals")
+        keys("Return", "ctrl+a", "shift+i")
+        time.sleep(5)
+        keys("Escape")
+        film(1800)
+        take("outlines")
+        keys("b")
+        film(2600, 15)
+        take("matches")
     # Median cut spends the palette on sky and road, and turns the buttons and the classes' colours grey.
     first, *rest = [frame.quantize(255, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE) for frame, _ in frames]
     durations = [milliseconds for _, milliseconds in frames]
-    first.save(HERE / "label-train-accept.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+    first.save(HERE / "one-box.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def download_models(folder: Path) -> None:
+    """Commands download without asking, so that the window has no questions."""
+    for words in (
+        "sample --out one --images 1 --easy",
+        "propose one --seconds 0 --out found.json",
+        "outline one --out outlined",
+        "train one --steps 1 --backbone mobilenet --out small.safetensors",
+        "train one --steps 1 --backbone mobilenet-large --out large.safetensors",
+    ):
+        subprocess.run([LOOKONCE, *words.split()], cwd=folder, check=True, capture_output=True)
 
 
 def main() -> None:
@@ -187,13 +181,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home, running(*server, stdout=subprocess.PIPE) as xvfb:
         assert xvfb.stdout
         os.environ.pop("WAYLAND_DISPLAY", None)
+        os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
         os.environ.update(DISPLAY=f":{int(xvfb.stdout.readline())}", HOME=home)
         os.environ.update(XDG_CONFIG_HOME=f"{home}/config", XDG_CACHE_HOME=f"{home}/cache")
-        # The pictures show what works without the large download.
-        Path(home, "config/lookonce").mkdir(parents=True)
-        Path(home, "config/lookonce/settings.json").write_text(json.dumps({"label": {"uses_pretrained": False}}))
-        tabs()
-        label_train_accept(Path(home, "streets"))
+        download_models(Path(home))
+        Path(home, "config/lookonce").mkdir(parents=True, exist_ok=True)
+        Path(home, "config/lookonce/settings.json").write_text(json.dumps({"label": {"uses_pretrained": True}}))
+        tabs(Path(home, "scenes"))
+        label_from_one_box(Path(home, "streets"))
 
 
 if __name__ == "__main__":
