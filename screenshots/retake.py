@@ -134,7 +134,7 @@ def label_from_one_box(folder: Path) -> None:
         film(1600, 4)
         assert is_near(saved_boxes(folder, image)[0], box, 0.05), "the box is out of place: correct CANVAS"
         for scene, cars in scenes[:3]:
-            # Accepting and undoing tells the script what is proposed, so that it can reject the wrong ones as a user would.
+            # Accepting and undoing tells the script what is proposed, so that it can reject the wrong ones.
             keys("Return")
             wrong = [box for box in saved_boxes(folder, scene) if not any(is_near(box, car, 0.3) for car in cars)]
             keys("ctrl+z")
