@@ -18,7 +18,9 @@ app=$!
 
 # Wayland does not tell other programs when a window is there.
 for _ in {1..20}; do
-    xdotool sleep 2 mousemove 700 300 sleep 0.3 mousedown 1 sleep 0.3 mousemove 780 360 sleep 0.3 mouseup 1 sleep 1
+    # Weston adds up the pointer's moves, and can miss the first. The corners bring the two pointers together again.
+    xdotool sleep 2 mousemove 1599 999 sleep 0.3 mousemove 0 0
+    xdotool sleep 0.3 mousemove 700 300 sleep 0.3 mousedown 1 sleep 0.3 mousemove 780 360 sleep 0.3 mouseup 1 sleep 1
     [ "$(boxes)" -eq "$before" ] || break
 done
 [ "$(boxes)" -eq $((before + 1)) ] || fail "the box was not saved"

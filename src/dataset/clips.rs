@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 
+use rustc_hash::FxHashSet;
+
 use super::{Dataset, ImageEntry, ImageIndex};
 
 /// Images whose names differ only in their last number.
@@ -27,6 +29,17 @@ pub struct Frame {
 /// `walk.mp4-12.jpg` or MOT's `img1/000012.jpg`, and those in which an object has a track id.
 pub fn clips(dataset: &Dataset) -> Vec<Sequence> {
     sequences(dataset).into_iter().filter(|sequence| sequence.is_clip).collect()
+}
+
+/// How many of the `images` are frames of a clip of which another frame `is_learned`.
+pub fn frames_of_learned_clips(
+    dataset: &Dataset,
+    images: &[ImageIndex],
+    is_learned: impl Fn(ImageIndex) -> bool,
+) -> usize {
+    let learned = clips(dataset).into_iter().filter(|clip| clip.frames.iter().any(|frame| is_learned(frame.image)));
+    let frames: FxHashSet<_> = learned.flat_map(|clip| clip.frames).map(|frame| frame.image).collect();
+    images.iter().filter(|image| frames.contains(image)).count()
 }
 
 /// Every run of numbered images, whether or not it is a clip.

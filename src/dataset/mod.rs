@@ -30,6 +30,7 @@ mod object;
 mod shape;
 
 pub use class::{Class, ClassIndex, LandmarkTemplate, Removal};
+pub(crate) use clips::frames_of_learned_clips;
 pub use clips::{Frame, Sequence, clips, sequences};
 pub use detection::{DetectedShape, Detection, Origin};
 pub use edit::{Change, Edit, Effect};

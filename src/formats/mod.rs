@@ -45,6 +45,8 @@ mod syntax;
 mod track_ids;
 
 pub use catalog::Format;
+#[cfg(feature = "gui")]
+pub(crate) use export::safe_name;
 pub use export::{ExportOptions, ExportPlan, ShapeChoice, export, write_in_place};
 #[doc(hidden)]
 pub use export::{formats_in_place, switch_format};

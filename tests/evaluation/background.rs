@@ -154,6 +154,19 @@ fn images_that_a_model_learned_from_are_held_out_unless_there_are_no_others() {
 }
 
 #[test]
+fn held_out_frames_of_a_video_that_was_learned_from_are_said_to_flatter() {
+    let folder = tempdir().unwrap();
+    let mut dataset = lookonce::dataset::Dataset::clone(with_pets(folder.path()).dataset());
+    for (second, flattering) in [("walk_frame_2.jpg", 1), ("run_frame_2.jpg", 0)] {
+        for (image, name) in ["walk_frame_1.jpg", second].into_iter().enumerate() {
+            std::sync::Arc::make_mut(&mut dataset.images[image]).path = name.into();
+        }
+        let (_, coverage) = Scope::default().select(&dataset, |image| image == 0);
+        assert_eq!(coverage.notes().iter().filter(|note| note.contains("flatter it: 1")).count(), flattering);
+    }
+}
+
+#[test]
 fn galleries_hold_what_their_figures_count() {
     let folder = tempdir().unwrap();
     let mut workspace = with_pets(folder.path());

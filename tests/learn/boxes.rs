@@ -185,6 +185,15 @@ fn two_anchors_make_room_for_a_pedestrian_before_a_car() {
 }
 
 #[test]
+fn the_anchors_of_k_means_have_room_for_both_objects_too() {
+    let mut room = Classroom::open(7);
+    room.click("What is still lost");
+    room.expect("pedestrian → 1");
+    room.set("Anchors", 1.0);
+    room.expect("pedestrian: lost");
+}
+
+#[test]
 fn k_means_finds_the_open_dataset_s_shape_and_finer_grids_lose_less() {
     // Every box is a quarter of its picture wide and a third high. Only the first two cats share a cell of the 3×3 grid.
     let mut room = Classroom::on_dataset(7, &[]);

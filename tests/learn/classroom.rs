@@ -148,6 +148,10 @@ impl Classroom {
         }
     }
 
+    pub fn written(&self, field: &str) -> String {
+        self.harness.get_by_role_and_label(Role::TextInput, field).value().unwrap()
+    }
+
     pub fn write(&mut self, field: &str, text: &str) {
         self.harness.get_by_role_and_label(Role::TextInput, field).click();
         self.settle();

@@ -36,6 +36,7 @@ fn the_page_to_hand_in_has_the_name_the_working_and_every_try() {
     room.click("2 of 20");
     room.write("Your name", "Zoë <O'Neil>");
     room.click("Save a page to hand in…");
+    assert!(room.written("File name").ends_with("lookonce-lessons Zoë _O'Neil_.html"), "{}", room.written("File name"));
     room.write("File name", path.to_str().unwrap());
     room.click("Save");
     let page = std::fs::read_to_string(path).unwrap();

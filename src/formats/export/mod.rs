@@ -8,6 +8,8 @@ mod plan;
 mod shapes;
 
 pub use in_place::{formats_in_place, switch_format, write_in_place};
+#[cfg(feature = "gui")]
+pub(crate) use naming::safe as safe_name;
 pub use plan::{ExportOptions, ExportPlan};
 pub use shapes::ShapeChoice;
 

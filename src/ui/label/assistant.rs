@@ -106,10 +106,12 @@ impl LabelTab {
         widgets::section_with(ui, "Proposals", controls, |ui| {
             // The panel grows upwards, so what comes and goes stands above the buttons.
             unfinished_ui(ui, app);
-            let is_busy = pretrained_ui(ui, app);
+            // A video's frames are tracked without the pretrained networks.
+            let is_in_clip = super::player::clip_on_screen(app).is_some();
+            let is_busy = !(is_in_clip && app.workspace.pretrained().is_asking()) && pretrained_ui(ui, app);
             let (examples, is_learning) = (app.workspace.summary().examples(), app.workspace.learning().is_on());
             let awaits_classes = is_learning && app.dataset().classes.is_empty();
-            if examples < 2 && super::player::clip_on_screen(app).is_some() {
+            if examples < 2 && is_in_clip {
                 widgets::hint(ui, "Label a few frames, and the rest are tracked. U goes to the least sure.");
             } else if can_propose && awaits_classes {
                 widgets::hint(ui, "Draw one box, or name your classes, and the rest are proposed.");
@@ -144,6 +146,8 @@ impl LabelTab {
             if count > 0 {
                 run(widgets::primary_button(ui, format!("Accept {count}  ↵")), ActionId::AcceptAll);
                 run(ui.add(Button::new("Reject").shortcut_text("X")), ActionId::RejectAll);
+            } else if self.player.is_playing() {
+                ui.weak("Playing");
             } else {
                 ui.weak(if is_looking { "Looking…" } else { "None here" });
             }

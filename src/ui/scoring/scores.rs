@@ -119,6 +119,7 @@ pub fn coverage_ui(ui: &mut Ui, results: &Results) {
     };
     let mut detail = match (coverage.trained_scored, coverage.left_out()) {
         _ if coverage.is_too_few() => format!("{images}: too few to tell"),
+        _ if coverage.in_trained_clips > 0 => format!("{images}, video trained on"),
         (0, 0) if coverage.filtered_out > 0 => format!("{images}, filtered"),
         (0, 0) => images,
         (0, left_out) => format!("{images}, {} left out", widgets::count(left_out)),
@@ -129,7 +130,7 @@ pub fn coverage_ui(ui: &mut Ui, results: &Results) {
     }
     let measure = Rules { slice: None, ..results.settings.rules.clone() }.describe();
     let text = egui::RichText::new(format!("{measure}\n{detail}")).size(10.5);
-    let text = if coverage.trained_scored > 0 || coverage.is_too_few() {
+    let text = if coverage.trained_scored + coverage.in_trained_clips > 0 || coverage.is_too_few() {
         text.color(ui.visuals().warn_fg_color)
     } else {
         text.weak()

@@ -30,6 +30,10 @@ pub fn ui(ui: &mut Ui, app: &AppContext, survey: &Survey, height: f32) {
             .on_hover_text("The mean over IoUs from 0.5 to 0.95, which rewards tight boxes");
         widgets::stat(third, &format!("steps in {:.0} s", record.seconds), count(record.steps as usize));
     });
+    if score.is_some() && survey.census().is_some_and(|census| census.shares_a_clip) {
+        let advice = "Frames of one video are alike. Give another video the split val, and train again.";
+        ui.colored_label(theme::colors(ui).warning, "Scored on a video that it learns from").on_hover_text(advice);
+    }
     let size = vec2(ui.available_width(), ((height - TEXT_HEIGHT) / 2.0).clamp(LEAST_PLOT_HEIGHT, 320.0));
     let end = match record.budget {
         Budget::Seconds(seconds) if training.is_running() => seconds.max(record.seconds),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::dataset::query::Filter;
-use crate::dataset::{Dataset, ImageEntry, ImageIndex};
+use crate::dataset::{Dataset, ImageEntry, ImageIndex, frames_of_learned_clips};
 use crate::eval;
 use crate::report::{Figures, LabelGaps};
 use crate::train::Score;
@@ -43,6 +43,8 @@ pub struct Coverage {
     pub waiting: usize,
     pub trained_left_out: usize,
     pub trained_scored: usize,
+    /// Scored frames that the model was not trained on, of a video that it was.
+    pub in_trained_clips: usize,
     /// How many of the scored images are in a test split, on which no threshold is tried.
     pub test: usize,
 }
@@ -63,6 +65,10 @@ impl Coverage {
     /// What there is to say besides the [`LabelGaps::notes`].
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::from_iter(self.training_note());
+        if self.in_trained_clips > 0 {
+            let frames = self.in_trained_clips;
+            notes.push(format!("Frames of a video that the model was trained on, which flatter it: {frames}."));
+        }
         if self.filtered_out > 0 {
             notes.push(format!("Images left out by the filter: {}.", self.filtered_out));
         }
@@ -112,7 +118,7 @@ impl Coverage {
 }
 
 impl Scope {
-    /// The images to score, in the order that breaks ties. `is_trained` is asked about labelled ones only.
+    /// The images to score, in the order that breaks ties.
     pub fn select(&self, dataset: &Dataset, is_trained: impl Fn(ImageIndex) -> bool) -> (Vec<ImageIndex>, Coverage) {
         let mut images = eval::tie_order(dataset);
         let is_in_split =
@@ -133,6 +139,9 @@ impl Scope {
         } else {
             coverage.trained_left_out = images.len() - held_out.len();
             images = held_out;
+        }
+        if coverage.trained_left_out > 0 {
+            coverage.in_trained_clips = frames_of_learned_clips(dataset, &images, is_trained);
         }
         coverage.count_scored(dataset, &images);
         (images, coverage)

@@ -1,10 +1,10 @@
 //! What a run would make of the labels as they stand: its images, its geometry, and how well the anchors fit.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::dataset::{Dataset, ImageIndex};
+use crate::dataset::{Dataset, ImageIndex, frames_of_learned_clips};
 use crate::detect::InputSpec;
 use crate::detect::anchors::{self, Anchors};
 use crate::detect::grid::Layout;
@@ -34,6 +34,8 @@ pub struct Census {
     examples: Examples,
     pub training: Vec<ImageIndex>,
     pub held_out: Vec<ImageIndex>,
+    /// Whether any of those is a frame of a video that is trained on.
+    pub shares_a_clip: bool,
     /// How many are neither, being the test split of a dataset that has a validation split too.
     pub untouched: usize,
     /// Training boxes as shares of the input's side; an even sample if there are many.
@@ -95,7 +97,9 @@ impl Census {
         let examples = Examples::of(dataset, progress)?;
         let by_path: HashMap<PathBuf, ImageIndex> =
             dataset.labelled().map(|(image, _)| (dataset.image_path(image), image)).collect();
-        let indices = |examples: &[Example]| examples.iter().map(|example| by_path[&example.path]).collect();
+        let indices = |examples: &[Example]| Vec::from_iter(examples.iter().map(|example| by_path[&example.path]));
+        let (training, held_out) = (indices(&examples.training), indices(&examples.held_out));
+        let learned: HashSet<_> = training.iter().copied().collect();
         let all: Vec<Size> = examples
             .training
             .iter()
@@ -107,8 +111,9 @@ impl Census {
         let used = examples.training.len() + examples.held_out.len() + examples.unreadable.len();
         Ok(Self {
             untouched: dataset.images.len() - examples.unlabelled - used,
-            training: indices(&examples.training),
-            held_out: indices(&examples.held_out),
+            shares_a_clip: frames_of_learned_clips(dataset, &held_out, |image| learned.contains(&image)) > 0,
+            training,
+            held_out,
             by_k: by_k.collect(),
             shapes,
             examples,

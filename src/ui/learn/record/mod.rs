@@ -11,6 +11,7 @@ use super::LESSONS;
 use super::exercises::{self, Attempt};
 use super::lesson::LessonInfo;
 use super::lessons::ALL_LESSONS;
+use crate::formats::safe_name;
 use crate::ui::widgets::{self, PageSaver};
 use crate::ui::{AppContext, Icon, theme};
 
@@ -43,6 +44,11 @@ impl Record {
 
     pub fn solved(&self) -> usize {
         ALL_LESSONS.iter().map(|info| self.attempt(info).solved(&info.question)).sum()
+    }
+
+    /// With the student's name in it, so that a class's pages do not overwrite each other.
+    fn file_name(&self) -> String {
+        safe_name(format!("lookonce-lessons {}", self.name).trim()) + ".html"
     }
 
     fn table_ui(&self, ui: &mut Ui) {
@@ -102,7 +108,7 @@ impl RecordDialog {
         });
         widgets::button_row(ui, |ui| {
             if widgets::primary_button(ui, widgets::icon_text(Icon::FileCheck, "Save a page to hand in…")).clicked() {
-                self.saver.save(app, "lookonce-lessons.html", page::html(record));
+                self.saver.save(app, &record.file_name(), page::html(record));
                 ui.close();
             }
             self.asks_to_clear = ui.button("Start afresh…").clicked();

@@ -123,6 +123,7 @@ impl Anchors {
                 anchor => (format!("{name} → {}", anchor + 1), ANCHOR_COLORS[usize::from(anchor)]),
             };
             view.outline(&rect, (1.5, color), Line::Solid);
+            notation::describe(ui, view.rect_to_screen(&rect), name.clone());
             view.tag(&rect, name, color);
             photo::dot(view, rect.center(), color);
         }
@@ -196,7 +197,8 @@ impl Lesson for Anchors {
         self.grid = Grid::square(3, Vec::new());
         self.start_with(match slide {
             SHAPES => 2,
-            K_MEANS | COLLISIONS => 3,
+            // Three go by size alone, which leaves none for a tall object as large as this one.
+            K_MEANS | COLLISIONS => 4,
             _ => 0,
         });
         while slide == COLLISIONS && self.take_round() {}

@@ -42,7 +42,8 @@ pub const K_MEANS: Slide = Slide {
 
 pub const COLLISIONS: Slide = Slide {
     heading: "What is still lost",
-    text: "Two objects of like shape in one cell still collide. More anchors make that rarer, and so does a finer grid.",
+    text: "Two objects in one cell still collide if they want the same anchor. More anchors make that rarer, and so \
+           does a finer grid.",
     notes: "The bars count the labelled boxes that find their cell and anchor taken, for each size of grid.",
     hint: "Drag the objects, or the corner of an anchor",
 };

@@ -39,5 +39,7 @@ pub const STRICTER: Slide = Slide {
     hint: "Drag either box, or its corners",
 };
 
-pub const EXERCISES: Slide =
-    Slide::exercises("Make the IoU 0.50, to within 0.01, and let go there.", "Drag either box, or its corners");
+pub const EXERCISES: Slide = Slide::exercises(
+    "Drag a box until the IoU is 0.50, to within 0.01, and let go there.",
+    "Drag either box, or its corners",
+);
