@@ -33,13 +33,15 @@ xdotool mousemove 500 200 sleep 0.5 mousedown 1 sleep 0.5 mousemove 540 230 slee
 is_saved() { [ "$(boxes)" -eq $((before + 1)) ]; }
 wait_until is_saved
 
-# With no backbone to be had, the second Enter trains from scratch.
-xdotool key ctrl+t sleep 3 key Return sleep 3 key Return
+click() { xdotool mousemove "$1" "$2" sleep 0.5 click 1 sleep 1; }
+xdotool key ctrl+t sleep 3
+click 654 413 # Train from scratch
 wait_until test -f streets/.lookonce/model.safetensors
 mkdir report
 xdotool key ctrl+3 sleep 15 key ctrl+k sleep 1 type "save a report"
-xdotool sleep 1 key Return sleep 5 type "$(winepath --windows report)"
-xdotool key Return sleep 2 key Return
+xdotool sleep 1 key Return sleep 8
+click 185 100 # The folder, in Wine's own dialog
+click 658 493 # Open
 has_report() { compgen -G 'report/*/report.json' >/dev/null; }
 wait_until has_report
 score() { tr -d ' \r\n' | grep -o '"map":[0-9.e-]*' | sed -n '1s/.*://p'; }
