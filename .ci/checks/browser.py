@@ -248,6 +248,8 @@ def main() -> None:
         errors: list[str] = []
         page.context.on("request", lambda request: requests.append((request.method, request.url)))
         page.on("pageerror", lambda error: errors.append(error.message))
+        # Playwright starts to watch for choosers some time after the first listener, and would miss a quick one.
+        page.on("filechooser", lambda _: None)
         page.goto(f"{address}?lesson=1")
         page.wait_for_selector("main", state="hidden")
         both = Both(page)
