@@ -169,7 +169,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(CORES, get_context("spawn")) as pool:
         os.environ["XDG_CACHE_HOME"] = scratch
         scenes = Path(scratch) / "scenes"
-        quietly(binary, "sample", "--out", scenes, "--images", "40")
+        quietly(binary, "sample", "--out", f"{scratch}/sample", "--images", "40")
+        # VOC has no landmarks, so the detectors get no second stage, which the peers would not run.
+        quietly(binary, "convert", f"{scratch}/sample", "--to", "voc", "--out", scenes)
         models = arguments.models or [
             make_tiny_yolo(Path(scratch)),
             *(make_detector(binary, scenes, backbone) for backbone in ("resnet18", "mobilenet")),
