@@ -102,7 +102,8 @@ fn a_model_is_not_scored_against_labels_made_for_another_size() {
     image::RgbImage::new(200, 400).save(folder.path().join("1.png")).unwrap();
     let model = write_model(folder.path());
     let (text, said) = eval(folder.path(), "annotations.json --model model.cfg");
-    assert!(text.contains("on 1 image") && said.contains("1.png: is 200×400"), "{text}{said}");
+    assert!(text.contains("on 1 image") && !text.contains("1 images"), "{text}");
+    assert!(said.contains("1.png: is 200×400"), "{said}");
     assert_eq!(figures(folder.path(), "annotations.json --predictions found.json")["images"], 2);
 
     let mut workspace = workspace_on(folder.path());
